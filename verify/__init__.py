@@ -1,0 +1,25 @@
+"""Prove, refute and simulate theorems about learning in games. Each command is a function of the same name."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public name -> its module, imported on first use so that a command loads only the libraries it needs.
+_PUBLIC = {
+    "Game": "verify.games.game",
+    "InputError": "verify.errors",
+    "Rule": "verify.dynamics.rules",
+}
+
+__all__ = sorted(set(_PUBLIC) - {"all", "list"})  # a star import must not replace Python's own all and list
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_PUBLIC)

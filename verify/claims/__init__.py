@@ -1,0 +1,1 @@
+"""Statements: the claim file, the quantities it may name, their values, and verdicts."""

@@ -1,0 +1,44 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, NoReturn
+
+import typer
+
+from verify.results import Result
+
+GameOption = Annotated[str | None, typer.Option("--game", help="A game's name, a file, or a literal [[1,-1],[-1,1]].")]
+KindOption = Annotated[str | None, typer.Option("--as", help="one-population, zero-sum, coordination or bimatrix.")]
+RuleOption = Annotated[
+    str | None,
+    typer.Option(help="mwu, omwu, omwu-surrogate, euclidean, tsallis[:Q], log-barrier or ftrl:EXPRESSION in u."),
+]
+DeltaOption = Annotated[str | None, typer.Option(help="The margin of S1: every probability is at least this.")]
+EpsOption = Annotated[str | None, typer.Option(help="The step size.")]
+LambdaOption = Annotated[str | None, typer.Option("--lambda", help="A lower bound on the probability of S1.")]
+SeedOption = Annotated[int, typer.Option(help="The seed of every random choice.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def emit(result: Result, as_json: bool) -> NoReturn:
+    """Print a result and exit with its status."""
+    print(json.dumps(result.to_json(), indent=2, allow_nan=False) if as_json else result)
+    raise typer.Exit(result.exit_status)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A callback (what, done, total) that draws a bar on standard error, when that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda what, done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda what, done, total: bar.update(task, description=escape(what), completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Learning rules, and the Jacobians and expansions derived from them."""

@@ -1,0 +1,21 @@
+"""The one exception that means "the input is wrong"; every other exception is a fault of the toolkit."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A "did you mean" clause for a misspelt word, or nothing when no known word is close."""
+    by_lower = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
+    return f"; did you mean '{by_lower[close[0]]}'?" if close else ""
+
+
+def excerpt(value: object, width: int = 40) -> str:
+    """A user's text, quoted and short enough for a one-line message."""
+    text = " ".join(str(value).split())
+    return repr(text if len(text) <= width else text[: width - 3] + "...")

@@ -1,0 +1,1 @@
+"""Games with exact payoffs: classes, measures, named and random games, file readers."""

@@ -1,0 +1,1 @@
+"""Expressions: their tree, a parser that runs no code, and printers."""

@@ -1,0 +1,181 @@
+"""The tree of an expression or formula, and the operations that need no knowledge of what its names mean."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, reduce
+from itertools import count
+from typing import NamedTuple
+
+COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+CONNECTIVES = ("and", "or", "not", "implies")
+
+
+class Index(NamedTuple):
+    """An index and the set it ranges over. A name made of digits is a fixed position, counted from 1."""
+
+    name: str
+    domain: str = ""
+
+    @property
+    def fixed(self) -> bool:
+        return self.name.isdigit()
+
+
+@dataclass(frozen=True, eq=False)
+class Expr:
+    """One node. By `op`:
+
+    num                     `value`
+    name                    `name[indices]`
+    + - * / ^ neg           arithmetic on `args`
+    < <= == != >= >         a comparison of two `args`
+    and or not implies      logic on `args`; an "and" of nothing is true
+    same, before            the two `indices` are equal, or in order
+    call                    `name(args)`
+    bind                    `name(args[0] for indices)`; `args[1:]` hold a condition
+    """
+
+    op: str
+    args: tuple["Expr", ...] = ()
+    name: str = ""
+    indices: tuple[Index, ...] = ()
+    value: Fraction = Fraction(0)
+    column: int = field(default=0, repr=False)
+
+    @cached_property
+    def _key(self) -> tuple[object, ...]:
+        return self.op, self.args, self.name, self.indices, self.value
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._key)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Expr) and self._hash == other._hash and self._key == other._key)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The cached hash of a string is valid in one process only.
+        return Expr, (self.op, self.args, self.name, self.indices, self.value, self.column)
+
+    @cached_property
+    def free(self) -> tuple[Index, ...]:
+        """The indices that no binder inside holds, in order of appearance, fixed positions included."""
+        inner = [index for arg in self.args for index in arg.free]
+        if self.op == "bind":
+            return tuple(index for index in dict.fromkeys(inner) if index not in self.indices)
+        return tuple(dict.fromkeys([*self.indices, *inner]))
+
+    def walk(self) -> Iterator["Expr"]:
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+    def map(self, function: Callable[["Expr"], "Expr"]) -> "Expr":
+        return replace(self, args=tuple(map(function, self.args))) if self.args else self
+
+    def is_call(self, *names: str) -> bool:
+        return self.op == "call" and self.name in names
+
+    def is_bind(self, *names: str) -> bool:
+        return self.op == "bind" and self.name in names
+
+
+def num(value: int | Fraction) -> Expr:
+    return Expr("num", value=Fraction(value))
+
+
+def name(text: str, *indices: Index) -> Expr:
+    return Expr("name", name=text, indices=indices)
+
+
+def node(op: str, *args: Expr) -> Expr:
+    return Expr(op, args)
+
+
+def call(function: str, *args: Expr) -> Expr:
+    return Expr("call", args, function)
+
+
+def bind(binder: str, indices: Iterable[Index], *args: Expr) -> Expr:
+    bound = tuple(indices)
+    return Expr("bind", args, binder, bound) if bound else args[0]
+
+
+ZERO, ONE, TRUE, FALSE = num(0), num(1), node("and"), node("or")
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    kept = [term for term in terms if term != ZERO]
+    return reduce(lambda a, b: node("+", a, b), kept) if kept else ZERO
+
+
+def product(*factors: Expr) -> Expr:
+    kept = [factor for factor in factors if factor != ONE]
+    return ZERO if ZERO in kept else reduce(lambda a, b: node("*", a, b), kept) if kept else ONE
+
+
+def conjunction(formulas: Iterable[Expr]) -> Expr:
+    kept = tuple(dict.fromkeys(formula for formula in formulas if formula != TRUE))
+    return kept[0] if len(kept) == 1 else Expr("and", kept)
+
+
+def conjuncts(formula: Expr) -> list[Expr]:
+    return [part for arg in formula.args for part in conjuncts(arg)] if formula.op == "and" else [formula]
+
+
+def implication(premise: Expr, conclusion: Expr) -> Expr:
+    return conclusion if TRUE in (premise, conclusion) else node("implies", premise, conclusion)
+
+
+def closure(formula: Expr) -> Expr:
+    """The formula with "for every" in front of each free index."""
+    return bind("all", [index for index in formula.free if not index.fixed], formula)
+
+
+_serial = count()
+
+
+def fresh(index: Index) -> Index:
+    """An index like this one that no other expression holds: no user can type the mark in its name."""
+    return Index(f"{index.name.partition('#')[0]}#{next(_serial)}", index.domain)
+
+
+def rename(expr: Expr, mapping: Mapping[Index, Index]) -> Expr:
+    """Replace free indices, renaming any binder that would capture a replacement."""
+    mapping = {old: new for old, new in mapping.items() if old != new and old in expr.free}
+    if not mapping:
+        return expr
+    if expr.op == "bind":
+        taken = {index.name for index in mapping.values()}
+        mapping |= {index: fresh(index) for index in expr.indices if index.name in taken}
+    indices = tuple(mapping.get(index, index) for index in expr.indices)
+    return replace(expr, args=tuple(rename(arg, mapping) for arg in expr.args), indices=indices)
+
+
+class Template(NamedTuple):
+    """An expression with index parameters: the meaning of `name[parameters]`."""
+
+    parameters: tuple[Index, ...]
+    body: Expr
+
+    def at(self, indices: Iterable[Index]) -> Expr:
+        return rename(self.body, dict(zip(self.parameters, indices, strict=True)))
+
+
+def substitute(expr: Expr, meanings: Mapping[str, Template]) -> Expr:
+    """Replace names by their meanings, all at once and without capturing an index."""
+    loose = {index.name for t in meanings.values() for index in t.body.free if index not in t.parameters}
+
+    def visit(part: Expr) -> Expr:
+        if part.op == "name" and part.name in meanings:
+            return meanings[part.name].at(part.indices)
+        if part.op == "bind" and any(index.name in loose for index in part.indices):
+            moved = {index: fresh(index) for index in part.indices}
+            part = replace(part, args=tuple(rename(arg, moved) for arg in part.args), indices=tuple(moved.values()))
+        return part.map(visit)
+
+    return visit(expr)

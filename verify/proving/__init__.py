@@ -1,0 +1,1 @@
+"""The proof kernel, the counterexample search and region bounds."""

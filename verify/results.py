@@ -1,0 +1,123 @@
+"""What every command returns: a frozen record that shows itself as JSON, as text and in a notebook."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from html import escape
+from typing import Any, NamedTuple
+
+#: Field metadata: `field(metadata=PRIVATE)` stays out of the JSON.
+PRIVATE = {"json": False}
+
+
+class Formula(NamedTuple):
+    """A value of a summary row that is mathematics. Neither form may hold a user's raw text."""
+
+    text: str
+    latex: str
+
+
+class Summary(NamedTuple):
+    """A result for people. A value is text, a number, a Formula, or a vector or matrix of numbers."""
+
+    title: str
+    rows: list[tuple[str, Any]]
+    notes: tuple[str, ...] = ()
+
+
+class Result:
+    """Base of the frozen dataclasses that commands return."""
+
+    def summary(self) -> Summary:
+        raise NotImplementedError
+
+    @property
+    def exit_status(self) -> int:
+        return 0
+
+    def to_json(self) -> Any:
+        """The fields as plain data: an exact number is a string and a float is a number."""
+        return _record(self)
+
+    def __str__(self) -> str:
+        title, rows, notes = self.summary()
+        width = max((len(label) for label, _ in rows), default=0)
+        indent = "\n" + " " * (width + 4)
+        lines = [f"  {label:<{width}}  " + as_text(value).replace("\n", indent) for label, value in rows]
+        return "\n".join([title, *lines, *notes])
+
+    def _repr_html_(self) -> str:
+        title, rows, notes = self.summary()
+        cell = 'style="text-align:left;vertical-align:top"'
+        body = "".join(
+            f"<tr><th {cell}>{_html(label)}</th><td {cell}>{_html(value)}</td></tr>" for label, value in rows
+        )
+        paragraphs = "".join(f"<p>{_html(note)}</p>" for note in notes)
+        return f"<div><p><strong>{_html(title)}</strong></p><table>{body}</table>{paragraphs}</div>"
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON data."""
+    if isinstance(value, Result):
+        return value.to_json()
+    if dataclasses.is_dataclass(value):
+        return _record(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, bool | int | float) else str(value)
+
+
+def _record(value: Any) -> dict[str, Any]:
+    fields = [field for field in dataclasses.fields(value) if field.metadata.get("json", True)]
+    return {field.name: plain(getattr(value, field.name)) for field in fields}
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, Formula):
+        return value.text
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_text, value)) + "]"
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return "none" if value is None else str(value)
+
+
+def as_latex(value: Any) -> str:
+    """A number, vector or matrix as LaTeX mathematics."""
+    if isinstance(value, Formula):
+        return value.latex
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        if value and isinstance(value[0], list | tuple) and len({len(row) for row in value}) == 1:
+            rows = r" \\ ".join(" & ".join(map(as_latex, row)) for row in value)
+            return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+        return r"\left(" + ", ".join(map(as_latex, value)) + r"\right)"
+    if isinstance(value, Fraction) and value.denominator > 1:
+        return rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+    mantissa, _, exponent = as_text(value).partition("e")
+    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def _is_mathematics(value: Any) -> bool:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple) and not isinstance(value, Formula):
+        return all(map(_is_mathematics, value))
+    return isinstance(value, Formula | Fraction | int | float) and not isinstance(value, bool)
+
+
+def _html(value: Any) -> str:
+    if _is_mathematics(value):
+        return rf"\({escape(as_latex(value))}\)"
+    # Both classes tell MathJax to leave a user's dollar signs and backslashes alone.
+    return '<span class="tex2jax_ignore mathjax_ignore">' + escape(as_text(value)).replace("\n", "<br>") + "</span>"

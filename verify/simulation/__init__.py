@@ -1,0 +1,1 @@
+"""Compiled ensembles, stochastic play and gradient methods."""
