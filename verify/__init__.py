@@ -10,6 +10,7 @@ _PUBLIC = {
     "Game": "verify.games.game",
     "InputError": "verify.errors",
     "Rule": "verify.dynamics.rules",
+    "wsne": "verify.games.equilibria",
 }
 
 __all__ = sorted(set(_PUBLIC) - {"all", "list"})  # a star import must not replace Python's own all and list

@@ -11,7 +11,9 @@ from verify.errors import InputError
 BAD_INPUT, INTERNAL_ERROR = 2, 4
 
 # Command -> its module in this package, which defines a function `NAME_command`.
-COMMANDS = {}
+COMMANDS = {
+    "wsne": "wsne",
+}
 
 app = typer.Typer(
     help="Prove, refute and simulate theorems about learning in games.",
