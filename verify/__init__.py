@@ -10,6 +10,7 @@ _PUBLIC = {
     "Game": "verify.games.game",
     "InputError": "verify.errors",
     "Rule": "verify.dynamics.rules",
+    "expand": "verify.dynamics.expansion",
     "wsne": "verify.games.equilibria",
 }
 

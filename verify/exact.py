@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -21,20 +21,24 @@ _NUMBER = re.compile(rf"([+-]?{_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
 
 def rational(value: Any, what: str = "a number") -> Fraction:
     """The exact value of a number or its text. A float stands for its shortest decimal, so 0.1 is 1/10."""
+    if type(value) is Fraction:
+        return value
     if isinstance(value, bool):
         raise InputError(f"{what} must be a number, not {value}")
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
-    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if len(text) > MAX_DIGITS:
         raise InputError(f"{what} has more than {MAX_DIGITS} digits")
     match = _NUMBER.fullmatch(text)
     if not match:
         raise InputError(f"{what} must be a finite number such as 3, 1/10, 0.1 or 1e-1, not {excerpt(value)}")
     top, top_exponent, bottom, bottom_exponent = match.groups()
-    if any(abs(int(exponent or 0)) > MAX_EXPONENT for exponent in (top_exponent, bottom_exponent)):
+    if abs(int(top_exponent or 0)) > MAX_EXPONENT or abs(int(bottom_exponent or 0)) > MAX_EXPONENT:
         raise InputError(f"{what} has an exponent beyond {MAX_EXPONENT}: {excerpt(value)}")
-    denominator = Fraction(Decimal(bottom or 1))
+    if bottom is None:
+        return Fraction(*Decimal(top).as_integer_ratio())
+    denominator = Fraction(Decimal(bottom))
     if not denominator:
         raise InputError(f"{what} divides by zero: {excerpt(value)}")
     return Fraction(Decimal(top)) / denominator
@@ -74,12 +78,15 @@ def margin(value: Any, shape: Sequence[int]) -> Fraction:
 
 def point(value: Any, shape: Sequence[int], what: str) -> Point:
     """One vector per player, from "1,2;3,4", from a list per player, or from one flat list."""
+    if not isinstance(value, Iterable):
+        value = [value]
     parts: list[Any] = [part.split(",") for part in value.split(";")] if isinstance(value, str) else list(value)
     if parts and all(isinstance(part, str) or not hasattr(part, "__len__") for part in parts):
         starts = [sum(shape[:player]) for player in range(len(shape))]
         whole = len(parts) == sum(shape)
         parts = [parts[start : start + size] for start, size in zip(starts, shape, strict=True)] if whole else [parts]
-    sizes = [len(part) if hasattr(part, "__len__") else 1 for part in parts]
+    parts = [part if hasattr(part, "__len__") and not isinstance(part, str) else [part] for part in parts]
+    sizes = [len(part) for part in parts]
     if sizes != list(shape):
         needed, given = (" and ".join(map(str, counts)) for counts in (shape, sizes))
         hint = " (players are separated by ';')" if len(shape) > 1 else ""

@@ -12,6 +12,7 @@ BAD_INPUT, INTERNAL_ERROR = 2, 4
 
 # Command -> its module in this package, which defines a function `NAME_command`.
 COMMANDS = {
+    "expand": "expand",
     "wsne": "wsne",
 }
 

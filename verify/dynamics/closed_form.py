@@ -27,8 +27,9 @@ Weights = Callable[[Subset, Subset], Any]
 
 #: The most terms for a given game: 20 actions in one population, or 11x11.
 MAX_TERMS = 2**20
-#: The most monomials with symbolic payoffs: 9 actions in one population, or 5x6.
-MAX_MONOMIALS = 12_000_000
+#: The most monomials with symbolic payoffs: 8 actions in one population, or 5x6.
+MAX_MONOMIALS = 4_000_000
+MAX_SYMBOLIC_ACTIONS = 12
 
 
 class Term(NamedTuple):
@@ -67,11 +68,15 @@ def symbolic_weights(A: Sequence[Sequence[Any]]) -> Weights:
             return A[0][0] ** 0 * (columns != rows)
         parts = []
         for place, k in enumerate(columns):
-            entry = 1 if k == border else A[rows[0]][k]
-            parts.append((-1) ** place * entry * minor(rows[1:], columns[:place] + columns[place + 1 :]))
+            entry = (-1) ** place * (1 if k == border else A[rows[0]][k])
+            parts.append(entry * minor(rows[1:], columns[:place] + columns[place + 1 :]))
         return balanced_sum(parts)
 
-    return lambda S, T: -minor((*S, border), (*T, border))
+    def weight(S: Subset, T: Subset) -> Any:
+        minor.cache_clear()  # the minors of all weights together are several times the size of the result
+        return -minor((*S, border), (*T, border))
+
+    return weight
 
 
 def balanced_sum(parts: Sequence[Any]) -> Any:
@@ -85,20 +90,29 @@ def degree(shape: Sequence[int]) -> int:
     return len(shape) * (min(shape) - 1)
 
 
-def term_count(shape: Sequence[int]) -> int:
+def _top(shape: Sequence[int], order: int | None) -> int:
+    return degree(shape) if order is None else min(order, degree(shape))
+
+
+def _sizes(shape: Sequence[int], order: int | None) -> range:
+    """The sizes of the sets S that contribute up to this power of eps."""
+    return range(1, _top(shape, order) // len(shape) + 2)
+
+
+def term_count(shape: Sequence[int], order: int | None = None) -> int:
     """The number of terms in the closed form, those with weight 0 included."""
-    return (2 ** shape[0] if len(shape) == 1 else math.comb(sum(shape), shape[0])) - 1
+    return sum(math.prod(math.comb(n, size) for n in shape) for size in _sizes(shape, order))
 
 
-def terms(game: Game) -> Iterator[Term]:
-    """The non-zero terms of det J for a given game, by increasing order, with fmpq weights."""
+def terms(game: Game, order: int | None = None) -> Iterator[Term]:
+    """The non-zero terms of det J for a given game, by increasing order (up to `order`), with fmpq weights."""
     game.require_matrix("the closed form of det J")
-    if term_count(game.shape) > MAX_TERMS:
+    if term_count(game.shape, order) > MAX_TERMS:
         raise InputError(
             f"det J as a polynomial in the strategies is limited to {MAX_TERMS:,} terms (20 actions, or 11x11), "
             f"and {'x'.join(map(str, game.shape))} actions need more; it can be evaluated at a point"
         )
-    return _terms(game.kind, game.shape, weights(game.A), weights(game.B))
+    return _terms(game.kind, game.shape, order, weights(game.A), weights(game.B))
 
 
 def multi_affine(game: Game, eps: Fraction) -> dict[tuple[Subset, Subset], fmpq]:
@@ -107,8 +121,8 @@ def multi_affine(game: Game, eps: Fraction) -> dict[tuple[Subset, Subset], fmpq]
     return {(S, T): weight * step**order for order, S, T, weight in terms(game)}
 
 
-def _terms(kind: str, shape: Sequence[int], of_A: Weights, of_B: Weights) -> Iterator[Term]:
-    for size in range(1, min(shape) + 1):
+def _terms(kind: str, shape: Sequence[int], order: int | None, of_A: Weights, of_B: Weights) -> Iterator[Term]:
+    for size in _sizes(shape, order):
         for S in combinations(range(shape[0]), size):
             if kind == ONE_POPULATION:
                 if w := of_A(S, S):
@@ -122,7 +136,7 @@ def _terms(kind: str, shape: Sequence[int], of_A: Weights, of_B: Weights) -> Ite
                     yield Term(2 * size - 2, S, T, product)
 
 
-def strategy_names(shape: Sequence[int], letters: str = "xy") -> list[list[str]]:
+def strategy_names(shape: Sequence[int], letters: Sequence[str] = "xy") -> list[list[str]]:
     """x_1, x_2, ... and y_1, y_2, ...: one list per player."""
     return [[f"{letter}_{j + 1}" for j in range(size)] for letter, size in zip(letters, shape, strict=False)]
 
@@ -133,42 +147,42 @@ def payoff_names(kind: str, shape: Sequence[int]) -> list[list[list[str]]]:
     return [[[f"{M}_{j + 1}_{k + 1}" for k in range(shape[-1])] for j in range(shape[0])] for M in letters]
 
 
-def coefficients(game: Game) -> list[fmpq_mpoly]:
+def coefficients(game: Game, order: int | None = None) -> list[fmpq_mpoly]:
     """The coefficients of det J from eps^0 up, as polynomials in x_j (and y_k). The first is written 1."""
     n = game.shape[0]
     ring = fmpq_mpoly_ctx.get([name for player in strategy_names(game.shape) for name in player], "lex")
-    monomials: list[dict[Subset, fmpq]] = [{} for _ in range(degree(game.shape) + 1)]
-    for order, S, T, weight in terms(game):
+    monomials: list[dict[Subset, fmpq]] = [{} for _ in range(_top(game.shape, order) + 1)]
+    for power, S, T, weight in terms(game, order):
         exponents = [0] * ring.nvars()
         for place in (*S, *(n + k for k in T)):
             exponents[place] = 1
-        monomials[order][tuple(exponents)] = weight
+        monomials[power][tuple(exponents)] = weight
     return [ring.constant(1), *map(ring.from_dict, monomials[1:])]
 
 
-def monomial_count(kind: str, shape: Sequence[int]) -> int:
+def monomial_count(shape: Sequence[int], order: int | None = None) -> int:
     """An upper bound on the monomials with symbolic payoffs: a weight on k actions has k k! of them."""
-    per_weight = {k: k * math.factorial(k) for k in range(1, min(shape) + 1)}
+    per_weight = {k: k * math.factorial(k) for k in _sizes(shape, order)}
     return sum(math.prod(math.comb(size, k) * count for size in shape) for k, count in per_weight.items())
 
 
-def symbolic_coefficients(kind: str, shape: Sequence[int]) -> list[fmpq_mpoly]:
+def symbolic_coefficients(kind: str, shape: Sequence[int], order: int | None = None) -> list[fmpq_mpoly]:
     """The coefficients of det J from eps^0 up, as polynomials in x_j, y_k, A_j_k and B_j_k. The first is written 1.
 
     `shape` is (n,) for one population and (n, m) otherwise.
     """
-    if max(shape) > 20 or monomial_count(kind, shape) > MAX_MONOMIALS:
+    if max(shape) > MAX_SYMBOLIC_ACTIONS or monomial_count(shape, order) > MAX_MONOMIALS:
         raise InputError(
-            f"symbolic payoffs are limited to {MAX_MONOMIALS:,} monomials (9 actions in one population, or 5x6) "
-            f"and 20 actions, and size {'x'.join(map(str, shape))} is past that; a given game may be larger"
+            f"symbolic payoffs are limited to {MAX_SYMBOLIC_ACTIONS} actions and {MAX_MONOMIALS:,} monomials (all "
+            f"orders for 8 actions or 5x6), and size {'x'.join(map(str, shape))} is past that; give a game instead"
         )
     players, matrices = strategy_names(shape), payoff_names(kind, shape)
     names = [name for group in (*players, *(row for matrix in matrices for row in matrix)) for name in group]
     ring = fmpq_mpoly_ctx.get(names, "lex")
     variable = dict(zip(names, ring.gens(), strict=True))
     of = [symbolic_weights([[variable[name] for name in row] for row in matrix]) for matrix in matrices]
-    parts = [[ring.constant(0)] for _ in range(degree(shape) + 1)]
-    for order, S, T, weight in _terms(kind, shape, of[0], of[-1]):
+    parts = [[ring.constant(0)] for _ in range(_top(shape, order) + 1)]
+    for power, S, T, weight in _terms(kind, shape, order, of[0], of[-1]):
         chosen = (variable[player[j]] for player, subset in zip(players, (S, T), strict=False) for j in subset)
-        parts[order].append(math.prod(chosen) * weight)
+        parts[power].append(math.prod(chosen) * weight)
     return [ring.constant(1), *map(balanced_sum, parts[1:])]

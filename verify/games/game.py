@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -59,7 +59,7 @@ class Game(Result):
         """A game of N >= 2 players from N arrays of N dimensions."""
         if not 2 <= len(payoffs) <= MAX_PLAYERS:
             raise InputError(f"a game needs payoffs for 2 to {MAX_PLAYERS} players, not {len(payoffs)}")
-        tensors = tuple(_tensor(table, len(payoffs)) for table in payoffs)
+        tensors = tuple(_tensor(table, len(payoffs), len(payoffs)) for table in payoffs)
         shapes = dict.fromkeys("x".join(map(str, _shape(tensor))) for tensor in tensors)
         if len(shapes) > 1:
             raise InputError(f"the players' payoffs differ in shape: {' and '.join(shapes)}")
@@ -111,7 +111,8 @@ class Game(Result):
         if len(self.payoffs) != 2 or kind == ONE_POPULATION:
             return self.kind == kind
         if kind == ZERO_SUM:
-            return len({a + b for a, b in zip(_entries(self.A), _entries(self.B), strict=True)}) == 1
+            total = self.A[0][0] + self.B[0][0]
+            return all(a + b == total for a, b in zip(_entries(self.A), _entries(self.B), strict=True))
         return kind == BIMATRIX or (kind == COORDINATION and self.A == self.B)
 
     def scaled(self, factor: Fraction) -> Game:
@@ -148,34 +149,56 @@ def _mapped(table: Any, function: Callable[[Fraction], Fraction]) -> Any:
     return tuple(_mapped(part, function) for part in table) if isinstance(table, tuple) else function(table)
 
 
-def _is_list(value: Any) -> bool:
-    return (
-        hasattr(value, "__len__") and not isinstance(value, str | bytes | dict | set) and getattr(value, "ndim", 1) > 0
-    )
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
-def _tensor(table: Any, dimensions: int) -> Any:
-    """Nested lists or an array, as nested tuples of exact numbers."""
-    if hasattr(table, "__array__"):
-        import numpy
+def _as_array(table: Any) -> Any:
+    """An array for whatever converts to one. Its entries keep their type, so a float32 0.1 still prints as 0.1."""
+    if isinstance(table, list | tuple) or not hasattr(table, "__array__") and not hasattr(table, "toarray"):
+        return table
+    import numpy
 
-        table = numpy.asarray(table)  # its entries keep their type, so a float32 0.1 still prints as 0.1
-    shape, first = [], table
-    while _is_list(first) and len(first) and len(shape) <= dimensions:
-        shape.append(len(first))
-        first = first[0]
-    if len(shape) != dimensions or _is_list(first):
-        raise InputError(f"payoffs must be a non-empty table of {dimensions} dimensions, such as [[1, -1], [-1, 1]]")
+    if hasattr(table, "toarray"):
+        require_size(table.shape)
+        return table.toarray()
+    if numpy.ma.isMaskedArray(table) and numpy.ma.is_masked(table):
+        raise InputError("the array has masked payoffs")
+    return numpy.asarray(table)
+
+
+def leading_shape(table: Any) -> list[int]:
+    """The lengths of a nested list, of its first item, and so on."""
+    shape: list[int] = []
+    while len(shape) <= MAX_PLAYERS + 1 and is_list(table := _as_array(table)):
+        shape.append(len(table))
+        table = table[0] if len(table) else None
+    return shape
+
+
+def require_size(shape: Sequence[int]) -> None:
     if math.prod(shape) > MAX_PAYOFFS:
-        raise InputError(f"a player may have at most {MAX_PAYOFFS:,} payoffs")
+        raise InputError(f"a game may have at most {MAX_PAYOFFS:,} payoffs")
+
+
+def _tensor(table: Any, dimensions: int, players: int = 1) -> Any:
+    """Nested lists or an array, as nested tuples of exact numbers."""
+    shape = leading_shape(table)
+    if len(shape) != dimensions or not all(shape):
+        raise InputError(f"payoffs must be a non-empty table of {dimensions} dimensions, such as [[1, -1], [-1, 1]]")
+    require_size([players, *shape])
 
     def read(part: Any, at: tuple[int, ...]) -> Any:
-        if len(at) == dimensions:
-            return rational(part, f"the payoff at {at}")
-        if not _is_list(part) or len(part) != shape[len(at)]:
-            size = len(part) if _is_list(part) else 1
+        part = _as_array(part)
+        if not is_list(part) or len(part) != shape[len(at)]:
+            size = len(part) if is_list(part) else 1
             row = ", ".join(map(str, at))
             raise InputError(f"ragged payoffs: row {row} has {size} entries where the first has {shape[len(at)]}")
-        return tuple(read(entry, (*at, i + 1)) for i, entry in enumerate(part))
+        if len(at) < dimensions - 1:
+            return tuple(read(entry, (*at, i)) for i, entry in enumerate(part, 1))
+        try:
+            return tuple(map(rational, part))
+        except InputError:  # again, naming each place: too slow for the usual case
+            return tuple(rational(entry, f"the payoff at {(*at, i)}") for i, entry in enumerate(part, 1))
 
     return read(table, ())

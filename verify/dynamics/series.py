@@ -1,0 +1,314 @@
+"""J and det J in powers of eps on python-flint: over polynomials, exact numbers or balls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import sympy
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
+
+from verify.dynamics import closed_form, derivation
+from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
+from verify.dynamics.regularisers import enclose, u
+from verify.dynamics.rules import Rule
+from verify.errors import InputError
+from verify.exact import Point
+from verify.games.game import Game
+from verify.language.symbolic import from_sympy
+
+Table = list[list[Any]]
+
+#: Actions of all players together, for a game at a point.
+MAX_ACTIONS_AT_POINT = 400
+#: Actions of one player, for polynomials in the strategies: under plain updates, and with optimism.
+MAX_ACTIONS, MAX_ACTIONS_OPTIMISTIC = 40, 10
+MAX_BITS = 2**14
+
+_MATRICES = {fmpq: fmpq_mat, arb: arb_mat}
+
+
+class Player(NamedTuple):
+    """A mixed strategy x, with w = 1/h''(x), dw = dw/dx and rho = 1/sum(w)."""
+
+    x: list[Any]
+    w: list[Any]
+    dw: list[Any]
+    rho: Any
+
+
+@dataclass(frozen=True)
+class Linearisation:
+    """J = I + eps R + m eps^2 (R^2 + Rdot) for the payoffs u = G z."""
+
+    G: Table
+    players: list[Player]
+    m: fmpq
+
+    def _times_blocks(self, blocks: Sequence[Table]) -> Table:
+        """G times a block-diagonal matrix."""
+        parts = [_product([row[own] for row in self.G], block) for own, block in zip(self._own, blocks, strict=True)]
+        return [[entry for part in rows for entry in part] for rows in zip(*parts, strict=True)]
+
+    @cached_property
+    def _own(self) -> list[slice]:
+        ends = accumulate(len(player.x) for player in self.players)
+        return [slice(end - len(player.x), end) for end, player in zip(ends, self.players, strict=True)]
+
+    @cached_property
+    def R(self) -> Table:
+        return self._times_blocks([_choice(player) for player in self.players])
+
+    @cached_property
+    def _choice_drifts(self) -> list[Table]:
+        payoffs = _product(self.G, [[x] for player in self.players for x in player.x])
+        return [_choice_drift(player, payoffs[own]) for player, own in zip(self.players, self._own, strict=True)]
+
+    @cached_property
+    def K(self) -> Any:
+        """tr Rdot. Only one population has a block of G on the diagonal."""
+        if len(self.players) > 1:
+            return self.G[0][0]
+        return _dot([a for row in self.G for a in row], [b for row in self._choice_drifts[0] for b in row])
+
+    @cached_property
+    def J(self) -> list[Table]:
+        """The matrices that multiply eps^0, eps^1 and, with optimism, eps^2."""
+        zero, size = self.G[0][0] * 0, len(self.G)
+        powers = [[[zero + int(j == k) for k in range(size)] for j in range(size)], self.R]
+        if self.m:
+            rows = zip(_product(self.R, self.R), self._times_blocks(self._choice_drifts), strict=True)
+            powers.append([[(a + b) * self.m for a, b in zip(*pair, strict=True)] for pair in rows])
+        return powers
+
+    def reduced(self) -> list[Table]:
+        """J on differences from each player's last action. It has the same determinant, since J 1 = 1."""
+        kept = [(j, own.stop - 1) for own in self._own for j in range(own.start, own.stop - 1)]
+        return [[[M[j][k] - M[last][k] for k, _ in kept] for j, last in kept] for M in self.J]
+
+
+def _dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
+    return balanced_sum([a * b for a, b in zip(left, right, strict=True)])
+
+
+def _product(M: Table, N: Table) -> Table:
+    if matrix := _MATRICES.get(type(M[0][0])):
+        return (matrix(M) * matrix(N)).tolist()
+    columns = list(zip(*N, strict=True))
+    return [[_dot(row, column) for column in columns] for row in M]
+
+
+def _choice(player: Player) -> Table:
+    """dx/dp."""
+    w = list(enumerate(player.w))
+    return [[derivation.choice_entry(int(j == k), a, b, player.rho) for k, b in w] for j, a in w]
+
+
+def _choice_drift(player: Player, payoffs: Table) -> Table:
+    """The derivative of dx/dp as p moves along the payoffs, by the product rule."""
+    _, w, dw, rho = player
+    wdot = [slope * xdot for slope, (xdot,) in zip(dw, _product(_choice(player), payoffs), strict=True)]
+    # The probabilities sum to 1, so sum(w) is constant when w is affine in x.
+    rhodot = 0 if all(slope == dw[0] for slope in dw) else -rho * rho * balanced_sum(wdot)
+    share = [a * rhodot + adot * rho for a, adot in zip(w, wdot, strict=True)]
+    actions = range(len(w))
+    return [[wdot[j] * (int(j == k) - w[k] * rho) - w[j] * share[k] for k in actions] for j in actions]
+
+
+def _exact(value: Any) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def _through_second_order(rule: Rule, plain: Sequence[Any], K: Any) -> list[Any]:
+    """The rule's coefficients of 1, eps and eps^2, from those of plain updates."""
+    one, e1, e2 = [*plain, K * 0, K * 0][:3]
+    traces = (derivation.trace_R, derivation.trace_R2, derivation.K)
+    values = (e1, e1 * e1 - 2 * e2, K)
+    result = []
+    for coefficient in derivation.trace_form(rule.scheme.settled):
+        total = one * 0
+        for (a, b, c), factor in sympy.Poly(coefficient, *traces).terms():
+            powers = [values[0]] * a + [values[1]] * b + [values[2]] * c
+            term = one * _exact(factor)
+            for value in powers:
+                term = term * value
+            total = total + term
+        result.append(total)
+    return result
+
+
+def degree(rule: Rule, shape: Sequence[int]) -> int:
+    """The last power of eps that the expansion can give."""
+    if rule.scheme.has_memory:
+        return 2
+    return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.scheme.settled) else closed_form.degree(shape)
+
+
+def _minor_sums(M: Table) -> list[Any]:
+    """det(I + t M) from t^0 up."""
+    characteristic = _MATRICES[type(M[0][0])](M).charpoly().coeffs()
+    return [(-1) ** power * c for power, c in enumerate(reversed(characteristic))]
+
+
+def _numeric_coefficients(rule: Rule, linear: Linearisation, order: int) -> list[Any]:
+    R, n, zero = linear.R, len(linear.players[0].x), linear.G[0][0] * 0
+    if linear.m and order > 2:
+        # det(I + eps R + eps^2 Q) = det(I + eps [[R, Q], [-I, 0]]), by Schur's complement.
+        I, R, Q = linear.reduced()
+        upper = [left + right for left, right in zip(R, Q, strict=True)]
+        return _minor_sums(upper + [[-a for a in row] + [zero] * len(row) for row in I])[: order + 1]
+    if len(linear.players) == 1:
+        plain = _minor_sums(R) if order > 2 else _first_minor_sums(R)
+    else:
+        # det [[I, eps P], [eps Q, I]] = det(I - eps^2 P Q), and Q P serves as well as P Q.
+        M = _product(*sorted(([row[n:] for row in R[:n]], [row[:n] for row in R[n:]]), key=len))
+        even = _minor_sums(M) if order > 2 else _first_minor_sums(M)
+        plain = [term for power, c in enumerate(even) for term in ((-1) ** power * c, zero)]
+    return (_through_second_order(rule, plain, linear.K) if linear.m else plain)[: order + 1]
+
+
+def _first_minor_sums(M: Table) -> list[Any]:
+    """det(I + t M) through t^2, from two traces."""
+    trace = balanced_sum([row[j] for j, row in enumerate(M)])
+    of_square = _dot([a for row in M for a in row], [a for column in zip(*M, strict=True) for a in column])
+    return [trace * 0 + 1, trace, (trace * trace - of_square) / 2]
+
+
+def at_point(
+    rule: Rule, game: Game, point: Point, order: int, eps: Fraction | None
+) -> tuple[list[Any], Any, list[Table]]:
+    """The coefficients of det J, their sum at `eps`, and the matrices of J.
+
+    They are fractions where the weights 1/h''(x) are rational, and otherwise floats.
+    """
+    if sum(game.shape) > MAX_ACTIONS_AT_POINT:
+        raise InputError(f"the expansion at a point is limited to {MAX_ACTIONS_AT_POINT} actions in all")
+    m = _exact(derivation.drift_weight(rule.scheme.settled))
+    weight = rule.regulariser.weight
+    functions = (weight, sympy.diff(weight, u) if m else sympy.Integer(0))
+    # An action of probability 0 stays unplayed nearby, so its weight is 0.
+    values = {
+        x: [f.xreplace({u: sympy.Rational(x)}) if x else sympy.Integer(0) for f in functions]
+        for x in set(sum(point, ()))
+    }
+    G = derivation.payoff_map(game.kind, [[[_exact(a) for a in row] for row in M] for M in game.payoffs])
+
+    def expansion(number: Any, of_sympy: Any) -> tuple[list[Any], Any, list[Table]]:
+        players = []
+        for strategy in point:
+            w, dw = ([of_sympy(values[x][which]) for x in strategy] for which in (0, 1))
+            players.append(Player([number(_exact(x)) for x in strategy], w, dw, 1 / balanced_sum(w)))
+        linear = Linearisation([[number(a) for a in row] for row in G], players, m)
+        coefficients = _numeric_coefficients(rule, linear, order)
+        return coefficients, _dot(coefficients, [_exact(eps or 0) ** i for i in range(order + 1)]), linear.J
+
+    def converted(result: Any, function: Any) -> Any:
+        return [converted(part, function) for part in result] if isinstance(result, list | tuple) else function(result)
+
+    if all(value.is_Rational for pair in values.values() for value in pair):
+        return converted(expansion(fmpq, _exact), lambda value: Fraction(int(value.p), int(value.q)))
+    bits = 128
+    while bits <= MAX_BITS:
+        with ctx.workprec(bits):
+            balls = expansion(arb, lambda value: enclose(from_sympy(value, {}), arb(0)))
+            try:
+                return converted(balls, _rounded)
+            except ArithmeticError:
+                bits *= 4
+    raise InputError("the expansion at this point is irrational and lies outside the range of floats")
+
+
+def _rounded(ball: arb) -> float:
+    """The float that a ball has settled on. A ball around 0 has settled once it is narrower than any float."""
+    if float(abs(ball).upper()) == 0:
+        return 0.0
+    if ball.rel_accuracy_bits() < 60 or abs(float(ball)) == float("inf"):
+        raise ArithmeticError
+    return float(ball)
+
+
+def auxiliary_names(shape: Sequence[int]) -> list[Player]:
+    """The variables of each player under a regulariser whose weight is not affine in x."""
+    x, w, dw = (strategy_names(shape, letters) for letters in ("xy", "wv", ("dw", "dv")))
+    return [Player(*names) for names in zip(x, w, dw, ("rho", "sigma"), strict=False)]
+
+
+def has_affine_weight(rule: Rule) -> bool:
+    """Whether sum(w) is constant on the simplex, so that det J is a polynomial in the strategies themselves."""
+    weight = rule.regulariser.weight
+    return bool(sympy.diff(weight, u).is_Rational and weight.subs(u, 0).is_Rational)
+
+
+def as_polynomials(
+    rule: Rule, kind: str, shape: Sequence[int], game: Game | None, order: int
+) -> tuple[list[fmpq_mpoly], Linearisation]:
+    """det J from eps^0 up for a given game, or for symbolic payoffs when there is none."""
+    m, affine = _exact(derivation.drift_weight(rule.scheme.settled)), has_affine_weight(rule)
+    _refuse_large(shape, bool(m), order, game is None, affine)
+    top = min(order, 2) if m else order
+    plain = closed_form.coefficients(game, top) if game else closed_form.symbolic_coefficients(kind, shape, top)
+    names, extra = plain[0].context().names(), auxiliary_names(shape)
+    added = [] if affine else [name for p in extra for name in (*p.w, *(p.dw if m else ()), p.rho)]
+    ring = fmpq_mpoly_ctx.get([*added, *names], "lex")
+    variable, one = dict(zip(ring.names(), ring.gens(), strict=True)), ring.constant(1)
+
+    players = []
+    for own in extra:
+        x = [variable[name] for name in own.x]
+        if affine:
+            base, slope = (_exact(f.subs(u, 0)) for f in (rule.regulariser.weight, rule.regulariser.weight.diff(u)))
+            players.append(
+                Player(x, [base + slope * a for a in x], [one * slope] * len(x), 1 / (len(x) * base + slope))
+            )
+        else:
+            w, dw = ([variable[name] for name in group if name in variable] for group in (own.w, own.dw))
+            players.append(Player(x, w, dw, variable[own.rho]))
+    if game:
+        matrices = [[[one * _exact(a) for a in row] for row in M] for M in game.payoffs]
+    else:
+        matrices = [[[variable[name] for name in row] for row in M] for M in payoff_names(kind, shape)]
+    linear = Linearisation(derivation.payoff_map(kind, matrices), players, m)
+
+    if not rule.regulariser.is_entropy:
+        # dx/dp is sum(w) times that of entropy at the strategy rho w, and the closed form is homogeneous in each order.
+        images = [w for player in players for w in player.w] + [variable[name] for name in names[sum(shape) :]]
+        scale = players[0].rho * (players[1].rho if len(players) > 1 else 1)
+        plain = [one, *(c.compose(*images, ctx=ring) * scale for c in plain[1:])]
+    if not m:
+        return plain, linear
+    higher = _determinant(linear.reduced(), order)[3:] if order > 2 else []
+    return [*_through_second_order(rule, plain, linear.K), *higher][: order + 1], linear
+
+
+def _refuse_large(shape: Sequence[int], optimistic: bool, order: int, symbolic: bool, affine: bool) -> None:
+    most = MAX_ACTIONS_OPTIMISTIC if optimistic else closed_form.MAX_SYMBOLIC_ACTIONS if symbolic else MAX_ACTIONS
+    if max(shape) > most:
+        instead = "a given game at a point (--game with --at) may be larger"
+        raise InputError(f"this expansion as polynomials is limited to {most} actions per player; {instead}")
+    # Past eps^2 the surrogate has no closed form, and its determinant grows tenfold or more with each action.
+    most = (3 if symbolic else 5 if affine else 4) + len(shape) - 1
+    if optimistic and order > 2 and sum(shape) > most:
+        raise InputError(
+            f"the surrogate's orders past eps^2 are limited to {most} actions in all as polynomials; "
+            "add --order 2, or give a game and a point"
+        )
+
+
+def _determinant(J: Sequence[Table], order: int) -> list[Any]:
+    """det(J[0] + eps J[1] + ...) through eps^order, by Laplace expansion with shared minors."""
+    size, zero = len(J[0]), J[0][0][0] * 0
+
+    @cache
+    def minor(columns: tuple[int, ...]) -> list[Any]:
+        total = [zero + int(not columns)] + [zero] * order
+        for place, k in enumerate(columns):
+            rest = minor(columns[:place] + columns[place + 1 :])
+            for power, M in enumerate(J):
+                entry = (-1) ** place * M[size - len(columns)][k]
+                for other in range(order + 1 - power):
+                    total[power + other] = total[power + other] + entry * rest[other]
+        return total
+
+    return minor(tuple(range(size)))

@@ -1,0 +1,46 @@
+"""Writing a game so that `load` reads back the same payoffs."""
+
+import json
+import os
+from functools import reduce
+from itertools import product
+from operator import getitem
+from pathlib import Path
+
+from verify.errors import InputError, excerpt
+from verify.games.game import ONE_POPULATION, Game
+from verify.games.readers.nested import FORMAT
+
+
+def as_json(game: Game) -> str:
+    return json.dumps({"format": FORMAT, **game.to_json()}) + "\n"
+
+
+def _quoted(*texts: str) -> str:
+    return " ".join('"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in texts)
+
+
+def as_nfg(game: Game) -> str:
+    """Gambit's payoff layout. One population is written as the symmetric game of two players."""
+    copies = 2 if game.kind == ONE_POPULATION else 1
+    payoffs = (game.A, game.B) if game.kind == ONE_POPULATION else game.payoffs
+    shape, labels = game.shape * copies, game.labels * copies
+    players = _quoted(*(f"Player {i + 1}" for i in range(len(shape))))
+    strategies = " ".join(f"{{ {_quoted(*own)} }}" for own in labels) or " ".join(map(str, shape))
+    # The first player's strategy changes fastest.
+    profiles = (profile[::-1] for profile in product(*map(range, reversed(shape))))
+    lines = (" ".join(str(reduce(getitem, profile, table)) for table in payoffs) for profile in profiles)
+    return "\n".join([f"NFG 1 R {_quoted(game.title)} {{ {players} }} {{ {strategies} }}", "", *lines, ""])
+
+
+def save(game: Game, path: str | os.PathLike[str]) -> None:
+    """Write a .nfg or .json file, as the name says."""
+    file = Path(path).expanduser()
+    writer = {".nfg": as_nfg, ".json": as_json}.get(file.suffix.lower())
+    if writer is None:
+        raise InputError(f"a game is saved as .nfg or .json, not as {excerpt(file.name)}")
+    data = writer(game).encode("utf-8", errors="replace")
+    try:
+        file.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"cannot write {excerpt(file, 200)}: {error.strerror}") from None
