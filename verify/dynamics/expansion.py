@@ -58,7 +58,7 @@ class Expansion(Result):
 
     def to_sympy(self, part: str = "det") -> Any:
         """The part "det" as one expression, "coefficients" as a list or "jacobian" as a matrix."""
-        meanings = {}
+        meanings: dict[str, sympy.Expr] = {}
         for player in series.auxiliary_names(self.shape):
             x = sympy.symbols(player.x)
             weight = self.rule.regulariser.weight

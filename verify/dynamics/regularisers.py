@@ -83,14 +83,16 @@ def regulariser(source: "str | sympy.Expr | Regulariser") -> Regulariser:
 
 
 def _strictly_convex(h: sympy.Expr) -> bool:
-    """By signs alone, or else in ball arithmetic: on pieces of [2^-20, 1], and by signs below that."""
+    """By signs alone, or else in ball arithmetic on pieces of [2^-20, 1], and by signs or one ball below that."""
     curvature = sympy.together(sympy.diff(h, u, 2))
     r = sympy.Dummy(positive=True)
     if h.subs(u, sympy.Rational(1, 2)).is_real is not True or curvature.subs(u, 1).is_positive is not True:
         return False
     if curvature.is_positive or sympy.factor(curvature.subs(u, 1 / (1 + r))).is_positive:
         return True
-    if not sympy.factor(curvature.subs(u, 1 / (2**20 + r))).is_positive:
+    top, bottom = curvature.as_numer_denom()
+    near_zero = bottom.is_positive and enclose(from_sympy(top, {u: name("u")}), arb(0, 2.0**-20)) > 0
+    if not near_zero and not sympy.factor(curvature.subs(u, 1 / (2**20 + r))).is_positive:
         return False
     formula = from_sympy(curvature, {u: name("u")})
     pieces = [(fmpq(1, 2 ** (k + 1)), fmpq(1, 2**k)) for k in range(20)]

@@ -1,10 +1,12 @@
 """J and det J in powers of eps on python-flint: over polynomials, exact numbers or balls."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import accumulate
+from operator import mul
 from typing import Any, NamedTuple
 
 import sympy
@@ -124,19 +126,16 @@ def _exact(value: Any) -> fmpq:
 def _through_second_order(rule: Rule, plain: Sequence[Any], K: Any) -> list[Any]:
     """The rule's coefficients of 1, eps and eps^2, from those of plain updates."""
     one, e1, e2 = [*plain, K * 0, K * 0][:3]
-    traces = (derivation.trace_R, derivation.trace_R2, derivation.K)
-    values = (e1, e1 * e1 - 2 * e2, K)
-    result = []
-    for coefficient in derivation.trace_form(rule.scheme.settled):
-        total = one * 0
-        for (a, b, c), factor in sympy.Poly(coefficient, *traces).terms():
-            powers = [values[0]] * a + [values[1]] * b + [values[2]] * c
-            term = one * _exact(factor)
-            for value in powers:
-                term = term * value
-            total = total + term
-        result.append(total)
-    return result
+    traces = {derivation.trace_R: e1, derivation.trace_R2: e1 * e1 - 2 * e2, derivation.K: K}
+
+    def value(coefficient: sympy.Expr) -> Any:
+        return sum(
+            math.prod((t for t, power in zip(traces.values(), powers, strict=True) for _ in range(power)), start=one)
+            * _exact(factor)
+            for powers, factor in sympy.Poly(coefficient, *traces).terms()
+        )
+
+    return list(map(value, derivation.trace_form(rule.scheme.settled)))
 
 
 def degree(rule: Rule, shape: Sequence[int]) -> int:
@@ -146,10 +145,21 @@ def degree(rule: Rule, shape: Sequence[int]) -> int:
     return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.scheme.settled) else closed_form.degree(shape)
 
 
-def _minor_sums(M: Table) -> list[Any]:
-    """det(I + t M) from t^0 up."""
-    characteristic = _MATRICES[type(M[0][0])](M).charpoly().coeffs()
-    return [(-1) ** power * c for power, c in enumerate(reversed(characteristic))]
+def _minor_sums(M: Table, order: int) -> list[Any]:
+    """det(I + t M) from t^0 up to t^order."""
+    matrix, order = _MATRICES[type(M[0][0])], min(order, len(M))
+    if matrix is fmpq_mat and order > 2:
+        return [(-1) ** power * c for power, c in enumerate(reversed(matrix(M).charpoly().coeffs()))][: order + 1]
+    # Newton's identities. With tr M^(a + b) = <M^a, (M^b)'>, about 2 sqrt(order) products give every trace.
+    step = math.isqrt(order) + 1
+    small = list(accumulate([matrix(M)] * (step - 1), mul, initial=matrix(M) ** 0))
+    large = accumulate([small[-1] * matrix(M)] * (order // step), mul, initial=small[0])
+    columns = matrix([power.transpose().entries() for power in small]).transpose()
+    traces = (matrix([power.entries() for power in large]) * columns).entries()
+    sums = [M[0][0] * 0 + 1]
+    for k in range(1, order + 1):
+        sums.append(sum((-1) ** (i - 1) * sums[k - i] * traces[i] for i in range(1, k + 1)) / k)
+    return sums
 
 
 def _numeric_coefficients(rule: Rule, linear: Linearisation, order: int) -> list[Any]:
@@ -158,22 +168,15 @@ def _numeric_coefficients(rule: Rule, linear: Linearisation, order: int) -> list
         # det(I + eps R + eps^2 Q) = det(I + eps [[R, Q], [-I, 0]]), by Schur's complement.
         I, R, Q = linear.reduced()
         upper = [left + right for left, right in zip(R, Q, strict=True)]
-        return _minor_sums(upper + [[-a for a in row] + [zero] * len(row) for row in I])[: order + 1]
+        return _minor_sums(upper + [[-a for a in row] + [zero] * len(row) for row in I], order)
     if len(linear.players) == 1:
-        plain = _minor_sums(R) if order > 2 else _first_minor_sums(R)
+        plain = _minor_sums(R, order)
     else:
         # det [[I, eps P], [eps Q, I]] = det(I - eps^2 P Q), and Q P serves as well as P Q.
         M = _product(*sorted(([row[n:] for row in R[:n]], [row[:n] for row in R[n:]]), key=len))
-        even = _minor_sums(M) if order > 2 else _first_minor_sums(M)
+        even = _minor_sums(M, order // 2)
         plain = [term for power, c in enumerate(even) for term in ((-1) ** power * c, zero)]
     return (_through_second_order(rule, plain, linear.K) if linear.m else plain)[: order + 1]
-
-
-def _first_minor_sums(M: Table) -> list[Any]:
-    """det(I + t M) through t^2, from two traces."""
-    trace = balanced_sum([row[j] for j, row in enumerate(M)])
-    of_square = _dot([a for row in M for a in row], [a for column in zip(*M, strict=True) for a in column])
-    return [trace * 0 + 1, trace, (trace * trace - of_square) / 2]
 
 
 def at_point(
@@ -288,7 +291,7 @@ def _refuse_large(shape: Sequence[int], optimistic: bool, order: int, symbolic: 
         instead = "a given game at a point (--game with --at) may be larger"
         raise InputError(f"this expansion as polynomials is limited to {most} actions per player; {instead}")
     # Past eps^2 the surrogate has no closed form, and its determinant grows tenfold or more with each action.
-    most = (3 if symbolic else 5 if affine else 4) + len(shape) - 1
+    most = len(shape) + ((3 if affine else 2) if symbolic else (6 if affine else 3))
     if optimistic and order > 2 and sum(shape) > most:
         raise InputError(
             f"the surrogate's orders past eps^2 are limited to {most} actions in all as polynomials; "

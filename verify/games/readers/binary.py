@@ -96,9 +96,10 @@ def read_xlsx(data: bytes) -> Contents:
 def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # the stated ones may be wrong, and would then hide cells
-    seen = 0
+    seen = width = 0
     for line, rows in enumerate(zip(values.values, formulas.values, strict=True), 1):
-        seen += len(rows[0]) + 1
+        width = max(width, len(rows[0]))
+        seen += (width if rows[0] else 0) + 1
         if seen > 2 * MAX_PAYOFFS:
             raise InputError(f"a sheet may span at most {2 * MAX_PAYOFFS:,} cells")
         beside_numbers = any(isinstance(value, int | float) for value in rows[0])
@@ -109,4 +110,4 @@ def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
             if isinstance(value, datetime.date) and beside_numbers:
                 raise InputError(f"line {line}, column {column} is a date; type a fraction as =1/2 or as '1/2")
             cells.append("" if value is None else str(value).strip())
-        yield Row(line, cells)
+        yield Row(line, cells + [""] * (width - len(cells)) if cells else [])

@@ -12,6 +12,8 @@ _NUMERIC = re.compile(r"[-+−–0-9.,;/()\s]*+(?:[eE][-+−–0-9.,;/()\s]++)*+
 MISSING = re.compile(r"(?i)[-+]?(nan|inf|infinity|∞)|n/?a|<na>|null|true|false|#[a-z/0]+[!?]?|[-−–—?]|=.*|\.\.\.")
 _WITH_COMMA = re.compile(r"[-+−–]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+−–]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+#: What is left of 1,000 once the comma has divided it, or a number with two separators.
+_THOUSANDS = re.compile(r"0[0-9]{2}(\.[0-9]*)?|[-+−–]?[0-9]{1,3}([,.'’\s][0-9]{3})+[,.'’\s][0-9]+")
 
 
 def is_numeric(cell: str) -> bool:
@@ -28,6 +30,8 @@ def is_payoff(cell: str) -> bool:
 
 def _parts(cell: str) -> list[str]:
     """The payoffs of a cell that is plainly a pair, or else the cell alone."""
+    if "," not in cell and ";" not in cell:
+        return [cell]
     bracketed = cell.startswith("(") and cell.endswith(")")
     inner = cell[1:-1].strip() if bracketed else cell
     for separator in (";", r",\s", ",(?=[-−–])", *([","] if bracketed else [])):
@@ -66,6 +70,6 @@ class Notation:
         for part in parts:
             if part in self.doubt:
                 raise InputError(f"{excerpt(part)} is ambiguous: {self.doubt[part]}")
-            if re.fullmatch(r"0[0-9]{2}(\.[0-9]*)?|.*[0-9][,.'’\s][0-9]{3}[,.'’\s][0-9]+", part):
+            if _THOUSANDS.fullmatch(part):
                 raise InputError(f"{excerpt(part)} looks like a number with thousands separators; leave them out")
         return tuple(rational(p.replace(",", ".") if _WITH_COMMA.fullmatch(p) else p, "a payoff") for p in parts)

@@ -17,8 +17,8 @@ from verify.games.readers.cells import Notation, is_payoff
 
 #: Headings that say whose payoffs follow.
 _OWNERS = (
-    re.compile(r"(?i:player[ _]?(1|one|I)\b|\brow\b)|\bA\b"),
-    re.compile(r"(?i:player[ _]?(2|two|II)\b|\bcol(umn)?\b)|\bB\b"),
+    re.compile(r"(?i:player[ _]?(1|one|I)\b|\brow\b(?! *[0-9]))|\bA\b"),
+    re.compile(r"(?i:player[ _]?(2|two|II)\b|\bcol(umn)?\b(?! *[0-9]))|\bB\b"),
 )
 _CORNER = re.compile(r"(?i).*[\\/].*|(rows?|id|index|strateg(y|ies)|actions?|payoffs?|labels?|names?|unnamed: 0)")
 _TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sum|mean|average):?")
@@ -161,9 +161,7 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 
 def _numeric_labels(where: str) -> InputError:
-    return InputError(
-        f"{where} may hold payoffs or numeric labels; label the rows and columns with words, or not at all"
-    )
+    return InputError(f"{where} may hold numeric labels; label the rows and columns with words, or not at all")
 
 
 def _tables(block: _Block) -> list[_Table]:
@@ -172,15 +170,17 @@ def _tables(block: _Block) -> list[_Table]:
     starts = [_start(row) or 0 for row in rows]
     start, end = min(starts), _end(top)
     if len(rows) > 1 and starts[0] > start and not top.cells[start]:
-        raise _numeric_labels(f"line {top.line}, whose first cell is empty,")
+        raise _numeric_labels(f"line {top.line} starts with an empty cell, so it lacks a payoff or")
     if len(rows) > 1 and starts[0] == start + 1 and _counts_up(top.cells[starts[0] : end]):
         raise _numeric_labels(f"line {top.line}")
     for row in rows:
         if _end(row) != end:
             count = f"{max(_end(row) - start, 0)} entries where line {top.line} has {max(end - start, 0)}"
             raise InputError(f"ragged payoffs: line {row.line} has {count}")
-    header = (block.above[-1].cells if block.above else []) + [""] * end
-    if any(header[start:end]) and not header[start] and all(header[start + 1 : end]) and not _label(top):
+    header = (block.above[-1].cells if block.above else []) + [""] * (end + 1)
+    if all(header[start + 1 : end + 1]) and len(top.cells) > end > start + 1:
+        raise InputError(f"column {end + 1} is headed {excerpt(header[end])} but has no payoffs")
+    if end - start > 2 and not header[start] and all(header[start + 1 : end]) and not _label(top):
         start += 1  # an empty corner puts labels below it, whatever they look like
     labels = tuple(next(filter(None, reversed(row.cells[:start])), "") for row in rows)
     _refuse_doubtful_labels(block, labels, header, start, end)
@@ -193,9 +193,9 @@ def _tables(block: _Block) -> list[_Table]:
         spans = [(start, free[0]), (free[-1] + 1, end)]
     tables = []
     for a, b in spans:
-        columns = tuple(header[a:b]) if all(header[a:b]) else ()
+        columns = tuple(header[a:b]) if all(header[a:b]) and (b < end or not header[b]) else ()
         titles = [row.cells[a - start : b] for row in (block.above[:-1] if columns else block.above)]
-        heading = " ".join(titles[-1]) if titles else ""
+        heading = " ".join(titles[-1]) if titles else " ".join(header[a - start : a])
         cells = [Row(row.line, row.cells[a:b]) for row in rows]
         tables.append(_Table(cells, a, (labels if all(labels) else (), columns), heading))
     return tables

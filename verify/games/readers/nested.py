@@ -57,7 +57,7 @@ def from_record(record: Mapping[Any, Any]) -> Contents:
     else:
         found = excerpt(", ".join(map(str, record)))
         raise InputError(f"a game needs 'payoffs', or a matrix 'A' and perhaps 'B'; the names here are {found}")
-    labels = fields.get("labels")
+    labels: Any = fields.get("labels")
     named = tuple(tuple(map(str, own)) for own in labels) if is_list(labels) and all(map(is_list, labels)) else ()
     title, kind = fields.get("title"), fields.get("kind")
     return Contents(payoffs, title if isinstance(title, str) else "", named, None if kind is None else str(kind))
@@ -99,7 +99,8 @@ class _Bracket:
 
 def read_literal(text: str) -> Contents:
     """[[1, -1], [-1, 1]], [1 -1; -1 1], two such matrices, or assignments to A and B. Nothing is evaluated."""
-    stack, names, last = [_Bracket("")], [], ""
+    stack, last = [_Bracket("")], ""
+    names: list[str] = []
 
     def fault(message: str) -> InputError:
         return InputError(f"{position(text, token.start())}: {message}")

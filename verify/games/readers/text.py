@@ -9,14 +9,14 @@ from verify.games.readers import Contents, grid, nested, nfg
 from verify.games.readers.cells import MISSING, is_numeric, is_payoff
 from verify.games.readers.grid import Row
 
-#: The first wins a tie. The last two are those of Markdown and LaTeX.
-DELIMITERS = "\t;, |&"
+#: The first wins a tie. Markdown has the bar, and LaTeX the ampersand.
+DELIMITERS = "\t;,|& "
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 2000
 
 _COMMENT = re.compile(r"[#%]|//")
 _LITERAL = re.compile(r"import |(?:\w{1,40}\s*=\s*)?(?:[\[{]|\(\s*[\[(]|(?:np\.|numpy\.)?(?:array|[Mm]atrix)\()")
-_RULE = re.compile(r"(?=.*(--|==))[-=|:+ ]+|\\hline|sep=.")
-_HEADING = re.compile(r"(?i)\D*\b(player|game|table|figure|example|matrix)\s*[0-9]+\b\D*|.*:")
+_RULE = re.compile(r"(?=.*(--|==))[-=|:+ ]+|\\hline|sep=.|```\w*")
+_HEADING = re.compile(r"(?i)\D*\b(player|game|table|figure|example|matrix)\s*[0-9]+\b\D*|.*[:=]")
 # Inside round brackets, what could divide cells is swapped for a private character until the line is split.
 _HIDE, _SHOW = str.maketrans(",; ", "\ue000\ue001\ue002"), str.maketrans("\ue000\ue001\ue002", ",; ")
 
@@ -25,8 +25,8 @@ def read(text: str) -> Contents:
     if "\0" in text:
         raise InputError("this is not UTF-8 text; save it as CSV UTF-8, .xlsx or .npy")
     text = re.sub(r"\r\n?", "\n", text)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if not _is_comment(line)]
-    filled = [line.strip() for _, line in lines if line.strip()]
+    lines = list(enumerate(text.split("\n"), 1))
+    filled = [line.strip() for _, line in lines if line.strip() and not _is_comment(line)]
     first = filled[0] if filled else ""
     if first.startswith("EFG "):
         raise InputError("this is a game in extensive form; export it from Gambit as .nfg")
@@ -34,13 +34,15 @@ def read(text: str) -> Contents:
         return nfg.read(text)
     if re.match(r'\s*\{\s*["}]', text):
         return nested.read_json(text)
-    if _LITERAL.match(first) or re.fullmatch(r"\w{1,40}\s*=", first):
+    if _LITERAL.match(" ".join(filled[:2])):
         return nested.read_literal(text)
     if len(filled) == 1 and ";" in first.rstrip(";"):
         if re.fullmatch(r"([-+]?[0-9]+,[0-9]+(;|$))+", first):
             raise InputError("this may be one row with decimal commas or several rows; put each row on a line")
         return nested.read_literal(f"[{first}]")
-    sample = [(number, line[:_SAMPLE_WIDTH]) for number, line in lines if line.strip()][:_SAMPLE_LINES]
+    sample = [(number, line[:_SAMPLE_WIDTH]) for number, line in lines if line.strip() and not _is_comment(line)][
+        :_SAMPLE_LINES
+    ]
     delimiter = max(DELIMITERS, key=lambda candidate: _fit(sample, candidate))
     return grid.read(_rows(lines, delimiter), semicolons=delimiter == ";")
 
@@ -52,17 +54,17 @@ def _is_comment(line: str) -> bool:
 
 
 def _fit(lines: list[tuple[int, str]], delimiter: str) -> tuple[int, int]:
-    """How many digits a delimiter puts in numeric cells, and then how many characters it leaves outside labels."""
-    digits = labelled = 0
+    """How many digits a delimiter puts in numeric cells, and in how many rows."""
+    digits = rows = 0
     try:
         for row in _rows(lines, delimiter):
             if len(row.texts) > 1:
                 numeric = [cell for cell in row.texts if is_numeric(cell) and not _is_torn(cell)]
                 digits += sum(map(str.isdigit, "".join(numeric)))
-                labelled += bool(numeric)
+                rows += bool(numeric)
     except InputError:
         return -1, 0
-    return digits, labelled
+    return digits, rows
 
 
 def _is_torn(cell: str) -> bool:
@@ -74,7 +76,9 @@ def _is_torn(cell: str) -> bool:
 
 def _rows(lines: list[tuple[int, str]], delimiter: str) -> Iterator[Row]:
     for number, line in lines:
-        if _RULE.fullmatch(line.strip()):
+        if _is_comment(line) and grid.owner(line) is not None:
+            yield Row(number, [line.strip()])
+        if _is_comment(line) or _RULE.fullmatch(line.strip()):
             continue
         has_brackets = "(" in line
         if has_brackets:
