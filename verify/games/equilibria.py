@@ -104,10 +104,8 @@ def wsne(game: Any, kind: str | None = None) -> WeaklyStable:
     found: dict[Support, Component] = {}
     undecided = []
     for support in equalising_supports(ranks):
-        if all(len(actions) == 1 for actions in support):
-            gains = []  # the search keeps a single profile only when no action beats it
-        else:
-            gains = deviation_gains(payoffs, support)
+        # The search keeps a single profile only when no action beats it.
+        gains = [] if all(len(actions) == 1 for actions in support) else deviation_gains(payoffs, support)
         if all(sum(size > 1 for size in gain.shape) <= 1 for gain in gains):
             component = _polytopes(gains, support, payoffs[0].shape, strict)
         else:

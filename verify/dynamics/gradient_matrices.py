@@ -1,0 +1,104 @@
+"""Exact linear algebra of gradient methods on bilinear games, in python-flint."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import acb, arb, ctx, fmpq, fmpq_mat, fmpq_poly
+
+from verify.dynamics.gradient_rates import WEIGHTS
+
+BITS = 160
+
+
+def exact_number(value: Any) -> fmpq:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def exact_matrix(rows: Iterable[Iterable[Any]]) -> fmpq_mat:
+    return fmpq_mat([[exact_number(entry) for entry in row] for row in rows])
+
+
+def fraction(value: fmpq | arb) -> Fraction:
+    """An exact number, or the midpoint of a ball."""
+    exact = value.mid().fmpq() if isinstance(value, arb) else value
+    return Fraction(int(exact.p), int(exact.q))
+
+
+def identity(size: int) -> fmpq_mat:
+    return fmpq_mat([[int(j == k) for k in range(size)] for j in range(size)])
+
+
+def _blocks(rows: Sequence[Sequence[fmpq_mat]]) -> fmpq_mat:
+    return fmpq_mat([a + b for left, right in rows for a, b in zip(left.tolist(), right.tolist(), strict=True)])
+
+
+def field_matrix(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
+    """J = [[0, A], [B', 0]]."""
+    n, p = A.nrows(), A.ncols()
+    return _blocks([[fmpq_mat(n, n), A], [B.transpose(), fmpq_mat(p, p)]])
+
+
+def transition_matrix(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> fmpq_mat:
+    """The matrix M that takes (z_t, z_{t-1}) to (z_{t+1}, z_t)."""
+    now, before = (exact_number(eta * weight) * J for weight in WEIGHTS[method])
+    one = identity(J.nrows())
+    return _blocks([[one + now, before], [one, 0 * one]])
+
+
+def pseudo_inverse(A: fmpq_mat) -> fmpq_mat:
+    """A^+ = R' (C'AR')^-1 C', where the columns of C and the rows of R are bases of A's."""
+    (rows, rank), (columns, _) = A.rref(), A.transpose().rref()
+    if not rank:
+        return A.transpose()
+    Rt, Ct = fmpq_mat(rows.tolist()[:rank]).transpose(), fmpq_mat(columns.tolist()[:rank])
+    return Rt * (Ct * A * Rt).solve(Ct)
+
+
+def smaller_product(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
+    """B'A or AB', whichever is smaller. They have the same non-zero eigenvalues."""
+    return B.transpose() * A if A.ncols() <= A.nrows() else A * B.transpose()
+
+
+def nonzero_eigenvalues(S: fmpq_mat) -> list[acb]:
+    """Balls around them, with multiplicity. A real one has an imaginary part of exactly 0."""
+    with ctx.workprec(BITS):
+        return [root for root, times in S.charpoly().complex_roots() for _ in range(times) if not root.is_zero()]
+
+
+def roots_below(P: fmpq_poly, bound: Fraction) -> bool:
+    """For a monic P with real roots only, whether all are below the bound: then P(X + bound) has no sign change."""
+    return all(c > 0 for c in P(fmpq_poly([exact_number(bound), 1])).coeffs())
+
+
+class Root(NamedTuple):
+    """`side` is -1, 0 or 1 for a root inside, on or outside the unit circle."""
+
+    ball: acb
+    times: int
+    side: int
+
+
+def located_roots(P: fmpq_poly) -> list[Root]:
+    """The roots of a polynomial, each placed exactly against the unit circle."""
+    located = []
+    for factor, times in P.factor()[1]:
+        # An irreducible factor with a root l on the circle also has the root 1/l, so its coefficients are symmetric.
+        coefficients = factor.coeffs()
+        symmetric = coefficients[::-1] in (coefficients, [-c for c in coefficients])
+        bits, sides = BITS // 2, [None]
+        while None in sides:
+            bits *= 2
+            with ctx.workprec(bits):
+                balls = [ball for ball, _ in factor.complex_roots()]
+                sides = [_side(ball, balls, symmetric) for ball in balls]
+        located += [Root(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]
+    return located
+
+
+def _side(ball: acb, balls: list[acb], symmetric: bool) -> Any:
+    if abs(ball) < 1 or abs(ball) > 1:
+        return 1 if abs(ball) > 1 else -1
+    # The mirror image of a root in the circle is then a root too; if it can only be this one, the root is on the circle.
+    mirror = 1 / ball.conjugate()
+    return 0 if symmetric and all(other is ball or not mirror.overlaps(other) for other in balls) else None

@@ -1,0 +1,133 @@
+"""Exact answers about a general-sum bilinear game: the hypotheses of Renault's theorem, and the fate of one start."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import acb, acb_mat, acb_poly, ctx, fmpq_mat, fmpq_poly
+
+from verify.dynamics.gradient_matrices import (
+    BITS,
+    Root,
+    exact_matrix,
+    field_matrix,
+    fraction,
+    located_roots,
+    roots_below,
+    transition_matrix,
+)
+
+CONVERGES, PAYOFFS_GROW, BOUNDED, UNBOUNDED = "converges", "payoffs-to-infinity", "oscillates", "diverges"
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """`holds` is None for a condition on the step when the spectrum is not real."""
+
+    name: str
+    text: str
+    holds: bool | None
+
+
+def hypotheses(A: fmpq_mat, B: fmpq_mat, eta: Fraction) -> tuple[Hypothesis, ...]:
+    """The four conditions on the game, then the printed, the corrected and the sharp range of the step."""
+    S = B.transpose() * A
+    P, Q, least = S.charpoly(), (-S).charpoly(), S.minpoly()
+    real = all(root.imag.is_zero() for root, _ in least.complex_roots())
+    rank = A.rank() if A.rank() == B.rank() else None
+    has_positive = any(c < 0 for c in P.coeffs())
+    quarter = 1 / (4 * eta**2)
+    steps = [
+        ("step-printed", "mu_max > 0 and eta < 1/(2 sqrt(mu_max)), with mu_max the largest eigenvalue of B'A",
+         has_positive and roots_below(P, quarter)),
+        ("step-corrected", "eta < 1/(2 sqrt(rho)), with rho the spectral radius of B'A",
+         roots_below(P, quarter) and roots_below(Q, quarter)),
+        ("step-sharp", "-1/3 < eta^2 mu < 4/9 for every eigenvalue mu of B'A",
+         roots_below(P, 4 / (9 * eta**2)) and roots_below(Q, 1 / (3 * eta**2))),
+    ]  # fmt: skip
+    return (
+        Hypothesis("real", "B'A has real eigenvalues only", real),
+        Hypothesis("diagonalisable", "B'A is diagonalisable", least.gcd(least.derivative()).degree() == 0),
+        Hypothesis("columns", "Ker(A) + Im(B') is direct and is the whole space", (A * B.transpose()).rank() == rank),
+        Hypothesis("rows", "Ker(B') + Im(A) is direct and is the whole space", S.rank() == rank),
+        *(Hypothesis(name, text, holds if real else None) for name, text, holds in steps),
+    )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one orbit does.
+
+    `rate` is the greatest modulus among the modes that the start excites, the limit aside. `payoffs_grow` says whether
+    both payoffs tend to +infinity, and is None when the leading modes do not settle it.
+    """
+
+    kind: str
+    rate: float
+    payoffs_grow: bool | None
+    limit: tuple[Fraction, ...] | None = None
+
+
+def outcome(
+    A: fmpq_mat,
+    B: fmpq_mat,
+    eta: Fraction,
+    start: Sequence[Fraction],
+    previous: Sequence[Fraction],
+    method: str = "ogda",
+) -> Outcome:
+    """The fate of the orbit from z_0 = start and z_{-1} = previous, read off the least recurrence that it satisfies."""
+    M = transition_matrix(field_matrix(A, B), eta, method)
+    states = [exact_matrix([entry] for entry in (*start, *previous))]
+    whole = M.minpoly()
+    for _ in range(whole.degree()):
+        states.append(M * states[-1])
+    orbit = fmpq_mat([state.entries() for state in states])
+
+    def applied(P: fmpq_poly) -> list:
+        """P(M) times the first state."""
+        return (fmpq_mat([[P[k] for k in range(len(states))]]) * orbit).entries()
+
+    least = whole
+    for factor, times in whole.factor()[1]:
+        for _ in range(times):
+            least = least if any(applied(least // factor)) else least // factor
+    moving = least // fmpq_poly([-1, 1]) if least(1) == 0 else least
+    roots = located_roots(moving)
+    rate = max((float(abs(root.ball)) for root in roots), default=0.0)
+    if all(root.side < 0 for root in roots):
+        return Outcome(CONVERGES, rate, False, tuple(fraction(c / moving(1)) for c in applied(moving)[: len(start)]))
+    if moving(1) != 0 and all(root.side < 0 or (root.side == 0 and root.times == 1) for root in roots):
+        return Outcome(BOUNDED, rate, False)
+    grow = False if A == -B or not A.rank() or not B.rank() else _payoffs_grow(A, B, least, roots, orbit)
+    return Outcome(PAYOFFS_GROW if grow else UNBOUNDED, rate, grow)
+
+
+def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[Root], orbit: fmpq_mat) -> bool | None:
+    """Decide from the leading term of an unbounded orbit, when one real root or one conjugate pair outgrows the rest."""
+    with ctx.workprec(BITS):
+        upper = [root for root in roots if not root.ball.imag < 0]
+        lead = max(upper, key=lambda root: abs(root.ball).mid())
+        l = lead.ball
+        if lead.side <= 0 or not all(root is lead or abs(root.ball) < abs(l) for root in upper):
+            return None
+        if l.imag.is_zero():
+            # The term is l^t (x, y) with Ay = nu x and B'x = nu y, so the payoffs go as nu |x|^2 and nu |y|^2. Here
+            # eta nu is l (l - 1) / (2l - 1) for OGDA and l - 1 for GDA, and both have the sign of l.
+            return bool(l.real > 0)
+        quotient = acb_poly(least) // acb_poly([-l, 1])
+        weights = quotient.coeffs() + [acb(0)] * (orbit.nrows() - len(quotient.coeffs()))
+        z = (acb_mat([weights]) * acb_mat(orbit)).entries()
+        x, y = acb_mat([z[: A.nrows()]]), acb_mat([[entry] for entry in z[A.nrows() : A.nrows() + A.ncols()]])
+        # Each payoff goes as |l|^2t (mean + swing cos(2t arg l + phase)). Unless l^2 is real, the cosine is at most
+        # -1/2 infinitely often.
+        parts = [((x.conjugate() * acb_mat(U) * y)[0, 0].real, abs((x * acb_mat(U) * y)[0, 0])) for U in (A, B)]
+        if all(mean > swing for mean, swing in parts):
+            return True
+        turning = not l.real.contains(0) and not l.imag.contains(0)
+        return False if any(mean < swing / 2 if turning else mean < 0 for mean, swing in parts) else None
+
+
+def converges_from_every_start(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> bool:
+    least = transition_matrix(J, eta, method).minpoly()
+    return all(root.side < 0 for root in located_roots(least // fmpq_poly([-1, 1]) if least(1) == 0 else least))

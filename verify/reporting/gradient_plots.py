@@ -1,0 +1,79 @@
+"""The measured decay of a gradient method beside the predicted one."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from verify.dynamics import gradient_rates
+from verify.errors import InputError, excerpt
+from verify.simulation.gradient.result import Gradient
+from verify.simulation.gradient.runs import NOISE
+
+
+def saved(figure: Figure, path: str | Path | None) -> Figure:
+    if path is not None:
+        if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"a plot needs a .png, .svg or .pdf file, not {excerpt(path, 200)}")
+        try:
+            figure.savefig(path, dpi=130)
+        except OSError as error:
+            raise InputError(f"cannot write {excerpt(path, 200)}: {error.strerror}") from error
+    return figure
+
+
+def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
+    """The distance to the limit, the orbit, and for zero-sum OGDA the rate at every step. With a path, it is saved."""
+    if result.run is None:
+        raise InputError("a plot needs a run: give ogda a start, such as start='random'")
+    runs = [(result.setting if result.payoff is None else "zero-sum", result)]
+    runs += [(name, other) for name, other in [("plain", result.baseline), ("auxiliary", result.auxiliary)] if other]
+    has_curve = result.setting == "zero-sum" and result.best_eta is not None
+    figure = Figure(figsize=(14 if has_curve else 10, 4.4), layout="constrained")
+    decay, orbit, *curve = figure.subplots(1, 2 + has_curve)
+    for k, (name, own) in enumerate(runs):
+        _draw_run(decay, orbit, own, name, f"C{k}")
+    target = "each stationary point" if result.auxiliary else "the limit"
+    if result.limit is None and not result.stationary:
+        target = "the origin" if result.rank is None else "the nearest equilibrium"
+    decay.set(title=f"Distance to {target}", xlabel="step", yscale="log")
+    decay.legend()
+    orbit.set(title="Orbit", xlabel="$x_1$", ylabel="$y_1$")
+    if has_curve:
+        _draw_rates(curve[0], result)
+    moved = "; the equilibrium is not kept" * (result.equilibrium_kept is False)
+    figure.suptitle(result.summary().title + moved, parse_math=False)
+    return saved(figure, path)
+
+
+def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str) -> None:
+    run, rate = result.run, result.start_rate or result.rate
+    assert run is not None and result.start is not None
+    size = max(run.distances[0], np.abs(run.points[0]).max()) or 1.0
+    distances = np.maximum(run.distances, size * 1e-17)
+    measured = "" if run.measured_rate is None else f", measured {run.measured_rate:.6g}"
+    decay.plot(run.times, distances, colour, lw=3, alpha=0.45, label=rf"{name}, $\eta$ = {result.eta:.4g}{measured}")
+    if rate:
+        # The prediction is a slope; its height is that of the run, halfway to where rounding takes over.
+        middle = int((np.minimum.accumulate(distances) > NOISE * size).sum()) // 2
+        logs = np.log(distances[middle]) + (run.times - run.times[middle]) * np.log(rate)
+        inside = (logs > np.log(distances.min()) - 3) & (logs < np.log(distances.max()) + 3)
+        decay.plot(run.times[inside], np.exp(logs[inside]), colour, ls="--", lw=1.2, label=f"predicted {rate:.6g}")
+    early = run.points[: max(3, int((np.maximum.accumulate(run.distances) < 30 * size).sum()))]
+    x, y = early[:, 0], early[:, len(result.start[0])]
+    orbit.plot(x, y, colour, lw=0.8, marker=".", ms=3, ls="-" if run.steps < len(run.times) else "")
+    orbit.plot(x[0], y[0], "ko")
+    orbit.annotate("start", (x[0], y[0]), xytext=(5, 5), textcoords="offset points")
+
+
+def _draw_rates(axes: Axes, result: Gradient) -> None:
+    assert result.max_eta and result.best_eta and result.best_rate and result.rate
+    etas = np.sort(np.append(np.linspace(0, 1.02 * result.max_eta, 600), result.best_eta))
+    axes.plot(etas, [gradient_rates.rate(eta, result.mu_min, result.mu_max) for eta in etas], "C0")
+    axes.axhline(1, color="0.6", lw=0.8)
+    axes.plot(result.best_eta, result.best_rate, "C1*", ms=13, label="best step")
+    if result.eta <= etas[-1]:
+        axes.plot(result.eta, result.rate, "ko", ms=4, label="this run")
+    axes.set(title="Rate", xlabel=r"$\eta$", ylabel=r"$\lambda(\eta)$")
+    axes.legend()

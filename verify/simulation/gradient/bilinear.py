@@ -1,0 +1,184 @@
+"""Gradient methods on the unconstrained game (x'Ay, x'By)."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.dynamics import gradient_rates as rates
+from verify.errors import InputError
+from verify.exact import rational
+from verify.simulation.gradient.matrices import DELICATE, EXACT_SIZE, PayoffMatrix
+from verify.simulation.gradient.result import Gradient, Settings
+from verify.simulation.gradient.runs import best_step, default_steps, measure, modal_rate, orbit
+
+
+def zero_sum(A: PayoffMatrix, settings: Settings) -> Gradient:
+    """Theorem 1 of the slides: everything follows from the extreme singular values."""
+    spectrum, optimistic = A.spectrum, settings.method == "ogda"
+    if not spectrum.rank:
+        result = settings.result("zero-sum", settings.eta or Fraction(1), rate=0.0, converges=True, rank=0)
+        return _from_start(result, A, None, settings, _projection(A, settings))
+    best_eta = rates.best_eta(spectrum.mu_min, spectrum.mu_max)
+    eta = settings.eta or rational(best_eta)
+    # The rate has an infinite slope at eta^2 mu = 1/4, and convergence ends at 1/3.
+    s_min, s_max = eta**2 * spectrum.mu_min, eta**2 * spectrum.mu_max
+    if settings.eta and A.decidable and min(abs(4 * s_min - 1), abs(4 * s_max - 1)) < DELICATE:
+        spectrum = A.exact_spectrum
+    mu_min, mu_max = spectrum.mu_min, spectrum.mu_max
+    result = settings.result(
+        "zero-sum", eta, rate=rates.gda_growth(s_max), converges=False, rank=spectrum.rank,
+        mu_min=float(mu_min), mu_max=float(mu_max), notes=_rank_notes(A),
+    )  # fmt: skip
+    if optimistic:
+        best_rate = rates.best_rate(mu_min / mu_max)
+        result = replace(
+            result,
+            rate=rates.rate(eta, mu_min, mu_max) if settings.eta else best_rate,
+            converges=_below_threshold(A, eta) if settings.eta else True,
+            best_eta=best_eta,
+            best_rate=best_rate,
+            max_eta=1 / math.sqrt(3 * mu_max),
+            beta=float(rates.beta(mu_min / mu_max)),
+        )
+        if not settings.eta and A.decidable and 3 * s_max > 1 - 1e-12:
+            # The best step is within rounding of the threshold; stay on its near side.
+            result = replace(result, eta=float(eta) * (1 - 1e-14))
+    return _from_start(result, A, None, settings, _projection(A, settings))
+
+
+def _rank_notes(A: PayoffMatrix) -> tuple[str, ...]:
+    spectrum = A.spectrum
+    if spectrum.cutoff is not None:
+        return (f"The rank is numerical: singular values below {spectrum.cutoff:.2g} count as 0.",)
+    if spectrum.mu_min < spectrum.mu_max / 10**15:
+        return ("A is very close to a matrix of lower rank, so its slowest mode has a rate within rounding of 1.",)
+    return ()
+
+
+def _below_threshold(A: PayoffMatrix, eta: Fraction) -> bool | None:
+    """Whether eta^2 mu_max < 1/3; None if floats cannot tell and the matrix is too large for exact arithmetic."""
+    margin = 1 - 3 * eta**2 * A.spectrum.mu_max
+    if abs(margin) > 1e-12:
+        return margin > 0
+    if not A.small:
+        return None
+    from verify.dynamics.gradient_matrices import roots_below, smaller_product
+
+    return roots_below(smaller_product(A.exact, A.exact).charpoly(), 1 / (3 * eta**2))
+
+
+def _projection(A: PayoffMatrix, settings: Settings) -> Any:
+    """The equilibrium nearest the start: x on Ker A' and y on Ker A."""
+    if settings.start is None:
+        return None
+    if A.decidable:
+        from verify.dynamics.gradient_matrices import exact_matrix, fraction, pseudo_inverse
+
+        x, y = (exact_matrix([entry] for entry in part) for part in settings.start)
+        inverse = pseudo_inverse(A.exact)
+        parts = x - A.exact * (inverse * x), y - inverse * (A.exact * y)
+        return tuple(fraction(entry) for part in parts for entry in part.entries())
+    if A.spectrum.rank == max(A.shape):
+        return (0.0,) * sum(A.shape)
+    x, y = (np.array(part, dtype=float) for part in settings.start)
+    return (*(x - A.floats @ (A.pseudo_inverse @ x)).tolist(), *(y - A.pseudo_inverse @ (A.floats @ y)).tolist())
+
+
+def accelerated(A: PayoffMatrix, settings: Settings) -> Gradient:
+    """Theorem 3 of the slides: B = -(A^+)' makes every non-zero eigenvalue of B'A equal to -1."""
+    baseline = zero_sum(A, replace(settings, eta=None))
+    if not A.spectrum.rank:
+        return baseline
+    one, eta = Fraction(1), settings.eta or Fraction(1, 2)
+    result = settings.result(
+        "accelerated", eta, rate=rates.mode_rate(eta**2), converges=3 * eta**2 < 1, rank=A.spectrum.rank,
+        best_eta=rates.best_eta(one, one), best_rate=rates.best_rate(one), max_eta=1 / math.sqrt(3), baseline=baseline,
+        notes=(*_rank_notes(A), "The gain is in iterations: computing A^+ already gives the limit."),
+    )  # fmt: skip
+    if settings.start is None:
+        return result
+    if A.decidable:
+        from verify.dynamics.gradient_matrices import fraction, pseudo_inverse
+
+        B = PayoffMatrix([list(map(fraction, row)) for row in (-pseudo_inverse(A.exact)).transpose().tolist()])
+    else:
+        B = PayoffMatrix(-A.pseudo_inverse.T)
+    return _from_start(result, A, B, settings, _projection(A, settings))
+
+
+def general_sum(A: PayoffMatrix, B: PayoffMatrix, settings: Settings) -> Gradient:
+    from verify.dynamics.gradient_matrices import field_matrix, fraction, nonzero_eigenvalues, smaller_product
+    from verify.dynamics.gradient_outcome import converges_from_every_start, hypotheses
+
+    method, optimistic = settings.method, settings.method == "ogda"
+    opposed: list[Fraction] = []  # the -mu, when all are positive: each mode then moves as in a zero-sum game
+    if A.small:
+        balls = nonzero_eigenvalues(smaller_product(A.exact, B.exact))
+        mus = np.array([complex(ball) for ball in balls])
+        if optimistic and all(ball.imag.is_zero() and ball.real < 0 for ball in balls):
+            opposed = sorted(-fraction(ball.real) for ball in balls)
+        J = field_matrix(A.exact, B.exact)
+        drifts = J.rank() > (J * J).rank()  # a Jordan block at 0 makes some orbits grow like a power of t
+    else:
+        mus, drifts = np.linalg.eigvals(B.floats.T @ A.floats).astype(complex), False
+        mus = mus[abs(mus) > max(A.shape) * np.finfo(float).eps * abs(mus).max()]
+    nus = np.concatenate([np.sqrt(mus), -np.sqrt(mus)])
+    best_eta, best_rate = (None, None) if drifts else best_step(nus, method)
+    if opposed and not drifts:
+        best_eta, best_rate = rates.best_eta(opposed[0], opposed[-1]), rates.best_rate(opposed[0] / opposed[-1])
+    radius = float(abs(nus).max(initial=0)) or 1.0
+    eta = settings.eta or rational(best_eta or f"{1 / (4 * radius):.2g}")
+    rate = rates.rate(eta, opposed[0], opposed[-1]) if opposed else float(modal_rate(nus, float(eta), method))
+    result = settings.result("general-sum", eta, rate=max(rate, float(drifts)), best_eta=best_eta, best_rate=best_rate)
+    if not A.small:
+        note = f"Beyond {EXACT_SIZE} rows plus columns the rates are floats and nothing is decided exactly."
+        return _from_start(replace(result, notes=(note,)), A, B, settings)
+    converges = not drifts and (converges_from_every_start(J, eta, method) if abs(rate - 1) < DELICATE else rate < 1)
+    result = replace(result, converges=converges, hypotheses=hypotheses(A.exact, B.exact, eta) if optimistic else ())
+    return _from_start(result, A, B, settings)
+
+
+def _from_start(
+    result: Gradient, A: PayoffMatrix, B: PayoffMatrix | None, settings: Settings, nearest: Any = None
+) -> Gradient:
+    """Add the fate of the start and a measured run. `nearest` is the limit that a theorem gives to convergent runs."""
+    n = A.shape[0]
+    if settings.start is None or settings.previous is None:
+        unique = result.converges and result.rank == max(A.shape)
+        return replace(result, limit=((0,) * n, (0,) * n)) if unique else result
+    start, previous = sum(settings.start, ()), sum(settings.previous, ())
+    eta = settings.eta or rational(result.eta)
+    limit, kind, grow, start_rate = None, None, None, None
+    if nearest is not None and result.converges:
+        limit, kind, grow = nearest, "converges", False
+    if A.decidable if nearest is not None else A.small:
+        from verify.dynamics.gradient_outcome import outcome
+
+        if limit is None or sum(A.shape) <= EXACT_SIZE // 4:
+            fate = outcome(A.exact, -A.exact if B is None else B.exact, eta, start, previous, settings.method)
+            limit, kind, grow, start_rate = fate.limit, fate.kind, fate.payoffs_grow, fate.rate
+
+    Bt = -A.floats.T if B is None else B.floats.T
+
+    def gradient(z: NDArray) -> NDArray:
+        return np.concatenate([A.floats @ z[n:], Bt @ z[:n]])
+
+    steps = default_steps(start_rate or result.rate) if settings.steps is None else settings.steps
+    z, before = np.array(start, dtype=float), np.array(previous, dtype=float)
+    try:
+        reference = np.array(limit or nearest or 0 * z, dtype=float)
+    except OverflowError:
+        raise InputError("the limit is too large for floats") from None
+    run = measure(*orbit(gradient, z, before, eta, steps, settings.method, linear=True), reference)
+    return replace(
+        result,
+        limit=None if limit is None else (limit[:n], limit[n:]),
+        outcome=kind,
+        payoffs_grow=grow,
+        start_rate=start_rate,
+        run=run,
+    )

@@ -1,0 +1,186 @@
+"""The function behind `verify play`."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.errors import InputError
+from verify.exact import Number, count, point, positive
+from verify.games.equilibria_supports import Support, action_names, payoff_tensors
+from verify.games.loading import load
+from verify.simulation import work
+from verify.simulation.play import rare
+from verify.simulation.play.batches import BATCH, LANES, Job, run_batch
+from verify.simulation.play.bounds import clopper_pearson, coordination_lock_in, regret_bound
+from verify.simulation.play.chain import Chain
+from verify.simulation.play.kernel import RESOLUTION
+from verify.simulation.play.result import LockIn, Play, Regret
+
+MAX_RUNS, MAX_STEPS = 10**10, 10**10
+#: The stages recorded after the start, however long the run.
+MARKS = 100
+#: A lock-in seen in fewer runs than this is rare. So many of them, the likeliest first, get importance sampling.
+RARE, MOST_RARE = 10, 8
+
+
+def play(
+    game: Any,
+    eta: Any = "1/10",
+    *,
+    runs: Number = 10_000,
+    steps: Number | None = None,
+    weights: Any = None,
+    seed: int = 0,
+    kind: str | None = None,
+    confidence: Number = "0.95",
+    tolerance: Number = "1e-9",
+    paths: int = 8,
+    importance: bool = True,
+    threads: int | None = None,
+    progress: work.Progress | None = None,
+) -> Play:
+    """Run exponential weights with realised actions many times, and estimate where play locks in.
+
+    `eta` is one step or one per player, and `weights` the initial weights, "1,2;1,1" or a list per player. By default
+    the weights are equal and `steps` is long enough for most games to lock in. The result does not depend on `threads`.
+    """
+    game = load(game, kind)
+    payoffs = payoff_tensors(game)
+    shape = payoffs[0].shape
+    chain = Chain(payoffs, _etas(eta, len(shape)), _weights(weights, shape))
+    runs, seed = count(runs, "runs", 1, MAX_RUNS), count(seed, "the seed")
+    steps = _horizon(chain) if steps is None else count(steps, "steps", 1, MAX_STEPS)
+    level, risk = float(positive(confidence, "the confidence")), positive(tolerance, "the tolerance")
+    if level >= 1 or not 1e-300 <= risk <= Fraction(1, 100):
+        raise InputError("the confidence must be below 1, and the tolerance between 1e-300 and 0.01")
+    marks = np.unique(np.linspace(0, steps, MARKS + 1).round().astype(np.int64))
+    job = Job(chain, runs, marks, seed, min(count(paths, "paths", 0, LANES), runs), float(risk))
+
+    held: Counter[Support] = Counter()
+    sums, squares = np.zeros((len(marks), 1 + len(shape))), np.zeros(len(shape))
+    batches = range(-(-runs // BATCH))
+    for index, tally in enumerate(work.run(partial(run_batch, job), batches, threads=threads, progress=progress)):
+        if not index:
+            traced, centre = tally.paths.transpose(1, 2, 0), tally.regrets.mean(axis=1)
+        held += tally.held
+        sums += tally.sums
+        squares += ((tally.regrets - centre[:, None]) ** 2).sum(axis=1)
+    means, traced = sums / runs, traced * (traced > RESOLUTION)
+    variances = np.maximum(squares - runs * (means[-1, 1:] - centre) ** 2, 0) / max(runs - 1, 1)
+
+    names = action_names(game, shape)
+    locks = [_lock_in(job, number, held, names, level) for number in range(len(chain.strict))]
+    seldom = [number for number, lock in enumerate(locks) if importance and lock.count < min(RARE, runs / 2)]
+    for number in sorted(seldom, key=lambda number: -locks[number].log10_at_least)[:MOST_RARE]:
+        size = min(max(runs // 4, 4000), 250_000)
+        locks[number] = _sharpened(locks[number], rare.importance(chain, number, size, _horizon(chain), seed, level))
+    return Play(
+        eta=tuple(chain.etas),
+        runs=runs,
+        steps=steps,
+        seed=seed,
+        confidence=level,
+        tolerance=job.tolerance,
+        lock_in=tuple(locks),
+        open=runs - sum(lock.count for lock in locks),
+        trapped=sum(n for block, n in held.items() if not any(_inside(profile, block) for profile in chain.strict)),
+        regret=tuple(_regret(job, i, means[:, 1 + i], variances[i]) for i in range(len(shape))),
+        times=marks,
+        L=np.minimum(means[:, 0], 1) * (means[:, 0] > RESOLUTION),
+        L_paths=traced[chain.strict_actions].prod(axis=1).sum(axis=0),
+        paths=tuple(own.transpose(1, 2, 0) for own in chain.split(traced)),
+        title=game.title,
+        names=names,
+    )
+
+
+def _etas(value: Any, players: int) -> list[Fraction]:
+    parts = re.split("[,;]", value) if isinstance(value, str) else list(value) if np.ndim(value) else [value]
+    if len(parts) not in (1, players):
+        raise InputError(f"eta needs one number, or one for each of the {players} players, not {len(parts)}")
+    return [positive(part, "eta") for part in parts] * (players // len(parts))
+
+
+def _weights(value: Any, shape: tuple[int, ...]) -> Any:
+    if value is None:
+        return tuple((Fraction(1),) * size for size in shape)
+    weights = point(value if hasattr(value, "__len__") else [value], shape, "the list of initial weights")
+    return tuple(tuple(positive(w, "an initial weight") for w in own) for own in weights)
+
+
+def _horizon(chain: Chain) -> int:
+    """The stages in which the slowest odds at a strict equilibrium fall by e^100, within reason."""
+    margins = [m for profile in chain.strict for m in np.concatenate(chain.margins(tuple(zip(profile)))) if m > 0]
+    return round(min(max(100 / min(margins, default=1), 1000), 100_000))
+
+
+def _inside(profile: tuple[int, ...], block: Support) -> bool:
+    return all(action in actions for action, actions in zip(profile, block, strict=True))
+
+
+def _lock_in(job: Job, number: int, held: Counter[Support], names: Any, confidence: float) -> LockIn:
+    chain, profile = job.chain, job.chain.strict[number]
+    block = tuple(zip(profile))
+    hits = held[block]
+    possible = job.runs - hits - sum(n for other, n in held.items() if not _inside(profile, other))
+    log_bound = -float(chain.risk(block, chain.tables.start[:, None])[0])
+    # A counted run may still leave, and a run held elsewhere may still arrive, each with the tolerance at most.
+    lower = clopper_pearson(hits, job.runs, confidence)[0] * (1 - job.tolerance)
+    upper = min(clopper_pearson(hits + possible, job.runs, confidence)[1] + job.tolerance, 1.0)
+    bound = math.exp(log_bound)
+    return LockIn(
+        profile=tuple(action + 1 for action in profile),
+        name="(" + ", ".join(own[action] for own, action in zip(names, profile, strict=True)) + ")",
+        count=hits,
+        possible=possible,
+        probability=hits / job.runs if hits else None,
+        lower=max(lower, bound),
+        upper=max(upper, bound),
+        method="Clopper-Pearson" if lower > bound else "per-state bound and Clopper-Pearson",
+        log10_at_least=log_bound / math.log(10),
+        exact=_exact(chain, profile),
+    )
+
+
+def _exact(chain: Chain, profile: tuple[int, ...]) -> float | None:
+    """The closed form, in a 2x2 game with two strict equilibria where eta times every loss is the same."""
+    if chain.shape != (2, 2) or len(chain.strict) != 2:
+        return None
+    losses = {eta * abs(d) for i, eta in enumerate(chain.etas) for d in np.diff(chain.payoffs[i], axis=i).flat}
+    if len(losses) > 1 or min(losses) < 1e-6:
+        return None
+    l = sum(own[action] - own[1 - action] for own, action in zip(chain.split(chain.tables.start), profile, strict=True))
+    return coordination_lock_in(l, float(min(losses))) or None
+
+
+def _sharpened(lock: LockIn, estimate: rare.Importance | None) -> LockIn:
+    """The tilted runs have a horizon too, so their upper end counts only when no plain run is still on its way."""
+    if estimate is None:
+        return lock
+    upper = max(lock.upper, estimate.upper) if lock.possible else estimate.upper
+    return replace(
+        lock,
+        probability=estimate.estimate,
+        lower=estimate.lower,
+        upper=upper,
+        method="importance sampling",
+        importance=estimate,
+    )
+
+
+def _regret(job: Job, player: int, scaled: NDArray, variance: float) -> Regret:
+    """`scaled` is eta times the mean total regret at each mark."""
+    chain, stages = job.chain, job.marks[1:]
+    eta, norm = float(chain.etas[player]), float(chain.norms[player])
+    log_p0 = chain.split(chain.tables.start)[player].min()
+    bound = regret_bound(log_p0, eta, stages, norm, log=float)  # the least probability may underflow; its log does not
+    path = scaled[1:] / (eta * stages)
+    error = math.sqrt(variance / job.runs) / (eta * int(stages[-1])) if job.runs > 1 else None
+    return Regret(float(path[-1]), error, float(bound[-1]), path, bound)

@@ -1,0 +1,140 @@
+"""The compiled chain. Runs advance side by side, one in each column, so that the inner loops vectorise.
+
+The state is the log-weights. Play draws on plain weights, which a stage multiplies by a table entry; they are rebuilt
+from the log-weights often enough that no weight that matters can underflow.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.simulation.cache import compiled
+
+#: Between two rebuilds a log-weight falls by FALL at most, from -FLOOR at least. So no weight is subnormal, and one that
+#: was raised to the floor stays below e^(FALL - FLOOR) of the greatest, too small for a 52-bit draw.
+FALL, FLOOR = 320.0, 370.0
+#: A recorded probability below this may be a raised weight, and is reported as 0.
+RESOLUTION = 1e-18
+
+
+@compiled
+def advance(
+    first: NDArray,
+    strides: NDArray,
+    rows: NDArray,
+    moves: NDArray,
+    factors: NDArray,
+    period: int,
+    strict: NDArray,
+    marks: NDArray,
+    now: int,
+    stream: NDArray,
+    gained: NDArray,
+    earned: NDArray,
+    start: NDArray,
+    sums: NDArray,
+    paths: NDArray,
+) -> None:
+    """Play from stage `now` to the last mark, in place.
+
+    `gained` is each action's log-weight less its start, and `earned` the same sum over the actions played. `stream` holds
+    an SFC64 generator per run. At each mark `sums` gets the total of L and of each player's eta * regret, and `paths`
+    gets the strategies of the first runs.
+    """
+    players, runs = len(first) - 1, gained.shape[1]
+    weights, totals = np.empty_like(gained), np.empty((players, runs))
+    # A last row holds the number of the others' profile; with two players that is the opponent's action.
+    played, work, move = np.empty((players + 1, runs), np.uint64), np.empty(runs), np.empty(runs)
+    number = played[players]
+    s0, s1, s2, counter = stream[0], stream[1], stream[2], stream[3]
+    fresh = 0
+    for m in range(len(marks)):
+        while True:
+            if fresh == 0:
+                fresh = period
+                for i in range(players):
+                    work[:] = -np.inf
+                    totals[i] = 0.0
+                    for a in range(first[i], first[i + 1]):
+                        for r in range(runs):
+                            work[r] = max(work[r], start[a] + gained[a, r])
+                    for a in range(first[i], first[i + 1]):
+                        for r in range(runs):
+                            weights[a, r] = np.exp(max(start[a] + gained[a, r] - work[r], -FLOOR))
+                            totals[i, r] += weights[a, r]
+            if now == marks[m]:
+                break
+            # Rows are indexed in place: a slice costs a reference count, which is dear beside loops this short.
+            for i in range(players):
+                for r in range(runs):
+                    bits = s0[r] + s1[r] + counter[r]
+                    counter[r] += np.uint64(1)
+                    s0[r] = s1[r] ^ (s1[r] >> np.uint64(11))
+                    s1[r] = s2[r] + (s2[r] << np.uint64(3))
+                    s2[r] = ((s2[r] << np.uint64(24)) | (s2[r] >> np.uint64(40))) + bits
+                    work[r] = np.uint64(bits >> np.uint64(12) | np.uint64(0x3FF << 52)).view(np.float64) - 1.0
+                for r in range(runs):
+                    work[r] *= totals[i, r]
+                    totals[i, r] = 0.0
+                    played[i, r] = 0
+                for a in range(first[i], first[i + 1] - 1):
+                    row = np.uint64(a)
+                    for r in range(runs):
+                        left = work[r] - weights[row, r]
+                        work[r] = left
+                        played[i, r] += np.uint64(left >= 0.0)
+            for i in range(players):
+                other = np.uint64(1 - i if players == 2 else players)
+                if players > 2:
+                    for r in range(runs):
+                        number[r] = 0
+                    for j in range(players):
+                        stride = np.uint64(np.uint32(strides[i, j]))
+                        for r in range(runs if stride else 0):
+                            number[r] += stride * np.uint64(np.uint32(played[j, r]))
+                base, length = np.uint64(rows[first[i]]), np.uint64(rows[first[i] + 1] - rows[first[i]])
+                for r in range(runs):
+                    earned[i, r] += moves[base + played[i, r] * length + played[other, r]]
+                for a in range(first[i], first[i + 1]):
+                    row, at = np.uint64(a), np.uint64(rows[a])
+                    if length <= 4:  # choosing among a few values vectorises, where a look-up does not
+                        f0, f1, f2, f3 = (
+                            factors[rows[a]],
+                            factors[rows[a] + 1],
+                            factors[rows[a] + 2],
+                            factors[rows[a] + 3],
+                        )
+                        m0, m1, m2, m3 = moves[rows[a]], moves[rows[a] + 1], moves[rows[a] + 2], moves[rows[a] + 3]
+                        for r in range(runs):
+                            k = played[other, r]
+                            odd, high = k & np.uint64(1) != 0, k & np.uint64(2) != 0
+                            value = weights[row, r] * ((f3 if odd else f2) if high else (f1 if odd else f0))
+                            gained[row, r] += (m3 if odd else m2) if high else (m1 if odd else m0)
+                            weights[row, r] = value
+                            totals[i, r] += value
+                    else:
+                        for r in range(runs):
+                            k = at + played[other, r]
+                            work[r], move[r] = factors[k], moves[k]
+                        for r in range(runs):
+                            value = weights[row, r] * work[r]
+                            gained[row, r] += move[r]
+                            weights[row, r] = value
+                            totals[i, r] += value
+            now += 1
+            fresh -= 1
+        for e in range(len(strict)):
+            work[:] = 1.0
+            for i in range(players):
+                w, total = weights[strict[e, i]], totals[i]
+                for r in range(runs):
+                    work[r] *= w[r] / total[r]
+            sums[m, 0] += work.sum()
+        for i in range(players):
+            work[:] = -np.inf
+            for a in range(first[i], first[i + 1]):
+                g = gained[a]
+                for r in range(runs):
+                    work[r] = max(work[r], g[r])
+                for r in range(paths.shape[2]):
+                    paths[m, a, r] = weights[a, r] / totals[i, r]
+            sums[m, 1 + i] += work.sum() - earned[i].sum()

@@ -1,0 +1,152 @@
+"""Importance sampling of a rare lock-in.
+
+Each player's odds on the equilibrium action are multiplied by a tilt that depends on how far the state is from the
+equilibrium, and a run is weighted by its likelihood ratio. Any tilt is unbiased; pilot runs fit a good one by the
+cross-entropy method, and only fresh runs enter the estimate.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.simulation.cache import compiled
+from verify.simulation.play.chain import Chain
+from verify.simulation.work import generator
+
+#: A tilted run ends when its escape risk is this small; the interval is widened by as much.
+RISK = 1e-3
+BINS, NEAREST = 24, -5.0
+PILOTS, PILOT_RUNS = 12, 250
+#: With fewer effective runs than this the normal approximation is not trusted.
+LEAST_EFFECTIVE = 100
+#: The updates of a weight that one estimate may spend.
+BUDGET = 300_000_000
+
+
+@dataclass(frozen=True)
+class Importance:
+    """The interval rests on the normal approximation, and covers lock-in within `steps` stages."""
+
+    estimate: float
+    lower: float
+    upper: float
+    runs: int
+    effective_runs: float
+    steps: int
+
+
+@compiled
+def _tilted(
+    first: NDArray,
+    strides: NDArray,
+    rows: NDArray,
+    moves: NDArray,
+    start: NDArray,
+    target: NDArray,
+    lasting: NDArray,
+    tilts: NDArray,
+    width: float,
+    steps: int,
+    stream: np.random.Generator,
+    log_ratios: NDArray,
+    visits: NDArray,
+) -> int:
+    """Fill in each run's log likelihood ratio, -inf if it does not lock in, and return the stages played.
+
+    If `visits` has room, it gets by run, bin and player: the stages, the target actions expected, and those played.
+    """
+    players, stages = len(first) - 1, 0
+    logs, odds, against, played = start.copy(), start.copy(), np.empty(players), np.empty(players, np.int64)
+    for run in range(len(log_ratios)):
+        logs[:] = start
+        log_ratio, ratio = 0.0, 1.0
+        log_ratios[run] = -np.inf
+        for _ in range(steps):
+            risk = distance = 0.0
+            for i in range(players):
+                against[i] = 0.0
+                for a in range(first[i], first[i + 1]):
+                    odds[a] = 0.0 if a == target[i] else math.exp(logs[a] - logs[target[i]])
+                    against[i] += odds[a]
+                    risk += odds[a] * lasting[a]
+                distance += against[i]
+            if risk <= RISK:
+                log_ratios[run] = log_ratio + math.log(ratio) - risk
+            if not RISK < risk < 1e100:
+                break
+            b = int(min(max((math.log(distance) - NEAREST) / width, 0), BINS - 1))
+            for i in range(players):
+                tilt = tilts[b, i]
+                draw, action = stream.random() * (tilt + against[i]) - tilt, target[i]
+                for a in range(first[i], first[i + 1]):
+                    if draw >= 0 and a != target[i]:
+                        action = a
+                        draw -= odds[a]
+                ratio *= (tilt + against[i]) / ((1 + against[i]) * (tilt if action == target[i] else 1.0))
+                if not 1e-100 < ratio < 1e100:
+                    log_ratio, ratio = log_ratio + math.log(ratio), 1.0
+                played[i] = action - first[i]
+                if len(visits):
+                    visits[run, b, i, 0] += 1
+                    visits[run, b, i, 1] += tilt / (tilt + against[i])
+                    visits[run, b, i, 2] += action == target[i]
+            for i in range(players):
+                seen = 0
+                for j in range(players):
+                    seen += strides[i, j] * played[j]
+                for a in range(first[i], first[i + 1]):
+                    logs[a] += moves[rows[a] + seen]
+            stages += 1
+    return stages
+
+
+def _effective(weights: NDArray) -> float:
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def importance(chain: Chain, number: int, runs: int, steps: int, seed: int, confidence: float) -> Importance | None:
+    """The probability of locking into a strict equilibrium, or None if the sampling gives no estimate to trust."""
+    tables, target, players = chain.tables, chain.strict_actions[number], len(chain.shape)
+    margins = np.concatenate(chain.margins(tuple((action,) for action in chain.strict[number])))
+    with np.errstate(divide="ignore"):
+        lasting = np.where(margins > 0, 1 / -np.expm1(-margins), 0.0)
+    farthest = min(float(-tables.start[target].min()) + math.log(players) + 2, 200)
+    width = (farthest - NEAREST) / BINS
+    tilts = np.exp(1 + np.maximum(NEAREST + width * (np.arange(BINS) + 1), 0))[:, None].repeat(players, axis=1)
+    stream, budget = generator(seed, 1, number), BUDGET // len(tables.start)
+
+    def sample(size: int, recorded: int) -> tuple[NDArray, NDArray, int]:
+        log_ratios, visits = np.empty(size), np.zeros((recorded, BINS, players, 3))
+        return log_ratios, visits, _tilted(*tables, target, lasting, tilts, width, steps, stream, log_ratios, visits)
+
+    if sample(1, 0)[2] * PILOTS * PILOT_RUNS > budget:
+        return None
+    for _ in range(PILOTS):
+        log_ratios, visits, stages = sample(PILOT_RUNS, PILOT_RUNS)
+        budget -= stages
+        locked = np.isfinite(log_ratios)
+        if budget < 0:
+            return None
+        if locked.sum() < 10:
+            tilts *= math.e
+            continue
+        # While a few runs carry all the weight, a power of the weights moves the tilt part of the way.
+        weights, visits = log_ratios[locked] - log_ratios.max(), visits[locked]
+        while _effective(np.exp(weights)) < locked.sum() / 4:
+            weights *= 0.7
+        total, expected, played = np.einsum("r,rbic->cbi", np.exp(weights) / np.exp(weights).mean(), visits)
+        tilts *= (played + 10) / (expected + 10) * (total - expected + 10) / (total - played + 10)
+        np.maximum(tilts, 1, out=tilts)
+    log_ratios = sample(min(runs, budget * PILOT_RUNS // max(stages, 1) + 1), 0)[0]
+    if log_ratios.max() < -700:
+        return None
+    weights, scale = np.exp(log_ratios - log_ratios.max()), math.exp(log_ratios.max())
+    if _effective(weights) < LEAST_EFFECTIVE:
+        return None
+    mean = float(weights.mean())
+    half = NormalDist().inv_cdf((1 + confidence) / 2) * float(weights.std(ddof=1)) / math.sqrt(len(weights))
+    lower, upper = max(scale * (mean - half), 0.0), min(scale * (mean + half) * math.exp(RISK), 1.0)
+    return Importance(min(scale * mean, upper), lower, upper, len(weights), _effective(weights), steps)
