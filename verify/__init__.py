@@ -12,6 +12,10 @@ _PUBLIC = {
     "Rule": "verify.dynamics.rules",
     "expand": "verify.dynamics.expansion",
     "wsne": "verify.games.equilibria",
+    "play": "verify.simulation.play.command",
+    "ogda": "verify.simulation.gradient.command",
+    "plot_play": "verify.reporting.play_plots",
+    "plot_ogda": "verify.reporting.gradient_plots",
 }
 
 __all__ = sorted(set(_PUBLIC) - {"all", "list"})  # a star import must not replace Python's own all and list

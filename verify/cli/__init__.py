@@ -14,6 +14,8 @@ BAD_INPUT, INTERNAL_ERROR = 2, 4
 COMMANDS = {
     "expand": "expand",
     "wsne": "wsne",
+    "play": "play",
+    "ogda": "ogda",
 }
 
 app = typer.Typer(
