@@ -226,8 +226,7 @@ def test_python_values(source):
 
 def test_games_of_other_libraries():
     arrays = [np.array(M) for M in DILEMMA.payoffs]
-    player = SimpleNamespace(strategies=[SimpleNamespace(label="C"), SimpleNamespace(label="D")])
-    like_pygambit = SimpleNamespace(to_arrays=lambda: arrays, players=[player, player], title="Dilemma")
+    like_pygambit = SimpleNamespace(to_arrays=lambda: arrays, players=["Row", "Column"], title="Dilemma")
     assert load(like_pygambit) == load(nashpy.Game(*arrays)) == load(list(map(pandas.DataFrame, arrays))) == DILEMMA
     assert load(nashpy.Game(np.array([[3, 0], [1, 2]], dtype=np.uint8))).B[0][0] == -3
 

@@ -158,7 +158,7 @@ def _monomial(coefficient: Any, factors: Sequence[sympy.Expr], powers: Sequence[
 
 def _array(M: series.Table) -> str:
     """A matrix of any width; amsmath's own stop at ten columns."""
-    rows = r" \\ ".join(" & ".join(map(as_latex, row)) for row in M)
+    rows = r" \\[1ex] ".join(" & ".join(map(as_latex, row)) for row in M)
     return rf"\left(\begin{{array}}{{{'c' * len(M)}}} {rows} \end{{array}}\right)"
 
 

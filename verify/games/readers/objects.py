@@ -15,8 +15,7 @@ def read(source: Any) -> Contents:
     if hasattr(source, "payoff_matrices"):
         return _nashpy(source)
     if hasattr(source, "to_arrays") and hasattr(source, "players"):
-        labels = tuple(tuple(strategy.label for strategy in player.strategies) for player in source.players)
-        return Contents(list(source.to_arrays()), source.title, labels)
+        return Contents(list(source.to_arrays()), source.title)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return _frame(source)
     if not is_list(source) and not hasattr(source, "__array__"):
