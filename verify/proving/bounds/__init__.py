@@ -1,0 +1,1 @@
+"""Bounds for one given game. The search runs in floats; verify.checker confirms what it finds in exact arithmetic."""

@@ -1,0 +1,182 @@
+"""A polynomial in floats, on a product of simplices and unit intervals: its values, local minima and box bounds."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from verify.checker import Tensor
+
+#: Axes are transformed together in blocks of about this many coefficients, which suits a matrix product.
+BLOCK = 24
+
+
+class Landscape:
+    """The polynomial divided by `scale`, its greatest Bernstein coefficient. Each player's coordinates sum to 1."""
+
+    def __init__(self, F: Tensor, players: list[range]) -> None:
+        top = max(map(abs, F.values)) or 1
+        self.scale = Fraction(top, F.divisor)
+        self.degrees, self.players = np.array(F.degrees), players
+        self.root = np.array([value / top for value in F.values])
+        self.strides = np.array([math.prod(self.degrees[j + 1 :] + 1) for j in range(len(F.degrees))])
+        self.member = np.array([[j in own for j in range(len(F.degrees))] for own in players], dtype=float)
+        cube = self.root.reshape(self.degrees + 1)
+        self.varies = np.array([np.diff(cube, axis=j).any() for j in range(cube.ndim)])
+        self.blocks: list[list[int]] = [[]]
+        for j, degree in enumerate(F.degrees):
+            if self.blocks[-1] and math.prod(self.degrees[self.blocks[-1]] + 1) * (degree + 1) > BLOCK:
+                self.blocks.append([])
+            self.blocks[-1].append(j)
+
+    def _transformed(self, matrices: list[np.ndarray]) -> np.ndarray:
+        """The coefficients after one matrix per axis, for a batch of such lists."""
+        values, batch = self.root[None], len(matrices[0])
+        for first, *others in self.blocks:
+            M = matrices[first]
+            for j in others:
+                M = (M[:, :, None, :, None] * matrices[j][:, None, :, None, :]).reshape(
+                    batch, M.shape[1] * matrices[j].shape[1], -1
+                )
+            # The block moves from the front to the back, so the last one restores the order.
+            values = values.reshape(len(values), M.shape[2], -1).transpose(0, 2, 1) @ M.transpose(0, 2, 1)
+        return values.reshape(batch, -1)
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        return self._transformed([_basis(t, d)[:, None] for t, d in zip(points.T, self.degrees, strict=True)])[:, 0]
+
+    def on_boxes(self, low: np.ndarray, width: np.ndarray) -> np.ndarray:
+        """The Bernstein coefficients on each box."""
+        sides = zip(low.T, (low + width).T, self.degrees, strict=True)
+        return self._transformed([_restriction(a, b, d) for a, b, d in sides])
+
+    def _digits(self, corners: np.ndarray) -> np.ndarray:
+        return corners[..., None] // self.strides % (self.degrees + 1)
+
+    def relax(self, low: np.ndarray, width: np.ndarray, enough: float) -> tuple[np.ndarray, ...]:
+        """For each box: the best corner bound, its multipliers, the point that it suggests, and the side to halve.
+
+        The best multipliers solve a linear program whose dual mixes k + 1 corners into a point of the region. All the
+        boxes take their simplex steps together, and a box stops once its bound is `enough`.
+        """
+        values, k, every = self.on_boxes(low, width), len(self.players), np.arange(len(low))
+        surplus = [self._surplus(own, low, width) for own in self.players]
+        corners = self._first_corners(low, width)
+        bound, best = np.full(len(low), -np.inf), np.zeros((len(low), k))
+        mixture, active = np.zeros((len(low), k + 1)), every
+        for remaining in reversed(range(40)):
+            columns = self._columns(corners[active], low[active], width[active])
+            inverse = np.linalg.inv(columns.transpose(0, 2, 1))
+            mixture[active] = inverse[:, :, 0]
+            prices = np.einsum("bc,bcr->br", values[active[:, None], corners[active]], inverse)
+            tilted = values[active]
+            for g, own in enumerate(self.players):
+                view = tilted.reshape(len(active), -1, surplus[g].shape[1], self.strides[own[-1]])
+                view -= (prices[:, g + 1, None] * surplus[g][active])[:, None, :, None]
+            entering = tilted.argmin(axis=1)
+            reached = tilted[every[: len(active)], entering]
+            better = reached > bound[active]
+            bound[active[better]], best[active[better]] = reached[better], -prices[better, 1:]
+            going = (reached < enough) & (reached < prices[:, 0] - 1e-15 * abs(prices).sum(axis=1))
+            active, entering, inverse = active[going], entering[going], inverse[going]
+            if not len(active) or not remaining:
+                break
+            step = np.einsum("bcr,br->bc", inverse, self._columns(entering[:, None], low[active], width[active])[:, 0])
+            ratios = np.where(step > 1e-9, np.maximum(mixture[active], 0) / np.maximum(step, 1e-9), np.inf)
+            corners[active, ratios.argmin(axis=1)] = entering
+        inside, side = self._side(values, corners, mixture, width)
+        return bound, best, low + width * inside, side
+
+    def _surplus(self, own: range, low: np.ndarray, width: np.ndarray) -> np.ndarray:
+        """sum t - 1 at each of one player's corners."""
+        steps = np.indices(self.degrees[own] + 1).reshape(len(own), -1) / self.degrees[own, None]
+        return width[:, own] @ steps + (low[:, own].sum(axis=1, keepdims=True) - 1)
+
+    def _columns(self, corners: np.ndarray, low: np.ndarray, width: np.ndarray) -> np.ndarray:
+        surplus = (low[:, None] + width[:, None] * self._digits(corners) / self.degrees) @ self.member.T - 1
+        return np.concatenate([np.ones((*corners.shape, 1)), surplus], axis=2)
+
+    def _first_corners(self, low: np.ndarray, width: np.ndarray) -> np.ndarray:
+        """From the lowest corner, the players move to their highest in turn: the one that needs it most first."""
+        need = (1 - low @ self.member.T) / (width @ self.member.T)
+        moves = (self.member @ (self.strides * self.degrees)).astype(int)[np.argsort(-need, axis=1)]
+        return np.concatenate([np.zeros((len(low), 1), dtype=int), moves.cumsum(axis=1)], axis=1)
+
+    def _side(
+        self, values: np.ndarray, corners: np.ndarray, mixture: np.ndarray, width: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Where in the box the mixture of corners lies, and the side along which it is furthest off the polynomial."""
+        digits = self._digits(corners)
+        inside = np.einsum("bc,bcj->bj", mixture, digits / self.degrees).clip(0, 1)
+        rows, scores = np.arange(len(values))[:, None, None], np.zeros(width.shape)
+        here = values[rows[:, 0], corners]
+        for degree in set(self.degrees.tolist()):
+            axes = np.flatnonzero(self.degrees == degree)
+            moves = (np.arange(degree + 1) - digits[:, :, axes, None]) * self.strides[axes, None]
+            lines = values[rows[..., None], corners[:, :, None, None] + moves]
+            exact = np.einsum("bcji,bji->bcj", lines, _basis(inside[:, axes], degree))
+            scores[:, axes] = abs(np.einsum("bc,bcj->bj", mixture, exact - here[:, :, None]))
+        # The floor and the weight on width see to it that no side stays long for ever.
+        scores = (scores + 0.05 * scores.max(axis=1, keepdims=True) + 1e-300) * np.sqrt(width)
+        return inside, np.where(self.varies, scores, -1).argmax(axis=1)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Nearby points of the region."""
+        points = points.clip(0, 1)
+        for own in self.players:
+            points[..., own] /= points[..., own].sum(axis=-1, keepdims=True)
+        return points
+
+    def slopes(self, point: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """Derivatives by a complex step, which cancels no digits."""
+        return self.values(point + 1e-30j * directions).imag * 1e30
+
+    def descend(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """A local minimum by projected Newton steps, in which each player's largest coordinate takes up the slack."""
+        value, lengths = self.values(point[None])[0], 0.5 ** np.arange(0, 30, 2)[:, None]
+        for _ in range(40):
+            directions = np.eye(len(point))
+            for own in self.players:
+                directions[own, own[point[own].argmax()]] -= 1
+            slope = self.slopes(point, directions)
+            free = directions.any(axis=1) & np.where(slope > 0, point > 0, point < 1) & (slope != 0)
+            if not free.any():
+                break
+            directions, slope = directions[free], slope[free]
+            nudged = np.repeat(point + 1e-6 * directions, len(slope), axis=0)
+            hessian = (self.slopes(nudged, np.tile(directions, (len(slope), 1))).reshape(len(slope), -1) - slope) * 1e6
+            curvatures, axes = np.linalg.eigh(hessian)
+            newton = axes @ (slope @ axes / np.maximum(abs(curvatures), 1e-3 * abs(slope).max()))
+            moves = np.concatenate([lengths * newton, lengths * slope / abs(slope).max()]) @ directions
+            trials = point - moves
+            for own in self.players:  # a coordinate that stops at 0 gives the rest of its move back
+                trials[:, own] = trials[:, own].clip(0)
+                trials[:, own[point[own].argmax()]] -= trials[:, own].sum(axis=1) - 1
+            trials = self.project(trials)
+            found = self.values(trials)
+            if abs(moves[0]).max() < 1e-6 and found[0] <= value + 1e-15:
+                return found[0], trials[0]  # values no longer tell points apart, but Newton's last step is accurate
+            if found.min() >= value:
+                break
+            value, point = found.min(), trials[found.argmin()]
+        return value, point
+
+
+def _basis(t: np.ndarray, degree: int) -> np.ndarray:
+    """The Bernstein polynomials at t, along a new last axis."""
+    if degree == 1:
+        return np.stack([1 - t, t], axis=-1)
+    i = np.arange(degree + 1)
+    return [math.comb(degree, k) for k in i] * t[..., None] ** i * (1 - t[..., None]) ** (degree - i)
+
+
+def _restriction(a: np.ndarray, b: np.ndarray, degree: int) -> np.ndarray:
+    """The matrices that take Bernstein coefficients on [0, 1] to those on [a, b]: row i blossoms i ends b."""
+    rows = np.zeros((len(a), degree + 1, degree + 1))
+    rows[:, :, 0] = 1
+    for step in range(degree):
+        t = np.where(np.arange(degree + 1) > step, b[:, None], a[:, None])[:, :, None]
+        moved = rows[:, :, :-1] * t
+        rows *= 1 - t
+        rows[:, :, 1:] += moved
+    return rows

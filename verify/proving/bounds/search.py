@@ -1,0 +1,159 @@
+"""Branch and bound in floats. It proposes a point and a tree of boxes; nothing here is trusted."""
+
+import heapq
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from verify.checker import MAX_DEPTH, Tensor
+from verify.proving.bounds.budget import Budget
+from verify.proving.bounds.landscape import Landscape
+
+GRID = 2**MAX_DEPTH
+#: Floats cannot tell values apart that are closer than this share of the greatest coefficient.
+NOISE = 2e-15
+#: The exact check counts in this share of the greatest coefficient.
+UNIT_BITS = 58
+#: These keep the search under 1 GB and its certificate within the checker's limits.
+MAX_BOXES, MAX_CORNERS = 400_000, 2 * 10**9
+
+
+@dataclass(slots=True)
+class Box:
+    """`trimmed` lists the sides that were halved on arrival, since the other half missed the region."""
+
+    low: list[int]
+    width: list[int]
+    trimmed: list[int]
+    bound: float = -math.inf
+    multipliers: list[float] | None = None
+    side: int = 0
+    children: tuple["Box", ...] = ()
+    split: int = 0  # when it was split, counted from 1
+    in_patch: bool = False
+
+
+class Search:
+    """Always halves the boxes of least bound, so every prefix of the run is a tree that covers the region."""
+
+    def __init__(self, F: Tensor, players: list[range]) -> None:
+        self.land = land = Landscape(F, players)
+        self.players, self.splits, self.entries = players, 0, 1
+        self.serial = count()
+        self.patch: list[tuple[int, int]] = []
+        self.root = Box([0] * len(F.degrees), [GRID] * len(F.degrees), [])
+        self.open: list[tuple[float, int, Box]] = []
+        starts = land.project(np.random.default_rng(0).random((64, len(F.degrees))) ** 4)
+        starts[0] = land.project(np.full(len(F.degrees), 0.5))
+        self.value, self.point = land.descend(starts[land.values(starts).argmin()])
+        self._assess([self.root], math.inf)
+
+    @property
+    def bound(self) -> float:
+        return min(self.open[0][0], self.value) if self.open else self.value
+
+    def checking_time(self, entries: int | None = None) -> float:
+        """An estimate of the seconds that the exact check of the tree will take."""
+        size = len(self.land.root) * (1 + max(self.land.degrees)) / 2
+        return (self.entries if entries is None else entries) * (size * 8e-8 + 4e-5)
+
+    def run(self, target: Callable[[float], float], budget: Budget, splits: float = math.inf) -> bool:
+        """Whether the bound reached target(least value found), before the budget or this many splits in all."""
+        batch = max(1, min(256, 2**17 // len(self.land.root)))
+        while self.bound < (enough := min(target(self.value), self.value - NOISE)):
+            if budget.left <= self.checking_time():
+                return budget.stop("the budget ran out")
+            if self.splits >= MAX_BOXES // 2 or self.entries * len(self.land.root) > MAX_CORNERS:
+                return budget.stop("the tree of boxes reached its greatest size")
+            if self.splits >= splits:
+                return False
+            chosen: list[Box] = []
+            while self.open and self.open[0][0] < enough and len(chosen) < min(batch, 8 + self.splits // 4):
+                chosen.append(heapq.heappop(self.open)[2])
+            chosen = [box for box in chosen if not self._enter_patch(box) and box.width[box.side] > 2]
+            halves = [self._halves(box) for box in chosen]
+            if boxes := [half for pair in halves for half in pair]:
+                self._assess(boxes, enough)
+            # The tree grows last, so that Ctrl-C leaves it whole.
+            for box, pair in zip(chosen, halves, strict=True):
+                self.splits += 1
+                box.children, box.split = pair, self.splits
+        return self.bound >= target(self.value)
+
+    def _enter_patch(self, box: Box) -> bool:
+        sides = zip(self.patch, box.low, box.width, strict=False)
+        box.in_patch = bool(self.patch) and all(a <= low and low + width <= b for (a, b), low, width in sides)
+        return box.in_patch
+
+    def close(self, low: list[Fraction], high: list[Fraction]) -> None:
+        """Boxes between these corners need no bound of their own."""
+        self.patch = [(math.ceil(a * GRID), math.floor(b * GRID)) for a, b in zip(low, high, strict=True)]
+        if self._enter_patch(self.root):
+            self.open, self.root.split = [], 0
+
+    def _halves(self, box: Box) -> tuple[Box, ...]:
+        halves = []
+        for upper in (0, 1):
+            half = Box(box.low[:], box.width[:], [], box.bound, box.multipliers)
+            half.width[box.side] //= 2
+            half.low[box.side] += upper * half.width[box.side]
+            if all(_trim(half, own) for own in self.players if box.side in own):
+                halves.append(half)
+                self.entries += 1 + len(half.trimmed)
+        return tuple(halves)
+
+    def _assess(self, boxes: list[Box], enough: float) -> None:
+        low, width = (np.array(table) / GRID for table in zip(*((box.low, box.width) for box in boxes), strict=True))
+        bounds, multipliers, points, sides = self.land.relax(low, width, enough)
+        for box, bound, mu, side in zip(boxes, bounds.tolist(), multipliers.tolist(), sides.tolist(), strict=True):
+            box.side = side
+            if bound > box.bound:
+                box.bound, box.multipliers = bound, mu
+            heapq.heappush(self.open, (box.bound, next(self.serial), box))
+        points = self.land.project(points)
+        found = self.land.values(points)
+        if found.min() < self.value - NOISE:
+            self.value, self.point = self.land.descend(points[found.argmin()])
+
+    def evidence(self, seconds: float = math.inf) -> tuple[Fraction, list[Any]]:
+        """The unit and the tree for the checker: of the longest prefix of the run that it can check in this time."""
+        unit = Fraction(2) ** (self.land.scale.numerator.bit_length() - self.land.scale.denominator.bit_length())
+        unit /= 2**UNIT_BITS
+        factor, stack = float(self.land.scale / unit), [self.root]
+        tree: list[Any] = []
+        last = self.splits * min(1.0, seconds / self.checking_time())
+        while stack:
+            box = stack.pop()
+            tree += box.trimmed
+            if 0 < box.split <= last:
+                tree.append(box.side)
+                stack += reversed(box.children)
+            else:
+                tree.append("patch" if box.in_patch else [round(mu * factor) for mu in box.multipliers or []])
+        return unit, tree
+
+
+def _trim(box: Box, own: range) -> bool:
+    """Halve one player's sides while one half misses the simplex. False if the whole box does."""
+    low, width = box.low, box.width
+    below = GRID - sum(low[own.start : own.stop])
+    above = sum(width[own.start : own.stop]) - below
+    if below <= 0 or above <= 0:
+        return False
+    while True:
+        j = max(own, key=width.__getitem__)
+        half = width[j] // 2
+        if half < min(below, above) or half == 0:
+            return True
+        width[j] = half
+        box.trimmed.append(j)
+        if half >= below:
+            above -= half
+        else:
+            low[j] += half
+            below -= half
