@@ -13,6 +13,9 @@ BAD_INPUT, INTERNAL_ERROR = 2, 4
 # Command -> its module in this package, which defines a function `NAME_command`.
 COMMANDS = {
     "expand": "expand",
+    "bound": "bound",
+    "max-step": "bound",
+    "recheck": "recheck",
     "wsne": "wsne",
     "play": "play",
     "ogda": "ogda",
