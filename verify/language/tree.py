@@ -136,6 +136,35 @@ def closure(formula: Expr) -> Expr:
     return bind("all", [index for index in formula.free if not index.fixed], formula)
 
 
+def constant(expr: Expr) -> Fraction | None:
+    """The value of an expression in rational numbers alone, else None."""
+    if expr.op not in ("+", "-", "*", "/", "^", "neg"):
+        return expr.value if expr.op == "num" else None
+    values = [value for arg in expr.args if (value := constant(arg)) is not None]
+    if len(values) < len(expr.args):
+        return None
+    if expr.op == "neg":
+        return -values[0]
+    a, b = values
+    if expr.op == "^":
+        return a ** int(b) if b.denominator == 1 and (a or b >= 0) else None
+    if expr.op == "/":
+        return a / b if b else None
+    return a + b if expr.op == "+" else a - b if expr.op == "-" else a * b
+
+
+def factors(expr: Expr) -> list[Expr]:
+    return [factor for arg in expr.args for factor in factors(arg)] if expr.op == "*" else [expr]
+
+
+def peeled(formula: Expr) -> tuple[list[Expr], Expr]:
+    """The premises and the conclusion of `P implies Q implies R`."""
+    if formula.op != "implies":
+        return [], formula
+    premises, conclusion = peeled(formula.args[1])
+    return [*conjuncts(formula.args[0]), *premises], conclusion
+
+
 _serial = count()
 
 

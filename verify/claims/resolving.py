@@ -1,0 +1,246 @@
+"""From parsed text to a checked tree: names are looked up, indices get their sets, and shorthands are spelt out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from verify.claims import calculus
+from verify.errors import InputError, suggestion
+from verify.language import tree
+from verify.language.parser import fault, parse
+from verify.language.printing import to_text
+from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index, Template
+
+if TYPE_CHECKING:
+    from verify.claims.vocabulary import Vocabulary
+
+MAX_POWER = 64
+MAX_DEGREE = 4096
+MAX_NODES = 20_000
+MAX_HEIGHT = 150
+MAX_INDICES = 8
+
+#: Function -> whether its argument is a formula.
+_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit"), False)
+_FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
+_SPECIAL = ("min", "max", "diff", "next", "first", "eigenvalue")
+_BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
+
+
+def is_formula(expr: Expr, vocabulary: Vocabulary) -> bool:
+    if expr.op == "name":
+        return vocabulary[expr.name].entry.is_formula
+    if expr.is_call("next", "first"):
+        return is_formula(expr.args[0], vocabulary)
+    logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before") or expr.is_bind("all", "any")
+    return logic or expr.is_call("everywhere", "always", "infinitely_often")
+
+
+class Reader:
+    """Reads expressions that share their free indices, which it collects in `free`.
+
+    `own` holds the claim's variables and definitions, which shadow built-in names. `sets` maps the names of index
+    sets, for a statement about arrays that is used on other sets.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        free: Mapping[str, Index] | None = None,
+        own: Mapping[str, Template] | None = None,
+        sets: Mapping[str, str] | None = None,
+        internal: bool = False,
+        least_size: int = 2,
+    ) -> None:
+        self.vocabulary, self.free, self.own = vocabulary, dict(free or {}), own or {}
+        self.internal, self.least_size = internal, least_size
+        names = ("rows", "cols", "actions") if vocabulary.setting.kind else ("rows", "cols")
+        self.sets = dict(sets or {name: vocabulary.setting.domain(name) for name in names})
+        self.source = ""
+
+    def read(self, source: str | Expr, formula: bool | None) -> Expr:
+        """`formula` says whether a formula or a number is wanted; None takes either."""
+        self.source, parsed = (source, parse(source)) if isinstance(source, str) else (to_text(source), source)
+        self._infer(parsed)
+        expr = self._visit(parsed, self.free) if formula is None else self._as(formula, parsed, self.free)
+        self._limit(expr)
+        return expr
+
+    def _fault(self, expr: Expr, message: str) -> InputError:
+        return fault(self.source, expr.column, message)
+
+    def _limit(self, expr: Expr) -> None:
+        pending, nodes = [(expr, 1, 1)], 0
+        while pending:
+            part, height, degree = pending.pop()
+            nodes += 1
+            if part.op == "^":
+                degree *= max(abs(part.args[1].value.numerator), 1)
+            if nodes > MAX_NODES or height > MAX_HEIGHT or degree > MAX_DEGREE:
+                raise self._fault(expr, "with its definitions and powers written out, this is too large")
+            pending += [(arg, height + 1, degree) for arg in part.args]
+        if any(len(part.free) > MAX_INDICES for part in expr.walk()):
+            raise self._fault(expr, f"at most {MAX_INDICES} indices may be open at once")
+
+    def _template(self, expr: Expr) -> Template:
+        if expr.name in self.own:
+            return self.own[expr.name]
+        quantity = self.vocabulary.get(expr.name)
+        if quantity and (quantity.entry.about or self.internal):
+            return Template(quantity.parameters, tree.name(expr.name, *quantity.parameters))
+        kind = self.vocabulary.setting.kind
+        hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
+        if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
+            hint = f"; it belongs to one-population games, and this claim is about {kind} games"
+        elif expr.name in ("lambda", "epsilon"):
+            hint = f"; write {expr.name[:3]}"
+        elif expr.name[0] == "d" and expr.name[1:].isdigit() and kind:
+            hint = "; the coefficients stop at d2 for a rule with memory, and at d40 otherwise"
+        elif not kind:
+            hint = hint or "; list it under variables, or give the claim a game"
+        raise self._fault(expr, f"unknown name '{expr.name}'{hint}")
+
+    def _infer(self, parsed: Expr) -> None:
+        """Give each new free index the narrowest set among the slots that it fills."""
+        found: dict[str, Index] = {}
+
+        def visit(expr: Expr, bound: frozenset[str]) -> None:
+            if expr.op == "name" and expr.indices:
+                for index, slot in zip(expr.indices, self._template(expr).parameters, strict=False):
+                    known = found.get(index.name)
+                    new = not index.fixed and index.name not in bound and index.name not in self.free
+                    if new and (known is None or known.domain == "actions"):
+                        found[index.name] = Index(index.name, slot.domain)
+            for arg in expr.args:
+                visit(arg, bound | {index.name for index in expr.indices})
+
+        visit(parsed, frozenset())
+        self.free |= found
+
+    def _as(self, formula: bool, parsed: Expr, scope: Mapping[str, Index]) -> Expr:
+        expr = self._visit(parsed, scope)
+        if is_formula(expr, self.vocabulary) == formula:
+            return expr
+        if formula:
+            raise self._fault(parsed, "a comparison such as >= is needed here")
+        return tree.call("indicator", expr)
+
+    def _index(self, expr: Expr, name: str, domain: str, scope: Mapping[str, Index]) -> Index:
+        if name.isdigit():
+            if domain == "actions" or not 1 <= int(name) <= self.least_size:
+                reason = f"positions count from 1, and the least size is {self.least_size} (see sizes)"
+                raise self._fault(
+                    expr, f"no fixed index {name} here: {'use an index' if domain == 'actions' else reason}"
+                )
+            return Index(name, domain)
+        if domain not in (scope[name].domain, "actions"):
+            raise self._fault(expr, f"{name} ranges over {scope[name].domain}, but here it must range over {domain}")
+        return scope[name]
+
+    def _visit(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
+        if expr.op == "name":
+            if (
+                not expr.indices
+                and expr.name in scope
+                and expr.name not in self.own
+                and not self.vocabulary.get(expr.name)
+            ):
+                raise self._fault(expr, f"the index {expr.name} can only be a subscript or be compared with an index")
+            template = self._template(expr)
+            if len(expr.indices) != len(template.parameters):
+                raise self._fault(
+                    expr, f"{expr.name} takes {len(template.parameters)} indices, not {len(expr.indices)}"
+                )
+            slots = zip(expr.indices, template.parameters, strict=True)
+            return template.at(self._index(expr, index.name, slot.domain, scope) for index, slot in slots)
+        if expr.op in ("bind", "call"):
+            return self._binder(expr, scope) if expr.op == "bind" else self._call(expr, scope)
+        if expr.op in COMPARISONS and (relation := self._between_indices(expr, scope)):
+            return relation
+        resolved = expr.map(lambda arg: self._as(expr.op in CONNECTIVES, arg, scope))
+        return self._power(resolved) if expr.op == "^" else resolved
+
+    def _between_indices(self, expr: Expr, scope: Mapping[str, Index]) -> Expr | None:
+        names = [arg.name if arg.op == "name" and not arg.indices else to_text(arg) for arg in expr.args]
+        domains = {scope[name].domain for name in names if name in scope}
+        if not domains or not all(name in scope or name.isdigit() for name in names):
+            return None
+        if any(name in scope and (name in self.own or self.vocabulary.get(name)) for name in names) and any(
+            name.isdigit() for name in names
+        ):
+            raise self._fault(expr, "this name is both an index and a quantity; rename the index")
+        if domains == {"rows", "cols"} or ("actions" in domains and expr.op not in ("==", "!=")):
+            raise self._fault(expr, f"an index of {' and one of '.join(sorted(domains))} cannot be compared like this")
+        left, right = (scope.get(name) or self._index(expr, name, min(domains), scope) for name in names)
+        pair = (right, left) if expr.op in (">", "<=") else (left, right)
+        relation = Expr("same" if expr.op in ("==", "!=") else "before", indices=pair)
+        return tree.node("not", relation) if expr.op in ("!=", "<=", ">=") else relation
+
+    def _power(self, expr: Expr) -> Expr:
+        base, exponent = expr.args
+        value = self._constant(exponent)
+        if value is None:
+            return tree.call("exp", tree.product(exponent, tree.call("log", base)))
+        if max(abs(value.numerator), value.denominator) > MAX_POWER:
+            raise self._fault(expr, f"an exponent must be a fraction with terms up to {MAX_POWER}")
+        return tree.node("^", base, tree.num(value))
+
+    def _constant(self, expr: Expr) -> Fraction | None:
+        self._limit(expr)
+        return tree.constant(expr)
+
+    def _binder(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
+        if expr.name not in _BINDERS:
+            raise self._fault(expr, f"'{expr.name}' cannot range over indices{suggestion(expr.name, _BINDERS)}")
+        for index in expr.indices:
+            if index.domain not in self.sets:
+                hint = suggestion(index.domain, self.sets) or f"; use {' or '.join(self.sets)}"
+                raise self._fault(expr, f"unknown index set '{index.domain}'{hint}")
+        bound = {index.name: Index(index.name, self.sets[index.domain]) for index in expr.indices}
+        if len(bound) != len(expr.indices):
+            raise self._fault(expr, "an index is bound twice")
+        square = len(bound) == 2 and len({index.domain for index in bound.values()}) == 1 and len(expr.args) == 1
+        if expr.name in ("det", "matrix") and not square:
+            raise self._fault(expr, f"{expr.name} needs two indices over one set, and no condition")
+        inner = {**scope, **bound}
+        body = self._as(expr.name in ("all", "any"), expr.args[0], inner)
+        conditions = [self._as(True, condition, inner) for condition in expr.args[1:]]
+        if conditions and expr.name in ("all", "any"):
+            body, conditions = tree.node("implies" if expr.name == "all" else "and", *conditions, body), []
+        return tree.bind(expr.name, bound.values(), body, *conditions)
+
+    def _call(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
+        vocabulary = self.vocabulary
+        match expr.name, expr.args:
+            case "min" | "max" | "sum", (_, _, *_):
+                numbers = [self._as(False, arg, scope) for arg in expr.args]
+                return tree.total(numbers) if expr.name == "sum" else replace(expr, args=tuple(numbers))
+            case "sqrt", (a,):
+                return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
+            case "next" | "first", (a,):
+                return vocabulary.shifted(expr.name, self._visit(a, scope))
+            case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:
+                inner = self._as(False, a, scope)
+                if not self.internal and any(
+                    part.is_call("indicator") and "point" in vocabulary.varies(part) for part in inner.walk()
+                ):
+                    raise self._fault(expr, "a comparison that varies with the point has no derivative")
+                return calculus.differentiate(vocabulary, inner, self._visit(b, scope).indices[0])
+            case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:
+                matrix = self._binder(b, scope)
+                position = self._index(
+                    expr, index, "actions" if matrix.indices[0].domain == "actions" else matrix.indices[0].domain, scope
+                )
+                return Expr("call", (matrix,), "eigenvalue", (position,))
+            case "E" | "everywhere", _ if not vocabulary.setting.kind:
+                raise self._fault(expr, f"{expr.name} needs a game")
+            case function, (a,) if function in _FUNCTIONS:
+                return replace(expr, args=(self._as(_FUNCTIONS[function], a, scope),))
+        known = [*_FUNCTIONS, *_SPECIAL, *_BINDERS]
+        if expr.name in known:
+            raise self._fault(expr, f"{expr.name} does not take these arguments")
+        product = "; a product needs *" if expr.name in self.own or vocabulary.get(expr.name) else ""
+        raise self._fault(expr, f"unknown function '{expr.name}'{product or suggestion(expr.name, known)}")

@@ -1,0 +1,157 @@
+"""What each name means in one setting: a class of games and a learning rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from verify.claims import calculus, resolving, rule_quantities
+from verify.claims.quantities import NO_GAME, QUANTITIES, Entry
+from verify.dynamics.regularisers import Regulariser
+from verify.dynamics.schemes import PLAIN, Scheme
+from verify.games.game import ONE_POPULATION
+from verify.language import tree
+from verify.language.parser import parse
+from verify.language.tree import Expr, Index, Template
+
+ROWS, COLS, ACTIONS = "rows", "cols", "actions"
+_HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
+
+#: Operator -> the dimension that it ranges over, and so hides from what stands around it.
+MODAL = {"everywhere": "point", "E": "point"}
+MODAL |= dict.fromkeys(("always", "infinitely_often", "limit", "first", "next"), "time")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """No regulariser means any regulariser."""
+
+    kind: str = NO_GAME
+    regulariser: Regulariser | None = None
+    scheme: Scheme = PLAIN
+
+    def domain(self, name: str) -> str:
+        return ROWS if self.kind == ONE_POPULATION else name
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    name: str
+    parameters: tuple[Index, ...]
+    entry: Entry
+    home: Vocabulary
+
+    def _resolved(self, source: str | Expr, formula: bool) -> Expr:
+        reader = resolving.Reader(self.home, {index.name: index for index in self.parameters}, internal=True)
+        return reader.read(source, formula)
+
+    @cached_property
+    def definition(self) -> Template | None:
+        if not self.entry.definition:
+            return None
+        if self.name.endswith("'"):
+            return calculus.derivative(self.home, self.home[self.name[:-1]], self.parameters)
+        return Template(self.parameters, self._resolved(self.entry.definition, self.entry.is_formula))
+
+    @cached_property
+    def axioms(self) -> Template:
+        return Template(self.parameters, tree.conjunction(self._resolved(text, True) for text in self.entry.axioms))
+
+    @cached_property
+    def varies(self) -> frozenset[str]:
+        inherited = self.home.varies(self.definition.body) if self.definition else frozenset()
+        return inherited | frozenset(self.entry.varies.split())
+
+
+class Vocabulary:
+    """The built-in names of a setting, and a claim's own variables, whose names start with a dot."""
+
+    def __init__(self, setting: Setting, variables: Mapping[str, tuple[tuple[str, ...], str]] | None = None) -> None:
+        self.setting = setting
+        self._shared = self if variables is None else builtin(setting)
+        self._quantities: dict[str, Quantity] = {}
+        self._varies: dict[Expr, frozenset[str]] = {}
+        self.variables = dict(variables or {})
+        for name, (domains, varies) in self.variables.items():
+            parameters = tuple(Index(f"i{slot}", domain) for slot, domain in enumerate(domains))
+            self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies), self)
+        if variables is None:
+            for entry in self._entries():
+                if setting.kind in entry.classes:
+                    self._add(entry)
+
+    def _entries(self) -> Iterator[Entry]:
+        yield from QUANTITIES
+        if self.setting.kind:
+            yield from rule_quantities.choice_quantities(self.setting.regulariser)
+            yield from rule_quantities.scheme_quantities(self.setting.scheme)
+            yield from rule_quantities.scheme_quantities(PLAIN, "_plain")
+
+    def _add(self, entry: Entry) -> None:
+        head = parse(entry.head)
+        parameters = tuple(Index(index.name, self.setting.domain(_HEAD_DOMAINS[index.name])) for index in head.indices)
+        self._quantities[head.name] = Quantity(head.name, parameters, entry, self)
+
+    def get(self, name: str) -> Quantity | None:
+        if name in self._quantities or name.startswith("."):
+            return self._quantities.get(name)
+        if self._shared is not self:
+            return self._shared.get(name)
+        if name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
+            base = self[name[:-1]]
+            parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))
+            self._quantities[name] = Quantity(name, parameters, Entry(name, definition="derived"), self)
+        elif self.setting.kind and (entry := rule_quantities.coefficient(name, self.setting.scheme.has_memory)):
+            self._add(entry)
+        return self._quantities.get(name)
+
+    def __getitem__(self, name: str) -> Quantity:
+        quantity = self.get(name)
+        if quantity is None:
+            raise KeyError(name)
+        return quantity
+
+    def public(self) -> list[str]:
+        """The built-in names that users may write."""
+        names = [name for name, quantity in self._shared._quantities.items() if quantity.entry.about]
+        return [*names, *(["d1", "d2"] if self.setting.kind else [])]
+
+    def varies(self, expr: Expr) -> frozenset[str]:
+        """What the value may change with: game, point, time, eps, delta, lam, and variables by name."""
+        if expr not in self._varies:
+            found = frozenset().union(*map(self.varies, expr.args))
+            if expr.op == "name":
+                found = self[expr.name].varies | ({expr.name} if expr.name.startswith(".") else set())
+            elif expr.is_call("E"):  # the distribution moves with the dynamics
+                found = found - {"point"} | {"time", "game", "eps"}
+            elif expr.is_call(*MODAL) and not expr.is_call("next"):
+                found -= {MODAL[expr.name]}
+            self._varies[expr] = found
+        return self._varies[expr]
+
+    def reach(self, *exprs: Expr) -> list[str]:
+        """The names in these expressions and, in turn, in their definitions."""
+        names = list(dict.fromkeys(part.name for expr in exprs for part in expr.walk() if part.op == "name"))
+        for name in names:
+            if definition := self[name].definition:
+                inner = dict.fromkeys(part.name for part in definition.body.walk() if part.op == "name")
+                names += [new for new in inner if new not in names]
+        return names
+
+    def shifted(self, operator: str, expr: Expr) -> Expr:
+        """next(expr) or first(expr), with the operator moved onto the names that vary with time."""
+        if "time" not in self.varies(expr):
+            return expr
+        if expr == tree.name("t"):
+            return tree.node("+", expr, tree.ONE) if operator == "next" else tree.ZERO
+        if expr.op == "name" and (definition := self[expr.name].definition):
+            return self.shifted(operator, definition.at(expr.indices))
+        if expr.op == "name" or expr.is_call("next", "E", "everywhere"):
+            return tree.call(operator, expr)
+        return expr.map(lambda part: self.shifted(operator, part))
+
+
+@cache
+def builtin(setting: Setting) -> Vocabulary:
+    return Vocabulary(setting)
