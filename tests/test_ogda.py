@@ -250,6 +250,13 @@ def test_irrational_points_and_points_that_are_no_saddle():
     assert (local.stationary.point, local.stationary.saddle, local.limit) == (((0,), (0,)), False, None)
 
 
+def test_an_irrational_equilibrium_can_move_and_an_unconfirmed_point_gets_no_verdict():
+    result = verify.ogda(polynomial="-x^2 + y^2 + x^3*y/10 + x*y^3/7 + x/5")
+    assert (result.equilibrium_kept, result.stationary.saddle, result.limit) == (False, False, None)
+    flat = verify.ogda(polynomial="x^100 * y^100")
+    assert (flat.equilibrium_kept, flat.limit) == (None, None)
+
+
 def test_a_bilinear_polynomial_agrees_with_its_matrix():
     result = verify.ogda(polynomial="x1*y1 + 2*x2*y2")
     assert (result.best_eta, result.best_rate) == approx((0.280412460236176877, 0.956016323833561667), rel=1e-9)

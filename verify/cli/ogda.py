@@ -25,6 +25,10 @@ def ogda_command(
     """Limit, rate and best step of optimistic gradient descent-ascent."""
     from verify.simulation.gradient.command import ogda
 
+    if plot:
+        from verify.reporting.figure_files import check_path
+
+        check_path(plot)
     result = ogda(
         game, eta, start=start or ("random" if plot else None), previous=previous, steps=steps,
         method=method, accelerate=accelerate, polynomial=polynomial, kind=kind, seed=seed,

@@ -15,7 +15,7 @@ def play_command(
     eta: Annotated[str, typer.Option("--eta", "--eps", help="The step, or one per player: 1/10,1/5.")] = "1/10",
     weights: Annotated[str | None, typer.Option(help="Initial weights, such as '1,2;1,1'. Default: equal.")] = None,
     runs: Annotated[str, typer.Option(help="The number of independent runs.")] = "10000",
-    steps: Annotated[str | None, typer.Option(help="Stages in a run. Default: 1000, or more for a small step.")] = None,
+    steps: Annotated[str | None, typer.Option(help="Stages in a run. Default: until pilot runs settle.")] = None,
     seed: SeedOption = 0,
     confidence: Annotated[str, typer.Option(help="The level of each interval.")] = "0.95",
     tolerance: Annotated[str, typer.Option(help="The chance of leaving at which a run has locked in.")] = "1e-9",
@@ -30,6 +30,10 @@ def play_command(
 
     if game is None:
         raise InputError("name a game, as in: verify play --game coordination-2x2")
+    if plot:
+        from verify.reporting.figure_files import check_path
+
+        check_path(plot)
     with progress() as report:
         result = play(
             game, eta, runs=runs, steps=steps, weights=weights, seed=seed, kind=kind, confidence=confidence,

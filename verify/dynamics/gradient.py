@@ -1,7 +1,7 @@
 """Gradient descent-ascent and its optimistic form in SymPy, and all that follows from the update rule by algebra.
 
 The source is Renault, "Equilibria of Games with Algorithms". With z = (x, y), the game (x'Ay, x'By) has the gradient
-field Jz, where J = [[0, A], [B', 0]]; a zero-sum game has B = -A. An eigenvalue nu of J has nu^2 in the spectrum of B'A.
+field Jz, where J = [[0, A], [B', 0]]; a zero-sum game has B = -A. If nu is an eigenvalue of J, nu^2 is one of B'A.
 """
 
 from collections.abc import Sequence
@@ -78,7 +78,7 @@ def rate_branches() -> tuple[sympy.Expr, sympy.Expr]:
 
 @cache
 def best_rate_polynomial() -> sympy.Expr:
-    """The polynomial in r of the best squared rate: there the falling branch of mu_min meets the rising one of mu_max."""
+    """The best squared rate is a root: there the falling branch of mu_min meets the rising one of mu_max."""
     small, large = modulus_polynomials()
     meeting = sympy.resultant(small.subs(s, alpha * s), large, s)
     (factor,) = (factor for factor, _ in sympy.factor_list(meeting)[1] if factor.has(alpha))
@@ -96,7 +96,7 @@ def beta() -> sympy.Expr:
 
 
 def auxiliary_payoff(g: sympy.Expr, xs: Sequence[sympy.Symbol], ys: Sequence[sympy.Symbol]) -> sympy.Expr:
-    """For g = psi(x)' A phi(y), with psi and phi the monomials in g, the second player's payoff -psi(x)' (A^+)' phi(y)."""
+    """The payoff -psi(x)' (A^+)' phi(y), where g = psi(x)' A phi(y) and psi and phi list the monomials in g."""
     from verify.dynamics.gradient_matrices import exact_matrix, pseudo_inverse
 
     terms = {(m[: len(xs)], m[len(xs) :]): c for m, c in sympy.Poly(g, *xs, *ys).terms()}

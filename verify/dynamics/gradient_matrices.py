@@ -46,13 +46,28 @@ def transition_matrix(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> fmpq_
     return _blocks([[one + now, before], [one, 0 * one]])
 
 
+def _row_basis(A: fmpq_mat) -> fmpq_mat:
+    """Independent rows of A itself, whose entries are far shorter than those of its echelon form."""
+    echelon, rank = A.transpose().rref()
+    rows = A.tolist()
+    return fmpq_mat([rows[next(k for k, entry in enumerate(row) if entry)] for row in echelon.tolist()[:rank]])
+
+
 def pseudo_inverse(A: fmpq_mat) -> fmpq_mat:
     """A^+ = R' (C'AR')^-1 C', where the columns of C and the rows of R are bases of A's."""
-    (rows, rank), (columns, _) = A.rref(), A.transpose().rref()
-    if not rank:
+    if not A.rank():
         return A.transpose()
-    Rt, Ct = fmpq_mat(rows.tolist()[:rank]).transpose(), fmpq_mat(columns.tolist()[:rank])
+    Rt, Ct = _row_basis(A).transpose(), _row_basis(A.transpose())
     return Rt * (Ct * A * Rt).solve(Ct)
+
+
+def kernel_projection(A: fmpq_mat, v: Sequence[Fraction]) -> tuple[Fraction, ...]:
+    """The orthogonal projection of a vector on Ker A."""
+    column = exact_matrix([entry] for entry in v)
+    if A.rank():
+        R = _row_basis(A)
+        column -= R.transpose() * (R * R.transpose()).solve(R * column)
+    return tuple(map(fraction, column.entries()))
 
 
 def smaller_product(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
@@ -60,10 +75,15 @@ def smaller_product(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
     return B.transpose() * A if A.ncols() <= A.nrows() else A * B.transpose()
 
 
+def complex_roots(P: Any) -> list[tuple[acb, int]]:
+    """Disjoint balls around the roots, with their multiplicities. A real root has an imaginary part of exactly 0."""
+    return P.complex_roots()
+
+
 def nonzero_eigenvalues(S: fmpq_mat) -> list[acb]:
-    """Balls around them, with multiplicity. A real one has an imaginary part of exactly 0."""
+    """Balls around them, repeated by multiplicity."""
     with ctx.workprec(BITS):
-        return [root for root, times in S.charpoly().complex_roots() for _ in range(times) if not root.is_zero()]
+        return [root for root, times in complex_roots(S.charpoly()) for _ in range(times) if not root.is_zero()]
 
 
 def roots_below(P: fmpq_poly, bound: Fraction) -> bool:
@@ -86,19 +106,20 @@ def located_roots(P: fmpq_poly) -> list[Root]:
         # An irreducible factor with a root l on the circle also has the root 1/l, so its coefficients are symmetric.
         coefficients = factor.coeffs()
         symmetric = coefficients[::-1] in (coefficients, [-c for c in coefficients])
-        bits, sides = BITS // 2, [None]
+        bits = BITS // 2
+        sides: list[int | None] = [None]
         while None in sides:
             bits *= 2
             with ctx.workprec(bits):
-                balls = [ball for ball, _ in factor.complex_roots()]
+                balls = [ball for ball, _ in complex_roots(factor)]
                 sides = [_side(ball, balls, symmetric) for ball in balls]
         located += [Root(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]
     return located
 
 
-def _side(ball: acb, balls: list[acb], symmetric: bool) -> Any:
+def _side(ball: acb, balls: list[acb], symmetric: bool) -> int | None:
     if abs(ball) < 1 or abs(ball) > 1:
         return 1 if abs(ball) > 1 else -1
-    # The mirror image of a root in the circle is then a root too; if it can only be this one, the root is on the circle.
+    # A root's mirror image in the circle is then a root too; if that can only be itself, it is on the circle.
     mirror = 1 / ball.conjugate()
     return 0 if symmetric and all(other is ball or not mirror.overlaps(other) for other in balls) else None

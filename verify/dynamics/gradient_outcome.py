@@ -9,6 +9,7 @@ from flint import acb, acb_mat, acb_poly, ctx, fmpq_mat, fmpq_poly
 from verify.dynamics.gradient_matrices import (
     BITS,
     Root,
+    complex_roots,
     exact_matrix,
     field_matrix,
     fraction,
@@ -33,7 +34,7 @@ def hypotheses(A: fmpq_mat, B: fmpq_mat, eta: Fraction) -> tuple[Hypothesis, ...
     """The four conditions on the game, then the printed, the corrected and the sharp range of the step."""
     S = B.transpose() * A
     P, Q, least = S.charpoly(), (-S).charpoly(), S.minpoly()
-    real = all(root.imag.is_zero() for root, _ in least.complex_roots())
+    real = all(root.imag.is_zero() for root, _ in complex_roots(least))
     rank = A.rank() if A.rank() == B.rank() else None
     has_positive = any(c < 0 for c in P.coeffs())
     quarter = 1 / (4 * eta**2)
@@ -104,7 +105,7 @@ def outcome(
 
 
 def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[Root], orbit: fmpq_mat) -> bool | None:
-    """Decide from the leading term of an unbounded orbit, when one real root or one conjugate pair outgrows the rest."""
+    """Decide from the leading term of an unbounded orbit, when one root or conjugate pair outgrows the rest."""
     with ctx.workprec(BITS):
         upper = [root for root in roots if not root.ball.imag < 0]
         lead = max(upper, key=lambda root: abs(root.ball).mid())

@@ -15,10 +15,10 @@ class Undecided(Exception):
     """The solver gave up, which says nothing about the conditions."""
 
 
-def solve(conditions: Sequence[Any]) -> z3.ModelRef | None:
+def solve(conditions: Sequence[Any], milliseconds: int = MILLISECONDS) -> z3.ModelRef | None:
     """A solution, or None when there is none."""
     solver = z3.SolverFor("QF_NRA")
-    solver.set(rlimit=RESOURCES, timeout=MILLISECONDS)
+    solver.set(rlimit=RESOURCES, timeout=milliseconds)
     solver.add(*conditions)
     answer = solver.check()
     if answer == z3.unknown:

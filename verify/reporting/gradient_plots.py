@@ -7,39 +7,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from verify.dynamics import gradient_rates
-from verify.errors import InputError, excerpt
+from verify.errors import InputError
+from verify.reporting.figure_files import saved
 from verify.simulation.gradient.result import Gradient
 from verify.simulation.gradient.runs import NOISE
 
 
-def saved(figure: Figure, path: str | Path | None) -> Figure:
-    if path is not None:
-        if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"a plot needs a .png, .svg or .pdf file, not {excerpt(path, 200)}")
-        try:
-            figure.savefig(path, dpi=130)
-        except OSError as error:
-            raise InputError(f"cannot write {excerpt(path, 200)}: {error.strerror}") from error
-    return figure
-
-
 def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
     """The distance to the limit, the orbit, and for zero-sum OGDA the rate at every step. With a path, it is saved."""
-    if result.run is None:
+    if result.run is None or result.start is None:
         raise InputError("a plot needs a run: give ogda a start, such as start='random'")
     runs = [(result.setting if result.payoff is None else "zero-sum", result)]
     runs += [(name, other) for name, other in [("plain", result.baseline), ("auxiliary", result.auxiliary)] if other]
     has_curve = result.setting == "zero-sum" and result.best_eta is not None
     figure = Figure(figsize=(14 if has_curve else 10, 4.4), layout="constrained")
     decay, orbit, *curve = figure.subplots(1, 2 + has_curve)
+    # The orbit shows the coordinate of each player that moves most.
+    n, spread = len(result.start[0]), np.ptp(result.run.points, axis=0)
+    i, j = int(spread[:n].argmax()), int(spread[n:].argmax())
     for k, (name, own) in enumerate(runs):
-        _draw_run(decay, orbit, own, name, f"C{k}")
+        _draw_run(decay, orbit, own, name, f"C{k}", [i, n + j])
     target = "each stationary point" if result.auxiliary else "the limit"
     if result.limit is None and not result.stationary:
         target = "the origin" if result.rank is None else "the nearest equilibrium"
     decay.set(title=f"Distance to {target}", xlabel="step", yscale="log")
     decay.legend()
-    orbit.set(title="Orbit", xlabel="$x_1$", ylabel="$y_1$")
+    orbit.set(title="Orbit", xlabel=f"$x_{{{i + 1}}}$", ylabel=f"$y_{{{j + 1}}}$")
     if has_curve:
         _draw_rates(curve[0], result)
     moved = "; the equilibrium is not kept" * (result.equilibrium_kept is False)
@@ -47,9 +40,9 @@ def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
     return saved(figure, path)
 
 
-def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str) -> None:
+def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str, coordinates: list[int]) -> None:
     run, rate = result.run, result.start_rate or result.rate
-    assert run is not None and result.start is not None
+    assert run is not None
     size = max(run.distances[0], np.abs(run.points[0]).max()) or 1.0
     distances = np.maximum(run.distances, size * 1e-17)
     measured = "" if run.measured_rate is None else f", measured {run.measured_rate:.6g}"
@@ -61,7 +54,7 @@ def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str
         inside = (logs > np.log(distances.min()) - 3) & (logs < np.log(distances.max()) + 3)
         decay.plot(run.times[inside], np.exp(logs[inside]), colour, ls="--", lw=1.2, label=f"predicted {rate:.6g}")
     early = run.points[: max(3, int((np.maximum.accumulate(run.distances) < 30 * size).sum()))]
-    x, y = early[:, 0], early[:, len(result.start[0])]
+    x, y = early[:, coordinates].T
     orbit.plot(x, y, colour, lw=0.8, marker=".", ms=3, ls="-" if run.steps < len(run.times) else "")
     orbit.plot(x[0], y[0], "ko")
     orbit.annotate("start", (x[0], y[0]), xytext=(5, 5), textcoords="offset points")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from verify.reporting.gradient_plots import saved
+from verify.reporting.figure_files import saved
 from verify.simulation.play.result import Play
 
 #: A panel shows this many of a player's actions, those most played, and this many players have a panel.
@@ -16,7 +16,7 @@ def plot_play(result: Play, path: str | Path | None = None) -> Figure:
     """The strategies of the first runs, L^t, and mean regret beside its bound. With a path, the figure is saved."""
     shown = min(len(result.paths), PLAYERS)
     figure = Figure(figsize=(max(10, 3.6 * shown), 7), layout="constrained")
-    top, bottom = figure.subfigures(2)
+    top, bottom = figure.subfigures(2, squeeze=False).flat
     for player, axes in enumerate(top.subplots(1, shown, sharey=True)):
         paths, names = result.paths[player], result.names[player]
         actions = sorted(np.argsort(-paths.sum(axis=(0, 1)), kind="stable")[:ACTIONS]) if len(paths) else []

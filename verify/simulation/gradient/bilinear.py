@@ -15,6 +15,9 @@ from verify.simulation.gradient.matrices import DELICATE, EXACT_SIZE, PayoffMatr
 from verify.simulation.gradient.result import Gradient, Settings
 from verify.simulation.gradient.runs import best_step, default_steps, measure, modal_rate, orbit
 
+#: Up to this many rows plus columns an orbit is analysed exactly even where a theorem already gives its limit.
+QUICK_SIZE = 24
+
 
 def zero_sum(A: PayoffMatrix, settings: Settings) -> Gradient:
     """Theorem 1 of the slides: everything follows from the extreme singular values."""
@@ -76,12 +79,9 @@ def _projection(A: PayoffMatrix, settings: Settings) -> Any:
     if settings.start is None:
         return None
     if A.decidable:
-        from verify.dynamics.gradient_matrices import exact_matrix, fraction, pseudo_inverse
+        from verify.dynamics.gradient_matrices import kernel_projection
 
-        x, y = (exact_matrix([entry] for entry in part) for part in settings.start)
-        inverse = pseudo_inverse(A.exact)
-        parts = x - A.exact * (inverse * x), y - inverse * (A.exact * y)
-        return tuple(fraction(entry) for part in parts for entry in part.entries())
+        return kernel_projection(A.exact.transpose(), settings.start[0]) + kernel_projection(A.exact, settings.start[1])
     if A.spectrum.rank == max(A.shape):
         return (0.0,) * sum(A.shape)
     x, y = (np.array(part, dtype=float) for part in settings.start)
@@ -101,7 +101,7 @@ def accelerated(A: PayoffMatrix, settings: Settings) -> Gradient:
     )  # fmt: skip
     if settings.start is None:
         return result
-    if A.decidable:
+    if A.decidable and (not result.converges or sum(A.shape) <= QUICK_SIZE):
         from verify.dynamics.gradient_matrices import fraction, pseudo_inverse
 
         B = PayoffMatrix([list(map(fraction, row)) for row in (-pseudo_inverse(A.exact)).transpose().tolist()])
@@ -158,7 +158,7 @@ def _from_start(
     if A.decidable if nearest is not None else A.small:
         from verify.dynamics.gradient_outcome import outcome
 
-        if limit is None or sum(A.shape) <= EXACT_SIZE // 4:
+        if limit is None or sum(A.shape) <= QUICK_SIZE:
             fate = outcome(A.exact, -A.exact if B is None else B.exact, eta, start, previous, settings.method)
             limit, kind, grow, start_rate = fate.limit, fate.kind, fate.payoffs_grow, fate.rate
 

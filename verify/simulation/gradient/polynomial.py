@@ -12,19 +12,18 @@ from typing import Any
 
 import numpy as np
 import sympy
-import z3
 from numpy.typing import NDArray
 
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import exact_matrix, nonzero_eigenvalues
 from verify.errors import InputError, excerpt
 from verify.exact import rational
-from verify.games.equilibria_solver import Undecided, polynomial, solve
 from verify.language.parser import parse
 from verify.language.symbolic import to_sympy
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.result import Gradient, Settings, Stationary
 from verify.simulation.gradient.runs import best_step, default_steps, largest_step, measure, modal_rate, orbit
+from verify.simulation.gradient.saddles import Candidate
 
 MAX_TERMS = 500
 MAX_VARIABLES = 40
@@ -138,41 +137,6 @@ def _same(a: Any, b: Any) -> bool:
     return bool(abs(a - b).max() <= NEAR * max(1, abs(a).max()))
 
 
-def _judge(g: sympy.Expr, n: int, own: _Dynamics, other: _Dynamics, point: tuple[Any, ...]) -> Stationary:
-    """An irrational point is known to the solver as a zero of its field within a small box."""
-    z = [z3.Real(f"z{k}") for k in range(len(point))]
-    moved = [z3.Real(f"w{k}") for k in range(len(point))]
-
-    def at(expr: sympy.Expr, values: list[Any]) -> Any:
-        terms = sympy.Poly(expr, *own.variables).terms()
-        return polynomial((c, [v for v, power in zip(values, m, strict=True) for _ in range(power)]) for m, c in terms)
-
-    if isinstance(point[0], Fraction):
-        here = [v == z3.RealVal(str(c)) for v, c in zip(z, point, strict=True)]
-    else:
-        radius = rational(NEAR * max(1, *map(abs, point)))
-        here = [at(entry, z) == 0 for entry in own.field]
-        for v, c in zip(z, map(rational, point), strict=True):
-            here += [v >= z3.RealVal(str(c - radius)), v <= z3.RealVal(str(c + radius))]
-
-    def always(failure: Any) -> bool | None:
-        """True when the failure occurs at no such point, and False when it occurs at all of them."""
-        try:
-            if solve(here) is None:
-                return None
-            model = solve([*here, failure])
-            if model is None:
-                return True
-            elsewhere = z3.Or([v != model.eval(v, model_completion=True) for v in z])
-            return False if solve([*here, elsewhere]) is None else None
-        except Undecided:
-            return None
-
-    shared = always(z3.Or([at(entry, z) != 0 for entry in other.field]))
-    saddle = always(z3.Or(at(g, moved[:n] + z[n:]) > at(g, z), at(g, z[:n] + moved[n:]) < at(g, z)))
-    return Stationary((point[:n], point[n:]), shared, saddle)
-
-
 def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> Gradient:
     """Run the zero-sum game (g, -g) and the auxiliary game (g, g_2) from the same start."""
     g_2, n = auxiliary_payoff(g, xs, ys), len(xs)
@@ -199,7 +163,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
         result = settings.result("polynomial", eta, payoff=payoff)
         if point is None:
             return replace(result, run=measure(*run(eta, settings.steps or 1000), 0 * start))
-        nus = own.eigenvalues(point)
+        nus, exact = own.eigenvalues(point), Candidate(own.field, own.variables, point)
         rate = float(modal_rate(nus, float(eta), settings.method))
         best_eta, best_rate = best_step(nus, settings.method)
         steps = default_steps(rate) if settings.steps is None else settings.steps
@@ -209,7 +173,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
             best_eta=best_eta,
             best_rate=best_rate,
             max_eta=largest_step(nus, settings.method),
-            stationary=_judge(g, n, own, other, point),
+            stationary=Stationary((point[:n], point[n:]), exact.is_zero_of(other.field), exact.is_saddle(g, n)),
             run=measure(*run(eta, steps), np.array(point, dtype=float)),
         )
 
@@ -241,12 +205,14 @@ def _notes(first: Gradient, second: Gradient, kept: bool | None) -> tuple[str, .
         game = "auxiliary" if first.stationary else "zero-sum"
         return (f"No stationary point of the {game} game was found; its distance is from the origin.",)
     notes = ["Rates are those of the linearisation at each stationary point."]
-    if not second.stationary.shared and kept is False:
+    if second.stationary.shared is False:
         notes.append(
             "The auxiliary game moves the equilibrium: its stationary point does not solve the min-max problem."
         )
     elif kept is False:
         notes.append("The zero-sum run's stationary point is not stationary in the auxiliary game.")
+    elif kept is None:
+        notes.append("A stationary point could not be checked exactly, so the auxiliary run's is not known to solve g.")
     elif not _same(sum(first.stationary.point, ()), sum(second.stationary.point, ())):
         notes.append("The two runs have different stationary points, so their rates do not compare.")
     elif kept and first.rate is not None and second.rate is not None and min(first.rate, second.rate) < 1:

@@ -39,7 +39,7 @@ class Settings:
 class Stationary:
     """A point where a polynomial game's dynamics rest, with Fractions where it is rational. None means not decided.
 
-    `shared` says whether the other dynamics rest there too, and `saddle` whether it is a saddle point of g on the whole space.
+    `shared` says whether the other dynamics rest there too, and `saddle` whether it is a global saddle point of g.
     """
 
     point: tuple[tuple[Any, ...], ...]

@@ -96,7 +96,7 @@ def modal_rate(eigenvalues: NDArray, eta: NDArray | float, method: str) -> NDArr
 
 def best_step(eigenvalues: NDArray, method: str) -> tuple[float, float] | tuple[None, None]:
     """The step of least rate and that rate, by a grid that closes in on its minimum; None if no step contracts."""
-    if not len(eigenvalues):
+    if not len(eigenvalues) or not eigenvalues.all():
         return None, None
     # Beyond |eta nu| = 2 a root of either method lies outside the unit circle.
     grid = np.geomspace(1e-9, 2, 2000) / np.abs(eigenvalues).max()
@@ -110,7 +110,7 @@ def best_step(eigenvalues: NDArray, method: str) -> tuple[float, float] | tuple[
 
 def largest_step(eigenvalues: NDArray, method: str) -> float | None:
     """The step at which a method that contracts for small steps stops doing so."""
-    if not len(eigenvalues) or (eigenvalues.real > 0).any() or best_step(eigenvalues, method)[0] is None:
+    if (eigenvalues.real > 0).any() or best_step(eigenvalues, method)[0] is None:
         return None
     low, high = 0.0, 2 / float(np.abs(eigenvalues).max())
     for _ in range(100):

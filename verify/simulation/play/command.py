@@ -26,6 +26,7 @@ from verify.simulation.play.result import LockIn, Play, Regret
 MAX_RUNS, MAX_STEPS = 10**10, 10**10
 #: The stages recorded after the start, however long the run.
 MARKS = 100
+PILOT_RUNS = 256
 #: A lock-in seen in fewer runs than this is rare. So many of them, the likeliest first, get importance sampling.
 RARE, MOST_RARE = 10, 8
 
@@ -56,10 +57,10 @@ def play(
     shape = payoffs[0].shape
     chain = Chain(payoffs, _etas(eta, len(shape)), _weights(weights, shape))
     runs, seed = count(runs, "runs", 1, MAX_RUNS), count(seed, "the seed")
-    steps = _horizon(chain) if steps is None else count(steps, "steps", 1, MAX_STEPS)
     level, risk = float(positive(confidence, "the confidence")), positive(tolerance, "the tolerance")
     if level >= 1 or not 1e-300 <= risk <= Fraction(1, 100):
         raise InputError("the confidence must be below 1, and the tolerance between 1e-300 and 0.01")
+    steps = _default_steps(chain, seed, float(risk)) if steps is None else count(steps, "steps", 1, MAX_STEPS)
     marks = np.unique(np.linspace(0, steps, MARKS + 1).round().astype(np.int64))
     job = Job(chain, runs, marks, seed, min(count(paths, "paths", 0, LANES), runs), float(risk))
 
@@ -119,6 +120,17 @@ def _horizon(chain: Chain) -> int:
     """The stages in which the slowest odds at a strict equilibrium fall by e^100, within reason."""
     margins = [m for profile in chain.strict for m in np.concatenate(chain.margins(tuple(zip(profile)))) if m > 0]
     return round(min(max(100 / min(margins, default=1), 1000), 100_000))
+
+
+def _default_steps(chain: Chain, seed: int, tolerance: float) -> int:
+    """Twice a length at which all of a few pilot runs are settled, up to the horizon. The pilots are not counted."""
+    steps, horizon = 1000, _horizon(chain)
+    while steps < horizon:
+        pilot = Job(chain, PILOT_RUNS, np.array([steps // 2]), seed + 1, 0, tolerance)
+        if run_batch(pilot, 0).held.total() == PILOT_RUNS:
+            break
+        steps *= 2
+    return min(steps, horizon)
 
 
 def _inside(profile: tuple[int, ...], block: Support) -> bool:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from verify.simulation.cache import compiled
 
-#: Between two rebuilds a log-weight falls by FALL at most, from -FLOOR at least. So no weight is subnormal, and one that
-#: was raised to the floor stays below e^(FALL - FLOOR) of the greatest, too small for a 52-bit draw.
+#: Between two rebuilds a log-weight falls by FALL at most, from -FLOOR at least. So no weight is subnormal, and one
+#: that was raised to the floor stays below e^(FALL - FLOOR) of the greatest, too small for a 52-bit draw.
 FALL, FLOOR = 320.0, 370.0
 #: A recorded probability below this may be a raised weight, and is reported as 0.
 RESOLUTION = 1e-18
@@ -36,9 +36,9 @@ def advance(
 ) -> None:
     """Play from stage `now` to the last mark, in place.
 
-    `gained` is each action's log-weight less its start, and `earned` the same sum over the actions played. `stream` holds
-    an SFC64 generator per run. At each mark `sums` gets the total of L and of each player's eta * regret, and `paths`
-    gets the strategies of the first runs.
+    `gained` is each action's log-weight less its start, and `earned` the same sum over the actions played. `stream`
+    holds an SFC64 generator per run. At each mark `sums` gets the total of L and of each player's eta * regret, and
+    `paths` gets the strategies of the first runs.
     """
     players, runs = len(first) - 1, gained.shape[1]
     weights, totals = np.empty_like(gained), np.empty((players, runs))

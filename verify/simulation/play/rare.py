@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.simulation.cache import compiled
+from verify.simulation.play.bounds import escape_risk
 from verify.simulation.play.chain import Chain
 from verify.simulation.work import generator
 
@@ -62,7 +63,7 @@ def _tilted(
     logs, odds, against, played = start.copy(), start.copy(), np.empty(players), np.empty(players, np.int64)
     for run in range(len(log_ratios)):
         logs[:] = start
-        log_ratio, ratio = 0.0, 1.0
+        log_ratio, ratio, astray = 0.0, 1.0, math.exp(NEAREST + width * BINS + 3)
         log_ratios[run] = -np.inf
         for _ in range(steps):
             risk = distance = 0.0
@@ -77,6 +78,10 @@ def _tilted(
                 log_ratios[run] = log_ratio + math.log(ratio) - risk
             if not RISK < risk < 1e100:
                 break
+            if distance > astray:  # half of the runs that go astray stop, and the others count double
+                if stream.random() < 0.5:
+                    break
+                ratio, astray = 2 * ratio, 10 * astray
             b = int(min(max((math.log(distance) - NEAREST) / width, 0), BINS - 1))
             for i in range(players):
                 tilt = tilts[b, i]
@@ -112,7 +117,8 @@ def importance(chain: Chain, number: int, runs: int, steps: int, seed: int, conf
     tables, target, players = chain.tables, chain.strict_actions[number], len(chain.shape)
     margins = np.concatenate(chain.margins(tuple((action,) for action in chain.strict[number])))
     with np.errstate(divide="ignore"):
-        lasting = np.where(margins > 0, 1 / -np.expm1(-margins), 0.0)
+        lasting = escape_risk([(1.0, margins)])  # per unit of odds
+    lasting[target] = 0
     farthest = min(float(-tables.start[target].min()) + math.log(players) + 2, 200)
     width = (farthest - NEAREST) / BINS
     tilts = np.exp(1 + np.maximum(NEAREST + width * (np.arange(BINS) + 1), 0))[:, None].repeat(players, axis=1)

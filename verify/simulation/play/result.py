@@ -11,10 +11,11 @@ from verify.results import PRIVATE, Result, Summary
 
 @dataclass(frozen=True)
 class LockIn:
-    """The probability that a strict equilibrium, with actions counted from 1, is played at all but finitely many stages.
+    """The probability that a strict equilibrium is played at all but finitely many stages. Actions count from 1.
 
-    `count` runs have locked in, and `possible` open runs still might; `lower` and `upper` allow for both. `probability` is None
-    when nothing gives an estimate. `log10_at_least` is the per-state bound at the start, which rests on no sample.
+    `count` runs have locked in, and `possible` open runs still might; `lower` and `upper` allow for both.
+    `probability` is None when nothing gives an estimate. `log10_at_least` is the per-state bound at the start, which
+    rests on no sample.
     """
 
     profile: tuple[int, ...]

@@ -1,0 +1,110 @@
+"""Exact verdicts on a stationary point of a polynomial game: do other dynamics rest there, and is it a saddle point?
+
+An irrational point is enclosed in a box that provably holds one zero of its field. Ball arithmetic and concavity settle
+most cases, and the solver gets the rest. None means that nothing settled the question.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+import z3
+from flint import arb, arb_mat, ctx
+
+from verify.dynamics.gradient_matrices import BITS, exact_number
+from verify.exact import rational
+from verify.games.equilibria_solver import Undecided, polynomial, solve
+
+#: Half the width of the box, relative to the point.
+RADIUS = 1e-10
+MILLISECONDS = 1500
+
+
+class Candidate:
+    """A zero of `field`: exactly `point` if that holds Fractions, and otherwise close to it."""
+
+    def __init__(self, field: sympy.Matrix, variables: Sequence[sympy.Symbol], point: tuple[Any, ...]) -> None:
+        self.field, self.variables, self.point = field, variables, point
+        radius = Fraction(0) if isinstance(point[0], Fraction) else rational(RADIUS * max(1, *map(abs, point)))
+        centre = [rational(c) for c in point]
+        self.z = [z3.Real(f"z{k}") if radius else z3.RealVal(str(c)) for k, c in enumerate(centre)]
+        self.near = [
+            z3.And(v >= z3.RealVal(str(c - radius)), v <= z3.RealVal(str(c + radius)))
+            for v, c in zip(self.z, centre, strict=True)
+        ]
+        self.here = self.near + [self._formula(entry, self.z) == 0 for entry in field]
+        with ctx.workprec(BITS):
+            self.centre = [arb(exact_number(c)) for c in centre]
+            self.box = [c + arb(0, exact_number(radius)) for c in self.centre]
+            self.located = not radius or self._krawczyk(arb(exact_number(radius)))
+
+    def _terms(self, expr: sympy.Expr, values: Sequence[Any]) -> list[tuple[Any, list[Any]]]:
+        terms = sympy.Poly(expr, *self.variables).terms()
+        return [(c, [v for v, power in zip(values, m, strict=True) for _ in range(power)]) for m, c in terms]
+
+    def _formula(self, expr: sympy.Expr, values: Sequence[Any]) -> Any:
+        return polynomial(self._terms(expr, values))
+
+    def _ball(self, expr: sympy.Expr, values: Sequence[arb]) -> arb:
+        with ctx.workprec(BITS):
+            return sum((math.prod(fs, start=arb(exact_number(c))) for c, fs in self._terms(expr, values)), arb(0))
+
+    def _krawczyk(self, radius: arb) -> bool:
+        """Krawczyk's test: a Newton step with a fixed matrix maps the box into its interior, so it holds one zero."""
+        slopes = arb_mat(
+            [[self._ball(e, self.box) for e in row] for row in self.field.jacobian(self.variables).tolist()]
+        )
+        inverse = arb_mat(np.linalg.pinv(np.array(slopes.tolist(), dtype=float)).tolist())
+        spread = arb_mat([[arb(0, radius)] for _ in self.box])
+        contraction = arb_mat(np.eye(len(self.box)).tolist()) - inverse * slopes
+        moved = contraction * spread - inverse * arb_mat([[self._ball(entry, self.centre)] for entry in self.field])
+        return all(abs(entry) < radius for entry in moved.entries())
+
+    def _never(self, failure: Any) -> bool | None:
+        """Whether the point rules out a condition."""
+        try:
+            return solve([*self.here, failure], MILLISECONDS) is None
+        except Undecided:
+            return None
+
+    def is_zero_of(self, field: Sequence[sympy.Expr]) -> bool | None:
+        if not self.located:
+            return None
+        if not all(self._ball(entry, self.box).contains(0) for entry in field):
+            return False
+        own = {sympy.Poly(entry, *self.variables).monic() for entry in self.field if entry}
+        others = [entry for entry in field if entry and sympy.Poly(entry, *self.variables).monic() not in own]
+        return self._never(z3.Or([self._formula(entry, self.z) != 0 for entry in others]))
+
+    def is_saddle(self, g: sympy.Expr, n: int) -> bool | None:
+        """Whether the first n variables maximise g, and the others minimise it, over the whole space."""
+        stationary = self.is_zero_of([g.diff(v) for v in self.variables])
+        if not stationary:
+            return stationary
+        x, y = self._maximises(g, range(n)), self._maximises(-g, range(n, len(self.z)))
+        return False if False in (x, y) else x and y
+
+    def _maximises(self, payoff: sympy.Expr, own: range) -> bool | None:
+        value = self._ball(payoff, self.box)
+        for k, size, sign in itertools.product(own, (1e-2, 1, 1e2, 1e6, 1e20), (1, -1)):
+            if self._ball(payoff, [c + sign * size * (j == k) for j, c in enumerate(self.box)]) > value:
+                return False
+        moved = [z3.Real(f"w{k}") if k in own else v for k, v in enumerate(self.z)]
+        curvature = z3.Sum(
+            [
+                z3.Real(f"d{j}")
+                * z3.Real(f"d{k}")
+                * self._formula(payoff.diff(self.variables[j], self.variables[k]), moved)
+                for j, k in itertools.product(own, own)
+            ]
+        )
+        try:
+            if solve([*self.near, curvature > 0], MILLISECONDS) is None:
+                return True  # a stationary point of a concave function
+        except Undecided:
+            pass
+        return self._never(self._formula(payoff, moved) > self._formula(payoff, self.z))
