@@ -15,6 +15,8 @@ _PUBLIC = {
     "recheck": "verify.proving.bounds.certificates",
     "expand": "verify.dynamics.expansion",
     "wsne": "verify.games.equilibria",
+    "simulate": "verify.simulation.runs",
+    "sweep": "verify.simulation.runs",
     "play": "verify.simulation.play.command",
     "ogda": "verify.simulation.gradient.command",
     "plot_play": "verify.reporting.play_plots",

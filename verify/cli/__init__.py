@@ -17,6 +17,8 @@ COMMANDS = {
     "max-step": "bound",
     "recheck": "recheck",
     "wsne": "wsne",
+    "simulate": "simulate",
+    "sweep": "simulate",
     "play": "play",
     "ogda": "ogda",
 }

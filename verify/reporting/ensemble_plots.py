@@ -1,0 +1,175 @@
+"""Figures of simulations. Each function returns a matplotlib Figure and touches no pyplot state."""
+
+import math
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from verify.errors import InputError
+from verify.simulation.export import replacing, target
+from verify.simulation.orbits import strategies_at
+from verify.simulation.paper_figures import Experiment
+from verify.simulation.records import Ensemble, Orbit, Run
+from verify.simulation.starts import Law, differences
+
+#: Per format, the metadata that would differ from one run to the next.
+_UNDATED: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+FIGURE_SUFFIXES = tuple(_UNDATED)
+MOST_DOTS, BINS = 40_000, 60
+HEAT, INK, FAINT = "turbo", "#1f4e79", "#c9ced4"
+CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
+
+
+def save_figure(figure: Figure, path: str | Path) -> None:
+    """Write a .png, .svg or .pdf file. The same figure gives the same bytes."""
+    path = target(path, FIGURE_SUFFIXES)
+    with replacing(path) as partial, matplotlib.rc_context({"svg.hashsalt": "gameproof"}):
+        figure.savefig(partial, dpi=150, metadata=_UNDATED[path.suffix.lower()])
+
+
+def paper_figure(experiment: Experiment) -> Figure:
+    """Figure 1 or 2 of Cheung, Piliouras and Tao, redrawn from the experiment."""
+    return four_panels(experiment.run)
+
+
+def require_plane(shape: tuple[int, ...]) -> list[int]:
+    """The two differences p_j - p_n that four_panels shows: the first of two players if there are two."""
+    firsts = [sum(shape[:i]) - i for i, n in enumerate(shape) if n > 1]
+    if sum(shape) - len(shape) < 2:
+        raise InputError("the four panels need three actions, or two players with two")
+    return firsts[:2] if len(firsts) > 1 else [0, 1]
+
+
+def require_triangles(shape: tuple[int, ...]) -> list[int]:
+    """The players that simplex shows."""
+    if 3 not in shape:
+        raise InputError("a simplex plot needs a player with three actions")
+    return [i for i, n in enumerate(shape) if n == 3]
+
+
+def four_panels(run: Ensemble) -> Figure:
+    """The initial set, the possible set, the heat map of the probable, and the densities behind it.
+
+    In two dimensions and for an injective map, the density at a particle is its first density over its determinant.
+    Otherwise the last two panels count the particles in bins.
+    """
+    shape, (state, log_det) = run.game.shape, run.kept()
+    plane, shown = require_plane(shape), _shown(run)
+    first, last = (differences(rows[shown], shape)[:, plane] for rows in (run.start, state))
+    figure, dots = _figure(run, 10, 8.8), _dots(len(last))
+    initial, possible, probable = (figure.add_subplot(2, 2, place) for place in (1, 2, 3))
+    relief = figure.add_subplot(2, 2, 4, projection="3d")
+    initial.scatter(*first.T, color=INK, **dots)
+    possible.scatter(*last.T, color=INK, **dots)
+    if run.dynamics.layout.dimension == 2 and run.entropy_change is not None and isinstance(run.starts, Law):
+        where, density, label = last, np.exp(run.starts.log_density() - log_det)[shown], "density"
+        colours = {"cmap": HEAT, "norm": Normalize(*np.nanquantile(density, [0, 0.995]))}
+        heat = probable.scatter(*where.T, c=density, **colours, **dots)
+    else:
+        counts, *edges = np.histogram2d(*differences(state, shape)[:, plane].T, bins=BINS, density=True)
+        centres = np.stack(np.meshgrid(*((edge[1:] + edge[:-1]) / 2 for edge in edges), indexing="ij"), axis=-1)
+        where, density, label = centres[counts > 0], counts[counts > 0], "density, counted in bins"
+        colours, dots = {"cmap": HEAT, "norm": Normalize(0, density.max())}, _dots(len(density))
+        heat = probable.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), rasterized=True, **colours)
+    figure.colorbar(heat, ax=probable, label=label)
+    relief.scatter(*where.T, density, c=density, depthshade=False, **colours, **dots)
+    relief.set_box_aspect(None, zoom=0.9)
+    names = [name for i, n in enumerate(shape) for name in _difference_names(shape, i, n)]
+    titles = ["Initial set", f"Possible after {run.steps:,} steps", "Probable", "Densities"]
+    for axes, title in zip((initial, possible, probable, relief), titles, strict=True):
+        axes.set(title=title, xlabel=names[plane[0]], ylabel=names[plane[1]])
+    for axes in (initial, possible, probable):  # one scale, so that the growth shows
+        axes.update_datalim(np.vstack([first, last]))
+        axes.use_sticky_edges = False
+        axes.autoscale_view()
+        axes.set_box_aspect(1)
+    return figure
+
+
+def simplex(run: Orbit | Ensemble) -> Figure:
+    """For each player with three actions: an orbit's path, or an ensemble's first and last strategies."""
+    shape = run.game.shape
+    players = require_triangles(shape)
+    figure = _figure(run, max(6.2 * len(players), 7), 5.6)
+    if isinstance(run, Ensemble):
+        shown, (state, log_det) = _shown(run), run.kept()
+        first, last = (strategies_at(run.dynamics, rows[shown]) for rows in (run.start, state))
+    for axes, i in zip(figure.subplots(1, len(players), squeeze=False)[0], players, strict=True):
+        own, delta = slice(sum(shape[:i]), sum(shape[: i + 1])), float(run.delta)
+        axes.fill(*CORNERS.T, fill=False, edgecolor="black")
+        inner = (delta + (1 - 3 * delta) * np.eye(3)) @ CORNERS
+        axes.fill(*inner.T, fill=False, edgecolor="grey", linestyle="--", label=f"S1, delta = {run.delta}", zorder=3)
+        if isinstance(run, Orbit):
+            path = run.strategy_path[:, own] @ CORNERS
+            axes.plot(*path.T, color=INK, linewidth=0.9)
+            axes.plot(*path[0], "o", color="black", label="start")
+            axes.plot(*path[-1], "s", color="crimson", label="end")
+        else:
+            axes.scatter(*(first[:, own] @ CORNERS).T, color=FAINT, label="start", **_dots(len(first)))
+            heat = axes.scatter(*(last[:, own] @ CORNERS).T, c=log_det[shown], cmap="viridis", **_dots(len(last)))
+            figure.colorbar(heat, ax=axes, label="summed log det J, at the last strategies", shrink=0.8)
+        for j, (corner, lift) in enumerate(zip(CORNERS, (-0.05, -0.05, 0.03), strict=True)):
+            name = run.game.labels[i][j] if run.game.labels else f"action {j + 1}"
+            axes.text(corner[0], corner[1] + lift, name, ha="center", parse_math=False)
+        axes.set(aspect="equal", ylim=(-0.08, 0.95), title=f"Player {i + 1}" if len(shape) > 1 else "")
+        axes.set_axis_off()
+        axes.legend(loc="upper left", frameon=False)
+    return figure
+
+
+def entropy_curve(run: Orbit | Ensemble) -> Figure:
+    """Over time: an ensemble's entropy change between its bounds, and its mass in S1; an orbit's log det and play."""
+    figure = _figure(run, 8, 6.5)
+    top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
+    bottom.set(xlabel="step", ylim=(-0.03, 1.03))
+    if isinstance(run, Orbit):
+        top.plot(run.times, run.log_det_path, color=INK)
+        top.set_ylabel("summed log det J")
+        bottom.plot(run.times, run.strategy_path, linewidth=0.9)
+        bottom.set_ylabel("probabilities")
+        return figure
+    curve = run.curve
+    label = (
+        "entropy change" if run.entropy_change is not None else "mean log det J (an upper bound on the entropy change)"
+    )
+    top.plot(curve.step, curve.mean_log_det, color=INK, label=label)
+    if curve.standard_error is not None:
+        low, high = (curve.mean_log_det + sign * 2 * curve.standard_error for sign in (-1, 1))
+        top.fill_between(curve.step, low, high, color=INK, alpha=0.2, linewidth=0, label="two standard errors")
+    if curve.ceiling is not None:
+        top.plot(curve.step, curve.ceiling, ":", color="crimson", label="ceiling")
+    if curve.lower_bound is not None:
+        top.plot(curve.step, curve.lower_bound, "--", color="seagreen", label=f"lower bound ({run.lower_bound_source})")
+    top.set_ylabel("nats")
+    top.legend(frameon=False)
+    bottom.plot(curve.step, curve.mass_in_s1, color=INK)
+    bottom.axhline(float(run.lam), color="grey", linestyle="--", linewidth=0.8)
+    bottom.set_ylabel(f"mass in S1, delta = {run.delta}")
+    return figure
+
+
+def _figure(run: Run, width: float, height: float) -> Figure:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    figure.suptitle(textwrap.fill(run.caption, int(12 * width), max_lines=3), fontsize=11, parse_math=False)
+    return figure
+
+
+def _shown(run: Ensemble) -> Any:
+    """A seeded choice of the particles, since every k-th point of a grid would show as stripes."""
+    if run.particles <= MOST_DOTS:
+        return slice(None)
+    return np.random.default_rng(0).choice(run.particles, MOST_DOTS, replace=False)
+
+
+def _dots(count: int) -> dict[str, Any]:
+    return {"s": min(max(50_000 / count, 2), 20), "linewidths": 0, "rasterized": True}
+
+
+def _difference_names(shape: tuple[int, ...], i: int, n: int) -> list[str]:
+    symbol = "pq"[i] if len(shape) <= 2 else f"p^{{({i + 1})}}"
+    return [f"${symbol}_{{{j}}} - {symbol}_{{{n}}}$" for j in range(1, n)]

@@ -1,0 +1,96 @@
+"""What a kernel is compiled for, and where it finds a game's numbers. Payoffs and the step are data, never code."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, combinations, permutations
+
+import sympy
+
+from verify.dynamics import schemes
+from verify.dynamics.closed_form import Subset, term_count
+from verify.dynamics.rules import Rule
+
+#: Past this many terms, elimination is quicker than the closed form of det J.
+MOST_CLOSED_FORM_TERMS = 100
+#: (radius, degree) of the polynomials that give exp to about 1e-15 in a burst.
+SERIES = [(0.04, 6), (0.35, 10), (1.1, 14)]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`shape` has one entry for one population. `varying` games change every round; `few` is for a lone orbit.
+
+    A round's numbers are one row: eps times each link's payoffs; the same less the payoffs of the last action; then
+    the coefficients of the closed form, or else for one population eps times the gaps, below the diagonal.
+    """
+
+    shape: tuple[int, ...]
+    rule: Rule
+    varying: bool = False
+    few: bool = False
+
+    @cached_property
+    def move(self) -> sympy.Expr:
+        """The scheme's change of p, for a game that is already multiplied by eps."""
+        eps = schemes.eps
+        scaled = {schemes.payoff: eps, schemes.previous: eps, schemes.drift: eps**2}
+        change = (self.rule.scheme.update - schemes.p).xreplace({name: name / unit for name, unit in scaled.items()})
+        return sympy.expand(change)
+
+    @property
+    def is_plain(self) -> bool:
+        return bool(self.move == schemes.payoff)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each player's actions begin in a state, and then its length."""
+        return list(accumulate(self.shape, initial=0))
+
+    @property
+    def dimension(self) -> int:
+        """That of the differences p_j - p_n, which alone decide the strategies and the determinant."""
+        return sum(self.shape) - len(self.shape)
+
+    @cached_property
+    def links(self) -> list[tuple[int, int]]:
+        """(i, j) where player i's payoffs depend on j. They are stored by i's action, j's, then all the others'."""
+        return list(permutations(range(len(self.shape)), 2)) or [(0, 0)]
+
+    @property
+    def link_size(self) -> int:
+        return math.prod(self.shape) if len(self.shape) > 1 else self.shape[0] ** 2
+
+    @cached_property
+    def monomials(self) -> list[tuple[Subset, Subset]] | None:
+        """The (S, T) of the terms of det J - 1, if the kernel uses the closed form."""
+        n, others = self.shape[0], self.shape[1:]
+        if not self.is_plain or self.varying or len(others) > 1 or term_count(self.shape) > MOST_CLOSED_FORM_TERMS:
+            return None
+        return [
+            (S, T)
+            for size in range(2, n + 1)
+            for S in combinations(range(n), size)
+            for T in (combinations(range(others[0]), size) if others else [()])
+        ]
+
+    @property
+    def bursts(self) -> bool:
+        return bool(self.monomials) and self.rule.regulariser.is_entropy
+
+    @property
+    def unrolled(self) -> bool:
+        return self.monomials is not None or self.dimension <= 6
+
+    @property
+    def width(self) -> int:
+        """Particles that move together: enough to hide each instruction's latency, few enough for the registers."""
+        import os
+
+        if os.environ.get("W"):
+            return int(os.environ["W"])
+        if self.few:
+            return 4
+        if self.monomials is not None or self.dimension <= 3:
+            return 16
+        return 8 if self.unrolled or (self.is_plain and len(self.shape) <= 2 and min(self.shape) <= 16) else 4
