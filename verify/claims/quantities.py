@@ -143,4 +143,5 @@ QUANTITIES = [
         varies="game eps",
         is_formula=True,
     ),
+    Entry("bounded", "the first density has bounded support", r"\text{the support is bounded}", is_formula=True),
 ]

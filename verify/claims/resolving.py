@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -61,10 +61,14 @@ class Reader:
         self.sets = dict(sets or {name: vocabulary.setting.domain(name) for name in names})
         self.source = ""
 
-    def read(self, source: str | Expr, formula: bool | None) -> Expr:
-        """`formula` says whether a formula or a number is wanted; None takes either."""
+    def read(self, source: str | Expr, formula: bool | None, indices: Iterable[str] = ()) -> Expr:
+        """`formula` says whether a formula or a number is wanted; None takes either.
+
+        `indices` are free even if they fill no slot, and then range over the rows.
+        """
         self.source, parsed = (source, parse(source)) if isinstance(source, str) else (to_text(source), source)
         self._infer(parsed)
+        self.free |= {name: Index(name, self.sets["rows"]) for name in indices if name not in self.free}
         expr = self._visit(parsed, self.free) if formula is None else self._as(formula, parsed, self.free)
         self._limit(expr)
         return expr

@@ -1,0 +1,30 @@
+"""The built-in claims: one file each under proofs/, in a folder per source."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from verify.claims.claim import Claim
+from verify.claims.files import read_claim
+from verify.errors import InputError, excerpt, suggestion
+
+ROOT = Path(__file__).parents[2] / "proofs"
+
+
+def _natural(path: Path) -> list[tuple[str, int]]:
+    """4.9 comes before 4.10, and 4.7 before 4.7-sharp."""
+    return [(word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d*)", f"{path.parent.name}/{path.stem}")]
+
+
+@cache
+def paths() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(ROOT.glob("*/*.toml"), key=_natural)}
+
+
+@cache
+def builtin_claim(identifier: str) -> Claim:
+    by_lower = {name.lower(): path for name, path in paths().items()}
+    if identifier.strip().lower() not in by_lower:
+        hint = suggestion(identifier, paths()) or "; `verify list` shows the claims"
+        raise InputError(f"unknown claim {excerpt(identifier)}{hint}")
+    return read_claim(by_lower[identifier.strip().lower()])

@@ -1,0 +1,77 @@
+"""A claim as its file gives it: text that no setting has interpreted yet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+FORMAT = 1
+VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
+    "proved",
+    "certified",
+    "tested",
+    "refuted",
+    "not-applicable",
+    "undecided",
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a proof. docs/claims.md describes each rule."""
+
+    show: str = ""
+    by: str = "arithmetic"
+    #: The id of the textbook fact or the lemma, and the meanings of its variables.
+    use: str = ""
+    where: Mapping[str, str] = field(default_factory=dict)
+    #: The names of the earlier steps that the solver may use; None gives it all of them.
+    using: tuple[str, ...] | None = None
+    #: The quantities whose defining minimum or maximum the solver may use.
+    unfold: tuple[str, ...] = ()
+    name: str = ""
+    note: str = ""
+    #: The classes of games that need this step; empty for all.
+    game: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    # The statement
+    title: str
+    claim: tuple[str, ...]
+    assume: tuple[str, ...] = ()
+    #: Hypotheses that the source sets in the text around the claim.
+    context: tuple[str, ...] = ()
+    #: The classes of games; empty for a claim about numbers alone.
+    game: tuple[str, ...] = ()
+    #: What `rule_from` reads, or "ftrl" for every regulariser.
+    rule: Any = "mwu"
+    sizes: tuple[int, int] | None = None
+    payoff_bound: Fraction | None = Fraction(1)
+    #: Real numbers and arrays such as "a[rows]". Fields may vary with the point and the round, sequences with the round.
+    variables: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    sequences: tuple[str, ...] = ()
+    define: Mapping[str, str] = field(default_factory=dict)
+    #: Whether the claim is only that, for each case, the conclusion holds at all small enough eps.
+    small_step: bool = False
+    #: A computation whose results are the values of the variables.
+    experiment: Mapping[str, Any] = field(default_factory=dict)
+
+    # Its evidence
+    let: Mapping[str, str] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    witness: Mapping[str, Any] = field(default_factory=dict)
+    #: For hypotheses that cannot be dropped: the text of one under "hypothesis", and the values of a witness.
+    needed: tuple[Mapping[str, Any], ...] = ()
+
+    # Its place in the catalogue
+    id: str = ""
+    source: str = ""
+    about: str = ""
+    #: How a loose statement of the source was made precise.
+    precise: str = ""
+    expect: str = ""
+    #: Paragraphs under "fails", "depends" and "survives".
+    erratum: Mapping[str, str] = field(default_factory=dict)

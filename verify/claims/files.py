@@ -1,0 +1,201 @@
+"""Claim files: TOML to a Claim, and a Claim's statement back to TOML."""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
+from verify.errors import InputError, excerpt, suggestion
+from verify.exact import count, positive
+from verify.games.game import game_kind
+
+MAX_BYTES = 200_000
+MAX_ITEMS = 200
+MAX_SIZE = 1000
+STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "prose")
+
+Reader = Callable[[Any, str], Any]
+
+
+def _text(value: Any, key: str) -> str:
+    if isinstance(value, bool | list | dict):
+        raise InputError(f"{key} must be text in quotes, not {excerpt(value)}")
+    return str(value).strip()
+
+
+def _list(value: Any, key: str) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"{key} is limited to {MAX_ITEMS} entries")
+    return items
+
+
+def _texts(value: Any, key: str) -> tuple[str, ...]:
+    return tuple(text for item in _list(value, key) if (text := " ".join(_text(item, key).split())))
+
+
+def _table(value: Any, key: str) -> dict[str, Any]:
+    if not isinstance(value, dict) or len(value) > MAX_ITEMS:
+        raise InputError(f"{key} must be a table of at most {MAX_ITEMS} entries, not {excerpt(value)}")
+    return value
+
+
+def _definitions(value: Any, key: str) -> dict[str, str]:
+    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - {"source", "format", "id"}):
+        raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
+    return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
+
+
+def _flag(value: Any, key: str) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{key} must be true or false, not {excerpt(value)}")
+    return value
+
+
+def _one_of(*choices: str) -> Reader:
+    def read(value: Any, key: str) -> str:
+        word = _text(value, key).lower()
+        if word not in choices:
+            hint = suggestion(word, choices) or f"; use {', '.join(choices)}"
+            raise InputError(f"{key} cannot be {excerpt(word)}{hint}")
+        return word
+
+    return read
+
+
+def _kinds(value: Any, key: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(game_kind, _texts(value, key))))
+
+
+def _sizes(value: Any, key: str) -> tuple[int, int]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise InputError("sizes must give the least and the greatest size, such as [2, 4]")
+    least = count(value[0], "the least size", 2, MAX_SIZE)
+    return least, count(value[1], "the greatest size", least, MAX_SIZE)
+
+
+def _bound(value: Any, key: str) -> Fraction | None:
+    return None if str(value).strip().lower() == "none" else positive(value, 'payoff_bound (a number, or "none")')
+
+
+def _format(value: Any, key: str) -> int:
+    if count(value, key, 1) > FORMAT:
+        raise InputError(f"this file has format {value}, and this version of gameproof reads up to {FORMAT}")
+    return FORMAT
+
+
+def _fields(table: Any, readers: Mapping[str, Reader], where: str) -> dict[str, Any]:
+    """An unknown key is an error, since a misspelt `assume` would change the theorem."""
+    found = {}
+    for written, value in _table(table, where).items():
+        key = written.strip().lower().replace("-", "_")
+        if key not in readers:
+            hint = suggestion(key, readers) or f"; the keys are {', '.join(readers)}"
+            if key in _CLAIM_KEYS:
+                hint = "; a key of the claim must stand above the first table"
+            raise InputError(f"{where} has the unknown key {excerpt(written)}{hint}")
+        if key in found:
+            raise InputError(f"{where} gives '{key}' twice")
+        found[key] = readers[key](value, key)
+    return found
+
+
+def _step(table: Any, where: str) -> Step:
+    parts = _fields(table, _STEP_KEYS, where)
+    if len(parts.keys() & {"by", "fact", "lemma"}) > 1:
+        raise InputError(f"{where} may have only one of by, fact and lemma")
+    for rule in parts.keys() & {"fact", "lemma"}:
+        parts |= {"by": rule, "use": parts.pop(rule)}
+    if not parts.get("show") and "use" not in parts:
+        raise InputError(f"{where} needs `show`, the formula that it establishes")
+    return Step(**parts)
+
+
+_STEP_KEYS: dict[str, Reader] = {
+    **dict.fromkeys(("show", "fact", "lemma", "name", "note"), lambda value, key: " ".join(_text(value, key).split())),
+    **dict.fromkeys(("using", "unfold"), _texts),
+    "by": _one_of(*STEP_RULES),
+    "where": _definitions,
+    "game": _kinds,
+}
+_CLAIM_KEYS: dict[str, Reader] = {
+    **dict.fromkeys(("title", "id", "source", "about", "precise"), _text),
+    **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences"), _texts),
+    **dict.fromkeys(("define", "let"), _definitions),
+    **dict.fromkeys(("witness", "experiment"), _table),
+    "game": _kinds,
+    "rule": lambda value, key: value if isinstance(value, dict) else _text(value, key),
+    "format": _format,
+    "sizes": _sizes,
+    "payoff_bound": _bound,
+    "small_step": _flag,
+    "expect": _one_of(*VERDICTS),
+    "erratum": lambda value, key: _fields(value, dict.fromkeys(("fails", "depends", "survives"), _text), key),
+    "needed": lambda value, key: tuple(_table(item, key) for item in _list(value, key)),
+    "step": lambda value, key: tuple(_step(item, f"step {i}") for i, item in enumerate(_list(value, key), 1)),
+}
+
+
+def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
+    parts = _fields(dict(table), _CLAIM_KEYS, "the claim")
+    if not parts.get("claim"):
+        raise InputError("the key `claim`, which holds the conclusion, is missing or empty")
+    parts.pop("format", None)
+    return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
+
+
+def read_claim(path: str | os.PathLike[str]) -> Claim:
+    file = Path(path)
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise InputError(f"a claim file is limited to {MAX_BYTES:,} characters")
+        return from_table(tomllib.loads(text, parse_float=Decimal), file.stem)
+    except OSError as error:
+        raise InputError(f"cannot read {excerpt(file, 80)}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file.name} is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{file.name} nests its brackets too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = '; use plain quotes (") around text' if any(quote in text for quote in "“”‘’") else ""
+        raise InputError(f"{file.name} is not valid TOML: {error}{hint}") from None
+    except ValueError as error:
+        raise InputError(f"{file.name}: {error}") from None
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(entry)}" for key, entry in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        items = list(map(_toml, value))
+        short = sum(map(len, items)) < 80
+        return f"[{', '.join(items)}]" if short else "[\n" + "".join(f"    {item},\n" for item in items) + "]"
+    if isinstance(value, Fraction) and value.denominator == 1:
+        value = int(value)
+    return json.dumps(value if isinstance(value, int) else str(value), ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+def to_toml(claim: Claim) -> str:
+    """The statement alone, which `read_claim` reads back as the same statement."""
+    entries: dict[str, Any] = {"format": FORMAT, "title": claim.title}
+    if claim.game:
+        entries |= {"game": claim.game[0] if len(claim.game) == 1 else claim.game, "rule": claim.rule}
+        entries["payoff_bound"] = claim.payoff_bound or "none"
+    for key in ("sizes", "variables", "fields", "sequences", "small_step", "experiment"):
+        entries[key] = getattr(claim, key)
+    entries["assume"] = (*claim.assume, *claim.context)
+    entries["claim"] = claim.claim[0] if len(claim.claim) == 1 else claim.claim
+    lines = [f"{key} = {_toml(value)}" for key, value in entries.items() if value]
+    if claim.define:
+        lines += ["", "[define]"]
+        lines += [
+            f"{name if name.isidentifier() else _toml(name)} = {_toml(body)}" for name, body in claim.define.items()
+        ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,192 @@
+"""A claim read in one setting: the one object that the kernel, the search and the reports share.
+
+A statement holds when its conclusions follow from its hypotheses for every size, game, step, margin and value of its
+variables, every first density of finite entropy, every round, and every point of the closed simplex.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from verify.claims.claim import Claim
+from verify.claims.quantities import NO_GAME
+from verify.claims.resolving import Reader
+from verify.claims.vocabulary import Setting, Vocabulary
+from verify.dynamics.rules import Rule, rule_from
+from verify.errors import InputError, excerpt
+from verify.games.game import ONE_POPULATION, Game
+from verify.language import tree
+from verify.language.parser import parse
+from verify.language.printing import to_latex
+from verify.language.tree import Expr, Template
+
+ANY_REGULARISER = "ftrl"
+SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
+STATED, CONTEXT, STANDING = "stated", "context", "standing"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A hypothesis or a conclusion. `formula` has "for every" in front of each index that `text` leaves free."""
+
+    text: str
+    formula: Expr
+    origin: str = STATED
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    claim: Claim
+    vocabulary: Vocabulary
+    #: None for a claim about numbers alone, or about every regulariser.
+    rule: Rule | None
+    #: The claim's variables and definitions. A variable K is the name ".K" in formulas.
+    own: Mapping[str, Template]
+    hypotheses: tuple[Sentence, ...] = ()
+    conclusions: tuple[Sentence, ...] = ()
+    #: What the user fixed: one game, and values of eps, delta, lam or variables (".K").
+    game: Game | None = None
+    fixed: Mapping[str, Fraction] = field(default_factory=dict)
+
+    @property
+    def setting(self) -> Setting:
+        return self.vocabulary.setting
+
+    @property
+    def formulas(self) -> list[Expr]:
+        return [sentence.formula for sentence in (*self.hypotheses, *self.conclusions)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every name that the statement rests on, through definitions too."""
+        return self.vocabulary.reach(*self.formulas)
+
+    @cached_property
+    def kind(self) -> str:
+        parts = [part for formula in self.formulas for part in formula.walk()]
+        if any(part.is_call("always", "infinitely_often", "limit") for part in parts):
+            return LONG_RUN
+        if self.claim.small_step:
+            return SMALL_STEP
+        if {"h", "mass", "radius"} & set(self.names) or any(part.is_call("E") for part in parts):
+            return ENTROPY
+        return POINTWISE if self.setting.kind else SCALAR
+
+    def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
+        least = self.claim.sizes[0] if self.claim.sizes else 2
+        return Reader(self.vocabulary, own=self.own if own is None else own, internal=internal, least_size=least)
+
+    def sentence(self, text: str, origin: str = STATED) -> Sentence:
+        reader = self.reader({} if origin == STANDING else None)
+        return Sentence(text, tree.closure(reader.read(text, True)), origin)
+
+    def latex(self, text: str) -> str:
+        """A formula or definition of this claim, typeset as it was written."""
+        parsed = parse(text)
+        names = {part.name for part in parsed.walk() if part.op == "name"} - self.own.keys()
+        known = {name: quantity.entry.latex for name in names if (quantity := self.vocabulary.get(name))}
+        return to_latex(parsed, known)
+
+    def given(self, game: Game | None = None, **values: Fraction) -> Statement:
+        return replace(self, game=game or self.game, fixed={**self.fixed, **values})
+
+    def without(self, hypothesis: Sentence) -> Statement:
+        return replace(self, hypotheses=tuple(other for other in self.hypotheses if other != hypothesis))
+
+    def with_definitions(self, definitions: Mapping[str, str], internal: bool = False) -> Statement:
+        """Definitions may come in any order, and a name that is not yet defined has its built-in meaning."""
+        own = dict(self.own)
+        heads = {(head := _head(text)).name: (head, body) for text, body in definitions.items()}
+        for name in heads.keys() & own.keys() if len(heads) == len(definitions) else heads:
+            raise InputError(f"{name} is defined twice")
+
+        def define(name: str, pending: tuple[str, ...]) -> None:
+            head, body = heads[name]
+            if name in pending or len(pending) > 50:
+                raise InputError(f"the definition of {name} depends on itself")
+            for part in parse(body).walk():
+                if part.op == "name" and part.name in heads and part.name not in own:
+                    define(part.name, (*pending, name))
+            own[name] = template(self.reader(own, internal), head, body)
+
+        for name in heads:
+            if name not in own:
+                define(name, ())
+        return replace(self, own=own)
+
+
+def _head(text: str) -> Expr:
+    head = parse(text)
+    if head.op != "name":
+        raise InputError(f"{excerpt(text)} is not a name such as K or a[j]")
+    return head
+
+
+def template(reader: Reader, head: Expr, body: str) -> Template:
+    """The meaning of `head`. An index of the head takes its set from the slots that it fills in the body."""
+    names = [index.name for index in head.indices]
+    if len(set(names)) < len(names) or any(index.fixed for index in head.indices):
+        raise InputError(f"the indices of {head.name} must be different names")
+    meaning = reader.read(body, None, names)
+    for name in reader.free.keys() - set(names):
+        raise InputError(f"the definition of {head.name} leaves the index {name} free; write {head.name}[{name}]")
+    return Template(tuple(reader.free[name] for name in names), meaning)
+
+
+def declared(claim: Claim, sets: Mapping[str, str]) -> dict[str, tuple[tuple[str, ...], str]]:
+    """The sets of each variable's indices, and what it may vary with."""
+    found = {}
+    for texts, varies in ((claim.variables, ""), (claim.fields, "point time"), (claim.sequences, "time")):
+        for head in map(_head, texts):
+            if "." + head.name in found or any(index.name not in sets for index in head.indices):
+                raise InputError(f"declare {head.name} once, with indices among {', '.join(sets)}, such as a[rows]")
+            found["." + head.name] = tuple(sets[index.name] for index in head.indices), varies
+    return found
+
+
+def _standing(statement: Statement) -> Iterable[str]:
+    claim, names = statement.claim, statement.names
+    if claim.game and claim.payoff_bound is not None:
+        yield f"a_max <= {claim.payoff_bound}"
+    sizes = ("n",) if statement.setting.kind == ONE_POPULATION else ("n", "m")
+    if "dh" in names and "lam" in names:
+        yield "mass >= lam"
+    if "dh" in names and {"delta", "lam"} & set(names):
+        yield from (f"delta <= 1/{size}" for size in sizes)
+    if claim.sizes:
+        yield from (f"{claim.sizes[0]} <= {size} <= {claim.sizes[1]}" for size in sizes)
+
+
+def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Statement:
+    variables = declared(claim, Reader(Vocabulary(setting, {})).sets)
+    vocabulary = Vocabulary(setting, variables)
+    own = {}
+    for name in variables:
+        builtin = vocabulary.get(name[1:])
+        if name[1:] in ("n", "m", "eps", "delta", "lam") and builtin and not variables[name][0]:
+            continue  # listing a parameter among the variables changes nothing
+        parameters = vocabulary[name].parameters
+        own[name[1:]] = Template(parameters, tree.name(name, *parameters))
+    bare = Statement(claim, vocabulary, rule, own).with_definitions(claim.define)
+    stated = [*map(bare.sentence, claim.assume), *(bare.sentence(text, CONTEXT) for text in claim.context)]
+    read = replace(bare, hypotheses=tuple(stated), conclusions=tuple(map(bare.sentence, claim.claim)))
+    if "dh" in read.names:
+        for sentence in (*read.hypotheses, *read.conclusions):
+            if "point" in vocabulary.varies(sentence.formula):
+                raise InputError(f"{excerpt(sentence.text)} speaks of one point, but dh belongs to a whole density")
+    standing = [read.sentence(text, STANDING) for text in _standing(read)]
+    new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
+    return replace(read, hypotheses=(*stated, *new))
+
+
+def statements(claim: Claim) -> list[Statement]:
+    """The claim in each of its classes of games. It holds when all of these do."""
+    if not claim.game:
+        return [in_setting(claim, Setting(NO_GAME))]
+    if str(claim.rule).lower() == ANY_REGULARISER:
+        return [in_setting(claim, Setting(kind)) for kind in claim.game]
+    rule = rule_from(claim.rule)
+    return [in_setting(claim, Setting(kind, rule.regulariser, rule.scheme), rule) for kind in claim.game]
