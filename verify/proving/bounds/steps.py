@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import combinations
 from typing import Any
 
+import numpy as np
 from flint import fmpq_mpoly, fmpq_poly
 
 from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
 from verify.exact import Point, positive
+from verify.games.game import Game
 from verify.proving.bounds.budget import Budget
 from verify.proving.bounds.polynomials import orders, variables
 from verify.proving.bounds.printed import printed
@@ -102,7 +105,7 @@ def max_step(
     one_to_one = Threshold(injectivity(problem.game, problem.rule).below)
     with _so_far(clock):
         if one_to_one.lower is not None and problem.power and clock.left > 0:
-            _volume(one_to_one, whole, 0, width, clock.share(0.25))
+            _volume(one_to_one, whole, 0, width, clock.share(0.15))
     paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" and claim is None else None
     theorem = {"id": paper.id, "max_eps": paper.max_eps} if paper and paper.payoffs_fit else None
     return MaxStep(
@@ -130,6 +133,24 @@ def _step(found: Threshold, problem: Problem, tol: Fraction) -> Step:
     return Step(found.lower, found.upper, at, found.lower is None, found.within(tol))
 
 
+def _probes(game: Game) -> Iterator[list[Fraction]]:
+    """Points to try first: the middle of the 2x2 subgame that shrinks volume most, and the centre."""
+    A, B, (n, *_), m = np.array(game.A, dtype=object), np.array(game.B, dtype=object), game.shape, game.shape[-1]
+    if len(game.shape) == 1:
+        gaps = A.diagonal()[:, None] + A.diagonal() - A - A.T
+        chosen: list[Any] = [min(combinations(range(n), 2), key=lambda pair: gaps[pair])]
+    else:
+        A, B = ((M / (abs(M).max() or 1)).astype(float) for M in (A, B))
+        best = []
+        for i, j in combinations(range(n), 2):
+            a, b = A[i] - A[j], B[i] - B[j]
+            alignment = (a[:, None] - a) * (b[:, None] - b) - np.diag([np.inf] * m)
+            best.append((alignment.max(), (i, j), np.unravel_index(alignment.argmax(), alignment.shape)))
+        chosen = list(max(best)[1:])
+    yield [Fraction(j in pair, 2) for size, pair in zip(game.shape, chosen, strict=True) for j in range(size)]
+    yield [Fraction(1, size) for size in game.shape for _ in range(size)]
+
+
 def _volume(found: Threshold, problem: Problem, level: int, tol: Fraction, budget: Budget) -> None:
     """Narrow the largest step for det J >= 1, or with level 0 for injectivity.
 
@@ -141,13 +162,13 @@ def _volume(found: Threshold, problem: Problem, level: int, tol: Fraction, budge
         if min(shape) == 1 or (not f.surrogate and f.is_monotone()):
             found.lower = None
             return
-    centre = [Fraction(1, n) for n in shape for _ in range(n)]
-    line = series.at_point(
-        problem.rule, game, strategies(centre, shape, problem.delta), series.degree(problem.rule, shape), None
-    )[0]
-    found.lower_to(fmpq_poly(list(map(exact, line))) - level, centre, tol)
-    if found.upper == found.lower:
-        return
+    for t in _probes(game):
+        point = strategies(t, shape, problem.delta)
+        line = series.at_point(problem.rule, game, point, series.degree(problem.rule, shape), None)[0]
+        found.lower_to(fmpq_poly(list(map(exact, line))) - level, t, tol)
+        if found.upper == found.lower or budget.left <= 0:
+            budget.stop("the budget ran out")
+            return
     if sum(shape) > MAX_ACTIONS or (problem.rule.optimism and sum(shape) - len(shape) > 4):
         budget.stop("this game has too many actions for a search over the strategies")
         return

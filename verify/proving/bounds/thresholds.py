@@ -8,6 +8,7 @@ from typing import Any
 from flint import arb, ctx, fmpq_mpoly, fmpq_poly
 
 from verify.proving.bounds.budget import Budget
+from verify.proving.bounds.problem import players
 from verify.proving.bounds.rounding import ball_ends, floor_to
 from verify.proving.bounds.sign import Span, exact, fraction, keeps_sign
 
@@ -64,6 +65,12 @@ def along(F: fmpq_mpoly, t: Sequence[Fraction]) -> fmpq_poly:
     return fmpq_poly([terms.get(k, 0) for k in range(max(terms, default=0) + 1)])
 
 
+def _towards_vertex(t: Sequence[Fraction], shape: Sequence[int]) -> list[list[Fraction]]:
+    """The point, and others nearer its vertex: where a polynomial vanishes at vertices, failure may start there."""
+    tops = [max(own, key=t.__getitem__) for own in players(shape)]
+    return [[(j in tops) + (entry - (j in tops)) / 10**k for j, entry in enumerate(t)] for k in (0, 9)]
+
+
 def narrow(
     found: Threshold,
     enough: Sequence[Condition],
@@ -84,7 +91,8 @@ def narrow(
         for F, strict in enough:
             holds, point = keeps_sign(F, shape, [Span(Fraction(0), step, with_high=False)], strict, clock, boxes)
             if not holds:
-                lowered = [found.lower_to(along(G, point[:-1]), point[:-1], tol, s) for G, s in needed if point]
+                nearby = _towards_vertex(point[:-1], shape) if point else []
+                lowered = [found.lower_to(along(G, t), t, tol, s) for t in nearby for G, s in needed]
                 return False if any(lowered) else None
         found.lower = step
         return True
