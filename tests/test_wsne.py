@@ -7,7 +7,7 @@ import sympy
 
 import verify
 from verify import Game
-from verify.games import equilibria_solver
+from verify.games import equilibria_polytopes, equilibria_solver
 from verify.games.equilibria_polytopes import vertices
 
 THIRDS = ((F(2, 3), F(1, 3)), (F(1, 3), F(2, 3)))
@@ -112,3 +112,11 @@ def test_components_hold_every_weakly_stable_point_of_a_grid(shape):
                 assert all(
                     c.point == tuple(tuple(F(int(w), 3) for w in s) for s in point) for c in homes if c.single_point
                 )
+
+
+def test_a_set_with_too_many_vertices_is_given_by_its_inequalities(monkeypatch):
+    monkeypatch.setattr(equilibria_polytopes, "MAX_VERTICES", 1)
+    (segment,) = verify.wsne(Game.bimatrix([[1, 0, 0], [0, 1, 0]], [[0, 3, 2], [3, 0, 2]])).components
+    assert (segment.support, segment.vertices, segment.single_point) == (((1, 2), (3,)), None, False)
+    assert set(segment.inequalities) == {"- 2*p1_1 + p1_2 <= 0", "p1_1 - 2*p1_2 <= 0"}
+    assert F(1, 3) <= segment.point[0][0] <= F(2, 3)

@@ -4,6 +4,7 @@ A Nash equilibrium is weakly stable when, on its support, no player's payoff dep
 such support the equilibria are cut out by one inequality for each action outside it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.games.equilibria_polytopes import vertices
+from verify.games.equilibria_polytopes import TooManyVertices, vertices
 from verify.games.equilibria_supports import (
     Support,
     Tensors,
@@ -35,8 +36,8 @@ class Component:
     """All the weakly stable equilibria within one support. Components may touch, but none lies inside another.
 
     `support` counts actions from 1, and `point` is one member. Where the set is a product of polytopes, `vertices`
-    lists the corners of each player's. Otherwise it is None and `inequalities` describe the set, with pI_A for the
-    probability that player I plays action A.
+    lists the corners of each player's. Otherwise, or if the corners are too many, it is None and `inequalities` describe
+    the set, with pI_A for the probability that player I plays action A.
     """
 
     support: Support
@@ -104,18 +105,9 @@ def wsne(game: Any, kind: str | None = None) -> WeaklyStable:
     found: dict[Support, Component] = {}
     undecided = []
     for support in equalising_supports(ranks):
-        # The search keeps a single profile only when no action beats it.
-        gains = [] if all(len(actions) == 1 for actions in support) else deviation_gains(payoffs, support)
-        if all(sum(size > 1 for size in gain.shape) <= 1 for gain in gains):
-            component = _polytopes(gains, support, payoffs[0].shape, strict)
-        else:
-            from verify.games.equilibria_solver import Undecided
-
-            try:
-                component = _semialgebraic(payoffs, support)
-            except Undecided:
-                undecided.append(_from_one(support))
-                continue
+        decided, component = _component(payoffs, support, strict)
+        if not decided:
+            undecided.append(_from_one(support))
         if component:
             found[component.support] = component
     # A component is all the equilibria within its support, so one lies in another exactly when its support does.
@@ -123,6 +115,21 @@ def wsne(game: Any, kind: str | None = None) -> WeaklyStable:
     title = game.title or "x".join(map(str, payoffs[0].shape)) + " game"
     names = action_names(game, payoffs[0].shape)
     return WeaklyStable(components, strict, tuple(undecided), not components and not undecided, title, names)
+
+
+def _component(payoffs: Tensors, support: Support, strict: Any) -> tuple[bool, Component | None]:
+    """Whether the support was decided, and the equilibria within it, if any."""
+    # The search keeps a single profile only when no action beats it.
+    gains = [] if all(len(actions) == 1 for actions in support) else deviation_gains(payoffs, support)
+    if all(sum(size > 1 for size in gain.shape) <= 1 for gain in gains):
+        with suppress(TooManyVertices):
+            return True, _polytopes(gains, support, payoffs[0].shape, strict)
+    from verify.games.equilibria_solver import Undecided
+
+    try:
+        return True, _semialgebraic(payoffs, support)
+    except Undecided:
+        return False, None
 
 
 def deviation_gains(payoffs: Tensors, support: Support) -> list[Gain]:
@@ -164,7 +171,7 @@ def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], stri
 
 
 def _semialgebraic(payoffs: Tensors, support: Support) -> Component | None:
-    """The component when an inequality multiplies the probabilities of several players."""
+    """The component when an inequality multiplies the probabilities of several players, or the vertices are too many."""
     import z3
 
     from verify.games.equilibria_solver import exact, polynomial, solve

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from verify.errors import InputError
+MAX_VERTICES = 1000
 
-MAX_VERTICES = 5000
+
+class TooManyVertices(Exception):
+    """The polytope, or one on the way to it, has more than MAX_VERTICES."""
 
 
 def vertices(size: int, rows: Iterable[Sequence[Fraction]]) -> list[tuple[Fraction, ...]]:
@@ -27,6 +29,6 @@ def vertices(size: int, rows: Iterable[Sequence[Fraction]]) -> list[tuple[Fracti
                     divisor = math.gcd(*cut)
                     kept.append((tuple(entry // divisor for entry in cut), edge | 1 << number))
             if len(kept) > MAX_VERTICES:
-                raise InputError(f"a set of equilibria needs more than {MAX_VERTICES:,} vertices")
+                raise TooManyVertices
         rays = kept
     return sorted((tuple(Fraction(entry, sum(ray)) for entry in ray) for ray, _ in rays), reverse=True)

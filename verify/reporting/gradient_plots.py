@@ -10,7 +10,7 @@ from verify.dynamics import gradient_rates
 from verify.errors import InputError
 from verify.reporting.figure_files import saved
 from verify.simulation.gradient.result import Gradient
-from verify.simulation.gradient.runs import NOISE
+from verify.simulation.gradient.runs import FIRST, NOISE
 
 
 def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
@@ -32,6 +32,7 @@ def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
         target = "the origin" if result.rank is None else "the nearest equilibrium"
     decay.set(title=f"Distance to {target}", xlabel="step", yscale="log")
     decay.legend()
+    orbit.margins(0.1)
     orbit.set(title="Orbit", xlabel=f"$x_{{{i + 1}}}$", ylabel=f"$y_{{{j + 1}}}$")
     if has_curve:
         _draw_rates(curve[0], result)
@@ -41,21 +42,24 @@ def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
 
 
 def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str, coordinates: list[int]) -> None:
-    run, rate = result.run, result.start_rate or result.rate
+    run, rate = result.run, result.rate if result.start_rate is None else result.start_rate
     assert run is not None
     size = max(run.distances[0], np.abs(run.points[0]).max()) or 1.0
     distances = np.maximum(run.distances, size * 1e-17)
     measured = "" if run.measured_rate is None else f", measured {run.measured_rate:.6g}"
+    measured += ", distance 0 throughout" * (not run.distances.any())
     decay.plot(run.times, distances, colour, lw=3, alpha=0.45, label=rf"{name}, $\eta$ = {result.eta:.4g}{measured}")
     if rate:
         # The prediction is a slope; its height is that of the run, halfway to where rounding takes over.
-        middle = int((np.minimum.accumulate(distances) > NOISE * size).sum()) // 2
+        clear = run.times[np.minimum.accumulate(distances) > NOISE * size]
+        middle = int(np.searchsorted(run.times, clear.max(initial=0) / 2))
         logs = np.log(distances[middle]) + (run.times - run.times[middle]) * np.log(rate)
         inside = (logs > np.log(distances.min()) - 3) & (logs < np.log(distances.max()) + 3)
         decay.plot(run.times[inside], np.exp(logs[inside]), colour, ls="--", lw=1.2, label=f"predicted {rate:.6g}")
     early = run.points[: max(3, int((np.maximum.accumulate(run.distances) < 30 * size).sum()))]
     x, y = early[:, coordinates].T
-    orbit.plot(x, y, colour, lw=0.8, marker=".", ms=3, ls="-" if run.steps < len(run.times) else "")
+    orbit.plot(x[: FIRST + 1], y[: FIRST + 1], colour, lw=0.6, alpha=0.6)
+    orbit.plot(x, y, f"{colour}.", ms=3)
     orbit.plot(x[0], y[0], "ko")
     orbit.annotate("start", (x[0], y[0]), xytext=(5, 5), textcoords="offset points")
 

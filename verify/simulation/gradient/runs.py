@@ -14,8 +14,8 @@ from verify.results import PRIVATE
 Field = Callable[[NDArray], NDArray]
 
 MAX_STEPS = 10_000_000
-#: A run keeps this many points at most, evenly spaced.
-RECORDED = 2000
+#: A run keeps each of its first steps, so that a drawn orbit is not aliased, and then this many evenly spaced points.
+FIRST, RECORDED = 400, 2000
 #: A run stops beyond this size, well before its squares overflow.
 ESCAPED = 1e120
 #: Below this share of the orbit's size, a distance is mostly rounding.
@@ -66,7 +66,7 @@ def orbit(
             jump = np.linalg.matrix_power(advance(np.eye(2 * size), 1), stride)
         times, points = [0], [start]
         while times[-1] < steps:
-            count = min(stride, steps - times[-1])
+            count = min(1 if times[-1] < FIRST else stride, steps - times[-1])
             state = jump @ state if jump is not None and count == stride else advance(state, count)
             if not np.abs(state).max() < ESCAPED:
                 break
@@ -76,11 +76,11 @@ def orbit(
 
 
 def measure(times: NDArray, points: NDArray, reference: NDArray) -> Run:
-    """The rate is fitted to the later half of the distances that stand clear of rounding."""
+    """The rate is fitted to the later half of the time in which the distances stand clear of rounding."""
     distances = np.linalg.norm(points - reference, axis=1)
     floor = NOISE * max(distances[0], float(np.linalg.norm(reference)))
     clear = np.flatnonzero(np.minimum.accumulate(distances) > floor)
-    late = clear[len(clear) // 2 :]
+    late = clear[2 * times[clear] >= times[clear].max(initial=0)]
     rate = math.exp(np.polyfit(times[late], np.log(distances[late]), 1)[0]) if len(late) >= 3 else None
     return Run(int(times[-1]), points[-1], float(distances[-1]), rate, times, distances, points)
 

@@ -40,7 +40,7 @@ class Tally(NamedTuple):
 def run_batch(job: Job, index: int) -> Tally:
     chain, marks, tables = job.chain, job.marks, job.chain.tables
     runs, actions, players = min(BATCH, job.runs - index * BATCH), len(tables.start), len(chain.shape)
-    factors = np.exp(np.maximum(tables.moves, -FALL))
+    pairs = np.exp(np.maximum(tables.moves, -FALL)) + 1j * tables.moves
     period = max(1, int(FALL / max(-tables.moves.min(), FALL / 4096)))
     streams = generator(job.seed, 0, index).integers(2**64, size=(runs, 4), dtype=np.uint64)
     sums, paths = np.zeros((len(marks), 1 + players)), np.empty((len(marks), actions, 0 if index else job.traced))
@@ -55,7 +55,7 @@ def run_batch(job: Job, index: int) -> Tally:
             reach = now + UPDATES_PER_CALL // state[0].size + 1
             upto = max(done + 1, int(np.searchsorted(marks, reach, side="right")))
             advance(
-                *(tables.first, tables.strides, tables.rows, tables.moves, factors, period, chain.strict_actions),
+                *(tables.first, tables.strides, tables.rows, tables.moves, pairs, period, chain.strict_actions),
                 *(marks[done:upto], now, stream, *state, tables.start, sums[done:upto], traced[done:upto]),
             )
             now, done = int(marks[upto - 1]), upto

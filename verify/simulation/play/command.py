@@ -24,8 +24,8 @@ from verify.simulation.play.kernel import RESOLUTION
 from verify.simulation.play.result import LockIn, Play, Regret
 
 MAX_RUNS, MAX_STEPS = 10**10, 10**10
-#: The stages recorded after the start, however long the run.
-MARKS = 100
+#: The recorded stages, however long the run: evenly spaced ones, and more in the first tenth, where most runs settle.
+MARKS, EARLY_MARKS = 100, 16
 PILOT_RUNS = 256
 #: A lock-in seen in fewer runs than this is rare. So many of them, the likeliest first, get importance sampling.
 RARE, MOST_RARE = 10, 8
@@ -61,7 +61,8 @@ def play(
     if level >= 1 or not 1e-300 <= risk <= Fraction(1, 100):
         raise InputError("the confidence must be below 1, and the tolerance between 1e-300 and 0.01")
     steps = _default_steps(chain, seed, float(risk)) if steps is None else count(steps, "steps", 1, MAX_STEPS)
-    marks = np.unique(np.linspace(0, steps, MARKS + 1).round().astype(np.int64))
+    even, early = np.linspace(0, steps, MARKS + 1), np.geomspace(1, max(steps / 10, 1), EARLY_MARKS)
+    marks = np.union1d(even.round(), early.round()).astype(np.int64)
     job = Job(chain, runs, marks, seed, min(count(paths, "paths", 0, LANES), runs), float(risk))
 
     held: Counter[Support] = Counter()

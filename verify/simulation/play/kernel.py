@@ -22,7 +22,7 @@ def advance(
     strides: NDArray,
     rows: NDArray,
     moves: NDArray,
-    factors: NDArray,
+    pairs: NDArray,
     period: int,
     strict: NDArray,
     marks: NDArray,
@@ -38,12 +38,13 @@ def advance(
 
     `gained` is each action's log-weight less its start, and `earned` the same sum over the actions played. `stream`
     holds an SFC64 generator per run. At each mark `sums` gets the total of L and of each player's eta * regret, and
-    `paths` gets the strategies of the first runs.
+    `paths` gets the strategies of the first runs. `pairs` holds each move's factor and the move itself as the two parts
+    of a complex number, so that one look-up fetches both.
     """
     players, runs = len(first) - 1, gained.shape[1]
     weights, totals = np.empty_like(gained), np.empty((players, runs))
     # A last row holds the number of the others' profile; with two players that is the opponent's action.
-    played, work, move = np.empty((players + 1, runs), np.uint64), np.empty(runs), np.empty(runs)
+    played, work, pair = np.empty((players + 1, runs), np.uint64), np.empty(runs), np.empty(runs, np.complex128)
     number = played[players]
     s0, s1, s2, counter = stream[0], stream[1], stream[2], stream[3]
     fresh = 0
@@ -97,13 +98,9 @@ def advance(
                 for a in range(first[i], first[i + 1]):
                     row, at = np.uint64(a), np.uint64(rows[a])
                     if length <= 4:  # choosing among a few values vectorises, where a look-up does not
-                        f0, f1, f2, f3 = (
-                            factors[rows[a]],
-                            factors[rows[a] + 1],
-                            factors[rows[a] + 2],
-                            factors[rows[a] + 3],
-                        )
-                        m0, m1, m2, m3 = moves[rows[a]], moves[rows[a] + 1], moves[rows[a] + 2], moves[rows[a] + 3]
+                        p0, p1, p2, p3 = pairs[rows[a]], pairs[rows[a] + 1], pairs[rows[a] + 2], pairs[rows[a] + 3]
+                        f0, f1, f2, f3 = p0.real, p1.real, p2.real, p3.real
+                        m0, m1, m2, m3 = p0.imag, p1.imag, p2.imag, p3.imag
                         for r in range(runs):
                             k = played[other, r]
                             odd, high = k & np.uint64(1) != 0, k & np.uint64(2) != 0
@@ -113,11 +110,10 @@ def advance(
                             totals[i, r] += value
                     else:
                         for r in range(runs):
-                            k = at + played[other, r]
-                            work[r], move[r] = factors[k], moves[k]
+                            pair[r] = pairs[at + played[other, r]]
                         for r in range(runs):
-                            value = weights[row, r] * work[r]
-                            gained[row, r] += move[r]
+                            value = weights[row, r] * pair[r].real
+                            gained[row, r] += pair[r].imag
                             weights[row, r] = value
                             totals[i, r] += value
             now += 1
