@@ -36,7 +36,7 @@ class Component:
     """All the weakly stable equilibria within one support. Components may touch, but none lies inside another.
 
     `support` counts actions from 1, and `point` is one member. Where the set is a product of polytopes, `vertices`
-    lists the corners of each player's. Otherwise, or if the corners are too many, it is None and `inequalities` describe
+    lists the corners of each player's. Otherwise, or if they are too many, it is None and `inequalities` describe
     the set, with pI_A for the probability that player I plays action A.
     """
 
@@ -171,7 +171,7 @@ def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], stri
 
 
 def _semialgebraic(payoffs: Tensors, support: Support) -> Component | None:
-    """The component when an inequality multiplies the probabilities of several players, or the vertices are too many."""
+    """The component when an inequality multiplies several players' probabilities, or the vertices are too many."""
     import z3
 
     from verify.games.equilibria_solver import exact, polynomial, solve
