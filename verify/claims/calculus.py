@@ -113,6 +113,8 @@ def defined(expr: Expr) -> Expr:
             own = node("!=", a, ZERO)
         case "everywhere" | "E", (_,) if inner != [TRUE]:
             return call("everywhere", *inner)
-        case "always" | "infinitely_often" | "limit" | "next" | "first", (_,) if inner != [TRUE]:
+        case "limit", (a,):
+            return conjunction([TRUE if inner == [TRUE] else call("always", *inner), call("converges", a)])
+        case "always" | "infinitely_often" | "converges" | "next" | "first", (_,) if inner != [TRUE]:
             return call("always", *inner)
     return conjunction([*inner, own])

@@ -27,8 +27,8 @@ class Step:
     where: Mapping[str, str] = field(default_factory=dict)
     #: The names of the earlier steps that the solver may use; None gives it all of them.
     using: tuple[str, ...] | None = None
-    #: The quantities whose defining minimum or maximum the solver may use.
-    unfold: tuple[str, ...] = ()
+    #: Free indices whose sets the formulas do not show, such as "i in rows".
+    each: tuple[str, ...] = ()
     name: str = ""
     note: str = ""
     #: The classes of games that need this step; empty for all.

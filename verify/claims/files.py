@@ -17,7 +17,7 @@ from verify.games.game import game_kind
 MAX_BYTES = 200_000
 MAX_ITEMS = 200
 MAX_SIZE = 1000
-STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "prose")
+STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "point", "prose")
 
 Reader = Callable[[Any, str], Any]
 
@@ -118,7 +118,7 @@ def _step(table: Any, where: str) -> Step:
 
 _STEP_KEYS: dict[str, Reader] = {
     **dict.fromkeys(("show", "fact", "lemma", "name", "note"), lambda value, key: " ".join(_text(value, key).split())),
-    **dict.fromkeys(("using", "unfold"), _texts),
+    **dict.fromkeys(("using", "each"), _texts),
     "by": _one_of(*STEP_RULES),
     "where": _definitions,
     "game": _kinds,

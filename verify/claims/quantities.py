@@ -27,8 +27,10 @@ class Entry:
     axioms: tuple[str, ...] = ()
     #: The sum over any one index, where that is a constant.
     margin: int | None = None
-    #: "inline": the kernel unfolds it. "whole": it does, but gives the solver one unknown. "sealed": it does not.
-    kernel: str = "inline"
+    #: Whether the kernel leaves the definition folded, and knows the axioms alone.
+    sealed: bool = False
+    #: Whether the square of its square root is itself.
+    never_negative: bool = False
     is_formula: bool = False
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()
@@ -47,7 +49,9 @@ def per_action(head: str, about: str, rows: str, cols: str, latex: str = "") -> 
 
 
 def strategy(head: str, about: str, varies: str, classes: tuple[str, ...] = KINDS, latex: str = "") -> Entry:
-    return Entry(head, about, latex, classes=classes, varies=varies, axioms=(f"0 <= {head} <= 1",), margin=1)
+    return Entry(
+        head, about, latex, classes=classes, varies=varies, axioms=(f"0 <= {head} <= 1",), margin=1, never_negative=True
+    )
 
 
 _GREATEST = "max(abs({}[j,k]) for j in rows for k in cols)".format
@@ -95,7 +99,6 @@ QUANTITIES = [
         "max(gap_max, 0) / 2",
         ONE,
         axioms=("s >= 0",),
-        kernel="whole",
     ),
     Entry("c", "the distance of A from a trivial game (equation 8)", varies="game", axioms=("c >= 0",)),
     Entry("c_row[j]", "the row offsets that attain c", "a^*", varies="game"),
@@ -115,6 +118,8 @@ QUANTITIES = [
         r"\sigma",
         "is_row[a] * is_row[b] + (1 - is_row[a]) * (1 - is_row[b])",
     ),
+    Entry("opposes[a,b]", "1 when action a is played against action b, else 0", r"\omega", "1", ONE),
+    Entry("opposes[a,b]", "1 when action a is played against action b, else 0", r"\omega", "1 - mates[a,b]", TWO),
     # The point
     strategy("x[j]", "the row player's mixed strategy", "point"),
     strategy("y[k]", "the column player's mixed strategy", "point", TWO),
@@ -127,6 +132,7 @@ QUANTITIES = [
     Entry("p[a]", "the cumulative payoff of an action", varies="point"),
     Entry("u[a]", "the payoff of an action at the point", definition="sum(U[a,b] * z[b] for b in actions)"),
     Entry("H[a,b]", "the Jacobian of the choice map, dz/dp", definition="W[a] * v[a] * ((a == b) - mates[a,b] * v[b])"),
+    Entry("G[a,b]", "a matrix with G G' = H", definition="sqrt(W[a]) * ((a == b) - mates[a,b] * v[a]) * sqrt(v[b])"),
     Entry("w[a]", "the weight 1/h''(z) of an action", definition="W[a] * v[a]"),
     Entry("R[a,b]", "the Jacobian of the payoffs, du/dp", definition="diff(u[a], p[b])"),
     Entry("drift[a]", "the change of a payoff as p moves along u", r"\dot{u}", "sum(R[a,b] * u[b] for b in actions)"),
@@ -134,7 +140,7 @@ QUANTITIES = [
     # The distribution of the point in round t
     Entry("mass", "the probability of S1", r"\Pr(S_1)", "E(x_min >= delta)", axioms=("0 <= mass <= 1",)),
     Entry("h", "the differential entropy", varies="time game eps"),
-    Entry("dh", "one round's change of differential entropy", r"\Delta h", "next(h) - h", kernel="whole"),
+    Entry("dh", "one round's change of differential entropy", r"\Delta h", "next(h) - h"),
     Entry("radius", "the greatest |p[a]| on the support", "r", varies="time game eps", axioms=("radius > 0",)),
     Entry(
         "injective",

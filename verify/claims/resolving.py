@@ -24,9 +24,10 @@ MAX_HEIGHT = 150
 MAX_INDICES = 8
 
 #: Function -> whether its argument is a formula.
-_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit"), False)
+_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges"), False)
 _FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
 _SPECIAL = ("min", "max", "diff", "next", "first", "eigenvalue")
+_TEMPORAL = ("always", "infinitely_often", "limit", "converges", "next", "first")
 _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 
 
@@ -36,7 +37,7 @@ def is_formula(expr: Expr, vocabulary: Vocabulary) -> bool:
     if expr.is_call("next", "first"):
         return is_formula(expr.args[0], vocabulary)
     logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before") or expr.is_bind("all", "any")
-    return logic or expr.is_call("everywhere", "always", "infinitely_often")
+    return logic or expr.is_call("everywhere", "always", "infinitely_often", "converges")
 
 
 class Reader:
@@ -112,6 +113,10 @@ class Reader:
         found: dict[str, Index] = {}
 
         def visit(expr: Expr, bound: frozenset[str]) -> None:
+            if expr.is_call("eigenvalue") and len(expr.args) == 2 and expr.args[1].indices:
+                name, domain = expr.args[0].name, self.sets.get(expr.args[1].indices[0].domain)
+                if domain and name not in bound and name not in self.free:
+                    found.setdefault(name, Index(name, domain))
             if expr.op == "name" and expr.indices:
                 for index, slot in zip(expr.indices, self._template(expr).parameters, strict=False):
                     known = found.get(index.name)
@@ -125,7 +130,9 @@ class Reader:
         self.free |= found
 
     def _as(self, formula: bool, parsed: Expr, scope: Mapping[str, Index]) -> Expr:
-        expr = self._visit(parsed, scope)
+        return self._cast(formula, parsed, self._visit(parsed, scope))
+
+    def _cast(self, formula: bool, parsed: Expr, expr: Expr) -> Expr:
         if is_formula(expr, self.vocabulary) == formula:
             return expr
         if formula:
@@ -218,14 +225,21 @@ class Reader:
 
     def _call(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
         vocabulary = self.vocabulary
+        if expr.name in _TEMPORAL and len(expr.args) == 1:
+            argument = self._visit(expr.args[0], scope)
+            if "point" in vocabulary.varies(argument):
+                raise self._fault(
+                    expr, f"{expr.name} follows the density and not one point; use E(...) or everywhere(...)"
+                )
+            if expr.name in ("next", "first"):
+                return vocabulary.shifted(expr.name, argument)
+            return replace(expr, args=(self._cast(_FUNCTIONS[expr.name], expr.args[0], argument),))
         match expr.name, expr.args:
             case "min" | "max" | "sum", (_, _, *_):
                 numbers = [self._as(False, arg, scope) for arg in expr.args]
                 return tree.total(numbers) if expr.name == "sum" else replace(expr, args=tuple(numbers))
             case "sqrt", (a,):
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
-            case "next" | "first", (a,):
-                return vocabulary.shifted(expr.name, self._visit(a, scope))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:
                 inner = self._as(False, a, scope)
                 if not self.internal and any(

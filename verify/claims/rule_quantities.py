@@ -45,16 +45,18 @@ def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
         share, total, weight = f"v_{player}[{i}]", f"W_{player}", f"weight_{player}[{i}]"
         signs = (f"0 <= {share} <= 1", f"{player}[{i}] > 0 implies {share} > 0")
         if regulariser is None:
-            yield Entry(share, classes=classes, varies="point", axioms=signs, margin=1)
-            yield Entry(total, classes=classes, varies="point", axioms=(f"{total} > 0",))
+            yield Entry(share, classes=classes, varies="point", axioms=signs, margin=1, never_negative=True)
+            yield Entry(total, classes=classes, varies="point", axioms=(f"{total} > 0",), never_negative=True)
             continue
         at = parse(f"{player}[{i}]")
         yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}), classes=classes)
         yield Entry(weight, definition=_weight(regulariser, at), classes=classes)
         definition, axioms = f"sum({weight} for {i} in {domain})", (f"{total} > 0",)
-        yield Entry(total, "", "", definition, classes, axioms=axioms, kernel="sealed")
+        yield Entry(total, "", "", definition, classes, axioms=axioms, sealed=True, never_negative=True)
         axioms = (*signs, f"{total} * {share} == {weight}")
-        yield Entry(share, "", "", f"{weight} / {total}", classes, axioms=axioms, margin=1, kernel="sealed")
+        yield Entry(
+            share, "", "", f"{weight} / {total}", classes, axioms=axioms, margin=1, sealed=True, never_negative=True
+        )
 
 
 def _weight(regulariser: Regulariser, at: Expr) -> Expr:
@@ -115,6 +117,5 @@ def coefficient(name: str, has_memory: bool) -> Entry | None:
         f"the coefficient of eps^{k} in det J",
         f"d_{{{k}}}" + (r"^{\mathrm{plain}}" if tag else ""),
         f"({' + '.join(terms)}) / {k}" if k else "1",
-        kernel="whole",
         rests_on=("determinant-coefficients",),
     )

@@ -67,7 +67,7 @@ class Statement:
     @cached_property
     def kind(self) -> str:
         parts = [part for formula in self.formulas for part in formula.walk()]
-        if any(part.is_call("always", "infinitely_often", "limit") for part in parts):
+        if any(part.is_call("always", "infinitely_often", "limit", "converges") for part in parts):
             return LONG_RUN
         if self.claim.small_step:
             return SMALL_STEP
@@ -154,7 +154,7 @@ def _standing(statement: Statement) -> Iterable[str]:
     sizes = ("n",) if statement.setting.kind == ONE_POPULATION else ("n", "m")
     if "dh" in names and "lam" in names:
         yield "mass >= lam"
-    if "dh" in names and {"delta", "lam"} & set(names):
+    if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):
         yield from (f"delta <= 1/{size}" for size in sizes)
     if claim.sizes:
         yield from (f"{claim.sizes[0]} <= {size} <= {claim.sizes[1]}" for size in sizes)

@@ -20,7 +20,7 @@ _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": 
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = {"everywhere": "point", "E": "point"}
-MODAL |= dict.fromkeys(("always", "infinitely_often", "limit", "first", "next"), "time")
+MODAL |= dict.fromkeys(("always", "infinitely_often", "limit", "converges", "first", "next"), "time")
 
 
 @dataclass(frozen=True)

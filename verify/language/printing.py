@@ -17,7 +17,12 @@ _GREEK = frozenset(
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "same": "=", "before": "<"}
 _SIGNS |= {"and": r"\ \text{and}\ ", "or": r"\ \text{or}\ ", "implies": r"\ \Rightarrow\ "}
 _BINDERS = {"sum": r"\sum", "min": r"\min", "max": r"\max"}
-_WORDS = {"infinitely_often": "infinitely often", "everywhere": "everywhere", "always": "in every round"}
+_WORDS = {
+    "infinitely_often": "infinitely often",
+    "everywhere": "everywhere",
+    "always": "in every round",
+    "converges": "converges",
+}
 
 
 def _level(expr: Expr) -> int:

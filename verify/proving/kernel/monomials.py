@@ -1,0 +1,169 @@
+"""Polynomials in indexed symbols and their sums, in a form where equal-looking means equal.
+
+A component is one factor, or a sum over dummy indices of a product that cannot be split. A monomial is a sorted
+product of components. Each rewriting here preserves the value at every size.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from itertools import chain, groupby, islice, permutations, product
+
+from verify.language.tree import Index
+
+Factor = tuple[str, tuple[Index, ...]]
+Component = tuple[Factor, ...]
+Monomial = tuple[Component, ...]
+Poly = dict[Monomial, Fraction]
+
+#: Kronecker's delta, and the sign of the second index minus the first.
+DELTA, SIGN = "=", "<"
+DUMMY = "%"
+SIZES = {"rows": "n", "cols": "m"}
+MAX_PRODUCTS = 300_000
+MAX_LABELLINGS = 5040
+
+
+class TooLarge(Exception):
+    """The work limit of the kernel was reached, which says nothing about the claim."""
+
+
+def constant(value: int | Fraction) -> Poly:
+    return {(): Fraction(value)} if value else {}
+
+
+def symbol(name: str, *indices: Index) -> Poly:
+    return {(((name, indices),),): Fraction(1)}
+
+
+def combine(terms: Iterable[tuple[int | Fraction, Poly]]) -> Poly:
+    result: Poly = {}
+    for scale, poly in terms:
+        for monomial, coefficient in poly.items():
+            result[monomial] = result.get(monomial, 0) + scale * coefficient
+    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
+
+
+def indices_of(component: Component) -> list[Index]:
+    return [index for _, indices in component for index in indices]
+
+
+class Algebra:
+    def __init__(self) -> None:
+        #: Symbol -> its sum over any one index.
+        self.margins: dict[str, int] = {}
+        #: Symbol -> the permutations of its indices that keep its value, each with the sign that it brings.
+        self.symmetries: dict[str, list[tuple[tuple[int, ...], int]]] = {SIGN: [((0, 1), 1), ((1, 0), -1)]}
+        #: Symbol -> the symbol that its square equals.
+        self.squares: dict[str, str] = {}
+        self._labelled: dict[Component, tuple[int, Component]] = {}
+        self._products = 0
+
+    def times(self, *polys: Poly) -> Poly:
+        result = polys[0] if polys else constant(1)
+        for poly in polys[1:]:
+            self._products += len(result) * len(poly)
+            if self._products > MAX_PRODUCTS:
+                raise TooLarge
+            result = combine((a * b, self._settled(p + q)) for p, a in result.items() for q, b in poly.items())
+        return result
+
+    def renamed(self, poly: Poly, mapping: Mapping[Index, Index]) -> Poly:
+        return combine((scale, self._settled(monomial, mapping)) for monomial, scale in poly.items())
+
+    def summed(self, poly: Poly, index: Index) -> Poly:
+        return combine((scale, self._summed(monomial, index)) for monomial, scale in poly.items())
+
+    def _summed(self, monomial: Monomial, index: Index) -> Poly:
+        inside = [part for part in monomial if index in indices_of(part)]
+        outside = tuple(part for part in monomial if index not in indices_of(part))
+        if not inside:
+            return self._settled((*outside, ((SIZES[index.domain], ()),)))
+        holders = [factor for part in inside for factor in part for slot in factor[1] if slot == index]
+        for name, indices in holders:
+            if name == DELTA:
+                return self._settled(monomial, {index: indices[indices[0] == index]})
+        name, indices = holders[0]
+        if len(holders) == 1 and name in self.margins and (len(indices) == 1 or self.margins[name] == 0):
+            return combine([(self.margins[name], {outside: Fraction(1)})])
+
+        def apart(slot: Index, part: int) -> Index:
+            if slot == index:
+                return Index(DUMMY, slot.domain)
+            return Index(f"{slot.name}.{part}", slot.domain) if slot.name.startswith(DUMMY) else slot
+
+        merged = [
+            (name, tuple(apart(slot, k) for slot in slots)) for k, part in enumerate(inside) for name, slots in part
+        ]
+        sign, component = self._label(tuple(merged))
+        return combine([(sign, {tuple(sorted((*outside, component))): Fraction(1)})])
+
+    def _settled(self, parts: Monomial, mapping: Mapping[Index, Index] | None = None) -> Poly:
+        """The product of these components, after a renaming of free indices."""
+        mapping = dict(mapping or {})
+        pairs = [[mapping.get(slot, slot) for slot in part[0][1]] for part in parts if part[0][0] == DELTA]
+        classes: list[set[Index]] = []
+        for pair in pairs:
+            linked = set(pair).union(*(group for group in classes if group & set(pair)))
+            classes = [group for group in classes if not group & linked] + [linked]
+        leaders = {slot: min(group, key=lambda i: (not i.fixed, i)) for group in classes for slot in group}
+        if any(slot.fixed and slot != leader for slot, leader in leaders.items()):
+            return {}
+        kept: list[Component] = [((DELTA, (leader, slot)),) for slot, leader in leaders.items() if slot != leader]
+        mapping = leaders | {old: leaders.get(new, new) for old, new in mapping.items()}
+        total = 1
+        for part in parts:
+            if part[0][0] != DELTA:
+                moved = (
+                    tuple((name, tuple(mapping.get(i, i) for i in slots)) for name, slots in part) if mapping else part
+                )
+                sign, part = self._label(moved) if moved != part else (1, part)
+                total *= sign
+                kept.append(part)
+        for part, times in Counter(kept).items() if len(set(kept)) < len(kept) else ():
+            name, slots = part[0]
+            if times > 1 and len(part) == 1 and (name in self.squares or name == SIGN):
+                if any(slot.name.startswith(DUMMY) for slot in slots):
+                    continue
+                kept.remove(part), kept.remove(part)  # type: ignore[func-returns-value]
+                if name == SIGN:
+                    square = combine([(1, constant(1)), (-1, symbol(DELTA, *slots))])
+                else:
+                    square = symbol(self.squares[name], *slots)
+                return self.times({tuple(kept): Fraction(total)}, square) if total else {}
+        return {tuple(sorted(kept)): Fraction(total)} if total else {}
+
+    def factor(self, name: str, *indices: Index) -> Poly:
+        if name == DELTA:
+            return self._settled((((name, indices),),))
+        sign, component = self._label(((name, indices),))
+        return combine([(sign, {(component,): Fraction(1)})])
+
+    def _label(self, factors: Component) -> tuple[int, Component]:
+        """The least spelling of a component over the labellings of its dummies, and the sign that it brings."""
+        if factors in self._labelled:
+            return self._labelled[factors]
+
+        def role(dummy: Index) -> tuple[str, list[tuple[str, int]]]:
+            places = [(name, k) for name, slots in factors for k, slot in enumerate(slots) if slot == dummy]
+            return dummy.domain, sorted((name, -1 if name in self.symmetries else k) for name, k in places)
+
+        dummies = sorted({slot for slot in indices_of(factors) if slot.name.startswith(DUMMY)})
+        alike = [
+            list(islice(permutations(group), MAX_LABELLINGS)) for _, group in groupby(sorted(dummies, key=role), role)
+        ]
+        signs: dict[Component, set[int]] = {}
+        for order in islice(product(*alike), MAX_LABELLINGS):
+            labels = {old: Index(f"{DUMMY}{k}", old.domain) for k, old in enumerate(chain(*order))}
+            sign, spelt = 1, []
+            for name, slots in factors:
+                slots = tuple(labels.get(slot, slot) for slot in slots)
+                forms = sorted((tuple(slots[k] for k in turn), flip) for turn, flip in self.symmetries.get(name, []))
+                slots, flip = forms[0] if forms else (slots, 1)
+                sign *= 0 if (slots, -flip) in forms else flip
+                spelt.append((name, slots))
+            signs.setdefault(tuple(sorted(spelt)), set()).add(sign)
+        least = min(signs)
+        # What equals its own negative is 0.
+        self._labelled[factors] = (min(signs[least]) if len(signs[least]) == 1 else 0), least
+        return self._labelled[factors]
