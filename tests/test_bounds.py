@@ -14,6 +14,7 @@ import verify
 from verify import Game, InputError
 from verify.dynamics import series
 from verify.dynamics.rules import rule_from
+from verify.proving.bounds.landscape import Landscape
 from verify.proving.bounds.search import Search
 
 TENTH = Fraction(1, 10)
@@ -81,6 +82,17 @@ def test_a_minimum_inside_a_face_is_closed_by_convexity():
     found = verify.bound(Game.one_population(A), eps=TENTH, simplex=True)
     assert found.method == "convexity" and found.within_tol and verify.recheck(found.certificate).valid
     assert found.lower <= (1 - TENTH / 6) ** 5 <= found.upper
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("greatest", [False, True])
+def test_faces_and_plain_boxes_enclose_the_same_extremum(seed, greatest, monkeypatch):
+    game = random_game("one-population", (7,), seed)
+    faces = verify.bound(game, eps="1/5", max=greatest, tol="1e-5")
+    monkeypatch.setattr(Landscape, "apart", lambda land: [])
+    boxes = verify.bound(game, eps="1/5", max=greatest, tol="1e-5")
+    assert "apart" in str(faces.certificate) and "apart" not in str(boxes.certificate)
+    assert faces.within_tol and boxes.within_tol and max(faces.lower, boxes.lower) <= min(faces.upper, boxes.upper)
 
 
 def test_the_vertex_rule_finds_the_least_of_all_vertices():

@@ -1,5 +1,4 @@
 """Recheck a gameproof certificate from its game alone: `python checker.py FILE [--json]`, on plain Python 3.11.
-
 docs/certificates.md gives the format and the lemmas. Exit status: 0 valid, 1 invalid, 2 unreadable or past a limit."""
 
 import ast
@@ -65,10 +64,6 @@ def whole(rows: Any, unit: int = 1) -> tuple[Rows, int]:
     return [[entry.numerator * (unit // entry.denominator) for entry in row] for row in rows], unit
 
 
-def length(rows: Any) -> int:
-    return max(abs(entry).bit_length() for row in whole([*rows, [1]])[0] for entry in row)
-
-
 def eliminate(row: list[int], pivot: list[int], column: int, previous: int) -> list[int]:
     """One step of Bareiss's elimination: the division is exact, and the cleared column is dropped."""
     p, q, pairs = pivot[column], row[column], zip(row, pivot, strict=True)
@@ -123,9 +118,8 @@ class Tensor(NamedTuple):
 def layers(degrees: tuple[int, ...], axis: int) -> list[list[slice]]:
     """Slices that cut a flat array, last axis fastest, into its layers across one axis."""
     size, block, stride = (prod(d + 1 for d in degrees[first:]) for first in (0, axis, axis + 1))
-    if stride * block <= size:
-        return [[slice(start + i, size, block) for i in range(0, block, stride)] for start in range(stride)]
-    return [[slice(i, i + stride) for i in range(start, start + block, stride)] for start in range(0, size, block)]
+    starts, span, step = (range(stride), size, block) if stride * block <= size else (range(0, size, block), stride, 1)
+    return [[slice(i, i + span, step) for i in range(start, start + block, stride)] for start in starts]
 
 
 def halves(values: list[int], degrees: tuple[int, ...], axis: int, shift: int = 1) -> tuple[list[int], list[int]]:
@@ -150,29 +144,38 @@ def bernstein(terms: dict[tuple[int, ...], Any]) -> Tensor:
 
 def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any], patch: Any = ()) -> list[Fraction]:
     """The least bound on F over the leaves, where each player's t sums to 1; nothing if all lie in the patch."""
-    size, grid, entries, bounds = len(F.values), 2**MAX_DEPTH, iter(tree), []
+    grid, entries, bounds, work, axes = 2**MAX_DEPTH, iter(tree), [], 0, range(len(F.degrees))
     require(0 < unit * F.divisor * 2**128 > max(map(abs, F.values)), "the unit is negative or too fine")
-    afford(len(tree) * (size * max(F.degrees) + 200) + size, F.divisor.bit_length() // (1 + len(tree)))
-    top, bottom, axes = unit.denominator, unit.numerator * F.divisor, len(F.degrees)
-    stack = [([v * top // bottom for v in F.values], [0] * axes, [grid] * axes)]
+    afford(len(F.values), (bottom := unit.numerator * F.divisor).bit_length())
+    stack = [([v * unit.denominator // bottom for v in F.values], [0 for _ in axes], [grid for _ in axes], F.degrees)]
     while stack:
-        values, low, width = stack.pop()
-        afford(0, 0, size * len(stack) // 2)
+        values, low, width, degrees = stack.pop()
         if not all(0 < grid - sum(low[j] for j in own) < sum(width[j] for j in own) for own in players):
             continue  # the box meets the region in its rim at most, which other boxes cover
+        afford(work := work + len(values) * max(degrees) + 500, 0, len(values) * len(stack) // 2)
         if type(entry := next(entries, None)) is int:
-            require(0 <= entry < len(low) and width[entry] > 1, "a split names no side that can be halved")
-            first, second = halves(values, F.degrees, entry)
-            width = [side // 2 if j == entry else side for j, side in enumerate(width)]
-            stack += [(second, [a + width[j] * (j == entry) for j, a in enumerate(low)], width), (first, low, width)]
+            require(entry in axes and width[entry] > 1, "a split names no side that can be halved")
+            width, (first, second) = [w >> (j == entry) for j, w in enumerate(width)], halves(values, degrees, entry)
+            middle = [a + width[j] * (j == entry) for j, a in enumerate(low)]
+            stack += [(second, middle, width, degrees), (first, low, width, degrees)]
+        elif type(entry) is dict:  # F is concave along each e_j - e_k, so a minimum has t_j = 0 or every t_k = 0
+            (j, *rest), strides = fields(entry, "apart")[0], [prod(d + 1 for d in degrees[a + 1 :]) for a in axes]
+            affine = {a for own in players if j in own for a in own if degrees[a] == 1}
+            require(rest and j not in rest and {j, *rest} < affine and {*width} <= {0, grid}, "a face is ill-formed")
+            afford(work := work + 10 * len(values) * len(rest))
+            for s, t, v in ((strides[j], strides[k], values) for k in rest):  # rounding may have added less than 2
+                twists = (v[i + s + t] - v[i + s] - v[i + t] + v[i] for i in range(len(v)) if not (i // s | i // t) & 1)
+                require(min(twists) >= 2, "det J is not shown to be concave between two actions")
+            for dead in (rest, [j]):
+                kept = [v for i, v in enumerate(values) if not any(i // strides[a] & 1 for a in dead)]
+                stack.append((kept, low, *(tuple(old[a] * (a not in dead) for a in axes) for old in (width, degrees))))
         elif entry == "patch" and patch:
             inside = (a * grid <= l and l + w <= b * grid for a, b, l, w in zip(*patch, low, width, strict=True))
             require(all(inside), "a box is not inside the convex patch")
-        elif not isinstance(entry, list) or any(type(mu) is not int for mu in entry):
-            raise Invalid("the boxes do not cover the region")
         else:
+            require(type(entry) is list and all(type(mu) is int for mu in entry), "the boxes do not cover the region")
             slopes, plane = {j: mu for mu, own in zip(entry, players, strict=True) for j in own}, [-sum(entry)]
-            for j, d in reversed(list(enumerate(F.degrees))):
+            for j, d in [(j, d) for j, d in enumerate(degrees) if d][::-1]:
                 steps = [slopes.get(j, 0) * (low[j] * d + width[j] * i) // (d * grid) for i in range(d + 1)]
                 plane = [step + rest for step in steps for rest in plane]
             bounds.append(min(map(operator.add, values, plane)))
@@ -194,6 +197,9 @@ class Map(NamedTuple):
         """M, for which the payoffs of all actions are u = M x."""
         n, columns = len(self.A), zip(*self.B, strict=True)
         return [[0] * n * bool(self.B) + [*row] for row in self.A] + [[*c] + [0] * len(self.A[0]) for c in columns]
+
+    def length(self, x: list[Any]) -> int:
+        return max(abs(entry).bit_length() for row in whole([*self.payoffs(), self[2:5], x, [1]])[0] for entry in row)
 
     def bordered(self, weights: Rows, ones: Any = (1, 1), count: int = 1) -> tuple[list[Rows], int]:
         """Integer rows of [[0, -1'], [w, I + eps diag(w) M]] for each given w_j, and the divisor of its determinant
@@ -235,7 +241,7 @@ class Map(NamedTuple):
 
     def det(self, x: list[Fraction]) -> Fraction:
         if self.surrogate:
-            afford(2 ** len(x) * 1000, 4 * len(x) * length([*self.payoffs(), self[2:5], x]))
+            afford(2 ** len(x) * 1000, 4 * len(x) * self.length(x))
             return Fraction(self.surrogate_det(x))
         w = [entry**self.power for entry in x]
         choices, divisor = self.bordered([[entry] for entry in w])
@@ -266,7 +272,7 @@ class Map(NamedTuple):
         k, room = self.power, [1 - len(own) * delta for own in self.players for _ in own]
         if self.surrogate:
             require(len(room) - len(self.players) <= 4, "the surrogate is limited to 5 actions, 3x3 or 2x4", Refused)
-            afford(10**8, 20 * length([*self.payoffs(), self[2:5], room]))
+            afford(10**8, 20 * self.length(room))
             x: list[Any] = [Polynomial({1 << 8 * j: r}) + delta for j, r in enumerate(room)]
             for own in self.players:
                 x[own[-1]] = 1 + -1 * sum(x[j] for j in own[:-1])
@@ -312,8 +318,7 @@ class Map(NamedTuple):
         fields(evidence, "unit tree" + " level" * (self.power != 1) + " patch" * ("patch" in evidence))
         patch = vectors(fields(evidence["patch"], "low high at bend"), [len(self.A)] * 4) if "patch" in evidence else []
         level = number(evidence.get("level", "1"))
-        F = F or self.excess(delta, level)
-        F = F._replace(values=[sign * value for value in F.values])
+        F = (F := F or self.excess(delta, level))._replace(values=[sign * value for value in F.values])
         least = tree_bound(F, self.players, number(evidence["unit"]), evidence["tree"], patch[:2])
         bounds = [sign * level + (b if self.power == 1 else min(b, Fraction(0))) for b in least]
         return min(bounds + ([self.convex_bound(delta, sign, *patch)] if patch else []))
@@ -329,9 +334,7 @@ def read_map(game: Any, rule: Any, eps: Any) -> tuple[Map, str]:
     fits = not B or {"bimatrix": True, "zero-sum": f.is_monotone(), "coordination": f.A == f.B}[kind]
     require(m and fits and f.eps > 0, "the game is not of the class that it names, or eps is not positive")
     name = "MWU" if scale == power == 1 else f"FTRL with 1/h''(x) = {scale} x^{power}"
-    return f, name + f"'s optimistic surrogate of weight {surrogate}" * (
-        surrogate > 0
-    ) + f" in this {n}x{m} {kind} game"
+    return f, name + f"'s surrogate of optimism {surrogate}" * (surrogate > 0) + f" in this {n}x{m} {kind} game"
 
 
 def read_point(f: Map, at: Any) -> list[Fraction]:
@@ -375,14 +378,11 @@ def check_distance(certificate: Any) -> str:
     return f"The matrix A of this game has distance c(A) = {read_distance(A, distance)} from the trivial games."
 
 
-def around(function: str, value: Fraction) -> tuple[Fraction, Fraction]:
-    """Encloses exp, log or sqrt. The decimal module rounds each to the nearest, and these step one place further."""
-    ends = []
-    for rounding, step in (("ROUND_FLOOR", Context.next_minus), ("ROUND_CEILING", Context.next_plus)):
-        context = Context(200, rounding, -9999, 9999)
-        result = getattr(context, function.replace("log", "ln"))(context.divide(value.numerator, value.denominator))
-        ends.append(Fraction(step(context, result) if any(context.flags.values()) else result))
-    return ends[0], ends[1]
+def around(function: str, value: Fraction, up: int) -> Fraction:
+    """A bound on exp, log or sqrt. The decimal module rounds each to the nearest, and this steps one place further."""
+    context = Context(200, "ROUND_CEILING" if up else "ROUND_FLOOR", -9999, 9999)
+    y = getattr(context, function.replace("log", "ln"))(context.divide(value.numerator, value.denominator))
+    return Fraction((context.next_plus if up else context.next_minus)(y) if any(context.flags.values()) else y)
 
 
 def enclose(node: Any, names: dict[str, Any], work: list[int]) -> Any:
@@ -406,7 +406,7 @@ def enclose(node: Any, names: dict[str, Any], work: list[int]) -> Any:
             pairs += [(0, 0)] * (isinstance(node, ast.Compare) and P[0] <= Q[1] and Q[0] <= P[1])
             ends = [Fraction(getattr(operator, OPERATORS[name])(p, q)) for p, q in pairs]
         case ast.Call(func=ast.Name(id="exp" | "log" | "sqrt" as name), args=[a], keywords=[]):
-            ends = [around(name, end)[side] for side, end in enumerate(enclose(a, names, work))]
+            ends = [around(name, end, side) for side, end in enumerate(enclose(a, names, work))]
         case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp(elt=a, generators=[loop])], keywords=[]):
             scopes = [names | {loop.target.id: i} for i in names[loop.iter.id]]  # type: ignore[attr-defined]
             tests = [{enclose(test, scope, work) for test in loop.ifs} for scope in scopes]
@@ -435,7 +435,8 @@ def check_witness(certificate: Any) -> str:
         own = quantities(f, masses, names) | ({"c": read_distance(f.A, distance)} if distance is not None else {})
         require(not names.keys() & {*own, "c", "det", "dh", "x", "y"}, "a value is given that must be computed")
         names |= own
-    *hypotheses, conclusion = trees = [ast.parse(text[:99999], mode="eval").body for text in [*assume, claim]]
+    require(type(assume) is list and sum(map(len, [*assume, claim])) < 10**5, "the formulas are no list, or too long")
+    *hypotheses, conclusion = trees = [ast.parse(text, mode="eval").body for text in [*assume, claim]]
     work, (*given, denied) = [0], map(ast.unparse, trees)
     for tree, text in zip(hypotheses, given, strict=True):
         require(enclose(tree, names, work) == (1, 1), f"the witness is not shown to meet {text!a}")
@@ -450,10 +451,10 @@ def quantities(f: Map, masses: list[Any], values: dict[str, Any]) -> dict[str, A
         delta, lam, tiny = values["delta"], values["lam"], Fraction(1, 10**190)
         require(all(min(x) > 0 for _, x in masses) and delta * max(map(len, f.players)) < 1, "no density lies there")
         require(masses and sum(mass for mass, x in masses if min(x) >= delta) >= lam, "S1 has less mass than lam")
-        return [sum(m * around("log", abs(f.det(x)))[i] for m, x in masses) + (2 * i - 1) * tiny for i in (0, 1)]
+        return [sum(m * around("log", abs(f.det(x)), i) for m, x in masses) + (2 * i - 1) * tiny for i in (0, 1)]
 
     def series() -> Any:  # det J in powers of eps, by Lagrange's interpolation
-        afford(len(steps := range(2 * len(x))) * len(x) ** 3, len(x) * length([*f.payoffs(), x]))
+        afford(len(steps := range(2 * len(x))) * len(x) ** 3, len(x) * f.length(x))
         roots = [[Polynomial({0: -j, 1: 1}) * Fraction(1, i - j) for j in steps if j != i] for i in steps]
         return sum(prod(roots[i]) * f._replace(eps=i * scale).det(x) for i in steps)
 
@@ -465,16 +466,15 @@ def quantities(f: Map, masses: list[Any], values: dict[str, Any]) -> dict[str, A
         names |= {v: {((j, j),): p for j, p in enumerate(part, 1)} for v, part in (("x", x[:n]), ("y", x[-m:]))}
         names |= {f"d{k}": lambda k=k: [Fraction(series().get(k, 0))] for k in range(100)}
         names["det"] = cache(lambda x=x: [f.det(x)])
-    return names
+    return {name: value for name, value in names.items() if "eps" in values or name not in ("det", "dh")}
 
 
 def check(certificate: Any) -> str:
     """What the certificate proves, in words. Raises Invalid or Refused."""
-    checks = {"distance": check_distance, "witness": check_witness, **dict.fromkeys(LEMMAS, check_bound)}
     try:
         require(type(certificate["format"]) is int and certificate["format"] >= 1, "the format is not a version")
         require(certificate["format"] <= FORMAT, f"this checker reads format {FORMAT}, and no later one", Refused)
-        return checks[certificate["kind"]](certificate)
+        return {"distance": check_distance, "witness": check_witness}.get(certificate["kind"], check_bound)(certificate)
     except Exception as error:  # whatever a malformed field raises, the certificate has proved nothing
         raise (error if isinstance(error, Invalid | Refused) else Invalid(f"malformed: {error!a:.90}")) from None
 

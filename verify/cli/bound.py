@@ -35,11 +35,9 @@ def bound_command(
 
 def max_step_command(
     game: OneGame,
-    claim: Annotated[str | None, typer.Option(help="A claim's id or file: its conclusion replaces det J >= 1.")] = None,
     kind: KindOption = None,
-    rule: RuleOption = None,
+    rule: RuleOption = "mwu",
     delta: DeltaOption = None,
-    lam: LambdaOption = None,
     simplex: Simplex = False,
     tol: Tolerance = "1e-6",
     budget: Seconds = "60",
@@ -49,4 +47,4 @@ def max_step_command(
     from verify.proving.bounds.steps import max_step
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
-    emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json)
+    emit(max_step(game, tol=tol, budget=budget, **region), as_json)

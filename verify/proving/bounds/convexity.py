@@ -26,13 +26,17 @@ def convex_patch(
     slopes = land.slopes(search.point, np.eye(len(at)))
     # An unused action's slope exceeds the others'. That surplus pays for the curvature that is added along it.
     surplus = [Fraction(f"{0.99 * (slope - slopes.min()) * float(land.scale):.3e}") for slope in slopes]
-    for reach in REACHES:
+    found, reaches = None, list(REACHES)
+    while reaches and budget.left > 0:  # the widest first, and then by bisection
+        place = 0 if len(reaches) == len(REACHES) else len(reaches) // 2
+        reach = reaches[place]
         low = [t * (1 - reach) for t in at]
         high = [Fraction(1) if t else reach for t in at]
         bend = [Fraction(0) if t else spare / (room * room * reach) for t, spare in zip(at, surplus, strict=True)]
         try:
-            return [low, high, at, bend] if f.convex_bound(delta, sign, low, high, at, bend) >= needed else None
-        except checker.Invalid:
-            if not budget.left > 0:
+            if f.convex_bound(delta, sign, low, high, at, bend) < needed:
                 break
-    return None
+            found, reaches = [low, high, at, bend], reaches[:place]
+        except checker.Invalid:
+            reaches = reaches[place + 1 :]
+    return found

@@ -19,8 +19,8 @@ from verify.proving.bounds.vertices import least_vertex
 MAX_DIGITS = 4000
 #: Seconds for the exact check after Ctrl-C.
 GRACE = 1.0
-#: A patch is sought after this many splits, and again each time their number has grown eightfold.
-FIRST_SPLITS = 24
+#: A patch is sought when the tree costs as much as this many whole boxes, and again each time it has grown eightfold.
+FIRST_BOXES = 100
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def enclose(
         **texts({"eps": eps, "delta": delta, "lower": lower, "upper": upper, "at": at}),
         "evidence": evidence,
     }
-    boxes = sum(not isinstance(entry, int) for entry in evidence.get("tree", ()))
+    boxes = sum(isinstance(entry, list | str) for entry in evidence.get("tree", ()))
     return Enclosure(lower, upper, at, kind, boxes, certificate)
 
 
@@ -105,9 +105,12 @@ class _Tree:
         return short_point(search.land, search.point, search.value + min(self.gap, abs(search.value) / 1000) / 100)
 
     def _polynomial(self) -> None:
-        search, splits = self.search, FIRST_SPLITS
-        while not search.run(self._target, self.budget, splits) and search.splits >= splits:
-            splits *= 8
+        search = self.search
+        size = FIRST_BOXES * search.cost()
+        while not search.run(self._target, self.budget, size) and search.operations >= size:
+            size *= 8
+            if search.root.apart and size <= 8 * FIRST_BOXES * search.cost():
+                continue  # a patch costs work on all actions, and boxes on a face are cheap
             needed = self.sign + Fraction(self._target(search.value)) * search.land.scale
             needed = needed if self.against is None else self.sign * self.against
             if not self.patch and (patch := convex_patch(self.f, self.delta, self.sign, search, needed, self.budget)):
@@ -115,7 +118,9 @@ class _Tree:
                 search.close(patch[0], patch[1])
         # At a small step det J - 1 is itself below the tolerance, so take three digits of it if they come cheaply.
         if self.against is None and search.bound >= self._target(search.value):
-            search.run(lambda value: value - abs(value) / 1000, self.budget, 2 * search.splits + 200)
+            search.run(
+                lambda value: value - abs(value) / 1000, self.budget, 2 * search.operations + 600 * search.cost()
+            )
 
     def _ratio(self) -> None:
         """Dinkelbach's method: the level moves to det J at the best point until no point is below it."""

@@ -1,5 +1,6 @@
 """A polynomial in floats, on a product of simplices and unit intervals: its values, local minima and box bounds."""
 
+import copy
 import math
 from fractions import Fraction
 
@@ -17,17 +18,47 @@ class Landscape:
     def __init__(self, F: Tensor, players: list[range]) -> None:
         top = max(map(abs, F.values)) or 1
         self.scale = Fraction(top, F.divisor)
-        self.degrees, self.players = np.array(F.degrees), players
-        self.root = np.array([value / top for value in F.values])
-        self.strides = np.array([math.prod(self.degrees[j + 1 :] + 1) for j in range(len(F.degrees))])
-        self.member = np.array([[j in own for j in range(len(F.degrees))] for own in players], dtype=float)
-        cube = self.root.reshape(self.degrees + 1)
+        cube = np.array([value / top for value in F.values]).reshape([degree + 1 for degree in F.degrees])
+        self._lay_out(cube, players, np.arange(cube.ndim))
+
+    def _lay_out(self, cube: np.ndarray, players: list[range], axes: np.ndarray) -> None:
+        """`axes` says which of the polynomial's variables these are: on a face, the others are 0."""
+        self.degrees, self.players, self.axes = np.array(cube.shape) - 1, players, axes
+        self.cube, self.root = cube, cube.ravel()
+        self.strides = np.array([math.prod(cube.shape[j + 1 :]) for j in range(cube.ndim)])
+        self.member = np.array([[j in own for j in range(cube.ndim)] for own in players], dtype=float)
         self.varies = np.array([np.diff(cube, axis=j).any() for j in range(cube.ndim)])
         self.blocks: list[list[int]] = [[]]
-        for j, degree in enumerate(F.degrees):
+        for j, degree in enumerate(self.degrees):
             if self.blocks[-1] and math.prod(self.degrees[self.blocks[-1]] + 1) * (degree + 1) > BLOCK:
                 self.blocks.append([])
             self.blocks[-1].append(j)
+
+    def face(self, dead: list[int]) -> "Landscape":
+        """The polynomial where these of its axes are 0."""
+        live, face = [j for j in range(self.cube.ndim) if j not in dead], copy.copy(self)
+        players = [range(*np.searchsorted(live, [own.start, own.stop])) for own in self.players]
+        cube = self.cube[tuple(slice(None) if j in live else 0 for j in range(self.cube.ndim))]
+        face._lay_out(cube, players, self.axes[live])
+        return face
+
+    def apart(self) -> list[int]:
+        """The axis j with the most axes k for which the polynomial is concave along e_j - e_k, and then those k.
+
+        Some minimum has t_j = 0 or all these t_k = 0. One further axis is left out, so that neither face is a point.
+        """
+        best: list[int] = []
+        for own in self.players:
+            affine = [j for j in own if self.degrees[j] == 1]
+            partners: dict[int, list[int]] = {j: [] for j in affine}
+            for place, j in enumerate(affine):
+                slope = np.diff(self.cube, axis=j)
+                for k in affine[place + 1 :]:
+                    if np.diff(slope, axis=k).min() > 1e-12:
+                        partners[j].append(k)
+                        partners[k].append(j)
+            best = max([best, *([j, *others][: len(affine) - 1] for j, others in partners.items())], key=len)
+        return best if len(best) > 1 else []
 
     def _transformed(self, matrices: list[np.ndarray]) -> np.ndarray:
         """The coefficients after one matrix per axis, for a batch of such lists."""
@@ -89,8 +120,11 @@ class Landscape:
 
     def _surplus(self, own: range, low: np.ndarray, width: np.ndarray) -> np.ndarray:
         """sum t - 1 at each of one player's corners."""
-        steps = np.indices(self.degrees[own] + 1).reshape(len(own), -1) / self.degrees[own, None]
-        return width[:, own] @ steps + (low[:, own].sum(axis=1, keepdims=True) - 1)
+        total = low[:, own].sum(axis=1, keepdims=True) - 1
+        for j in reversed(own):
+            steps = width[:, j, None] * (np.arange(self.degrees[j] + 1) / self.degrees[j])
+            total = (steps[:, :, None] + total[:, None]).reshape(len(low), -1)
+        return total
 
     def _columns(self, corners: np.ndarray, low: np.ndarray, width: np.ndarray) -> np.ndarray:
         surplus = (low[:, None] + width[:, None] * self._digits(corners) / self.degrees) @ self.member.T - 1

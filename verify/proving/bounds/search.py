@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
-from verify.checker import MAX_DEPTH, Tensor
+from verify.checker import MAX_DEPTH, MAX_WORK, Tensor
 from verify.proving.bounds.budget import Budget
 from verify.proving.bounds.landscape import Landscape
 
@@ -20,19 +20,25 @@ NOISE = 2e-15
 #: The exact check counts in this share of the greatest coefficient.
 UNIT_BITS = 58
 #: These keep the search under 1 GB and its certificate within the checker's limits.
-MAX_BOXES, MAX_CORNERS = 400_000, 2 * 10**9
+MAX_SPLITS, MAX_OPERATIONS = 200_000, MAX_WORK // 2
+#: What the checker counts for an entry of the tree, beyond its coefficients, and about the seconds for one operation.
+OVERHEAD, SECONDS = 500, 1e-7
+#: A face with no more coefficients than this is not divided further: small ones would only break up the batches.
+SMALL_FACE = 32
 
 
 @dataclass(slots=True)
 class Box:
     """`trimmed` lists the sides that were halved on arrival, since the other half missed the region."""
 
+    land: Landscape  # of the face that the box lies in
     low: list[int]
     width: list[int]
     trimmed: list[int]
     bound: float = -math.inf
     multipliers: list[float] | None = None
     side: int = 0
+    apart: list[int] | None = None  # if it was divided into two faces and not halved
     children: tuple["Box", ...] = ()
     split: int = 0  # when it was split, counted from 1
     in_patch: bool = False
@@ -43,10 +49,10 @@ class Search:
 
     def __init__(self, F: Tensor, players: list[range]) -> None:
         self.land = land = Landscape(F, players)
-        self.players, self.splits, self.entries = players, 0, 1
+        self.players, self.splits, self.operations = players, 0, 0
         self.serial = count()
         self.patch: list[tuple[int, int]] = []
-        self.root = Box([0] * len(F.degrees), [GRID] * len(F.degrees), [])
+        self.root = Box(land, [0] * len(F.degrees), [GRID] * len(F.degrees), [])
         self.open: list[tuple[float, int, Box]] = []
         starts = land.project(np.random.default_rng(0).random((64, len(F.degrees))) ** 4)
         starts[0] = land.project(np.full(len(F.degrees), 0.5))
@@ -57,33 +63,41 @@ class Search:
     def bound(self) -> float:
         return min(self.open[0][0], self.value) if self.open else self.value
 
-    def checking_time(self, entries: int | None = None) -> float:
+    def checking_time(self) -> float:
         """An estimate of the seconds that the exact check of the tree will take."""
-        size = len(self.land.root) * (1 + max(self.land.degrees)) / 2
-        return (self.entries if entries is None else entries) * (size * 8e-8 + 4e-5)
+        return (self.operations + len(self.land.root)) * SECONDS
 
-    def run(self, target: Callable[[float], float], budget: Budget, splits: float = math.inf) -> bool:
-        """Whether the bound reached target(least value found), before the budget or this many splits in all."""
-        batch = max(1, min(256, 2**17 // len(self.land.root)))
+    def run(self, target: Callable[[float], float], budget: Budget, operations: float = math.inf) -> bool:
+        """Whether the bound reached target(least value found), within the budget and this size of the exact check."""
         while self.bound < (enough := min(target(self.value), self.value - NOISE)):
             if budget.left <= self.checking_time():
                 return budget.stop("the budget ran out")
-            if self.splits >= MAX_BOXES // 2 or self.entries * len(self.land.root) > MAX_CORNERS:
+            if self.splits >= MAX_SPLITS or self.operations > MAX_OPERATIONS:
                 return budget.stop("the tree of boxes reached its greatest size")
-            if self.splits >= splits:
+            if self.operations >= operations:
                 return False
             chosen: list[Box] = []
-            while self.open and self.open[0][0] < enough and len(chosen) < min(batch, 8 + self.splits // 4):
+            room = 2**17
+            while self.open and self.open[0][0] < enough and len(chosen) < min(1024, 8 + self.splits // 4) and room > 0:
                 chosen.append(heapq.heappop(self.open)[2])
+                room -= len(chosen[-1].land.root)
             chosen = [box for box in chosen if not self._enter_patch(box) and box.width[box.side] > 2]
-            halves = [self._halves(box) for box in chosen]
-            if boxes := [half for pair in halves for half in pair]:
+            parts = [self._faces(box) or self._halves(box) for box in chosen]
+            by_face: dict[Landscape, list[Box]] = {}
+            for part in chain(*parts):
+                by_face.setdefault(part.land, []).append(part)
+            for boxes in by_face.values():
                 self._assess(boxes, enough)
             # The tree grows last, so that Ctrl-C leaves it whole.
-            for box, pair in zip(chosen, halves, strict=True):
+            for box, pair in zip(chosen, parts, strict=True):
                 self.splits += 1
                 box.children, box.split = pair, self.splits
         return self.bound >= target(self.value)
+
+    def cost(self, land: Landscape | None = None) -> int:
+        """The checker's operations for one entry of the tree, on a face or on the whole region."""
+        land = land or self.land
+        return len(land.root) * int(land.degrees.max()) + OVERHEAD
 
     def _enter_patch(self, box: Box) -> bool:
         sides = zip(self.patch, box.low, box.width, strict=False)
@@ -96,29 +110,46 @@ class Search:
         if self._enter_patch(self.root):
             self.open, self.root.split = [], 0
 
+    def _faces(self, box: Box) -> tuple[Box, ...]:
+        """Two faces of which one holds a minimum, if the box is a whole face and concave between some actions."""
+        land = box.land
+        if len(land.root) <= SMALL_FACE or not set(box.width) <= {0, GRID} or not (apart := land.apart()):
+            return ()
+        box.apart = land.axes[apart].tolist()
+        self.operations += 10 * len(apart) * self.cost(land)
+        faces = land.face(apart[:1]), land.face(apart[1:])
+        widths = ([GRID * (j in face.axes) for j in range(len(box.low))] for face in faces)
+        return tuple(Box(f, box.low, w, [], box.bound, box.multipliers) for f, w in zip(faces, widths, strict=True))
+
     def _halves(self, box: Box) -> tuple[Box, ...]:
         halves = []
         for upper in (0, 1):
-            half = Box(box.low[:], box.width[:], [], box.bound, box.multipliers)
+            half = Box(box.land, box.low[:], box.width[:], [], box.bound, box.multipliers)
             half.width[box.side] //= 2
             half.low[box.side] += upper * half.width[box.side]
             if all(_trim(half, own) for own in self.players if box.side in own):
                 halves.append(half)
-                self.entries += 1 + len(half.trimmed)
+                self.operations += (1 + len(half.trimmed)) * self.cost(box.land)
         return tuple(halves)
 
     def _assess(self, boxes: list[Box], enough: float) -> None:
-        low, width = (np.array(table) / GRID for table in zip(*((box.low, box.width) for box in boxes), strict=True))
-        bounds, multipliers, points, sides = self.land.relax(low, width, enough)
+        """Bound some boxes of one face, and look in them for a better point."""
+        land = boxes[0].land
+        low, width = np.array([(box.low, box.width) for box in boxes]).transpose(1, 0, 2)[:, :, land.axes] / GRID
+        bounds, multipliers, points, sides = land.relax(low, width, enough)
+        sides = land.axes[sides]
         for box, bound, mu, side in zip(boxes, bounds.tolist(), multipliers.tolist(), sides.tolist(), strict=True):
             box.side = side
             if bound > box.bound:
                 box.bound, box.multipliers = bound, mu
             heapq.heappush(self.open, (box.bound, next(self.serial), box))
-        points = self.land.project(points)
-        found = self.land.values(points)
+        points = land.project(points)
+        found = land.values(points)
         if found.min() < self.value - NOISE:
-            self.value, self.point = self.land.descend(points[found.argmin()])
+            value, best = land.descend(points[found.argmin()])
+            point = np.zeros(len(self.point))
+            point[land.axes] = best
+            self.value, self.point = value, point
 
     def evidence(self, seconds: float = math.inf) -> tuple[Fraction, list[Any]]:
         """The unit and the tree for the checker: of the longest prefix of the run that it can check in this time."""
@@ -131,7 +162,7 @@ class Search:
             box = stack.pop()
             tree += box.trimmed
             if 0 < box.split <= last:
-                tree.append(box.side)
+                tree.append({"apart": box.apart} if box.apart else box.side)
                 stack += reversed(box.children)
             else:
                 tree.append("patch" if box.in_patch else [round(mu * factor) for mu in box.multipliers or []])

@@ -20,7 +20,7 @@ from verify.proving.bounds.search import NOISE, Search
 #: The most coefficients for the test on whole simplices, and for a tree of boxes.
 MAX_HOMOGENEOUS, MAX_TENSOR = 100_000, 2**19
 #: Where the least value is 0, boxes succeed soon or never.
-SPLITS_AT_ZERO = 2000
+BOXES_AT_ZERO = 6000
 
 
 class Span(NamedTuple):
@@ -84,7 +84,7 @@ def keeps_sign(
         def target(value: float) -> float:
             return -math.inf if value < -NOISE else value / 100 if value > NOISE else -NOISE
 
-        reached = search.run(target, budget, SPLITS_AT_ZERO)
+        reached = search.run(target, budget, BOXES_AT_ZERO * search.cost())
         if not reached and search.value > NOISE:
             reached = search.run(target, budget)
         if reached and search.value >= -NOISE:

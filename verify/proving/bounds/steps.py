@@ -81,36 +81,30 @@ def max_step(
     game: Any,
     *,
     delta: Any = None,
-    claim: Any = None,
-    lam: Any = None,
     kind: str | None = None,
-    rule: Any = None,
+    rule: Any = "mwu",
     tol: Any = DEFAULT_TOL,
     simplex: bool = False,
     budget: Any = DEFAULT_BUDGET,
 ) -> MaxStep:
-    """The largest eps up to which det J >= 1, or the conclusion of `claim` (an id or a file), holds on S1."""
+    """The largest eps up to which det J >= 1 holds on S1, and up to which the map is injective."""
     width, clock = positive(tol, "tol"), Budget.of(budget)
-    problem, conclusion = Problem.read(game, kind, rule, delta, simplex), "det J >= 1"
-
-    def search(found: Threshold, share: Budget) -> None:
-        _volume(found, problem, 1, width, share)
-
+    problem = Problem.read(game, kind, rule, delta, simplex)
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
     with _so_far(clock):
-        search(main, clock.share(0.7))
+        _volume(main, problem, 1, width, clock.share(0.7))
     if not main.within(width):
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
     one_to_one = Threshold(injectivity(problem.game, problem.rule).below)
     with _so_far(clock):
         if one_to_one.lower is not None and problem.power and clock.left > 0:
             _volume(one_to_one, whole, 0, width, clock.share(0.15))
-    paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" and claim is None else None
+    paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" else None
     theorem = {"id": paper.id, "max_eps": paper.max_eps} if paper and paper.payoffs_fit else None
     return MaxStep(
         **vars(_step(main, problem, width)),
-        conclusion=conclusion,
+        conclusion="det J >= 1",
         delta=problem.delta,
         rule=str(problem.rule),
         injective=_step(one_to_one, whole, width),
