@@ -152,7 +152,7 @@ def _standing(statement: Statement) -> Iterable[str]:
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
     sizes = ("n",) if statement.setting.kind == ONE_POPULATION else ("n", "m")
-    if "dh" in names and "lam" in names:
+    if "dh" in names and "lam" in names and statement.kind != LONG_RUN:
         yield "mass >= lam"
     if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):
         yield from (f"delta <= 1/{size}" for size in sizes)

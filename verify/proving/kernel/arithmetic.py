@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import z3
 
-from verify.language.tree import Expr, node
+from verify.language.tree import Expr, Index, node
 from verify.proving.kernel.encoding import Encoding
 from verify.proving.kernel.normal import Normaliser
 
@@ -44,7 +44,7 @@ def _script(encoding: Encoding, core: list[str], instances: list[str], reach: in
     near = [(text, indexed([text])) for text in instances]
     kept = [text for text, own in near if own <= present or (reach and own & present) or reach > 1]
     assertions, names = _grown(encoding, core + kept, linked)
-    if any(name[0] == "i" for name in names):
+    if linked or reach or any(name[0] == "i" for name in names):
         assertions, names = _grown(encoding, assertions + encoding.congruences(names), linked)
     lines = [f"(declare-const {name} {'Bool' if name[0] == 'b' else 'Real'})" for name in names]
     return "\n".join(["(set-logic QF_NRA)", *lines, *(f"(assert {text})" for text in assertions), "(check-sat)\n"])
@@ -56,6 +56,7 @@ def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[
     encoding.use([index for formula in (goal, *known) for index in formula.free])
     calls = {part.name for part in goal.walk() if part.op == "call"}
     encoding.shifts = [shift for shift in ("next", "first") if shift in calls]
+    sets = dict.fromkeys(map(normal.vocabulary.setting.domain, ("rows", "cols")))
     core = [encoding.formula(node("not", goal))]
     wanted = [name for name in _grown(encoding, core, False)[1] if name in encoding.extremes]
     core += map(encoding.formula, known)
@@ -67,7 +68,9 @@ def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[
         core += map(encoding.attained, extremes)
         instances += encoding.instances()
         yield _script(encoding, core, instances, 1, False)
-    yield _script(encoding, core, instances, 2, True)
+    # No index set is empty.
+    encoding.use([Index("1", domain) for domain in sets if domain not in (index.domain for index in encoding.indices)])
+    yield _script(encoding, core, instances + encoding.instances(), 2, True)
 
 
 def _ask(script: str, effort: int) -> z3.CheckSatResult:

@@ -72,6 +72,7 @@ class Encoding:
         self._names: dict[Hashable, str] = {}
         self._basis: list[tuple[Poly, Poly]] = []
         self._terms: dict[Expr, Poly] = {}
+        self._arguments: dict[str, tuple[str, str]] = {}
         self._closed = False
 
     def _unknown(self, sort: str, key: Hashable = None) -> tuple[str, bool]:
@@ -255,6 +256,8 @@ class Encoding:
                 laws = [f"({'<=' if expr.name == 'min' else '>='} {name} {arg})" for arg in (a, *others)]
                 laws.append(_joined("or", [f"(= {name} {arg})" for arg in (a, *others)], ""))
         else:
+            if expr.is_call("log", "exp"):
+                self._arguments[name] = expr.name, smt(self.term(expr.args[0]))
             return []
         del self.values[name]  # its laws fix it
         return laws
@@ -283,8 +286,13 @@ class Encoding:
         return found
 
     def congruences(self, names: list[str]) -> list[str]:
-        """Equal indices give equal values."""
+        """Equal arguments give equal values, and so do equal indices, where any index is compared."""
         laws = []
+        for a, b in combinations([name for name in names if name in self._arguments], 2):
+            if self._arguments[a][0] == self._arguments[b][0]:
+                laws.append(f"(=> (= {self._arguments[a][1]} {self._arguments[b][1]}) (= {a} {b}))")
+        if not any(name[0] == "i" for name in names):
+            return laws
         for a, b in combinations([name for name in names if name in self.values], 2):
             (f, left), (g, right) = self.values[a], self.values[b]
             if f == g:

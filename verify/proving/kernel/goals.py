@@ -30,22 +30,24 @@ class Context:
     def is_general(self, operator: str) -> bool:
         return not any(_GENERAL[operator] & self.vocabulary.varies(formula) for formula in self.hypotheses)
 
-    def parts(self, goal: Expr, local: list[Expr], depth: int = 0) -> Iterator[tuple[Expr, list[Expr]]]:
+    def parts(self, goal: Expr, local: list[Expr]) -> Iterator[tuple[Expr, list[Expr]]]:
         """Goals that together give this one, each with the premises that it may use."""
         if goal.op == "and":
             for part in goal.args:
-                yield from self.parts(part, local, depth)
+                yield from self.parts(part, local)
         elif goal.op == "implies":
-            yield from self.parts(goal.args[1], [*local, *tree.conjuncts(goal.args[0])], depth)
+            yield from self.parts(goal.args[1], [*local, *tree.conjuncts(goal.args[0])])
         elif goal.is_bind("all"):
             taken = {index.name for formula in (goal, *local) for index in formula.free}
             for block in blocks(goal.indices):
                 named = {old: Index(_unused(new.name, taken), new.domain) for old, new in block.items()}
-                yield from self.parts(rename(goal.args[0], named), local, depth + 1)
+                yield from self.parts(rename(goal.args[0], named), local)
+        elif goal.is_call(*_GENERAL) and not _GENERAL[goal.name] & self.vocabulary.varies(goal.args[0]):
+            yield from self.parts(goal.args[0], local)
         elif goal.is_call(*_GENERAL) and self.is_general(goal.name):
             # Whatever follows from these hypotheses holds at every point, or in every round; a local premise need not.
             fixed = [formula for formula in local if not _GENERAL[goal.name] & self.vocabulary.varies(formula)]
-            yield from self.parts(goal.args[0], fixed, depth)
+            yield from self.parts(goal.args[0], fixed)
         else:
             yield goal, local
 
