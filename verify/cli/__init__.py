@@ -12,6 +12,11 @@ BAD_INPUT, INTERNAL_ERROR = 2, 4
 
 # Command -> its module in this package, which defines a function `NAME_command`.
 COMMANDS = {
+    "list": "claims",
+    "theorem": "claims",
+    "check": "claims",
+    "all": "claims",
+    "show": "claims",
     "expand": "expand",
     "bound": "bound",
     "max-step": "bound",

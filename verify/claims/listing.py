@@ -1,0 +1,88 @@
+"""`verify list` and `verify show`, which read claims and check nothing."""
+
+import builtins
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import Claim
+from verify.claims.files import read_claim, to_toml
+from verify.results import PRIVATE, Result, Summary, plain
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Results(Result, Sequence[Item]):
+    """A result that is a list, in Python and in JSON."""
+
+    items: tuple[Item, ...]
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.items[position]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def to_json(self) -> Any:
+        return plain(self.items)
+
+
+@dataclass(frozen=True)
+class Listed(Result):
+    id: str
+    title: str
+    #: The folder under proofs/.
+    group: str
+
+    def summary(self) -> Summary:
+        return Summary(f"{self.id}: {self.title}", [])
+
+
+class Listing(Results[Listed]):
+    def summary(self) -> Summary:
+        return Summary(f"{len(self)} claims", [(entry.id, entry.title) for entry in self])
+
+
+def list() -> Listing:
+    """The built-in claims."""
+    return Listing(tuple(Listed(name, builtin_claim(name).title, path.parent.name) for name, path in paths().items()))
+
+
+@dataclass(frozen=True)
+class Shown(Result):
+    id: str
+    title: str
+    #: The statement as a claim file, without proof or witness.
+    toml: str
+    claim: Claim = field(metadata=PRIVATE, repr=False)
+    as_toml: bool = field(default=False, metadata=PRIVATE)
+
+    def __str__(self) -> str:
+        return self.toml.removesuffix("\n") if self.as_toml else super().__str__()
+
+    def summary(self) -> Summary:
+        claim = self.claim
+        bounded = claim.game and claim.payoff_bound is not None
+        assumed = [*claim.assume, *(f"{text}  (from context)" for text in claim.context)]
+        rows: builtins.list[tuple[str, Any]] = [
+            ("source", claim.source),
+            ("games", ", ".join(claim.game)),
+            ("rule", str(claim.rule) if claim.game else ""),
+            ("sizes", "{} to {}".format(*claim.sizes) if claim.sizes else ""),
+            ("for all", ", ".join((*claim.variables, *claim.fields, *claim.sequences))),
+            ("assume", "\n".join([*assumed, *([f"a_max <= {claim.payoff_bound}"] if bounded else [])])),
+            ("claim", "\n".join(claim.claim) + "\nfor all small enough eps" * claim.small_step),
+            ("where", "\n".join(f"{head} = {body}" for head, body in claim.define.items())),
+            ("made precise", claim.precise),
+            *claim.erratum.items(),
+        ]
+        return Summary(f"{self.title} [{self.id}]", [row for row in rows if row[1]], (claim.about,) * bool(claim.about))
+
+
+def show(id: str, toml: bool = False) -> Shown:
+    """The statement of a built-in claim or of a .toml file. With `toml` it prints as a claim file."""
+    claim = read_claim(id) if Path(str(id)).suffix == ".toml" else builtin_claim(str(id))
+    return Shown(claim.id, claim.title, to_toml(claim), claim, toml)

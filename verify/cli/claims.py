@@ -1,0 +1,123 @@
+"""`verify list`, `theorem`, `check`, `all` and `show`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from verify.cli.common import (
+    DeltaOption,
+    EpsOption,
+    GameOption,
+    JsonOption,
+    KindOption,
+    LambdaOption,
+    RuleOption,
+    SeedOption,
+    emit,
+    progress,
+)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A claim that `verify list` shows, such as 4.7.")]
+Samples = Annotated[int | None, typer.Option(help="How many samples to confirm; `tested` needs 1000.")]
+Require = Annotated[str | None, typer.Option(help="proved or certified: a weaker verdict gives exit status 3.")]
+Rescale = Annotated[
+    bool, typer.Option("--rescale", help="Divide the payoffs by M, to meet their bound, and multiply the step by M.")
+]
+BestOption = Annotated[str | None, typer.Option(metavar="K", help="Find the best value of this variable.")]
+DropEach = Annotated[bool, typer.Option("--drop-each", help="Show which hypotheses are needed, with witnesses.")]
+Certificate = Annotated[str | None, typer.Option(help="Write a certificate for `verify recheck` here.")]
+
+
+def list_command(as_json: JsonOption = False) -> None:
+    """List the built-in claims."""
+    from verify.claims import listing
+
+    emit(listing.list(), as_json)
+
+
+def show_command(
+    id: Id,
+    toml: Annotated[bool, typer.Option("--toml", help="As a claim file, without proof or witness.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the statement of a claim."""
+    from verify.claims.listing import show
+
+    emit(show(id, toml), as_json)
+
+
+def theorem_command(
+    id: Id,
+    game: GameOption = None,
+    kind: KindOption = None,
+    rule: RuleOption = None,
+    delta: DeltaOption = None,
+    eps: EpsOption = None,
+    lam: LambdaOption = None,
+    samples: Samples = None,
+    seed: SeedOption = 0,
+    require: Require = None,
+    rescale: Rescale = False,
+    best: BestOption = None,
+    drop_each: DropEach = False,
+    certificate: Certificate = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a built-in claim; with --game, for that game."""
+    options = dict(locals())
+    from verify.proving.asking import theorem
+
+    _answer(theorem, **options)
+
+
+def check_command(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files.")],
+    game: GameOption = None,
+    kind: KindOption = None,
+    rule: RuleOption = None,
+    delta: DeltaOption = None,
+    eps: EpsOption = None,
+    lam: LambdaOption = None,
+    samples: Samples = None,
+    seed: SeedOption = 0,
+    require: Require = None,
+    rescale: Rescale = False,
+    best: BestOption = None,
+    drop_each: DropEach = False,
+    certificate: Certificate = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Prove, refute or test the claims in your own files."""
+    options = {name: value for name, value in locals().items() if name != "files"}
+    from verify.proving.table import check
+
+    _answer(check, file=files[0] if len(files) == 1 else files, **options)
+
+
+def _answer(function: Any, as_json: bool, **options: Any) -> None:
+    with progress() as report:
+        result = function(progress=report, **options)
+    emit(result, as_json)
+
+
+def all_command(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Only these claims.")] = None,
+    samples: Samples = None,
+    seed: SeedOption = 0,
+    require: Require = None,
+    processes: Annotated[int | None, typer.Option(help="How many processes; by default one per core.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check every built-in claim, and compare each verdict with the one that its file expects."""
+    from verify.proving import table
+
+    # Plain lines: a bar would need a thread, which must not run while the worker processes are forked.
+    def report(what: str, done: int, total: int) -> None:
+        live = sys.stderr.isatty()
+        line = f"[{done}/{total}] {what}"
+        print(
+            "\r\033[K" + line * (done < total) if live else line, end="" if live else "\n", file=sys.stderr, flush=True
+        )
+
+    emit(table.all(ids, processes=processes, progress=report, samples=samples, seed=seed, require=require), as_json)
