@@ -1,13 +1,15 @@
 """verify.simulate against JAX (float64, jit, vmap, scan, a written-out Jacobian), by processor time on the same work.
 
-Where JAX can do a job in more than one way, its quickest counts. Both sides must agree before they are compared.
+JAX's time is the better of two compiler settings, and both sides must agree before they are compared. JAX is also timed
+with a shortcut: for MWU, scalar code with the payoffs compiled in and no pivoting; for OMWU, a single determinant.
 """
 
+import json
 import os
 import subprocess
 import sys
 import time
-from functools import partial
+from functools import partial, reduce
 
 import jax
 import jax.numpy as jnp
@@ -18,6 +20,10 @@ import verify
 jax.config.update("jax_enable_x64", True)
 
 EPS = 0.01
+#: XLA's fused reductions are quicker on long axes and far slower on short ones.
+XLA_FLAGS = ["", "--xla_cpu_experimental_ynn_fusion_type="]
+#: Floating-point operations in a round of MWU: the closed form's, or elimination's and those that fill its matrix.
+OPERATIONS = {(3,): 58} | {(n,): 2 * (n - 1) ** 3 // 3 + 8 * n * n + 30 * n for n in (10, 50)}
 #: rule, actions, particles, steps, the least ratio wanted
 JOBS = [
     ("mwu", (3,), 20_000, 200, 8),
@@ -96,6 +102,36 @@ def plain(at, steps, start):
     return jax.lax.scan(step, (start, 0.0), length=steps)[0]
 
 
+def entry_by_entry(payoffs, steps, start):
+    def facing(A, q):
+        top = reduce(jnp.maximum, q)
+        weights = [jnp.exp(entry - top) for entry in q]
+        share = 1 / sum(weights)
+        x = [weight * share for weight in weights]
+        u = [sum(map(jnp.multiply, row, x)) for row in A]
+        return u, [
+            [EPS * (a - mean) * chance for a, chance in zip(row, x, strict=True)]
+            for row, mean in zip(A, u, strict=True)
+        ]
+
+    def step(state, _):
+        p, n, det = state[0], len(payoffs[0]), 1
+        u, E = facing(payoffs[0], p[-payoffs.shape[2] :])
+        if len(payoffs) == 2:
+            v, back = facing(payoffs[1].T, p[:n])
+            u, E = u + v, [[-sum(map(jnp.multiply, row, column)) for column in zip(*back, strict=True)] for row in E]
+        J = [[entry + (i == j) for j, entry in enumerate(row)] for i, row in enumerate(E)]
+        for k in range(n):
+            det *= J[k][k]
+            for i in range(k + 1, n):
+                factor = J[i][k] / J[k][k]
+                J[i] = [mine - factor * other for mine, other in zip(J[i], J[k], strict=True)]
+        return ([a + EPS * b for a, b in zip(p, u, strict=True)], state[1] + jnp.log(jnp.abs(det))), None
+
+    p, total = jax.lax.scan(step, (list(start), 0.0), length=steps)[0]
+    return jnp.stack(p), total
+
+
 def optimistic_by_solves(at, steps, start):
     def step(state, _):
         p, previous, G, total = state
@@ -121,6 +157,9 @@ def optimistic_by_tangents(at, steps, start):
     return p, log_det(T)
 
 
+METHODS = {"omwu": [optimistic_by_solves, optimistic_by_tangents]}
+
+
 def best(job, clock=time.process_time, repeats=5):
     """The least time of a job after a first run, and its result."""
     result, times = job(), []
@@ -136,22 +175,44 @@ def random_game(rng, shape):
     return payoffs, verify.Game.one_population(payoffs[0]) if len(shape) == 1 else verify.Game.bimatrix(*payoffs)
 
 
-def compare(rule, shape, particles, steps, wanted):
+def compare(rule, shape, particles, steps):
+    """Nanoseconds per particle and step: ours, JAX's on the same work, and JAX's with a shortcut, if there is one."""
     rng = np.random.default_rng(0)
     payoffs, game = random_game(rng, shape)
     start = rng.uniform(-0.5, 0.5, (particles, sum(shape)))
     ours, run = best(lambda: verify.simulate(game, rule=rule, eps=EPS, steps=steps, start=start, threads=1))
-    theirs = np.inf
-    for method in (optimistic_by_solves, optimistic_by_tangents) if rule == "omwu" else (plain,):
-        at = partial(field, [jnp.asarray(A) for A in payoffs], CHOICES.get(rule, softmax))
-        peer = jax.jit(jax.vmap(partial(method, at, steps)))
-        seconds, (state, total) = best(lambda peer=peer: jax.block_until_ready(peer(start)), repeats=3)
+    at = partial(field, [jnp.asarray(A) for A in payoffs], CHOICES.get(rule, softmax))
+    methods = [partial(method, at) for method in METHODS.get(rule, [plain])]
+    if rule == "mwu" and max(shape) <= 10:
+        methods.append(partial(entry_by_entry, payoffs))
+    times = [ours, np.nan, np.nan]
+    for place, method in enumerate(methods, 1):
+        peer = jax.jit(jax.vmap(partial(method, steps)))
+        times[place], (state, total) = best(lambda peer=peer: jax.block_until_ready(peer(start)), repeats=2)
         np.testing.assert_allclose(run.state, state, atol=1e-9)
         np.testing.assert_allclose(run.log_det, total, atol=1e-9)
-        theirs = min(theirs, seconds)
-    each = 1e9 / (particles * steps)
-    size = "x".join(map(str, shape))
-    print(f"{rule:12}{size:>7}{ours * each:12.1f}{theirs * each:12.1f}{theirs / ours:8.1f}{wanted:8}", flush=True)
+    return [seconds * 1e9 / (particles * steps) for seconds in times]
+
+
+def on_one_core():
+    """Every job, and then the operations per nanosecond of a large matrix product: the machine's arithmetic limit."""
+    square = np.ones((1000, 1000))
+    print(json.dumps([[compare(*job[:4]) for job in JOBS], 2 / best(lambda: square @ square)[0]]))
+
+
+def against_jax():
+    """In children on one core, because JAX's idle threads count as processor time and its batched LU can deadlock."""
+    command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), sys.executable, __file__, "child"]
+    runs = [json.loads(subprocess.check_output(command, env=os.environ | {"XLA_FLAGS": flags})) for flags in XLA_FLAGS]
+    times, limit = np.min([run[0] for run in runs], axis=0), max(run[1] for run in runs)
+    print("nanoseconds per particle and step")
+    print(f"{'rule':12}{'actions':>7}{'ours':>9}{'JAX':>9}{'ratio':>7}{'wanted':>7}{'shortcut':>10}{'ratio':>7}")
+    for (rule, shape, *_, wanted), (ours, theirs, shortcut) in zip(JOBS, times, strict=True):
+        line = f"{rule:12}{'x'.join(map(str, shape)):>7}{ours:9.1f}{theirs:9.1f}{theirs / ours:7.1f}{wanted:7}"
+        print(line + ("" if np.isnan(shortcut) else f"{shortcut:10.1f}{shortcut / ours:7.1f}"))
+    for (rule, shape, *_), (ours, *_) in zip(JOBS, times, strict=True):
+        if rule == "mwu" and shape in OPERATIONS:
+            print(f"{shape[0]} actions: {OPERATIONS[shape] / ours / limit:.0%} of the limit, {limit:.0f} GFLOP/s")
 
 
 def threads():
@@ -169,7 +230,7 @@ def process(*arguments):
 
 
 def start_and_memory():
-    command = "-m verify simulate --game figure-2 --eps 0.01 --square 0.5".split()
+    command = ["-m", "verify", "simulate", "--game", "figure-2", "--eps", "0.01", "--square", "0.5"]
     warm = min(process(*command, "--steps", "10", "--particles", "100")[0] for _ in range(4))
     sympy = min(process("-c", "import sympy")[0] for _ in range(4))
     print(f"warm start: {warm:.2f} s, {warm / sympy:.1f} times the import of SymPy (wanted: under 5)")
@@ -182,14 +243,10 @@ def start_and_memory():
 
 
 def main():
-    print(
-        f"{'rule':12}{'actions':>7}{'ours, ns':>12}{'JAX, ns':>12}{'ratio':>8}{'wanted':>8}   (per particle and step)"
-    )
-    for job in JOBS:
-        compare(*job)
+    against_jax()
     threads()
     start_and_memory()
 
 
 if __name__ == "__main__":
-    main()
+    on_one_core() if sys.argv[1:] == ["child"] else main()

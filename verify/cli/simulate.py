@@ -1,5 +1,6 @@
 """`verify simulate` and `verify sweep`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -105,15 +106,16 @@ def _drawings(shape: tuple[int, ...], curve: Path | None, panels: Path | None, s
     if not (curve or panels or simplex):
         return []
     from verify.reporting import ensemble_plots as plots
-    from verify.simulation.export import target
+    from verify.reporting.figure_files import check_path
 
     if panels:
         plots.require_plane(shape)
     if simplex:
         plots.require_triangles(shape)
-    asked = ((plots.entropy_curve, curve), (plots.four_panels, panels), (plots.simplex, simplex))
-    checked = [(draw, target(path, plots.FIGURE_SUFFIXES)) for draw, path in asked if path]
-    return [lambda run, draw=draw, path=path: plots.save_figure(draw(run), path) for draw, path in checked]
+    asked = ((plots.plot_entropy, curve), (plots.plot_panels, panels), (plots.plot_simplex, simplex))
+    for path in filter(None, (curve, panels, simplex)):
+        check_path(path)
+    return [partial(draw, path=path) for draw, path in asked if path]
 
 
 def sweep_command(

@@ -54,7 +54,7 @@ _NO_MASS = Injectivity(Fraction(0), "no bound on the regulariser's 1/h'' was fou
 
 def _one_population(game: Game, beta: Fraction, mass: Fraction | None) -> Injectivity:
     """Equal images give <Dp, Dx> = -eps Dx' sym(A) Dx <= eps c(sym A) |Dx|_1^2 / 2."""
-    (A,), unit = _whole(game)
+    (A,), unit = whole_payoffs(game)
     twice = A + A.T
     if not beta and _conditionally_psd(twice):
         return Injectivity(None, "v'Av >= 0 whenever v sums to 0")
@@ -70,7 +70,7 @@ def _two_players(game: Game, beta: Fraction, masses: list[Any]) -> Injectivity:
     """
     if not beta and game.is_a("zero-sum"):
         return Injectivity(None, "the game is zero-sum")
-    (A, B), unit = _whole(game)
+    (A, B), unit = whole_payoffs(game)
     c_A, c_B = _c(A), _c(B)
     if not beta and not c_A * c_B:
         return Injectivity(None, "one player's preferences do not depend on the other")
@@ -94,7 +94,7 @@ def _by_contraction(game: Game, rule: Rule, beta: Fraction, masses: list[Any]) -
     """
     if None in masses:
         return _NO_MASS
-    tables, unit = _whole(game)
+    tables, unit = whole_payoffs(game)
     players = range(len(tables))
     rates = [Fraction(0)] * len(tables)
     for i, j in list(permutations(players, 2)) or [(0, 1)]:
@@ -146,7 +146,7 @@ def weight_mass(h: Regulariser, size: int) -> Fraction | None:
     return min(bounds, default=None)
 
 
-def _whole(game: Game) -> tuple[Any, int]:
+def whole_payoffs(game: Game) -> tuple[Any, int]:
     """The payoffs as Python integers, and their common denominator."""
     tables = np.array(game.payoffs, dtype=object)
     unit = math.lcm(*{entry.denominator for entry in tables.flat})

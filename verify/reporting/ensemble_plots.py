@@ -1,44 +1,27 @@
-"""Figures of simulations. Each function returns a matplotlib Figure and touches no pyplot state."""
+"""Figures of simulations. Each returns a matplotlib Figure, saved to `path` if given, and touches no pyplot state."""
 
 import math
 import textwrap
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from verify.errors import InputError
-from verify.simulation.export import replacing, target
+from verify.reporting.figure_files import saved
 from verify.simulation.orbits import strategies_at
-from verify.simulation.paper_figures import Experiment
 from verify.simulation.records import Ensemble, Orbit, Run
 from verify.simulation.starts import Law, differences
 
-#: Per format, the metadata that would differ from one run to the next.
-_UNDATED: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
-FIGURE_SUFFIXES = tuple(_UNDATED)
-MOST_DOTS, BINS = 40_000, 60
+MOST_DOTS, BINS = 70_000, 60
 HEAT, INK, FAINT = "turbo", "#1f4e79", "#c9ced4"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 
 
-def save_figure(figure: Figure, path: str | Path) -> None:
-    """Write a .png, .svg or .pdf file. The same figure gives the same bytes."""
-    path = target(path, FIGURE_SUFFIXES)
-    with replacing(path) as partial, matplotlib.rc_context({"svg.hashsalt": "gameproof"}):
-        figure.savefig(partial, dpi=150, metadata=_UNDATED[path.suffix.lower()])
-
-
-def paper_figure(experiment: Experiment) -> Figure:
-    """Figure 1 or 2 of Cheung, Piliouras and Tao, redrawn from the experiment."""
-    return four_panels(experiment.run)
-
-
 def require_plane(shape: tuple[int, ...]) -> list[int]:
-    """The two differences p_j - p_n that four_panels shows: the first of two players if there are two."""
+    """The two differences p_j - p_n that plot_panels shows: the first of two players if there are two."""
     firsts = [sum(shape[:i]) - i for i, n in enumerate(shape) if n > 1]
     if sum(shape) - len(shape) < 2:
         raise InputError("the four panels need three actions, or two players with two")
@@ -46,22 +29,24 @@ def require_plane(shape: tuple[int, ...]) -> list[int]:
 
 
 def require_triangles(shape: tuple[int, ...]) -> list[int]:
-    """The players that simplex shows."""
+    """The players that plot_simplex shows."""
     if 3 not in shape:
         raise InputError("a simplex plot needs a player with three actions")
     return [i for i, n in enumerate(shape) if n == 3]
 
 
-def four_panels(run: Ensemble) -> Figure:
+def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     """The initial set, the possible set, the heat map of the probable, and the densities behind it.
 
     In two dimensions and for an injective map, the density at a particle is its first density over its determinant.
     Otherwise the last two panels count the particles in bins.
     """
+    if not isinstance(run, Ensemble):
+        raise InputError("the four panels need the result of simulating an ensemble")
     shape, (state, log_det) = run.game.shape, run.kept()
     plane, shown = require_plane(shape), _shown(run)
     first, last = (differences(rows[shown], shape)[:, plane] for rows in (run.start, state))
-    figure, dots = _figure(run, 10, 8.8), _dots(len(last))
+    figure, dots = _figure(run, 10.4, 8.8), _dots(len(last))
     initial, possible, probable = (figure.add_subplot(2, 2, place) for place in (1, 2, 3))
     relief = figure.add_subplot(2, 2, 4, projection="3d")
     initial.scatter(*first.T, color=INK, **dots)
@@ -76,7 +61,7 @@ def four_panels(run: Ensemble) -> Figure:
         where, density, label = centres[counts > 0], counts[counts > 0], "density, counted in bins"
         colours, dots = {"cmap": HEAT, "norm": Normalize(0, density.max())}, _dots(len(density))
         heat = probable.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), rasterized=True, **colours)
-    figure.colorbar(heat, ax=probable, label=label)
+    figure.colorbar(heat, cax=probable.inset_axes((1.03, 0, 0.04, 1)), label=label)
     relief.scatter(*where.T, density, c=density, depthshade=False, **colours, **dots)
     relief.set_box_aspect(None, zoom=0.9)
     names = [name for i, n in enumerate(shape) for name in _difference_names(shape, i, n)]
@@ -88,10 +73,10 @@ def four_panels(run: Ensemble) -> Figure:
         axes.use_sticky_edges = False
         axes.autoscale_view()
         axes.set_box_aspect(1)
-    return figure
+    return saved(figure, path)
 
 
-def simplex(run: Orbit | Ensemble) -> Figure:
+def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figure:
     """For each player with three actions: an orbit's path, or an ensemble's first and last strategies."""
     shape = run.game.shape
     players = require_triangles(shape)
@@ -105,12 +90,13 @@ def simplex(run: Orbit | Ensemble) -> Figure:
         inner = (delta + (1 - 3 * delta) * np.eye(3)) @ CORNERS
         axes.fill(*inner.T, fill=False, edgecolor="grey", linestyle="--", label=f"S1, delta = {run.delta}", zorder=3)
         if isinstance(run, Orbit):
-            path = run.strategy_path[:, own] @ CORNERS
-            axes.plot(*path.T, color=INK, linewidth=0.9)
-            axes.plot(*path[0], "o", color="black", label="start")
-            axes.plot(*path[-1], "s", color="crimson", label="end")
+            track = run.strategy_path[:, own] @ CORNERS
+            axes.plot(*track.T, color=INK, linewidth=0.9)
+            axes.plot(*track[0], "o", color="black", label="start")
+            axes.plot(*track[-1], "s", color="crimson", label="end")
         else:
-            axes.scatter(*(first[:, own] @ CORNERS).T, color=FAINT, label="start", **_dots(len(first)))
+            axes.scatter(*(first[:, own] @ CORNERS).T, color=FAINT, zorder=2, **_dots(len(first)))
+            axes.plot([], [], "s", color=FAINT, label="start")
             heat = axes.scatter(*(last[:, own] @ CORNERS).T, c=log_det[shown], cmap="viridis", **_dots(len(last)))
             figure.colorbar(heat, ax=axes, label="summed log det J, at the last strategies", shrink=0.8)
         for j, (corner, lift) in enumerate(zip(CORNERS, (-0.05, -0.05, 0.03), strict=True)):
@@ -119,10 +105,10 @@ def simplex(run: Orbit | Ensemble) -> Figure:
         axes.set(aspect="equal", ylim=(-0.08, 0.95), title=f"Player {i + 1}" if len(shape) > 1 else "")
         axes.set_axis_off()
         axes.legend(loc="upper left", frameon=False)
-    return figure
+    return saved(figure, path)
 
 
-def entropy_curve(run: Orbit | Ensemble) -> Figure:
+def plot_entropy(run: Orbit | Ensemble, path: str | Path | None = None) -> Figure:
     """Over time: an ensemble's entropy change between its bounds, and its mass in S1; an orbit's log det and play."""
     figure = _figure(run, 8, 6.5)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
@@ -130,9 +116,11 @@ def entropy_curve(run: Orbit | Ensemble) -> Figure:
     if isinstance(run, Orbit):
         top.plot(run.times, run.log_det_path, color=INK)
         top.set_ylabel("summed log det J")
-        bottom.plot(run.times, run.strategy_path, linewidth=0.9)
+        bottom.plot(run.times, run.strategy_path, linewidth=0.9, label=run.column_names("x"))
+        if sum(run.game.shape) <= 10:  # the colours repeat after that
+            bottom.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
         bottom.set_ylabel("probabilities")
-        return figure
+        return saved(figure, path)
     curve = run.curve
     label = (
         "entropy change" if run.entropy_change is not None else "mean log det J (an upper bound on the entropy change)"
@@ -150,7 +138,7 @@ def entropy_curve(run: Orbit | Ensemble) -> Figure:
     bottom.plot(curve.step, curve.mass_in_s1, color=INK)
     bottom.axhline(float(run.lam), color="grey", linestyle="--", linewidth=0.8)
     bottom.set_ylabel(f"mass in S1, delta = {run.delta}")
-    return figure
+    return saved(figure, path)
 
 
 def _figure(run: Run, width: float, height: float) -> Figure:

@@ -1,25 +1,30 @@
 """Writing a figure to the file that a user named."""
 
 from pathlib import Path
+from typing import Any
 
+import matplotlib
 from matplotlib.figure import Figure
 
 from verify.errors import InputError, excerpt
+from verify.simulation.export import replacing
+
+#: Per format, the metadata that would differ from one run to the next.
+_UNDATED: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 
 def check_path(path: str | Path) -> None:
     """Cheap enough to call before a long computation."""
-    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+    if Path(path).suffix.lower() not in _UNDATED:
         raise InputError(f"a plot needs a .png, .svg or .pdf file, not {excerpt(path, 200)}")
     if not Path(path).parent.is_dir():
         raise InputError(f"cannot write {excerpt(path, 200)}: its directory does not exist")
 
 
 def saved(figure: Figure, path: str | Path | None) -> Figure:
+    """The figure, written to the path if there is one. The same figure gives the same bytes."""
     if path is not None:
         check_path(path)
-        try:
-            figure.savefig(path, dpi=130)
-        except OSError as error:
-            raise InputError(f"cannot write {excerpt(path, 200)}: {error.strerror}") from error
+        with replacing(Path(path)) as partial, matplotlib.rc_context({"svg.hashsalt": "gameproof"}):
+            figure.savefig(partial, dpi=130, metadata=_UNDATED[partial.suffix.lower()])
     return figure

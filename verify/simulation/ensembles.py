@@ -26,7 +26,7 @@ from verify.simulation.starts import GRID, Law, Samples
 
 #: An item takes between a few milliseconds and a second, and within that a job has about this many.
 LEAST_OPERATIONS, MOST_OPERATIONS, ITEMS = 2**29, 2**35, 128
-MOST_NUMBERS_PER_ITEM = 2**18
+MOST_NUMBERS_PER_ITEM, MOST_ITEMS = 2**18, 10**5
 #: Bytes of particles that a result holds unasked, and at most.
 KEPT_BY_DEFAULT, MOST_KEPT = 500 * 10**6, 16 * 10**9
 
@@ -100,6 +100,7 @@ class Job:
         size = max(
             min(size, MOST_NUMBERS_PER_ITEM // dynamics.layout.starts[-1]), 1024 if dynamics.perturbation else 16
         )
+        size = max(size, particles // MOST_ITEMS)
         size -= size % 16
         parts = (self.starts.part(begin, begin + size) for begin in range(0, particles, size))
         return [Item(dynamics, part, marks, float(self.setting.delta), self.kept) for part in parts]
@@ -168,6 +169,8 @@ class Job:
             )
         elif isinstance(starts, Samples):
             notes.append("The entropy change is that of any density of which the starts are independent samples.")
+        if isinstance(starts, Law) and starts.kind == GRID:
+            notes.append("A grid has no sampling error; to judge its error, run a finer one.")
         last = {name: None if column is None else float(column[-1]) for name, column in vars(curve).items()}
         escaped = steps[mass < float(self.lam)]
         return Ensemble(

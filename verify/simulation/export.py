@@ -3,7 +3,7 @@
 import csv
 import json
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,11 @@ SUFFIXES = (".npz", ".csv")
 ROWS_AT_ONCE = 10_000
 
 
-def target(path: str | Path, suffixes: Collection[str] = SUFFIXES) -> Path:
+def target(path: str | Path) -> Path:
     """A path that can be written. Ask before a long run, so that a slip does not lose it."""
     path = Path(path)
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path} must end in {' or '.join(suffixes)}")
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path} must end in {' or '.join(SUFFIXES)}")
     if os.path.isdir(path) or not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: it must be a file in a writable directory")
     return path

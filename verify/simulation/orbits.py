@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from verify.dynamics.closed_form import multi_affine
+from verify.dynamics.injectivity import whole_payoffs
 from verify.dynamics.regularisers import u
 from verify.dynamics.rules import Rule
 from verify.errors import InputError
@@ -17,7 +18,7 @@ from verify.games.measures import gaps
 from verify.language.symbolic import from_sympy
 from verify.language.tree import name
 from verify.simulation.kernels.compiled import MOMENTS, Arguments, aligned, kernel
-from verify.simulation.kernels.layout import SERIES, Layout
+from verify.simulation.kernels.layout import SERIES, Layout, Table
 from verify.simulation.perturbations import Perturbation
 
 MAX_ACTIONS, MAX_PLAYERS = 500, 10
@@ -46,8 +47,8 @@ class Dynamics:
     @property
     def relative(self) -> np.ndarray:
         """A row per link: eps times the payoffs, less those of the player's last action."""
-        links, size = len(self.layout.links), self.layout.link_size
-        return self.numbers[links * size : 2 * links * size].reshape(links, size)
+        shape = (len(Table), len(self.layout.links), self.layout.link_size)
+        return self.numbers[: np.prod(shape)].reshape(shape)[Table.RELATIVE]
 
     @cached_property
     def reach(self) -> float:
@@ -86,27 +87,32 @@ def dynamics(game: Game, rule: Rule, eps: Fraction, perturbation: Perturbation |
 def _tables(game: Game, rule: Rule, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
     from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a kernel cannot evaluate
     layout = Layout(game.shape, rule, varying, few)
-    exact = np.array(game.payoffs, dtype=object)
-    if eps * max(max(exact.flat), -min(exact.flat), 1) > MAX_MOVE:
+    whole, unit = whole_payoffs(game)
+    if eps * max(Fraction(abs(whole).max(), unit), 1) > MAX_MOVE:
         raise InputError(f"eps, and eps times a payoff, are limited to {MAX_MOVE:.0e}")
-    exact = exact * eps
-    middles = [table.flat[np.argsort(table.astype(float), axis=None)[table.size // 2]] for table in exact]
-    scaled = np.array([table - middle for table, middle in zip(exact, middles, strict=True)], dtype=float)
+
+    def scaled(integers: Any) -> np.ndarray:
+        """Rounded only after every subtraction."""
+        return np.array(np.array(integers, dtype=object) * eps.numerator / (unit * eps.denominator), dtype=float)
+
+    middles = [sorted(table.flat)[table.size // 2] for table in whole]
+    centred = np.array([table - middle for table, middle in zip(whole, middles, strict=True)])
     extras = np.empty(0)
     if layout.monomials is not None:
         terms = multi_affine(game, eps)
         extras = np.array([float(terms.get(monomial, 0)) for monomial in layout.monomials])
     elif len(game.shape) == 1:
         extras = np.zeros(2 * game.shape)
-        extras[np.tril_indices(len(extras), -1)] = gaps(exact[0].tolist())
-    numbers = np.concatenate([_by_link(layout, scaled[None])[0], extras.ravel()])
-    return layout, numbers, np.repeat(np.array(middles, dtype=float), game.shape)
+        extras[np.tril_indices(len(extras), -1)] = scaled(gaps(whole[0].tolist()))
+    numbers = np.concatenate([scaled(_by_link(layout, centred[None])[0]), extras.ravel()])
+    return layout, numbers, np.repeat(scaled(middles), game.shape)
 
 
 def _by_link(layout: Layout, payoffs: np.ndarray) -> np.ndarray:
     """Games, indexed by round, player and actions, in the order of the Layout."""
     tables = [payoffs[:, i] if i == j else np.moveaxis(payoffs[:, i], (i + 1, j + 1), (1, 2)) for i, j in layout.links]
-    tables += [table - table[:, -1:] for table in tables]
+    relative = [table - table[:, -1:] for table in tables]
+    tables += relative + [table - table[:, :, -1:] for table in relative]
     return np.concatenate([table.reshape(len(payoffs), layout.link_size) for table in tables], axis=1)
 
 

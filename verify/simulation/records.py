@@ -35,12 +35,14 @@ class Run(Result):
         noise = f", perturbed by up to {self.beta:g}" if self.beta else ""
         return f"{self.game.summary().title}{noise}: {self.rule}, eps = {self.eps}, {self.steps:,} steps"
 
-    def _columns(self, symbol: str, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """Named p_1, p_2, ... for one population, and otherwise p1_1, p1_2, ..., p2_1, ... by player."""
+    def column_names(self, symbol: str) -> list[str]:
+        """p_1, p_2, ... for one population, and otherwise p1_1, p1_2, ..., p2_1, ... by player."""
         shape = self.game.shape
         players = range(1, len(shape) + 1) if len(shape) > 1 else [""]
-        names = [f"{symbol}{player}_{j + 1}" for player, n in zip(players, shape, strict=True) for j in range(n)]
-        return dict(zip(names, rows.T, strict=True))
+        return [f"{symbol}{player}_{j + 1}" for player, n in zip(players, shape, strict=True) for j in range(n)]
+
+    def _columns(self, symbol: str, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.column_names(symbol), rows.T, strict=True))
 
     def _about(self) -> dict[str, Any]:
         payoffs = np.array(self.game.payoffs, dtype=object).astype(str)
@@ -150,7 +152,7 @@ class Ensemble(Run):
             ("lower bound", self.lower_bound_source and f"{self.lower_bound:.6g} ({self.lower_bound_source})"),
             ("ceiling", None if self.ceiling is None else f"{self.ceiling:.6g}"),
             (f"mass in S1 (delta = {self.delta})", with_error(self.mass_in_s1, self.mass_error)),
-            (f"mass in S1 below {self.lam}", escape),
+            (f"mass in S1 first below {self.lam}", escape),
         ]
         return Summary(self.caption, [row for row in rows if row[1] is not None], self.notes)
 

@@ -139,7 +139,8 @@ class Sweep(Result):
     def summary(self) -> Summary:
         lines = []
         for row, run in zip(self.rows, self.runs, strict=True):
-            label = f"{run.game.title or f'game {row[GAME]}'}, {run.rule}, eps = {run.eps}, {run.steps:,} steps"
+            title = run.game.title or f"game {row['game']}"
+            label = f"{title}, {run.rule}, eps = {run.eps}, {run.steps:,} steps"
             value = ("at most " if run.entropy_change is None else "") + with_error(
                 run.mean_log_det, run.mean_log_det_error
             )
@@ -153,9 +154,6 @@ class Sweep(Result):
         export.save(
             path, table, lambda: {name: rows.astype(str if name == "rule" else float) for name, rows in table.items()}
         )
-
-
-GAME = "game"
 
 
 def sweep(
@@ -198,7 +196,7 @@ def sweep(
             numbers.append(number)
     runs = run_jobs(jobs, threads, scheduler, checkpoint, progress)
     rows = (
-        {GAME: number} | {name: getattr(run, name) for name in _COLUMNS}
+        {"game": number} | {name: getattr(run, name) for name in _COLUMNS}
         for number, run in zip(numbers, runs, strict=True)
     )
     return Sweep(tuple(rows), tuple(runs))

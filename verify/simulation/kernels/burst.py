@@ -9,7 +9,7 @@ from functools import reduce
 from verify.simulation.kernels.choice import Choice, in_s1
 from verify.simulation.kernels.functions import small_exp
 from verify.simulation.kernels.lanes import Code, Index, Lanes, Matrix, Memory, Rows
-from verify.simulation.kernels.linear import Entries
+from verify.simulation.kernels.layout import Table
 from verify.simulation.kernels.update import Link, Update
 
 
@@ -21,7 +21,7 @@ def burst(
     size, starts = layout.starts[-1], layout.starts[:-1]
     update.look_at(choices, numbers)
     faced = {link: update.faced(link) for link in layout.links}
-    relative = {link: update.faced(link, relative=True) for link in layout.links}
+    relative = {link: update.faced(link, Table.RELATIVE) for link in layout.links}
     weights = [code.vector_of(n, choice.x.__getitem__) for choice, n in zip(choices, shape, strict=True)]
     played, visits, excess = code.vector_of(size, lambda _: 0), code.cell(), code.cell()
     for _ in code.rolled(rounds):
@@ -50,12 +50,16 @@ def _reweigh(
     series: tuple[float, int],
 ) -> None:
     """Write the strategies, and move the weights on. The last one stays, so sums start with it."""
-
-    def total(i: int, times: Entries = lambda a, b: code.lanes(1), a: int = 0) -> Lanes:
-        return reduce(Lanes.__add__, (times(a, b) * weights[i][b] for b in reversed(range(shape[i]))))
-
-    shares = [1 / total(i) for i in range(len(shape))]
-    moves = {(i, a): total(j, M, a) * shares[j] for (i, j), M in relative.items() for a in range(shape[i] - 1)}
+    shares = [
+        1 / reduce(Lanes.__add__, map(own.__getitem__, range(n)[::-1])) for n, own in zip(shape, weights, strict=True)
+    ]
+    moves = {}
+    for (i, j), M in relative.items():
+        last = shape[j] - 1
+        for a in range(shape[i] - 1):
+            # The probabilities sum to 1, which saves a product. The sum need not wait for the division.
+            rest = reduce(Lanes.__add__, ((M(a, b) - M(a, last)) * weights[j][b] for b in range(last)))
+            moves[i, a] = rest * shares[j] + M(a, last)
     for i, n in enumerate(shape):
         for a in range(n):
             strategies[i][a] = weights[i][a] * shares[i]

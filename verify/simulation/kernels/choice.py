@@ -51,6 +51,7 @@ class _Regularised:
     def __init__(self, code: Code, h: Regulariser, n: int) -> None:
         self.code, self.h, self.n = code, h, n
         self.level, self.gaps, self.v = code.carry(1), code.carry(n), code.carry(n)
+        self.misses = code.carry(2)  # by how much the last two first-order guesses missed the level
         self.offset, varying = sympy.expand(h.slope).as_independent(u, as_Add=True)
         self.factor, self.exponent = varying.as_coeff_exponent(u)
         self.is_power = self.factor.is_number and self.exponent.is_Rational
@@ -72,7 +73,10 @@ class _Regularised:
             return excess, excess * scale.value, abs(excess) <= (abs(level) * mass + 4) * 1e-15
 
         # The best action's probability lies between 1/n and 1.
-        self.level[0] = _root(code, surplus, guess, self._slope_at(sympy.Rational(1, n)), self._slope_at(sympy.S.One))
+        bracket = self._slope_at(sympy.Rational(1, n)), self._slope_at(sympy.S.One)
+        # The misses vary smoothly, so extending them saves a Newton step.
+        self.level[0] = _root(code, surplus, guess + self.misses[0] * 2 - self.misses[1], *bracket)
+        self.misses[0], self.misses[1] = self.level[0] - guess, self.misses[0]
         return Choice(x, w, code.vector_of(n, lambda j: w[j] * scale.value, self.v), scale.value)
 
     def _slope_at(self, probability: sympy.Expr) -> float:

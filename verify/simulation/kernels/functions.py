@@ -15,15 +15,18 @@ _ONE, _ROOT_HALF, _TWO_TO_52 = (struct.unpack("q", struct.pack("d", v))[0] for v
 
 
 def polynomial(coefficients: Sequence[float], at: Lanes) -> Lanes:
-    """Horner's rule, from the highest power down."""
-    return reduce(lambda value, c: value * at + c, coefficients[1:], at.like(coefficients[0]))
+    """From the highest power down, by Horner's rule on pairs of terms, which halves the wait for the result."""
+    odd, square = len(coefficients) % 2, at * at
+    pairs = [at * high + low for high, low in zip(coefficients[odd::2], coefficients[odd + 1 :: 2], strict=True)]
+    return reduce(lambda value, pair: value * square + pair, [at.like(coefficients[0])] * odd + pairs)
 
 
 @cache
 def _exp_series(radius: float, degree: int) -> list[float]:
     """A polynomial close to exp within a radius, and exactly 1 at 0."""
     with mpmath.workdps(30):
-        return [*map(float, mpmath.chebyfit(lambda r: mpmath.expm1(r) / r, [-radius, radius], degree)), 1.0]
+        slope = mpmath.chebyfit(lambda r: mpmath.expm1(r) / r if r else 1, [-radius, radius], degree)
+        return [*map(float, slope), 1.0]
 
 
 def small_exp(t: Lanes, radius: float, degree: int) -> Lanes:

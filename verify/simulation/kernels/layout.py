@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, combinations, permutations
 
@@ -13,16 +14,24 @@ from verify.dynamics.rules import Rule
 
 #: Past this many terms, elimination is quicker than the closed form of det J.
 MOST_CLOSED_FORM_TERMS = 100
-#: (radius, degree) of the polynomials that give exp to about 1e-15 in a burst.
-SERIES = [(0.04, 6), (0.35, 10), (1.1, 14)]
+#: (radius, degree) of the polynomials that give exp to a few times 1e-15 in a burst.
+SERIES = [(0.02, 5), (0.1, 8), (1.1, 14)]
+
+
+class Table(IntEnum):
+    """The forms in which a link's payoffs are stored, times eps. Each is exact before it is rounded."""
+
+    PAYOFFS = 0
+    RELATIVE = 1  # less those of the player's last action
+    INTERACTION = 2  # the relative payoffs, less those against the opponent's last action
 
 
 @dataclass(frozen=True)
 class Layout:
     """`shape` has one entry for one population. `varying` games change every round; `few` is for a lone orbit.
 
-    A round's numbers are one row: eps times each link's payoffs; the same less the payoffs of the last action; then
-    the coefficients of the closed form, or else for one population eps times the gaps, below the diagonal.
+    A round's numbers are one row: each Table of each link; then the coefficients of the closed form, or else for one
+    population eps times the gaps, below the diagonal.
     """
 
     shape: tuple[int, ...]
@@ -85,12 +94,8 @@ class Layout:
     @property
     def width(self) -> int:
         """Particles that move together: enough to hide each instruction's latency, few enough for the registers."""
-        import os
-
-        if os.environ.get("W"):
-            return int(os.environ["W"])
         if self.few:
             return 4
         if self.monomials is not None or self.dimension <= 3:
             return 16
-        return 8 if self.unrolled or (self.is_plain and len(self.shape) <= 2 and min(self.shape) <= 16) else 4
+        return 8 if self.unrolled else 4

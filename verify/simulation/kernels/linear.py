@@ -1,7 +1,7 @@
 """Products, determinants and solves of one small matrix per lane, in tiles that stay in registers."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verify.simulation.kernels.functions import log, log1p
 from verify.simulation.kernels.lanes import Code, Lanes, Matrix, Position, Rows, Tile
@@ -44,11 +44,18 @@ class Division(NamedTuple):
     quotient: Matrix
 
 
-def less_product(code: Code, d: int, depth: int, source: Entries, left: Entries, right: Entries) -> Matrix:
-    """source - left right, a d x d matrix."""
-    result = code.matrix(d, d)
-    for I in code.tiles(d, TILE):
-        for J in code.tiles(d, TILE):
+def zero(i: Position, j: Position) -> Any:
+    return 0
+
+
+def less_product(
+    code: Code, sizes: tuple[int, int, int], source: Entries, left: Entries, right: Entries, into: Matrix | None = None
+) -> Matrix:
+    """source - left right. `sizes` are the rows of left, the rows of right and its columns."""
+    rows, depth, columns = sizes
+    result = into or code.matrix(rows, columns)
+    for I in code.tiles(rows, TILE):
+        for J in code.tiles(columns, TILE):
             tile = _tile(code, [[source(i, j) for j in J.positions] for i in I.positions], left, right, I, J, depth)
             _store(result, I, J, tile)
     return result

@@ -96,14 +96,15 @@ class _Orbits:
                 self._record(first, mark.value, [self.update.log_det.value, inside, self.visits[0]])
                 mark.value += 1
             leave(t.value.test("==", given.end))
+            ahead = given.marks[mark.value].at_most(given.end) - t.value
             with code.when(given.series.test("==", len(SERIES)), rare=False) if self.layout.bursts else nullcontext():
                 self.visits[0] += inside
                 numbers = given.numbers.after((t.value - given.begin) * given.stride if self.layout.varying else 0)
-                self.update(choices, numbers, t.value.test("==", 0))
+                self.update(choices, numbers, t.value, ahead.test("==", 1))
                 t.value += 1
             for k, series in enumerate(SERIES if self.layout.bursts else []):
                 with code.when(given.series.test("==", k), rare=False):
-                    rounds = (given.marks[mark.value].at_most(given.end) - t.value).at_most(given.burst)
+                    rounds = ahead.at_most(given.burst)
                     self.visits[0] += burst(self.update, choices, given.numbers, rounds, series, given.delta)
                     t.value += rounds
         for choice, (n, start) in zip(choices, players, strict=True):

@@ -4,20 +4,22 @@ The move is linear in the payoff, the previous payoff and the drift, so its Jaco
 Jacobians. These are taken in the differences p_j - p_n, which leaves the determinant as it is.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 
 from verify.dynamics import schemes
 from verify.dynamics.regularisers import u
 from verify.simulation.kernels.choice import Choice
 from verify.simulation.kernels.functions import evaluate
-from verify.simulation.kernels.lanes import Code, Lanes, Mask, Matrix, Memory, Position, Rows
-from verify.simulation.kernels.layout import Layout
-from verify.simulation.kernels.linear import Division, Entries, LogSum, less_product, take_determinant
+from verify.simulation.kernels.lanes import Code, Index, Lanes, Mask, Matrix, Memory, Position, Rows
+from verify.simulation.kernels.layout import Layout, Table
+from verify.simulation.kernels.linear import Division, Entries, LogSum, less_product, take_determinant, zero
 
 Link = tuple[int, int]
 
 NEARLY_PURE = 0.9999
+#: A product of so many Jacobians, within this Frobenius distance of I, loses under two digits of its log det.
+ROUNDS_PER_DETERMINANT, FURTHEST_FROM_IDENTITY = 32, 0.5
 
 
 class Update:
@@ -27,17 +29,19 @@ class Update:
         self.code, self.layout, self.shape = code, layout, layout.shape
         size, d, remembers = layout.starts[-1], layout.dimension, layout.rule.scheme.has_memory
         self.moved, self.log_det = code.carry(size), LogSum(code)
-        # The last round's payoffs, their derivative by the present state, and its trace.
+        # The last round's payoffs. By the state at the last determinant, their derivative is G and p's is I + D.
         self.previous = code.carry(size * remembers)
         self.G, self.trace_G = Matrix(code.carry(d * d * remembers), d), code.carry(remembers)
+        self.D, self.trace_D = Matrix(code.carry(d * d * remembers), d), code.carry(remembers)
 
     def look_at(self, choices: list[Choice], numbers: Memory) -> None:
         """The strategies and the game of the round to emit."""
         self.choices, self.numbers = choices, numbers
-        self.extras = numbers.after(2 * len(self.layout.links) * self.layout.link_size)
+        self.extras = numbers.after(len(Table) * len(self.layout.links) * self.layout.link_size)
 
-    def __call__(self, choices: list[Choice], numbers: Memory, is_first: Mask) -> None:
-        code, layout, size = self.code, self.layout, self.layout.starts[-1]
+    def __call__(self, choices: list[Choice], numbers: Memory, t: Index, is_read: Mask) -> None:
+        """Round t. `is_read` says that the summed log det is wanted after it."""
+        code, layout, size, is_first = self.code, self.layout, self.layout.starts[-1], t.test("==", 0)
         self.look_at(choices, numbers)
         faced = {link: self.faced(link) for link in layout.links}
         payoff = code.rows(size)
@@ -61,10 +65,12 @@ class Update:
             R = {link: self._response(link) for link in layout.links}
             if layout.is_plain and len(self.shape) <= 2:
                 self._plain(R)
+            elif layout.rule.scheme.has_memory:
+                self._with_memory(R, is_first, is_read | ((t + 1) % ROUNDS_PER_DETERMINANT).test("==", 0))
             else:
-                self._general(R, self._curvature(R, velocity, bend) if drift is not payoff else None, is_first)
+                self._general(R, self._curvature(R, velocity, bend) if drift is not payoff else None)
 
-    def _move(self, payoff: Lanes, previous: Rows | Matrix, drift: Rows | Matrix | None, *at: Position) -> Lanes:
+    def _move(self, payoff: Lanes, previous: Rows | Matrix | None, drift: Rows | Matrix | None, *at: Position) -> Lanes:
         """The scheme's expression, reading only those arrays that it names."""
         values = {schemes.payoff: payoff}
         for name, array in ((schemes.previous, previous), (schemes.drift, drift)):
@@ -72,13 +78,10 @@ class Update:
                 values[name] = array(*at) if isinstance(array, Matrix) else array[at[0]]
         return evaluate(self.code, self.layout.move, values)
 
-    def faced(self, link: Link, relative: bool = False, velocity: list[Rows] | None = None) -> Matrix:
-        """The matrix that i faces against j while the others mix; or its rate of change as they move.
-
-        If `relative`, each row is less the last.
-        """
+    def faced(self, link: Link, form: Table = Table.PAYOFFS, velocity: list[Rows] | None = None) -> Matrix:
+        """The matrix that i faces against j while the others mix; or its rate of change as they move."""
         code, links, (n, m) = self.code, self.layout.links, (self.shape[player] for player in link)
-        table = self.numbers.after((links.index(link) + relative * len(links)) * self.layout.link_size)
+        table = self.numbers.after((links.index(link) + form * len(links)) * self.layout.link_size)
         others = [k for k in range(len(self.shape)) if k not in link]
         if not others:
             return Matrix(table, m)
@@ -96,7 +99,7 @@ class Update:
         weights = change if velocity else chance
         by_profile = Matrix(table, count)
         return code.fill(
-            code.matrix(n, m), n - relative, m, lambda a, b: code.dot(count, by_profile, a * m + b, weights)
+            code.matrix(n, m), n - bool(form), m, lambda a, b: code.dot(count, by_profile, a * m + b, weights)
         )
 
     def apply(self, faced: dict[Link, Matrix], i: int, vectors: dict[int, Rows], into: Rows) -> None:
@@ -125,7 +128,7 @@ class Update:
     def _response(self, link: Link, velocity: list[Rows] | None = None) -> Entries:
         """The derivative of i's payoffs, less the last action's, by j's cumulative payoffs."""
         code, choice, (n, m) = self.code, self.choices[link[1]], (self.shape[player] for player in link)
-        M = self.faced(link, True, velocity)
+        M = self.faced(link, Table.INTERACTION, velocity)
         mean, rest = code.vector_of(n - 1, lambda a: code.dot(m, M, a, choice.v)), code.vector_of(n - 1, lambda a: 0)
         # Near a pure strategy an entry all but equals its row's mean. A second pass finds what rounding took off it.
         with code.when(~(code.fold(m, choice.v.__getitem__, Lanes.at_least) < NEARLY_PURE).all(), rare=False):
@@ -188,7 +191,7 @@ class Update:
         if d:
             there = code.fill(code.matrix(d, depth), d, depth, R[i, j])
             back = code.fill(code.matrix(depth, d), depth, d, R[j, i])
-            E = less_product(code, d, depth, lambda a, b: code.lanes(0), there, back)
+            E = less_product(code, (d, depth, d), zero, there, back)
             take_determinant(code, d, E, code.sum(d, lambda a: E(a, a)), self.log_det)
 
     def _assembled(self, blocks: dict[Link, Entries]) -> Matrix:
@@ -196,24 +199,45 @@ class Update:
         whole, corners = code.matrix(d, d), [start - i for i, start in enumerate(self.layout.starts)]
         for i, n in enumerate(self.shape):
             for j, m in enumerate(self.shape):
-                code.fill(whole.corner(corners[i], corners[j]), n - 1, m - 1, blocks.get((i, j), lambda a, b: 0))
+                code.fill(whole.corner(corners[i], corners[j]), n - 1, m - 1, blocks.get((i, j), zero))
         return whole
 
-    def _general(self, blocks: dict[Link, Entries], curvature: dict[Link, Entries] | None, is_first: Mask) -> None:
-        """With memory, a round's Jacobian is M = I + E, and the next round's G is R M^-1."""
-        code, d, remembers = self.code, self.layout.dimension, self.layout.rule.scheme.has_memory
-        R, trace_R, second, trace_second = self._assembled(blocks), self._trace(), None, None
+    def _general(self, blocks: dict[Link, Entries], curvature: dict[Link, Entries] | None) -> None:
+        code, d = self.code, self.layout.dimension
+        R, second, trace_second = self._assembled(blocks), None, None
         if curvature:
-            second = product = less_product(code, d, d, self._assembled(curvature), R, lambda a, b: -R(a, b))
+            second = product = less_product(code, (d, d, d), self._assembled(curvature), R, lambda a, b: -R(a, b))
             trace_second = code.vector_of(1, lambda _: code.sum(d, lambda a: product(a, a)))
-        if remembers:
-            with code.when(is_first):
-                code.fill(self.G, d, d, R)
-                self.trace_G[0] = trace_R
-        E = code.fill(code.matrix(d, d), d, d, lambda a, b: self._move(R(a, b), self.G, second, a, b))
-        trace = self._move(trace_R, self.trace_G, trace_second, 0)
-        take_determinant(code, d, E, trace, self.log_det, Division(R, self.G) if remembers else None)
-        if remembers:
-            self.trace_G[0] = trace_R  # less tr(G E), since G = R - G E
-            for a in code.loop(d):
-                self.trace_G[0] -= code.sum(d, lambda b, a=a: self.G(a, b) * E(b, a))  # type: ignore[misc]
+        E = code.fill(code.matrix(d, d), d, d, lambda a, b: self._move(R(a, b), None, second, a, b))
+        take_determinant(code, d, E, self._move(self._trace(), None, trace_second, 0), self.log_det)
+
+    def _with_memory(self, blocks: dict[Link, Entries], is_first: Mask, is_due: Mask) -> None:
+        """The chain rule, by products alone. A determinant is taken only when it is due or I + D has moved far."""
+        code, d, D, G = self.code, self.layout.dimension, self.D, self.G
+        R, trace_R, less = self._assembled(blocks), self._trace(), code.matrix(d, d)
+        with code.when(is_first):
+            code.fill(G, d, d, R)
+            self.trace_G[0] = trace_R
+        # Two players' R has two blocks of zeros. A strip is its first row, rows, first column and columns.
+        n = self.shape[0] - 1
+        for top, rows, left, depth in [(0, n, n, d - n), (n, d - n, 0, n)] if len(self.shape) == 2 else [(0, d, 0, d)]:
+            less_product(code, (rows, depth, d), zero, R.corner(top, left), D.corner(left, 0), less.corner(top, 0))
+        trace = trace_R - code.sum(d, lambda a: less(a, a))
+        self.trace_D[0] += self._move(trace, self.trace_G, None, 0)
+        self.trace_G[0] = trace
+
+        def advance(a: Position, b: Position) -> Lanes:
+            derivative = R(a, b) - less(a, b)
+            D[a, b] = entry = D(a, b) + self._move(derivative, G, None, a, b)
+            G[a, b] = derivative
+            return entry * entry
+
+        squares = code.cell()
+        for a in code.loop(d):
+            squares.value += code.sum(d, partial(advance, a))
+        with code.when(is_due | ~(squares.value < FURTHEST_FROM_IDENTITY**2).all()):
+            take_determinant(code, d, D, self.trace_D[0], self.log_det, Division(code.fill(less, d, d, G), G))
+            for a in code.loop(d):  # the new G is the old one less G D
+                self.trace_G[0] -= code.sum(d, partial(lambda a, b: G(a, b) * D(b, a), a))
+            code.fill(D, d, d, zero)
+            self.trace_D[0] = 0
