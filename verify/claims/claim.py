@@ -49,7 +49,7 @@ class Claim:
     rule: Any = "mwu"
     sizes: tuple[int, int] | None = None
     payoff_bound: Fraction | None = Fraction(1)
-    #: Real numbers and arrays such as "a[rows]". Fields may vary with the point and the round, sequences with the round.
+    #: Real numbers and arrays such as "a[rows]". A sequence may vary with the round, a field with the point too.
     variables: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     sequences: tuple[str, ...] = ()

@@ -1,1 +1,1 @@
-"""The proof kernel. With the vocabulary and facts.toml it is all that the verdict `proved` trusts; it never searches."""
+"""The proof kernel. With the vocabulary and facts.toml it is all that the verdict `proved` trusts."""

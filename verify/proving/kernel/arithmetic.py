@@ -6,6 +6,8 @@ solver's work and not time, so that verdicts repeat.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import z3
 
@@ -13,11 +15,18 @@ from verify.language.tree import Expr, Index, node
 from verify.proving.kernel.encoding import Encoding
 from verify.proving.kernel.normal import Normaliser
 
-#: The work allowed to one call of the solver, round by round.
-EFFORTS = (30_000, 600_000)
+LINEAR_EFFORT = 2_000_000
+#: For a nonlinear question: the tactic, the work allowed, and a seed for the order of the unknowns.
+ATTEMPTS = (
+    ("qfnra-nlsat", 30_000, 0),
+    *(("qfnra-nlsat", 60_000, seed) for seed in (1, 2, 3)),
+    ("qfnra-nlsat", 600_000, 0),
+    *(("qfnra-nlsat", 300_000, seed) for seed in (4, 5)),
+)
 #: nlsat does not count all of its work. This limit, far above what any finished call needs, ends those calls.
 MILLISECONDS = 10_000
 
+_PRODUCT = re.compile(r"\(\* ([-0-9./() ]*)(r[0-9]+(?: r[0-9]+)+)\)")
 _UNKNOWN = re.compile(r"\b[rbi][0-9]+\b")
 
 
@@ -73,26 +82,48 @@ def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[
     yield _script(encoding, core, instances + encoding.instances(), 2, True)
 
 
-def _ask(script: str, effort: int) -> z3.CheckSatResult:
-    for tactic in ("smt", "qfnra-nlsat"):
-        solver = z3.Tactic(tactic, z3.Context()).solver()
-        solver.set(rlimit=effort, timeout=MILLISECONDS)
-        solver.from_string(script)
-        if (answer := solver.check()) != z3.unknown:
-            return answer
-    return z3.unknown
+def _linear(script: str) -> str:
+    """The question with each product of unknowns as an unknown of its own. Most steps need no more."""
+    products: dict[str, None] = {}
+
+    def named(match: re.Match[str]) -> str:
+        name = "|" + match[2].replace(" ", "*") + "|"
+        products[name] = None
+        return f"(* {match[1]}{name})" if match[1] else name
+
+    body = _PRODUCT.sub(named, script.partition("\n")[2])
+    return "\n".join(["(set-logic QF_LRA)", *(f"(declare-const {name} Real)" for name in products), body])
 
 
-def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, efforts: Sequence[int] = EFFORTS) -> str | None:
-    """An unsatisfiable script that shows the goal from the known formulas, or None."""
-    scripts, settled = _scripts(normal, known, goal), set()
-    for effort in efforts:
-        undecided: dict[str, None] = {}
-        for script in scripts:
-            if script not in settled and script not in undecided:
-                answer = _ask(script, effort)
-                if answer == z3.unsat:
-                    return script
-                settled.add(script) if answer == z3.sat else undecided.setdefault(script)
-        scripts = iter(undecided)
-    return None
+@lru_cache(maxsize=4096)
+def _ask(script: str, tactic: str, effort: int, shuffle: int = 0) -> str:
+    # What a context has seen steers nlsat, so a question that may stay undecided gets a new one.
+    method = z3.Tactic(tactic, z3.main_ctx() if "QF_LRA" in script else z3.Context())
+    solver = (z3.With(method, shuffle_vars=True, seed=shuffle) if shuffle else method).solver()
+    solver.set(rlimit=effort, timeout=MILLISECONDS)
+    solver.from_string(script)
+    return str(solver.check())
+
+
+class Answer(NamedTuple):
+    #: An unsatisfiable script that shows the goal, or nothing.
+    script: str = ""
+    gave_up: bool = False
+
+
+def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, attempts: int = len(ATTEMPTS)) -> Answer:
+    undecided, seen = [], set()
+    for script in _scripts(normal, known, goal):
+        if script not in seen:
+            seen.add(script)
+            if _ask(linear := _linear(script), "smt", LINEAR_EFFORT) == "unsat":
+                return Answer(linear)
+            answer = _ask(script, *ATTEMPTS[0]) if "|" in linear else "sat"
+            if answer == "unsat":
+                return Answer(script)
+            undecided += [script] * (answer == "unknown")
+    for attempt in ATTEMPTS[1:attempts]:
+        for script in undecided[:2]:
+            if _ask(script, *attempt) == "unsat":
+                return Answer(script)
+    return Answer(gave_up=bool(undecided))

@@ -146,7 +146,9 @@ class _Checker:
             raise Open(f"{error} (needed for the formula to have a value)") from None
 
 
-def check_proof(statement: Statement, steps: Sequence[Step], library: Library = LIBRARY) -> Proof:
+def check_proof(
+    statement: Statement, steps: Sequence[Step], library: Library = LIBRARY, stop_early: bool = False
+) -> Proof:
     """The general statement is checked: a fixed game or parameter plays no part."""
     checker, checked = _Checker(statement, library), []
     for number, step in enumerate(steps, 1):
@@ -155,6 +157,8 @@ def check_proof(statement: Statement, steps: Sequence[Step], library: Library = 
                 checked.append(checker.step(step))
             except InputError as error:
                 raise InputError(f"step {number} of {statement.claim.id}: {error}") from None
+            if stop_early and not checked[-1].checked:
+                return Proof(tuple(checked), (), (), ())
     checked += [checker.step(Step(part.text, note="The conclusion."), part.formula) for part in statement.conclusions]
     names = statement.vocabulary.reach(*statement.formulas, *(formula for _, formula in checker.shown))
     under = [fact for name in names for fact in statement.vocabulary[name].entry.rests_on]

@@ -168,7 +168,7 @@ class Encoding:
         return self._polynomial(self.normal(expr))
 
     def _polynomial(self, poly: Poly) -> Poly:
-        """Plain numbers such as eps stay factors, and what multiplies them becomes one unknown where it is nonlinear."""
+        """Plain numbers such as eps stay factors. What multiplies them is one unknown, unless it is simple."""
         groups: dict[tuple[Component, ...], Poly] = {}
         for monomial, scale in sorted(poly.items()):
             plain = tuple(part for part in monomial if not indices_of(part))
@@ -242,6 +242,9 @@ class Encoding:
             body = tree.implication(tree.conjunction(expr.args[1:]), bound)
             self._universal.append(("true", tree.bind("all", apart.values(), body), rename(body, apart), set()))
             return []
+        elif expr.is_call("next", "first") and expr.args[0].op == "name":
+            axioms = self.vocabulary[expr.args[0].name].axioms.at(expr.args[0].indices)
+            return [self.formula(self.vocabulary.shifted(expr.name, axioms))]
         elif expr.is_call("abs", "min", "max", "reciprocal", "root"):
             a, *others = (smt(self.term(arg)) for arg in expr.args)
             if expr.name == "abs":
