@@ -15,6 +15,7 @@ _PUBLIC = {
     "theorem": "verify.proving.asking",
     "check": "verify.proving.table",
     "all": "verify.proving.table",
+    "game": "verify.proving.description",
     "bound": "verify.proving.bounds.volume",
     "max_step": "verify.proving.bounds.steps",
     "recheck": "verify.proving.bounds.certificates",

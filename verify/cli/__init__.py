@@ -17,6 +17,7 @@ COMMANDS = {
     "check": "claims",
     "all": "claims",
     "show": "claims",
+    "game": "game",
     "expand": "expand",
     "bound": "bound",
     "max-step": "bound",

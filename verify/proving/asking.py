@@ -59,25 +59,25 @@ def _outside(statement: Statement, game: Game | None, kind: str) -> Outcome:
     )
 
 
-def _parameters(claim: Claim, game: Game | None, delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:
-    shape = game.shape if game else (claim.sizes or (2,))[:1]
+def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:
+    """`shape` is that of the smallest game in question, and empty if there is none."""
     found = {}
     if eps is not None:
         found["eps"] = exact.positive(eps, "eps")
     if delta is not None:
-        found["delta"] = exact.margin(delta, shape) if claim.game else exact.positive(delta, "delta")
+        found["delta"] = exact.margin(delta, shape) if shape else exact.positive(delta, "delta")
     if lam is not None:
         found["lam"] = exact.probability(lam, "lambda")
     return found
 
 
-def _with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> Statement:
+def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> Statement:
     """Only those that the statement depends on."""
     if "eps" in parameters and statement.claim.small_step:
         raise InputError(f"{statement.claim.id} is about all small enough steps, so it takes no value of eps")
     used = set().union(*map(statement.vocabulary.varies, statement.formulas))
     used |= {"eps"} if "time" in used else set()
-    return statement.given(**{name: value for name, value in parameters.items() if name in used})
+    return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
 
 
 def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
@@ -89,6 +89,10 @@ def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
     return statement.given(statement.game.scaled(1 / scale), **step), scale
 
 
+def in_own_units(step: Fraction | Enclosure, scale: Fraction) -> Fraction | Enclosure:
+    return Enclosure(step.lower / scale, step.upper / scale) if isinstance(step, Enclosure) else step / scale
+
+
 def _decide_rescaled(statement: Statement, options: Options) -> Outcome:
     smaller, scale = rescaled(statement)
     outcome = decide(smaller, options)
@@ -97,9 +101,7 @@ def _decide_rescaled(statement: Statement, options: Options) -> Outcome:
     quantities = {**outcome.quantities, "scale": scale}
     for name in [name for name in ("eps", "eps_max") if name in quantities]:
         step = quantities[f"{name}_rescaled"] = quantities[name]
-        quantities[name] = (
-            Enclosure(step.lower / scale, step.upper / scale) if isinstance(step, Enclosure) else step / scale
-        )
+        quantities[name] = in_own_units(step, scale)
     scope = (
         f"rescaled: the payoffs divided by {scale} and the step multiplied by {scale}, which is the same dynamics; "
         f"{outcome.scope}. The quantities eps and eps_max are in the units of the game as given; "
@@ -119,7 +121,7 @@ def _decide_for_game(statement: Statement, options: Options) -> Outcome:
             outcome = replace(outcome, rescaled=other)
     if failed:
         kept = tuple(sentence for sentence in statement.hypotheses if sentence.text not in failed)
-        anyway = decide(replace(statement, hypotheses=kept), replace(options, as_filed=False))
+        anyway = decide(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=failed == bounds))
         scope = f"without the hypotheses that fail: {anyway.scope}"
         outcome = replace(outcome, anyway=replace(anyway, scope=scope))
     return outcome
@@ -170,8 +172,9 @@ def ask(
         game = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
     elif kind in claim.game or (kind and kind != ONE_POPULATION and BIMATRIX in claim.game):
         claim = claim if claim.game == (kind,) else replace(claim, game=(kind,))
-    parameters = _parameters(claim, game, delta, eps, lam)
-    choices = [_with_parameters(statement, parameters) for statement in read_statements(claim)]
+    smallest = (claim.sizes or (2,))[:1] if claim.game else ()
+    parameters = parameters_of(game.shape if game else smallest, delta, eps, lam)
+    choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
     options = replace(options, as_filed=claim is filed)
     chosen = for_game(choices, game) if game else None
     if (game and not chosen) or (kind and not game and kind not in claim.game):
@@ -183,7 +186,10 @@ def ask(
     found = None
     if best is not None:
         found, values = tuned(choices, best, options)
-        choices, chosen = [statement.given(**values) for statement in choices], chosen and chosen.given(**values)
+        choices, chosen = (
+            [statement.given(None, **values) for statement in choices],
+            chosen and chosen.given(None, **values),
+        )
     if chosen:
         outcome = (_decide_rescaled if rescale else _decide_for_game)(chosen, options)
     else:

@@ -19,7 +19,7 @@ from verify.proving.search.judging import evaluate, plain
 from verify.proving.written_out import WrittenOut, constant, joined
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
-_EPS = tree.name("eps")
+_EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
 
 
 class Given:
@@ -70,7 +70,10 @@ class Given:
             self._summarise(problem, formulas)
             return problem.solve(*(problem.formula(formula, {}) for formula in formulas))[0]
         except UnsupportedError:
-            return None
+            # What is no polynomial, such as `injective`, may still hold at one small step.
+            if not any("eps" in self.free(formula) for formula in formulas):
+                return None
+            return Given(self.statement.given(eps=_SMALL_STEP))._can_hold(sentences) or None
 
     def _summarise(self, problem: WrittenOut, formulas: list[Expr]) -> None:
         """The point and the density need not be written out where only x_min and mass speak of them."""
@@ -107,8 +110,10 @@ class Given:
 
     def _step_limits(self, part: Expr) -> Iterator[Any]:
         """The step at which a comparison in eps alone stops holding, if it holds below it and nowhere above."""
-        if part.op not in ("<", "<=", ">", ">="):
+        if "eps" not in self.free(part) or self.free(part) & {"point", "time"}:
             return
+        if part.op not in ("<", "<=", ">", ">="):
+            raise UnsupportedError("the limit is not a comparison")
         small, large = part.args if "<" in part.op else part.args[::-1]
         if small == _EPS and not self.free(large):
             yield self.value(large)
@@ -124,11 +129,12 @@ class Given:
                 raise UnsupportedError("the limit is not a polynomial in eps")
             slack = fmpq_poly([terms.get(power, 0) for power in range(max(terms, default=0) + 1)])
             if slack.leading_coefficient() < 0:
-                real = [root for root, _ in slack.roots()] + [z.real for z, _ in slack.complex_roots() if z.imag == 0]
+                balls: Any = slack.complex_roots()
+                real = [root for root, _ in slack.roots()] + [z.real for z, _ in balls if z.imag == 0]
                 last = max(real, key=lambda root: arb(root).mid(), default=0)
                 yield next((plain(root) for root in real if arb(root).overlaps(arb(last))), Fraction(0))
-        elif "eps" in self.free(part) and not self.free(part) & {"point", "time"}:
-            yield None
+        else:
+            raise UnsupportedError("the limit depends on what is left free")
 
     def eps_max(self) -> Any:
         """The supremum of the steps that the hypotheses allow, where the game and the other parameters fix it."""
@@ -155,13 +161,12 @@ class Given:
         statement = self.statement
         if not statement.game and not statement.fixed:
             return {}
-        builtin = [
-            name for name in (*_ALWAYS_SHOWN, *statement.names) if (q := self.vocabulary.get(name)) and q.entry.about
-        ]
+        written = (part.name for formula in statement.formulas for part in formula.walk() if part.op == "name")
+        builtin = [name for name in (*_ALWAYS_SHOWN, *written) if name[0] != "." and self.vocabulary.get(name)]
         meanings = {name: tree.name(name) for name in builtin if not self.vocabulary[name].parameters}
         meanings |= {name: meaning.body for name, meaning in statement.own.items() if not meaning.parameters}
         values = {name: self.value(expr) for name, expr in meanings.items()}
-        values = values | {"eps_max": self.eps_max(), "bound": self._bound()} | {n: values[n] for n in meanings}
+        values = values | {"eps_max": self.eps_max(), "bound": self._bound()} | values
         return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
 
 

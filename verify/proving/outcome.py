@@ -168,9 +168,9 @@ class Outcome(Result):
             ("assume", hypotheses),
             ("claim", [] if nested else self.conclusions),
             ("where", [] if nested else [f"{head} = {body}" for head, body in self.statement.claim.define.items()]),
-            ("quantities", equations(self.quantities)),
+            ("quantities", [", ".join(equations(self.quantities))] if nested else equations(self.quantities)),
             ("witness", equations(self.witness or {})),
-            ("breaks", [self.broken]),
+            ("breaks", [self.broken or ""]),
             ("no value at", equations(self.undefined_at or {})),
             ("values there", equations(self.values)),
             ("proof", [] if nested else [_step(number, step) for number, step in enumerate(self.steps, 1)]),
@@ -199,7 +199,8 @@ def rounded(value: Any) -> str:
     """A number to three digits, however small."""
     if isinstance(value, Enclosure):
         value = (value.lower + value.upper) / 2
-    return f"{Decimal(value.numerator) / value.denominator if isinstance(value, Fraction) else value:.3g}"
+    number = Decimal(value.numerator) / value.denominator
+    return f"{number:.3g}" if number.adjusted() > -5 or not number else f"{number:.2e}"
 
 
 def equations(values: Mapping[str, Any]) -> list[str]:

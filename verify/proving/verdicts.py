@@ -8,6 +8,7 @@ from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TEST
 from verify.claims.statement import Statement
 from verify.errors import InputError
 from verify.proving import scopes
+from verify.proving.automatic import contradiction, find_proof
 from verify.proving.given import Given, blame_order
 from verify.proving.kernel.checking import LIBRARY, check_proof, restated
 from verify.proving.outcome import WEAKEST_FIRST, Check, Finding, HypothesisStatus, Outcome, equations, rounded
@@ -30,6 +31,8 @@ class Options:
     progress: Progress | None = None
     #: Whether the statement is the claim as its file states it, so that a fault in its steps or witness is bad input.
     as_filed: bool = False
+    #: Whether to look for a proof that covers all games.
+    prove: bool = True
 
 
 def searched(statement: Statement, options: Options) -> Search:
@@ -124,8 +127,6 @@ class Inquiry:
 
     def _contradiction(self) -> Finding | None:
         """The first hypothesis that contradicts those before it takes the blame."""
-        from verify.proving.automatic import contradiction
-
         self._report("looking for a contradiction")
         statement, order = self.statement, blame_order(self.statement)
         if not (proof := contradiction(statement)):
@@ -230,7 +231,7 @@ class Inquiry:
     @cached_property
     def own_proof(self) -> Proof | None:
         """The claim's steps, checked for all games and parameters, and for the values given to its variables."""
-        if not self.claim.steps:
+        if not self.claim.steps or not self.options.prove:
             return None
         self._report("checking the proof")
         statement = self.statement
@@ -248,7 +249,7 @@ class Inquiry:
 
     @property
     def has_prose(self) -> bool:
-        return bool(self.own_proof) and any(step.rule == "prose" for step in self.own_proof.steps)
+        return self.own_proof is not None and any(step.rule == "prose" for step in self.own_proof.steps)
 
     def _open_step(self) -> str:
         steps = enumerate(self.own_proof.steps if self.own_proof else (), 1)
@@ -261,10 +262,8 @@ class Inquiry:
             problem = self._open_step() or f"it uses unproved lemmas: {', '.join(proof.unproved)}"
             self.checks.append(Check(method, "the steps in the file", problem))
         if not (proof and proof.complete):
-            if self.has_prose or (self.search and self.search.undefined):
+            if self.has_prose or not self.options.prove or (self.search and self.search.undefined):
                 return None
-            from verify.proving.automatic import find_proof
-
             self._report("looking for a proof")
             proof = find_proof(self.statement)
             if not (proof and proof.complete):
@@ -287,7 +286,7 @@ class Inquiry:
     # Exact decisions on a smaller scope
 
     def _for_game(self) -> Finding | None:
-        """One game on its whole region."""
+        """One game on its whole region. This is the place for any further way to certify one game."""
         if not self.statement.game or self.has_prose:
             return None
         return self._exactly()
@@ -326,6 +325,8 @@ class Inquiry:
     # Samples
 
     def _why_unproved(self) -> str:
+        if not self.options.prove:
+            return "only this game was examined"
         if self.own_proof:
             return (
                 self._open_step() or f"its proof uses lemmas that are not proved: {', '.join(self.own_proof.unproved)}"

@@ -52,7 +52,8 @@ def negation(formula: str) -> str:
 
 def joined(operator: str, formulas: Iterable[str]) -> str:
     """An "and" or an "or", which stops at the first part that decides it."""
-    neutral, kept = TRUE if operator == "and" else FALSE, {}
+    neutral = TRUE if operator == "and" else FALSE
+    kept: dict[str, None] = {}
     for formula in formulas:
         if formula == negation(neutral):
             return formula
