@@ -66,19 +66,15 @@ def ours(played, file):
 def main():
     file = Path(tempfile.mkdtemp()) / "certificate.json"
     ours(game("one-population", 3, 0), file)  # imports are not part of either time
-    for n, seeds in ((4, range(100, 110)), (5, [100])):
-        mine = theirs = given_up = 0
+    for n, seeds in ((4, range(100, 105)), (5, [100])):
         for seed in seeds:
             played = game("one-population", n, seed)
             result, seconds, _ = min((ours(played, file) for _ in range(3)), key=lambda run: run[1])
             peer = z3_seconds(played, result.delta, result.upper - Fraction(1, 10**6))
-            mine, theirs, given_up = mine + seconds, theirs + (peer or PATIENCE), given_up + (peer is None)
-        print(
-            f"{n} actions, mean of {len(seeds)}: {mine / len(seeds):.4f} s, z3 {theirs / len(seeds):.2f} s "
-            f"(gave up on {given_up}): {theirs / mine:.0f} times faster"
-        )
-    sizes = [("one-population", 12), ("bimatrix", 6), ("interior", 8), ("zero-sum", 30)]
-    large = [("one-population", 16), ("bimatrix", 7), ("interior", 16), ("zero-sum", 60)]
+            theirs = f"gave up after {PATIENCE} s" if peer is None else f"{peer:.3f} s, {peer / seconds:.1f} times ours"
+            print(f"{n} actions, seed {seed}: {seconds:.4f} s; z3 {theirs}", flush=True)
+    sizes = [("one-population", 12), ("bimatrix", 6), ("coordination", 6), ("interior", 8), ("zero-sum", 30)]
+    large = [("one-population", 18), ("bimatrix", 8), ("interior", 16), ("zero-sum", 60)]
     for kind, n in sizes + large * ("--large" in sys.argv):
         runs = [ours(game(kind, n, seed), file) for seed in range(200, 203 if (kind, n) in sizes else 201)]
         result, seconds, again = max(runs, key=lambda run: run[1])

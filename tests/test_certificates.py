@@ -9,6 +9,7 @@ import subprocess
 import sys
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import product
 from operator import getitem
 from pathlib import Path
 
@@ -141,15 +142,15 @@ def test_a_tampered_bound_is_rejected(name, path, value):
         ("box-tree", ["game", "B", 0, 0], plus(1)),
         ("box-tree", ["evidence", "tree"], lambda tree: tree[:-1]),
         ("box-tree", ["evidence", "tree"], lambda tree: tree[1:]),
-        ("box-tree", ["evidence", "tree"], lambda tree: [*tree, [0, 0]]),
+        ("box-tree", ["evidence", "tree"], lambda tree: [*tree, [0] * 4]),
         ("box-tree", ["evidence", "tree"], []),
-        ("box-tree", ["evidence", "tree"], [[0, 0]]),
+        ("box-tree", ["evidence", "tree"], [[0] * 4]),
         ("box-tree", ["evidence", "tree"], ["patch"]),
         ("box-tree", ["evidence", "tree"], [0] * 500),
-        ("box-tree", ["evidence", "tree"], lambda tree: [[0, 0] if isinstance(e, list) else e for e in tree]),
+        ("box-tree", ["evidence", "tree"], lambda tree: [[0] * 4 if isinstance(e, list) else e for e in tree]),
         ("box-tree", ["evidence", "tree"], lambda tree: [e[:1] if isinstance(e, list) else e for e in tree]),
         ("box-tree", ["evidence", "tree", 0], -1),
-        ("box-tree", ["evidence", "tree", -1], [float("inf"), float("nan")]),
+        ("box-tree", ["evidence", "tree", -1], [float("inf"), 0, float("nan"), 0]),
         ("box-tree", ["evidence", "unit"], lambda old: "-" + old),
         ("box-tree", ["evidence", "unit"], lambda old: str(Fraction(old) * 2)),
         *(
@@ -230,18 +231,36 @@ def test_faces_are_refused_where_the_minimum_lies_between_them():
     # det J is 1 - eps x1 x2 - ... here, so every face misses the minimum at the centre.
     forged = verify.bound(Game.one_population(-np.eye(3)), eps="1/10", simplex=True).certificate
     forged |= {"kind": "box-tree", "lemma": "corner-bound", "lower": "0"}
-    forged["evidence"] = {"unit": "1/1000000", "tree": [{"apart": [0, 1]}, [0], [0]]}
+    forged["evidence"] = {"unit": "1/1000000", "tree": [{"apart": [0, 1]}, [0, 0], [0, 0]]}
     assert "concave" in verify.recheck(forged).message
-    forged["evidence"]["tree"] = [[0]]
+    forged["evidence"]["tree"] = [[0, 0]]
     assert verify.recheck(forged).valid
 
 
-@pytest.mark.parametrize("tree", [[{"apart": [0, 1]}, {"apart": [1, 2]}, [0]], [{"apart": [0, 1, 2]}, [0]]])
+@pytest.mark.parametrize("tree", [[{"apart": [0, 1]}, {"apart": [1, 2]}, [0, 0]], [{"apart": [0, 1, 2]}, [0, 0]]])
 def test_no_face_is_a_single_point(tree):
     """Such a face would pass for the rim of a box, and its value would never be looked at."""
     F = checker.bernstein({(1, 1, 0): 1, (1, 0, 1): 1, (0, 1, 1): 1, (1, 0, 0): -1})
     with pytest.raises(checker.Invalid, match="ill-formed"):
         checker.tree_bound(F, [range(3)], Fraction(1, 1000), tree)
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+def test_no_multipliers_prove_more_than_the_minimum(degree):
+    draw, refused = random.Random(degree), 0
+    for _ in range(200):
+        terms = {key: draw.randint(-9, 9) for key in product(range(degree + 1), repeat=2)}
+        values = (
+            sum(c * t**i * (1 - t) ** j for (i, j), c in terms.items()) for t in (Fraction(k, 8) for k in range(9))
+        )
+        leaves = [[draw.randint(-900, 900), draw.choice([0, 300, 3000, -300, -3000])] for _ in "ab"]
+        try:
+            (least,) = checker.tree_bound(checker.bernstein(terms), [range(2)], Fraction(1, 100), [0, *leaves])
+            assert least <= min(values)
+        except checker.Invalid:
+            refused += 1
+            assert any(nu < 0 or (nu and degree > 1) for _, nu in leaves)
+    assert 0 < refused < 200
 
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
@@ -278,7 +297,7 @@ def test_no_patch_proves_more_than_the_minimum(seed):
         lambda: (
             changed("convexity", ["game", "A"], [["0"] * 40] * 40)
             | {"at": [["1/40"] * 40], "delta": "0", "upper": "1", "kind": "box-tree", "lemma": "corner-bound"}
-            | {"evidence": {"unit": "1", "tree": [[0]]}}
+            | {"evidence": {"unit": "1", "tree": [[0, 0]]}}
         ),
     ],
 )

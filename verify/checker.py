@@ -86,9 +86,8 @@ def semidefinite(Q: Any, previous: int = 1) -> bool:
     Q, inner = whole(Q)[0], range(1, len(Q))
     rows = [[sum(Q[a][b] - Q[a][0] - Q[0][b] + Q[0][0] for a, b in ((j, k), (k, j))) for k in inner] for j in inner]
     afford(len(Q) ** 3, sum(max(map(abs, row)).bit_length() for row in rows))
-    while rows and (rows[0][0] > 0 or not any(rows[0])):
-        pivot, *rows = rows
-        rows, previous = [eliminate(r, pivot, 0, previous) if pivot[0] else r[1:] for r in rows], pivot[0] or previous
+    while rows and ((p := rows[0][0]) > 0 or not any(rows[0])):
+        rows, previous = [eliminate(r, rows[0], 0, previous) if p else r[1:] for r in rows[1:]], p or previous
     return not rows
 
 
@@ -147,13 +146,13 @@ def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any],
     grid, entries, bounds, work, axes = 2**MAX_DEPTH, iter(tree), [], 0, range(len(F.degrees))
     require(0 < unit * F.divisor * 2**128 > max(map(abs, F.values)), "the unit is negative or too fine")
     afford(len(F.values), (bottom := unit.numerator * F.divisor).bit_length())
-    stack = [([v * unit.denominator // bottom for v in F.values], [0 for _ in axes], [grid for _ in axes], F.degrees)]
+    stack: Any = [([v * unit.denominator // bottom for v in F.values], [0] * len(axes), [grid] * len(axes), F.degrees)]
     while stack:
         values, low, width, degrees = stack.pop()
         if not all(0 < grid - sum(low[j] for j in own) < sum(width[j] for j in own) for own in players):
             continue  # the box meets the region in its rim at most, which other boxes cover
         afford(work := work + len(values) * max(degrees) + 500, 0, len(values) * len(stack) // 2)
-        if type(entry := next(entries, None)) is int:
+        if type(entry := next(entries, "")) is int:
             require(entry in axes and width[entry] > 1, "a split names no side that can be halved")
             width, (first, second) = [w >> (j == entry) for j, w in enumerate(width)], halves(values, degrees, entry)
             middle = [a + width[j] * (j == entry) for j, a in enumerate(low)]
@@ -174,11 +173,16 @@ def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any],
             require(all(inside), "a box is not inside the convex patch")
         else:
             require(type(entry) is list and all(type(mu) is int for mu in entry), "the boxes do not cover the region")
-            slopes, plane = {j: mu for mu, own in zip(entry, players, strict=True) for j in own}, [-sum(entry)]
-            for j, d in [(j, d) for j, d in enumerate(degrees) if d][::-1]:
-                steps = [slopes.get(j, 0) * (low[j] * d + width[j] * i) // (d * grid) for i in range(d + 1)]
-                plane = [step + rest for step in steps for rest in plane]
-            bounds.append(min(map(operator.add, values, plane)))
+            added, fine = [0], lcm(*filter(None, degrees))  # mu s + nu (s^2 - sum of width^2 / 4), with s = sum t - 1
+            for own, mu, nu in zip(players, entry[::2], entry[1::2], strict=True):
+                require(nu == 0 or (nu > 0 and all(degrees[j] <= 1 for j in own)), "a multiplier of s^2 is not allowed")
+                sums, one = [(sum(low[j] for j in own) - grid) * fine], grid * fine  # s counts in units of 1 / one
+                for steps in (range(0, width[j] * fine + 1, width[j] * fine // degrees[j]) for j in own if degrees[j]):
+                    sums = [s + step for s in sums for step in steps]
+                a, b, c = 4 * mu * one, nu * sum((width[j] * fine) ** 2 for j in own), 4 * one * one
+                added = [p + q for p, q in product(added, [((a + 4 * nu * s) * s - b) // c for s in sums])]
+            stride = len(values) // len(added)  # above 1 if F has further variables
+            bounds += [min(map(operator.add, values[i::stride], added)) for i in range(stride)]
     require(next(entries, entries) is entries, "the tree has entries left over")
     return [min(bounds) * unit] if bounds else []
 
@@ -197,6 +201,11 @@ class Map(NamedTuple):
         """M, for which the payoffs of all actions are u = M x."""
         n, columns = len(self.A), zip(*self.B, strict=True)
         return [[0] * n * bool(self.B) + [*row] for row in self.A] + [[*c] + [0] * len(self.A[0]) for c in columns]
+
+    def point(self, at: Any) -> list[Fraction]:
+        strategies = vectors(at, list(map(len, self.players)))
+        require(all(sum(x) == 1 and min(x) >= 0 for x in strategies), "the point is not a mixed strategy")
+        return sum(strategies, [])
 
     def length(self, x: list[Any]) -> int:
         return max(abs(entry).bit_length() for row in whole([*self.payoffs(), self[2:5], x, [1]])[0] for entry in row)
@@ -243,9 +252,8 @@ class Map(NamedTuple):
         if self.surrogate:
             afford(2 ** len(x) * 1000, 4 * len(x) * self.length(x))
             return Fraction(self.surrogate_det(x))
-        w = [entry**self.power for entry in x]
-        choices, divisor = self.bordered([[entry] for entry in w])
-        return Fraction(determinants(choices)[0], divisor) / prod(sum(w[j] for j in own) for own in self.players)
+        choices, divisor = self.bordered(w := [[entry**self.power] for entry in x])
+        return Fraction(determinants(choices)[0], divisor) / prod(sum(w[j][0] for j in own) for own in self.players)
 
     def is_constant(self, delta: Fraction) -> bool:
         return self.power == 0 or (n := min(map(len, self.players))) == 1 or delta * n == 1
@@ -298,10 +306,9 @@ class Map(NamedTuple):
         # A row's slope in x_j, in place of the row, gives the Taylor coefficients at the lower corner.
         choices, divisor = self.bordered([[delta + room * t, 1] for t in low], (1, 0), 2**n)
         taylor, bit, r = [sign * c for c in determinants(choices)], [1 << n - 1 - j for j in every], sum(z)
-        by_degree = [[sum(S) for S in combinations(bit, d + 2)] for d in range(n - 1)]
         diagonal = {bit[j]: 2 * bend[j] * divisor for j in every}
         for (a, b), d in product(combinations(bit, 2), range(2, n - 1)):  # the Hessian's terms of degree d >= 2
-            most = max(abs(taylor[S]) for S in by_degree[d] if S & a and S & b) * r**d / factorial(d)
+            most = max(abs(taylor[sum(S, a + b)]) for S in combinations({*bit} - {a, b}, d)) * r**d / factorial(d)
             diagonal[a], diagonal[b] = diagonal[a] - most, diagonal[b] - most
         for v in bit:  # its affine part, at each vertex of the simplex z >= 0
             Q = [[taylor[a | b] + (v not in (a, b)) * r * taylor[a | b | v] for b in bit] for a in bit]
@@ -337,17 +344,11 @@ def read_map(game: Any, rule: Any, eps: Any) -> tuple[Map, str]:
     return f, name + f"'s surrogate of optimism {surrogate}" * (surrogate > 0) + f" in this {n}x{m} {kind} game"
 
 
-def read_point(f: Map, at: Any) -> list[Fraction]:
-    point = vectors(at, list(map(len, f.players)))
-    require(all(sum(x) == 1 and min(x) >= 0 for x in point), "the point is not a mixed strategy")
-    return sum(point, [])
-
-
 def check_bound(certificate: Any) -> str:
     names = "format kind lemma game rule eps delta extremum lower upper at evidence"
     _, kind, lemma, game, rule, eps, delta, extremum, lower, upper, at, evidence = fields(certificate, names)
     (f, name), delta, sign = read_map(game, rule, eps), number(delta), {"minimum": 1, "maximum": -1}[extremum]
-    x, (outer, inner) = read_point(f, at), [sign * number(lower), sign * number(upper)][::sign]
+    x, (outer, inner) = f.point(at), [sign * number(lower), sign * number(upper)][::sign]
     require(lemma == LEMMAS[kind] and ("patch" in evidence) == (kind == "convexity"), "the kind or lemma is wrong")
     require(0 <= delta <= min(x) and (delta or f.power), "the point is not in the region")
     require((proved := sign * f.det(x)) <= inner, "det J at the point does not reach the inner bound")
@@ -428,7 +429,7 @@ def check_witness(certificate: Any) -> str:
     where = [f"{name!a} = {value}" for name, value in names.items()]
     if game is not None:
         f, name = read_map(game, rule, values.get("eps", "1"))
-        masses = [(number(mass), read_point(f, at)) for mass, at in (fields(point, "mass at") for point in points)]
+        masses = [(number(mass), f.point(at)) for mass, at in (fields(point, "mass at") for point in points)]
         where += [name, *(f"mass {point['mass']} at {point['at']}" for point in points)]
         shares = [mass for mass, _ in masses] or [Fraction(1)]
         require(len(shares) <= 8 and min(shares) > 0 and sum(shares) == 1, "at most 8 positive masses must sum to 1")

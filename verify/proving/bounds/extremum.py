@@ -153,3 +153,6 @@ class _Tree:
         except KeyboardInterrupt:
             self.budget.interrupt()
             return self._confirmed(GRACE)
+        except checker.Refused as cause:
+            self.budget.stop(str(cause))
+            return self._confirmed(0)

@@ -87,48 +87,70 @@ class Landscape:
     def relax(self, low: np.ndarray, width: np.ndarray, enough: float) -> tuple[np.ndarray, ...]:
         """For each box: the best corner bound, its multipliers, the point that it suggests, and the side to halve.
 
-        The best multipliers solve a linear program whose dual mixes k + 1 corners into a point of the region. All the
-        boxes take their simplex steps together, and a box stops once its bound is `enough`.
+        Each player has one multiplier for s = sum t - 1, and one, not negative, for q = s^2 - sum width^2 / 4. The best
+        solve a linear program, whose dual mixes corners so that s is 0 and q at most 0 on average. All the boxes take
+        their simplex steps together, and a box stops once its bound is `enough`.
         """
         values, k, every = self.on_boxes(low, width), len(self.players), np.arange(len(low))
-        surplus = [self._surplus(own, low, width) for own in self.players]
-        corners = self._first_corners(low, width)
-        bound, best = np.full(len(low), -np.inf), np.zeros((len(low), k))
-        mixture, active = np.zeros((len(low), k + 1)), every
-        for remaining in reversed(range(40)):
-            columns = self._columns(corners[active], low[active], width[active])
-            inverse = np.linalg.inv(columns.transpose(0, 2, 1))
-            mixture[active] = inverse[:, :, 0]
-            prices = np.einsum("bc,bcr->br", values[active[:, None], corners[active]], inverse)
+        spans = width @ self.member.T
+        terms = [self._terms(own, low, width) for own in self.players]
+        corners, costs, inverse = self._first_basis(values, terms, low, width)
+        bound, best, active = np.full(len(low), -np.inf), np.zeros((len(low), 2 * k)), every
+        for remaining in reversed(range(60)):
+            prices = np.einsum("bc,bcr->br", costs[active], inverse[active])
+            wanted = -prices[:, 1:]
+            slack = wanted[:, 1::2].argmin(axis=1)
+            negative = wanted[:, 1::2].min(axis=1) < -1e-18
+            wanted[:, 1::2] = wanted[:, 1::2].clip(0)
             tilted = values[active]
             for g, own in enumerate(self.players):
-                view = tilted.reshape(len(active), -1, surplus[g].shape[1], self.strides[own[-1]])
-                view -= (prices[:, g + 1, None] * surplus[g][active])[:, None, :, None]
+                view = tilted.reshape(len(active), -1, terms[g].shape[2], self.strides[own[-1]])
+                view += (wanted[:, None, 2 * g : 2 * g + 2] @ terms[g][active])[..., None]
             entering = tilted.argmin(axis=1)
             reached = tilted[every[: len(active)], entering]
             better = reached > bound[active]
-            bound[active[better]], best[active[better]] = reached[better], -prices[better, 1:]
-            going = (reached < enough) & (reached < prices[:, 0] - 1e-15 * abs(prices).sum(axis=1))
-            active, entering, inverse = active[going], entering[going], inverse[going]
+            bound[active[better]], best[active[better]] = reached[better], wanted[better]
+            going = (reached < enough) & (negative | (reached < prices[:, 0] - 1e-15 * abs(prices).sum(axis=1)))
+            active, entering, slack, negative = active[going], entering[going], slack[going], negative[going]
             if not len(active) or not remaining:
                 break
-            step = np.einsum("bcr,br->bc", inverse, self._columns(entering[:, None], low[active], width[active])[:, 0])
-            ratios = np.where(step > 1e-9, np.maximum(mixture[active], 0) / np.maximum(step, 1e-9), np.inf)
-            corners[active, ratios.argmin(axis=1)] = entering
-        inside, side = self._side(values, corners, mixture, width)
+            columns = self._columns(terms, active, entering)
+            columns[negative] = np.eye(2 * k + 1)[2 * slack[negative] + 2]
+            leaving = _pivot(inverse, active, columns)
+            corners[active, leaving] = np.where(negative, -1, entering)
+            costs[active, leaving] = np.where(negative, 0, values[active, entering])
+        best /= np.stack([spans, spans**2], axis=2).reshape(len(low), -1)
+        mixture = np.where(corners < 0, 0, inverse[:, :, 0])
+        inside, side = self._side(values, corners.clip(0), mixture, width)
         return bound, best, low + width * inside, side
 
-    def _surplus(self, own: range, low: np.ndarray, width: np.ndarray) -> np.ndarray:
-        """sum t - 1 at each of one player's corners."""
-        total = low[:, own].sum(axis=1, keepdims=True) - 1
+    def _terms(self, own: range, low: np.ndarray, width: np.ndarray) -> np.ndarray:
+        """s and q at each of one player's corners, in units of the sum of the widths. q needs degree 1, or is -1."""
+        span = width[:, own].sum(axis=1, keepdims=True)
+        s = (low[:, own].sum(axis=1, keepdims=True) - 1) / span
         for j in reversed(own):
-            steps = width[:, j, None] * (np.arange(self.degrees[j] + 1) / self.degrees[j])
-            total = (steps[:, :, None] + total[:, None]).reshape(len(low), -1)
-        return total
+            steps = width[:, j, None] / span * (np.arange(self.degrees[j] + 1) / self.degrees[j])
+            s = (steps[:, :, None] + s[:, None]).reshape(len(low), -1)
+        q = s**2 - ((width[:, own] / span) ** 2).sum(axis=1, keepdims=True) / 4
+        return np.stack([s, q if self.degrees[own].max() == 1 else np.full_like(q, -1)], axis=1)
 
-    def _columns(self, corners: np.ndarray, low: np.ndarray, width: np.ndarray) -> np.ndarray:
-        surplus = (low[:, None] + width[:, None] * self._digits(corners) / self.degrees) @ self.member.T - 1
-        return np.concatenate([np.ones((*corners.shape, 1)), surplus], axis=2)
+    def _columns(self, terms: list[np.ndarray], boxes: np.ndarray, corners: np.ndarray) -> np.ndarray:
+        """1, and then each player's s and q, at one corner of each of these boxes."""
+        places = [corners // self.strides[own[-1]] % T.shape[2] for own, T in zip(self.players, terms, strict=True)]
+        return np.hstack([np.ones((len(boxes), 1)), *(T[boxes, :, i] for T, i in zip(terms, places, strict=True))])
+
+    def _first_basis(
+        self, values: np.ndarray, terms: list[np.ndarray], low: np.ndarray, width: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """The corners (-1 for a slack), costs and inverse of a basis. A mixture pays dearly for any q above 0."""
+        corners, k, every = self._first_corners(low, width), len(self.players), np.arange(len(low))
+        mixed = np.stack([self._columns(terms, every, column) for column in corners.T], axis=2)
+        slacks = np.broadcast_to(np.eye(2 * k + 1)[:, 2::2], (len(low), 2 * k + 1, k))
+        inverse = np.linalg.inv(np.concatenate([mixed, slacks], axis=2))
+        over = inverse[:, k + 1 :, 0] < 0
+        inverse[:, k + 1 :][over] *= -1
+        costs = np.hstack([values[every[:, None], corners], over * 20 * np.ptp(values, axis=1, keepdims=True)])
+        return np.hstack([corners, np.full((len(low), k), -1)]), costs, inverse
 
     def _first_corners(self, low: np.ndarray, width: np.ndarray) -> np.ndarray:
         """From the lowest corner, the players move to their highest in turn: the one that needs it most first."""
@@ -194,6 +216,18 @@ class Landscape:
                 break
             value, point = found.min(), trials[found.argmin()]
         return value, point
+
+
+def _pivot(inverse: np.ndarray, boxes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Bring one column into each of these boxes' bases, in place. Returns where it went."""
+    old, rows = inverse[boxes], np.arange(len(boxes))
+    step = np.einsum("bcr,br->bc", old, columns)
+    leaving = np.where(step > 1e-9, old[:, :, 0].clip(0) / step.clip(1e-9), np.inf).argmin(axis=1)
+    row = old[rows, leaving] / step[rows, leaving, None].clip(1e-9)
+    new = old - step[:, :, None] * row[:, None]
+    new[rows, leaving] = row
+    inverse[boxes] = new
+    return leaving
 
 
 def _basis(t: np.ndarray, degree: int) -> np.ndarray:

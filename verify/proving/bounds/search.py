@@ -9,10 +9,14 @@ from itertools import chain, count
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from verify.checker import MAX_DEPTH, MAX_WORK, Tensor
 from verify.proving.bounds.budget import Budget
 from verify.proving.bounds.landscape import Landscape
+
+#: The matrices here are small, and BLAS's threads slow them down many times over on a busy machine.
+_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 GRID = 2**MAX_DEPTH
 #: Floats cannot tell values apart that are closer than this share of the greatest coefficient.
@@ -47,6 +51,7 @@ class Box:
 class Search:
     """Always halves the boxes of least bound, so every prefix of the run is a tree that covers the region."""
 
+    @_one_thread
     def __init__(self, F: Tensor, players: list[range]) -> None:
         self.land = land = Landscape(F, players)
         self.players, self.splits, self.operations = players, 0, 0
@@ -67,6 +72,7 @@ class Search:
         """An estimate of the seconds that the exact check of the tree will take."""
         return (self.operations + len(self.land.root)) * SECONDS
 
+    @_one_thread
     def run(self, target: Callable[[float], float], budget: Budget, operations: float = math.inf) -> bool:
         """Whether the bound reached target(least value found), within the budget and this size of the exact check."""
         while self.bound < (enough := min(target(self.value), self.value - NOISE)):
@@ -119,12 +125,12 @@ class Search:
         self.operations += 10 * len(apart) * self.cost(land)
         faces = land.face(apart[:1]), land.face(apart[1:])
         widths = ([GRID * (j in face.axes) for j in range(len(box.low))] for face in faces)
-        return tuple(Box(f, box.low, w, [], box.bound, box.multipliers) for f, w in zip(faces, widths, strict=True))
+        return tuple(Box(f, box.low, w, []) for f, w in zip(faces, widths, strict=True))
 
     def _halves(self, box: Box) -> tuple[Box, ...]:
         halves = []
         for upper in (0, 1):
-            half = Box(box.land, box.low[:], box.width[:], [], box.bound, box.multipliers)
+            half = Box(box.land, box.low[:], box.width[:], [])
             half.width[box.side] //= 2
             half.low[box.side] += upper * half.width[box.side]
             if all(_trim(half, own) for own in self.players if box.side in own):
@@ -139,9 +145,7 @@ class Search:
         bounds, multipliers, points, sides = land.relax(low, width, enough)
         sides = land.axes[sides]
         for box, bound, mu, side in zip(boxes, bounds.tolist(), multipliers.tolist(), sides.tolist(), strict=True):
-            box.side = side
-            if bound > box.bound:
-                box.bound, box.multipliers = bound, mu
+            box.bound, box.multipliers, box.side = bound, mu, side
             heapq.heappush(self.open, (box.bound, next(self.serial), box))
         points = land.project(points)
         found = land.values(points)

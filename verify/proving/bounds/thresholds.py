@@ -15,6 +15,7 @@ from verify.proving.bounds.sign import Span, exact, fraction, keeps_sign
 #: F >= 0, or F > 0 when the flag is set.
 Condition = tuple[fmpq_mpoly, bool]
 MAX_ROUNDS = 200
+SHARES = (Fraction(1), Fraction(0), Fraction(1, 10**9))
 
 
 @dataclass
@@ -66,9 +67,9 @@ def along(F: fmpq_mpoly, t: Sequence[Fraction]) -> fmpq_poly:
 
 
 def _towards_vertex(t: Sequence[Fraction], shape: Sequence[int]) -> list[list[Fraction]]:
-    """The point, and others nearer its vertex: where a polynomial vanishes at vertices, failure may start there."""
+    """The point, its vertex, and a point beside that: a polynomial that vanishes at vertices may fail first there."""
     tops = [max(own, key=t.__getitem__) for own in players(shape)]
-    return [[(j in tops) + (entry - (j in tops)) / 10**k for j, entry in enumerate(t)] for k in (0, 9)]
+    return [[(j in tops) + (entry - (j in tops)) * share for j, entry in enumerate(t)] for share in SHARES]
 
 
 def narrow(

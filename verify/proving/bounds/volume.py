@@ -78,9 +78,8 @@ class Bound(Result):
             mass = f", if S1 has probability at least {self.lam}" if self.delta else ""
             rows.append(("entropy gain", f"{side} {shown(self.entropy_gain, up)} a round{mass}"))
         if theorem := self.theorem:
-            scope = f"for eps <= {theorem.max_eps} and payoffs in [-1, 1]" + ", which fails here" * (
-                not theorem.applies
-            )
+            met = "met" if theorem.applies else "not met"
+            scope = f"for eps <= {theorem.max_eps} and payoffs in [-1, 1] (conditions {met})"
             rows.append((f"Theorem {theorem.id}", f"prints det J >= {shown(theorem.lower, False)}, {scope}"))
         region = f"S1 (delta = {self.delta})" if self.delta else "the whole simplex"
         title = f"{self.extremum.capitalize()} of det J over {region}, for {self.rule} at eps = {self.eps}"
