@@ -4,11 +4,13 @@ JAX's time is the better of two compiler settings, and both sides must agree bef
 with a shortcut: for MWU, scalar code with the payoffs compiled in and no pivoting; for OMWU, a single determinant.
 """
 
+import hashlib
 import json
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
 
 import jax
@@ -215,10 +217,19 @@ def against_jax():
             print(f"{shape[0]} actions: {OPERATIONS[shape] / ours / limit:.0%} of the limit, {limit:.0f} GFLOP/s")
 
 
+def hashing(threads, block=bytes(20_000_000)):
+    """Work that divides perfectly, to show whether the machine had two cores to give."""
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(hashlib.sha256, [block] * 24))
+
+
 def threads():
     job = partial(verify.simulate, "figure-2", eps=EPS, steps=2000, square=0.5, particles=200_000)
-    one, two = (best(partial(job, threads=count), time.perf_counter)[0] for count in (1, 2))
-    print(f"two threads against one, by the wall clock: {one / two:.2f} (wanted: 1.8)")
+    ours, control = (
+        best(partial(work, threads=1), time.perf_counter)[0] / best(partial(work, threads=2), time.perf_counter)[0]
+        for work in (job, hashing)
+    )
+    print(f"two threads against one, by the wall clock: {ours:.2f} (wanted: 1.8; hashing got {control:.2f})")
 
 
 def process(*arguments):

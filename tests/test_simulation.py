@@ -92,7 +92,7 @@ def test_the_statistics_are_those_of_the_particles(monkeypatch):
     assert 0 < run.mass_in_s1 == (run.strategies.min(axis=1) >= 0.1).mean() < 0.5
     assert run.escape_step == run.curve.step[run.curve.mass_in_s1 < 0.5][0] > 0
     assert np.abs(differences(run.start, (3,))).max(axis=0) == approx([1, 0.5], abs=0.01)
-    again = verify.simulate("figure-2", eps="1/10", steps=200, start=run.start, delta="1/10", every=10)
+    again = verify.simulate("figure-2", eps="1/10", steps=300, start=run.start, delta="1/10", every=10)
     assert again.log_det == approx(run.log_det, rel=1e-12)
 
 

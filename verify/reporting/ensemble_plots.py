@@ -47,8 +47,10 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     plane, shown = require_plane(shape), _shown(run)
     first, last = (differences(rows[shown], shape)[:, plane] for rows in (run.start, state))
     figure, dots = _figure(run, 10.4, 8.8), _dots(len(last))
-    initial, possible, probable = (figure.add_subplot(2, 2, place) for place in (1, 2, 3))
-    relief = figure.add_subplot(2, 2, 4, projection="3d")
+    panels: list[Any] = [
+        figure.add_subplot(2, 2, place, projection="3d" if place == 4 else None) for place in (1, 2, 3, 4)
+    ]
+    initial, possible, probable, relief = panels
     initial.scatter(*first.T, color=INK, **dots)
     possible.scatter(*last.T, color=INK, **dots)
     if run.dynamics.layout.dimension == 2 and run.entropy_change is not None and isinstance(run.starts, Law):
@@ -56,7 +58,7 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
         colours = {"cmap": HEAT, "norm": Normalize(*np.nanquantile(density, [0, 0.995]))}
         heat = probable.scatter(*where.T, c=density, **colours, **dots)
     else:
-        counts, *edges = np.histogram2d(*differences(state, shape)[:, plane].T, bins=BINS, density=True)
+        counts, edges = np.histogramdd(differences(state, shape)[:, plane], bins=BINS, density=True)
         centres = np.stack(np.meshgrid(*((edge[1:] + edge[:-1]) / 2 for edge in edges), indexing="ij"), axis=-1)
         where, density, label = centres[counts > 0], counts[counts > 0], "density, counted in bins"
         colours, dots = {"cmap": HEAT, "norm": Normalize(0, density.max())}, _dots(len(density))
@@ -66,7 +68,7 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     relief.set_box_aspect(None, zoom=0.9)
     names = [name for i, n in enumerate(shape) for name in _difference_names(shape, i, n)]
     titles = ["Initial set", f"Possible after {run.steps:,} steps", "Probable", "Densities"]
-    for axes, title in zip((initial, possible, probable, relief), titles, strict=True):
+    for axes, title in zip(panels, titles, strict=True):
         axes.set(title=title, xlabel=names[plane[0]], ylabel=names[plane[1]])
     for axes in (initial, possible, probable):  # one scale, so that the growth shows
         axes.update_datalim(np.vstack([first, last]))

@@ -1,5 +1,6 @@
 """Moves a batch of starts through the compiled kernel of a game, a rule and a step."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -88,7 +89,7 @@ def _tables(game: Game, rule: Rule, eps: Fraction, varying: bool, few: bool) -> 
     from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a kernel cannot evaluate
     layout = Layout(game.shape, rule, varying, few)
     whole, unit = whole_payoffs(game)
-    if eps * max(Fraction(abs(whole).max(), unit), 1) > MAX_MOVE:
+    if eps * max(Fraction(abs(whole).max(), unit), Fraction(1)) > MAX_MOVE:
         raise InputError(f"eps, and eps times a payoff, are limited to {MAX_MOVE:.0e}")
 
     def scaled(integers: Any) -> np.ndarray:
@@ -206,7 +207,7 @@ class Moments(NamedTuple):
 
     def joined(self, other: "Moments") -> "Moments":
         """The pooled variance is that of Chan, Golub and LeVeque."""
-        sums = Moments(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+        sums = Moments._make(map(operator.add, self, other))
         with np.errstate(invalid="ignore"):
             gap = self.total / self.size - other.total / other.size
         return sums._replace(squares=sums.squares + gap**2 * (self.size * other.size / sums.size))

@@ -1,6 +1,7 @@
 """Where the particles begin. A law lies over the differences p_j - p_n, which alone decide the strategies."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -134,7 +135,7 @@ def is_table(start: Any, shape: tuple[int, ...]) -> bool:
     """Whether this is a file or has one row per particle, rather than being one list per player."""
     if isinstance(start, str):
         return start.lower().endswith((".npy", ".csv"))
-    if not hasattr(start, "__len__") or not np.iterable(start) or not len(start):
+    if not isinstance(start, Collection) or not getattr(start, "ndim", 1) or not len(start):
         return isinstance(start, Path)
     first = next(iter(start)) if not hasattr(start, "ndim") else np.asarray(start)[0]
     if isinstance(first, str) or not hasattr(first, "__len__"):

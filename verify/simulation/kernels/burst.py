@@ -27,7 +27,7 @@ def burst(
     for _ in code.rolled(rounds):
         x = code.rows(size)
         _reweigh(code, shape, relative, weights, [x.after(start) for start in starts], series)
-        now = [Choice(*[x.after(start)] * 3, code.lanes(1)) for start in starts]
+        now = [Choice(own, own, own, code.lanes(1)) for own in map(x.after, starts)]
         visits.value += in_s1(code, now, shape, delta)
         excess.value += update.closed_form(now) * (excess.value + 1)
         for a in range(size):

@@ -16,7 +16,8 @@ from verify.simulation.kernels.layout import Layout
 MOMENTS = 4
 CACHE_LINE = 64
 
-Floats, Integers = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 
 class Arguments(NamedTuple):

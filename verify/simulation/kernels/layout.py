@@ -89,7 +89,7 @@ class Layout:
 
     @property
     def unrolled(self) -> bool:
-        return self.monomials is not None or self.dimension <= 6
+        return self.monomials is not None or (self.dimension <= 6 and len(self.shape) <= 3)
 
     @property
     def width(self) -> int:

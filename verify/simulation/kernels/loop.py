@@ -23,14 +23,14 @@ def body(layout: Layout) -> Any:
     """A function for numba that takes the tuple of Arguments, and returns the rows of scratch and carry it needs."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        raw = Arguments(
+        raw: Any = Arguments(
             *(
                 context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
                 for kind, value in zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
             )
         )
         code = Code(builder, layout.width, layout.unrolled, raw.scratch)
-        given = Arguments(*(Memory(code, value) if value.type.is_pointer else code.wrap(value) for value in raw))
+        given = Arguments._make(Memory(code, value) if value.type.is_pointer else code.wrap(value) for value in raw)
         carried = _Orbits(code, layout, given).emit()
         sizes = [code.index(size).ir for size in (code.scratch_rows, carried)]
         return context.make_tuple(builder, signature.return_type, sizes)

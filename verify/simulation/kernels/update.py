@@ -43,9 +43,10 @@ class Update:
         """Round t. `is_read` says that the summed log det is wanted after it."""
         code, layout, size, is_first = self.code, self.layout, self.layout.starts[-1], t.test("==", 0)
         self.look_at(choices, numbers)
-        faced = {link: self.faced(link) for link in layout.links}
+        needed = dict(layout.links).items()  # one link gives a player's payoffs
+        faced = {link: self.faced(link) for link in (layout.links if layout.move.has(schemes.drift) else needed)}
         payoff = code.rows(size)
-        for i, j in dict(layout.links).items():
+        for i, j in needed:
             self.apply(faced, i, {j: choices[j].x}, payoff)
         drift = payoff
         if layout.move.has(schemes.drift):
