@@ -43,6 +43,13 @@ def float_distance(A: np.ndarray) -> np.ndarray:
     return np.min([(last - walk) / (len(walks) - l) for l, walk in enumerate(walks)], axis=0).max(axis=-1)
 
 
+def float_offsets(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and column offsets of `distance`, for a stack of float matrices."""
+    c = float_distance(A)[..., None]
+    height = np.max([walk - l * c for l, walk in enumerate(_closure_steps(_arcs(A)))], axis=0)
+    return -height, (A + height[..., None]).max(axis=-2) - c / 2
+
+
 def distance(A: Matrix) -> Distance:
     """Equation 8 of Cheung, Piliouras and Tao, by Karp's maximum cycle mean on integers."""
     n = len(A)

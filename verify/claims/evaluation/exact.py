@@ -83,7 +83,7 @@ def distance_part(rows: Any, part: str) -> Any:
     return dual
 
 
-def distance_shape(A: Array, part: str) -> tuple[int, ...]:
+def _distance_shape(A: Array, part: str) -> tuple[int, ...]:
     return {"c": (), "c_row": A.shape[-2:-1], "c_col": A.shape[-1:], "c_dual": A.shape[-2:]}[part]
 
 
@@ -193,7 +193,7 @@ class Exact(Numbers):
         return per_matrix(_eigenvalues, a.shape[-1:], a)
 
     def distance(self, A: Array, part: str) -> Array:
-        found = per_matrix(lambda rows: distance_part(rows, part), distance_shape(A, part), each(to_fraction, A))
+        found = per_matrix(lambda rows: distance_part(rows, part), _distance_shape(A, part), each(to_fraction, A))
         return each(to_fmpq, found)
 
     def around(self, centre: Array, half_width: Array) -> Array:

@@ -11,9 +11,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.claims.evaluation.exact import distance_part, distance_shape, each, per_matrix
+from verify.claims.evaluation.exact import distance_part, each, per_matrix
 from verify.claims.evaluation.numbers import Array, Numbers
-from verify.games.measures import float_distance
+from verify.games.measures import float_distance, float_offsets
 
 ROUNDOFF = 2.0**-52
 TIE, VOID = 2.0, 3.0
@@ -128,9 +128,10 @@ class Floats(Numbers):
         scale = A.imag.max(axis=(-2, -1))
         if part == "c":
             return pair(float_distance(A.real), 4 * scale)
+        if part != "c_dual":
+            return pair(float_offsets(A.real)[part == "c_col"], 4 * scale[..., None])
         exact = each(Fraction, np.nan_to_num(A.real))
-        values = per_matrix(lambda rows: distance_part(rows, part), distance_shape(A, part), exact).astype(float)
-        return pair(values, 0.0 if part == "c_dual" else 4 * scale[..., None])
+        return pair(per_matrix(lambda rows: distance_part(rows, part), A.shape[-2:], exact).astype(float))
 
     def around(self, centre: Array, half_width: Array) -> Array:
         """The centre stands for the whole interval."""

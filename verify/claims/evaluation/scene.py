@@ -17,13 +17,20 @@ from verify.claims.evaluation.choice import choice
 from verify.claims.evaluation.evaluator import Evaluator, Tensor
 from verify.claims.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import COLS, ROWS
+from verify.claims.vocabulary import COLS, ROWS, Setting
 from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
-from verify.language.tree import Expr
+from verify.language.tree import Expr, Index
 
 MAX_ROUNDS = 1000
+#: In place of a box: the frame in which each probability is all of [0, 1].
+SIMPLEX = -1
+
+
+def history(setting: Setting) -> set[str]:
+    """The names that a strategy alone does not determine."""
+    return {"p", "x_before", "y_before", "X"} if setting.scheme.has_memory else {"p"}
 
 
 @cache
@@ -35,7 +42,7 @@ def _memory_weights(scheme: schemes.Scheme) -> list[Fraction]:
 class Scene(Evaluator):
     """A batch of cases in round t, at the witness's own point or, in a frame, over one box of its density.
 
-    Beside the primitive names, `leaves` may hold `start`, and `centre`, `half_width` and `weight` with an axis of boxes.
+    `leaves` may also hold `start`, and `centre`, `half_width` and `weight` with an axis of boxes.
     """
 
     def __init__(
@@ -75,10 +82,22 @@ class Scene(Evaluator):
             return Tensor(self._mean([box.over(expr.args[0], indices) for box in self.boxes]), indices)
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
-        if expr.is_call("everywhere"):  # one point can only refute it
-            truth, indices = self.frame(None, self.t).value(expr.args[0])
-            return Tensor(np.minimum(truth, 0) if "point" in self.vocabulary.varies(expr.args[0]) else truth, indices)
+        if expr.is_call("everywhere"):
+            indices = tuple(index for index in expr.free if not index.fixed)
+            return Tensor(self.everywhere(expr.args[0], indices), indices)
         return super()._compute(expr)
+
+    def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
+        """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""
+        truth = np.zeros((1, *self._shape(indices)))
+        if not self.has_history(formula):
+            truth = self.frame(SIMPLEX, self.t).over(formula, indices)
+        for point in self.points():
+            truth = np.where(point.over(formula, indices) < 0, -1.0, truth)
+        return truth
+
+    def has_history(self, expr: Expr) -> bool:
+        return bool(history(self.setting).intersection(self.vocabulary.reach(expr)))
 
     def _compute_array(self, name: str) -> Array:
         numbers, quantity, n = self.numbers, self.vocabulary[name], self.sizes[ROWS]
@@ -91,6 +110,9 @@ class Scene(Evaluator):
                 return numbers.constant(self.t)
             case "c" | "c_row" | "c_col" | "c_dual":
                 return numbers.distance(self.array("A"), name)
+            case "x" | "y" if self.box == SIMPLEX:
+                half = np.tile(numbers.constant(Fraction(1, 2)), (1, self.sizes[quantity.parameters[0].domain]))
+                return numbers.around(half, half)
             case "x" | "y" if self.box is not None or "start" in self.leaves:
                 return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if name == "x" else slice(n, None)])
             case "x_before" | "y_before":

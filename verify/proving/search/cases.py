@@ -1,6 +1,6 @@
 """What a witness of a statement must hold, and the reading of one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from verify import exact
+from verify.claims import calculus
 from verify.claims.evaluation.exact import each, to_fmpq
 from verify.claims.evaluation.numbers import Array, UnsupportedError
-from verify.claims.evaluation.scene import players
+from verify.claims.evaluation.scene import history, players
 from verify.claims.statement import LONG_RUN, Statement, in_setting
-from verify.claims.vocabulary import COLS, ROWS
+from verify.claims.vocabulary import COLS, MODAL, ROWS
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
+from verify.language import tree
 from verify.language.tree import Expr
 
 Witness = dict[str, Any]
@@ -26,16 +28,32 @@ MAX_BOXES = 2
 MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
 KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "t", "eps0", *PARAMETERS)
-_HISTORY = {"X", "x_before", "y_before"}
+
+
+def _asserted(formula: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """The formula with a change to each part that it asserts, and not to those that it assumes or denies."""
+    if formula.op == "implies":
+        return replace(formula, args=(formula.args[0], _asserted(formula.args[1], change)))
+    if formula.op in ("and", "or") or formula.is_bind("all", "any"):
+        return formula.map(lambda part: _asserted(part, change))
+    return change(formula)
 
 
 def at_one_point(formula: Expr) -> Expr:
     """A consequence of the formula: each `everywhere` that it asserts is read at the witness's point alone."""
-    if formula.is_call("everywhere"):
-        return at_one_point(formula.args[0])
-    if formula.op == "implies":
-        return replace(formula, args=(formula.args[0], at_one_point(formula.args[1])))
-    return formula.map(at_one_point) if formula.op in ("and", "or") or formula.is_bind("all", "any") else formula
+    return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere") else part)
+
+
+@lru_cache(maxsize=1024)
+def has_value(formula: Expr) -> Expr:
+    """`calculus.defined`, except that E needs values only on the density's support, and next and first in one round."""
+    narrower: dict[Expr, list[Expr]] = {}
+    for part in formula.walk():
+        if part.is_call("E", "next", "first") and (condition := calculus.defined(part)) != tree.TRUE:
+            inner = has_value(part.args[0])
+            surely = tree.node("==", tree.call("E", tree.call("indicator", inner)), tree.ONE)
+            narrower.setdefault(condition, []).append(surely if part.name == "E" else tree.call(part.name, inner))
+    return _asserted(calculus.defined(formula), lambda part: tree.conjunction(narrower.get(part, [part])))
 
 
 @dataclass(frozen=True)
@@ -55,14 +73,9 @@ def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
     if statement.claim.experiment:
         raise UnsupportedError("its variables are the results of an experiment")
     for part in parts:
-        if part.is_call("E", "everywhere", "next", "first"):
-            over = "point" if part.name in ("E", "everywhere") else "time"
-            for name in vocabulary.reach(part):
-                varies = vocabulary[name].varies
-                if name.startswith(".") and (over in varies or varies >= {"point", "time"}):
-                    raise UnsupportedError(f"a witness gives {name[1:]} one value, and {part.name}(...) needs more")
-            if over == "time" and "point" in vocabulary.varies(part):
-                raise UnsupportedError(f"{part.name}(...) at a fixed point has another history")
+        for name in vocabulary.reach(part) if part.is_call("E", "everywhere", "next", "first") else ():
+            if name.startswith(".") and MODAL[part.name] in vocabulary[name].varies:
+                raise UnsupportedError(f"a witness gives {name[1:]} one value, and {part.name}(...) needs more")
 
 
 @lru_cache(maxsize=256)
@@ -79,14 +92,14 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
         """The names that are read at the witness's own point."""
         if expr.op == "name" and "point" in vocabulary[expr.name].varies:
             yield from vocabulary.reach(expr)
-        for arg in () if expr.is_call("E") else expr.args:
+        for arg in () if expr.is_call("E", "everywhere") else expr.args:
             yield from at_point(arg)
 
-    outside = [*formulas, *(part.args[0] for part in parts if part.is_call("everywhere"))]
+    outside = [*formulas, *(at_one_point(sentence.formula) for sentence in statement.conclusions)]
     pointwise = {name for formula in outside for name in at_point(formula)}
     varies = set().union(*(vocabulary[name].varies for name in names if not name.startswith(".")))
     used = varies & set(PARAMETERS) | ({"eps"} if density else set())
-    if "p" in pointwise or (memory and pointwise & _HISTORY):
+    if pointwise & history(statement.setting):
         used |= {"start", "t", "eps"} if memory else {"start"}
     elif pointwise & {"x", "y"} or ("injective" in names and not density):
         used |= {"x"} if kind == ONE_POPULATION else {"x", "y"}
@@ -236,7 +249,8 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     given = {**fixed, **{names[key]: value for key, value in case.items()}}
     if "density" in wanted.keys and "t" not in statement.names:
         given.setdefault("t", 0)
-    if "x" in wanted.keys and "x" not in given and "x" not in statement.names:  # it could only disprove `injective`
+    if "x" not in given and "x" not in statement.vocabulary.reach(*statement.formulas, *extra):
+        # A point could only disprove `injective`.
         wanted = replace(wanted, keys={key: name for key, name in wanted.keys.items() if name not in ("x", "y")})
     for key, name in wanted.keys.items():
         if name not in given:

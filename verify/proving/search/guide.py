@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from verify.claims.evaluation.floats import Floats, pair
 from verify.claims.evaluation.numbers import UnsupportedError
 from verify.claims.evaluation.scene import Scene
 from verify.claims.statement import Statement
+from verify.claims.vocabulary import COLS, ROWS
 from verify.errors import InputError
 from verify.language.parser import parse
 from verify.language.printing import to_text
-from verify.language.tree import COMPARISONS, ZERO, Expr, call, node, num, product, total
+from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
 from verify.proving.search.cases import needs, read_case
 from verify.proving.search.judging import bare, expression
 
@@ -71,6 +72,21 @@ class Guide(Scene):
             data, indices = self.value(expr.args[0])
             return Tensor(self.numbers.function("log1p", data), indices)
         return super()._compute(expr)
+
+    def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:
+        """A guess: what holds at the centre and in sight holds everywhere."""
+        n, m = self.sizes[ROWS], self.sizes[COLS]
+        leaves = {name: self.leaves[name] for name in self.leaves.keys() - {"start"}}
+        leaves |= {"x": pair(np.full((1, n), 1 / n)), "y": pair(np.full((1, m), 1 / m))}
+        centre = [] if self.has_history(formula) else [Guide(self.statement, self.numbers, n, m, self.t, leaves)]
+        margins = [point.over(formula, indices) for point in (*centre, *self.points())]
+        return reduce(np.minimum, margins or [np.zeros((1, *self._shape(indices)))])
+
+    @cached_property
+    def one_to_one(self) -> np.ndarray:
+        """A guess: boxes with different centres never meet."""
+        centres = self.leaves["centre"].real
+        return np.where((centres[:, :1] == centres[:, 1:]).all(axis=-1).any(axis=-1), -1.0, 1.0)
 
     def injective(self) -> np.ndarray:
         """A guess: the map is injective unless det J is negative in sight."""

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from verify.claims import calculus
 from verify.claims.evaluation.exact import Exact, to_fraction
 from verify.claims.evaluation.germs import Germs
 from verify.claims.evaluation.numbers import Array, UnsupportedError
@@ -20,7 +19,7 @@ from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr, Index
-from verify.proving.search.cases import Case, Witness, at_one_point, needs, read_case
+from verify.proving.search.cases import Case, Witness, at_one_point, has_value, needs, read_case
 
 VIOLATES, SATISFIES, OUTSIDE, UNDEFINED, UNCLEAR = "violates", "satisfies", "outside", "undefined", "unclear"
 #: Bits of the balls; each is tried while the answer is unclear.
@@ -80,11 +79,6 @@ def plain(value: Any) -> Any:
     return Enclosure((middle - radius) * unit, (middle + radius) * unit) if radius else middle * unit
 
 
-@lru_cache(maxsize=1024)
-def _defined(formula: Expr) -> Expr:
-    return at_one_point(calculus.defined(formula))
-
-
 class Truths(NamedTuple):
     """For each sentence and each case: 1 surely, -1 surely not, 0 unknown."""
 
@@ -92,8 +86,8 @@ class Truths(NamedTuple):
     true: Array
 
 
-def _truths(scene: Scene, formulas: list[Expr], batch: int, asserted: bool) -> Truths:
-    conditions = [_defined(formula) if asserted else calculus.defined(formula) for formula in formulas]
+def _truths(scene: Scene, formulas: list[Expr], batch: int) -> Truths:
+    conditions = list(map(has_value, formulas))
     rows = ([np.broadcast_to(scene.over(formula), batch) for formula in group] for group in (conditions, formulas))
     return Truths(*(np.array(group).reshape(len(formulas), batch) for group in rows))
 
@@ -101,8 +95,8 @@ def _truths(scene: Scene, formulas: list[Expr], batch: int, asserted: bool) -> T
 def statuses(scene: Scene, batch: int = 1) -> tuple[Array, Array]:
     """The status of each case of an exact scene, and the position in `formulas` of the sentence that decides it."""
     statement = scene.statement
-    given = _truths(scene, [sentence.formula for sentence in statement.hypotheses], batch, False)
-    claimed = _truths(scene, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch, True)
+    given = _truths(scene, [sentence.formula for sentence in statement.hypotheses], batch)
+    claimed = _truths(scene, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch)
     met, after = np.minimum(*given), len(statement.hypotheses)
     in_order = [
         (OUTSIDE, met < 0, 0),
@@ -180,14 +174,15 @@ def _written(scene: Scene, witness: Witness) -> dict[str, Any]:
 def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgement:
     statement = case.statement
     sentences, after = (*statement.hypotheses, *statement.conclusions), len(statement.hypotheses)
+    assumed = 0 <= position < after
+    read = (lambda formula: formula) if assumed else at_one_point
     found = [
         (slack, sides, sentence)
         for sentence in (sentences[after:] if status == SATISFIES else [sentences[position]])
-        for slack, sides in _comparisons(scene, at_one_point(sentence.formula), status in (VIOLATES, OUTSIDE))
+        for slack, sides in _comparisons(scene, read(sentence.formula), status in (VIOLATES, OUTSIDE))
         if status != UNDEFINED
     ]
     slack, sides, sentence = min(found, key=lambda f: arb(f[0]).mid(), default=(None, {}, sentences[position]))
-    assumed = 0 <= position < after
     return Judgement(
         status,
         case.witness,
@@ -235,7 +230,7 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
         read = read_case(bare(statement), case, expr)
         with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
             scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
-            has_value = scene.over(calculus.defined(expr), indices) > 0
+            has_value = scene.over(has_value(expr), indices) > 0
             values = scene.over(expr, indices)
             return plain(np.where(has_value, values, None if values.dtype == object else 0.0)[0])
     except UnsupportedError as error:

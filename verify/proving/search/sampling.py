@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verify.claims.evaluation.floats import TIE, VOID, Floats
-from verify.claims.vocabulary import COLS, ROWS
+from verify.claims.vocabulary import ACTIONS, COLS, ROWS
 from verify.games import random_games
 from verify.language import tree
 from verify.language.tree import Expr
@@ -60,6 +60,8 @@ class Sampler:
         self.space, self.rng, self.statement = space, rng, space.statement
         #: By goal and array: how often each family has met the hypotheses on that array.
         self._rates: dict[tuple[int, str], np.ndarray] = {}
+        #: The share of samples that met the hypotheses, for each order in which some did.
+        self._worked: dict[tuple[str, ...], float] = {}
 
     # Plans
 
@@ -71,14 +73,18 @@ class Sampler:
         return [tuple(i.domain for i in part.free if not i.fixed) for part in parts if part.op != "*"]
 
     def _frames(self, plan: Plan) -> int:
-        keys = self.space.needs.keys
-        return (plan.t + 2) * plan.boxes // 2 + 1 if keys.keys() & {"density", "start"} else 1
+        """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
+        regulariser = self.statement.setting.regulariser
+        if regulariser is None or not self.space.needs.keys.keys() & {"density", "start"}:
+            return 1
+        return ((plan.t + 1) * plan.boxes + 1) * (1 if regulariser.is_entropy else 3)
 
     def cost(self, plan: Plan) -> int:
         """About how many numbers one sample makes the evaluator compute."""
         arrays = sum(math.prod(self.space.shape(domains, plan)) for domains in self._nodes)
-        cubic = (plan.n + plan.m) ** 3 // 20 if any(len(domains) > 1 for domains in self._nodes) else 0
-        return (arrays + cubic + 20) * self._frames(plan)
+        genes = sum(math.prod(self.space.shape(domains, plan)) for domains in self.space.layout(plan).values())
+        cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
+        return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
 
     def overhead(self, plan: Plan) -> int:
         """The cost of a batch of no samples, in the same unit."""
@@ -122,17 +128,29 @@ class Sampler:
                 return counts if wanted else (2, 2, counts[2])
         return None
 
+    def _order(self, goal: int, shuffled: bool) -> tuple[str, ...]:
+        """An order of the unknowns in which few constraints are left to luck; often one that has worked."""
+        rng, space = self.rng, self.space
+        if shuffled and self._worked and rng.random() < 0.5:
+            return max(self._worked, key=lambda order: self._worked[order] * rng.random())
+        order = tuple(map(str, rng.permutation(space.unknowns))) if shuffled else space.unknowns
+        for name in order:
+            rest = tuple(other for other in order if other != name)
+            moved = ((*rest[:i], name, *rest[i:]) for i in range(len(order)))
+            order = min([order, *moved], key=lambda option: space.loose(option, goal))
+        return order
+
     def plan(self, size: int, turn: int) -> Plan | None:
         """Early turns keep to the plainest choices, whose witnesses read best."""
         rng, space = self.rng, self.space
         if (counts := self._counts(size)) is None:
             return None
-        usual = turn < 4 or rng.random() < 0.5
+        goal = int(rng.integers(len(space.goals)))
         return Plan(
             *counts,
             boxes=1 + ("density" in space.unknowns and turn > 3 and rng.random() < 0.4),
-            order=space.unknowns if usual else tuple(map(str, rng.permutation(space.unknowns))),
-            goal=int(rng.integers(len(space.goals))),
+            order=self._order(goal, shuffled=turn > 3 and rng.random() < 0.5),
+            goal=goal,
             gauge=str(rng.choice(space.gauges)) if "A" in space.unknowns else "",
             inside=turn < len(USUAL_SIZES) or rng.random() < 0.8,
             hostile=turn > 3 and rng.random() < 0.25,
@@ -211,6 +229,8 @@ class Sampler:
         outside = shortfall(space.hypotheses)
         for key in (key for key in genes if learn and key.endswith(":family")):
             self._learn(plan, key[:-7], genes[key].astype(int), shortfall(self._about(plan, key[:-7])) == 0)
+        if learn and (outside == 0).any():
+            self._worked[plan.order] = float((outside == 0).mean())
         undefined = (outside == 0) & (margin(space.defined) < 0 if space.defined != tree.TRUE else False)
         return Scores(np.where(outside > 0, INADMISSIBLE + outside, least), undefined)
 
@@ -223,6 +243,20 @@ class Sampler:
         rates = self._families(plan, name)
         tried, passed = (np.bincount(picks, weights, len(rates)) for weights in (None, met))
         rates[:] = (3 * rates + passed) / (3 + tried)
+
+    def larger(self, plan: Plan, genes: Genes, target: Plan) -> Genes:
+        """The samples at greater sizes, with their actions repeated in turn or else padded."""
+        padded, result = self.rng.random(count_of(genes)) < 0.3, dict(genes)
+        within = {ROWS: np.arange(target.n) % plan.n, COLS: np.arange(target.m) % plan.m}
+        fresh = {ROWS: np.arange(target.n) >= plan.n, COLS: np.arange(target.m) >= plan.m}
+        within[ACTIONS] = np.concatenate([within[ROWS], plan.n + within[COLS]])
+        fresh[ACTIONS] = np.concatenate([fresh[ROWS], fresh[COLS]])
+        for key, domains in self.space.layout(plan).items():
+            for axis, domain in enumerate(domains, 1):
+                result[key] = result[key].take(within[domain], axis)
+                if key not in ("x", "y"):
+                    np.moveaxis(result[key], axis, 1)[np.ix_(padded, fresh[domain])] = 0
+        return result
 
     def smaller(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
         """One sample with the last half of a player's actions removed, or any one of them."""

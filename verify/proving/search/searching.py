@@ -32,7 +32,7 @@ SAMPLES = 1000
 MAX_SAMPLES = 1_000_000
 QUICK_EFFORT, QUICK_SAMPLES = 0.08, 20
 #: Budgets at effort 1, in the unit of `Sampler.cost`. Work is counted and never timed, so a seed gives one answer.
-EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 25e6, 40e6, 6e6, 3e5, 2.5e6
+EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
 ELITE, STARTS = 12, 8
 
 
@@ -85,7 +85,8 @@ class _Run:
         self.best: dict[str, tuple[float, Plan, Genes]] = {}
         self.alarms = {VIOLATES: 0, UNDEFINED: 0}
         self.work = 0.0
-        self.too_large = ""
+        #: Why no sample could be judged, should that be so.
+        self.obstacle = ""
 
     def _width(self, plan: Plan, work: float = BATCH) -> int:
         return max(1, min(512, int(work // self.sampler.cost(plan)))) if self.sampler.space.unknowns else 1
@@ -115,7 +116,7 @@ class _Run:
                     if (one := first_with(self.sampler, plan, rows(genes, seems), status)) is not None:
                         self._found(plan, one, status)
         except TooLargeError as error:
-            self.too_large = str(error)
+            self.obstacle = str(error)
             return None
         self.batches.append(Batch(plan, genes, scores))
         return scores
@@ -127,17 +128,25 @@ class _Run:
                 return
             if plan is None or self.sampler.cost(plan) > 20 * LARGE:
                 self.work += BATCH
-                self.too_large = "it is too large to evaluate at these sizes" if plan else self.too_large
+                self.obstacle = "it is too large to evaluate at these sizes" if plan else self.obstacle
             else:
                 self.look(plan, self.sampler.draw(plan, self._width(plan)), learn=True)
             self.report(0.3 * min(1, self.work / budget))
 
     def explore_large(self) -> None:
-        for size in LARGE_SIZES if self.sampler.space.needs.sizes else ():
+        """Fresh structured games, and the tightest samples of smaller sizes grown to the new one."""
+        for size in LARGE_SIZES if self.sampler.space.needs.sizes and self.effort > 0.2 else ():
             plan = self.sampler.plan(size, 0)
-            if plan and max(plan.n, plan.m) == size and self.sampler.cost(plan) <= 2 * LARGE * self.effort:
-                for _ in range(2 if self.sampler.cost(plan) < LARGE / 20 else 1):
-                    self.look(plan, self.sampler.draw(plan, self._width(plan, LARGE * min(1, self.effort))))
+            if plan is None or max(plan.n, plan.m) != size or self.sampler.cost(plan) > 2 * LARGE:
+                continue
+            width = min(128, self._width(plan, LARGE * min(1, self.effort)))
+            self.look(plan, self.sampler.draw(plan, width))
+            largest = sorted(self.batches, key=lambda batch: -min(batch.plan.n, batch.plan.m))[:8]
+            for batch in sorted(largest, key=lambda batch: batch.scores.objective.min())[: 1 + (width > 3)]:
+                grown = replace(batch.plan, n=plan.n, m=plan.m, t=plan.t, boxes=batch.plan.boxes)
+                best = np.resize(np.argsort(batch.scores.objective)[: 1 + width // 4], 1 + width // 2)
+                if batch.genes and batch.plan.n <= plan.n and batch.plan.m <= plan.m:
+                    self.look(grown, self.sampler.larger(batch.plan, rows(batch.genes, best), grown))
 
     def descend(self) -> None:
         """Evolve the best samples of several batches, and give the most promising half more time, again and again."""
@@ -172,6 +181,8 @@ class _Run:
         for wanted in (VIOLATES, UNDEFINED)[: 1 if self.result.undefined else 2]:
             if (found := np.flatnonzero(status == wanted)).size:
                 self._found(plan, rows(genes, [found[size[found].argmin()]]), wanted)
+        if (status == UNCLEAR).any():
+            self.obstacle = "ball arithmetic decides none of the samples"
         margin, sizes = batch.scores.margin[picks], [getattr(plan, size) for size in self.sampler.space.needs.sizes]
         for row in np.flatnonzero(status == SATISFIES):
             if margin[row] < VACUOUS:
@@ -193,14 +204,15 @@ class _Run:
         if self.effort < 0.2:
             merged = sorted(merged, key=lambda batch: batch.scores.objective.min())[:2]
         queues = [self._by_doubt(batch.scores.margin, rng) for batch in merged]
+        thrift = [1 / cost(batch.plan) for batch in merged]
         spent, share = 0.0, budget / 5 / max(1, len(merged))
         for turn in range(1000):
             for i, batch in enumerate(merged):
                 enough = len(self.confirmed) >= samples
-                if spent > budget or (turn and enough) or not any(map(len, queues)):
+                if spent > budget or (turn and (enough or not self.confirmed)) or not any(map(len, queues)):
                     return
                 # Cheap cases are checked beyond the need, since a tie in floats may hide a violation.
-                most = max(samples * (1 + turn + 3 * (cost(batch.plan) < 150)) // len(merged), 4)
+                most = max(int(samples * (1 + turn + 3 * (cost(batch.plan) < 200)) * thrift[i] / sum(thrift)), 2)
                 width = max(1, min(most, int(share / slowness / cost(batch.plan))))
                 picks, queues[i] = queues[i][:width], queues[i][width:]
                 if len(picks):
@@ -229,7 +241,7 @@ class _Run:
         for role, (_, plan, genes) in self.best.items():
             judgement = judge(self.statement, space.witness(plan, space.decode(plan, genes, True), 0))
             found |= {role: judgement} if judgement.status != UNCLEAR and not self.result.counterexample else {}
-        unsupported = "" if self.batches or self.result.counterexample else self.too_large
+        unsupported = "" if found or self.result.example else self.obstacle
         return replace(self.result, confirmed=len(self.confirmed), unsupported=unsupported, **found)
 
 
@@ -288,7 +300,7 @@ def search(
             total.confirmed + found.confirmed,
             total.tightest or found.tightest,
             total.example or found.example,
-            found.unsupported if total.unsupported or not done else "",
+            "" if total.example or found.example else total.unsupported or found.unsupported,
             total.drawn + found.drawn,
             max(total.greatest_size, found.greatest_size),
         )

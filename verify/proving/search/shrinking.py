@@ -9,18 +9,22 @@ import numpy as np
 from verify.errors import InputError
 from verify.games.random_games import rounded
 from verify.proving.search.cases import Witness, read_case
-from verify.proving.search.judging import Judgement, exact_scene, judge, status_of, statuses
+from verify.proving.search.judging import OUTSIDE, Judgement, exact_scene, judge, status_of, statuses
 from verify.proving.search.sampling import Sampler, count_of, rows
 from verify.proving.search.space import Genes, Plan, Space
 
-PASSES = 14
+RESTARTS, PASSES = 3, 14
 #: In the unit of `Sampler.cost`: the floats of one pass, and its exact checks.
 FLOAT_WORK, EXACT_WORK = 400_000, 15_000
 
 
 def exact_statuses(space: Space, plan: Plan, genes: Genes) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     leaves = space.decode(plan, genes, True)
-    return statuses(exact_scene(space.statement, plan.n, plan.m, plan.t, leaves), count_of(genes))[0], leaves
+    scene = exact_scene(space.statement, plan.n, plan.m, plan.t, leaves)
+    status = statuses(scene, count_of(genes))[0]
+    for formula in space.standing:
+        status[np.broadcast_to(scene.over(formula) <= 0, status.shape)] = OUTSIDE
+    return status, leaves
 
 
 def _plainest(key: str, array: np.ndarray) -> float:
@@ -110,6 +114,8 @@ def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement
 
     plan, genes = fewer_actions(plan, genes)
     misses, count = 0, min(256, FLOAT_WORK // sampler.cost(plan))
+    for _ in range(RESTARTS if genes and count > 3 else 0):
+        genes = first_with(sampler, plan, sampler.draw(plan, 2 * count), status, complexity(genes)[0]) or genes
     for _ in range(PASSES if genes and count > 3 else 0):
         found = first_with(sampler, plan, _simplified(sampler.rng, genes, count), status, complexity(genes)[0])
         genes, misses = (genes, misses + 1) if found is None else (found, 0)

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
-from verify.claims import calculus
 from verify.claims.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
 from verify.claims.evaluation.floats import Floats, pair
 from verify.claims.evaluation.numbers import Array
@@ -25,7 +24,7 @@ from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr
 from verify.proving.search import isolation
-from verify.proving.search.cases import Witness, at_one_point, held, leaves_of, needs
+from verify.proving.search.cases import Witness, at_one_point, has_value, held, leaves_of, needs
 from verify.proving.search.guide import Guide, careful
 from verify.proving.search.isolation import EQUAL, LOWER, UPPER, Bound
 from verify.proving.search.judging import bare
@@ -87,6 +86,13 @@ def _against(values: Array, array: Array) -> Array:
     return values.reshape(-1, *[1] * (array.ndim - 1))
 
 
+def _parts(formula: Expr) -> list[Expr]:
+    """The conjuncts, also from under "for every"."""
+    if formula.is_bind("all") and formula.args[0].op == "and":
+        return [tree.closure(part) for part in tree.conjuncts(formula.args[0])]
+    return tree.conjuncts(formula)
+
+
 class Space:
     def __init__(self, statement: Statement) -> None:
         self.statement, self.needs = statement, needs(statement)
@@ -97,10 +103,11 @@ class Space:
             self.held["eps"] = to_exact(np.array([SMALL_STEP]))
         free = [name for name in names if name not in self.held and name not in ("B", "y")]
         self.unknowns = tuple(sorted(free, key=lambda name: (*_USUAL_ORDER, name).index(name)))
-        standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
-        self.hypotheses = standing + [part for h in statement.hypotheses for part in tree.conjuncts(h.formula)]
+        #: What the judge checks as it reads a case.
+        self.standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
+        self.hypotheses = self.standing + [part for h in statement.hypotheses for part in _parts(h.formula)]
         self.goals = [goal for c in statement.conclusions for goal in self._goals((), at_one_point(c.formula))]
-        self.defined = tree.conjunction(at_one_point(calculus.defined(c.formula)) for c in statement.conclusions)
+        self.defined = tree.conjunction(has_value(at_one_point(c.formula)) for c in statement.conclusions)
         self._rests_on: dict[Expr, frozenset[str]] = {}
         self._bounds: dict[tuple[str, str, Expr], list[Bound]] = {}
 
@@ -113,7 +120,7 @@ class Space:
         """The unknowns that the value depends on."""
         if expr not in self._rests_on:
             names = set(needs(bare(self.statement), expr).keys.values())
-            names |= {"start"} if "x" in names else set()
+            names |= {"start"} if "x" in names and "start" in self.unknowns else set()
             self._rests_on[expr] = frozenset(names.intersection(self.unknowns))
         return self._rests_on[expr]
 
@@ -127,6 +134,15 @@ class Space:
             found = isolation.bounds(formula, name, lambda expr: unknown in self.rests_on(expr)) if mentioned else ()
             self._bounds[key] = list(found)
         return self._bounds[key]
+
+    def loose(self, order: tuple[str, ...], goal: int) -> int:
+        """How many constraints give no bound on the last of their unknowns, and so are left to luck."""
+        found = 0
+        for formula in (*self.hypotheses, *self.goals[goal].premises):
+            for last in [name for name in order if name in self.rests_on(formula)][-1:]:
+                names = {"A": (*GAUGES, "A", "B"), "x": ("x_min", "x", "y")}.get(last, (last,))
+                found += not any(self.bounds(last, name, formula) for name in names)
+        return found
 
     @cached_property
     def gauges(self) -> list[str]:
@@ -247,7 +263,7 @@ class _Decoder:
         return shaped
 
     def _scale(self, name: str) -> Array:
-        return _against(abs(_nonzero(self.genes[f"{name}:scale"])), self.genes[name])
+        return _against(abs(self.genes[f"{name}:scale"]), self.genes[name])
 
     def _game(self) -> dict[str, Array]:
         game = {"A": self._shaped("A")}
@@ -258,7 +274,11 @@ class _Decoder:
         gene = abs(_nonzero(self.genes["A:scale"]))
         limits = [(LOWER, gene * 0, np.ones(1, bool)), *self._limits("A", self.plan.gauge)]
         factor = self._between(gene, limits) / abs(_nonzero(gauge))
-        return {name: matrix * _against(factor, matrix) for name, matrix in game.items()}
+        return {name: self._limited("A", name, matrix * _against(factor, matrix)) for name, matrix in game.items()}
+
+    def _limited(self, unknown: str, name: str, gene: Array) -> Array:
+        limits = list(self._limits(unknown, name))
+        return self._between(gene, limits) if limits else gene
 
     def _strategy(self, name: str) -> Array:
         share = random_games.normalised(self.genes[name])
@@ -290,7 +310,6 @@ class _Decoder:
             values = {name: self.genes[name] * self._scale(name)}
         else:
             gene = self._shaped(name) * self._scale(name) if self.space.needs.domains[name] else self.genes[name]
-            limits = list(self._limits(name, name))
-            values = {name: self._between(gene, limits) if limits else gene}
+            values = {name: self._limited(name, name, gene)}
         self.leaves |= {key: self._lifted(value) for key, value in values.items()}
         self.placed.add(name)
