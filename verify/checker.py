@@ -152,7 +152,7 @@ def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any],
         if not all(0 < grid - sum(low[j] for j in own) < sum(width[j] for j in own) for own in players):
             continue  # the box meets the region in its rim at most, which other boxes cover
         afford(work := work + len(values) * max(degrees) + 500, 0, len(values) * len(stack) // 2)
-        if type(entry := next(entries, "")) is int:
+        if type(entry := next(entries, None)) is int:
             require(entry in axes and width[entry] > 1, "a split names no side that can be halved")
             width, (first, second) = [w >> (j == entry) for j, w in enumerate(width)], halves(values, degrees, entry)
             middle = [a + width[j] * (j == entry) for j, a in enumerate(low)]
@@ -174,7 +174,7 @@ def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any],
         else:
             require(type(entry) is list and all(type(mu) is int for mu in entry), "the boxes do not cover the region")
             added, fine = [0], lcm(*filter(None, degrees))  # mu s + nu (s^2 - sum of width^2 / 4), with s = sum t - 1
-            for own, mu, nu in zip(players, entry[::2], entry[1::2], strict=True):
+            for own, mu, nu in zip(players, entry[::2], entry[1::2], strict=True):  # type: ignore[index]
                 require(nu == 0 or (nu > 0 and all(degrees[j] <= 1 for j in own)), "a multiplier of s^2 is not allowed")
                 sums, one = [(sum(low[j] for j in own) - grid) * fine], grid * fine  # s counts in units of 1 / one
                 for steps in (range(0, width[j] * fine + 1, width[j] * fine // degrees[j]) for j in own if degrees[j]):

@@ -20,7 +20,27 @@ from verify.dynamics.rules import rule_from
 
 TESTS = runpy.run_path(str(Path(__file__).parents[1] / "test_certificates.py"))
 SEEDS = [TESTS["_valid"](name) for name in TESTS["ALL"]]
-ODD = [None, True, -1, 0, 1, 2, 10**40, 0.5, "", "0", "1", "-1", "1/2", "patch", [], {}, [0], [0, 0], {"apart": [0, 1]}]
+ODD = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    10**40,
+    0.5,
+    "",
+    "0",
+    "1",
+    "-1",
+    "1/2",
+    "patch",
+    [],
+    {},
+    [0, 0],
+    [0] * 4,
+    {"apart": [0, 1]},
+]
 ODD += ["9" * 4000, "1/" + "9" * 4000, "vertex", "box-tree", "convexity", "zero-sum", "maximum", "minimum"]
 WORDS = (
     "det|dh|d1|d9|c|eps|x[1]|A[j, 2]|(|)|+|-|*|/|**|<|==|,|0|1|99|exp(|log(|sqrt(|sum(|min(| for j in rows| if |not "

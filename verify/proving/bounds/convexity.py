@@ -9,8 +9,8 @@ from verify.proving.bounds.budget import Budget
 from verify.proving.bounds.rounding import snap
 from verify.proving.bounds.search import Search
 
-#: With fewer actions in play at the minimum, boxes are quicker.
-LEAST_SUPPORT = 3
+#: At a vertex, boxes are quicker.
+LEAST_SUPPORT = 2
 #: How far the patch reaches from the minimum, as a share of the region.
 REACHES = tuple(Fraction(k, 64) for k in (64, 48, 32, 24, 16, 12, 8, 4, 2, 1))
 

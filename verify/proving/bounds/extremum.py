@@ -12,7 +12,7 @@ from verify.proving.bounds.certificates import game_table, texts
 from verify.proving.bounds.convexity import convex_patch
 from verify.proving.bounds.problem import Problem, strategies, within_limits
 from verify.proving.bounds.rounding import floor_to, short_point
-from verify.proving.bounds.search import Search
+from verify.proving.bounds.search import SMALL_FACE, Search
 from verify.proving.bounds.vertices import least_vertex
 
 #: The checker reads no longer numbers.
@@ -106,10 +106,11 @@ class _Tree:
 
     def _polynomial(self) -> None:
         search = self.search
-        size = FIRST_BOXES * search.cost()
+        later = FIRST_BOXES * search.cost()
+        size = 0 if len(search.land.root) <= SMALL_FACE else later  # with few actions a patch is cheap: try it at once
         while not search.run(self._target, self.budget, size) and search.operations >= size:
-            size *= 8
-            if search.root.apart and size <= 8 * FIRST_BOXES * search.cost():
+            size = max(8 * size, later)
+            if search.root.apart and size <= 8 * later:
                 continue  # a patch costs work on all actions, and boxes on a face are cheap
             needed = self.sign + Fraction(self._target(search.value)) * search.land.scale
             needed = needed if self.against is None else self.sign * self.against
