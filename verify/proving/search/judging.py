@@ -230,9 +230,9 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
         read = read_case(bare(statement), case, expr)
         with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
             scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
-            has_value = scene.over(has_value(expr), indices) > 0
+            exists = scene.over(has_value(expr), indices) > 0
             values = scene.over(expr, indices)
-            return plain(np.where(has_value, values, None if values.dtype == object else 0.0)[0])
+            return plain(np.where(exists, values, None if values.dtype == object else 0.0)[0])
     except UnsupportedError as error:
         raise InputError(f"cannot evaluate {to_text(expr)}: {error}") from None
 

@@ -212,7 +212,7 @@ class Sampler:
 
     def score(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
         space, count = self.space, count_of(genes)
-        scene = Guide(self.statement, Floats(), plan.n, plan.m, plan.t, space.decode(plan, genes, False))
+        scene = space.decode(plan, genes, False)
 
         def margin(formula: Expr) -> np.ndarray:
             return np.broadcast_to(scene.over(careful(formula)), count)

@@ -239,7 +239,7 @@ class _Run:
     def finish(self) -> Search:
         space, found = self.sampler.space, {}
         for role, (_, plan, genes) in self.best.items():
-            judgement = judge(self.statement, space.witness(plan, space.decode(plan, genes, True), 0))
+            judgement = judge(self.statement, space.witness(plan, genes))
             found |= {role: judgement} if judgement.status != UNCLEAR and not self.result.counterexample else {}
         unsupported = "" if found or self.result.example else self.obstacle
         return replace(self.result, confirmed=len(self.confirmed), unsupported=unsupported, **found)

@@ -9,7 +9,7 @@ import numpy as np
 from verify.errors import InputError
 from verify.games.random_games import rounded
 from verify.proving.search.cases import Witness, read_case
-from verify.proving.search.judging import OUTSIDE, Judgement, exact_scene, judge, status_of, statuses
+from verify.proving.search.judging import OUTSIDE, Judgement, judge, status_of, statuses
 from verify.proving.search.sampling import Sampler, count_of, rows
 from verify.proving.search.space import Genes, Plan, Space
 
@@ -19,12 +19,11 @@ FLOAT_WORK, EXACT_WORK = 400_000, 15_000
 
 
 def exact_statuses(space: Space, plan: Plan, genes: Genes) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    leaves = space.decode(plan, genes, True)
-    scene = exact_scene(space.statement, plan.n, plan.m, plan.t, leaves)
+    scene = space.decode(plan, genes, True)
     status = statuses(scene, count_of(genes))[0]
     for formula in space.standing:
         status[np.broadcast_to(scene.over(formula) <= 0, status.shape)] = OUTSIDE
-    return status, leaves
+    return status, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()}
 
 
 def _plainest(key: str, array: np.ndarray) -> float:
@@ -122,7 +121,7 @@ def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement
         if misses == 2:
             break
     plan, genes = fewer_actions(plan, genes)
-    witness = space.witness(plan, space.decode(plan, genes, True), 0)
+    witness = space.witness(plan, genes)
     fixed = {name.lstrip(".") for name in statement.fixed}
 
     def keeps(change: Witness) -> bool:

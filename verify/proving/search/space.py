@@ -27,7 +27,7 @@ from verify.proving.search import isolation
 from verify.proving.search.cases import Witness, at_one_point, has_value, held, leaves_of, needs
 from verify.proving.search.guide import Guide, careful
 from verify.proving.search.isolation import EQUAL, LOWER, UPPER, Bound
-from verify.proving.search.judging import bare
+from verify.proving.search.judging import bare, exact_scene
 
 Genes = dict[str, np.ndarray]
 
@@ -180,18 +180,23 @@ class Space:
         parts = (part for formula in self.statement.formulas for part in formula.walk())
         return any(part.op == "name" and part.name in ("h", "radius") for part in parts)
 
-    def decode(self, plan: Plan, genes: Genes, exact: bool) -> dict[str, Array]:
-        """The leaves of a scene."""
+    def decode(self, plan: Plan, genes: Genes, exact: bool) -> Scene:
         decoder = _Decoder(self, plan, genes, exact)
         for name in plan.order:
             decoder.place(name)
-        small = {"eps0": to_exact(np.array([EPS0]))} if exact and self.statement.claim.small_step else {}
-        return decoder.leaves | small
+        if exact and self.statement.claim.small_step:
+            return exact_scene(
+                self.statement, plan.n, plan.m, plan.t, decoder.leaves | {"eps0": to_exact(np.array([EPS0]))}
+            )
+        return decoder.scene
 
-    def witness(self, plan: Plan, leaves: Mapping[str, Array], row: int) -> Witness:
-        """One case of exact leaves, as the judge reads it."""
+    def witness(self, plan: Plan, genes: Genes) -> Witness:
+        """One sample, as the judge reads it."""
+        leaves = self.decode(plan, genes, True).leaves
         values = {
-            name: each(to_fraction, array[min(row, len(array) - 1), ...]).tolist() for name, array in leaves.items()
+            name: each(to_fraction, array[0, ...]).tolist()
+            for name, array in leaves.items()
+            if name != "eps" or "eps0" not in leaves
         }
         if "weight" in values:
             keys = ("weight", "centre", "half_width")
