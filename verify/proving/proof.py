@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from verify.claims.claim import Step
 from verify.results import PRIVATE
 
 
@@ -21,6 +22,8 @@ class CheckedStep:
     latex: str = field(metadata=PRIVATE)
     #: Each question put to the solver, as SMT-LIB; all are unsatisfiable.
     queries: tuple[str, ...] = field(default=(), metadata=PRIVATE)
+    #: The step as it was written.
+    source: Step = field(default=Step(), metadata=PRIVATE)
 
 
 @dataclass(frozen=True)
