@@ -14,6 +14,7 @@ from verify.simulation.kernels.lanes import Cell, Code, Lanes, Mask, Rows
 #: Below e^-700 a probability counts as 0. Its cumulative payoff is kept, so the action can come back.
 LEAST_LOG = -700
 FREE_NEWTON_STEPS, MOST_STEPS = 8, 400
+TANGENT_REACH = 1e-8
 
 
 class Choice(NamedTuple):
@@ -62,7 +63,9 @@ class _Regularised:
         top = code.fold(n, p.__getitem__, Lanes.at_least)
         guess = self.level[0] + code.sum(n, lambda j: self.v[j] * (self.gaps[j] - (p[j] - top)))
         code.vector_of(n, lambda j: p[j] - top, self.gaps)
-        x, w, scale = code.rows(n), code.rows(n), code.cell()
+        x, w, scale, step = code.rows(n), code.rows(n), code.cell(), code.cell()
+        # A negative power has no kink, so Newton's last step can move x along its tangent, within rounding.
+        is_smooth = self.is_power and self.exponent < 0
 
         def surplus(level: Lanes) -> tuple[Lanes, Lanes, Mask]:
             for j in code.loop(n):
@@ -70,12 +73,18 @@ class _Regularised:
                 x[j], w[j] = self._invert_power(t) if self.is_power else self._invert(t, self.logs.after(j))
             excess, mass = code.sum(n, x.__getitem__) - 1, code.sum(n, w.__getitem__)
             scale.value = 1 / mass
-            return excess, excess * scale.value, abs(excess) <= (abs(level) * mass + 4) * 1e-15
+            step.value = excess * scale.value
+            return excess, step.value, abs(excess) <= (abs(level) * mass + 4) * 1e-15 + TANGENT_REACH * bool(is_smooth)
 
         # The best action's probability lies between 1/n and 1.
         bracket = self._slope_at(sympy.Rational(1, n)), self._slope_at(sympy.S.One)
         # The misses vary smoothly, so extending them saves a Newton step.
         self.level[0] = _root(code, surplus, guess + self.misses[0] * 2 - self.misses[1], *bracket)
+        if is_smooth:
+            self.level[0] -= step.value
+            code.vector_of(n, lambda j: x[j] - w[j] * step.value, x)
+            code.vector_of(n, lambda j: evaluate(code, self.h.weight, {u: x[j]}), w)
+            scale.value = 1 / code.sum(n, w.__getitem__)
         self.misses[0], self.misses[1] = self.level[0] - guess, self.misses[0]
         return Choice(x, w, code.vector_of(n, lambda j: w[j] * scale.value, self.v), scale.value)
 
