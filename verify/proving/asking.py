@@ -44,14 +44,13 @@ def _outside(statement: Statement, game: Game | None, kind: str) -> Outcome:
         text, note = "n >= 2 and m >= 2", "a player has one action"
     elif game and ONE_POPULATION in claim.game and len(game.shape) == 2 and tuple(zip(*game.A, strict=True)) == game.B:
         note += "; being symmetric, it can be read --as one-population"
-    others = (HypothesisStatus(sentence.text, None, sentence.origin) for sentence in statement.hypotheses)
     return Outcome(
         claim.id,
         claim.title,
         NOT_APPLICABLE,
         scopes.game_text(game) if game else f"{kind} games",
         f"the hypothesis that {text} fails",
-        (HypothesisStatus(text, False, STANDING, note), *others),
+        (HypothesisStatus(text, False, STANDING, note),),
         statement,
         conclusions=claim.claim,
         kind=statement.setting.kind,
@@ -121,9 +120,11 @@ def _decide_for_game(statement: Statement, options: Options) -> Outcome:
             outcome = replace(outcome, rescaled=other)
     if failed:
         kept = tuple(sentence for sentence in statement.hypotheses if sentence.text not in failed)
-        anyway = decide(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=failed == bounds))
+        anyway = decide(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
         scope = f"without the hypotheses that fail: {anyway.scope}"
-        outcome = replace(outcome, anyway=replace(anyway, scope=scope))
+        outcome = replace(outcome, anyway=replace(anyway, scope=scope, quantities={}))
+    if bounds:  # the formula for the greatest step promises nothing at these payoffs
+        outcome = replace(outcome, quantities={k: v for k, v in outcome.quantities.items() if k != "eps_max"})
     return outcome
 
 

@@ -33,6 +33,8 @@ class Given:
         free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
         if names & {"steep", "injective"} and statement.setting.regulariser is None:
             free.add("rule")
+        if "bounded" in names:  # true of every witness, but not of every density
+            free.add("density")
         if statement.game:
             return free - {"game"}
         return free | ({"size"} if names & {"n", "m"} or any(part.indices for part in expr.walk()) else set())
@@ -94,6 +96,9 @@ class Given:
         found: dict[Sentence, tuple[bool | None, str]] = {}
         kept: list[Sentence] = []
         for sentence in blame_order(self.statement):
+            if sentence.formula == tree.name("bounded"):
+                found[sentence] = True, ""
+                continue
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
                 found[sentence] = holds, "" if holds else self._sides(sentence.formula)
                 continue

@@ -1,6 +1,7 @@
 """From the evidence on one statement to its verdict. docs/verdicts.md says what each verdict promises."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from verify.proving.outcome import WEAKEST_FIRST, Check, Finding, HypothesisStat
 from verify.proving.proof import Proof
 from verify.proving.search import Search, search
 from verify.proving.search.judging import VIOLATES, Judgement, judge
-from verify.proving.small_sizes import Sizes, size_text, small_sizes
+from verify.proving.small_sizes import size_text, small_sizes
 
 #: The confirmed samples that `tested` promises.
 ENOUGH_SAMPLES = 1000
@@ -35,11 +36,18 @@ class Options:
     prove: bool = True
 
 
-def searched(statement: Statement, options: Options) -> Search:
+@contextmanager
+def _own_work() -> Iterator[None]:
+    """The statement and the options were read before, so bad input from here on is the toolkit's own."""
     try:
+        yield
+    except InputError as error:
+        raise RuntimeError(f"a search built something malformed: {error}") from error
+
+
+def searched(statement: Statement, options: Options) -> Search:
+    with _own_work():
         return search(statement, seed=options.seed, samples=options.samples, progress=options.progress)
-    except InputError as error:  # the statement and the options were read before, so the user is not at fault
-        raise RuntimeError(f"the search built a malformed case: {error}") from error
 
 
 class Inquiry:
@@ -53,7 +61,7 @@ class Inquiry:
         self.notes: list[str] = []
         self.proof: Proof | None = None
         self.search: Search | None = None
-        self.sizes = Sizes()
+        self.false_in_general = False
 
     def outcome(self) -> Outcome:
         finding = self._finding()
@@ -123,8 +131,11 @@ class Inquiry:
     def _given(self) -> Finding | None:
         if self.statement.game or self.statement.fixed:
             self.hypotheses = self.given.hypotheses()
+        if not self.statement.game:  # one that speaks of the game only narrows it, until a contradiction is found
+            self.hypotheses = tuple(replace(status, holds=status.holds is not False) for status in self.hypotheses)
         return self._not_applicable()
 
+    @_own_work()
     def _contradiction(self) -> Finding | None:
         """The first hypothesis that contradicts those before it takes the blame."""
         self._report("looking for a contradiction")
@@ -178,15 +189,20 @@ class Inquiry:
             witness = "; ".join(equations(case.witness))
             raise RuntimeError(f"the kernel accepts a proof of {self.claim.id}, and the judge rejects it at {witness}")
 
-    def _stored_witness(self) -> Finding | None:
-        if not self.claim.witness:
-            return None
+    def _stored_case(self, statement: Statement) -> Judgement | None:
         try:
-            case = judge(self.statement, self.claim.witness)
+            return judge(statement, self.claim.witness) if self.claim.witness else None
         except InputError as error:
-            if self.options.as_filed and len(self.claim.game) < 2:
+            if self.options.as_filed and len(self.claim.game) < 2 and not (statement.game or statement.fixed):
                 raise InputError(f"the witness of {self.claim.id}: {error}") from None
-            return None  # it belongs to another class, game or rule
+            return None  # it belongs to another class, game, rule or parameter
+
+    def _stored_witness(self) -> Finding | None:
+        statement = self.statement
+        if statement.game and (case := self._stored_case(replace(statement, game=None, fixed={}))):
+            self.false_in_general = case.status == VIOLATES
+        if not (case := self._stored_case(statement)):
+            return None
         result = "it breaks the claim" if case.status == VIOLATES else f"it is no counterexample ({case.status})"
         self.checks.append(Check("stored witness", "evaluated anew from its values", result))
         return self._refuted(case) if case.status == VIOLATES else None
@@ -262,10 +278,16 @@ class Inquiry:
             problem = self._open_step() or f"it uses unproved lemmas: {', '.join(proof.unproved)}"
             self.checks.append(Check(method, "the steps in the file", problem))
         if not (proof and proof.complete):
-            if self.has_prose or not self.options.prove or (self.search and self.search.undefined):
+            if (
+                self.has_prose
+                or self.false_in_general
+                or not self.options.prove
+                or (self.search and self.search.undefined)
+            ):
                 return None
             self._report("looking for a proof")
-            proof = find_proof(self.statement)
+            with _own_work():
+                proof = find_proof(self.statement)
             if not (proof and proof.complete):
                 self.checks.append(Check("automatic proof", "from the proved claims", "none found"))
                 return None
@@ -296,7 +318,7 @@ class Inquiry:
 
     def _exactly(self) -> Finding | None:
         self._report("deciding small sizes")
-        self.sizes = sizes = small_sizes(self.statement)
+        sizes = small_sizes(self.statement)
         method, listed = "exact decision", ", ".join(map(size_text, sizes.certified))
         if sizes.judgement and sizes.judgement.status == VIOLATES:
             self.checks.append(Check(method, "written out as polynomials", "found a counterexample"))
@@ -325,6 +347,8 @@ class Inquiry:
     # Samples
 
     def _why_unproved(self) -> str:
+        if self.false_in_general:
+            return "the claim is false for other games, as its stored witness shows"
         if not self.options.prove:
             return "only this game was examined"
         if self.own_proof:
