@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from verify.language.tree import COMPARISONS, Expr, Index
 from verify.results import as_latex
@@ -10,38 +11,9 @@ _LEVEL = {"implies": 1, "or": 2, "and": 3, "not": 4, "+": 6, "-": 6, "*": 7, "/"
 _LEVEL |= dict.fromkeys((*COMPARISONS, "same", "before"), 5)
 _ATOM = 10
 
-_GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "zeta",
-        "eta",
-        "theta",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "rho",
-        "sigma",
-        "tau",
-        "phi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Sigma",
-        "Phi",
-        "Psi",
-        "Omega",
-    ]
-)
+_LETTERS = "alpha beta gamma delta zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_CAPITALS = "Gamma Delta Theta Lambda Sigma Phi Psi Omega"
+GREEK = {name: name for name in f"{_LETTERS} {_CAPITALS}".split()} | {"eps": "varepsilon", "lam": "lambda"}
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "same": "=", "before": "<"}
 _SIGNS |= {"and": r"\ \text{and}\ ", "or": r"\ \text{or}\ ", "implies": r"\ \Rightarrow\ "}
 _BINDERS = {"sum": r"\sum", "min": r"\min", "max": r"\max"}
@@ -98,9 +70,29 @@ def symbol(name: str) -> str:
     """LaTeX for a name that has none of its own: beta, a2 and gain_rate become what a reader expects."""
     name = re.sub(r"[^A-Za-z0-9_']", "", name)
     match = re.fullmatch(r"([A-Za-z]+?)_?([0-9]*)", name)
-    if match and (len(match[1]) == 1 or match[1] in _GREEK):
-        return ("\\" if match[1] in _GREEK else "") + match[1] + (f"_{{{match[2]}}}" if match[2] else "")
+    if match and (len(match[1]) == 1 or match[1] in GREEK):
+        return ("\\" + GREEK[match[1]] if match[1] in GREEK else match[1]) + (f"_{{{match[2]}}}" if match[2] else "")
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
+
+
+def _fenced(inner: str, left: str = "(", right: str = ")") -> str:
+    tall = re.search(r"\\(frac|sum|left|lim)", inner)
+    return rf"\left{left}{inner}\right{right}" if tall else left + inner + right
+
+
+def _subscripted(head: str, subscript: str) -> str:
+    """Indices join a numeric subscript, so d1 at j and k becomes d_{1,jk}."""
+    if match := re.fullmatch(r"(\\?[A-Za-z]+)_\{([0-9]+)\}", head):
+        return f"{match[1]}_{{{match[2]},{subscript}}}"
+    if " " in head:
+        return f"({head})_{{{subscript}}}"
+    return (f"{{{head}}}" if re.search(r"(?<!\\)_", head) else head) + f"_{{{subscript}}}"
+
+
+def _is_chain(links: tuple[Expr, ...]) -> bool:
+    """Whether these are the links of a <= b < c, with sides that need no brackets."""
+    plain = all(link.op in COMPARISONS and min(map(_level, link.args)) > _LEVEL["=="] for link in links)
+    return plain and all(a.args[1] == b.args[0] for a, b in pairwise(links))
 
 
 def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
@@ -111,7 +103,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         return ("" if all(len(name) == 1 for name in names) else ",").join(names)
 
     def bracketed(part: Expr) -> str:
-        return rf"\left({visit(part)}\right)"
+        return _fenced(visit(part))
 
     def operand(part: Expr, floor: int, open_right: bool) -> str:
         """A sum reaches as far right as it can, so one that is followed by a factor needs brackets."""
@@ -119,7 +111,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         last = part
         while last.op in ("*", "neg"):
             last = last.args[-1]
-        loose = last.is_bind(*_BINDERS) and floor >= _LEVEL["*"] and not open_right
+        reaches = last.is_bind(*_BINDERS) or last.is_call("limit") or (last.is_call("diff") and last.args[0].args != ())
+        loose = reaches and floor >= _LEVEL["*"] and not open_right
         loose |= part.is_bind("all", "any")
         return visit(part) if (_level(part) >= floor or fraction) and not loose else bracketed(part)
 
@@ -129,8 +122,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         if part.name in _BINDERS:
             return f"{_BINDERS[part.name]}_{{{under}}} {operand(part.args[0], _LEVEL['*'], True)}"
         if part.name in ("all", "any"):
-            return rf"{visit(part.args[0])}\ \text{{for {'all' if part.name == 'all' else 'some'}}}\ {under}"
-        return (r"\det" if part.name == "det" else "") + rf"\left[{visit(part.args[0])}\right]_{{{under}}}"
+            return rf"{operand(part.args[0], 0, True)}\ \text{{for {'all' if part.name == 'all' else 'some'}}}\ {under}"
+        return (r"\det" if part.name == "det" else "") + _fenced(visit(part.args[0]), "[", "]") + f"_{{{under}}}"
 
     def function(part: Expr) -> str:
         args = [visit(arg) for arg in part.args]
@@ -140,25 +133,26 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             case "sqrt", [a]:
                 return rf"\sqrt{{{a}}}"
             case "indicator", [a]:
-                return rf"\left[{a}\right]"
+                return _fenced(a, "[", "]")
             case "E", [a]:
-                return rf"\mathbb{{E}}\left[{a}\right]"
+                return r"\mathbb{E}" + _fenced(a, "[", "]")
+            case "diff", [a, b] if not part.args[0].args:
+                return rf"\frac{{\partial {a}}}{{\partial {b}}}"
             case "diff", [_, b]:
                 return rf"\frac{{\partial}}{{\partial {b}}} {operand(part.args[0], _ATOM, False)}"
-            case "limit", [a]:
-                return rf"\lim_{{t \to \infty}} {a}"
+            case "limit", [_]:
+                return rf"\lim_{{t \to \infty}} {operand(part.args[0], _LEVEL['*'], True)}"
             case word, [a] if word in _WORDS:
-                return rf"\left({a}\right)\ \text{{{_WORDS[word]}}}"
+                return rf"{_fenced(a)}\ \text{{{_WORDS[word]}}}"
         head = f"\\{part.name}" if part.name in ("exp", "log", "min", "max") else symbol(part.name)
-        return head + r"\left(" + ", ".join(args) + r"\right)"
+        return head + _fenced(", ".join(args))
 
     def visit(part: Expr) -> str:
         if part.op == "num":
             return as_latex(part.value)
         if part.op == "name":
             head = symbols.get(part.name) or symbol(part.name)
-            head = f"{{{head}}}" if part.indices and "_" in head else head
-            return head + (f"_{{{subscripts(part.indices)}}}" if part.indices else "")
+            return _subscripted(head, subscripts(part.indices)) if part.indices else head
         if part.op in ("same", "before"):
             return f" {_SIGNS[part.op]} ".join(symbol(_index(index)) for index in part.indices)
         if part.op in ("bind", "call"):
@@ -168,11 +162,16 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         if part.op == "^":
             base = part.args[0]
             simple = _level(base) == _ATOM and (base.op in ("name", "num") or base.is_call("abs"))
-            return f"{{{visit(base) if simple else bracketed(base)}}}^{{{visit(part.args[1])}}}"
+            shown = visit(base)
+            simple &= base.op == "call" or not re.search("[ ^]", shown)
+            return f"{shown if simple else _fenced(shown)}^{{{visit(part.args[1])}}}"
+        if part.op == "and" and part.args and _is_chain(part.args):
+            links = [visit(link).removeprefix(visit(link.args[0])) for link in part.args[1:]]
+            return visit(part.args[0]) + "".join(links)
         floors = _floors(part) if part.op != "neg" else [_LEVEL["*"]]
         last = len(part.args) - 1
         parts = [
-            rf"\left[{visit(arg)}\right]"  # a formula among numbers is 1 when true and 0 when false
+            _fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false
             if _level(arg) <= _LEVEL["=="] < _LEVEL[part.op]
             else bracketed(arg)
             if arg.op == "neg" and i > 0 and _LEVEL[part.op] > _LEVEL["=="]
@@ -182,7 +181,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         if part.op in ("neg", "not"):
             return ("-" if part.op == "neg" else r"\text{not}\ ") + parts[0]
         if part.op == "*":
-            return (r" \cdot " if parts[1].lstrip("{")[0].isdigit() or part.args[1].op == "num" else r"\, ").join(parts)
+            # Without a dot, 2 * 3 would read as 23, and 2 * (1/2) as two and a half.
+            return (r" \cdot " if re.match(r"(\\frac\{)?[0-9]", parts[1]) else r"\, ").join(parts)
         return f" {_SIGNS.get(part.op, part.op)} ".join(parts) or rf"\text{{{str(part.op == 'and').lower()}}}"
 
     return visit(expr)

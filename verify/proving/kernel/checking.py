@@ -136,7 +136,9 @@ class _Checker:
         self.shown.append((step.name, goal))
         text = step.show or to_text(goal)
         latex = self.statement.latex(step.show) if step.show else ""
-        return CheckedStep(text, step.by, step.use, step.note, not problem, problem, latex, tuple(context.queries), step)
+        return CheckedStep(
+            text, step.by, step.use, step.note, not problem, problem, latex, tuple(context.queries), step
+        )
 
     def _has_value(self, goal: Expr) -> None:
         self.context.known = [formula for _, formula in self.shown] + [goal]
