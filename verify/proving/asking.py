@@ -7,7 +7,7 @@ from typing import Any
 
 from verify import exact
 from verify.claims.catalogue import builtin_claim
-from verify.claims.claim import NOT_APPLICABLE, REFUTED, Claim
+from verify.claims.claim import NOT_APPLICABLE, Claim
 from verify.claims.statement import ANY_REGULARISER, STANDING, Statement, statements
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
@@ -18,7 +18,7 @@ from verify.proving.given import payoff_bounds
 from verify.proving.outcome import HOLDING, HypothesisStatus, Outcome
 from verify.proving.search.judging import Enclosure
 from verify.proving.search.searching import MAX_SAMPLES
-from verify.proving.tuning import dropped, tuned, with_variable
+from verify.proving.tuning import tuned, with_dropped, with_variable
 from verify.proving.verdicts import Options, Progress, decide, weakest
 
 
@@ -56,6 +56,14 @@ def _outside(statement: Statement, game: Game | None, kind: str) -> Outcome:
         kind=statement.setting.kind,
         rule=scopes.rule_name(statement),
     )
+
+
+def _with_rule(claim: Claim, rule: Any) -> Claim:
+    """The same claim, if the rule is its own."""
+    if rule is None or not claim.game:
+        return claim
+    own, other = (None if str(name).lower() == ANY_REGULARISER else rule_from(name) for name in (claim.rule, rule))
+    return claim if own == other else replace(claim, rule=rule)
 
 
 def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:
@@ -163,10 +171,7 @@ def ask(
         progress,
     )
     filed, kind = claim, kind and game_kind(kind)
-    if rule is not None and claim.game:
-        general = str(claim.rule).lower() == ANY_REGULARISER, str(rule).lower() == ANY_REGULARISER
-        if general[0] != general[1] or (not general[0] and rule_from(rule) != rule_from(claim.rule)):
-            claim = replace(claim, rule=rule)
+    claim = _with_rule(claim, rule)
     if best is not None:
         claim = with_variable(claim, best)
     if game is not None:
@@ -195,12 +200,8 @@ def ask(
         outcome = (_decide_rescaled if rescale else _decide_for_game)(chosen, options)
     else:
         outcome = weakest(choices, options)
-    if drop_each and outcome.verdict in (REFUTED, NOT_APPLICABLE):
-        outcome = replace(
-            outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}.")
-        )
-    elif drop_each:
-        outcome = replace(outcome, dropped=dropped(choices, options))
+    if drop_each:
+        outcome = with_dropped(outcome, choices, options)
     unused = [
         f"The claim does not depend on {name}, so its value plays no part."
         for name in parameters

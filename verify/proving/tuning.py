@@ -1,23 +1,24 @@
 """`--best` and `--drop-each`: the same claim with one constant moved, or one hypothesis left out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
-from verify.claims.claim import PROVED, REFUTED, Claim
+from verify.claims.claim import NOT_APPLICABLE, PROVED, REFUTED, Claim
 from verify.claims.statement import STANDING, Statement
 from verify.errors import InputError, excerpt, suggestion
 from verify.language import tree
 from verify.language.parser import parse
 from verify.proving.given import Given, met, payoff_bounds
-from verify.proving.outcome import Best, Dropped
+from verify.proving.outcome import Best, Dropped, Outcome
 from verify.proving.search.judging import VIOLATES, Judgement, judge
-from verify.proving.verdicts import Inquiry, Options, searched, weakest
+from verify.proving.verdicts import Inquiry, Options, decide, searched, weakest
 
 #: The relative distance at which a value that holds and one that fails are close enough.
 TOLERANCE = Fraction(1, 10**6)
-SEARCHES, HALVINGS = 16, 5
+SEARCHES, HALVINGS = 16, 4
 #: How far to step back from a value that fails, as multiples of that value.
 _RETREATS = (
     Fraction(1, 20),
@@ -111,7 +112,7 @@ class _Tuner:
 
     def _retreats(self, value: Fraction) -> Iterator[Fraction]:
         near = Fraction(0)
-        for share in _RETREATS:
+        for share in _RETREATS[1:5]:  # a proof that fails is slow, so few values are tried
             far = share * (abs(value) or 1)
             yield simplest(value - self.sign * near, value - self.sign * far) if near or value else -self.sign * far
             near = far * (1 + TOLERANCE)
@@ -189,12 +190,26 @@ def _without(statement: Statement, text: str) -> Statement:
     return replace(statement, claim=replace(statement.claim, witness=witness), hypotheses=kept)
 
 
-def dropped(choices: Sequence[Statement], options: Options) -> tuple[Dropped, ...]:
-    """Each hypothesis that the file gives, and the payoff bound. The rest say what the names mean."""
+def _refutes(statement: Statement, witness: Mapping[str, Any]) -> bool:
+    try:
+        return judge(statement, witness).status == VIOLATES
+    except InputError:  # it lacks a value that only the dropped hypothesis speaks of
+        return False
+
+
+def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Options) -> Outcome:
+    """Drops each hypothesis that the file gives, and the payoff bound. The rest say what the names mean."""
+    if outcome.verdict in (REFUTED, NOT_APPLICABLE):
+        return replace(outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}."))
     texts = [h.text for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
-    found = []
+    found, options = [], replace(options, as_filed=False)
     for text in dict.fromkeys(texts):
-        outcome = weakest([_without(statement, text) for statement in choices], replace(options, as_filed=False))
-        needed = {REFUTED: True, PROVED: False}.get(outcome.verdict)
-        found.append(Dropped(text, needed, outcome.verdict, outcome.witness or outcome.undefined_at))
-    return tuple(found)
+        without = weakest([_without(statement, text) for statement in choices], options)
+        whole = next(statement for statement in choices if statement.setting == without.statement.setting)
+        if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
+            if outcome.verdict == PROVED:
+                raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")
+            return decide(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
+        needed = {REFUTED: True, PROVED: False}.get(without.verdict)
+        found.append(Dropped(text, needed, without.verdict, without.witness or without.undefined_at))
+    return replace(outcome, dropped=tuple(found))
