@@ -157,6 +157,12 @@ def ask(
     """The outcome of a claim. A parameter that is left out means all its admissible values."""
     if require not in (None, *HOLDING):
         raise InputError(f"--require takes {', '.join(HOLDING)}, not {excerpt(require)}")
+    if claim.experiment and (rescale or drop_each or best is not None or certificate is not None):
+        raise InputError(f"{claim.id} is an experiment, so it takes no --rescale, --drop-each, --best or --certificate")
+    if claim.experiment and game is not None:
+        from verify.proving.experiments import with_game
+
+        claim, game, kind = with_game(claim, game, kind), None, None
     if not claim.game and (game is not None or kind):
         raise InputError(f"{claim.id} is about numbers alone, so it takes no game")
     if rescale and game is None:

@@ -102,7 +102,9 @@ class Inquiry:
         if self.claim.experiment:
             from verify.proving.experiments import run_experiment
 
-            return run_experiment(self.statement, self.options.seed)
+            finding = run_experiment(self.statement, self.options.seed, self.options.samples)
+            self.hypotheses, self.search = finding.details.hypotheses, Search(confirmed=finding.details.confirmed)
+            return finding
         return (
             self._given()
             or self._stored_witness()
