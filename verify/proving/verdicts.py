@@ -313,7 +313,25 @@ class Inquiry:
         """One game on its whole region. This is the place for any further way to certify one game."""
         if not self.statement.game or self.has_prose:
             return None
-        return self._exactly()
+        return self._by_bounds() or self._exactly()
+
+    def _by_bounds(self) -> Finding | None:
+        if not all(status.holds for status in self.hypotheses) or (self.search and self.search.undefined):
+            return None
+        from verify.proving.one_game import certify_for_game
+
+        self._report("bounding the claim for this game")
+        found, method = certify_for_game(self.statement), "bounds for this game"
+        if found.judgement and found.judgement.status == VIOLATES:
+            self.checks.append(Check(method, "at the point where a bound fails", "found a counterexample"))
+            return self._refuted(found.judgement)
+        if found.judgement:
+            return self._no_value(found.judgement)
+        if not found.holds:
+            self.checks.append(Check(method, found.stopped, "not reached"))
+            return None
+        self.checks.append(Check(method, found.grounds, "holds on the whole region"))
+        return Finding(CERTIFIED, scopes.scope(self.statement), self._why_unproved(), details=found)
 
     def _small_sizes(self) -> Finding | None:
         return None if self.statement.game or self.has_prose else self._exactly()

@@ -42,3 +42,16 @@ class Budget:
         self.interrupted = True
         if self.parent:
             self.parent.interrupt()
+
+
+class Allowance(Budget):
+    """A limit of work instead of time, so that an answer repeats: `left` never falls, and each search stops when the
+    estimate of its exact check, which counts operations, reaches it.
+    """
+
+    @property
+    def left(self) -> float:
+        return 0.0 if self.interrupted else self.deadline
+
+    def share(self, part: float) -> Budget:
+        return Allowance(part * self.left, self)
