@@ -23,10 +23,12 @@ def rounded(values: np.ndarray, digits: Any) -> np.ndarray:
     return np.round(values / unit) * unit
 
 
-def _mixed(rng: np.random.Generator, options: list[tuple[float, np.ndarray]]) -> np.ndarray:
-    """For each sample one of the options, by their weights."""
+def _mixed(rng: np.random.Generator, options: list[tuple[float, np.ndarray]], style: Any = None) -> np.ndarray:
+    """For each sample one of the options, by their weights. `style` replaces the uniform numbers that pick them."""
     weights, arrays = zip(*options, strict=True)
-    picks = rng.choice(len(arrays), len(arrays[0]), p=np.array(weights) / sum(weights))
+    picks = np.searchsorted(
+        np.cumsum(weights)[:-1] / sum(weights), rng.random(len(arrays[0])) if style is None else style
+    )
     return np.stack(arrays)[picks, np.arange(len(picks))]
 
 
@@ -61,6 +63,13 @@ def _blocks(rng: np.random.Generator, count: int, shape: tuple[int, ...], padded
     return small[tuple(where)]
 
 
+def _lone(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.ndarray:
+    """One entry of 1 or -1 among the first two actions."""
+    array = np.zeros((count, *shape))
+    array[np.arange(count), *rng.integers(2, size=(len(shape), count))] = rng.choice([-1, 1], count)
+    return array
+
+
 def _structured(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.ndarray:
     """Small integers that depend on j - k alone: the identity, cycles, triangles, checkerboards and their sums."""
     grid = np.indices(shape)
@@ -72,8 +81,8 @@ def _structured(rng: np.random.Generator, count: int, shape: tuple[int, ...]) ->
     return np.tensordot(weights, patterns, 1)
 
 
-def entries(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.ndarray:
-    """`count` raw arrays of short decimals. Large ones are mostly structured."""
+def entries(rng: np.random.Generator, count: int, shape: tuple[int, ...], style: Any = None) -> np.ndarray:
+    """`count` raw arrays of short decimals. Large ones are mostly structured. Equal styles give arrays of one sort."""
     full, each = (count, *shape), (count, *[1] * len(shape))
     generic = 1 if max(shape) <= 10 else 0.1
     uniform = np.round(rng.uniform(-1, 1, full), 2)
@@ -86,6 +95,7 @@ def entries(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.
             (generic, rng.choice([-1.0, 1.0], full)),
             (generic, rng.integers(-3, 4, full).astype(float)),
             (generic, np.sign(uniform) * (rng.random(full) < 2 / np.prod(shape))),
+            (1.5, _lone(rng, count, shape)),
             (2 * generic, uniform),
             (generic, rounded(uniform * 10 ** (-6 * rng.random(full)), 2)),
             (generic / 2, np.where(blocks == 0, uniform * 10.0 ** -rng.integers(1, 7, each), blocks)),
@@ -93,6 +103,7 @@ def entries(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> np.
             (1.5, _blocks(rng, count, shape, True)),
             (2, _structured(rng, count, shape)),
         ],
+        style,
     )
 
 

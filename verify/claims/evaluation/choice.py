@@ -4,7 +4,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from verify.claims.evaluation.evaluator import Evaluator
-from verify.claims.evaluation.exact import NAN, ONE, Exact, each, midpoint
+from verify.claims.evaluation.exact import ONE, Exact, each, midpoint
 from verify.claims.evaluation.floats import Floats, pair
 from verify.claims.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.claims.vocabulary import Vocabulary
@@ -70,4 +70,4 @@ def _enclosure(vocabulary: Vocabulary, numbers: Exact, p: Array, guess: Array) -
     low, high = each(midpoint, g - reach), each(numbers.lesser, each(midpoint, g + reach), ONE)
     holds = (numbers.compare(">", slope - spread, at(low)) > 0) & (low > 0)
     holds &= (numbers.compare(">", at(high), slope + spread) > 0) | (high == 1)
-    return np.where(holds.all(axis=-1, keepdims=True), each(numbers.either, low, high), NAN)
+    return np.where(holds.all(axis=-1, keepdims=True), each(numbers.either, low, high), numbers.missing())

@@ -47,6 +47,10 @@ class Evaluator:
             self._arrays[name] = self._compute_array(name)
         return self._arrays[name]
 
+    def remember(self, arrays: Mapping[str, Array]) -> None:
+        """Take over arrays that another evaluator computed from the same leaves."""
+        self._arrays.update(arrays)
+
     def _compute_array(self, name: str) -> Array:
         definition = self.vocabulary[name].definition
         if definition is not None:

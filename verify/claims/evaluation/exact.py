@@ -60,7 +60,7 @@ def _inverse(rows: list[list[Any]]) -> list[Any]:
 def _eigenvalues(rows: list[list[Any]]) -> list[Any]:
     if any(type(entry) is not fmpq for row in rows for entry in row) or fmpq_mat(rows) != fmpq_mat(rows).transpose():
         return [NAN] * len(rows)
-    polynomial = fmpq_mat(rows).charpoly()
+    polynomial: Any = fmpq_mat(rows).charpoly()
     rational = [root for root, _ in polynomial.roots()]
     # The balls are disjoint, and each holds one distinct root.
     balls = sorted(((z.real, times) for z, times in polynomial.complex_roots()), key=lambda pair: pair[0].mid())
@@ -172,7 +172,7 @@ class Exact(Numbers):
         return may_hold.astype(float) - may_fail
 
     def choose(self, truth: Array, a: Array, b: Array) -> Array:
-        chosen = np.where(truth > 0, a, b)
+        chosen: Array = np.where(truth > 0, a, b)
         if (truth == 0).any():
             truth, a, b = np.broadcast_arrays(truth, a, b)
             chosen[truth == 0] = each(self.either, a[truth == 0], b[truth == 0])

@@ -37,7 +37,7 @@ class Floats(Numbers):
     limit = 4_000_000
 
     def constant(self, value: Fraction | int) -> Array:
-        return pair(np.array([float(value) if abs(value) < 1e308 else np.nan]))
+        return pair(np.array([float(value) if abs(Fraction(value)) < 1e308 else np.nan]))
 
     def neg(self, a: Array) -> Array:
         return -a.conj()

@@ -52,7 +52,8 @@ class Germ:
         terms = [ZERO] * (len(self.terms) + len(other.terms) - 1)
         for i, p in enumerate(self.terms):
             for j, q in enumerate(other.terms):
-                terms[i + j] += p * q
+                # An exact 0 times a ball is a ball, which would spread to coefficients that must cancel exactly.
+                terms[i + j] += ZERO if (term := p * q) == 0 else term
         return Germ(self.low + other.low, terms, self.steps)
 
     def __neg__(self) -> Germ:

@@ -201,7 +201,10 @@ def held(statement: Statement) -> Witness:
 def _sizes(given: Witness, wanted: Needs, kind: str) -> dict[str, int]:
     """Each size as stated, or as the first array that has it shows."""
     found = {size: given[size] for size in wanted.sizes if size in given}
-    for name, domains in wanted.domains.items():
+    shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if kind else {}
+    if kind == ONE_POPULATION:
+        shown["start"] = (ROWS,)
+    for name, domains in {**wanted.domains, **shown}.items():
         for domain, length in zip(domains, leading_shape(given.get(name)), strict=False):
             if domain in (ROWS, COLS):
                 found.setdefault("n" if domain == ROWS else "m", length)
@@ -240,6 +243,8 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         statement = with_regulariser(statement, witness["regulariser"])
     elif "regulariser" in case and statement.setting.regulariser != _rule(str(case["regulariser"])).regulariser:
         raise InputError("the witness has another regulariser than the claim")
+    if statement.setting.kind and "start" in case and "x" not in case and "x" in needs(statement, *extra).keys:
+        extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
     wanted, kind, fixed = needs(statement, *extra), statement.setting.kind, held(statement)
     names = {**{key: key for key in KEYS}, **{name[1:]: name for name in statement.vocabulary.variables}}
     names |= {**{size: size for size in wanted.sizes}, **wanted.keys}
@@ -290,7 +295,7 @@ def leaves_of(values: Witness) -> dict[str, Array]:
     def flat(payoffs: Any) -> list[Fraction]:
         return [entry for part in payoffs for entry in (part if is_list(part) else [part])]
 
-    plain = {name: flat(value) if name == "start" else value for name, value in values.items() if name != "t"}
+    plain: Witness = {name: flat(value) if name == "start" else value for name, value in values.items() if name != "t"}
     for key in ("weight", "centre", "half_width") if "density" in plain else ():
         plain[key] = [flat(box[key]) if key == "centre" else box[key] for box in plain["density"]]
     return {name: each(to_fmpq, np.array([value], dtype=object)) for name, value in plain.items() if name != "density"}

@@ -119,10 +119,11 @@ def exact_scene(statement: Statement, n: int, m: int, t: int, leaves: Mapping[st
     return Scene(statement, Germs(), n, m, t, {**leaves, "eps": Germs().step(leaves["eps0"])})
 
 
-def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int]:
+def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int, Scene]:
     with ctx.workprec(precision), np.errstate(all="ignore"):
-        (status,), (position,) = statuses(exact_scene(case.statement, case.n, case.m, case.t, case.leaves))
-    return status, position
+        scene = exact_scene(case.statement, case.n, case.m, case.t, case.leaves)
+        (status,), (position,) = statuses(scene)
+    return status, position, scene
 
 
 def _comparisons(scene: Scene, formula: Expr, fails: bool) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -206,12 +207,13 @@ def judge(statement: Statement, case: Mapping[str, Any]) -> Judgement:
         )
         for limit, precision in tries:
             read = read_case(statement, {**case, **limit})
-            status, position = status_of(read, precision)
+            status, position, scene = status_of(read, precision)
             if status != UNCLEAR:
                 break
         with ctx.workprec(precision), np.errstate(all="ignore"):
-            shown = {**read.leaves, "eps": read.leaves["eps0"]} if "eps0" in read.leaves else read.leaves
-            scene = Scene(read.statement, Exact(), read.n, read.m, read.t, shown)
+            if "eps0" in read.leaves:
+                at_limit = {**read.leaves, "eps": read.leaves["eps0"]}
+                scene = Scene(read.statement, Exact(), read.n, read.m, read.t, at_limit)
             return _explained(scene, read, status, position)
     except UnsupportedError as error:
         return Judgement(UNCLEAR, dict(case), reason=str(error))

@@ -86,6 +86,11 @@ class Sampler:
         cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
         return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
 
+    def exact_cost(self, plan: Plan) -> int:
+        """Exact numbers grow longer with the size, and a germ holds many of them."""
+        growth = max(1, (plan.n + plan.m) // 16) if self.statement.setting.kind else 1
+        return self.cost(plan) * growth * (25 if self.statement.claim.small_step else 1)
+
     def overhead(self, plan: Plan) -> int:
         """The cost of a batch of no samples, in the same unit."""
         return 1500 * (len(self._nodes) * self._frames(plan) + 60)
@@ -152,7 +157,8 @@ class Sampler:
             order=self._order(goal, shuffled=turn > 3 and rng.random() < 0.5),
             goal=goal,
             gauge=str(rng.choice(space.gauges)) if "A" in space.unknowns else "",
-            inside=turn < len(USUAL_SIZES) or rng.random() < 0.8,
+            roomy=turn < len(USUAL_SIZES) or rng.random() < 0.8,
+            inside=turn % 4 != 1,
             hostile=turn > 3 and rng.random() < 0.25,
         )
 
@@ -167,19 +173,26 @@ class Sampler:
 
     def draw(self, plan: Plan, count: int) -> Genes:
         rng, genes = self.rng, {}
+        # In some samples all arrays are of one sort, and both players stand alike, as in many extreme cases.
+        alike, style = rng.random(count) < 0.4, rng.random(count)
+        plain = alike & (rng.random(count) < 0.4)
         for key, domains in self.space.layout(plan).items():
             name, _, role = key.partition(":")
             shape = self.space.shape(domains, plan)
             if role == "family":
                 odds = self._families(plan, name) ** 2 + 0.005
                 odds[0] *= 4
-                genes[key] = rng.choice(len(odds), count, p=odds / odds.sum()).astype(float)
+                genes[key] = rng.choice(len(odds), count, p=odds / odds.sum()) * ~plain * 1.0
             elif role == "along":
-                genes[key] = rng.choice([0.0, 0.0, 1.0, -1.0], count)
+                genes[key] = rng.choice([0.0, 0.0, 0.0, 1.0, -1.0], count)
             elif name in ("x", "y"):
                 genes[key] = random_games.weights(rng, count, *shape)
+                if name == "y" and plan.n == plan.m:
+                    genes["y"][alike] = genes["x"][alike]
+            elif shape:
+                genes[key] = random_games.entries(rng, count, shape, np.where(alike, style, rng.random(count)))
             else:
-                genes[key] = random_games.entries(rng, count, shape) if shape else random_games.scalars(rng, count)
+                genes[key] = random_games.scalars(rng, count)
             if key == "start" or (key.startswith("centre") and shape):
                 genes[key] *= rng.random((count, 1)) < (0.7 if key != "centre1" else 1)
             elif role == "scale" and (name == "start" or name.startswith("centre")):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import ctx
@@ -29,7 +29,7 @@ from verify.proving.search.space import Genes, Plan, Space
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
-MAX_SAMPLES = 1_000_000
+MAX_SAMPLES, MAX_EFFORT = 1_000_000, 50
 QUICK_EFFORT, QUICK_SAMPLES = 0.08, 20
 #: Budgets at effort 1, in the unit of `Sampler.cost`. Work is counted and never timed, so a seed gives one answer.
 EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
@@ -64,8 +64,13 @@ class Batch(NamedTuple):
     scores: Scores
 
 
+def _merged(batches: list[Batch]) -> Batch:
+    scores = Scores(*map(np.concatenate, zip(*(batch.scores for batch in batches), strict=True)))
+    return Batch(batches[0].plan, joined(*(batch.genes for batch in batches)), scores)
+
+
 class _Refuted(Exception):
-    pass
+    """Ends a search at its first counterexample."""
 
 
 def _closeness(margin: np.ndarray) -> np.ndarray:
@@ -165,8 +170,7 @@ class _Run:
                 while self.work < until:
                     children = self.sampler.mutated(elite.plan, elite.genes, min(256, self._width(elite.plan)))
                     if (scores := self.look(elite.plan, children)) is not None:
-                        both = Scores(*map(np.concatenate, zip(elite.scores, scores, strict=True)))
-                        alive[i] = elite = self._elite(Batch(elite.plan, joined(elite.genes, children), both))
+                        alive[i] = elite = self._elite(_merged([elite, Batch(elite.plan, children, scores)]))
             alive = sorted(alive, key=lambda batch: batch.scores.objective[0])[: (len(alive) + 1) // 2]
             self.report(0.3 + 0.4 * (stage + 1) / stages)
 
@@ -184,7 +188,7 @@ class _Run:
         if (status == UNCLEAR).any():
             self.obstacle = "ball arithmetic decides none of the samples"
         margin, sizes = batch.scores.margin[picks], [getattr(plan, size) for size in self.sampler.space.needs.sizes]
-        for row in np.flatnonzero(status == SATISFIES):
+        for row in np.flatnonzero(status == SATISFIES).tolist():
             if margin[row] < VACUOUS:
                 case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
                 self.confirmed.add(repr([*sizes, plan.t, case]))
@@ -195,12 +199,17 @@ class _Run:
 
     def confirm(self, samples: int) -> None:
         """First the samples that floats could not call and the tightest, then others until there are enough."""
-        rng, cost = self.sampler.rng, self.sampler.cost
-        slowness = 25 if self.statement.claim.small_step else 1
+        rng, cost = self.sampler.rng, self.sampler.exact_cost
         budget = CONFIRMING * max(self.effort, samples / SAMPLES)
-        merged = [self._merged(plan) for plan in dict.fromkeys(batch.plan for batch in self.batches)]
+        by_plan: dict[Plan, list[Batch]] = {}
+        for batch in self.batches:
+            by_plan.setdefault(batch.plan, []).append(batch)
+        merged = list(map(_merged, by_plan.values()))
         merged = sorted((b for b in merged if (b.scores.margin < VACUOUS + 5).any()), key=lambda b: cost(b.plan))
-        merged = [batch for batch in merged if cost(batch.plan) * slowness <= budget / 20] or merged[:1]
+        merged = [batch for batch in merged if cost(batch.plan) <= budget / 20] or merged[:1]
+        # When every case is dear, as for a large given game, it is worth spending more to reach the number.
+        if merged and (needed := 1.2 * samples * cost(merged[0].plan)) > budget:
+            budget = needed if needed < 3 * budget else budget / 2
         if self.effort < 0.2:
             merged = sorted(merged, key=lambda batch: batch.scores.objective.min())[:2]
         queues = [self._by_doubt(batch.scores.margin, rng) for batch in merged]
@@ -213,17 +222,12 @@ class _Run:
                     return
                 # Cheap cases are checked beyond the need, since a tie in floats may hide a violation.
                 most = max(int(samples * (1 + turn + 3 * (cost(batch.plan) < 200)) * thrift[i] / sum(thrift)), 2)
-                width = max(1, min(most, int(share / slowness / cost(batch.plan))))
+                width = max(1, min(most, int(share / cost(batch.plan))))
                 picks, queues[i] = queues[i][:width], queues[i][width:]
                 if len(picks):
                     self._check(batch, picks)
-                    spent += len(picks) * cost(batch.plan) * slowness + self.sampler.overhead(batch.plan) / 30
+                    spent += len(picks) * cost(batch.plan) + self.sampler.overhead(batch.plan) / 30
                 self.report(0.7 + 0.3 * min(1, len(self.confirmed) / max(1, samples)))
-
-    def _merged(self, plan: Plan) -> Batch:
-        same = [batch for batch in self.batches if batch.plan == plan]
-        scores = Scores(*map(np.concatenate, zip(*(batch.scores for batch in same), strict=True)))
-        return Batch(plan, joined(*(batch.genes for batch in same)), scores)
 
     def _by_doubt(self, margin: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The admissible rows, taken in turn from each kind of margin, so that no kind crowds out the rest."""
@@ -237,10 +241,12 @@ class _Run:
         return shuffled[np.argsort(place, kind="stable")]
 
     def finish(self) -> Search:
-        space, found = self.sampler.space, {}
-        for role, (_, plan, genes) in self.best.items():
-            judgement = judge(self.statement, space.witness(plan, genes))
-            found |= {role: judgement} if judgement.status != UNCLEAR and not self.result.counterexample else {}
+        space = self.sampler.space
+        found: dict[str, Any] = {}
+        for role, (_, plan, genes) in () if self.result.counterexample else self.best.items():
+            dear = self.sampler.exact_cost(plan) > BATCH
+            judgement = found["tightest"] if found and dear else judge(self.statement, space.witness(plan, genes))
+            found |= {role: judgement} if judgement.status == SATISFIES else {}
         unsupported = "" if found or self.result.example else self.obstacle
         return replace(self.result, confirmed=len(self.confirmed), unsupported=unsupported, **found)
 
@@ -265,7 +271,7 @@ def _search_one(
 def _labelled(found: Search, regulariser: str) -> Search:
     cases = {role: getattr(found, role) for role in ("counterexample", "undefined", "tightest", "example")}
     changed = {role: replace(j, witness={"regulariser": regulariser, **j.witness}) for role, j in cases.items() if j}
-    return replace(found, **changed) if regulariser else found  # type: ignore[arg-type]
+    return replace(found, **changed) if regulariser else found
 
 
 def search(
@@ -282,7 +288,7 @@ def search(
     `samples`. `progress` is called with a label, the work done and the whole.
     """
     wanted = SAMPLES if samples is None else count(samples, "the number of samples", 0, MAX_SAMPLES)
-    effort = effort or (max(1.0, wanted / SAMPLES / 4) if wanted else QUICK_EFFORT)
+    effort = effort or (min(max(1.0, wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)
     versions, total = specialisations(statement), Search()
     for done, (regulariser, version) in enumerate(versions.items()):
 

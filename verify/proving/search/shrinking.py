@@ -63,7 +63,7 @@ def first_with(sampler: Sampler, plan: Plan, genes: Genes, status: str, below: f
     """The simplest of these samples that has the status, among the few that floats point to."""
     scores, size = sampler.score(plan, genes), complexity(genes)
     likely = np.where(scores.failing | scores.undefined, 0, np.where(np.isin(np.abs(scores.margin), (0, 2, 3)), 1, 2))
-    most = max(1, min(12, EXACT_WORK // sampler.cost(plan)))
+    most = max(1, min(12, EXACT_WORK // sampler.exact_cost(plan)))
     for level in (0, 1):
         candidates = np.flatnonzero((likely == level) & (size < below))
         distinct = candidates[np.unique(size[candidates], return_index=True)[1]]
@@ -137,5 +137,5 @@ def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement
         return not fixed & change.keys() and not too_wide and status_of(case)[0] == status
 
     for changes in _variants(witness) if sampler.cost(plan) < EXACT_WORK else ():
-        witness |= next(filter(keeps, changes), {})
+        witness.update(next((change for change in changes if keeps(change)), {}))
     return judge(statement, witness)

@@ -58,7 +58,8 @@ class Plan:
     #: The position of the goal whose premises are aimed at.
     goal: int
     gauge: str
-    #: Whether delta is kept to the values for which S1 holds the point.
+    #: Whether delta is kept at most 1/n, and whether so small that S1 holds the start or the first box.
+    roomy: bool
     inside: bool
     #: Whether the failure of the goal is taken as one more bound.
     hostile: bool
@@ -101,6 +102,12 @@ class Space:
         self.held = leaves_of({name: fixed[name] for name in names if name in fixed})
         if statement.claim.small_step:
             self.held["eps"] = to_exact(np.array([SMALL_STEP]))
+        self.held_floats = {name: pair(Exact().floats(value)) for name, value in self.held.items()}
+        #: The names that a given game settles, and their values, exact and not, which are computed once.
+        self.of_held_game = [
+            name for name in statement.names if "A" in self.held and statement.vocabulary[name].varies == {"game"}
+        ]
+        self.measures: dict[bool, dict[str, Array]] = {}
         free = [name for name in names if name not in self.held and name not in ("B", "y")]
         self.unknowns = tuple(sorted(free, key=lambda name: (*_USUAL_ORDER, name).index(name)))
         #: What the judge checks as it reads a case.
@@ -212,9 +219,12 @@ class _Decoder:
     def __init__(self, space: Space, plan: Plan, genes: Genes, exact: bool) -> None:
         self.space, self.plan, self.exact = space, plan, exact
         self.genes = {key: to_exact(g) if exact and not key.endswith(":family") else g for key, g in genes.items()}
-        self.leaves = {name: value if exact else pair(Exact().floats(value)) for name, value in space.held.items()}
+        self.leaves = dict(space.held if exact else space.held_floats)
         self.placed: set[str] = set()
         self.scene = self._scene(self.leaves)
+        if exact not in space.measures:
+            space.measures[exact] = {name: self.scene.array(name) for name in space.of_held_game}
+        self.scene.remember(space.measures[exact])
 
     def _scene(self, leaves: Mapping[str, Array]) -> Scene:
         where = (self.plan.n, self.plan.m, self.plan.t, leaves)
@@ -239,9 +249,10 @@ class _Decoder:
             for bound in space.bounds(unknown, name, formula):
                 if space.rests_on(bound.expr) <= self.placed:
                     yield bound.side, *self._value(self.scene, bound)
-        if name == "delta" and plan.inside and space.statement.setting.kind:
+        if name == "delta" and plan.roomy and space.statement.setting.kind:
             yield UPPER, *self._value(self.scene, Bound(UPPER, parse(f"1/{max(plan.n, plan.m)}")))
-            for box in [0] * ("density" in self.placed) + [None] * ("start" in self.placed):  # type: ignore[operator]
+        for box, unknown in ((0, "density"), (None, "start")):
+            if name == "delta" and plan.inside and unknown in self.placed:
                 yield UPPER, *self._value(self.scene.frame(box, 0), Bound(UPPER, tree.name("x_min")))
 
     def _between(self, gene: Array, limits: list[tuple[int, Array, Array]]) -> Array:
