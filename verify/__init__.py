@@ -26,6 +26,7 @@ _PUBLIC = {
     "play": "verify.simulation.play.command",
     "ogda": "verify.simulation.gradient.command",
     "reproduce": "verify.simulation.paper_figures",
+    "report": "verify.reporting.command",
     "plot_entropy": "verify.reporting.ensemble_plots",
     "plot_panels": "verify.reporting.ensemble_plots",
     "plot_simplex": "verify.reporting.ensemble_plots",

@@ -27,6 +27,7 @@ COMMANDS = {
     "sweep": "simulate",
     "play": "play",
     "ogda": "ogda",
+    "report": "report",
 }
 
 app = typer.Typer(

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
+from dataclasses import replace
+from itertools import count, pairwise
 
 from verify.language.tree import COMPARISONS, Expr, Index
 from verify.results import as_latex
@@ -42,11 +43,28 @@ def _floors(expr: Expr) -> list[int]:
 
 
 def _index(index: Index) -> str:
-    name, _, serial = index.name.partition("#")
-    return name + serial
+    return index.name
+
+
+def _renumbered(expr: Expr) -> Expr:
+    """Fresh indices get the least free numbers, so that the print does not depend on what the process did before."""
+    names = dict.fromkeys(index.name for part in expr.walk() for index in part.indices)
+    new: dict[str, str] = {}
+    for name in (name for name in names if "#" in name):
+        choices = (f"{name.partition('#')[0]}{k or ''}" for k in count())
+        new[name] = next(choice for choice in choices if choice not in names and choice not in new.values())
+
+    def visit(part: Expr) -> Expr:
+        return replace(part.map(visit), indices=tuple(i._replace(name=new.get(i.name, i.name)) for i in part.indices))
+
+    return visit(expr) if new else expr
 
 
 def to_text(expr: Expr) -> str:
+    return _text(_renumbered(expr))
+
+
+def _text(expr: Expr) -> str:
     name = expr.name.lstrip(".")
     if expr.op == "num":
         return str(expr.value)
@@ -55,12 +73,12 @@ def to_text(expr: Expr) -> str:
     if expr.op in ("same", "before"):
         return (" == " if expr.op == "same" else " < ").join(map(_index, expr.indices))
     if expr.op == "call":
-        return f"{name}({', '.join(map(to_text, expr.args))})"
+        return f"{name}({', '.join(map(_text, expr.args))})"
     if expr.op == "bind":
         loops = "".join(f" for {_index(index)} in {index.domain}" for index in expr.indices)
-        return f"{name}({to_text(expr.args[0])}{loops}{''.join(' if ' + to_text(c) for c in expr.args[1:])})"
+        return f"{name}({_text(expr.args[0])}{loops}{''.join(' if ' + _text(c) for c in expr.args[1:])})"
     floors = zip(expr.args, _floors(expr), strict=True)
-    parts = [to_text(arg) if _level(arg) >= floor else f"({to_text(arg)})" for arg, floor in floors]
+    parts = [_text(arg) if _level(arg) >= floor else f"({_text(arg)})" for arg, floor in floors]
     if expr.op in ("neg", "not"):
         return ("-" if expr.op == "neg" else "not ") + parts[0]
     return ("^" if expr.op == "^" else f" {expr.op} ").join(parts) or ("0 == 0" if expr.op == "and" else "0 == 1")
@@ -75,7 +93,7 @@ def symbol(name: str) -> str:
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
 
 
-def _fenced(inner: str, left: str = "(", right: str = ")") -> str:
+def fenced(inner: str, left: str = "(", right: str = ")") -> str:
     tall = re.search(r"\\(frac|sum|left|lim)", inner)
     return rf"\left{left}{inner}\right{right}" if tall else left + inner + right
 
@@ -103,7 +121,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         return ("" if all(len(name) == 1 for name in names) else ",").join(names)
 
     def bracketed(part: Expr) -> str:
-        return _fenced(visit(part))
+        return fenced(visit(part))
 
     def operand(part: Expr, floor: int, open_right: bool) -> str:
         """A sum reaches as far right as it can, so one that is followed by a factor needs brackets."""
@@ -114,16 +132,19 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         reaches = last.is_bind(*_BINDERS) or last.is_call("limit") or (last.is_call("diff") and last.args[0].args != ())
         loose = reaches and floor >= _LEVEL["*"] and not open_right
         loose |= part.is_bind("all", "any")
+        if part.op == "and" and floor <= _LEVEL["not"] and part.args and _is_chain(part.args):
+            return visit(part)
         return visit(part) if (_level(part) >= floor or fraction) and not loose else bracketed(part)
 
     def binder(part: Expr) -> str:
         under = ",".join(symbol(_index(index)) for index in part.indices)
         under += "".join(rf":\,{visit(condition)}" for condition in part.args[1:])
         if part.name in _BINDERS:
-            return f"{_BINDERS[part.name]}_{{{under}}} {operand(part.args[0], _LEVEL['*'], True)}"
+            space = "" if part.name == "sum" else r"\,"
+            return f"{_BINDERS[part.name]}_{{{under}}}{space} {operand(part.args[0], _LEVEL['*'], True)}"
         if part.name in ("all", "any"):
             return rf"{operand(part.args[0], 0, True)}\ \text{{for {'all' if part.name == 'all' else 'some'}}}\ {under}"
-        return (r"\det" if part.name == "det" else "") + _fenced(visit(part.args[0]), "[", "]") + f"_{{{under}}}"
+        return (r"\det" if part.name == "det" else "") + fenced(visit(part.args[0]), "[", "]") + f"_{{{under}}}"
 
     def function(part: Expr) -> str:
         args = [visit(arg) for arg in part.args]
@@ -133,9 +154,9 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             case "sqrt", [a]:
                 return rf"\sqrt{{{a}}}"
             case "indicator", [a]:
-                return _fenced(a, "[", "]")
+                return fenced(a, "[", "]")
             case "E", [a]:
-                return r"\mathbb{E}" + _fenced(a, "[", "]")
+                return r"\mathbb{E}" + fenced(a, "[", "]")
             case "diff", [a, b] if not part.args[0].args:
                 return rf"\frac{{\partial {a}}}{{\partial {b}}}"
             case "diff", [_, b]:
@@ -143,9 +164,9 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             case "limit", [_]:
                 return rf"\lim_{{t \to \infty}} {operand(part.args[0], _LEVEL['*'], True)}"
             case word, [a] if word in _WORDS:
-                return rf"{_fenced(a)}\ \text{{{_WORDS[word]}}}"
+                return rf"{fenced(a)}\ \text{{{_WORDS[word]}}}"
         head = f"\\{part.name}" if part.name in ("exp", "log", "min", "max") else symbol(part.name)
-        return head + _fenced(", ".join(args))
+        return head + fenced(", ".join(args))
 
     def visit(part: Expr) -> str:
         if part.op == "num":
@@ -164,14 +185,14 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             simple = _level(base) == _ATOM and (base.op in ("name", "num") or base.is_call("abs"))
             shown = visit(base)
             simple &= base.op == "call" or not re.search("[ ^]", shown)
-            return f"{shown if simple else _fenced(shown)}^{{{visit(part.args[1])}}}"
+            return f"{shown if simple else fenced(shown)}^{{{visit(part.args[1])}}}"
         if part.op == "and" and part.args and _is_chain(part.args):
             links = [visit(link).removeprefix(visit(link.args[0])) for link in part.args[1:]]
             return visit(part.args[0]) + "".join(links)
         floors = _floors(part) if part.op != "neg" else [_LEVEL["*"]]
         last = len(part.args) - 1
         parts = [
-            _fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false
+            fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false
             if _level(arg) <= _LEVEL["=="] < _LEVEL[part.op]
             else bracketed(arg)
             if arg.op == "neg" and i > 0 and _LEVEL[part.op] > _LEVEL["=="]
@@ -185,4 +206,4 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             return (r" \cdot " if re.match(r"(\\frac\{)?[0-9]", parts[1]) else r"\, ").join(parts)
         return f" {_SIGNS.get(part.op, part.op)} ".join(parts) or rf"\text{{{str(part.op == 'and').lower()}}}"
 
-    return visit(expr)
+    return visit(_renumbered(expr))

@@ -1,5 +1,6 @@
 """Writing a figure to the file that a user named."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,17 @@ def check_path(path: str | Path) -> None:
         raise InputError(f"cannot write {excerpt(path, 200)}: its directory does not exist")
 
 
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "gameproof"}):
+        figure.savefig(buffer, format=suffix[1:], dpi=130, metadata=_UNDATED[suffix])
+    return buffer.getvalue()
+
+
 def saved(figure: Figure, path: str | Path | None) -> Figure:
     """The figure, written to the path if there is one. The same figure gives the same bytes."""
     if path is not None:
         check_path(path)
-        with replacing(Path(path)) as partial, matplotlib.rc_context({"svg.hashsalt": "gameproof"}):
-            figure.savefig(partial, dpi=130, metadata=_UNDATED[partial.suffix.lower()])
+        with replacing(Path(path)) as partial:
+            partial.write_bytes(figure_bytes(figure, partial.suffix.lower()))
     return figure

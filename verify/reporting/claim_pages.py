@@ -1,0 +1,289 @@
+"""The page of one claim."""
+
+import json
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+
+import verify
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Claim
+from verify.claims.files import to_toml
+from verify.claims.statement import statements
+from verify.games.game import BIMATRIX
+from verify.proving.kernel.facts import facts
+from verify.proving.outcome import Outcome, number_text
+from verify.reporting import graph, proofs
+from verify.reporting.document import (
+    Block,
+    Box,
+    Code,
+    Download,
+    Fields,
+    Graph,
+    Inline,
+    Link,
+    Listing,
+    Math,
+    Page,
+    Paragraph,
+    Pictures,
+    Section,
+    Strong,
+    Table,
+    Text,
+    Verdict,
+    aside,
+    joined,
+    say,
+    section,
+    sentence,
+)
+from verify.reporting.entries import Entry
+from verify.reporting.mathematics import prose
+from verify.reporting.statements import assignments, hypothesis_displays, notation, origin_notes, statement_blocks
+from verify.reporting.witnesses import needed_hypotheses, worked_witness
+
+INDEX, ERRATA, FACTS = "index", "errata", "facts"
+PROMISES = {
+    PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
+    CERTIFIED: "It holds, by exact arithmetic, on the stated scope only.",
+    TESTED: "The search for a counterexample failed. This is evidence, not proof.",
+    REFUTED: "A witness meets every hypothesis and breaks a conclusion.",
+    NOT_APPLICABLE: "A hypothesis fails, so the claim says nothing here.",
+    UNDECIDED: "It was neither established nor refuted.",
+}
+ERRATUM = {"fails": "What fails", "depends": "What depends on it", "survives": "What survives"}
+_LIBRARIES = ("python-flint", "z3-solver", "sympy", "numpy", "matplotlib")
+
+
+class Site:
+    """The claims that have pages, and the links between them. With no entries, each page stands alone."""
+
+    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+        self.entries = entries
+        self.builtin = {entry.outcome.id: entry for entry in entries if entry.request.group}
+        self.uses = {entry.request.name: proofs.direct_lemmas(entry.outcome) for entry in entries}
+
+    def link(self, id: str) -> Inline:
+        return Link(id, self.builtin[id].request.name) if id in self.builtin else id
+
+    def prose(self, text: str, builtin: bool = True) -> list[Inline]:
+        """A user's text stays text."""
+        return prose(text, self.link, paths()) if builtin else [text]
+
+    def menu(self) -> list[Link]:
+        pages = {"Verdicts": INDEX, "Errata": ERRATA, "Textbook facts": FACTS}
+        return [Link(text, name) for text, name in pages.items()] if self.entries else []
+
+
+def node(entry: Entry, current: bool = False) -> graph.Node:
+    outcome = entry.outcome
+    return graph.Node(outcome.id, outcome.title, outcome.verdict, "" if current else entry.request.name, "", current)
+
+
+def has_erratum(entry: Entry) -> bool:
+    """The file's erratum speaks of the claim as filed, and stands only while the claim is found false."""
+    narrowed = entry.request.options.keys() - {"seed", "samples"}
+    return entry.outcome.verdict == REFUTED and bool(entry.request.claim.erratum) and not narrowed
+
+
+def erratum(entry: Entry, site: Site) -> list[Block]:
+    paragraphs, builtin = entry.request.claim.erratum, bool(entry.request.group)
+    return [
+        say(Strong(label + "."), " ", *site.prose(paragraphs[key], builtin))
+        for key, label in ERRATUM.items()
+        if key in paragraphs and has_erratum(entry)
+    ]
+
+
+def stated(claim: Claim, site: Site, anchor: str) -> Section:
+    """A fact or a lemma, without its proof."""
+    about = [aside(Code(claim.id)), *([say(*site.prose(claim.about))] if claim.about else [])]
+    return Section(site.prose(claim.title), [*about, *statement_blocks(statements(claim)[0])], anchor)
+
+
+@cache
+def versions() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    return f"gameproof {verify.__version__}, Python {platform.python_version()}, {libraries}"
+
+
+def _verdict(outcome: Outcome) -> Box:
+    rows: list[tuple[list[Inline], list[Inline]]] = [(["Scope"], [sentence(outcome.scope)])]
+    if outcome.reason and outcome.verdict != REFUTED:
+        rows.append((["Reason"], [outcome.reason]))
+    if len(set(outcome.classes.values())) > 1:
+        rows.append((["By class"], joined([f"{kind}: ", Verdict(word)] for kind, word in outcome.classes.items())))
+    if outcome.expected not in (None, outcome.verdict):
+        rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
+    if outcome.rescaled:
+        rows.append((["Rescaled"], [Verdict(outcome.rescaled.verdict), " ", Link("See below.", anchor="rescaled")]))
+    rows += [(["Note"], [note]) for note in outcome.notes]
+    return Box(outcome.verdict, [say(Verdict(outcome.verdict), " ", PROMISES[outcome.verdict]), Fields(rows)])
+
+
+def _checks(outcome: Outcome) -> list[Block]:
+    parts = outcome.parts or [outcome]
+    rows = [
+        [[check.method + f" ({part.kind})" * (len(parts) > 1)], [check.covers], [check.result]]
+        for part in parts
+        for check in part.checks
+    ]
+    return [Table(("Check", "Scope", "Result"), (0.24, 0.38, 0.38), rows)] if rows else []
+
+
+def _given(outcome: Outcome) -> list[Block]:
+    statement, blocks = outcome.statement, list[Block]()
+    if game := statement.game:
+        blocks += [say(f"Title: {game.title}")] if game.title else []
+        for player, labels in enumerate(game.labels, 1):
+            blocks.append(say(f"Actions{f' of player {player}' * (len(game.labels) > 1)}: {', '.join(labels)}."))
+        blocks += assignments(statement, {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {}))
+    return blocks + assignments(statement, outcome.quantities)
+
+
+def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
+    if not claim.experiment:
+        return []
+    rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
+    for label, exact in (("Exact", True), ("Simulated", False)):
+        names = [name for name, is_exact in getattr(outcome.details, "exact", {}).items() if is_exact == exact]
+        rows += [([label], joined(Math(outcome.statement.latex(name)) for name in names))] if names else []
+    opening = (
+        "The formulas are evaluated on each sample of this procedure. A simulated value never refutes or certifies."
+    )
+    return [say(opening), Fields(rows)]
+
+
+def _second_result(outcome: Outcome | None, title: str, anchor: str) -> list[Block]:
+    if outcome is None:
+        return []
+    blocks = [_verdict(outcome), *hypothesis_displays(outcome.statement, outcome.hypotheses, True)]
+    blocks += [*assignments(outcome.statement, outcome.quantities), *worked_witness(outcome), *_checks(outcome)]
+    return [Section([title], blocks, anchor)]
+
+
+class _ClaimPage:
+    def __init__(self, entry: Entry, site: Site) -> None:
+        self.entry, self.site, self.outcome = entry, site, entry.outcome
+        self.builtin = bool(entry.request.group)
+        #: The outcome whose proof the page shows.
+        self.proven = self.outcome if self.outcome.steps else self.outcome.rescaled or self.outcome
+        self.lemmas = proofs.direct_lemmas(self.proven)
+
+    def prose(self, text: str) -> list[Inline]:
+        return self.site.prose(text, self.builtin)
+
+    def cite(self, rule: str, id: str) -> Inline:
+        if rule == "fact":
+            return Link(id, FACTS if self.site.entries else "", f"fact-{id}")
+        return self.site.link(id) if id in self.site.builtin else Link(id, anchor=f"lemma-{id}")
+
+    def statement(self) -> list[Block]:
+        outcome, statement = self.outcome, self.outcome.statement
+        checked = bool(statement.game or statement.fixed) or outcome.verdict == NOT_APPLICABLE
+        blocks = statement_blocks(statement, outcome.hypotheses, checked)
+        if statement.claim.precise:
+            blocks.append(say(Strong("Made precise."), " ", *self.prose(statement.claim.precise)))
+        return blocks + origin_notes(outcome.hypotheses)
+
+    def proof(self) -> list[Block]:
+        outcome, blocks = self.proven, list[Block]()
+        groups = proofs.distinct_proofs(outcome)
+        for kinds, part in groups:
+            steps = proofs.proof_blocks(part, self.cite, self.prose)
+            blocks += [Section([f"For {', '.join(kinds)} games"], steps)] if len(groups) > 1 else steps
+        if outcome.verdict == NOT_APPLICABLE:
+            return section("Why the hypotheses cannot be met", blocks)
+        if outcome.verdict != PROVED:
+            return section("Attempted proof", blocks and [say("These steps do not prove the claim."), *blocks])
+        return section("Proof" + ", which covers the rescaled game" * (outcome is not self.outcome), blocks)
+
+    def dependencies(self) -> list[Block]:
+        site, entry = self.site, self.entry
+        users = [user for user in site.entries if self.builtin and self.outcome.id in site.uses[user.request.name]]
+        if not self.lemmas and not users:
+            return []
+        # A lemma without a page was checked for this proof, in this setting.
+        word = PROVED if self.proven.verdict == PROVED else ""
+        nodes = {
+            f"lemma {id}": node(site.builtin[id])
+            if id in site.builtin
+            else graph.Node(id, builtin_claim(id).title, word, anchor=f"lemma-{id}")
+            for id in self.lemmas
+        }
+        uses = {**{key: [] for key in nodes}, "": list(nodes), **{user.request.name: [""] for user in users}}
+        nodes |= {"": node(entry, True)} | {user.request.name: node(user) for user in users}
+        deeper = [site.link(id) for id in self.proven.lemmas if id not in self.lemmas]
+        rows: dict[str, list[Inline]] = {
+            "Uses": [self.cite("lemma", id) for id in self.lemmas],
+            "Through these": deeper,
+            "Used by": [Link(user.outcome.id, user.request.name) for user in users],
+        }
+        drawing = Graph(graph.layout(nodes, uses), "The lemmas that this claim uses, and the claims that use it")
+        return [drawing, Fields([([label], joined(links)) for label, links in rows.items() if links])]
+
+    def facts(self) -> list[Block]:
+        names = self.proven.facts
+        if not names:
+            return [say("None.")] if self.proven.verdict == PROVED else []
+        opening = say("The kernel takes these on trust, here or in the lemmas. It checks their hypotheses at each use.")
+        if self.site.entries:
+            return [opening, Fields([([self.cite("fact", id)], self.site.prose(facts()[id].title)) for id in names])]
+        return [opening, *(stated(facts()[id], self.site, f"fact-{id}") for id in names)]
+
+    def reproduce(self) -> list[Block]:
+        request, outcome = self.entry.request, self.outcome
+        result = json.dumps(outcome.to_json(), indent=1, ensure_ascii=True) + "\n"
+        claim = request.claim if request.claim.experiment else outcome.statement.claim
+        files = [*request.inputs, Download(f"{request.name}-result.json", result.encode())]
+        files.append(Download(f"{request.name}-statement.toml", to_toml(claim).encode(errors="replace")))
+        commands = [("verify", *request.command), *(("verify", "recheck", c.name) for c in self.entry.certificates)]
+        rows: Mapping[str, Sequence[Inline]] = {
+            "Seed": [str(outcome.seed)],
+            "Certificates": joined(self.entry.certificates),
+            "Files": joined(files),
+            "Versions": [versions()],
+        }
+        listings = [Listing(shlex.join(command)) for command in commands]
+        return [*listings, Fields([([label], text) for label, text in rows.items() if text])]
+
+    def page(self) -> Page:
+        entry, outcome, site = self.entry, self.outcome, self.site
+        claim, statement = outcome.statement.claim, outcome.statement
+        source: list[Inline] = [Code(outcome.id), *([" · ", claim.source] if claim.source else [])]
+        floats = aside("The figures are drawn in floating point. They illustrate the verdict, and play no part in it.")
+        unstated = [id for id in self.lemmas if id not in site.builtin]
+        blocks: list[Block] = [
+            aside(*source),
+            *([Paragraph(self.prose(claim.about), "lead")] if claim.about else []),
+            _verdict(outcome),
+            *section("Statement", self.statement()),
+            *section("Experiment", _experiment(entry.request.claim, outcome)),
+            *section("The given game and parameters" if statement.game else "Quantities", _given(outcome)),
+            *section("Erratum", erratum(entry, site)),
+            *section("Witness", worked_witness(outcome)),
+            *_second_result(outcome.rescaled, "The rescaled game", "rescaled"),
+            *_second_result(outcome.anyway, "Without the hypotheses that fail", "anyway"),
+            *section(
+                "A sample" if claim.experiment else "The claim against the truth",
+                [Pictures(entry.pictures), floats] if entry.pictures else [],
+            ),
+            *section("Derivation of the Jacobian", proofs.derivation(statement)),
+            *self.proof(),
+            *section("Checks", _checks(outcome)),
+            *section("Hypotheses that are needed", needed_hypotheses(outcome)),
+            *section("Dependencies", self.dependencies()),
+            *section("Textbook facts trusted", self.facts()),
+            *section("Lemmas used", (stated(builtin_claim(id), site, f"lemma-{id}") for id in unstated)),
+            *section("Notation", notation(statement, claim)),
+            *section("Reproduce", self.reproduce()),
+        ]
+        return Page(entry.request.name, outcome.title, self.prose(outcome.title), blocks, site.menu())
+
+
+def claim_page(entry: Entry, site: Site) -> Page:
+    return _ClaimPage(entry, site).page()

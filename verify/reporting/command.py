@@ -1,0 +1,183 @@
+"""`verify report`: check claims, and write what was found as a site, as LaTeX, as PDF or as Markdown."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from verify import exact
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import VERDICTS, Claim
+from verify.claims.files import read_claim
+from verify.errors import InputError, excerpt, suggestion
+from verify.games.loading import load
+from verify.games.saving import as_json
+from verify.proving.asking import read_statements
+from verify.proving.table import MAX_PROCESSES, Table, as_expected, cores
+from verify.proving.verdicts import Progress
+from verify.reporting import folder, latex, rendering
+from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
+from verify.reporting.document import Download
+from verify.reporting.entries import Entry, Request, checked
+from verify.results import PRIVATE, Result, Summary
+
+#: Format -> the suffix of its figures, and the file to open first.
+FORMATS = {
+    "html": (".svg", f"{INDEX}.html"),
+    "latex": (".pdf", f"{INDEX}.tex"),
+    "pdf": (".pdf", f"{INDEX}.pdf"),
+    "markdown": ("", "verdicts.md"),
+}
+_FLAGS = {"kind": "--as", "lam": "--lambda"}
+#: The ends of the names of a claim's further files, and the names that Windows refuses.
+_RESERVED = re.compile(rf"{INDEX}|{ERRATA}|{FACTS}|.*-(fragment|plot[0-9]+)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
+MAX_NAME = 60
+
+
+@dataclass(frozen=True)
+class Report(Result):
+    format: str
+    #: The file to open first.
+    entry: Path
+    files: tuple[str, ...]
+    #: Each claim's `id`, `verdict`, and `name`, the stem of its files.
+    claims: tuple[dict[str, str], ...]
+    outcomes: Table = field(metadata=PRIVATE, repr=False)
+
+    @property
+    def exit_status(self) -> int:
+        return self.outcomes.exit_status
+
+    def summary(self) -> Summary:
+        verdicts = [outcome.verdict for outcome in self.outcomes]
+        rows = [("verdicts", ", ".join(f"{verdicts.count(word)} {word}" for word in VERDICTS if word in verdicts))]
+        surprises = [f"{o.id} is {o.verdict}" for o in self.outcomes if not as_expected(o)]
+        rows += [("note", "; ".join(surprises))] if surprises else []
+        return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
+
+
+def _read(source: Any) -> tuple[Claim, str, tuple[str, str]]:
+    """The claim, its folder in the catalogue, and the command that checks it. An id wins over a file of that name."""
+    text = os.fspath(source) if isinstance(source, os.PathLike) else str(source)
+    known = text.strip().lower() in map(str.lower, paths())
+    if isinstance(source, os.PathLike) or (not known and (text.lower().endswith(".toml") or os.path.exists(text))):
+        return read_claim(text), "", ("check", "./" * text.startswith("-") + text)
+    claim = builtin_claim(text)
+    return claim, paths()[claim.id].parent.name, ("theorem", claim.id)
+
+
+def _file_name(id: str, taken: set[str]) -> str:
+    """Safe in a path, a link and TeX, and distinct on a disk that ignores case."""
+    ascii_only = unicodedata.normalize("NFKD", id).encode("ascii", "ignore").decode()
+    stem = name = re.sub(r"[^A-Za-z0-9.]+|\.{2,}", "-", ascii_only)[:MAX_NAME].strip(".-") or "claim"
+    while name.lower() in taken or _RESERVED.fullmatch(name.lower()):
+        name = f"claim-{stem}-{len(taken)}" if name == stem else f"{name}-2"
+    taken.add(name.lower())
+    return name
+
+
+def _flags(options: dict[str, Any]) -> list[str]:
+    words = []
+    for name, value in options.items():
+        words += [_FLAGS.get(name, f"--{name}"), *([] if value is True else [str(value)])]
+    return words
+
+
+def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
+    """With no source, the catalogue; with a game too, those of its claims that speak of that class of games."""
+    read = [_read(source) for source in dict.fromkeys(sources) or paths()]
+    read = list({command: (claim, group, command) for claim, group, command in read}.values())
+    game, kind = options.get("game"), options.get("kind")
+    if not sources and game is not None:
+        loaded = load(game, kind)
+        read = [item for item in read if any(map(loaded.is_a, item[0].game)) and not item[0].experiment]
+        if not read:
+            raise InputError(f"no built-in claim speaks of {loaded.kind} games")
+        options = options | {"kind": loaded.kind}
+    taken: set[str] = set()
+    # A built-in claim keeps its own name, whatever a user's file is called.
+    names = {item[2]: _file_name(item[0].id, taken) for item in sorted(read, key=lambda item: not item[1])}
+    found = []
+    for claim, group, command in read:
+        if not group:  # a typo in the last file should not wait for the search on the first
+            read_statements(claim)
+        own, typed, inputs = dict(options), dict(options), []
+        if game is not None and (not isinstance(game, str | os.PathLike) or game == "-"):
+            game = game if game != "-" else load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+            own["game"] = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+            inputs = [Download(f"{names[command]}-game.json", as_json(own["game"]).encode())]
+            typed["game"] = inputs[0].name
+        found.append(Request(claim, names[command], group, (*command, *_flags(typed)), own, tuple(inputs)))
+    return found
+
+
+def _entries(asked: Sequence[Request], suffix: str, workers: int, progress: Progress) -> list[Entry]:
+    if workers == 1 or len(asked) == 1:
+        entries = []
+        for request in asked:
+            entries.append(checked(request, suffix))
+            progress(request.claim.id, len(entries), len(asked))
+        return entries
+    pool = ProcessPoolExecutor(min(workers, len(asked)))
+    try:
+        futures = [pool.submit(checked, request, suffix) for request in asked]
+        for done, future in enumerate(as_completed(futures), 1):
+            progress(future.result().outcome.id, done, len(asked))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def report(
+    claims: Any = None,
+    game: Any = None,
+    *,
+    out: str | os.PathLike[str] = "reports",
+    format: str = "html",
+    kind: str | None = None,
+    rule: Any = None,
+    delta: Any = None,
+    eps: Any = None,
+    lam: Any = None,
+    samples: int | None = None,
+    seed: int = 0,
+    rescale: bool = False,
+    processes: int | None = 1,
+    progress: Progress | None = None,
+) -> Report:
+    """Check claims and write their report into the folder `out`.
+
+    `claims` is an id, a claim file or a list of these, and by default the whole catalogue. `format` is html, latex, pdf
+    or markdown. `processes=None` uses every core. The other options are those of `theorem`.
+    """
+    if format not in FORMATS:
+        hint = suggestion(str(format), FORMATS) or f"; use {', '.join(FORMATS)}"
+        raise InputError(f"unknown format {excerpt(format)}{hint}")
+    if format == "pdf":
+        latex.require_latexmk()
+    target, (suffix, first) = Path(out).expanduser(), FORMATS[format]
+    folder.require_writable(target)
+    workers = (
+        min(cores(), MAX_PROCESSES) if processes is None else exact.count(processes, "processes", 1, MAX_PROCESSES)
+    )
+    given = {"game": game, "kind": kind, "rule": rule, "delta": delta, "eps": eps, "lam": lam, "samples": samples}
+    options = {name: value for name, value in given.items() if value is not None}
+    options |= {"rescale": True} if rescale else {}
+    several = isinstance(claims, Iterable) and not isinstance(claims, str)
+    sources = list(claims) if several else [] if claims is None else [claims]
+    asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
+    entries = _entries(asked, suffix, workers, progress or (lambda what, done, total: None))
+    render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
+    files = dict(render(entries))
+    if format == "pdf" and len(entries) == 1:
+        files |= latex.compiled(files, [INDEX], workers)
+        files[f"{asked[0].name}.pdf"] = files[first]
+    elif format == "pdf":  # for the whole catalogue, one PDF a claim would take minutes
+        files |= latex.compiled(files, [INDEX, *(request.name for request in asked if sources)], workers)
+    folder.publish(target, files, format)
+    rows = tuple({"id": e.outcome.id, "verdict": e.outcome.verdict, "name": e.request.name} for e in entries)
+    return Report(format, target / first, tuple(sorted(files)), rows, Table(tuple(e.outcome for e in entries)))

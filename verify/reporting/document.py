@@ -1,0 +1,168 @@
+"""A report before it has a format. The HTML, LaTeX and Markdown templates all print these parts.
+
+A plain string is always text, and each template escapes it. Only `Math` holds LaTeX, and never a user's own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class Part:
+    @property
+    def tag(self) -> str:
+        return type(self).__name__
+
+
+@dataclass(frozen=True)
+class Math(Part):
+    latex: str
+
+
+@dataclass(frozen=True)
+class Code(Part):
+    text: str
+
+
+@dataclass(frozen=True)
+class Strong(Part):
+    text: str
+
+
+@dataclass(frozen=True)
+class Verdict(Part):
+    word: str
+
+
+@dataclass(frozen=True)
+class Link(Part):
+    """To a page of the report, to an anchor on this page, or to both."""
+
+    text: str
+    page: str = ""
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Download(Part):
+    name: str
+    data: bytes
+
+
+Inline = str | Math | Code | Strong | Verdict | Link | Download
+Text = Sequence[Inline]
+
+
+@dataclass(frozen=True)
+class Paragraph(Part):
+    text: Text
+    #: "", "aside" for small print, or "lead".
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Display(Part):
+    latex: str
+    label: str = ""
+    note: Text = ()
+
+
+@dataclass(frozen=True)
+class Fields(Part):
+    rows: Sequence[tuple[Text, Text]]
+
+
+@dataclass(frozen=True)
+class Table(Part):
+    head: Sequence[str]
+    #: Each column's share of the line.
+    widths: Sequence[float]
+    rows: Sequence[Sequence[Text]]
+
+
+@dataclass(frozen=True)
+class Steps(Part):
+    items: Sequence[Sequence[Block]]
+
+
+@dataclass(frozen=True)
+class Listing(Part):
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture(Part):
+    #: Unique on its page. `data` is SVG for HTML and PDF for LaTeX, or PNG for either.
+    name: str
+    suffix: str
+    data: bytes
+    caption: Text
+    description: str
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Pictures(Part):
+    items: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class Graph(Part):
+    """A drawing from graph.py. Only HTML shows it, so the text around it must say the same."""
+
+    layout: Any
+    description: str
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Box(Part):
+    """The verdict and its scope."""
+
+    verdict: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Section(Part):
+    title: Text
+    blocks: Sequence[Block]
+    anchor: str = ""
+
+
+Block = Paragraph | Display | Fields | Table | Steps | Listing | Pictures | Graph | Box | Section
+
+
+@dataclass(frozen=True)
+class Page:
+    #: The stem of its file.
+    name: str
+    title: str
+    heading: Text
+    blocks: Sequence[Block]
+    menu: Sequence[Link] = field(default=())
+
+
+def say(*text: Inline) -> Paragraph:
+    return Paragraph(text)
+
+
+def aside(*text: Inline) -> Paragraph:
+    return Paragraph(text, "aside")
+
+
+def section(title: str, blocks: Iterable[Block]) -> list[Block]:
+    """No section at all when there is nothing to put in it."""
+    kept = list(blocks)
+    return [Section([title], kept)] if kept else []
+
+
+def joined(items: Iterable[Inline | list[Inline]], separator: str = ", ") -> list[Inline]:
+    parts = [part for item in items for part in (separator, *(item if isinstance(item, list) else [item]))]
+    return parts[1:]
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))

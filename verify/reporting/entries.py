@@ -1,0 +1,103 @@
+"""One checked claim, with what its page needs beyond the outcome. This is the slow part, and runs in a worker."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from verify.claims.claim import NOT_APPLICABLE, Claim
+from verify.games.game import Game
+from verify.proving.asking import ask
+from verify.proving.bounds.certificates import distance_certificate, recheck
+from verify.proving.one_game import ForGame
+from verify.proving.outcome import Outcome
+from verify.reporting.bound_plots import INK, bound_plots
+from verify.reporting.document import Download, Picture
+from verify.reporting.figure_files import figure_bytes
+
+
+@dataclass(frozen=True)
+class Request:
+    claim: Claim
+    #: The stem of its files.
+    name: str
+    #: Its folder in the catalogue; empty for a user's file.
+    group: str
+    #: The claim on a command line, such as ("theorem", "4.7"), and then the options.
+    command: tuple[str, ...]
+    options: dict[str, Any]
+    #: What the command reads that only existed in Python.
+    inputs: tuple[Download, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    request: Request
+    outcome: Outcome
+    pictures: tuple[Picture, ...] = ()
+    certificates: tuple[Download, ...] = ()
+
+
+def _inline_svg(data: bytes, name: str) -> bytes:
+    """Fit to stand in a page beside other figures, in the page's own ink."""
+    svg = data.decode()
+    svg = svg[svg.index("<svg") :].replace(INK, "currentColor")
+    svg = re.sub(
+        r'<metadata>.*?</metadata>|<style.*?</style>|<!--.*?-->| xmlns(:\w+)?="[^"]*"', "", svg, flags=re.DOTALL
+    )
+    svg = re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{name}-", re.sub(r'<g id="[^"]*"', "<g", svg))
+    return re.sub(r"\s+", " ", svg).encode()
+
+
+def _experiment_figure(outcome: Outcome) -> Figure | None:
+    from verify.reporting.experiment_plots import plot_experiment  # it loads the compiled simulators
+
+    return plot_experiment(outcome.details) if outcome.details else None
+
+
+def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
+    pictures = []
+    for k, (figure, caption, description) in enumerate(bound_plots(outcome.rescaled or outcome), 1):
+        data = figure_bytes(figure, suffix)
+        data = _inline_svg(data, f"plot{k}") if suffix == ".svg" else data
+        caption = ["The rescaled game. "] * bool(outcome.rescaled) + caption
+        pictures.append(Picture(f"{request.name}-plot{k}", suffix, data, caption, description))
+    if outcome.statement.claim.experiment and (drawn := _experiment_figure(outcome)):
+        shown = "The witness" if outcome.witness else "The first sample that met the hypotheses"
+        data = figure_bytes(drawn, ".png")  # as vectors, its many dots would take megabytes
+        pictures.append(Picture(f"{request.name}-plot1", ".png", data, [f"{shown}, run anew."], shown, wide=True))
+    return pictures
+
+
+def _certificates(request: Request, outcome: Outcome) -> list[Download]:
+    """Each is rechecked here, so that none is offered that `verify recheck` would reject."""
+    found = {}
+    for label, part in (("", outcome), ("rescaled-", outcome.rescaled), ("anyway-", outcome.anyway)):
+        bounds = part.details.certificates if part and isinstance(part.details, ForGame) else []
+        found |= {f"{label}bound{k}": certificate for k, certificate in enumerate(bounds, 1)}
+    statement, witness = outcome.statement, outcome.witness or {}
+    if "c" in statement.names and outcome.verdict != NOT_APPLICABLE and (statement.game or "A" in witness):
+        found["distance"] = distance_certificate(statement.game or Game.zero_sum(witness["A"]))
+    for label, certificate in found.items():
+        if not (answer := recheck(certificate)).valid:
+            raise RuntimeError(f"the {label} certificate of {outcome.id} is invalid: {answer.message}")
+    return [
+        Download(f"{request.name}-{label}.json", json.dumps(data).encode() + b"\n") for label, data in found.items()
+    ]
+
+
+def entry_of(request: Request, outcome: Outcome, suffix: str) -> Entry:
+    """`suffix` is that of the figures, and empty for none."""
+    if not suffix:
+        return Entry(request, outcome)
+    with matplotlib.style.context("default"):  # a user's own settings would change the bytes
+        return Entry(
+            request, outcome, tuple(_pictures(request, outcome, suffix)), tuple(_certificates(request, outcome))
+        )
+
+
+def checked(request: Request, suffix: str) -> Entry:
+    return entry_of(request, ask(request.claim, **request.options), suffix)

@@ -1,0 +1,144 @@
+"""A proof step by step, with what checked each step, and the derivation of det J."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import Claim, Step
+from verify.claims.statement import Statement
+from verify.dynamics import compact
+from verify.dynamics.rules import Rule
+from verify.games.game import ONE_POPULATION
+from verify.proving.kernel.checking import restated
+from verify.proving.kernel.facts import facts
+from verify.proving.outcome import Outcome
+from verify.proving.proof import CheckedStep
+from verify.reporting.document import Block, Code, Display, Inline, Math, Steps, Strong, aside, joined, say
+from verify.reporting.statements import definitions, quantified
+
+_RULES = {
+    "arithmetic": "By real arithmetic",
+    "identity": "As an identity of normal forms",
+    "termwise": "Term by term",
+    "induction": "By induction on the round",
+    "point": "At a chosen point",
+    "prose": "In prose",
+}
+_ABOUT_DET = re.compile(r"(det|dh|J|X|d[0-9]+)(_plain)?")
+
+#: (rule, id) -> a link to that fact or lemma.
+Cite = Callable[[str, str], Inline]
+Prose = Callable[[str], list[Inline]]
+
+
+def is_conclusion(step: CheckedStep) -> bool:
+    """The kernel adds one such step for each conclusion."""
+    return step.source == Step(step.text, note="The conclusion.")
+
+
+def author(outcome: Outcome) -> Claim:
+    """The claim whose abbreviations the steps use: a proof that was found may be that of a built-in claim."""
+    claim = outcome.statement.claim
+    written = {step.source.show for step in outcome.steps if not is_conclusion(step)}
+    lenders = (claim, *map(builtin_claim, paths())) if written else ()
+    return next((other for other in lenders if written <= {step.show for step in other.steps}), claim)
+
+
+def cited(step: Step, user: Statement) -> Statement:
+    return restated(facts()[step.use] if step.by == "fact" else builtin_claim(step.use), user)
+
+
+def _substitutions(statement: Statement, step: Step, source: Statement) -> list[Inline]:
+    pairs: list[Inline | list[Inline]] = [
+        f"{head} ranging over the {body}"
+        if head in ("rows", "cols")
+        else Math(f"{source.latex(head)} := {statement.latex(body)}")
+        for head, body in step.where.items()
+    ]
+    return [", with ", *joined(pairs)] if pairs else []
+
+
+def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite: Cite, prose: Prose) -> list[Block]:
+    written, blocks, final = step.source, list[Block](), is_conclusion(step)
+    source = cited(written, statement) if step.use else statement
+    text: list[Inline] = [f"By the {'textbook fact' if step.rule == 'fact' else 'lemma'} "] if step.use else []
+    text += [cite(step.rule, source.claim.id)] if step.use else [_RULES[step.rule]]
+    text += _substitutions(statement, written, source)
+    if written.using:
+        used = [str(numbers[name]) for name in written.using if name in numbers]
+        text += [f", from step{'s' * (len(used) > 1)} {', '.join(used)}"] if used else []
+    text += [", the conclusion follows" if step.checked else ", the conclusion should follow"] * final
+    if written.show:
+        blocks += [say(*text, ":"), Display(quantified(statement, written.show))]
+    else:
+        blocks += [say(*text, ", whose hypotheses hold here:" if source.hypotheses and step.checked else ":")]
+        blocks += [Display(quantified(source, conclusion.text)) for conclusion in source.conclusions]
+        if source.claim.define:
+            meanings = (Math(display.latex) for display in definitions(source, source.claim.define))
+            blocks.append(say("where, in its own notation, ", *joined(meanings), "."))
+    blocks += [say(*prose(step.note))] if step.note and not final else []
+    if not step.checked:
+        return [*blocks, say(Strong("Not checked: "), Code(step.open))]
+    asked = len(step.queries)
+    solver = f"; Z3 found {asked} {'queries' if asked > 1 else 'query'} unsatisfiable" if asked else ""
+    return [*blocks, aside(f"Checked by the kernel{solver}.")]
+
+
+def proof_blocks(outcome: Outcome, cite: Cite, prose: Prose) -> list[Block]:
+    if not outcome.steps:
+        return []
+    let = author(outcome).let
+    statement = outcome.statement.with_definitions(let, internal=True)
+    numbers = {step.source.name: k for k, step in enumerate(outcome.steps, 1)}
+    blocks: list[Block] = [say("Write"), *definitions(statement, let)] if let else []
+    return [*blocks, Steps([_step(statement, step, numbers, cite, prose) for step in outcome.steps])]
+
+
+def distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:
+    """The classes of games that share each list of steps."""
+    groups: dict[tuple[tuple[str, str, bool], ...], tuple[list[str], Outcome]] = {}
+    for part in outcome.parts or [outcome]:
+        key = tuple((step.source.show, step.use, step.checked) for step in part.steps)
+        groups.setdefault(key, ([], part))[0].append(str(part.kind))
+    return [group for key, group in groups.items() if key]
+
+
+def direct_lemmas(outcome: Outcome) -> list[str]:
+    steps: Sequence[CheckedStep] = [step for part in outcome.parts or [outcome] for step in part.steps]
+    return list(dict.fromkeys(builtin_claim(step.use).id for step in steps if step.rule == "lemma"))
+
+
+@cache
+def _equations(rule: Rule, kind: str) -> list[Display]:
+    rows = (f"{left.latex} = {right.latex}" for left, right in compact.equations(rule, kind))
+    return [Display(re.sub(r"\\epsilon", r"\\varepsilon", row)) for row in rows]
+
+
+def derivation(statement: Statement) -> list[Block]:
+    """For a claim about det J: what `verify expand` derives from the rule, for every size."""
+    kind, rule = statement.setting.kind, statement.rule
+    if rule is None or not any(map(_ABOUT_DET.fullmatch, statement.names)):
+        return []
+    payoffs = "u = A x" if kind == ONE_POPULATION else r"u = (A y,\, B^{\top} x)"
+    text: list[Inline] = [
+        f"In a {kind} game the cumulative payoffs ",
+        Math("p"),
+        " determine the strategies, and these",
+    ]
+    text += [" the payoffs ", Math(payoffs), ". Differentiating the update in ", Math("p"), ", with "]
+    text += [Math(r"R = \partial u / \partial p"), ", gives its Jacobian ", Math("J"), " and the expansion "]
+    text += [Math(r"\det J = 1 + d_1 \varepsilon + d_2 \varepsilon^2 + \cdots"), "."]
+    text += [" These hold from the second update on."] * rule.scheme.has_memory
+    equations = _equations(rule, kind)
+    if any("w_{ST}" in display.latex for display in equations):
+        sets: list[Inline] = [
+            " In the closed form, ",
+            Math("A_{ST}"),
+            " has the rows in ",
+            Math("S"),
+            " and the columns in ",
+        ]
+        text += [*sets, Math("T"), ", the sets are not empty, and a vector's subscript ", Math("S")]
+        text += [" stands for the product of its entries over ", Math("S"), "."]
+    return [say(*text), *equations]

@@ -1,0 +1,104 @@
+"""Entries to the files of a report, in each format."""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.reporting import graph, latex, mathematics, overview
+from verify.reporting.claim_pages import INDEX, Site, claim_page
+from verify.reporting.document import Download, Graph, Page, Picture
+from verify.reporting.entries import Entry
+
+TEMPLATES = Path(__file__).with_name("templates")
+#: Each verdict has a mark beside its colour.
+MARKS = {PROVED: "✓", CERTIFIED: "◆", TESTED: "○", REFUTED: "✗", NOT_APPLICABLE: "–", UNDECIDED: "?", "": "·"}
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|#$&~]", r"\\\g<0>", re.sub(r"\s+", " ", text))
+
+
+@cache
+def _environment(is_latex: bool) -> Environment:
+    delimiters: dict[str, Any] = {}
+    if is_latex:  # braces belong to TeX
+        for kind, (start, end) in {"block": ("<%", "%>"), "variable": ("<<", ">>"), "comment": ("<#", "#>")}.items():
+            delimiters |= {f"{kind}_start_string": start, f"{kind}_end_string": end}
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=lambda name: str(name).endswith(".html"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **delimiters,
+    )
+    environment.filters |= {"tex": latex.escaped, "md": _markdown, "base64": _base64}
+    environment.filters |= {"clauses": mathematics.clauses, "mathml": mathematics.mathml}
+    environment.globals |= {
+        "MARKS": MARKS,
+        "HEIGHT": graph.HEIGHT,
+        "FONT": _base64((TEMPLATES / "math.woff").read_bytes()),
+    }
+    return environment
+
+
+def _rendered(template: str, **values: Any) -> bytes:
+    text = _environment(template.endswith(".tex")).get_template(template).render(**values)
+    return re.sub(r"\n{3,}", "\n\n", text).encode(errors="replace")
+
+
+def _attachments(part: Any, pictures: bool) -> Iterator[tuple[str, bytes]]:
+    if isinstance(part, Download):
+        yield part.name, part.data
+    elif isinstance(part, Picture):
+        yield from [(part.name + part.suffix, part.data)] * pictures
+    elif isinstance(part, list | tuple):
+        for item in part:
+            yield from _attachments(item, pictures)
+    elif is_dataclass(part) and not isinstance(part, Graph):
+        yield from _attachments([getattr(part, field.name) for field in fields(part)], pictures)
+
+
+def _site_pages(entries: Sequence[Entry], drawn: bool) -> list[Page]:
+    site = Site(entries)
+    claims = [claim_page(entry, site) for entry in entries]
+    return [overview.index_page(site, drawn), overview.errata_page(site), *claims, overview.facts_page(site)]
+
+
+def html_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+    """One claim's page is also the index."""
+    if len(entries) == 1:
+        pages = [page := claim_page(entries[0], Site()), replace(page, name=INDEX)]
+    else:
+        pages = _site_pages(entries, True)
+    return dict(_attachments(pages, False)) | {f"{page.name}.html": _rendered("page.html", page=page) for page in pages}
+
+
+def latex_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+    """Each claim as a document and as a fragment, and all of them as the document index.tex."""
+    alone = [claim_page(entry, Site()) for entry in entries]
+    files = dict(_attachments(alone, True))
+    for page in alone:
+        files[f"{page.name}.tex"] = _rendered("document.tex", pages=[page])
+        files[f"{page.name}-fragment.tex"] = _rendered("fragment.tex", pages=[page])
+    together = alone if len(entries) == 1 else _site_pages(entries, False)
+    return files | {f"{INDEX}.tex": _rendered("document.tex", pages=together)}
+
+
+def markdown_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+    """The verdict table and the errata. They name no versions, so that they change only when a result does."""
+    site = Site(entries)
+    pages = (overview.verdicts_page(site), overview.errata_page(site))
+    return {f"{page.name}.md": _rendered("page.md", page=page).rstrip() + b"\n" for page in pages}

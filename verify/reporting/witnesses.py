@@ -1,0 +1,188 @@
+"""A witness, worked out so that a reader can follow it with a pencil. Each value is computed anew from the witness."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from verify.claims.statement import Statement
+from verify.errors import InputError
+from verify.games.game import ONE_POPULATION
+from verify.language import tree
+from verify.language.printing import to_text
+from verify.proving.outcome import Outcome
+from verify.proving.search import Enclosure, evaluate, judge
+from verify.proving.search.judging import VIOLATES
+from verify.proving.tuning import _without as without_hypothesis
+from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
+from verify.reporting.mathematics import equation, is_number, number
+from verify.reporting.statements import assignment, assignments, quantified, written_comparisons
+
+Case = Mapping[str, Any]
+
+#: What leads to det J, in the order in which one would compute it: (expression, its name in print).
+_PENCIL = (("u[a]", "u"), ("R[a,b]", r"R = \frac{\partial u}{\partial p}"), ("d1", "d_1"), ("d2", "d_2"))
+_WITH_STEP = (("J[a,b]", "J"), ("det", r"\det J"), ("det - 1", r"\det J - 1"))
+
+
+def at_step(case: Case) -> dict[str, Any]:
+    """The witness of a small-step claim, at the end of its interval."""
+    return {("eps" if key == "eps0" else key): value for key, value in case.items()}
+
+
+def _value(statement: Statement, case: Case, source: Any) -> Any:
+    """None where the witness does not determine it."""
+    try:
+        return evaluate(statement, case, source)
+    except InputError:
+        return None
+
+
+def _heaviest(case: Case) -> Case:
+    return max(case["density"], key=lambda box: box["weight"])
+
+
+def _at_start(statement: Statement, case: Case, text: str) -> Any:
+    """At the centre of the density, if the case has no point. The term in p makes the evaluator read the start."""
+    if "x" in case:
+        return _value(statement, case, text)
+    case = {**case, "start": case["start"] if "start" in case else _heaviest(case)["centre"]}
+    return _value(statement, case, f"{text} + 0 * sum(p[e] for e in actions)")
+
+
+def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
+    """The point of a case in round 0, or the centre of its density, in floats."""
+    names = ["x[j]"] if statement.setting.kind == ONE_POPULATION else ["x[j]", "y[k]"]
+    if not case.keys() & {"x", "start", "density"}:
+        raise InputError("the case has no point")
+    found = [_at_start(statement, {**case, "t": 0}, name) for name in names]
+    if None in found:
+        raise InputError("the point of the case has no value")
+    return [np.array(list(map(float, x))) for x in found]
+
+
+def witness_values(statement: Statement, witness: Case) -> list[Block]:
+    blocks = assignments(statement, {key: value for key, value in witness.items() if key != "density"})
+    for box in witness.get("density", ()):
+        share: list[Inline] = (
+            ["With probability ", Math(number(box["weight"])), ", the"] if box["weight"] < 1 else ["The"]
+        )
+        centre = box["centre"]
+        centre = [entry for part in centre for entry in part] if isinstance(centre[0], tuple | list) else centre
+        text: list[Inline] = [" first cumulative payoffs are uniform on the cube with centre ", Math(number(centre))]
+        blocks.append(say(*share, *text, " and half-width ", Math(number(box["half_width"])), "."))
+    return blocks
+
+
+def _sides(statement: Statement, case: Case, text: str, failing: bool) -> Iterator[str]:
+    """The value of each side of the comparisons in a formula; `failing` keeps only those that are false."""
+    for premise, comparison in written_comparisons(text):
+        if comparison.free and _value(statement, case, to_text(comparison)) not in (True, False):
+            continue  # it has a value for each choice of its indices
+        if (
+            failing
+            and _value(
+                statement, case, tree.closure(statement.reader().read(tree.node("implies", premise, comparison), True))
+            )
+            is not False
+        ):
+            continue
+        for side in (side for side in comparison.args if tree.constant(side) is None):
+            if (value := _value(statement, case, to_text(side))) is not None:
+                yield equation(statement.latex(to_text(side)), value)
+
+
+def _hypotheses(statement: Statement, case: Case) -> list[Block]:
+    blocks: list[Block] = []
+    for k, sentence in enumerate(statement.hypotheses, 1):
+        sides = list(map(Math, dict.fromkeys(_sides(statement, case, sentence.text, False))))
+        blocks.append(
+            say(
+                f"(H{k}) ",
+                Math(quantified(statement, sentence.text)),
+                *([", since ", *joined(sides, " and ")] if sides else []),
+                ".",
+            )
+        )
+    return [say("Every hypothesis holds."), *blocks] if blocks else []
+
+
+def _jacobian(statement: Statement, case: Case) -> list[Block]:
+    if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
+        return []
+    memory, one = statement.setting.scheme.has_memory, statement.setting.kind == ONE_POPULATION
+    rows = [] if "x" in case else [("x[j]", "x"), *[("y[k]", "y")] * (not one)]
+    rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
+    values = [(latex, value) for text, latex in rows if (value := _at_start(statement, case, text)) is not None]
+    if "x" in case or "start" in case:
+        opening = "At the point" + " of round t" * memory + ", the payoffs and their derivatives are as follows."
+    else:
+        opening = (
+            "For orientation, these are the values at the centre of the "
+            + "heaviest " * (len(case["density"]) > 1)
+            + "cube. The change of entropy is the mean of log |det J|, which ball arithmetic encloses over the whole "
+            "support."
+        )
+    return [say(opening), *(Display(equation(latex, value)) for latex, value in values)] if values else []
+
+
+def _broken(outcome: Outcome, case: Case) -> list[Block]:
+    statement, text = outcome.statement, outcome.broken or ""
+    sides = list(_sides(statement, case, text, True))
+    if not sides:  # the judge gives the sides at the worst indices
+        written = {key: value for key, value in outcome.values.items() if not key.isidentifier() and is_number(value)}
+        sides = [assignment(statement, key, value) for key, value in written.items()]
+    blocks: list[Block] = [say("The claim is"), Display(quantified(statement, text))]
+    blocks += [say("but"), *map(Display, dict.fromkeys(sides))] if sides else [say("and it is false here.")]
+    slack = outcome.judgement.slack if outcome.judgement else None
+    if slack and sides:
+        gap = Enclosure(-slack.upper, -slack.lower) if isinstance(slack, Enclosure) else -slack
+        blocks.append(say("The comparison fails, and ", Math(equation(r"\text{its shortfall}", gap)), "."))
+    return blocks
+
+
+def worked_witness(outcome: Outcome) -> list[Block]:
+    statement, witness = outcome.statement, outcome.witness or outcome.undefined_at
+    if not witness:
+        return []
+    given = witness_values(statement, witness)
+    if outcome.witness is None:
+        return [say("A conclusion has no value in this admissible case."), *given]
+    if statement.claim.experiment:
+        found = [say("The procedure then finds"), *assignments(statement, outcome.values)]
+        false = [say("These values meet every hypothesis, and break"), Display(statement.latex(outcome.broken or ""))]
+        return [Steps([[say("Take"), *given], found, false])]
+    case = at_step(witness)
+    if "eps0" in witness:
+        limit = Math(r"0 < \varepsilon \le \varepsilon_0")
+        given.append(say("The claim fails for every step ", limit, ". The values below are those at the greatest."))
+    named = {key: value for key, value in outcome.values.items() if key.isidentifier() and key not in ("x", "y")}
+    named = {key: value for key, value in named.items() if key not in ("det", "d1", "d2") and is_number(value)}
+    named = {key: value for key, value in named.items() if not isinstance(value, bool)}
+    items = [
+        [say("Take"), *given],
+        [say("Then"), *assignments(statement, named)] if named else [],
+        _hypotheses(statement, case),
+        _jacobian(statement, case),
+        _broken(outcome, case),
+    ]
+    note = aside(
+        "A value after ", Math(r"\approx"), " is rounded for print. The verdict rests on exact values or enclosures."
+    )
+    return [Steps([item for item in items if item]), note]
+
+
+def needed_hypotheses(outcome: Outcome) -> list[Block]:
+    """Only those whose stored witness breaks the claim without them, when it is judged now."""
+    general, blocks = replace(outcome.statement, game=None, fixed={}), list[Block]()
+    for k, sentence in enumerate(general.hypotheses, 1):
+        weaker = without_hypothesis(general, sentence.text)
+        try:
+            case = judge(weaker, weaker.claim.witness) if weaker.claim.witness else None
+        except InputError:
+            continue  # the witness belongs to another class or rule
+        if case and case.status == VIOLATES:
+            opening = say(f"Without (H{k}), ", Math(quantified(general, sentence.text)), ", the claim fails at")
+            blocks += [opening, *witness_values(general, case.witness)]
+    return blocks
