@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
+from decimal import Decimal
 from fractions import Fraction
 from html import escape
 from typing import Any, NamedTuple
@@ -71,6 +72,8 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return None
+    if isinstance(value, Fraction):  # Python refuses to print a very long int, but not a Decimal
+        return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
     return value if value is None or isinstance(value, bool | int | float) else str(value)
 
 
