@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, islice
 
 from verify.claims.claim import Step
-from verify.claims.statement import Sentence, Statement
+from verify.claims.statement import SCALAR, Sentence, Statement
 from verify.errors import InputError
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.proving import suggestions
+from verify.proving.kernel.arithmetic import Effort
 from verify.proving.kernel.checking import check_proof
-from verify.proving.kernel.goals import Context, GaveUp, Open
+from verify.proving.kernel.goals import Closer, Context, GaveUp, Open
 from verify.proving.kernel.instances import hypotheses
 from verify.proving.kernel.monomials import TooLarge
+from verify.proving.kernel.rules import termwise
 from verify.proving.proof import Proof
 from verify.proving.suggestions import Suggestion
 
-#: How many choices of lemmas are tried for one conclusion, when the solver cannot take them all at once.
-MAX_CHOICES = 24
-#: The search gives the solver fewer attempts than the kernel does.
-QUICK, PATIENT = 1, 4
+MAX_PAIRS = 45
+#: How often the solver may give up in the search for one conclusion.
+MAX_FAILURES = 8
+#: Without, and with, witnesses of minima and maxima.
+SHALLOW, DEEP = Effort(2, 0), Effort(None, 0, products=False)
 
 
 def find_proof(statement: Statement) -> Proof | None:
@@ -65,71 +69,82 @@ def _complete(statement: Statement, steps: Sequence[Step]) -> Proof | None:
 
 
 class _Search:
-    """For one conclusion: gather what the library offers, find a part that suffices, and drop what is not needed."""
+    """For one conclusion: try the library's offers alone, then in pairs, then together, and drop what is not needed."""
 
     def __init__(self, statement: Statement, conclusion: Sentence, prefix: str) -> None:
         self.statement, self.conclusion, self.prefix = statement, conclusion, prefix
         self.context = Context(statement.vocabulary, hypotheses(statement))
-        self.gave_up = False
+        self.support = list(suggestions.supporting(statement))
+        self.gave_up = 0
+        #: An obligation -> the suggestions that it needs, or None when it was not met.
+        self._met: dict[Expr, list[Suggestion] | None] = {}
 
-    def _follows(self, goal: Expr, given: Sequence[Suggestion], attempts: int = QUICK) -> bool:
-        self.context.known, self.context.attempts = [suggestion.formula for suggestion in given], attempts
+    def _follows(self, goal: Expr, given: Sequence[Suggestion], effort: Effort, close: Closer | None = None) -> bool:
+        self.context.known, self.context.effort = [suggestion.formula for suggestion in given], effort
         try:
-            self.context.prove(goal)
+            self.context.prove(goal, close=close)
         except (Open, TooLarge) as error:
-            self.gave_up = isinstance(error, GaveUp | TooLarge)
+            self.gave_up += isinstance(error, GaveUp | TooLarge)
             return False
         return True
 
-    def _admitted(self, offered: Iterator[Suggestion], support: list[Suggestion]) -> list[Suggestion]:
-        """The suggestions whose own obligations can be met, with the help of the supporting ones."""
-        kept = []
-        for suggestion in offered:
-            if suggestion.close:
-                try:
-                    self.context.known, self.context.attempts = [], QUICK
-                    self.context.prove(suggestion.formula, close=suggestion.close(self.context))
-                    kept.append(suggestion)
-                except (Open, TooLarge):
-                    continue
-            elif self._follows(suggestion.premise, []):
-                kept.append(suggestion)
-            elif support and self._follows(suggestion.premise, support, PATIENT):
-                kept.append(replace(suggestion, needs=tuple(support)))
-        return kept
+    def _admitted(self, suggestion: Suggestion) -> Suggestion | None:
+        """The suggestion, if its own obligations can be met."""
+        if suggestion.step.by == "termwise":
+            return suggestion if self._follows(suggestion.formula, [], DEEP, partial(termwise, self.context)) else None
+        needs: list[Suggestion] = []
+        for goal, local in self.context.parts(suggestion.premise, []):
+            part = tree.implication(tree.conjunction(local), goal)
+            if part not in self._met:
+                ways: list[tuple[list[Suggestion], Effort]] = [([], SHALLOW), (self.support, SHALLOW)]
+                if any(leaf.indices or leaf.name in suggestions.MEASURES - {"s", "c"} for leaf in part.walk()):
+                    ways.append(([], DEEP))
+                self._met[part] = next((given for given, effort in ways if self._follows(part, given, effort)), None)
+            if self._met[part] is None:
+                return None
+            needs = needs or self._met[part] or []
+        return replace(suggestion, needs=tuple(needs))
 
-    def _choices(self, support: list[Suggestion], main: list[Suggestion]) -> Iterator[list[Suggestion]]:
-        for count in (0, 1, 2, 3):
-            for chosen in combinations(main, count):
-                yield [*support, *chosen]
-
-    def _with_functions(self, chosen: list[Suggestion]) -> list[Suggestion]:
-        formulas = [self.conclusion.formula, *self.context.hypotheses, *(suggestion.formula for suggestion in chosen)]
-        return [*chosen, *suggestions.for_functions(self.statement, formulas)]
+    def _choices(self) -> Iterator[list[Suggestion]]:
+        yield []
+        if sums := list(filter(None, map(self._admitted, suggestions.for_sums(self.statement, self.conclusion)))):
+            yield sums
+        offered: list[Suggestion] = []
+        for suggestion in filter(None, map(self._admitted, suggestions.lemmas(self.statement, self.conclusion))):
+            offered.append(suggestion)
+            yield [*sums, suggestion]
+        for pair in islice(combinations(offered, 2), MAX_PAIRS):
+            yield [*sums, *pair]
+        if len(offered) > 2:
+            yield [*sums, *offered]
 
     def steps(self) -> list[Step] | None:
-        statement, goal = self.statement, self.conclusion.formula
-        if self._follows(goal, [], PATIENT):
+        goal = self.conclusion.formula
+        if self._follows(goal, [], Effort() if self.statement.kind == SCALAR else DEEP):
             return []
-        support = self._admitted(suggestions.supporting(statement), [])
-        main = self._admitted(suggestions.for_sums(statement, self.conclusion), [])
-        main += self._admitted(suggestions.lemmas(statement, self.conclusion), support)
-        chosen: list[Suggestion] | None = self._with_functions([*support, *main])
-        assert chosen is not None
-        if not self._follows(goal, chosen):
-            if not self.gave_up:
-                return None
-            choices = [self._with_functions(choice) for choice in islice(self._choices(support, main), MAX_CHOICES)]
-            tries = (
-                (choice, attempts) for attempts in (QUICK, PATIENT) for choice in choices[: MAX_CHOICES // attempts]
-            )
-            chosen = next((choice for choice, attempts in tries if self._follows(goal, choice, attempts)), None)
-            if chosen is None:
-                return None
+        effort = DEEP if any(part.indices for part in goal.walk()) else SHALLOW
+        for choice in self._choices():
+            formulas = [goal, *self.context.hypotheses, *(suggestion.formula for suggestion in choice)]
+            ordered = filter(None, map(self._admitted, suggestions.for_logarithms(self.statement, formulas)))
+            chosen = [*self.support, *choice, *ordered, *suggestions.for_functions(self.statement, formulas)]
+            if self._follows(goal, chosen, effort):
+                return self._written(self._pruned(chosen, choice, effort))
+            if self.gave_up > MAX_FAILURES:
+                break
+        return None
+
+    def _pruned(self, chosen: list[Suggestion], choice: list[Suggestion], effort: Effort) -> list[Suggestion]:
+        """A question that the solver gave up on is slow, so after one the rest is kept."""
+        before = self.gave_up
         for suggestion in chosen[::-1]:
             fewer = [other for other in chosen if other is not suggestion]
-            chosen = fewer if self._follows(goal, fewer) else chosen
-        return self._written(chosen)
+            if (
+                choice != [suggestion]
+                and self.gave_up == before
+                and self._follows(self.conclusion.formula, fewer, effort)
+            ):
+                chosen = fewer
+        return chosen
 
     def _written(self, chosen: list[Suggestion]) -> list[Step]:
         """Each step names the steps that it was found with, so that the kernel asks the solver the same questions."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from itertools import permutations
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
-from verify.claims.statement import ANY_REGULARISER, POINTWISE, SCALAR, Sentence, Statement, in_setting
+from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, SCALAR, Sentence, Statement, in_setting
 from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
 from verify.dynamics.rules import rule_from
@@ -19,10 +19,8 @@ from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
-from verify.proving.kernel import rules
 from verify.proving.kernel.checking import restated
 from verify.proving.kernel.facts import facts
-from verify.proving.kernel.goals import Closer, Context
 from verify.proving.kernel.instances import instance
 
 MAX_FUNCTIONS = 4
@@ -30,16 +28,15 @@ MAX_SUMS = 4
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
 #: Measures of the game and the point. A lemma about these alone supports the others.
-_MEASURES = frozenset({"a_max", "c", "s", "gap", "gap_min", "gap_max", "x_min"})
+MEASURES = frozenset({"a_max", "c", "s", "gap", "gap_min", "gap_max", "x_min"})
 
 
 @dataclass(frozen=True, eq=False)
 class Suggestion:
     step: Step
     formula: Expr
-    #: What must be shown first: a formula for arithmetic, or else the rule that has to close `formula` itself.
+    #: What must be shown first, for a fact or lemma.
     premise: Expr = tree.TRUE
-    close: Callable[[Context], Closer] | None = None
     needs: tuple[Suggestion, ...] = ()
 
 
@@ -62,7 +59,10 @@ def _library(setting: Setting) -> list[Statement]:
         rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
         if claim.game and rule and rule.regulariser != setting.regulariser:
             continue
-        source = in_setting(claim, setting)
+        try:
+            source = in_setting(claim, setting)
+        except InputError:  # it names a quantity that this rule lacks
+            continue
         # What names no quantity of the scheme holds under any scheme.
         of_scheme = {"move", "X", "X2"} & set(source.names)
         if not claim.game or not of_scheme or setting.scheme == (rule.scheme if rule else PLAIN):
@@ -103,9 +103,8 @@ def _use(
 def supporting(statement: Statement) -> Iterator[Suggestion]:
     for source in _library(statement.setting):
         subject = _subject(source)
-        if not source.formulas[: len(source.hypotheses)] and not source.claim.variables and subject <= _MEASURES:
-            if (subject - {"a_max"}) & _names(statement.formulas):
-                yield from _use(statement, source, {}, tree.TRUE)
+        if subject and subject <= MEASURES and not source.hypotheses and not source.claim.variables:
+            yield from _use(statement, source, {}, tree.TRUE)
 
 
 def _premises(conclusion: Sentence) -> Expr:
@@ -120,14 +119,15 @@ def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, str
         margin = "delta" if "delta" in statement.names else "x_min"
         yield {"omega": to_text(from_sympy(regulariser.weight, {u: tree.name(margin)}))}
     elif all(name[1:] in statement.own for name in source.vocabulary.variables):
-        yield {}
+        unused = {"delta": "1 / (n + m)", "lam": "mass" if "mass" in statement.names else "0"}
+        yield {name: value for name, value in unused.items() if source.kind == ENTROPY and name not in statement.names}
 
 
 def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     """Those about the conclusion's quantities, and then those about the quantities that they bring in."""
     kinds = {statement.kind, POINTWISE} if statement.kind != SCALAR else {SCALAR}
     library = [source for source in _library(statement.setting) if source.kind in kinds]
-    direct = _names([conclusion.formula]) - _MEASURES or _names(statement.formulas) - _MEASURES
+    direct = _names([conclusion.formula]) - MEASURES or _names(statement.formulas) - MEASURES
     near = [source for source in library if _subject(source) & direct]
     if statement.kind == POINTWISE:
         brought = {name for source in near for name in _subject(source) if name[0] == "d" and name[1:].isdigit()}
@@ -141,11 +141,20 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
                 yield from _use(statement, source, where, local)
 
 
+def _arguments(function: str, formulas: Iterable[Expr]) -> list[str]:
+    parts = dict.fromkeys(part for formula in formulas for part in formula.walk() if not part.free)
+    return [to_text(part.args[0]) for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
+
+
+def for_logarithms(statement: Statement, formulas: Iterable[Expr]) -> Iterator[Suggestion]:
+    for a, b in permutations(["1", *_arguments("log", formulas)], 2):
+        yield from _use(statement, restated(builtin_claim("log-monotone"), statement), {"a": a, "b": b}, tree.TRUE)
+
+
 def for_functions(statement: Statement, formulas: Iterable[Expr]) -> Iterator[Suggestion]:
     """The tangent bounds of each logarithm and exponential, against 1 or 0 and against each other."""
-    parts = dict.fromkeys(part for formula in formulas for part in formula.walk() if not part.free)
     for function, base in (("log", "1"), ("exp", "0")):
-        arguments = [to_text(part.args[0]) for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
+        arguments = _arguments(function, formulas)
         uses = [(f"{function}-tangent", {"a": a, "b": b}) for a, b in permutations([base, *arguments], 2)]
         uses += [("log-taylor", {"a": f"{a} - 1"}) for a in arguments if function == "log"]
         for name, where in uses:
@@ -172,5 +181,4 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
         for other in [tree.ZERO, *others, *(other for other in sums if other != total)]:
             for relation in ("<=", ">="):
                 formula = tree.closure(tree.implication(local, node(relation, total, other)))
-                step = Step(to_text(formula), "termwise")
-                yield Suggestion(step, formula, close=lambda context: partial(rules.termwise, context))
+                yield Suggestion(Step(to_text(formula), "termwise"), formula)

@@ -1,32 +1,22 @@
-"""One question in real arithmetic, put to z3.
+"""One question in real arithmetic.
 
-Leaving out an assertion is always sound, so the choice of what to show the solver needs no audit. Limits count the
-solver's work and not time, so that verdicts repeat.
+Leaving out an assertion is always sound, so the choice of what to show the solver needs no audit.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
-
-import z3
 
 from verify.language.tree import Expr, Index, node
 from verify.proving.kernel.encoding import Encoding
 from verify.proving.kernel.normal import Normaliser
+from verify.proving.kernel.solver import END, ask, linear, with_products
 
-LINEAR_EFFORT = 2_000_000
-#: For a nonlinear question: the tactic, the work allowed, and a seed for the order of the unknowns.
-ATTEMPTS = (
-    ("qfnra-nlsat", 30_000, 0),
-    *(("qfnra-nlsat", 60_000, seed) for seed in (1, 2, 3)),
-    ("qfnra-nlsat", 600_000, 0),
-    *(("qfnra-nlsat", 300_000, seed) for seed in (4, 5)),
-)
-#: nlsat does not count all of its work. This limit, far above what any finished call needs, ends those calls.
-MILLISECONDS = 10_000
+FIRST_EFFORT = 30_000
+#: Further attempts at a nonlinear question: the work allowed, and a seed for the order of the unknowns.
+ATTEMPTS = ((60_000, 1), (60_000, 2), (60_000, 3), (600_000, 0), (300_000, 4), (300_000, 5))
 
-_PRODUCT = re.compile(r"\(\* ([-0-9./() ]*)(r[0-9]+(?: r[0-9]+)+)\)")
 _UNKNOWN = re.compile(r"\b[rbi][0-9]+\b")
 
 
@@ -56,7 +46,7 @@ def _script(encoding: Encoding, core: list[str], instances: list[str], reach: in
     if linked or reach or any(name[0] == "i" for name in names):
         assertions, names = _grown(encoding, assertions + encoding.congruences(names), linked)
     lines = [f"(declare-const {name} {'Bool' if name[0] == 'b' else 'Real'})" for name in names]
-    return "\n".join(["(set-logic QF_NRA)", *lines, *(f"(assert {text})" for text in assertions), "(check-sat)\n"])
+    return "\n".join(["(set-logic QF_NRA)", *lines, *(f"(assert {text})" for text in assertions), END])
 
 
 def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[str]:
@@ -82,27 +72,12 @@ def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[
     yield _script(encoding, core, instances + encoding.instances(), 2, True)
 
 
-def _linear(script: str) -> str:
-    """The question with each product of unknowns as an unknown of its own. Most steps need no more."""
-    products: dict[str, None] = {}
+class Effort(NamedTuple):
+    """How many of the ever fuller questions to ask, and how many further attempts to make. The default is all."""
 
-    def named(match: re.Match[str]) -> str:
-        name = "|" + match[2].replace(" ", "*") + "|"
-        products[name] = None
-        return f"(* {match[1]}{name})" if match[1] else name
-
-    body = _PRODUCT.sub(named, script.partition("\n")[2])
-    return "\n".join(["(set-logic QF_LRA)", *(f"(declare-const {name} Real)" for name in products), body])
-
-
-@lru_cache(maxsize=4096)
-def _ask(script: str, tactic: str, effort: int, shuffle: int = 0) -> str:
-    # What a context has seen steers nlsat, so a question that may stay undecided gets a new one.
-    method = z3.Tactic(tactic, z3.main_ctx() if "QF_LRA" in script else z3.Context())
-    solver = (z3.With(method, shuffle_vars=True, seed=shuffle) if shuffle else method).solver()
-    solver.set(rlimit=effort, timeout=MILLISECONDS)
-    solver.from_string(script)
-    return str(solver.check())
+    scripts: int | None = None
+    attempts: int | None = None
+    products: bool = True
 
 
 class Answer(NamedTuple):
@@ -111,19 +86,22 @@ class Answer(NamedTuple):
     gave_up: bool = False
 
 
-def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, attempts: int = len(ATTEMPTS)) -> Answer:
+def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, effort: Effort) -> Answer:
     undecided, seen = [], set()
-    for script in _scripts(normal, known, goal):
+    for script in islice(_scripts(normal, known, goal), effort.scripts):
         if script not in seen:
             seen.add(script)
-            if _ask(linear := _linear(script), "smt", LINEAR_EFFORT) == "unsat":
-                return Answer(linear)
-            answer = _ask(script, *ATTEMPTS[0]) if "|" in linear else "sat"
+            if ask(plain := linear(script)) == "unsat":
+                return Answer(plain)
+            answer = ask(script, FIRST_EFFORT) if "|" in plain else "sat"
             if answer == "unsat":
                 return Answer(script)
-            undecided += [script] * (answer == "unknown")
-    for attempt in ATTEMPTS[1:attempts]:
+            if answer == "unknown":
+                if effort.products and not undecided and (fuller := with_products(script)):
+                    return Answer(fuller)
+                undecided.append(script)
+    for attempt in ATTEMPTS[: effort.attempts]:
         for script in undecided[:2]:
-            if _ask(script, *attempt) == "unsat":
+            if ask(script, *attempt) == "unsat":
                 return Answer(script)
     return Answer(gave_up=bool(undecided))

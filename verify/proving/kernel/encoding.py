@@ -242,6 +242,8 @@ class Encoding:
             body = tree.implication(tree.conjunction(expr.args[1:]), bound)
             self._universal.append(("true", tree.bind("all", apart.values(), body), rename(body, apart), set()))
             return []
+        elif expr.is_call("E") and expr.args[0].is_call("indicator"):
+            return [f"(<= 0.0 {name})", f"(<= {name} 1.0)"]
         elif expr.is_call("next", "first") and expr.args[0].op == "name":
             axioms = self.vocabulary[expr.args[0].name].axioms.at(expr.args[0].indices)
             return [self.formula(self.vocabulary.shifted(expr.name, axioms))]

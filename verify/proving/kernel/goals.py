@@ -6,7 +6,7 @@ from verify.claims.vocabulary import Vocabulary
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import Expr, Index, rename
-from verify.proving.kernel.arithmetic import ATTEMPTS, entailed
+from verify.proving.kernel.arithmetic import Effort, entailed
 from verify.proving.kernel.normal import Normaliser, blocks
 
 #: Operator -> what may not vary in a hypothesis, if a derived formula is to hold under that operator.
@@ -24,8 +24,8 @@ class GaveUp(Open):
 
 
 class Context:
-    def __init__(self, vocabulary: Vocabulary, hypotheses: Sequence[Expr], attempts: int = len(ATTEMPTS)) -> None:
-        self.vocabulary, self.normal, self.attempts = vocabulary, Normaliser(vocabulary), attempts
+    def __init__(self, vocabulary: Vocabulary, hypotheses: Sequence[Expr]) -> None:
+        self.vocabulary, self.normal, self.effort = vocabulary, Normaliser(vocabulary), Effort()
         self.hypotheses = list(hypotheses)
         #: Closed formulas that follow from the hypotheses, for the current goal to use.
         self.known: list[Expr] = []
@@ -68,7 +68,7 @@ class Context:
             known += [
                 tree.call("always", k) for k in self.known if {"time"} == self.vocabulary.varies(k) & {"time", "point"}
             ]
-        script, gave_up = entailed(self.normal, known, goal, self.attempts)
+        script, gave_up = entailed(self.normal, known, goal, self.effort)
         if not script:
             text = to_text(tree.implication(tree.conjunction(local), goal))
             raise GaveUp(f"{text} (the solver gave up; try smaller steps, or `using`)") if gave_up else Open(text)

@@ -12,7 +12,8 @@ from verify.language.parser import parse
 from verify.language.tree import Expr, Index, Template
 
 _SIZES = {"rows": "n", "cols": "m", ACTIONS: "size"}
-_PARAMETERS = ("eps", "delta", "lam")
+#: No primitive quantity depends on these, so a lemma holds with any admissible value in their place.
+_PARAMETERS = ("delta", "lam")
 
 
 def hypotheses(statement: Statement) -> list[Expr]:
@@ -50,8 +51,6 @@ def instance(
 
     premises = hypotheses(source)
     for name in (name for name in _PARAMETERS if name in given and name not in source.own):
-        if any(other != name and name in source.vocabulary[other].varies for other in source.names):
-            raise InputError(f"{name} cannot be replaced here, since other quantities depend on it")
         meanings[name] = meaning(user, *given.pop(name), [], free)
         premises.append(source.vocabulary[name].axioms.body)
     for name, (domains, _) in source.vocabulary.variables.items():
@@ -65,7 +64,11 @@ def instance(
         raise InputError(f"{source.claim.id} has no variable {name}{suggestion(name, source.own)}")
 
     def moved(expr: Expr) -> Expr:
-        """The same formula over the chosen sets."""
+        """The same formula over the chosen sets, with each replaced parameter in plain view."""
+        if expr.op == "name" and expr.name not in meanings and source.vocabulary[expr.name].varies & meanings.keys():
+            definition = source.vocabulary[expr.name].definition
+            assert definition is not None
+            return moved(definition.at(expr.indices))
         indices = tuple(Index(index.name, sets[index.domain]) for index in expr.indices)
         ordered = expr.op == "before" or any(index.fixed for index in indices)
         if ordered and any(index.domain == ACTIONS for index in indices):

@@ -1,0 +1,229 @@
+"""Chooses products of inequalities that make a nonlinear question linear. The kernel trusts none of this.
+
+Bounds in this field compare monomials in small positive quantities, such as 8 n^2 eps^2 against delta^2 s eps. Each
+inequality between two monomials is a move from one monomial to a greater one, so the best comparison of any two is a
+shortest path, and each move on it is one product.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+Term = tuple[str, ...]
+Polynomial = dict[Term, Fraction]
+#: p and q, for the law that gives the sign of p * q from theirs.
+Product = tuple[Polynomial, Polynomial]
+#: `small` is at most exp(cost) times `large`, because the polynomial is not negative.
+Move = tuple[Term, Term, float, Polynomial]
+#: Whether a monomial is known not to be negative.
+Signed = Callable[[Term], bool]
+
+MAX_ATOMS = 70
+MAX_STATES = 2500
+MAX_MOVES = 12
+MAX_PRODUCTS = 1200
+
+_RELATIONS = (">=", ">", "<=", "<", "=", "distinct")
+
+
+def _parsed(script: str) -> list[Any]:
+    stack: list[list[Any]] = [[]]
+    for token in re.findall(r"[()]|[^\s()]+", script):
+        if token == "(":
+            stack.append([])
+        else:
+            item = stack.pop() if token == ")" else token
+            stack[-1].append(item)
+    return stack[0]
+
+
+def _scaled(polynomial: Polynomial, scale: Fraction | int, by: Term = ()) -> Polynomial:
+    return {tuple(sorted(term + by)): scale * value for term, value in polynomial.items()}
+
+
+def _polynomial(item: Any) -> Polynomial | None:
+    """For a sum of products, as the kernel writes it."""
+    if isinstance(item, str):
+        return {(): Fraction(item)} if item[0].isdigit() else {(item,): Fraction(1)} if item[0] == "r" else None
+    if item[0] not in ("+", "-", "*", "/"):
+        return None
+    parts = [part for arg in item[1:] if (part := _polynomial(arg)) is not None]
+    if len(parts) < len(item) - 1:
+        return None
+    result = _scaled(parts[0], -1) if item[0] == "-" else parts[0]
+    for part in parts[1:]:
+        if item[0] == "+":
+            result = {term: result.get(term, Fraction(0)) + part.get(term, 0) for term in result | part}
+        else:
+            ((term, value),) = part.items()
+            result = _scaled(result, value if item[0] == "*" else 1 / value, term)
+    return result
+
+
+def compared(script: str) -> list[Polynomial]:
+    """Each polynomial that the script compares with 0, and each unknown in them; nothing for a large script."""
+    found: dict[Any, Polynomial] = {}
+
+    def visit(item: Any) -> None:
+        polynomial = _polynomial(["+", item[1], ["-", item[2]]]) if item[0] in _RELATIONS else None
+        if polynomial := {term: value for term, value in (polynomial or {}).items() if value}:
+            for each in [polynomial, *({(name,): Fraction(1)} for term in polynomial for name in term)]:
+                unit = _scaled(each, 1 / each[max(each)])
+                found[frozenset(unit.items())] = unit
+        for arg in item[1:]:
+            if isinstance(arg, list):
+                visit(arg)
+
+    for command in _parsed(script):
+        visit(command)
+    return list(found.values()) if len(found) <= MAX_ATOMS else []
+
+
+def _over(term: Term, divisor: Term) -> Term | None:
+    rest = list(term)
+    for name in divisor:
+        if name not in rest:
+            return None
+        rest.remove(name)
+    return tuple(rest)
+
+
+def _moves(true: list[Polynomial], signed: Signed) -> list[Move]:
+    moves = []
+    for polynomial in true:
+        large = [term for term, value in polynomial.items() if value > 0]
+        if len(large) == 1 and all(map(signed, polynomial)):
+            for small in (term for term in polynomial if term != large[0]):
+                ratio = polynomial[large[0]] / -polynomial[small]
+                cost = math.log(ratio.numerator) - math.log(ratio.denominator)
+                moves.append((small, large[0], cost, {term: polynomial[term] for term in (small, large[0])}))
+    return moves
+
+
+class _Paths:
+    """The cheapest ways from each source to each target, among monomials of no higher degree than those in play."""
+
+    def __init__(self, sources: list[Term], targets: list[Term], moves: list[Move]) -> None:
+        most: Counter[str] = Counter()
+        for term in [*sources, *targets, *(move[0] for move in moves)]:
+            most |= Counter(term)
+        self.moves, self.rows = moves, {term: row for row, term in enumerate(sources)}
+        self.states = states = {term: k for k, term in enumerate(dict.fromkeys([*sources, *targets]))}
+        arcs: list[list[tuple[int, int]]] = [[] for _ in moves]
+        terms = list(states)
+        for term in terms:
+            for own, (small, large, _, _) in zip(arcs, moves, strict=True):
+                if (rest := _over(term, small)) is not None:
+                    reached = tuple(sorted(rest + large))
+                    if (
+                        reached not in states
+                        and len(terms) < MAX_STATES
+                        and all(reached.count(x) <= most[x] for x in large)
+                    ):
+                        states[reached] = len(terms)
+                        terms.append(reached)
+                    own += [(states[term], states[reached])] if reached in states else []
+        self.cost = cost = np.full((len(terms), len(sources)), np.inf)
+        cost[[states[term] for term in sources], np.arange(len(sources))] = 0
+        self.last = last = np.full(cost.shape, -1)
+        ends = [np.array(own, dtype=int).reshape(-1, 2).T for own in arcs]
+        for _ in range(MAX_MOVES):
+            for number, (start, end) in enumerate(ends):
+                through = cost[start] + moves[number][2] + 1e-9
+                better = through < cost[end] - 1e-12
+                cost[end], last[end] = np.where(better, through, cost[end]), np.where(better, number, last[end])
+
+    def ratio(self, source: Term, target: Term) -> float:
+        """source <= ratio * target."""
+        return math.exp(min(self.cost[self.states[target], self.rows[source]], 700))
+
+    def steps(self, source: Term, term: Term) -> Iterator[Product]:
+        seen = set()
+        while (
+            term not in seen and term in self.states and (move := self.last[self.states[term], self.rows[source]]) >= 0
+        ):
+            seen.add(term)
+            small, large, _, polynomial = self.moves[move]
+            rest = _over(term, large) or ()
+            yield polynomial, {rest: Fraction(1)}
+            term = tuple(sorted(rest + small))
+
+
+def _cleared(true: list[Polynomial], signed: Signed, found: list[Product]) -> list[Polynomial]:
+    """Inequalities of two terms, multiplied by their denominators. These take the place of x * (1/x) = 1."""
+    pairs = [max(p) for p in true if len(p) == 2 and p.get(()) == -1 and len(max(p)) == 2 and _scaled(p, -1) in true]
+    inverses = {max(pair, key=lambda name: int(name[1:])): pair for pair in pairs if signed(pair)}
+    result = []
+    for known in true:
+        if len(known) == 2 and max(known) not in inverses.values():
+            for inverse, pair in inverses.items():
+                while any(inverse in term for term in known):
+                    by = _over(pair, (inverse,)) or ()
+                    found.append((known, {by: Fraction(1)}))
+                    rests = [(_over(term, pair), term, value) for term, value in _scaled(known, 1, by).items()]
+                    known = {term if rest is None else rest: value for rest, term, value in rests}
+                    one = {pair: Fraction(1), (): Fraction(-1)}
+                    found += [
+                        (_scaled(one, sign), {rest: Fraction(1)}) for rest, _, _ in rests if rest for sign in (1, -1)
+                    ]
+        result.append(known)
+    used = {name for known in result if max(known) not in inverses.values() for term in known for name in term}
+    return [
+        known for known in result if not any(max(known) == pair and name not in used for name, pair in inverses.items())
+    ]
+
+
+def _absorbed(true: list[Polynomial], signed: Signed, found: list[Product]) -> list[Polynomial]:
+    """From N <= P + Q, a bound on N by P alone, where Q is at most a multiple of P or a fraction of N."""
+    wide = [p for p in true if len(p) == 3 and sum(value < 0 for value in p.values()) == 1 and all(map(signed, p))]
+    terms = list(dict.fromkeys(term for known in wide for term in known))
+    paths, result = _Paths(terms, terms, _moves(true, signed)), []
+    for known in wide:
+        small, *large = sorted(known, key=known.__getitem__)
+        for kept, dropped in (large, large[::-1]):
+            for into in (small, kept):
+                share = float(known[dropped]) * paths.ratio(dropped, into)
+                if share < (-0.9 * known[small] if into == small else 100 * known[kept]):
+                    bound = {small: known[small], kept: known[kept]}
+                    bound[into] += Fraction(f"{share * 1.001:.4e}")
+                    result.append(bound)
+                    found += paths.steps(dropped, into)
+    return result
+
+
+def products(atoms: list[Polynomial], true: list[Polynomial]) -> list[Product]:
+    """`true` holds the polynomials known not to be negative, which are among the atoms and their negatives."""
+    positive = {
+        term[0] for known in true for term, value in known.items() if len(known) == len(term) == 1 and value > 0
+    }
+
+    def signed(term: Term) -> bool:
+        return all(name in positive or term.count(name) % 2 == 0 for name in term)
+
+    found: list[Product] = []
+    undecided = [atom for atom in atoms if atom not in true and _scaled(atom, -1) not in true]
+    true = _cleared(true, signed, found)
+    true += _absorbed(true, signed, found)
+    bounds = [*true, *undecided, *(_scaled(atom, -1) for atom in undecided)]
+    sources, targets = (
+        list(dict.fromkeys(term for p in bounds for term, value in p.items() if value * sign > 0 and signed(term)))
+        for sign in (1, -1)
+    )
+    paths = _Paths(sources, [(), *targets], _moves(true, signed))
+    for source in sources:
+        for target in [(), *targets]:
+            found += paths.steps(source, target)
+    found = list({(tuple(p.items()), tuple(q)): (p, q) for p, q in found if q != {(): 1}}.values())[:MAX_PRODUCTS]
+    # The sign of each monomial, one factor at a time.
+    pending = list(dict.fromkeys(term for p in [*atoms, *(q for _, q in found)] for term in p))
+    for term in pending:
+        if len(term) > 1 and signed(term):
+            head = term[:1] if term[0] in positive or len(term) == 2 else term[:2]
+            found.append(({head: Fraction(1)}, {term[len(head) :]: Fraction(1)}))
+            pending += [part for part in (head, term[len(head) :]) if part not in pending]
+    return found
