@@ -125,17 +125,19 @@ class _Search:
         effort = DEEP if any(part.indices for part in goal.walk()) else SHALLOW
         for choice in self._choices():
             formulas = [goal, *self.context.hypotheses, *(suggestion.formula for suggestion in choice)]
-            ordered = filter(None, map(self._admitted, suggestions.for_logarithms(self.statement, formulas)))
-            chosen = [*self.support, *choice, *ordered, *suggestions.for_functions(self.statement, formulas)]
-            if self._follows(goal, chosen, effort):
-                return self._written(self._pruned(chosen, choice, effort))
+            ordered = list(filter(None, map(self._admitted, suggestions.for_logarithms(self.statement, formulas))))
+            for fine in (False, True):
+                bounds = list(suggestions.for_functions(self.statement, formulas, fine))
+                chosen = [*self.support, *choice, *ordered, *bounds]
+                if (bounds or not fine) and self._follows(goal, chosen, effort):
+                    return self._written(self._pruned(chosen, choice, effort))
             if self.gave_up > MAX_FAILURES:
                 break
         return None
 
     def _pruned(self, chosen: list[Suggestion], choice: list[Suggestion], effort: Effort) -> list[Suggestion]:
-        """A question that the solver gave up on is slow, so after one the rest is kept."""
-        before = self.gave_up
+        """Only quick questions are asked here, so a hard step keeps all that it was found with."""
+        before, effort = self.gave_up, effort._replace(products=False)
         for suggestion in chosen[::-1]:
             fewer = [other for other in chosen if other is not suggestion]
             if (

@@ -112,6 +112,12 @@ class _Paths:
         most: Counter[str] = Counter()
         for term in [*sources, *targets, *(move[0] for move in moves)]:
             most |= Counter(term)
+        multiplied = {name for term in [*sources, *targets] if len(term) > 1 for name in term}
+
+        def allowed(term: Term) -> bool:
+            """An unknown that stands in no product only passes a bound on, so one at a time is enough."""
+            return all(term.count(x) <= most[x] for x in term) and sum(x not in multiplied for x in term) <= 1
+
         self.moves, self.rows = moves, {term: row for row, term in enumerate(sources)}
         self.states = states = {term: k for k, term in enumerate(dict.fromkeys([*sources, *targets]))}
         arcs: list[list[tuple[int, int]]] = [[] for _ in moves]
@@ -120,11 +126,7 @@ class _Paths:
             for own, (small, large, _, _) in zip(arcs, moves, strict=True):
                 if (rest := _over(term, small)) is not None:
                     reached = tuple(sorted(rest + large))
-                    if (
-                        reached not in states
-                        and len(terms) < MAX_STATES
-                        and all(reached.count(x) <= most[x] for x in large)
-                    ):
+                    if reached not in states and len(terms) < MAX_STATES and allowed(reached):
                         states[reached] = len(terms)
                         terms.append(reached)
                     own += [(states[term], states[reached])] if reached in states else []

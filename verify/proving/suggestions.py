@@ -151,12 +151,13 @@ def for_logarithms(statement: Statement, formulas: Iterable[Expr]) -> Iterator[S
         yield from _use(statement, restated(builtin_claim("log-monotone"), statement), {"a": a, "b": b}, tree.TRUE)
 
 
-def for_functions(statement: Statement, formulas: Iterable[Expr]) -> Iterator[Suggestion]:
-    """The tangent bounds of each logarithm and exponential, against 1 or 0 and against each other."""
+def for_functions(statement: Statement, formulas: Iterable[Expr], fine: bool) -> Iterator[Suggestion]:
+    """The tangent bounds of each logarithm and exponential against 1 or 0; if `fine`, Taylor's and mutual ones too."""
     for function, base in (("log", "1"), ("exp", "0")):
         arguments = _arguments(function, formulas)
         uses = [(f"{function}-tangent", {"a": a, "b": b}) for a, b in permutations([base, *arguments], 2)]
-        uses += [("log-taylor", {"a": f"{a} - 1"}) for a in arguments if function == "log"]
+        uses = [use for use in uses if fine or base in use[1].values()]
+        uses += [("log-taylor", {"a": f"{a} - 1"}) for a in arguments if fine and function == "log"]
         for name, where in uses:
             for use in _use(statement, restated(facts()[name], statement), where, tree.TRUE, "fact"):
                 formula = tree.implication(use.premise, use.formula)
