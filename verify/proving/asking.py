@@ -164,7 +164,10 @@ def ask(
 
         claim, game, kind = with_game(claim, game, kind), None, None
     if not claim.game and (game is not None or kind):
-        raise InputError(f"{claim.id} is about numbers alone, so it takes no game")
+        if claim.experiment:
+            raise InputError("--as needs a --game")
+        hint = "; `verify ogda` and `verify play` run a method on one" * bool(claim.sequences)
+        raise InputError(f"{claim.id} is about numbers alone, so it takes no game{hint}")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
     if certificate is not None:
@@ -222,9 +225,9 @@ def ask(
         notes=(*outcome.notes, *unused),
     )
     if certificate is not None:
-        from verify.proving.one_game import write_certificate
+        from verify.proving.certifying import with_certificate
 
-        write_certificate(outcome, certificate)
+        return with_certificate(outcome, certificate)
     return outcome
 
 

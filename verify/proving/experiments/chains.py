@@ -31,7 +31,7 @@ EDGE = 0.01
 
 
 class Runs(Batch):
-    """Runs with the same game, steps and initial weights. The late stages are the recorded ones after the first tenth."""
+    """Runs that share a game, steps and initial weights. The late stages are those recorded after the first tenth."""
 
     OF_GAME = ("weakly_stable", "diagonal")
     STATISTICAL = (
@@ -70,7 +70,9 @@ class Runs(Batch):
 
     @cached_property
     def _L(self) -> NDArray:
-        return np.concatenate([result.L_paths[:, self._late] for result in self._results])
+        """By run and stage of the last tenth. With tied payoffs a run may wander long before it locks in."""
+        last = 10 * self._results[0].times >= 9 * self.steps
+        return np.concatenate([result.L_paths[:, last] for result in self._results])
 
     @cached_property
     def _chain(self) -> Chain:
@@ -183,7 +185,8 @@ def _general(rng: np.random.Generator) -> Game:
 def _diagonal(rng: np.random.Generator) -> Game:
     players, actions = int(rng.integers(2, 4)), int(rng.integers(2, 4))
     payoffs = np.zeros((players, *[actions] * players), dtype=int)
-    payoffs[:, *[np.arange(actions)] * players] = rng.integers(1, 4, (players, actions))
+    for own in payoffs:
+        np.fill_diagonal(own, rng.integers(1, 4, actions))
     return Game.from_payoffs(payoffs.tolist())
 
 

@@ -20,8 +20,10 @@ from verify.simulation.gradient import matrices as payoffs
 from verify.simulation.gradient.command import ogda
 from verify.simulation.work import generator
 
-#: The starts that share a game and a step, the most rows plus columns, and the longest period that is looked for.
-STARTS, MAX_SIZE, MAX_PERIOD = 4, 12, 24
+#: The most rows plus columns, and the longest period that is looked for.
+MAX_SIZE, MAX_PERIOD = 12, 24
+#: The ratios of B to A along the modes of a random game.
+MODES = (-9, -4, -2, -1, 1, 1, 2, 4)
 
 
 class Orbits(Batch):
@@ -88,21 +90,28 @@ def _real_spectrum(S: fmpq_mat) -> list[Fraction | arb]:
 
 def _random_game(rng: np.random.Generator) -> Game:
     """Independent entries seldom give a real spectrum or a lower rank, so most games are built from their modes."""
-    n, m = rng.integers(1, 4, 2)
+    n, m = rng.choice([1, 2, 2, 3, 3], 2)
     if rng.random() < 0.3:
         return Game.bimatrix(*rng.integers(-2, 3, (2, n, m)).tolist())
-    rank = rng.integers(1, min(n, m) + 1)
+    rank = max(1, min(n, m) - (rng.random() < 0.3))
     left, right = np.eye(n, rank, dtype=int), np.eye(rank, m, dtype=int)
-    if rng.random() < 0.7:
+    if rng.random() < 0.5:
         left, right = rng.integers(-1, 2, (n, rank)), rng.integers(-1, 2, (rank, m))
-    return Game.bimatrix((left @ right).tolist(), (left * rng.integers(-9, 5, rank) @ right).tolist())
+    return Game.bimatrix((left @ right).tolist(), (left * rng.choice(MODES, rank) @ right).tolist())
 
 
-def _random_step(rng: np.random.Generator, game: Game) -> Fraction:
-    """On the scale of one eigenvalue, and up to a little beyond where its mode becomes unstable."""
-    mus = abs(np.linalg.eigvals(np.array(game.B, dtype=float).T @ np.array(game.A, dtype=float)))
-    scale = rng.choice(mus[mus > 1e-9 * mus.max()]) if mus.any() else 1
-    return Fraction(f"{rng.uniform(0.05, 0.75) / np.sqrt(scale):.2g}")
+def _random_orbits(rng: np.random.Generator, game: Game) -> Orbits:
+    """The step is on the scale of one eigenvalue, up to a little beyond where its mode becomes unstable."""
+    A, B = np.array(game.A, dtype=object), np.array(game.B, dtype=object)
+    mus = np.linalg.eigvals((B.T @ A).astype(float))
+    scale = rng.choice(abs(mus[abs(mus) > 1e-9 * abs(mus).max()])) if mus.any() else 1
+    eta = Fraction(f"{rng.triangular(0.02, 0.5, 0.8) / np.sqrt(scale):.2g}")
+    reach = rng.choice([1, 20])
+    z = [point(row, game.shape, "") for row in rng.integers(-reach, reach + 1, (5, sum(game.shape))).tolist()]
+    # The fastest mode hides all others. Where its eigenvalue nu of J is whole, J - nu takes it out of a start.
+    nu, (x, y) = round(np.sqrt(max(mus.real.max(), 0))), map(np.array, z[4])
+    slower = tuple(A @ y - nu * x), tuple(B.T @ x - nu * y)
+    return Orbits(game, eta, [(z[0], z[0]), (z[1], z[2]), (z[3], z[1]), (slower, slower)])
 
 
 def run(seed: int, game: Any = None, kind: str | None = None) -> Trial:
@@ -112,18 +121,11 @@ def run(seed: int, game: Any = None, kind: str | None = None) -> Trial:
         exact = [
             [list(map(matrices.fraction, row)) for row in M.tolist()] for M in (A.exact, B.exact if B else -A.exact)
         ]
-        given = Game.bimatrix(*exact)
+        given = Game.from_payoffs(exact)
 
     def batches() -> Iterator[Orbits]:
         for rng in repeat(generator(seed)):
-            own = given or _random_game(rng)
-            reach = rng.choice([1, 20])
-            z = [
-                point(row, own.shape, "")
-                for row in rng.integers(-reach, reach + 1, (2 * STARTS, sum(own.shape))).tolist()
-            ]
-            # Every other start repeats its previous point.
-            yield Orbits(own, _random_step(rng, own), [(z[k], z[k + k % 2 * STARTS]) for k in range(STARTS)])
+            yield _random_orbits(rng, given or _random_game(rng))
 
     games = f"the given {given.shape[0]}x{given.shape[1]} game" if given else "random games of up to 3x3"
     return Trial(f"OGDA on {games}, with random steps and starts", batches(), bool(given))

@@ -99,7 +99,7 @@ class Rates(Batch):
         return {**self.games.case(sample), "eta": self.eta[sample]}
 
     def illustration(self, sample: int) -> Callable[[], Result]:
-        return partial(self.games.illustration(sample), eta=self.eta[sample])
+        return partial(ogda, polynomial=self.games.polynomial, eta=self.eta[sample])
 
     def _radii(self, J: fmpq_mat) -> list[arb]:
         spectra = (located_roots(transition_matrix(J, eta).charpoly()) for eta in self.eta)
@@ -130,7 +130,9 @@ def run_rates(seed: int, polynomial: Any, point: Any, greatest_eta: Any, auxilia
 
     def batches() -> Iterator[Rates]:
         for parts in (1 + generator(seed).permutation(PARTS)).reshape(-1, STEPS):
-            yield Rates(games, [top * part / PARTS for part in parts.tolist()])
+            # The first sample is the one that a report draws, so it lies in the middle of the range.
+            ordered = sorted(parts.tolist(), key=lambda part: abs(2 * part - PARTS))
+            yield Rates(games, [top * part / PARTS for part in ordered])
 
     return Trial(f"OGDA on {_scope(games)}, with random steps up to {top}", batches(), one_game=True)
 

@@ -32,7 +32,7 @@ PROCEDURES = {
     "figure": "figures",
 }
 MAX_SAMPLES = 100_000
-#: So many samples are drawn, at most, for each that is wanted to meet the hypotheses.
+#: So many samples are drawn, at most, for each that is wanted. One game that has confirmed none is given up sooner.
 PATIENCE = 30
 
 
@@ -102,13 +102,9 @@ class _Tally:
     def __init__(self, statement: Statement, procedure: Procedure) -> None:
         self.statement, self.exact = statement, _variables(statement, procedure.batch)
         self.sentences = (*statement.hypotheses, *statement.conclusions)
-        self.of_game = {
-            h for h in statement.hypotheses if set(self._names(h)) <= set(procedure.batch.OF_GAME)
-        }  # fmt: skip
         # What rests on the game alone is judged first, which spares the rest for a game outside the hypotheses.
-        self.gate = replace(
-            statement, hypotheses=tuple(h for h in statement.hypotheses if h in self.of_game), conclusions=()
-        )
+        of_game = (h for h in statement.hypotheses if set(self._names(h)) <= set(procedure.batch.OF_GAME))
+        self.gate = replace(statement, hypotheses=tuple(of_game), conclusions=())
         self.drawn = self.confirmed = self.unclear = 0
         self.example: tuple[Batch, int] | None = None
         self.broken: Sentence | None = None
@@ -137,9 +133,10 @@ class _Tally:
             self.example = batch, int((status == SATISFIES).argmax())
 
     def take(self, trial: Trial, wanted: int) -> None:
+        patience = 1 if trial.one_game else PATIENCE
         for batch in trial.batches:
             self.add(batch)
-            enough = self.confirmed >= wanted or self.drawn >= PATIENCE * wanted
+            enough = self.confirmed >= wanted or self.drawn >= wanted * (PATIENCE if self.confirmed else patience)
             if self.broken or (trial.one_game and self.unmet) or (enough and not trial.complete):
                 return
 
@@ -169,17 +166,18 @@ def _verdict(tally: _Tally, trial: Trial, seed: int) -> Finding:
         return Finding(CERTIFIED, trial.scope, "it was computed exactly for this game alone")
     if tally.confirmed >= ENOUGH_SAMPLES:
         scope = f"{tally.confirmed:,} samples (seed {seed}) from {trial.scope}"
+        scope += f"; {tally.unclear:,} more were not decided" * bool(tally.unclear)
         reason = "each sample was decided exactly, but" if exact else "the samples are finite runs in floats, and"
         return Finding(TESTED, scope, f"{reason} there is no proof")
-    if trial.complete:
-        reason = "a formula was not decided" if tally.unclear else "no case meets the hypotheses"
+    if trial.complete or not tally.confirmed:
+        reason = "a formula was not decided" if tally.unclear else "no sample met the hypotheses"
     else:
         reason = f"only {tally.confirmed:,} samples were confirmed, of the {ENOUGH_SAMPLES:,} that `tested` needs"
     return Finding(UNDECIDED, trial.scope, reason)
 
 
 def run_experiment(statement: Statement, seed: int, samples: int | None = None) -> Finding:
-    """A stored witness comes first. Then samples are drawn until enough meet the hypotheses, or one breaks the claim."""
+    """A stored witness comes first. Then samples are drawn until enough are confirmed, or one breaks the claim."""
     claim, procedure = statement.claim, procedure_of(statement.claim)
     arguments = dict(claim.experiment)
     name, filed = arguments.pop("procedure"), arguments.pop("samples", ENOUGH_SAMPLES)
@@ -195,8 +193,9 @@ def run_experiment(statement: Statement, seed: int, samples: int | None = None) 
     if not tally.broken:
         tally = _Tally(statement, procedure)
         tally.take(trial, wanted)
-        result = f"{tally.confirmed:,} met the hypotheses and the conclusions, and {tally.unclear:,} were not decided"
-        covers = f"{tally.drawn:,} cases" + f" drawn with seed {seed}" * (not trial.complete)
+        result = f"{tally.confirmed:,} met the hypotheses and the conclusions"
+        result += f", and {tally.unclear:,} were not decided" * bool(tally.unclear)
+        covers = "every case" if trial.complete else f"{tally.drawn:,} cases drawn with seed {seed}"
         checks.append(Check(f"experiment {name}", covers, "a sample breaks the claim" if tally.broken else result))
     finding = _verdict(tally, trial, seed)
     failed = tally.unmet if finding.verdict == NOT_APPLICABLE else None
