@@ -31,14 +31,16 @@ def _valid(name):
         **{"format": 1, "kind": "witness", "game": game_table(small), "rule": MWU},
         **{"values": {"delta": "1/3", "eps": "1"}, "points": [{"mass": "1", "at": [["1/3"] * 3]}]},
         **{"distance": distance_certificate(small)["distance"], "claim": "d2 >= delta ** 2 * c / 8"},
-        "assume": ["min(x[j] for j in rows) >= delta", "d1 == 0", "det == 1 + 1 / 1200"],
+        "define": {"x_min": "min(x[j] for j in rows)"},
+        "assume": ["x_min >= delta", "d1 == 0", "det == 1 + 1 / 1200"],
     }
     tiny = small.scaled(Fraction(1, 5))
     density = witness | {
         "game": game_table(tiny),
         "distance": distance_certificate(tiny)["distance"],
         "values": {"delta": "33/100", "eps": "1/10000000", "lam": "1"},
-        "assume": [],
+        "define": {},
+        "assume": ["mass >= lam"],
         "claim": "dh >= lam * log(1 + delta ** 2 * c * eps ** 2 / 16)",
     }
     bounds = {
@@ -51,13 +53,15 @@ def _valid(name):
         "surrogate": ("figure-2", {"rule": "omwu-surrogate"}),
         "ratio": (Game.one_population(MIXED), {"rule": "log-barrier"}),
     }
+    if name == "bounds":
+        return {"format": 1, "kind": "bounds", "parts": [_valid("vertex"), _valid("maximum")]}
     if name in bounds:
         return verify.bound(bounds[name][0], eps="1/4", **bounds[name][1]).certificate
     return {"distance": distance_certificate(Game.zero_sum(MIXED)), "witness": witness, "density": density}[name]
 
 
 BOUNDS = ["vertex", "vertex-two", "box-tree", "faces", "maximum", "convexity", "surrogate", "ratio"]
-ALL = [*BOUNDS, "distance", "witness", "density"]
+ALL = [*BOUNDS, "bounds", "distance", "witness", "density"]
 
 
 def changed(name, path, value):
@@ -200,6 +204,22 @@ def test_a_tampered_bound_is_rejected(name, path, value):
         ("witness", ["distance"], None),
         ("witness", ["game", "A", 0, 0], "1"),
         ("witness", ["rule", "surrogate"], "1"),
+        ("witness", ["define", "x_min"], "min(x[j] for j in rows) / 2"),
+        ("witness", ["define", "x_min"], "x_min"),
+        *(("witness", ["define"], lambda old, k=k: old | {k: "0"}) for k in ("d2", "n", "delta", "x_min[j]", "rows")),
+        ("witness", ["values"], lambda old: old | {"n": "2"}),
+        ("witness", ["claim"], "x[3 / 2] > 1"),
+        ("witness", ["claim"], "x[sqrt(2) ** 2] > 1"),
+        ("witness", ["claim"], "d1 != 0 or 1 / d1 > 0"),
+        ("witness", ["claim"], "d1 == 0 and exp(log(3)) == 3"),
+        ("witness", ["game"], None),
+        ("witness", ["rule"], None),
+        ("witness", ["kind"], "distance"),
+        ("bounds", ["parts", 1, "upper"], plus("-2e-6")),
+        ("bounds", ["parts", 0], lambda _: _valid("bounds")),
+        ("bounds", ["parts"], []),
+        ("density", ["values", "lam"], "11/10"),
+        ("density", ["points"], []),
         ("density", ["values", "delta"], "1/3"),
         ("density", ["points", 0, "at", 0], ["9/10", "1/20", "1/20"]),
         ("density", ["claim"], "dh >= 0"),
@@ -213,7 +233,7 @@ def test_tampered_evidence_is_rejected(name, path, value):
 @pytest.mark.parametrize("name", ALL)
 def test_every_field_is_needed_and_typed(name):
     for path in paths(_valid(name)):
-        if (name, path[0]) == ("witness", "assume") or "apart" in path[:-1]:
+        if path[0] == "assume" or "apart" in path[:-1]:
             continue  # fewer hypotheses make another true statement, and a larger face may have the same bound
         without = copy.deepcopy(_valid(name))
         del reduce(getitem, path[:-1], without)[path[-1]]

@@ -8,16 +8,16 @@ import re
 import sys
 from decimal import Context
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations, pairwise, product
 from math import comb, factorial, lcm, prod
 from typing import Any, NamedTuple
 
 FORMAT, LEMMAS = 1, {"vertex": "vertex-rule", "box-tree": "corner-bound", "convexity": "convexity"}
-MAX_BYTES, MAX_BITS, MAX_WORK, MAX_DEPTH = 2**25, 2**16, 4 * 10**9, 50
+MAX_BYTES, MAX_BITS, MAX_WORK, MAX_DEPTH, TINY = 2**25, 2**16, 4 * 10**9, 50, Fraction(1, 10**190)
 OPERATORS = {"Mult": "mul", "Div": "truediv", "LtE": "le", "GtE": "ge", "NotEq": "ne"}
 OPERATORS |= {name: name.lower() for name in ("Add", "Sub", "Pow", "Lt", "Gt", "Eq")}
-WITNESS = "format kind game rule values points distance assume claim"
+WITNESS, COMPUTED = "format kind game rule values points distance define assume claim", "[ABcxy]|d[0-9]+|det|dh|mass"
 FOLDS: dict[str, Any] = {"sum": sum, "min": min, "max": max, "all": all, "any": any}
 Rows = list[list[Any]]
 
@@ -252,7 +252,7 @@ class Map(NamedTuple):
         if self.surrogate:
             afford(2 ** len(x) * 1000, 4 * len(x) * self.length(x))
             return Fraction(self.surrogate_det(x))
-        choices, divisor = self.bordered(w := [[entry**self.power] for entry in x])
+        choices, divisor = self.bordered(w := [[entry and entry**self.power] for entry in x])
         return Fraction(determinants(choices)[0], divisor) / prod(sum(w[j][0] for j in own) for own in self.players)
 
     def is_constant(self, delta: Fraction) -> bool:
@@ -324,9 +324,9 @@ class Map(NamedTuple):
         """The lower bound on sign det J over S1 that a tree proves. A caller that holds `excess` may pass it."""
         fields(evidence, "unit tree" + " level" * (self.power != 1) + " patch" * ("patch" in evidence))
         patch = vectors(fields(evidence["patch"], "low high at bend"), [len(self.A)] * 4) if "patch" in evidence else []
-        level = number(evidence.get("level", "1"))
+        level, unit = number(evidence.get("level", "1")), number(evidence["unit"])
         F = (F := F or self.excess(delta, level))._replace(values=[sign * value for value in F.values])
-        least = tree_bound(F, self.players, number(evidence["unit"]), evidence["tree"], patch[:2])
+        least = tree_bound(F, self.players, unit, evidence["tree"], patch[:2])
         bounds = [sign * level + (b if self.power == 1 else min(b, Fraction(0))) for b in least]
         return min(bounds + ([self.convex_bound(delta, sign, *patch)] if patch else []))
 
@@ -373,12 +373,6 @@ def read_distance(A: Rows, evidence: Any) -> Fraction:
     return number(c)
 
 
-def check_distance(certificate: Any) -> str:
-    _, _, game, distance = fields(certificate, "format kind game distance")
-    A = read_map(game, {"scale": "1", "power": "1", "surrogate": "0"}, "1")[0].A
-    return f"The matrix A of this game has distance c(A) = {read_distance(A, distance)} from the trivial games."
-
-
 def around(function: str, value: Fraction, up: int) -> Fraction:
     """A bound on exp, log or sqrt. The decimal module rounds each to the nearest, and this steps one place further."""
     context = Context(200, "ROUND_CEILING" if up else "ROUND_FLOOR", -9999, 9999)
@@ -391,28 +385,32 @@ def enclose(node: Any, names: dict[str, Any], work: list[int]) -> Any:
     match node:
         case ast.Constant(value=int(k)):
             ends = [Fraction(k)]
-        case ast.Name(id=name):
-            ends = names[name]() if callable(names[name]) else [Fraction(names[name])]
-        case ast.Subscript(value=ast.Name(id=name), slice=index):
-            ends = [names[name][tuple(enclose(i, names, work) for i in getattr(index, "elts", [index]))]]
+        case ast.Name(id=name) | ast.Subscript(value=ast.Name(id=name)):
+            index = getattr(node.slice, "elts", [node.slice]) if isinstance(node, ast.Subscript) else []
+            at, M = [i for (i,) in ({*enclose(i, names, work)} for i in index)], names[name]
+            ends = M(*at) if callable(M) else [number(str(reduce(lambda part, i: dict(enumerate(part, 1))[i], at, M)))]
         case ast.UnaryOp(op=ast.USub() | ast.Not(), operand=a):
             ends = [isinstance(node.op, ast.Not) - end for end in enclose(a, names, work)]
+        case ast.BoolOp(op=op, values=[a, b]):  # where a decides it, b need not have a value
+            P, either = enclose(a, names, work), isinstance(op, ast.Or)
+            ends = P if (either, either) == P else list(map(max if either else min, P, enclose(b, names, work)))
         case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]):
             P, Q, name = enclose(a, names, work), enclose(b, names, work), type(op).__name__
-            if name == "Pow":
-                require(Q[0] == Q[1] == int(Q[0]) >= 0, "an exponent must be a whole number")
-                afford(10**4, int(Q[0]) * max(abs(end.numerator * end.denominator) for end in P).bit_length())
+            require(name != "Pow" or Q[0] == Q[1] == int(Q[0]) >= 0, "an exponent must be a whole number")
+            afford(10**4, name == "Pow" and int(Q[0]) * max(abs(p.numerator * p.denominator) for p in P).bit_length())
             require(name != "Div" or Q[0] * Q[1] > 0, "a denominator may be 0")
             pairs = [*product(P, Q), *[(0, Q[0])] * (name == "Pow" and P[0] < 0 < P[1])]
             pairs += [(0, 0)] * (isinstance(node, ast.Compare) and P[0] <= Q[1] and Q[0] <= P[1])
             ends = [Fraction(getattr(operator, OPERATORS[name])(p, q)) for p, q in pairs]
         case ast.Call(func=ast.Name(id="exp" | "log" | "sqrt" as name), args=[a], keywords=[]):
             ends = [around(name, end, side) for side, end in enumerate(enclose(a, names, work))]
-        case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp(elt=a, generators=[loop])], keywords=[]):
-            scopes = [names | {loop.target.id: i} for i in names[loop.iter.id]]  # type: ignore[attr-defined]
-            tests = [{enclose(test, scope, work) for test in loop.ifs} for scope in scopes]
-            require(set().union(*tests) <= {(0, 0), (1, 1)}, "a condition is undecided")
-            parts = [enclose(a, scope, work) for scope, test in zip(scopes, tests, strict=True) if (0, 0) not in test]
+        case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp(elt=a, generators=loops)], keywords=[]):
+            sets, parts = [(loop.target.id, names[loop.iter.id]) for loop in loops], []  # type: ignore[attr-defined]
+            afford(1000 * prod(len(members) or 1 for _, members in sets))
+            for scope in (names | dict(at) for at in product(*(product([i], members) for i, members in sets))):
+                tests = {enclose(test, scope, work) for loop in loops for test in loop.ifs}
+                require(tests <= {(0, 0), (1, 1)}, "a condition is undecided")
+                parts += [] if (0, 0) in tests else [enclose(a, scope, work)]
             ends = [Fraction(FOLDS[name](part[side] for part in parts)) for side in (0, 1)]
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             ends = [Fraction(FOLDS[name](end)) for end in zip(*(enclose(a, names, work) for a in args), strict=True)]
@@ -424,49 +422,46 @@ def enclose(node: Any, names: dict[str, Any], work: list[int]) -> Any:
 
 
 def check_witness(certificate: Any) -> str:
-    _, _, game, rule, values, points, distance, assume, claim = fields(certificate, WITNESS)
-    names: dict[str, Any] = {name: number(value) for name, value in values.items()}
-    where = [f"{name!a} = {value}" for name, value in names.items()]
-    if game is not None:
+    _, _, game, rule, values, points, distance, define, assume, claim = fields(certificate, WITNESS)
+    names, where = {**values}, [f"{name} = {value}" for name, value in values.items()]
+    if (game, rule, points, distance) != (None, None, [], None):
         f, name = read_map(game, rule, values.get("eps", "1"))
-        masses = [(number(mass), f.point(at)) for mass, at in (fields(point, "mass at") for point in points)]
-        where += [name, *(f"mass {point['mass']} at {point['at']}" for point in points)]
-        shares = [mass for mass, _ in masses] or [Fraction(1)]
-        require(len(shares) <= 8 and min(shares) > 0 and sum(shares) == 1, "at most 8 positive masses must sum to 1")
-        own = quantities(f, masses, names) | ({"c": read_distance(f.A, distance)} if distance is not None else {})
-        require(not names.keys() & {*own, "c", "det", "dh", "x", "y"}, "a value is given that must be computed")
-        names |= own
-    require(type(assume) is list and sum(map(len, [*assume, claim])) < 10**5, "the formulas are no list, or too long")
-    *hypotheses, conclusion = trees = [ast.parse(text, mode="eval").body for text in [*assume, claim]]
-    work, (*given, denied) = [0], map(ast.unparse, trees)
-    for tree, text in zip(hypotheses, given, strict=True):
-        require(enclose(tree, names, work) == (1, 1), f"the witness is not shown to meet {text!a}")
-    require(enclose(conclusion, names, work) == (0, 0), "the witness is not shown to break the conclusion")
-    return f"{denied!a} is false, although {given!a} hold, for " + "; ".join(where) + "."
+        where += [name, *(f"mass {mass} at {at}" for mass, at in (fields(point, "mass at") for point in points))]
+        names |= quantities(f, [(number(point["mass"]), f.point(point["at"])) for point in points], values)
+        names |= {} if distance is None else {"c": read_distance(f.A, distance)}
+    n, m, work, texts = int(names.get("n", 0)), int(names.get("m", 0)), [0], [*define.values(), *assume, claim]
+    require(type(assume) is list and sum(map(len, texts)) < 10**5, "the formulas are no list, or too long")
+    trees, heads = {t: ast.parse(t, mode="eval").body for t in texts}, [re.findall(r"\w+", head) for head in define]
+    own, computed = [*values, *(name for name, *_ in heads)], COMPUTED + "|n|m" * bool(game)
+    require(len({name for name in own if not re.fullmatch(computed, name)}) == len(own), "a name is already in use")
+    names |= {"rows": range(1, n + 1), "cols": range(1, m + 1), "actions": range(1, n + m + 1)}
+    for (name, *slots), body in zip(heads, map(trees.get, define.values()), strict=True):
+        names[name] = cache(lambda *at, s=slots, a=body: enclose(a, names | dict(zip(s, at, strict=True)), work))
+    for text, true in [*((text, 1) for text in assume), (claim, 0)]:
+        require(enclose(trees[text], names, work) == (true, true), f"{text!a} is not shown to be {bool(true)}")
+    words = "".join(f"if {ast.unparse(trees[text])}, " for text in assume) + "then " * bool(assume)
+    words += ast.unparse(trees[claim]) + "".join(f"; {h} means {ast.unparse(trees[t])}" for h, t in define.items())
+    return ascii(re.sub("'([-0-9/]+)'", r"\1", f"This is false: {words}. It fails for {'; '.join(where)}."))[1:-1]
 
 
 def quantities(f: Map, masses: list[Any], values: dict[str, Any]) -> dict[str, Any]:
-    """What a formula may name. dh is that of a density on small enough boxes around the points, with their masses."""
-
-    def dh() -> list[Fraction]:
-        delta, lam, tiny = values["delta"], values["lam"], Fraction(1, 10**190)
-        require(all(min(x) > 0 for _, x in masses) and delta * max(map(len, f.players)) < 1, "no density lies there")
-        require(masses and sum(mass for mass, x in masses if min(x) >= delta) >= lam, "S1 has less mass than lam")
-        return [sum(m * around("log", abs(f.det(x)), i) for m, x in masses) + (2 * i - 1) * tiny for i in (0, 1)]
+    """What a formula may name. dh and mass are those of a density on small enough boxes beside the points."""
 
     def series() -> Any:  # det J in powers of eps, by Lagrange's interpolation
         afford(len(steps := range(2 * len(x))) * len(x) ** 3, len(x) * f.length(x))
         roots = [[Polynomial({0: -j, 1: 1}) * Fraction(1, i - j) for j in steps if j != i] for i in steps]
-        return sum(prod(roots[i]) * f._replace(eps=i * scale).det(x) for i in steps)
+        return sum(prod(roots[i]) * f._replace(eps=i * f.eps / number(values.get("eps", "1"))).det(x) for i in steps)
 
-    n, m, scale, series = len(f.A), len(f.A[0]), f.eps / values.get("eps", 1), cache(series)
-    names = {"n": n, "m": m, "rows": range(1, n + 1), "cols": range(1, m + 1), "dh": cache(dh)}
-    for name, M in (("A", f.A), ("B", f.B or zip(*f.A, strict=True))):
-        names[name] = {((j, j), (k, k)): entry for j, row in enumerate(M, 1) for k, entry in enumerate(row, 1)}
+    n, m, centre, series = len(f.A), len(f.A[0]), Fraction(1, max(map(len, f.players))), cache(series)
+    require(len(ws := [w for w, _ in masses] or [1]) < 9 and min(ws) > 0 and sum(ws) == 1, "the masses are wrong")
+    names: dict[str, Any] = {"n": n, "m": m, "A": f.A, "B": f.B or list(zip(*f.A, strict=True))}
+    if masses and all(min(x) > 0 for _, x in masses):  # S1 has no volume once delta reaches 1 / n
+        names["mass"] = lambda: [sum(w for w, x in masses if min(x) >= number(values["delta"]) < centre)]
+        ends = (sum(w * around("log", abs(f.det(x)), i) for w, x in masses) + (2 * i - 1) * TINY for i in (0, 1))
+        names["dh"] = cache(lambda: list(ends))
     for _, x in masses[: len(masses) == 1]:
-        names |= {v: {((j, j),): p for j, p in enumerate(part, 1)} for v, part in (("x", x[:n]), ("y", x[-m:]))}
         names |= {f"d{k}": lambda k=k: [Fraction(series().get(k, 0))] for k in range(100)}
-        names["det"] = cache(lambda x=x: [f.det(x)])
+        names |= {"x": x[:n], "y": x[-m:], "det": cache(lambda x=x: [f.det(x)])}
     return {name: value for name, value in names.items() if "eps" in values or name not in ("det", "dh")}
 
 
@@ -475,7 +470,12 @@ def check(certificate: Any) -> str:
     try:
         require(type(certificate["format"]) is int and certificate["format"] >= 1, "the format is not a version")
         require(certificate["format"] <= FORMAT, f"this checker reads format {FORMAT}, and no later one", Refused)
-        return {"distance": check_distance, "witness": check_witness}.get(certificate["kind"], check_bound)(certificate)
+        if (kind := certificate["kind"]) == "distance" and fields(certificate, "format kind game distance"):
+            f, _ = read_map(certificate["game"], {"scale": "1", "power": "1", "surrogate": "0"}, "1")
+            return f"The matrix A has distance c(A) = {read_distance(f.A, certificate['distance'])} from trivial games."
+        if kind == "bounds" and 1 < len(parts := fields(certificate, "format kind parts")[2]) <= 8:
+            return " ".join(check(part) for part in parts if LEMMAS[part["kind"]])
+        return check_witness(certificate) if kind == "witness" else check_bound(certificate)
     except Exception as error:  # whatever a malformed field raises, the certificate has proved nothing
         raise (error if isinstance(error, Invalid | Refused) else Invalid(f"malformed: {error!a:.90}")) from None
 

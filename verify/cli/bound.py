@@ -36,15 +36,17 @@ def bound_command(
 def max_step_command(
     game: OneGame,
     kind: KindOption = None,
-    rule: RuleOption = "mwu",
+    rule: RuleOption = None,
+    claim: Annotated[str | None, typer.Option(help="A claim's id or file; its conclusion replaces det J >= 1.")] = None,
     delta: DeltaOption = None,
+    lam: LambdaOption = None,
     simplex: Simplex = False,
     tol: Tolerance = "1e-6",
     budget: Seconds = "60",
     as_json: JsonOption = False,
 ) -> None:
-    """The largest step up to which det J >= 1 on S1, and up to which the map is injective."""
+    """The largest step up to which det J >= 1, or a claim, holds on S1, and up to which the map is injective."""
     from verify.proving.bounds.steps import max_step
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
-    emit(max_step(game, tol=tol, budget=budget, **region), as_json)
+    emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json)

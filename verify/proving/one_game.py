@@ -15,11 +15,13 @@ from verify.proving.bounds.budget import Allowance, Budget
 from verify.proving.bounds.extremum import Enclosure, enclose
 from verify.proving.bounds.problem import Problem, players
 from verify.proving.bounds.rounding import shown
+from verify.proving.bounds.sign import exact
 from verify.proving.given import met
 from verify.proving.regions import Failure, Region
 from verify.proving.search.cases import needs
 from verify.proving.search.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.proving.sign_conditions import (
+    ALWAYS,
     Atom,
     Conditions,
     Every,
@@ -32,7 +34,7 @@ from verify.proving.sign_conditions import (
     used,
     value_of,
 )
-from verify.proving.written_out import Ratio, constant
+from verify.proving.written_out import Ratio
 
 #: The work of one search, in the units of `Allowance`; the most polynomials examined, and the most that stay open.
 WORK, MAX_ATOMS, MAX_OPEN = 3.0, 2000, 6
@@ -115,20 +117,17 @@ class _Prover:
                         return evidence
                 return None
             case Everywhere(inner):
-                return self.prove(inner, [atom for atom in given if not self._is_pointwise(atom)])
+                return self.prove(inner, [atom for atom in given if not self.conditions.is_pointwise(atom.F)])
         return self._atom(goal, given)
 
     def _names(self, atom: Atom) -> set[str]:
         return {self.conditions.names[i][0] for i in used(atom.F)}
 
-    def _is_pointwise(self, atom: Atom) -> bool:
-        return any(name in ("x", "y", "det") or order_of(name) for name in self._names(atom))
-
     def _atom(self, atom: Atom, given: Sequence[Atom]) -> Evidence | None:
         self.atoms += 1
         if self.atoms > MAX_ATOMS or self.open >= MAX_OPEN or self.budget.left <= 0:
             return None
-        region, names = Region(self.conditions, self.game.shape, given), self._names(atom)
+        region, names = Region(self.conditions, self.game.shape, given, atom), self._names(atom)
         if region.is_empty() or any(known.F == atom.F and known.strict >= atom.strict for known in given):
             return []
         try:
@@ -139,7 +138,7 @@ class _Prover:
             problem = (
                 Problem.of(self.game, self.rule, Fraction(0)) if "det" in names or any(map(order_of, names)) else None
             )
-            pointwise = self._is_pointwise(atom)
+            pointwise = self.conditions.is_pointwise(atom.F)
             for answer in region.signs(atom, problem, self.budget, self.boxes):
                 if answer is True:
                     return [ON_STRATEGIES if pointwise else ON_PARAMETERS]
@@ -182,38 +181,40 @@ class _Prover:
         """dh is the mean of log det J. Split it into a part of S1 that has a known probability, and the rest."""
         conditions, F, log_det = self.conditions, atom.F, self.conditions.log_det
         dh, mass, lam = map(conditions.position, ("dh", "mass", "lam"))
-        if dh is None or not (straight := line(F, dh)) or self._is_pointwise(atom):
+        if dh is None or not (straight := line(F, dh)) or self.conditions.is_pointwise(atom.F):
             return None
         slope, rest = straight
+        whole = slope * log_det + rest
+
+        def sign(G: Any) -> Goal:
+            return conditions.sign(Ratio(G), atom.strict)
+
+        def split(inside: Any, outside: Goal) -> Goal:
+            beyond = conditions.goal(tree.node(">=", tree.name("x_min"), tree.name("delta")), {}, False)
+            return Everywhere(joined(Every, [outside, joined(Some, [beyond, sign(inside)])]))
+
         floors = [] if mass is None else [low.value for low in region.limits(mass, 1, region.parameters)]
-        weights = [mass, *([lam] if lam is not None and F.context().gen(lam) in floors else [])]
-        present = [i for i in weights if i is not None and i in used(F)]
-        lows = (low.value for i in present or weights if i is not None for low in region.limits(i, 1, ()))
-        least = max([Fraction(0), *map(value_of, lows)])
+        weights = [i for i in (mass, lam) if i is not None and (i == mass or F.context().gen(i) in floors)]
+        present = [i for i in weights if i in used(F)]
+        least = max(
+            [Fraction(0), *(value_of(low.value) for i in present or weights for low in region.limits(i, 1, ()))]
+        )
+        ways: list[Goal] = [Everywhere(sign(whole))]
         evidence: Evidence = [ENTROPY]
-        if present:
+        if present and present[0] not in used(slope) and line(rest, present[0]):
             # F is affine in the pair (dh, weight), so it is a mean of its values at (log det J, 1) and (log det J, 0).
-            (weight, *_), whole = present, slope * log_det + rest
-            if used(slope) & {weight} or not line(rest, weight):
-                return None
-            inside, outside = (conditions.sign(Ratio(whole.subs({weight: w})), atom.strict) for w in (1, 0))
-        elif least in (0, 1):
-            inside = outside = conditions.sign(Ratio(slope * log_det + rest), atom.strict)
-        else:
-            floor, beyond = constant(0), log_det * slope  # what log det J is at least (or at most) anywhere
-            if slope.is_constant() and "eps" in self.statement.fixed:
-                found = self._enclose(Fraction(0), 1 if value_of(slope) > 0 else -1, None)
-                if (edge := found.lower if value_of(slope) > 0 else found.upper) <= 0:
-                    return None
-                floor, beyond = conditions.number(tree.call("log", tree.num(edge)), {}), slope * 0
+            ways.append(split(whole.subs({present[0]: 1}), sign(whole.subs({present[0]: 0})) if least < 1 else ALWAYS))
+        elif least == 1:
+            ways.append(split(whole, ALWAYS))
+        elif least and slope.is_constant() and "eps" in self.statement.fixed:
+            found = self._enclose(Fraction(0), 1 if value_of(slope) > 0 else -1, None)
+            if (edge := found.lower if value_of(slope) > 0 else found.upper) > 0:
+                elsewhere = conditions.number(tree.call("log", tree.num(edge)), {}).top
+                ways.append(split(slope * (exact(least) * log_det + exact(1 - least) * elsewhere) + rest, ALWAYS))
                 evidence.append(found)
-            mean = constant(least).top * log_det + constant(1 - least).top * floor.top
-            inside, outside = conditions.sign(Ratio(slope * mean + rest), atom.strict), conditions.sign(Ratio(beyond))
-        goals = [conditions.injective(), *[Everywhere(outside)] * (least < 1)]
-        if present or least:
-            in_s1 = tree.node(">=", tree.name("x_min"), tree.name("delta"))
-            goals.append(Everywhere(joined(Some, [conditions.goal(in_s1, {}, False), inside])))
-        more = self.prove(joined(Every, goals), given)
+        elif least:  # the rest of the mass must at least do no harm
+            ways.append(split(slope * exact(least) * log_det + rest, conditions.sign(Ratio(slope * log_det))))
+        more = self.prove(joined(Every, [conditions.injective(), joined(Some, ways)]), given)
         return None if more is None else evidence + more
 
     # Counterexamples
@@ -230,7 +231,8 @@ class _Prover:
             x = [[failure.x[j] * (1 - pull) + pull / len(own) for j in own] for own in groups]
             slope = self.rule.regulariser.slope
             centre = [[Fraction(str(slope.evalf(20, subs={u: entry}))) for entry in part] for part in x]
-            yield values | {"density": [{"centre": centre if len(x) > 1 else centre[0], "half_width": pull**2}]}
+            box = {"density": [{"centre": centre if len(x) > 1 else centre[0], "half_width": pull**2}]}
+            yield from (values | box | lam for lam in ([{"lam": 1}, {"lam": 0}] if "lam" in values else [{}]))
 
     def _try(self, failure: Failure) -> None:
         self.stopped = "a bound fails at a point that is no counterexample"

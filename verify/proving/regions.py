@@ -40,7 +40,7 @@ class Failure(NamedTuple):
 class Region:
     """Each probability is at least its floor, and each parameter lies between limits set by those before it."""
 
-    def __init__(self, conditions: Conditions, shape: Sequence[int], given: Sequence[Atom]) -> None:
+    def __init__(self, conditions: Conditions, shape: Sequence[int], given: Sequence[Atom], goal: Atom) -> None:
         self.conditions, self.shape = conditions, shape
         names, zero = conditions.names, conditions.named("eps") * 0
         rank = {name: k for k, name in enumerate((*PARAMETERS[:-1], ".", "eps"))}
@@ -54,10 +54,14 @@ class Region:
         #: For each action, the position of its probability among the unknowns, if it occurs.
         self.actions = [conditions.position(name, j) for name, n in zip("xy", shape, strict=False) for j in range(n)]
         self.floors = []
-        for i in self.actions:
-            found = [] if i is None else self.limits(i, 1, self.parameters)
+        for action in self.actions:
+            found = [] if action is None else self.limits(action, 1, self.parameters)
             useful = (limit.value for limit in found if not limit.value.is_constant() or value_of(limit.value) > 0)
             self.floors.append(next(useful, zero))
+        if (least := conditions.position("x_min")) in used(goal.F):
+            own = zero.context().gen(least)
+            self.given += [Atom(own - self.floors[0])] * all(floor == self.floors[0] for floor in self.floors)
+            self.floors = [own] * len(self.floors)
         self.given += [Atom(1 - sum(self.floors[j] for j in own)) for own in players(shape)]
         for k, i in reversed(list(enumerate(self.parameters))):  # Fourier and Motzkin: a range must not be empty
             for low, high in product(*(self.limits(i, side, self.parameters[:k]) for side in (1, -1))):
@@ -85,7 +89,7 @@ class Region:
 
     def signs(self, atom: Atom, problem: Problem | None, budget: Budget, boxes: bool) -> Iterator[bool | Failure]:
         """For each choice among the limits, whether the atom was shown to hold, or where it fails."""
-        choices = [
+        choices: list[Any] = [
             self.limits(i, side, self.parameters[:k]) or [None]
             for k, i in enumerate(self.parameters)
             for side in (1, -1)
@@ -136,17 +140,17 @@ class Region:
                 spans += [ray, ray]
         floors = list(map(image, self.floors))
         x = [floors[j] + (1 - sum(floors[l] for l in own)) * ring.gen(j) for own in players(self.shape) for j in own]
-        for i, entry in zip(self.actions, x, strict=True):
-            if i is not None:
-                images[i] = entry
+        for action, entry in zip(self.actions, x, strict=True):
+            if action is not None:
+                images[action] = entry
         divisor, needed = ring.constant(1), self._orders(F, problem) if problem else {}
         if problem and needed:
             terms, eps = orders(problem, x, max(needed.values())), image(self.conditions.named("eps"))
             divisor = terms[0]
             for i in needed:
-                k = order_of(self.conditions.names[i][0])
+                order = order_of(self.conditions.names[i][0])
                 whole = (term * eps**power for power, term in enumerate(terms))
-                images[i] = sum(terms[k : k + 1] if k else whole, ring.constant(0))
+                images[i] = sum(terms[order : order + 1] if order else whole, ring.constant(0))
         # det and its coefficients share one positive divisor, which is cleared.
         powers = {key: sum(key[i] for i in needed) for key in F.monoms()}
         lifted = {(*key, max(powers.values()) - powers[key]): c for key, c in F.terms()}

@@ -23,7 +23,7 @@ from verify.proving.search.judging import Enclosure
 from verify.proving.written_out import Place, Ratio, WrittenOut, constant
 
 #: In the order in which a later one may be bounded by the earlier ones. The claim's variables come before eps.
-PARAMETERS = ("delta", "lam", "mass", "eps")
+PARAMETERS = ("delta", "x_min", "lam", "mass", "eps")
 _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
 
@@ -118,7 +118,7 @@ class Conditions(WrittenOut):
     def entry(self, name: str, *positions: int) -> Ratio:
         quantity = self.vocabulary[name]
         if (name, positions) not in self.entries and (
-            name in (*PARAMETERS, "det", "dh")
+            name in ("delta", "lam", "mass", "eps", "det", "dh")
             or order_of(name)
             or (name in ("x", "y") and not quantity.definition)
             or (name.startswith(".") and not quantity.varies)
@@ -149,6 +149,10 @@ class Conditions(WrittenOut):
     def _is_one_of(self, F: Any, *names: str) -> bool:
         return all(i in self.names and self.names[i][0] in names for i in used(F))
 
+    def is_pointwise(self, F: Any) -> bool:
+        names = (self.names[i][0] for i in used(F) & self.names.keys())
+        return any(name in ("x", "y", "x_min", "det") or order_of(name) for name in names)
+
     def reduced(self, F: Any) -> Any:
         """F without its factors eps and delta, which are positive."""
         for i in used(F):
@@ -177,7 +181,13 @@ class Conditions(WrittenOut):
         if name in ("min", "max"):
             # The sign at one argument suffices where F moves the right way from there to the extreme.
             one = straight and straight[0].is_constant() and (value_of(straight[0]) > 0) == (name == "max")
-            return joined(Some if one else Every, (self.sign(self._at(F, i, part), strict) for part in parts))
+            goal = joined(Some if one else Every, (self.sign(self._at(F, i, part), strict) for part in parts))
+            if self.entries.get(("x_min", ())) != Ratio(F.context().gen(i)) or not self.is_pointwise(F):
+                return goal
+            # As a parameter, x_min is the floor of a region, and no case for each action is needed.
+            if (least := self.position("x_min")) is None:
+                self.names[least := min(used(self.unknown().top))] = "x_min", ()
+            return joined(Some, [goal, self.sign(self._at(F, i, Ratio(F.context().gen(least))), strict)])
         if not straight:
             return NEVER
         if name == "between":

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verify import checker
 from verify.errors import InputError
@@ -13,10 +13,17 @@ from verify.games.game import ONE_POPULATION, Game
 from verify.results import Result, Summary
 from verify.results import plain as texts
 
+if TYPE_CHECKING:
+    from verify.proving.bounds.problem import Problem
+
 
 def game_table(game: Game) -> dict[str, Any]:
     table = {"kind": game.kind, "A": game.A}
     return texts(table if game.kind == ONE_POPULATION else table | {"B": game.B})
+
+
+def rule_table(problem: "Problem") -> dict[str, str]:
+    return {"scale": str(problem.scale), "power": str(problem.power), "surrogate": str(problem.rule.optimism)}
 
 
 def distance_certificate(game: Game) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from verify import checker
 from verify.exact import Point
 from verify.proving.bounds.budget import Budget
-from verify.proving.bounds.certificates import game_table, texts
+from verify.proving.bounds.certificates import game_table, rule_table, texts
 from verify.proving.bounds.convexity import convex_patch
 from verify.proving.bounds.problem import Problem, strategies, within_limits
 from verify.proving.bounds.rounding import floor_to, short_point
@@ -63,7 +63,7 @@ def enclose(
         "kind": kind,
         "lemma": checker.LEMMAS[kind],
         "game": game_table(problem.game),
-        "rule": {"scale": str(problem.scale), "power": str(f.power), "surrogate": str(f.surrogate)},
+        "rule": rule_table(problem),
         "extremum": "minimum" if sign == 1 else "maximum",
         **texts({"eps": eps, "delta": delta, "lower": lower, "upper": upper, "at": at}),
         "evidence": evidence,

@@ -12,6 +12,7 @@ from flint import fmpq_mpoly, fmpq_poly
 
 from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
+from verify.errors import InputError
 from verify.exact import Point, positive
 from verify.games.game import Game
 from verify.proving.bounds.budget import Budget
@@ -53,9 +54,14 @@ class Step:
 
 @dataclass(frozen=True)
 class MaxStep(Step, Result):
-    """The largest step for `conclusion` on the region, and as `injective` that for the map's injectivity."""
+    """The largest step for `conclusion` on the region, and as `injective` that for the map's injectivity.
+
+    For a `claim`, `witness` breaks the conclusion, or leaves it without a value, at the step `upper`.
+    """
 
     conclusion: str
+    claim: str | None
+    witness: dict[str, Any] | None
     delta: Fraction
     rule: str
     injective: Step
@@ -68,6 +74,8 @@ class MaxStep(Step, Result):
 
     def summary(self) -> Summary:
         rows: list[tuple[str, Any]] = [(self.conclusion, self.text())]
+        if self.claim:
+            rows = [(f"claim {self.claim}", self.conclusion), ("largest step", self.text())]
         if self.at:
             rows.append(("fails first at", point_text(self.at)))
         rows.append(("injective", self.injective.text()))
@@ -82,29 +90,54 @@ def max_step(
     *,
     delta: Any = None,
     kind: str | None = None,
-    rule: Any = "mwu",
+    rule: Any = None,
+    claim: Any = None,
+    lam: Any = None,
     tol: Any = DEFAULT_TOL,
     simplex: bool = False,
     budget: Any = DEFAULT_BUDGET,
 ) -> MaxStep:
-    """The largest eps up to which det J >= 1 holds on S1, and up to which the map is injective."""
+    """The largest eps up to which det J >= 1 holds on S1, and up to which the map is injective.
+
+    With `claim`, an id or a file, its conclusion takes the place of det J >= 1, and its rule is the default.
+    """
     width, clock = positive(tol, "tol"), Budget.of(budget)
+    if claim is not None:
+        from verify.proving import claim_steps
+
+        claim, game, rule = claim_steps.read_inputs(claim, game, kind, rule)
+    elif lam is not None:
+        raise InputError("det J >= 1 does not depend on lambda; --lambda goes with --claim")
     problem = Problem.read(game, kind, rule, delta, simplex)
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
-    with _so_far(clock):
-        _volume(main, problem, 1, width, clock.share(0.7))
+    paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" else None
+    theorem = {"id": paper.id, "max_eps": paper.max_eps} if paper and paper.payoffs_fit else None
+    witness = None
+    if claim is None:
+        with _so_far(clock):
+            _volume(main, problem, 1, width, clock.share(0.7))
+    else:
+        statement, read = claim_steps.question(claim, problem, lam)
+        search = claim_steps.ClaimStep(statement, width)
+        with _so_far(clock):
+            search.narrow(clock.share(0.7))
+        main, witness, notes = search.found, search.witness, notes + read
+        theorem = theorem if theorem and theorem["id"] == claim.id else None
     if not main.within(width):
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
     one_to_one = Threshold(injectivity(problem.game, problem.rule).below)
     with _so_far(clock):
         if one_to_one.lower is not None and problem.power and clock.left > 0:
             _volume(one_to_one, whole, 0, width, clock.share(0.15))
-    paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" else None
-    theorem = {"id": paper.id, "max_eps": paper.max_eps} if paper and paper.payoffs_fit else None
+    step = _step(main, problem, width)
+    if witness and "x" in witness:
+        step = replace(step, at=tuple(witness[name] for name in "xy" if name in witness))
     return MaxStep(
-        **vars(_step(main, problem, width)),
-        conclusion="det J >= 1",
+        **vars(step),
+        conclusion="det J >= 1" if claim is None else "; ".join(claim.claim),
+        claim=claim and claim.id,
+        witness=witness,
         delta=problem.delta,
         rule=str(problem.rule),
         injective=_step(one_to_one, whole, width),

@@ -1,6 +1,6 @@
 """The largest step up to which a polynomial in the strategies and eps stays non-negative."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -14,6 +14,8 @@ from verify.proving.bounds.sign import Span, exact, fraction, keeps_sign
 
 #: F >= 0, or F > 0 when the flag is set.
 Condition = tuple[fmpq_mpoly, bool]
+#: (step, budget, whether to use boxes) -> True if the lower end rose to that step, False if the upper one fell.
+Trial = Callable[[Fraction | None, Budget, bool], bool | None]
 MAX_ROUNDS = 200
 SHARES = (Fraction(1), Fraction(0), Fraction(1, 10**9))
 
@@ -82,13 +84,10 @@ def narrow(
 ) -> None:
     """Move the two ends together: `enough` raises the lower one, and a failure of `needed` lowers the upper one.
 
-    Each exception's own first failure is the next upper end, as in Dinkelbach's method. If a trial just below that end
-    stays open, bisection takes over.
+    Each exception's own first failure is the next upper end, as in Dinkelbach's method.
     """
-    stuck: Fraction | None = None  # the least trial that stayed open
-    open_ended = True  # whether "every step" is still worth a trial
 
-    def trial(step: Fraction | None, clock: Budget, boxes: bool = True) -> bool | None:
+    def trial(step: Fraction | None, clock: Budget, boxes: bool) -> bool | None:
         for F, strict in enough:
             holds, point = keeps_sign(F, shape, [Span(Fraction(0), step, with_high=False)], strict, clock, boxes)
             if not holds:
@@ -98,17 +97,24 @@ def narrow(
         found.lower = step
         return True
 
+    close_in(found, trial, tol, budget)
+
+
+def close_in(found: Threshold, trial: Trial, tol: Fraction, budget: Budget, finest: Fraction = Fraction(0)) -> None:
+    """Try steps just below the upper end, and bisect if such a trial stays open. No gap below `finest` is narrowed."""
+    stuck: Fraction | None = None  # the least trial that stayed open
+    open_ended = True  # whether "every step" is still worth a trial
     for _ in range(MAX_ROUNDS):
         lower, upper = found.lower, found.upper
         if lower is None or lower == upper or budget.left <= 0:
             break
         if upper is None and open_ended:
-            open_ended = trial(None, budget.share(0.4)) is not None
+            open_ended = trial(None, budget.share(0.4), True) is not None
             continue
-        if upper is not None and trial(upper, budget, boxes=False):
+        if upper is not None and trial(upper, budget, False):
             break
         # Three digits of a step that is itself below the tolerance.
-        slack = tol if upper is None else min(tol, upper / 1000)
+        slack = tol if upper is None else max(min(tol, upper / 1000), finest)
         if upper is not None and upper - lower <= slack:
             break
         if stuck is not None and (upper is None or stuck < upper):
@@ -117,7 +123,7 @@ def narrow(
             step = floor_to((lower + stuck) / 2, (stuck - lower) / 8)
         else:
             step = max(Fraction(1), 16 * lower) if upper is None else floor_to(upper - slack / 2, slack / 4)
-        if trial(step, budget.share(0.6)) is None:
+        if trial(step, budget.share(0.6), True) is None:
             stuck = step
     if budget.left <= 0:
         budget.stop("the budget ran out")
