@@ -90,6 +90,8 @@ def symbol(name: str) -> str:
     match = re.fullmatch(r"([A-Za-z]+?)_?([0-9]*)", name)
     if match and (len(match[1]) == 1 or match[1] in GREEK):
         return ("\\" + GREEK[match[1]] if match[1] in GREEK else match[1]) + (f"_{{{match[2]}}}" if match[2] else "")
+    if (match := re.fullmatch(r"([A-Za-z]+)_([A-Za-z]{2,})", name)) and (len(match[1]) == 1 or match[1] in GREEK):
+        return rf"{symbol(match[1])}_{{\mathrm{{{match[2]}}}}}"
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
 
 
@@ -99,8 +101,8 @@ def fenced(inner: str, left: str = "(", right: str = ")") -> str:
 
 
 def _subscripted(head: str, subscript: str) -> str:
-    """Indices join a numeric subscript, so d1 at j and k becomes d_{1,jk}."""
-    if match := re.fullmatch(r"(\\?[A-Za-z]+)_\{([0-9]+)\}", head):
+    """Indices join a name's own subscript, so d1 at j and k becomes d_{1,jk}."""
+    if match := re.fullmatch(r"(\\?[A-Za-z]+)_\{([0-9]+|\\mathrm\{\w+\})\}", head):
         return f"{match[1]}_{{{match[2]},{subscript}}}"
     if " " in head:
         return f"({head})_{{{subscript}}}"
@@ -138,7 +140,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
 
     def binder(part: Expr) -> str:
         under = ",".join(symbol(_index(index)) for index in part.indices)
-        under += "".join(rf":\,{visit(condition)}" for condition in part.args[1:])
+        such_that = r"\ \text{with}\ " if part.name in ("all", "any") else r":\,"
+        under += "".join(such_that + visit(condition) for condition in part.args[1:])
         if part.name in _BINDERS:
             space = "" if part.name == "sum" else r"\,"
             return f"{_BINDERS[part.name]}_{{{under}}}{space} {operand(part.args[0], _LEVEL['*'], True)}"
@@ -164,7 +167,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             case "limit", [_]:
                 return rf"\lim_{{t \to \infty}} {operand(part.args[0], _LEVEL['*'], True)}"
             case word, [a] if word in _WORDS:
-                return rf"{fenced(a)}\ \text{{{_WORDS[word]}}}"
+                return rf"{fenced(a) if part.args[0].args else a}\ \text{{{_WORDS[word]}}}"
         head = f"\\{part.name}" if part.name in ("exp", "log", "min", "max") else symbol(part.name)
         return head + fenced(", ".join(args))
 
@@ -193,7 +196,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         last = len(part.args) - 1
         parts = [
             fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false
-            if _level(arg) <= _LEVEL["=="] < _LEVEL[part.op]
+            if _level(arg) <= _LEVEL["=="] <= _LEVEL[part.op]
             else bracketed(arg)
             if arg.op == "neg" and i > 0 and _LEVEL[part.op] > _LEVEL["=="]
             else operand(arg, floor, i == last)

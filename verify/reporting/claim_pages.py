@@ -43,7 +43,7 @@ from verify.reporting.document import (
 )
 from verify.reporting.entries import Entry
 from verify.reporting.mathematics import prose
-from verify.reporting.statements import assignments, hypothesis_displays, notation, origin_notes, statement_blocks
+from verify.reporting.statements import assignments, hypothesis_displays, hypothesis_notes, notation, statement_blocks
 from verify.reporting.witnesses import needed_hypotheses, worked_witness
 
 INDEX, ERRATA, FACTS = "index", "errata", "facts"
@@ -75,8 +75,8 @@ class Site:
         return prose(text, self.link, paths()) if builtin else [text]
 
     def menu(self) -> list[Link]:
-        pages = {"Verdicts": INDEX, "Errata": ERRATA, "Textbook facts": FACTS}
-        return [Link(text, name) for text, name in pages.items()] if self.entries else []
+        links = [Link("Verdicts", INDEX), Link("Dependencies", INDEX, "dependencies"), Link("Errata", ERRATA)]
+        return [*links, Link("Textbook facts", FACTS)] if self.entries else []
 
 
 def node(entry: Entry, current: bool = False) -> graph.Node:
@@ -114,7 +114,7 @@ def versions() -> str:
 def _verdict(outcome: Outcome) -> Box:
     rows: list[tuple[list[Inline], list[Inline]]] = [(["Scope"], [sentence(outcome.scope)])]
     if outcome.reason and outcome.verdict != REFUTED:
-        rows.append((["Reason"], [outcome.reason]))
+        rows.append((["Reason"], [sentence(outcome.reason)]))
     if len(set(outcome.classes.values())) > 1:
         rows.append((["By class"], joined([f"{kind}: ", Verdict(word)] for kind, word in outcome.classes.items())))
     if outcome.expected not in (None, outcome.verdict):
@@ -149,7 +149,7 @@ def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
     if not claim.experiment:
         return []
     rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
-    for label, exact in (("Exact", True), ("Simulated", False)):
+    for label, exact in (("exact", True), ("simulated", False)):
         names = [name for name, is_exact in getattr(outcome.details, "exact", {}).items() if is_exact == exact]
         rows += [([label], joined(Math(outcome.statement.latex(name)) for name in names))] if names else []
     opening = (
@@ -188,7 +188,7 @@ class _ClaimPage:
         blocks = statement_blocks(statement, outcome.hypotheses, checked)
         if statement.claim.precise:
             blocks.append(say(Strong("Made precise."), " ", *self.prose(statement.claim.precise)))
-        return blocks + origin_notes(outcome.hypotheses)
+        return blocks + hypothesis_notes(statement, checked)
 
     def proof(self) -> list[Block]:
         outcome, blocks = self.proven, list[Block]()

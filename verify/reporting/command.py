@@ -34,7 +34,9 @@ FORMATS = {
 }
 _FLAGS = {"kind": "--as", "lam": "--lambda"}
 #: The ends of the names of a claim's further files, and the names that Windows refuses.
-_RESERVED = re.compile(rf"{INDEX}|{ERRATA}|{FACTS}|.*-(fragment|plot[0-9]+)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
+_RESERVED = re.compile(
+    rf"{INDEX}|{ERRATA}|{FACTS}|.*-(fragment|plot[0-9]+|rescaled|anyway)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?"
+)
 MAX_NAME = 60
 
 
@@ -92,6 +94,8 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     read = [_read(source) for source in dict.fromkeys(sources) or paths()]
     read = list({command: (claim, group, command) for claim, group, command in read}.values())
     game, kind = options.get("game"), options.get("kind")
+    if isinstance(game, str) and game == "-":  # standard input can be read once, and cannot be named in a command
+        game = load(game, kind, next((claim.game[0] for claim, _, _ in read if sources and claim.game), None))
     if not sources and game is not None:
         loaded = load(game, kind)
         read = [item for item in read if any(map(loaded.is_a, item[0].game)) and not item[0].experiment]
@@ -106,8 +110,7 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
         if not group:  # a typo in the last file should not wait for the search on the first
             read_statements(claim)
         own, typed, inputs = dict(options), dict(options), []
-        if game is not None and (not isinstance(game, str | os.PathLike) or game == "-"):
-            game = game if game != "-" else load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+        if game is not None and not isinstance(game, str | os.PathLike):
             own["game"] = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
             inputs = [Download(f"{names[command]}-game.json", as_json(own["game"]).encode())]
             typed["game"] = inputs[0].name

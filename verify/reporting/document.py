@@ -5,6 +5,7 @@ A plain string is always text, and each template escapes it. Only `Math` holds L
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -165,4 +166,6 @@ def joined(items: Iterable[Inline | list[Inline]], separator: str = ", ") -> lis
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))
+    """With a full stop, and a capital unless it opens with a name from a formula."""
+    opening = text[:1].upper() if re.match(r"[a-z]{2,}:? [a-z0-9]", text) and not text.startswith("det ") else text[:1]
+    return opening + text[1:] + "." * (not text.endswith("."))

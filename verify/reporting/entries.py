@@ -8,11 +8,11 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from verify.claims.claim import NOT_APPLICABLE, Claim
+from verify.claims.claim import Claim
 from verify.games.game import Game
 from verify.proving.asking import ask
-from verify.proving.bounds.certificates import distance_certificate, recheck
-from verify.proving.one_game import ForGame
+from verify.proving.bounds.certificates import distance_certificate
+from verify.proving.certifying import certificate_of
 from verify.proving.outcome import Outcome
 from verify.reporting.bound_plots import INK, bound_plots
 from verify.reporting.document import Download, Picture
@@ -60,10 +60,16 @@ def _experiment_figure(outcome: Outcome) -> Figure | None:
 
 def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
     pictures = []
-    for k, (figure, caption, description) in enumerate(bound_plots(outcome.rescaled or outcome), 1):
+    choices = (
+        ("", outcome),
+        ("For the rescaled game. ", outcome.rescaled),
+        ("Without the hypotheses that fail. ", outcome.anyway),
+    )
+    label, plots = next(((label, plots) for label, part in choices if part and (plots := bound_plots(part))), ("", []))
+    for k, (figure, caption, description) in enumerate(plots, 1):
         data = figure_bytes(figure, suffix)
         data = _inline_svg(data, f"plot{k}") if suffix == ".svg" else data
-        caption = ["The rescaled game. "] * bool(outcome.rescaled) + caption
+        caption = [label, *caption] if k == 1 else caption
         pictures.append(Picture(f"{request.name}-plot{k}", suffix, data, caption, description))
     if outcome.statement.claim.experiment and (drawn := _experiment_figure(outcome)):
         shown = "The witness" if outcome.witness else "The first sample that met the hypotheses"
@@ -73,20 +79,13 @@ def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
 
 
 def _certificates(request: Request, outcome: Outcome) -> list[Download]:
-    """Each is rechecked here, so that none is offered that `verify recheck` would reject."""
-    found = {}
-    for label, part in (("", outcome), ("rescaled-", outcome.rescaled), ("anyway-", outcome.anyway)):
-        bounds = part.details.certificates if part and isinstance(part.details, ForGame) else []
-        found |= {f"{label}bound{k}": certificate for k, certificate in enumerate(bounds, 1)}
+    parts = {"certificate": outcome, "rescaled-certificate": outcome.rescaled, "anyway-certificate": outcome.anyway}
+    found = {label: certificate_of(part) for label, part in parts.items() if part}
     statement, witness = outcome.statement, outcome.witness or {}
-    if "c" in statement.names and outcome.verdict != NOT_APPLICABLE and (statement.game or "A" in witness):
+    if "c" in statement.names and (statement.game or "A" in witness):
         found["distance"] = distance_certificate(statement.game or Game.zero_sum(witness["A"]))
-    for label, certificate in found.items():
-        if not (answer := recheck(certificate)).valid:
-            raise RuntimeError(f"the {label} certificate of {outcome.id} is invalid: {answer.message}")
-    return [
-        Download(f"{request.name}-{label}.json", json.dumps(data).encode() + b"\n") for label, data in found.items()
-    ]
+    texts = {label: json.dumps(data) + "\n" for label, data in found.items() if data}
+    return [Download(f"{request.name}-{label}.json", text.encode()) for label, text in texts.items()]
 
 
 def entry_of(request: Request, outcome: Outcome, suffix: str) -> Entry:

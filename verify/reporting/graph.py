@@ -43,8 +43,19 @@ class Layout(NamedTuple):
 def reduced(uses: Mapping[str, Iterable[str]], shown: Sequence[str]) -> dict[str, list[str]]:
     """Which shown nodes rest on which, through hidden ones too, without the edges that others imply."""
     below: dict[str, set[str]] = {}
-    for name in TopologicalSorter(uses).static_order():
-        below[name] = {deeper for used in uses.get(name, ()) for deeper in (used, *below[used])}
+    pending: set[str] = set()
+
+    def visit(name: str) -> set[str]:
+        # A proof that was found for a claim may cite that claim in another setting; such a loop is not drawn.
+        if name not in below:
+            pending.add(name)
+            lemmas = [used for used in uses.get(name, ()) if used not in pending]
+            below[name] = {deeper for used in lemmas for deeper in (used, *visit(used))}
+            pending.remove(name)
+        return below[name]
+
+    for name in shown:
+        visit(name)
     edges = {}
     for name in shown:
         under = [other for other in shown if other in below.get(name, ())]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -12,7 +12,7 @@ from latex2mathml.converter import convert
 
 from verify.language.printing import GREEK, fenced, symbol
 from verify.proving.search.judging import Enclosure
-from verify.reporting.document import Inline, Math
+from verify.reporting.document import Code, Inline, Math
 from verify.results import as_latex
 
 #: A longer exact number is shown rounded, and a wider array is only described. The result file has both in full.
@@ -101,43 +101,43 @@ def equation(left: str, value: Any) -> str:
 
 # Prose
 
-_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
-_BASE = rf"(?:{'|'.join(GREEK)}|[a-z][A-Z]|[A-Za-z])"
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "-": "−"}
+_LETTER = rf"(?:{'|'.join(GREEK)}|[A-Za-z])[0-9]?"
+#: Such as tM, B'A and x'Ay.
+_PRODUCT = r"[A-Za-z]'[A-Z][a-z]?|[A-Z]{1,2}'(?![a-z])|[a-z][A-Z]|[AB][xy]"
+_POWER = r"\^(?P<power>-?[A-Za-z0-9]+|\+|\([-+/|A-Za-z0-9 ]+\))"
 _WORD = re.compile(
-    rf"(?<![\w'.])(?P<name>[0-9]+(?:\.[0-9]+)?|{_BASE}[0-9]?)(?:_(?P<sub>[A-Za-z0-9]{{1,3}}))?"
-    r"(?:\^(?P<power>-?[A-Za-z0-9]+|\([-+/|A-Za-z0-9 ]+\)))?(?![\w]|\.[0-9]|'[a-z])"
+    rf"(?:(?<![\w'.])(?:(?P<verbatim>{_PRODUCT}|[0-9]+(?:\.[0-9]+)?)|(?P<name>{_LETTER}(?:_[A-Za-z0-9]{{1,4}})?))"
+    rf"|(?<=[)|])(?=\^))(?:{_POWER})?(?!\w|\.[0-9]|'[a-z])"
 )
+_MARKED = re.compile(r"`(?P<code>[^`]+)`|(?<![\w.-])\w[\w.]*(?:-[\w]+)+|(?<=\()[\w.]+(?=\))")
 
 
-def prose(text: str, link: Callable[[str], Inline], ids: Mapping[str, Any]) -> list[Inline]:
+def prose(text: str, link: Callable[[str], Inline], ids: Container[str]) -> list[Inline]:
     """The catalogue's own paragraphs, in which eps^2 and S1 are mathematics and 4.9-corrected is a claim."""
-    parts: list[Inline] = []
-    for position, piece in enumerate(re.split(r"((?<![\w.-])\w[\w.]*(?:-\w+)+|(?<=\()[\w.]+(?=\)))", text)):
-        # In "(4.9)" and "Lemma 4.9" alike the number is a claim, but only "(second-order)" in brackets is one.
-        named = piece in ids and (re.search(r"[0-9]", piece) or f"({piece})" in text)
-        parts += [link(piece)] if position % 2 and named else [piece]
-    merged: list[Inline] = []
-    for part in parts:
-        if isinstance(part, str) and merged and isinstance(merged[-1], str):
-            merged[-1] += part
-        else:
-            merged.append(part)
-    return [piece for part in merged for piece in (_symbols(part) if isinstance(part, str) else [part])]
+    parts, end = list[Inline](), 0
+    for match in _MARKED.finditer(text):
+        # An id such as second-order is also a plain word, and names the claim only in brackets.
+        named = match[0] in ids and (re.search(r"[0-9]", match[0]) or f"({match[0]})" in text)
+        if named or match["code"]:
+            parts += [*_symbols(text[end : match.start()]), link(match[0]) if named else Code(match["code"])]
+            end = match.end()
+    return [*parts, *_symbols(text[end:])]
 
 
 def _symbols(text: str) -> Iterator[Inline]:
-    text, end = re.sub("[<>!]=", lambda match: _SIGNS[match[0]], text), 0
+    text, end = re.sub(r"[<>!]=|(?<=[ (\[])-(?=[ \w(])", lambda match: _SIGNS[match[0]], text), 0
     for match in _WORD.finditer(text):
-        name, sub, power = match["name"], match["sub"], (match["power"] or "").strip("()")
+        name, power = match["name"] or "", (match["power"] or "").strip("()")
         before, after = text[: match.start()], text[match.end() :]
         article = name == "a" or (name == "A" and re.search(r"(^|[.:] )$", before))
-        word = (article and re.match(r" [A-Za-z0-9]", after)) or before.endswith("Appendix ") or name[0].isdigit()
-        if word and not (sub or power):
+        word = (article and re.match(r" (?!is |has )[A-Za-z0-9]", after)) or before.endswith("Appendix ")
+        if not power and (word or not match[0] or match[0][0].isdigit()):
             continue
-        head = name if re.match("[0-9]|[a-z][A-Z]", name) else symbol(name)
-        head = f"{{{head}}}" if sub and "_" in head else head
+        letter, _, subscript = name.partition("_")
+        head = rf"{{{symbol(letter)}}}_{{{subscript}}}" if len(subscript) == 1 else symbol(name) if name else None
         yield text[end : match.start()]
-        yield Math(head + (f"_{{{sub}}}" if sub else "") + (f"^{{{power}}}" if power else ""))
+        yield Math((head or match["verbatim"] or "{}") + (f"^{{{power}}}" if power else ""))
         end = match.end()
     yield text[end:]
 
@@ -145,11 +145,12 @@ def _symbols(text: str) -> Iterator[Inline]:
 # Line breaks
 
 _TOKEN = re.compile(
-    r"\\(?:begin|end)\{\w+\}|\\(?:left|right)(?:\\[|{}]|[^a-zA-Z\\])|\\text\{(?:and|or|for all|for some)\}"
+    r"\\(?:begin|end)\{\w+\}|\\(?:left|right)(?:\\[|{}]|[^a-zA-Z\\])|\\text\{[a-z ]+\}"
     r"|\\[a-zA-Z]+|\\.|:=|.",
     re.DOTALL,
 )
-_CLAUSES = (r"\text{and}", r"\text{or}", r"\Rightarrow", r"\text{for all}", r"\text{for some}")
+_WORDS = ("and", "or", "for all", "for some", "everywhere", "in every round", "infinitely often")
+_CLAUSES = (r"\Rightarrow", *(rf"\text{{{words}}}" for words in _WORDS))
 _RELATIONS = ("=", ":=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx")
 _SIGNED, _PRODUCTS = ("+", "-"), (r"\,", r"\cdot", r"\sum")
 _UNSEEN = re.compile(r"[ {}^_]|\\(,| |frac|mathrm|text|mathbb|operatorname)$")
@@ -177,7 +178,8 @@ def _flat(items: list[Any]) -> Iterator[str]:
 
 
 def _width(items: list[Any]) -> int:
-    return sum(not _UNSEEN.match(token) for token in _flat(items))
+    seen = (token for token in _flat(items) if not _UNSEEN.match(token))
+    return sum(len(token) // 2 if token.startswith(r"\text{") else 1 for token in seen)
 
 
 def _cut(items: list[Any], before: tuple[str, ...]) -> list[list[Any]]:

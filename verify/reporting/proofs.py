@@ -10,6 +10,7 @@ from verify.claims.statement import Statement
 from verify.dynamics import compact
 from verify.dynamics.rules import Rule
 from verify.games.game import ONE_POPULATION
+from verify.language.parser import parse
 from verify.proving.kernel.checking import restated
 from verify.proving.kernel.facts import facts
 from verify.proving.outcome import Outcome
@@ -74,9 +75,10 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     else:
         blocks += [say(*text, ", whose hypotheses hold here:" if source.hypotheses and step.checked else ":")]
         blocks += [Display(quantified(source, conclusion.text)) for conclusion in source.conclusions]
-        if source.claim.define:
-            meanings = (Math(display.latex) for display in definitions(source, source.claim.define))
-            blocks.append(say("where, in its own notation, ", *joined(meanings), "."))
+        written_names = {part.name for text in source.claim.claim for part in parse(text).walk()}
+        own = {head: body for head, body in source.claim.define.items() if parse(head).name in written_names}
+        if own:
+            blocks += [say("where, in its own notation,"), *definitions(source, own)]
     blocks += [say(*prose(step.note))] if step.note and not final else []
     if not step.checked:
         return [*blocks, say(Strong("Not checked: "), Code(step.open))]

@@ -139,7 +139,10 @@ def statement_blocks(
     statement: Statement, statuses: Sequence[HypothesisStatus] = (), checked: bool = False
 ) -> list[Block]:
     claim = statement.claim
-    statuses = statuses or [HypothesisStatus(h.text, None, h.origin) for h in statement.hypotheses]
+    # For a game of another class, the outcome lists that hypothesis alone.
+    known = {status.text: status for status in statuses}
+    own = [known.pop(h.text, HypothesisStatus(h.text, None, h.origin)) for h in statement.hypotheses]
+    statuses = [*own, *known.values()]
     then = "Then" + ", for every small enough step," * claim.small_step
     blocks: list[Block] = [say(*_setting(statement), "Assume" if statuses else then)]
     blocks += [*hypothesis_displays(statement, statuses, checked), say(then)] if statuses else []
@@ -149,11 +152,12 @@ def statement_blocks(
     return blocks + ([say("where"), *definitions(statement, claim.define)] if claim.define else [])
 
 
-def origin_notes(statuses: Iterable[HypothesisStatus]) -> list[Block]:
-    origins = {status.origin for status in statuses}
+def hypothesis_notes(statement: Statement, checked: bool) -> list[Block]:
+    origins = {hypothesis.origin for hypothesis in statement.hypotheses} | {"checked" * checked}
     meanings = {
         CONTEXT: "A hypothesis from context is not printed in the statement itself: the text around it sets it.",
         STANDING: "A standing hypothesis belongs to the setting, or to the meaning of a symbol.",
+        "checked": "A hypothesis on a value that is left free is said to hold when it can be met.",
     }
     text = " ".join(meaning for origin, meaning in meanings.items() if origin in origins)
     return [aside(text)] if text else []
@@ -186,7 +190,7 @@ def notation(statement: Statement, claim: Claim) -> list[Block]:
         rows += [] if entry.is_formula else [([Math(bare.latex(entry.head))], meaning)]
     for name in dict.fromkeys(part.name for part in parts if part.is_call(*_FUNCTIONS)):
         rows.append(([Math(_FUNCTIONS[name][0])], _meaning(_FUNCTIONS[name][1])))
-    arithmetic = (part for part in parts if part.op in ("+", "-", "*"))
+    arithmetic = (part for part in parts if part.op in ("+", "-", "*", *COMPARISONS))
     if any(arg.op in COMPARISONS for part in arithmetic for arg in part.args):
         rows.append(([Math("[P]")], _meaning("1 when P is true, and 0 when it is false")))
     if "delta" in names:

@@ -16,7 +16,7 @@ from verify.proving.search import Enclosure, evaluate, judge
 from verify.proving.search.judging import VIOLATES
 from verify.proving.tuning import _without as without_hypothesis
 from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
-from verify.reporting.mathematics import equation, is_number, number
+from verify.reporting.mathematics import equation, is_exact, is_number, number
 from verify.reporting.statements import assignment, assignments, quantified, written_comparisons
 
 Case = Mapping[str, Any]
@@ -89,7 +89,7 @@ def _sides(statement: Statement, case: Case, text: str, failing: bool) -> Iterat
         ):
             continue
         for side in (side for side in comparison.args if tree.constant(side) is None):
-            if (value := _value(statement, case, to_text(side))) is not None:
+            if (failing or to_text(side) not in case) and (value := _value(statement, case, to_text(side))) is not None:
                 yield equation(statement.latex(to_text(side)), value)
 
 
@@ -138,7 +138,7 @@ def _broken(outcome: Outcome, case: Case) -> list[Block]:
     slack = outcome.judgement.slack if outcome.judgement else None
     if slack and sides:
         gap = Enclosure(-slack.upper, -slack.lower) if isinstance(slack, Enclosure) else -slack
-        blocks.append(say("The comparison fails, and ", Math(equation(r"\text{its shortfall}", gap)), "."))
+        blocks.append(say("The two sides differ by ", "about " * (not is_exact(gap)), Math(number(gap)), "."))
     return blocks
 
 
