@@ -1,5 +1,6 @@
 """The built-in claims: one file each under proofs/, in a folder per source."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -28,3 +29,16 @@ def builtin_claim(identifier: str) -> Claim:
         hint = suggestion(identifier, paths()) or "; `verify list` shows the claims"
         raise InputError(f"unknown claim {excerpt(identifier)}{hint}")
     return read_claim(by_lower[identifier.strip().lower()])
+
+
+def is_file(source: object) -> bool:
+    """Whether a user means a claim file, and not a built-in id."""
+    text = str(source).strip().lower()
+    if isinstance(source, os.PathLike) or text.endswith(".toml"):
+        return True
+    return text not in map(str.lower, paths()) and os.path.exists(str(source))
+
+
+def find_claim(source: str | os.PathLike[str]) -> Claim:
+    """A claim from its id or its file."""
+    return read_claim(source) if is_file(source) else builtin_claim(str(source))

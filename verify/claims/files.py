@@ -19,6 +19,14 @@ MAX_ITEMS = 200
 MAX_SIZE = 1000
 STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "point", "prose")
 
+#: What pasting from a page or a word processor brings into a file.
+_SLIPS = {
+    "“”‘’": 'use plain quotes (") around text',
+    "`": "remove the lines of backticks",
+    "\N{NO-BREAK SPACE}": "replace the no-break spaces by plain ones",
+    "\\": "write formulas without backslashes, such as eps and delta",
+}
+
 Reader = Callable[[Any, str], Any]
 
 
@@ -164,7 +172,7 @@ def read_claim(path: str | os.PathLike[str]) -> Claim:
     except RecursionError:
         raise InputError(f"{file.name} nests its brackets too deeply") from None
     except tomllib.TOMLDecodeError as error:
-        hint = '; use plain quotes (") around text' if any(quote in text for quote in "“”‘’") else ""
+        hint = next((f"; {advice}" for marks, advice in _SLIPS.items() if any(mark in text for mark in marks)), "")
         raise InputError(f"{file.name} is not valid TOML: {error}{hint}") from None
     except ValueError as error:
         raise InputError(f"{file.name}: {error}") from None

@@ -3,12 +3,11 @@
 import builtins
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
-from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.catalogue import builtin_claim, find_claim, paths
 from verify.claims.claim import Claim
-from verify.claims.files import read_claim, to_toml
+from verify.claims.files import to_toml
 from verify.results import PRIVATE, Result, Summary, plain
 
 Item = TypeVar("Item")
@@ -84,5 +83,5 @@ class Shown(Result):
 
 def show(id: str, toml: bool = False) -> Shown:
     """The statement of a built-in claim or of a .toml file. With `toml` it prints as a claim file."""
-    claim = read_claim(id) if Path(str(id)).suffix == ".toml" else builtin_claim(str(id))
+    claim = find_claim(id)
     return Shown(claim.id, claim.title, to_toml(claim), claim, toml)

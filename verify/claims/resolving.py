@@ -22,6 +22,7 @@ MAX_DEGREE = 4096
 MAX_NODES = 20_000
 MAX_HEIGHT = 150
 MAX_INDICES = 8
+MAX_DERIVATIVES = 4
 
 #: Function -> whether its argument is a formula.
 _FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges"), False)
@@ -121,6 +122,8 @@ class Reader:
                 for index, slot in zip(expr.indices, self._template(expr).parameters, strict=False):
                     known = found.get(index.name)
                     new = not index.fixed and index.name not in bound and index.name not in self.free
+                    if new and index.name in ("n", "m") and index.name not in self.own:
+                        raise self._fault(expr, f"{index.name} is a size; as a subscript it would mean every index")
                     if new and (known is None or known.domain == "actions"):
                         found[index.name] = Index(index.name, slot.domain)
             for arg in expr.args:
@@ -167,6 +170,8 @@ class Reader:
                 )
             slots = zip(expr.indices, template.parameters, strict=True)
             return template.at(self._index(expr, index.name, slot.domain, scope) for index, slot in slots)
+        if expr.is_bind("matrix"):
+            raise self._fault(expr, "a matrix is no number; it can only stand inside eigenvalue(...)")
         if expr.op in ("bind", "call"):
             return self._binder(expr, scope) if expr.op == "bind" else self._call(expr, scope)
         if expr.op in COMPARISONS and (relation := self._between_indices(expr, scope)):
@@ -242,11 +247,17 @@ class Reader:
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:
                 inner = self._as(False, a, scope)
+                self._limit(inner)
+                if any(part.name.count("'") >= MAX_DERIVATIVES for part in inner.walk()):
+                    raise self._fault(expr, f"derivatives stop at order {MAX_DERIVATIVES}")
                 if not self.internal and any(
-                    part.is_call("indicator") and "point" in vocabulary.varies(part) for part in inner.walk()
+                    is_formula(part, vocabulary) and "point" in vocabulary.varies(part) for part in inner.walk()
                 ):
                     raise self._fault(expr, "a comparison that varies with the point has no derivative")
-                return calculus.differentiate(vocabulary, inner, self._visit(b, scope).indices[0])
+                slope = calculus.differentiate(vocabulary, inner, self._visit(b, scope).indices[0])
+                # The term 0 * inner leaves the derivative without a value wherever the function has none.
+                total = self.internal or calculus.defined(inner) == tree.TRUE
+                return slope if total else tree.node("+", slope, tree.node("*", tree.ZERO, inner))
             case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:
                 matrix = self._binder(b, scope)
                 position = self._index(

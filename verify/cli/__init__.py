@@ -1,5 +1,6 @@
 """The command line: arguments in, text or JSON out. Commands import their libraries only when they run."""
 
+import io
 import sys
 import traceback
 from importlib import import_module
@@ -50,6 +51,8 @@ for _name, _module in COMMANDS.items():
 
 def main() -> None:
     sys.set_int_max_str_digits(0)  # exact results may be long; inputs have limits of their own
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="verify")
     except InputError as error:

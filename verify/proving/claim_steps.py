@@ -1,13 +1,11 @@
 """`verify max-step --claim`: the largest step up to which a claim's conclusion holds for one game."""
 
-import os
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from verify.claims.catalogue import builtin_claim
+from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
-from verify.claims.files import read_claim
 from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, Statement
 from verify.errors import InputError
 from verify.exact import probability
@@ -29,8 +27,7 @@ FINEST = Fraction(1, 10**6)
 
 def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Claim, Game, Any]:
     """The claim, from a file or by its id, and the game and the rule, for which the claim gives the defaults."""
-    is_file = isinstance(source, os.PathLike) or str(source).endswith(".toml") or os.path.isfile(str(source))
-    claim = read_claim(source) if is_file else builtin_claim(str(source))
+    claim = find_claim(source)
     if rule is None and str(claim.rule).lower() != ANY_REGULARISER:
         rule = claim.rule
     return claim, load(game, kind, claim.game[0] if len(claim.game) == 1 else None), rule

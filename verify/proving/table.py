@@ -15,7 +15,7 @@ from verify.proving.asking import ask, read_statements, theorem
 from verify.proving.outcome import Outcome
 from verify.proving.verdicts import Progress
 from verify.results import Summary
-from verify.simulation.work import _cores as cores
+from verify.simulation.work import cores
 
 MAX_PROCESSES = 60
 

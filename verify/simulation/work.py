@@ -88,7 +88,7 @@ def run(
     `threads` defaults to every available core; they help only a function that releases the GIL. With the address of a
     Dask `scheduler`, the function and the items must be picklable. Closing the iterator cancels what has not begun.
     """
-    threads = _cores() if threads is None else count(threads, "threads", 1, MAX_THREADS)
+    threads = cores() if threads is None else count(threads, "threads", 1, MAX_THREADS)
     if checkpoint:
         checkpoint.open()
     running: dict[Future[Outcome], int] = {}
@@ -120,7 +120,7 @@ def run(
         progress(what, len(items), len(items))
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
