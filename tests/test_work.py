@@ -8,6 +8,7 @@ import pytest
 
 import verify
 from verify import InputError
+from verify.proving import campaign
 from verify.simulation import ensembles, work
 
 
@@ -94,3 +95,15 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, monk
 
     swept = {"rule": ["mwu", "omwu", "ftrl:-log(u)"], "steps": 20, "square": 1, "particles": 50}
     assert verify.sweep(["figure-2"], **swept, scheduler=address).rows == verify.sweep(["figure-2"], **swept).rows
+
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    here, there = (verify.theorem("C.6", samples=150, scheduler=where).search for where in (None, address))
+    assert (here.confirmed, here.drawn, here.least_slack) == (there.confirmed, there.drawn, there.least_slack)
+
+
+def test_a_sampling_campaign_resumes_without_searching_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    first = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
+    monkeypatch.setattr(campaign, "search", None)
+    again = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
+    assert again.confirmed == first.confirmed >= 100 and again.least_slack == first.least_slack

@@ -1,8 +1,9 @@
 """The search for a counterexample: explore in floats, descend from the tightest samples, confirm exactly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,8 @@ class Search:
     #: All samples drawn, most of them seen in floats only, and the greatest size among those that met the hypotheses.
     drawn: int = 0
     greatest_size: int = 0
+    #: A hash of each confirmed case, so that several searches count no case twice.
+    fingerprints: frozenset[int] = field(default=frozenset(), repr=False)
 
     @property
     def least_slack(self) -> Fraction | Enclosure | None:
@@ -84,9 +87,9 @@ class _Run:
     def __init__(self, statement: Statement, seed: int, effort: float, report: Callable[[float], None]) -> None:
         self.statement, self.effort, self.report = statement, effort, report
         self.sampler = Sampler(Space(statement), np.random.default_rng(seed))
-        self.result = Search()
+        self.result, self.regulariser = Search(), str(statement.setting.regulariser)
         self.batches: list[Batch] = []
-        self.confirmed: set[str] = set()
+        self.confirmed: set[int] = set()
         self.best: dict[str, tuple[float, Plan, Genes]] = {}
         self.alarms = {VIOLATES: 0, UNDEFINED: 0}
         self.work = 0.0
@@ -191,7 +194,8 @@ class _Run:
         for row in np.flatnonzero(status == SATISFIES).tolist():
             if margin[row] < VACUOUS:
                 case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
-                self.confirmed.add(repr([*sizes, plan.t, case]))
+                text = repr([self.regulariser, *sizes, plan.t, case])
+                self.confirmed.add(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
             plain = size[row] + plan.n + plan.m
             for role, rank in (("tightest", _closeness(margin[row]) + 1e-18 * plain), ("example", plain + margin[row])):
                 if role not in self.best or rank < self.best[role][0]:
@@ -248,7 +252,8 @@ class _Run:
             judgement = found["tightest"] if found and dear else judge(self.statement, space.witness(plan, genes))
             found |= {role: judgement} if judgement.status == SATISFIES else {}
         unsupported = "" if found or self.result.example else self.obstacle
-        return replace(self.result, confirmed=len(self.confirmed), unsupported=unsupported, **found)
+        found |= {"confirmed": len(self.confirmed), "fingerprints": frozenset(self.confirmed)}
+        return replace(self.result, unsupported=unsupported, **found)
 
 
 def _search_one(
@@ -309,6 +314,7 @@ def search(
             "" if total.example or found.example else total.unsupported or found.unsupported,
             total.drawn + found.drawn,
             max(total.greatest_size, found.greatest_size),
+            total.fingerprints | found.fingerprints,
         )
         if found.counterexample:
             break
