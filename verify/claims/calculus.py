@@ -87,7 +87,7 @@ def inhabited(binder: Expr) -> Expr:
 
 
 def defined(expr: Expr) -> Expr:
-    """The formula that no denominator is 0 and no root, logarithm, minimum or maximum lacks a value.
+    """The formula that no denominator is 0 and no root, logarithm, minimum, maximum or eigenvalue lacks a value.
 
     Connectives guard from left to right, so `s > 0 implies 1/s > 0` is always defined.
     """
@@ -111,6 +111,8 @@ def defined(expr: Expr) -> Expr:
             own = node(">=" if b.value > 0 else ">", a, ZERO)
         case "^", (a, b) if b.value < 0:
             own = node("!=", a, ZERO)
+        case "eigenvalue", (Expr(args=(entry,), indices=(i, j)),):  # only these are sure to be real
+            own = bind("all", (i, j), node("==", entry, rename(entry, {i: j, j: i})))
         case "everywhere" | "E", (_,) if inner != [TRUE]:
             return call("everywhere", *inner)
         case "limit", (a,):

@@ -2,6 +2,7 @@
 
 A statement holds when its conclusions follow from its hypotheses for every size, game, step, margin and value of its
 variables, every first density of finite entropy, every round, and every point of the closed simplex.
+An expectation that it writes is taken to be finite.
 """
 
 from __future__ import annotations
@@ -166,7 +167,7 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
     own = {}
     for name in variables:
         builtin = vocabulary.get(name[1:])
-        if name[1:] in ("n", "m", "eps", "delta", "lam") and builtin and not variables[name][0]:
+        if name[1:] in ("n", "m", "eps", "delta", "lam") and builtin and variables[name] == ((), ""):
             continue  # listing a parameter among the variables changes nothing
         parameters = vocabulary[name].parameters
         own[name[1:]] = Template(parameters, tree.name(name, *parameters))

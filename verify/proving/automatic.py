@@ -42,12 +42,14 @@ def find_proof(statement: Statement) -> Proof | None:
     return _complete(statement, steps)
 
 
-def contradiction(statement: Statement) -> Proof | None:
-    """A proof that the hypotheses cannot all hold."""
-    statement = _with_fixed(statement)
+def contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:
+    """A proof that the hypotheses cannot all hold. `with_steps` also tries the claim's own steps."""
+    claim, statement = statement.claim, _with_fixed(statement)
     absurd = Sentence("0 == 1", tree.node("==", tree.ZERO, tree.ONE))
     statement = replace(statement, conclusions=(absurd,))
     steps = _Search(statement, absurd, "").steps()
+    if steps is None and with_steps and claim.steps:
+        return _complete(replace(statement, claim=claim), claim.steps)
     return None if steps is None else _complete(statement, steps)
 
 

@@ -10,6 +10,7 @@ from verify.claims.statement import Statement
 from verify.errors import InputError
 from verify.proving import scopes
 from verify.proving.automatic import contradiction, find_proof
+from verify.proving.campaign import Campaign
 from verify.proving.given import Given, blame_order
 from verify.proving.kernel.checking import LIBRARY, check_proof, restated
 from verify.proving.outcome import WEAKEST_FIRST, Check, Finding, HypothesisStatus, Outcome, equations, rounded
@@ -34,6 +35,8 @@ class Options:
     as_filed: bool = False
     #: Whether to look for a proof that covers all games.
     prove: bool = True
+    #: Where a search for a given number of samples runs.
+    campaign: Campaign = Campaign()
 
 
 @contextmanager
@@ -46,6 +49,8 @@ def _own_work() -> Iterator[None]:
 
 
 def searched(statement: Statement, options: Options) -> Search:
+    if options.samples:
+        return options.campaign.search(statement, options.seed, options.samples, options.progress)
     with _own_work():
         return search(statement, seed=options.seed, samples=options.samples, progress=options.progress)
 
@@ -142,7 +147,8 @@ class Inquiry:
         """The first hypothesis that contradicts those before it takes the blame."""
         self._report("looking for a contradiction")
         statement, order = self.statement, blame_order(self.statement)
-        if not (proof := contradiction(statement)):
+        # The claim's own steps may show what the search for a proof cannot.
+        if not (proof := contradiction(statement, with_steps=self._unmet and self.options.prove)):
             return None
         last = len(order)
         while last > 1 and (shorter := contradiction(replace(statement, hypotheses=tuple(order[: last - 1])))):
@@ -157,6 +163,11 @@ class Inquiry:
         reason = "; ".join(f"{h.text} cannot be met" for h in self.hypotheses if h.holds is False)
         scope = scopes.scope(statement, admissible=False)
         return Finding(NOT_APPLICABLE, scope, f"the hypotheses contradict each other: {reason}")
+
+    @property
+    def _unmet(self) -> bool:
+        """Whether the search could have found a case that meets the hypotheses, and found none."""
+        return self.search is not None and not self.search.unsupported and not self.search.example
 
     def _admissible(self) -> Finding | None:
         """No claim is said to hold only because nothing meets its hypotheses."""
@@ -305,6 +316,8 @@ class Inquiry:
             return self._no_value()
         if self.options.samples and self._searched(self.options.samples):
             raise RuntimeError(f"the kernel accepts a proof of {self.claim.id}, and the search refutes it")
+        if self._unmet and not self.statement.game:
+            self.notes.append("No case that meets the hypotheses was found, so the claim may be true of nothing.")
         return Finding(PROVED, scopes.scope(self.statement))
 
     # Exact decisions on a smaller scope

@@ -152,6 +152,15 @@ class WrittenOut:
         self.laws.append(f"(= {_smt(new.top)} (ite {formula} 1.0 0.0))")
         return new
 
+    def _only_if(self, condition: str, term: Ratio) -> Ratio:
+        """The term, or 0 where the condition fails. A pole of the term must not spread to those places."""
+        if condition == TRUE or term.bottom.is_constant():
+            return self.mul(self._indicator(condition), term)
+        new = self.unknown()
+        self.laws.append(joined("or", [condition, self.compare("==", new, constant(0))]))
+        self._law([term], joined("or", [negation(condition), self.compare("==", new, term)]))
+        return new
+
     def _power(self, base: Ratio, exponent: Fraction) -> Ratio:
         if exponent.denominator > 1:
             root, zero = self.unknown(), constant(0)
@@ -279,7 +288,7 @@ class WrittenOut:
             if condition not in (TRUE, FALSE) and expr.name != "sum":
                 raise UnsupportedError(f"the condition of {expr.name}(...) depends on unknowns")
             if condition != FALSE:
-                terms.append(self.mul(self._indicator(condition), self.number(expr.args[0], inner)))
+                terms.append(self._only_if(condition, self.number(expr.args[0], inner)))
         if expr.name == "det":
             return self._det(terms, self.sizes[expr.indices[0].domain])
         return self._total(terms) if expr.name == "sum" else self._extreme(expr.name, terms)

@@ -18,11 +18,12 @@ MAX_PERMUTED = 4
 
 
 def blocks(indices: Sequence[Index], avoid: Sequence[Index] = ()) -> Iterator[dict[Index, Index]]:
-    """Each way to make every index over all actions a row or a column."""
+    """Each way to make every index over all actions a row or a column. Different indices stay different."""
     sets = [(ROWS, COLS) if index.domain == ACTIONS else (index.domain,) for index in indices]
     for domains in product(*sets):
         placed = [Index(index.name, domain) for index, domain in zip(indices, domains, strict=True)]
-        yield {old: tree.fresh(new) if new in avoid else new for old, new in zip(indices, placed, strict=True)}
+        pairs = zip(indices, placed, strict=True)
+        yield {old: tree.fresh(new) if new in avoid or placed.count(new) > 1 else new for old, new in pairs}
 
 
 def _slots(mark: str, indices: Sequence[Index]) -> tuple[Index, ...]:
