@@ -27,6 +27,9 @@ Rescale = Annotated[
 BestOption = Annotated[str | None, typer.Option(metavar="K", help="Find the best value of this variable.")]
 DropEach = Annotated[bool, typer.Option("--drop-each", help="Show which hypotheses are needed, with witnesses.")]
 Certificate = Annotated[str | None, typer.Option(help="Write a certificate for `verify recheck` here.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the --samples on this Dask cluster.")]
+Checkpoint = Annotated[str | None, typer.Option(metavar="DIR", help="Save finished --samples here, and resume.")]
+Smtlib = Annotated[str | None, typer.Option(metavar="DIR", help="Write the proof's arithmetic here, as SMT-LIB.")]
 
 
 def list_command(as_json: JsonOption = False) -> None:
@@ -62,6 +65,9 @@ def theorem_command(
     best: BestOption = None,
     drop_each: DropEach = False,
     certificate: Certificate = None,
+    smtlib: Smtlib = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a built-in claim; with --game, for that game."""
@@ -86,6 +92,9 @@ def check_command(
     best: BestOption = None,
     drop_each: DropEach = False,
     certificate: Certificate = None,
+    smtlib: Smtlib = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
     as_json: JsonOption = False,
 ) -> None:
     """Prove, refute or test the claims in your own files."""

@@ -14,10 +14,12 @@ from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
 from verify.games.loading import load
 from verify.proving import scopes
+from verify.proving.campaign import Campaign
 from verify.proving.given import payoff_bounds
 from verify.proving.outcome import HOLDING, HypothesisStatus, Outcome
 from verify.proving.search.judging import Enclosure
 from verify.proving.search.searching import MAX_SAMPLES
+from verify.proving.smtlib import with_smtlib
 from verify.proving.tuning import tuned, with_dropped, with_variable
 from verify.proving.verdicts import Options, Progress, decide, weakest
 
@@ -152,6 +154,9 @@ def ask(
     best: str | None = None,
     drop_each: bool = False,
     certificate: str | os.PathLike[str] | None = None,
+    smtlib: str | os.PathLike[str] | None = None,
+    scheduler: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
     """The outcome of a claim. A parameter that is left out means all its admissible values."""
@@ -168,6 +173,8 @@ def ask(
             raise InputError("--as needs a --game")
         hint = "; `verify ogda` and `verify play` run a method on one" * bool(claim.sequences)
         raise InputError(f"{claim.id} is about numbers alone, so it takes no game{hint}")
+    if (scheduler is not None or checkpoint is not None) and (samples is None or claim.experiment):
+        raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
     if certificate is not None:
@@ -178,6 +185,7 @@ def ask(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),
         progress,
+        campaign=Campaign(scheduler, checkpoint),
     )
     filed, kind = claim, kind and game_kind(kind)
     claim = _with_rule(claim, rule)
@@ -224,6 +232,8 @@ def ask(
         best=found,
         notes=(*outcome.notes, *unused),
     )
+    if smtlib is not None:
+        outcome = with_smtlib(outcome, smtlib)
     if certificate is not None:
         from verify.proving.certifying import with_certificate
 
@@ -234,6 +244,7 @@ def ask(
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
     """Check a built-in claim; with a game, for that game.
 
-    The options are kind, rule, delta, eps, lam, samples, seed, require, rescale, best, drop_each and certificate.
+    The options are kind, rule, delta, eps, lam, samples, seed, require, rescale, best, drop_each, certificate
+    and smtlib.
     """
     return ask(builtin_claim(str(id)), game, **options)
