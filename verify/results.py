@@ -19,6 +19,10 @@ class Formula(NamedTuple):
     latex: str
 
 
+#: Lines that mix text and mathematics.
+Lines = list[list[str | Formula]]
+
+
 class Summary(NamedTuple):
     """A result for people. A value is text, a number, a Formula, or a vector or matrix of numbers."""
 
@@ -49,13 +53,7 @@ class Result:
         return "\n".join([title, *lines, *notes])
 
     def _repr_html_(self) -> str:
-        title, rows, notes = self.summary()
-        cell = 'style="text-align:left;vertical-align:top"'
-        body = "".join(
-            f"<tr><th {cell}>{_html(label)}</th><td {cell}>{_html(value)}</td></tr>" for label, value in rows
-        )
-        paragraphs = "".join(f"<p>{_html(note)}</p>" for note in notes)
-        return f"<div><p><strong>{_html(title)}</strong></p><table>{body}</table>{paragraphs}</div>"
+        return as_html(self.summary())
 
 
 def plain(value: Any) -> Any:
@@ -117,6 +115,20 @@ def _is_mathematics(value: Any) -> bool:
     if isinstance(value, list | tuple) and not isinstance(value, Formula):
         return all(map(_is_mathematics, value))
     return isinstance(value, Formula | Fraction | int | float) and not isinstance(value, bool)
+
+
+def as_html(summary: Summary, typeset: Mapping[str, Lines] | None = None) -> str:
+    """A table for a notebook. `typeset` replaces the values of some rows, by their labels."""
+    title, rows, notes = summary
+    cell, shown = 'style="text-align:left;vertical-align:top"', {}
+    for label, lines in (typeset or {}).items():
+        shown[label] = "".join(f'<div style="margin-bottom:0.3em">{"".join(map(_html, line))}</div>' for line in lines)
+    body = "".join(
+        f"<tr><th {cell}>{_html(label)}</th><td {cell}>{shown.get(label) or _html(value)}</td></tr>"
+        for label, value in rows
+    )
+    paragraphs = "".join(f"<p>{_html(note)}</p>" for note in notes)
+    return f"<div><p><strong>{_html(title)}</strong></p><table>{body}</table>{paragraphs}</div>"
 
 
 def _html(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from verify.claims.catalogue import builtin_claim, find_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.files import to_toml
-from verify.results import PRIVATE, Result, Summary, plain
+from verify.results import PRIVATE, Result, Summary, as_html, plain
 
 Item = TypeVar("Item")
 
@@ -61,6 +61,12 @@ class Shown(Result):
 
     def __str__(self) -> str:
         return self.toml.removesuffix("\n") if self.as_toml else super().__str__()
+
+    def _repr_html_(self) -> str:
+        from verify.claims.statement import statements  # loads SymPy, which the command does without
+        from verify.claims.typeset import statement_rows
+
+        return as_html(self.summary(), statement_rows(statements(self.claim)[0]))
 
     def summary(self) -> Summary:
         claim = self.claim

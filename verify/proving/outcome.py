@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.proving.proof import CheckedStep, Proof
 from verify.proving.search.judging import Enclosure, Judgement
-from verify.results import PRIVATE, Result, Summary, as_text
+from verify.results import PRIVATE, Result, Summary, as_html, as_text
 
 if TYPE_CHECKING:
     from verify.claims.statement import Statement
@@ -148,6 +148,11 @@ class Outcome(Result):
     def summary(self) -> Summary:
         name = self.title if self.title == self.id else f"{self.title} [{self.id}]"
         return Summary(name, self._rows(), self.notes)
+
+    def _repr_html_(self) -> str:
+        from verify.proving.typeset import outcome_rows
+
+        return as_html(self.summary(), outcome_rows(self))
 
     def _rows(self, nested: bool = False) -> list[tuple[str, Any]]:
         marks = {True: "holds  ", False: "FAILS  ", None: "unknown"}

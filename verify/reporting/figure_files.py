@@ -1,6 +1,7 @@
 """Writing a figure to the file that a user named."""
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,10 @@ def figure_bytes(figure: Figure, suffix: str) -> bytes:
 
 def saved(figure: Figure, path: str | Path | None) -> Figure:
     """The figure, written to the path if there is one. The same figure gives the same bytes."""
+    # Jupyter shows a figure that pyplot did not make only if it can draw itself.
+    vars(figure)["_repr_png_"] = partial(figure_bytes, figure, ".png")
     if path is not None:
         check_path(path)
-        with replacing(Path(path)) as partial:
-            partial.write_bytes(figure_bytes(figure, partial.suffix.lower()))
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(figure_bytes(figure, draft.suffix.lower()))
     return figure
