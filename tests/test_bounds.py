@@ -200,3 +200,26 @@ def test_the_commands_write_and_recheck_a_certificate(tmp_path):
     assert (status, found["delta"]) == (0, "1/6")
     status, again = run("recheck", "c.json")
     assert (status, again["valid"], again["lower"], again["upper"]) == (0, True, found["lower"], found["upper"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("maximum", [False, True])
+def test_ctrl_c_before_the_first_box_gives_a_crude_valid_bound(seed, maximum, monkeypatch, tmp_path):
+    tables = np.random.default_rng(seed).integers(-4, 5, (2, 3, 3))
+    game = Game.bimatrix(*tables) if seed % 2 else Game.one_population(tables[0] - 9 * np.eye(3))
+    options = {"eps": Fraction(1, 100) * 8 ** (seed // 2), "max": maximum, "simplex": True}
+    true = verify.bound(game, **options)
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("verify.checker.Map.excess", interrupted)
+    crude = verify.bound(game, **options, certificate=tmp_path / "c.json")
+    assert crude.lower <= true.upper and true.lower <= crude.upper and (crude.method, crude.exit_status) == ("norm", 3)
+    assert crude.certificate is None and not (tmp_path / "c.json").exists()
+
+
+def test_a_budget_too_small_for_the_corners_is_kept():
+    game = Game.one_population(np.random.default_rng(0).integers(-4, 5, (20, 20)))
+    found = verify.bound(game, eps="1/1000", budget=1)
+    assert found.method == "norm" and 0.8 < found.lower < found.upper and "1,048,576 corners" in str(found)

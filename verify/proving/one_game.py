@@ -63,8 +63,10 @@ class ForGame:
     @property
     def certificates(self) -> list[dict[str, Any]]:
         """The bounds on det J, if all that the claim needs of the strategies is in them."""
-        bounds = [] if ON_STRATEGIES in self.evidence else self.evidence
-        return list({_words(bound): bound.certificate for bound in bounds if isinstance(bound, Enclosure)}.values())
+        bounds = [
+            piece for piece in self.evidence if isinstance(piece, Enclosure) and ON_STRATEGIES not in self.evidence
+        ]
+        return list({_words(bound): bound.certificate for bound in bounds if bound.certificate}.values())
 
     @property
     def grounds(self) -> str:
@@ -74,6 +76,7 @@ class ForGame:
 def _words(piece: Enclosure | str) -> str:
     if isinstance(piece, str):
         return piece
+    assert piece.certificate
     delta, least = piece.certificate["delta"], piece.certificate["extremum"] == "minimum"
     bound = f">= {shown(piece.lower, False)}" if least else f"<= {shown(piece.upper, True)}"
     return f"det J {bound} " + ("everywhere" if delta == "0" else f"where x_min >= {delta}")
@@ -159,6 +162,8 @@ class _Prover:
         found = enclose(problem, eps, sign, TOL, self.budget, against)
         if self.budget.interrupted:
             raise KeyboardInterrupt
+        if not found.certificate:
+            raise UnsupportedError("det J has too many corners for the limit of work")
         return found
 
     def _by_bound(self, atom: Atom, region: Region) -> Enclosure | None:

@@ -21,7 +21,7 @@ from verify.proving.bounds.sign import Span, exact, fraction, keeps_sign
 from verify.proving.sign_conditions import PARAMETERS, Atom, Conditions, line, order_of, used, value_of
 
 #: The most coefficients that a polynomial may have on the region, and the most choices among its limits.
-MAX_COEFFICIENTS, MAX_CHOICES = 2**18, 4
+MAX_COEFFICIENTS, MAX_CHOICES = 2**17, 4
 _HALF = Fraction(1, 2)
 
 
@@ -89,11 +89,8 @@ class Region:
 
     def signs(self, atom: Atom, problem: Problem | None, budget: Budget, boxes: bool) -> Iterator[bool | Failure]:
         """For each choice among the limits, whether the atom was shown to hold, or where it fails."""
-        choices: list[Any] = [
-            self.limits(i, side, self.parameters[:k]) or [None]
-            for k, i in enumerate(self.parameters)
-            for side in (1, -1)
-        ]
+        sides = (self.limits(i, side, self.parameters[:k]) for k, i in enumerate(self.parameters) for side in (1, -1))
+        choices: list[Sequence[Limit | None]] = [limits or (None,) for limits in sides]
         self._afford(atom.F, problem)
         for chosen in islice(product(*choices), MAX_CHOICES):
             yield self._sign(atom, problem, chosen, budget, boxes)

@@ -21,6 +21,8 @@ MAX_DIGITS = 4000
 GRACE = 1.0
 #: A patch is sought when the tree costs as much as this many whole boxes, and again each time it has grown eightfold.
 FIRST_BOXES = 100
+#: About the seconds for det J at one corner of the first box, and the checker's limit on their number.
+CORNER_SECONDS, MAX_CORNERS = 1.5e-5, 2**20
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Enclosure:
     at: Point
     method: str
     boxes: int
-    certificate: dict[str, Any]
+    #: None for the method "norm".
+    certificate: dict[str, Any] | None
 
 
 def enclose(
@@ -48,8 +51,10 @@ def enclose(
         elif sign == f.power == 1 and not f.surrogate and f.is_monotone():
             inner, t = least_vertex(f, delta)
             outer = inner
+        elif not (tree := _started(f, delta, sign, tol, budget, against)):
+            return _by_norm(problem, f, sign)
         else:
-            outer, t, evidence = _Tree(f, delta, sign, tol, budget, against).result()
+            outer, t, evidence = tree.result()
             inner = sign * _value(f, delta, t)
             outer = floor_to(outer, (inner - outer) / 20)
     if max(abs(inner.numerator), inner.denominator) >= 10**MAX_DIGITS:
@@ -74,6 +79,37 @@ def enclose(
 
 def _value(f: checker.Map, delta: Fraction, t: list[Fraction]) -> Fraction:
     return f.det([entry for x in strategies(t, list(map(len, f.players)), delta) for entry in x])
+
+
+def _started(
+    f: checker.Map, delta: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None
+) -> "_Tree | None":
+    """The tree with det J at its corners, unless the budget cannot pay for them or Ctrl-C comes first."""
+    corners = (f.power + 1) ** f.players[-1].stop
+    if f.surrogate or corners > MAX_CORNERS:  # small, or refused
+        return _Tree(f, delta, sign, tol, budget, against)
+    if corners * CORNER_SECONDS > max(budget.left, GRACE):
+        budget.stop(f"det J at the {corners:,} corners needs a budget of about {corners * CORNER_SECONDS:.0f} seconds")
+        return None
+    try:
+        return _Tree(f, delta, sign, tol, budget, against)
+    except KeyboardInterrupt:
+        budget.interrupt()
+        return None
+
+
+def _by_norm(problem: Problem, f: checker.Map, sign: int) -> Enclosure:
+    """J = I + eps M H, where the entries of a player's H total at most 2 in absolute value. So no row of eps M H, and
+    no eigenvalue, exceeds 2 eps max |M|, and one eigenvalue per player is 0.
+    """
+    shape = problem.game.shape
+    t = [Fraction(1, n) for n in shape for _ in range(n)]
+    radius, rank = 2 * f.eps * max(abs(entry) for row in f.payoffs() for entry in row), sum(shape) - len(shape)
+    greatest = (1 + radius) ** rank
+    outer = greatest if sign == -1 else (1 - radius) ** rank if radius <= 1 else -greatest
+    inner = _value(f, problem.delta, t)
+    lower, upper = sorted([sign * floor_to(sign * outer, abs(outer - inner) / 100), inner])
+    return Enclosure(lower, upper, strategies(t, shape, problem.delta), "norm", 0, None)
 
 
 class _Tree:

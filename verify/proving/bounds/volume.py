@@ -57,7 +57,7 @@ class Bound(Result):
     entropy_gain: Fraction | None
     theorem: TheoremBound | None
     notes: tuple[str, ...]
-    certificate: dict[str, Any] = field(metadata=PRIVATE, repr=False)
+    certificate: dict[str, Any] | None = field(metadata=PRIVATE, repr=False)
 
     @property
     def exit_status(self) -> int:
@@ -69,7 +69,10 @@ class Bound(Result):
             ("lower", shown(self.lower, False)),
             ("upper", shown(self.upper, True) + " (exact)" * (self.lower == self.upper)),
             ("at", point_text(self.at)),
-            ("certificate", self.method + (f", {self.boxes:,} boxes" if self.boxes > 1 else "")),
+            (
+                "certificate" if self.certificate else "method",
+                self.method + (f", {self.boxes:,} boxes" if self.boxes > 1 else ""),
+            ),
             ("injective", {True: "yes", False: "no", None: "not certified"}[self.injective]),
         ]
         if self.s2 is not None:
@@ -113,13 +116,15 @@ def bound(
     if certificate is not None:
         require_writable(certificate)
     found = enclose(problem, step, sign, width, clock)
-    if certificate is not None:
+    if certificate is not None and found.certificate:
         write_certificate(found.certificate, certificate)
 
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     within = found.upper - found.lower <= width
     if not within:
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
+    if not found.certificate:
+        notes.append("The outer bound comes from the size of the payoffs alone, and has no certificate.")
     injective = s2 = gain = None
     try:
         injective = _injective(problem, step, found if sign == 1 else None, width, clock)
@@ -141,8 +146,9 @@ def bound(
         theorem = TheoremBound(paper.id, paper.lower(step), paper.max_eps, paper.covers(step))
         if theorem.applies and found.upper < theorem.lower:
             notes.append(f"This game is a counterexample to the bound printed with Theorem {paper.id}.")
+    extremum = "maximum" if max else "minimum"
     return Bound(
-        *(found.lower, found.upper, found.at, found.certificate["extremum"], within, width, step, problem.delta, mass),
+        *(found.lower, found.upper, found.at, extremum, within, width, step, problem.delta, mass),
         *(str(problem.rule), found.method, found.boxes, injective, s2, gain, theorem, tuple(notes), found.certificate),
     )
 
