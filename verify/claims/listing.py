@@ -70,7 +70,8 @@ class Shown(Result):
 
     def summary(self) -> Summary:
         claim = self.claim
-        bounded = claim.game and claim.payoff_bound is not None
+        bound = f"a_max <= {claim.payoff_bound}"
+        bounded = claim.game and claim.payoff_bound is not None and bound not in (*claim.assume, *claim.context)
         assumed = [*claim.assume, *(f"{text}  (from context)" for text in claim.context)]
         rows: builtins.list[tuple[str, Any]] = [
             ("source", claim.source),
@@ -78,7 +79,7 @@ class Shown(Result):
             ("rule", str(claim.rule) if claim.game else ""),
             ("sizes", "{} to {}".format(*claim.sizes) if claim.sizes else ""),
             ("for all", ", ".join((*claim.variables, *claim.fields, *claim.sequences))),
-            ("assume", "\n".join([*assumed, *([f"a_max <= {claim.payoff_bound}"] if bounded else [])])),
+            ("assume", "\n".join([*assumed, *([bound] if bounded else [])])),
             ("claim", "\n".join(claim.claim) + "\nfor all small enough eps" * claim.small_step),
             ("where", "\n".join(f"{head} = {body}" for head, body in claim.define.items())),
             ("made precise", claim.precise),
