@@ -140,7 +140,8 @@ def _narrow(ranks: Tensors, used: list[list[int]], optional: list[list[int]]) ->
     """Drop the optional actions that cannot join those in use. False when no equilibrium gives all of these weight."""
     for player, u in enumerate(ranks):
         own = against(u, player, used)
-        optional[player] = [a for a in optional[player] if (own[a] == own[used[player][0]]).all()]
+        alike = np.flatnonzero((own == own[used[player][0]]).all(axis=1)).tolist()
+        optional[player] = sorted(set(alike).intersection(optional[player]))
     for player, u in enumerate(ranks):
         if len(used[player]) > 1:
             for other in set(range(len(ranks))) - {player}:

@@ -108,7 +108,7 @@ class Game(Result):
 
     def is_a(self, kind: str) -> bool:
         """Whether the game lies in a class. Zero-sum and coordination games are bimatrix games too."""
-        if len(self.payoffs) != 2 or kind == ONE_POPULATION:
+        if len(self.payoffs) != 2 or kind in (ONE_POPULATION, self.kind):
             return self.kind == kind
         if kind == ZERO_SUM:
             total = self.A[0][0] + self.B[0][0]

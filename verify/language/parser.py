@@ -1,6 +1,7 @@
 """Text to tree. Nothing here evaluates code or knows what a name means."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from verify.errors import InputError, excerpt
@@ -34,6 +35,7 @@ def fault(source: str, column: int, message: str) -> InputError:
     return InputError(f"{excerpt(source, 70)}, column {column}: {message}")
 
 
+@lru_cache(maxsize=4096)
 def parse(source: str) -> Expr:
     if len(source) > MAX_LENGTH:
         raise InputError(f"{excerpt(source)} is longer than {MAX_LENGTH} characters")
