@@ -1,0 +1,135 @@
+"""Mutates every proved claim and its proof, and counts what becomes of the mutants that are false.
+
+A mutant is false when a search with another seed and several times the default budget finds a witness, which the
+judge confirms exactly. Claims about the long run have no witnesses, so their mutants are left out.
+"""
+
+import argparse
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import PROVED, REFUTED, Claim, Step
+from verify.claims.statement import LONG_RUN, Statement, statements
+from verify.errors import InputError
+from verify.proving.kernel.checking import check_proof
+from verify.proving.search import search
+from verify.proving.verdicts import Options, decide
+
+ORACLE_SEED, ORACLE_EFFORT = 1001, 8.0
+
+#: Kind -> a pattern, and what takes its place. A number inside a name or a subscript is left alone.
+_CONSTANT = r"(?<![\w.^\[,])\d+(?:\.\d+)?(?![\w.\]]|,\S)"
+EDITS = {
+    "constant": [(_CONSTANT, r"(2 * \g<0> + 1/100)"), (_CONSTANT, r"(\g<0> / 2 - 1/100)")],
+    "direction": [(r"<=", ">="), (r">=", "<="), (r"([<>])=", r"\1"), (r"==", ">"), (r" \+ ", " - "), (r" - ", " + ")],
+    "exponent": [(r"\^(\d+)", r"^(\1 + 1)"), (r"\^(\d+)", r"^(\1 - 1)")],
+}
+
+
+class Mutant(NamedTuple):
+    kind: str
+    change: str
+    claim: Claim
+
+
+class Fate(NamedTuple):
+    """Of a false mutant: its verdict without the steps, and whether the kernel accepts any version of them."""
+
+    verdict: str
+    accepted: bool
+
+
+def edited(text: str) -> Iterator[tuple[str, str]]:
+    for kind, edits in EDITS.items():
+        for pattern, new in edits:
+            for match in re.finditer(pattern, text):
+                yield kind, text[: match.start()] + match.expand(new) + text[match.end() :]
+
+
+def _mutants(claim: Claim) -> Iterator[Mutant]:
+    for key in ("claim", "assume", "context"):
+        texts = getattr(claim, key)
+        for k, text in enumerate(texts):
+            for kind, new in edited(text):
+                yield Mutant(kind, f"{key}: {new}", replace(claim, **{key: (*texts[:k], new, *texts[k + 1 :])}))
+            if key != "claim":
+                yield Mutant("hypothesis", f"without {text}", replace(claim, **{key: texts[:k] + texts[k + 1 :]}))
+    if claim.game and claim.payoff_bound:
+        yield Mutant("hypothesis", "without the payoff bound", replace(claim, payoff_bound=None))
+    # A changed step is judged as a claim of its own, which the steps up to it try to prove.
+    for k, step in enumerate(claim.steps):
+        for _, new in edited(step.show) if step.show not in claim.claim and not step.game else ():
+            parts = {"claim": (new,), "steps": (*claim.steps[:k], replace(step, show=new))}
+            yield Mutant(
+                "step", f"step {k + 1}: {new}", replace(claim, define={**claim.define, **claim.let}, let={}, **parts)
+            )
+
+
+def mutants() -> list[Mutant]:
+    claims = (claim for claim in map(builtin_claim, paths()) if claim.expect == PROVED and not claim.experiment)
+    return [m for claim in claims if statements(claim)[0].kind != LONG_RUN for m in _mutants(claim)]
+
+
+def proofs(steps: tuple[Step, ...], rng: random.Random) -> Iterator[list[Step]]:
+    """The steps as they are, with one dropped, and with two swapped."""
+    yield list(steps)
+    if len(steps) > 1:
+        i, j = sorted(rng.sample(range(len(steps)), 2))
+        yield [*steps[:i], *steps[i + 1 :]]
+        yield [*steps[:i], steps[j], *steps[i + 1 : j], steps[i], *steps[j + 1 :]]
+
+
+def _accepts(statement: Statement, steps: list[Step]) -> bool:
+    try:
+        return check_proof(statement, steps, stop_early=True).complete
+    except InputError:  # a step names one that is gone
+        return False
+
+
+def fate(mutant: Mutant, effort: float = ORACLE_EFFORT) -> Fate | None:
+    """None if the mutant is malformed, or was not shown to be false."""
+    try:
+        choices = statements(replace(mutant.claim, witness={}, needed=()))
+    except InputError:
+        return None
+    rng = random.Random(mutant.change)
+    statement = rng.choice(choices)
+    if not search(statement, seed=ORACLE_SEED, effort=effort).counterexample:
+        return None
+    bare = replace(statement, claim=replace(statement.claim, steps=()))
+    accepted = any(_accepts(statement, steps) for steps in proofs(mutant.claim.steps, rng))
+    return Fate(decide(bare, Options()).verdict, accepted)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sample", type=int, help="how many mutants to draw; all by default")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--effort", type=float, default=ORACLE_EFFORT, help="the oracle's budget, in default budgets")
+    options, everything = parser.parse_args(), mutants()
+    chosen = random.Random(options.seed).sample(everything, len(everything))[: options.sample]
+    drawn, false, refuted, accepted = (Counter[str]() for _ in range(4))
+    for done, mutant in enumerate(chosen, 1):
+        drawn[mutant.kind] += 1
+        if found := fate(mutant, options.effort):
+            false[mutant.kind] += 1
+            refuted[mutant.kind] += found.verdict == REFUTED
+            accepted[mutant.kind] += found.accepted or found.verdict == PROVED
+            if found != Fate(REFUTED, False):
+                print(f"{mutant.claim.id}, {mutant.change}: {found}", flush=True)
+        if done % 25 == 0:
+            print(f"{done} of {len(chosen)}: {false.total()} false, {refuted.total()} refuted", flush=True)
+    print("| Mutation | Mutants | False | Refuted | Proved |\n|---|---|---|---|---|")
+    for kind in sorted(drawn):
+        print(f"| {kind} | {drawn[kind]} | {false[kind]} | {refuted[kind]} | {accepted[kind]} |")
+    rate = refuted.total() / max(1, false.total())
+    print(f"{drawn.total()} of {len(everything)} mutants were drawn, and {rate:.1%} of the false ones were refuted.")
+
+
+if __name__ == "__main__":
+    main()
