@@ -79,10 +79,31 @@ def test_a_witness_is_worked_out_and_its_certificates_are_valid(tmp_path):
     assert all(verify.recheck(tmp_path / f"4.9-{name}.json").valid for name in ("certificate", "distance"))
 
 
+@pytest.mark.parametrize(
+    "claim, side",
+    [
+        ("diff(R[j,l], p[j]) <= 0", r"\frac{\partial R_{1,1}}{\partial p_{1}} = \frac{2}{27}"),
+        ("all(sum(A[j,k] * x[k] for k in cols) > 0 for j in rows)", r"\sum_{k} A_{2,k}\, x_{k} = 0"),
+    ],
+)
+def test_a_conclusion_with_indices_is_worked_out_where_it_fails(claim, side):
+    table = {"game": "one-population", "claim": claim, "witness": {"A": [[1, 0], [0, 0]], "x": ["1/3", "2/3"]}}
+    last = witnesses.worked_witness(ask(from_table(table)))[0].items[-1]
+    assert side in [getattr(block, "latex", "") for block in last]
+
+
 def test_an_erratum_is_not_printed_for_a_game_that_meets_the_claim(tmp_path):
     result = verify.report("4.9", "rock-paper-scissors", delta="1/10", out=tmp_path)
     assert result.claims[0]["verdict"] in ("certified", "tested")
     assert "What fails" not in Page(result.entry).text
+
+
+def test_a_claim_refuted_under_another_rule_is_no_erratum_to_its_source(tmp_path):
+    result = verify.report(["4.2-sharp", "4.9-corrected"], rule="log-barrier", out=tmp_path)
+    assert result.claims[0]["verdict"] == "refuted"
+    assert all(
+        "restated for log-barrier" in Page(tmp_path / f"{name}.html").text for name in ("index", "errata", "4.2-sharp")
+    )
 
 
 def test_a_game_beyond_the_payoff_bound_keeps_its_verdict_apart_from_the_rescaled_one(tmp_path, monkeypatch):

@@ -42,10 +42,6 @@ def _floors(expr: Expr) -> list[int]:
     return [level + 1] * len(expr.args)
 
 
-def _index(index: Index) -> str:
-    return index.name
-
-
 def _renumbered(expr: Expr) -> Expr:
     """Fresh indices get the least free numbers, so that the print does not depend on what the process did before."""
     names = dict.fromkeys(index.name for part in expr.walk() for index in part.indices)
@@ -69,13 +65,13 @@ def _text(expr: Expr) -> str:
     if expr.op == "num":
         return str(expr.value)
     if expr.op == "name":
-        return name + (f"[{','.join(map(_index, expr.indices))}]" if expr.indices else "")
+        return name + (f"[{','.join(index.name for index in expr.indices)}]" if expr.indices else "")
     if expr.op in ("same", "before"):
-        return (" == " if expr.op == "same" else " < ").join(map(_index, expr.indices))
+        return (" == " if expr.op == "same" else " < ").join(index.name for index in expr.indices)
     if expr.op == "call":
         return f"{name}({', '.join(map(_text, expr.args))})"
     if expr.op == "bind":
-        loops = "".join(f" for {_index(index)} in {index.domain}" for index in expr.indices)
+        loops = "".join(f" for {index.name} in {index.domain}" for index in expr.indices)
         return f"{name}({_text(expr.args[0])}{loops}{''.join(' if ' + _text(c) for c in expr.args[1:])})"
     floors = zip(expr.args, _floors(expr), strict=True)
     parts = [_text(arg) if _level(arg) >= floor else f"({_text(arg)})" for arg, floor in floors]
@@ -118,9 +114,12 @@ def _is_chain(links: tuple[Expr, ...]) -> bool:
 def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
     """`symbols` gives the LaTeX of the names that have their own."""
 
+    def letter(index: Index) -> str:
+        return index.name if index.fixed else symbol(index.name)
+
     def subscripts(indices: tuple[Index, ...]) -> str:
-        names = [symbol(_index(index)) for index in indices]
-        return ("" if all(len(name) == 1 for name in names) else ",").join(names)
+        names = [letter(index) for index in indices]
+        return ("" if all(name.isalpha() for name in names) else ",").join(names)
 
     def bracketed(part: Expr) -> str:
         return fenced(visit(part))
@@ -139,7 +138,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         return visit(part) if (_level(part) >= floor or fraction) and not loose else bracketed(part)
 
     def binder(part: Expr) -> str:
-        under = ",".join(symbol(_index(index)) for index in part.indices)
+        under = ",".join(map(letter, part.indices))
         such_that = r"\ \text{with}\ " if part.name in ("all", "any") else r":\,"
         under += "".join(such_that + visit(condition) for condition in part.args[1:])
         if part.name in _BINDERS:
@@ -178,7 +177,7 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             head = symbols.get(part.name) or symbol(part.name)
             return _subscripted(head, subscripts(part.indices)) if part.indices else head
         if part.op in ("same", "before"):
-            return f" {_SIGNS[part.op]} ".join(symbol(_index(index)) for index in part.indices)
+            return f" {_SIGNS[part.op]} ".join(map(letter, part.indices))
         if part.op in ("bind", "call"):
             return binder(part) if part.op == "bind" else function(part)
         if part.op == "/":

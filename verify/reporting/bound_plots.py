@@ -1,5 +1,6 @@
 """The bound of a claim against the truth. What is drawn follows from the statement alone."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -24,7 +25,7 @@ from verify.proving.search.cases import held, with_regulariser
 from verify.proving.search.judging import SATISFIES
 from verify.reporting.document import Inline, Math, joined
 from verify.reporting.mathematics import equation
-from verify.reporting.statements import assignment, written_comparisons
+from verify.reporting.statements import asserted, assignment
 from verify.reporting.witnesses import at_step, strategies_of
 
 #: HTML replaces INK by the colour of the text. The others show on white and on black.
@@ -58,9 +59,8 @@ def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Compariso
         names = {part.name for part in side.walk() if part.op == "name"}
         return bool(names & {"dh", "h"}), "point" in statement.vocabulary.varies(side), bool(names)
 
-    for premise, written in written_comparisons(sentence.text):
-        premise, read = statement.reader().read(tree.node("implies", premise, written), True).args
-        if read.op in ("<", "<=", "==", ">=", ">"):
+    for premise, read, written in asserted(statement, sentence.text):
+        if read.op != "!=":
             order = -1 if rank(read.args[1]) > rank(read.args[0]) else 1
             truth, bound = read.args[::order]
             shown = [statement.latex(to_text(side)) for side in written.args[::order]]
@@ -120,7 +120,8 @@ class _Sides:
             self.latex = (r"\left|\det J\right| - 1", rf"\exp\left({self.latex[1]}\right) - 1")
         elif self.truth == tree.name("det"):
             self.truth, self.bound = (tree.node("-", side, tree.ONE) for side in (self.truth, self.bound))
-            self.latex = (r"\det J - 1", f"{self.latex[1]} - 1")
+            after_one = re.fullmatch(r"1(?: \+ (.*)| (- .*))?", self.latex[1])
+            self.latex = (r"\det J - 1", after_one[1] or after_one[2] or "0" if after_one else f"{self.latex[1]} - 1")
         self.on_simplex = "point" in statement.vocabulary.varies(self.truth)
         self.focus = strategies_of(statement, self.case) if self.on_simplex else []
         self._fix_indices()

@@ -90,6 +90,11 @@ def has_erratum(entry: Entry) -> bool:
     return entry.outcome.verdict == REFUTED and bool(entry.request.claim.erratum) and not narrowed
 
 
+def other_rule(entry: Entry) -> bool:
+    """Whether --rule made this another statement than the one that the title and the source name."""
+    return entry.outcome.statement.claim.rule != entry.request.claim.rule
+
+
 def erratum(entry: Entry, site: Site) -> list[Block]:
     paragraphs, builtin = entry.request.claim.erratum, bool(entry.request.group)
     return [
@@ -248,7 +253,11 @@ class _ClaimPage:
             "Files": joined(files),
             "Versions": [versions()],
         }
-        listings = [Listing(shlex.join(command)) for command in commands]
+        listings: list[Block] = [Listing(shlex.join(command)) for command in commands]
+        if any(step.queries for step in outcome.steps):
+            listings.append(
+                aside("With ", Code("--smtlib DIR"), " it writes the solver's queries, for another to confirm.")
+            )
         return [*listings, Fields([([label], text) for label, text in rows.items() if text])]
 
     def page(self) -> Page:
@@ -256,10 +265,12 @@ class _ClaimPage:
         claim, statement = outcome.statement.claim, outcome.statement
         source: list[Inline] = [Code(outcome.id), *([" · ", claim.source] if claim.source else [])]
         floats = aside("The figures are drawn in floating point. They illustrate the verdict, and play no part in it.")
+        changed = f" The claim is restated for {outcome.rule}, so the verdict is not one on the original."
         unstated = [id for id in self.lemmas if id not in site.builtin]
         blocks: list[Block] = [
             aside(*source),
             *([Paragraph(self.prose(claim.about), "lead")] if claim.about else []),
+            *([say(Strong("Another rule."), changed)] if other_rule(entry) else []),
             _verdict(outcome),
             *section("Statement", self.statement()),
             *section("Experiment", _experiment(entry.request.claim, outcome)),

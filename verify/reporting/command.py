@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +111,10 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
             read_statements(claim)
         own, typed, inputs = dict(options), dict(options), []
         if game is not None and not isinstance(game, str | os.PathLike):
-            own["game"] = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
-            inputs = [Download(f"{names[command]}-game.json", as_json(own["game"]).encode())]
-            typed["game"] = inputs[0].name
+            typed["game"] = file = f"{names[command]}-game.json"
+            loaded = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+            own["game"] = replace(loaded, title=loaded.title or file)  # as the command will read it
+            inputs = [Download(file, as_json(own["game"]).encode())]
         found.append(Request(claim, names[command], group, (*command, *_flags(typed)), own, tuple(inputs)))
     return found
 

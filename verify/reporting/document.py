@@ -20,6 +20,8 @@ class Part:
 @dataclass(frozen=True)
 class Math(Part):
     latex: str
+    #: For a symbol within prose, as it was typed. Markdown keeps that, since it is read as plain text too.
+    typed: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

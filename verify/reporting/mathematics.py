@@ -46,9 +46,9 @@ def decimal(value: Any, digits: int = 6) -> str:
     return re.sub(r"^(-?)1 \\cdot ", r"\1", scientific)
 
 
-def _sure_digits(value: Enclosure) -> int:
-    """How many leading digits both ends round to, up to 10."""
-    return next((d for d in range(10, 0, -1) if decimal(value.lower, d) == decimal(value.upper, d)), 0)
+def _sure_digits(value: Enclosure, most: int = 10) -> int:
+    """How many leading digits both ends round to."""
+    return next((d for d in range(most, 0, -1) if decimal(value.lower, d) == decimal(value.upper, d)), 0)
 
 
 def is_exact(value: Any) -> bool:
@@ -69,22 +69,22 @@ def is_number(value: Any) -> bool:
     return value is None or isinstance(value, int | float | Fraction | Enclosure)
 
 
-def number(value: Any) -> str:
-    """A number, a vector or a matrix."""
+def number(value: Any, most: int = 10) -> str:
+    """A number, a vector or a matrix. What must be rounded keeps at most `most` digits."""
     if value is None or isinstance(value, bool):
         return rf"\text{{{'undefined' if value is None else str(value).lower()}}}"
     if isinstance(value, Enclosure):
-        digits = _sure_digits(value)
+        digits = _sure_digits(value, most)
         ends = (decimal(Fraction(end), 3) for end in (value.lower, value.upper))
         return decimal(value, digits) if digits > 1 else r"\text{{between about }} {} \text{{ and }} {}".format(*ends)
     if not isinstance(value, list | tuple):
         plain = _is_short(value) and not (_is_round(value) and value.denominator > 10**4)
-        return as_latex(value) if plain else decimal(value, 4 if isinstance(value, float) else 10)
+        return as_latex(value) if plain else decimal(value, 4 if isinstance(value, float) else most)
     sizes = _dimensions(value)
     if len(sizes) > 2 or max(sizes, default=0) > MAX_COLUMNS:
         return r"\text{an array of size }" + r" \times ".join(map(str, sizes)) + r"\text{, in the result file}"
     if len(sizes) == 2 and len(set(map(len, value))) == 1:
-        rows = r" \\ ".join(" & ".join(map(number, row)) for row in value)
+        rows = r" \\ ".join(" & ".join(number(entry, 5) for entry in row) for row in value)
         return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
     return fenced(r",\, ".join(map(number, value)))
 
@@ -108,7 +108,7 @@ _PRODUCT = r"[A-Za-z]'[A-Z][a-z]?|[A-Z]{1,2}'(?![a-z])|[a-z][A-Z]|[AB][xy]"
 _POWER = r"\^(?P<power>-?[A-Za-z0-9]+|\+|\([-+/|A-Za-z0-9 ]+\))"
 _WORD = re.compile(
     rf"(?:(?<![\w'.])(?:(?P<verbatim>{_PRODUCT}|[0-9]+(?:\.[0-9]+)?)|(?P<name>{_LETTER}(?:_[A-Za-z0-9]{{1,4}})?))"
-    rf"|(?<=[)|])(?=\^))(?:{_POWER})?(?!\w|\.[0-9]|'[a-z])"
+    rf"|(?<=[)\]|])(?=\^))(?:{_POWER})?(?!\w|\.[0-9]|'[a-z])"
 )
 _MARKED = re.compile(r"`(?P<code>[^`]+)`|(?<![\w.-])\w[\w.]*(?:-[\w]+)+|(?<=\()[\w.]+(?=\))")
 
@@ -137,7 +137,7 @@ def _symbols(text: str) -> Iterator[Inline]:
         letter, _, subscript = name.partition("_")
         head = rf"{{{symbol(letter)}}}_{{{subscript}}}" if len(subscript) == 1 else symbol(name) if name else None
         yield text[end : match.start()]
-        yield Math((head or match["verbatim"] or "{}") + (f"^{{{power}}}" if power else ""))
+        yield Math((head or match["verbatim"] or "{}") + (f"^{{{power}}}" if power else ""), match[0])
         end = match.end()
     yield text[end:]
 
@@ -236,6 +236,7 @@ _AS_IN_TEX = (
         r"(<mo[^>]*>&#x0(?:003[CDE]|002[8C]|2248|226[45]);</mo>(?:<mspace[^>]*>)?)<mo>(?=&#x02212;)",
         r'\1<mo form="prefix">',
     ),
+    (r"<msup>(<mi>\w</mi>)(<m[io]>&#x02032;</m[io]>)</msup>", r"\1\2"),  # the font's prime is already raised
     (r"<mo>(&#x02202;)</mo>", r"<mi>\1</mi>"),
     (r'<mo stretchy="false">(&#x0007C;)</mo>', r'<mi mathvariant="normal">\1</mi>'),
     (r"<mtext>&#x000A0;</mtext>", '<mspace width="0.3em" />'),

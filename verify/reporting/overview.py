@@ -10,7 +10,18 @@ from verify.claims.catalogue import ROOT
 from verify.claims.claim import REFUTED, VERDICTS
 from verify.proving.kernel.facts import facts
 from verify.reporting import graph
-from verify.reporting.claim_pages import ERRATA, FACTS, INDEX, PROMISES, Site, erratum, node, stated, versions
+from verify.reporting.claim_pages import (
+    ERRATA,
+    FACTS,
+    INDEX,
+    PROMISES,
+    Site,
+    erratum,
+    node,
+    other_rule,
+    stated,
+    versions,
+)
 from verify.reporting.document import (
     Block,
     Code,
@@ -57,6 +68,7 @@ def _row(entry: Entry, site: Site) -> list[list[Inline]]:
     outcome, claim = entry.outcome, entry.request.claim
     marks = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
     marks += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
+    marks += [f"restated for {outcome.rule}"] * other_rule(entry)
     marks += [f"rescaled: {outcome.rescaled.verdict}"] if outcome.rescaled else []
     title = _title(entry, site) + [f" ({'; '.join(marks)})"] * bool(marks)
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
@@ -120,6 +132,8 @@ def index_page(site: Site, drawn: bool) -> Page:
 def _erratum(entry: Entry, site: Site) -> Section:
     outcome, claim = entry.outcome, entry.request.claim
     blocks: list[Block] = [aside(*joined([Link(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))]
+    if other_rule(entry):
+        blocks.append(say(f"The claim is restated for {outcome.rule}, so this is no erratum to the original."))
     if outcome.broken:
         blocks += [say("The conclusion that fails:"), Display(quantified(outcome.statement, outcome.broken))]
     if claim.define and outcome.broken:

@@ -114,7 +114,7 @@ def direct_lemmas(outcome: Outcome) -> list[str]:
 @cache
 def _equations(rule: Rule, kind: str) -> list[Display]:
     rows = (f"{left.latex} = {right.latex}" for left, right in compact.equations(rule, kind))
-    return [Display(re.sub(r"\\epsilon", r"\\varepsilon", row)) for row in rows]
+    return [Display(row.replace(r"\epsilon", r"\varepsilon").replace("'", r"^{\top}")) for row in rows]
 
 
 def derivation(statement: Statement) -> list[Block]:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from verify.claims.claim import Claim
 from verify.claims.statement import ANY_REGULARISER, CONTEXT, STANDING, Statement
+from verify.errors import InputError
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import symbol
-from verify.language.tree import COMPARISONS, Expr
+from verify.language.tree import COMPARISONS, Expr, Index
 from verify.proving.outcome import HypothesisStatus
 from verify.reporting.document import Block, Code, Display, Fields, Inline, Math, Strong, aside, joined, say
 from verify.reporting.mathematics import equation, is_number, prose
@@ -48,16 +49,33 @@ def _bound(expr: Expr) -> set[str]:
     return {index.name for part in expr.walk() if part.op == "bind" for index in part.indices}
 
 
-def written_comparisons(text: str) -> Iterator[tuple[Expr, Expr]]:
-    """Each comparison that a formula asserts, after the premise under which it does."""
-    pending = [(tree.TRUE, parse(text))]
-    for premise, part in pending:
+class Asserted(NamedTuple):
+    """A comparison that a formula asserts under a premise. Both are resolved, and `written` is as in the file."""
+
+    premise: Expr
+    comparison: Expr
+    written: Expr
+
+
+def asserted(statement: Statement, text: str) -> Iterator[Asserted]:
+    pending = [(tree.TRUE, parse(text), dict[str, Index]())]
+    for premise, part, scope in pending:
         if part.op == "and" or part.is_call("everywhere"):
-            pending += [(premise, arg) for arg in part.args]
+            pending += [(premise, arg, scope) for arg in part.args]
         elif part.op == "implies":
-            pending.append((tree.conjunction([premise, part.args[0]]), part.args[1]))
+            pending.append((tree.conjunction([premise, part.args[0]]), part.args[1], scope))
+        elif part.is_bind("all"):
+            bound = {index.name: Index(index.name, statement.reader().sets[index.domain]) for index in part.indices}
+            pending.append((tree.conjunction([premise, *part.args[1:]]), part.args[0], scope | bound))
         elif part.op in COMPARISONS:
-            yield premise, part
+            reader = statement.reader()
+            reader.free = dict(scope)
+            try:
+                read, comparison = reader.read(tree.node("implies", premise, part), True).args
+            except InputError:
+                continue  # only another part of the formula shows the set of one of its indices
+            if comparison.op in COMPARISONS:
+                yield Asserted(read, comparison, part)
 
 
 def _floats(value: Any) -> Any:

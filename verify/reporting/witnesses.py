@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from verify.errors import InputError
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.printing import to_text
+from verify.language.tree import Expr, Index
 from verify.proving.outcome import Outcome
-from verify.proving.search import Enclosure, evaluate, judge
+from verify.proving.search import evaluate, judge
 from verify.proving.search.judging import VIOLATES
 from verify.proving.tuning import _without as without_hypothesis
 from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
 from verify.reporting.mathematics import equation, is_exact, is_number, number
-from verify.reporting.statements import assignment, assignments, quantified, written_comparisons
+from verify.reporting.statements import Asserted, asserted, assignment, assignments, quantified
 
 Case = Mapping[str, Any]
 
@@ -75,28 +77,44 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     return blocks
 
 
-def _sides(statement: Statement, case: Case, text: str, failing: bool) -> Iterator[str]:
-    """The value of each side of the comparisons in a formula; `failing` keeps only those that are false."""
-    for premise, comparison in written_comparisons(text):
-        if comparison.free and _value(statement, case, to_text(comparison)) not in (True, False):
-            continue  # it has a value for each choice of its indices
-        if (
-            failing
-            and _value(
-                statement, case, tree.closure(statement.reader().read(tree.node("implies", premise, comparison), True))
-            )
-            is not False
-        ):
-            continue
-        for side in (side for side in comparison.args if tree.constant(side) is None):
-            if (failing or to_text(side) not in case) and (value := _value(statement, case, to_text(side))) is not None:
-                yield equation(statement.latex(to_text(side)), value)
+def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, Index]) -> Iterator[str]:
+    """The value of each side of a comparison, with these positions for its free indices."""
+    names = {Index(index.name): position for index, position in at.items()}
+    for side, written in zip(part.comparison.args, part.written.args, strict=True):
+        if tree.constant(side) is None and (value := _value(statement, case, tree.rename(side, at))) is not None:
+            yield equation(statement.latex(to_text(_renamed(written, names))), value)
+
+
+def _renamed(written: Expr, names: Mapping[Index, Index]) -> Expr:
+    """Before it is resolved, an index that stands alone, as in j == k, is a name."""
+    if written.op == "name" and not written.indices and Index(written.name) in names:
+        return tree.num(int(names[Index(written.name)].name))
+    if written.op == "bind":
+        bound = {index.name for index in written.indices}
+        return written.map(lambda part: _renamed(part, {a: b for a, b in names.items() if a.name not in bound}))
+    inner = written.map(lambda part: _renamed(part, names))
+    return replace(inner, indices=tuple(names.get(index, index) for index in written.indices))
+
+
+def _failures(statement: Statement, case: Case, text: str) -> Iterator[tuple[list[str], Any]]:
+    """For each comparison that fails, at its first such indices: its two sides, and their distance."""
+    for part in asserted(statement, text):
+        formula = tree.node("implies", part.premise, part.comparison)
+        truths = np.array(_value(statement, case, formula), dtype=object)
+        for place in [place for place in np.ndindex(truths.shape) if truths[place] is False][:1]:
+            free = (index for index in formula.free if not index.fixed)
+            at = {index: Index(str(k + 1), index.domain) for index, k in zip(free, place, strict=True)}
+            distance = tree.rename(tree.call("abs", tree.node("-", *part.comparison.args)), at)
+            yield list(_sides(statement, case, part, at)), _value(statement, case, distance)
 
 
 def _hypotheses(statement: Statement, case: Case) -> list[Block]:
     blocks: list[Block] = []
     for k, sentence in enumerate(statement.hypotheses, 1):
-        sides = list(map(Math, dict.fromkeys(_sides(statement, case, sentence.text, False))))
+        parts = [part for part in asserted(statement, sentence.text) if all(i.fixed for i in part.comparison.free)]
+        given = {assignment(statement, key, value) for key, value in case.items() if isinstance(value, int | Fraction)}
+        values = dict.fromkeys(side for part in parts for side in _sides(statement, case, part, {}))
+        sides = [Math(side) for side in values if side not in given]
         blocks.append(
             say(
                 f"(H{k}) ",
@@ -129,17 +147,15 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
 
 def _broken(outcome: Outcome, case: Case) -> list[Block]:
     statement, text = outcome.statement, outcome.broken or ""
-    sides = list(_sides(statement, case, text, True))
-    if not sides:  # the judge gives the sides at the worst indices
-        written = {key: value for key, value in outcome.values.items() if not key.isidentifier() and is_number(value)}
-        sides = [assignment(statement, key, value) for key, value in written.items()]
     blocks: list[Block] = [say("The claim is"), Display(quantified(statement, text))]
-    blocks += [say("but"), *map(Display, dict.fromkeys(sides))] if sides else [say("and it is false here.")]
-    slack = outcome.judgement.slack if outcome.judgement else None
-    if slack and sides:
-        gap = Enclosure(-slack.upper, -slack.lower) if isinstance(slack, Enclosure) else -slack
-        blocks.append(say("The two sides differ by ", "about " * (not is_exact(gap)), Math(number(gap)), "."))
-    return blocks
+    for sides, distance in _failures(statement, case, text):
+        blocks += [say("but"), *map(Display, sides)] if sides else [say("which is false.")]
+        if distance:
+            blocks.append(
+                say("The two sides differ by ", "about " * (not is_exact(distance)), Math(number(distance)), ".")
+            )
+        return blocks
+    return [*blocks, say("which is false for these values.")]
 
 
 def worked_witness(outcome: Outcome) -> list[Block]:
@@ -150,15 +166,18 @@ def worked_witness(outcome: Outcome) -> list[Block]:
     if outcome.witness is None:
         return [say("A conclusion has no value in this admissible case."), *given]
     if statement.claim.experiment:
-        found = [say("The procedure then finds"), *assignments(statement, outcome.values)]
-        false = [say("These values meet every hypothesis, and break"), Display(statement.latex(outcome.broken or ""))]
+        found: list[Block] = [say("The procedure then finds"), *assignments(statement, outcome.values)]
+        false: list[Block] = [
+            say("These values meet every hypothesis, and break"),
+            Display(statement.latex(outcome.broken or "")),
+        ]
         return [Steps([[say("Take"), *given], found, false])]
     case = at_step(witness)
     if "eps0" in witness:
         limit = Math(r"0 < \varepsilon \le \varepsilon_0")
         given.append(say("The claim fails for every step ", limit, ". The values below are those at the greatest."))
     named = {key: value for key, value in outcome.values.items() if key.isidentifier() and key not in ("x", "y")}
-    named = {key: value for key, value in named.items() if key not in ("det", "d1", "d2") and is_number(value)}
+    named = {key: value for key, value in named.items() if key not in ("det", "d1", "d2", "J") and is_number(value)}
     named = {key: value for key, value in named.items() if not isinstance(value, bool)}
     items = [
         [say("Take"), *given],
