@@ -120,7 +120,7 @@ def _is_mathematics(value: Any) -> bool:
 def as_html(summary: Summary, typeset: Mapping[str, Lines] | None = None) -> str:
     """A table for a notebook. `typeset` replaces the values of some rows, by their labels."""
     title, rows, notes = summary
-    cell, shown = 'style="text-align:left;vertical-align:top"', {}
+    cell, shown = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"', {}
     for label, lines in (typeset or {}).items():
         shown[label] = "".join(f'<div style="margin-bottom:0.3em">{"".join(map(_html, line))}</div>' for line in lines)
     body = "".join(
