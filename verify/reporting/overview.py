@@ -112,7 +112,7 @@ def index_page(site: Site, drawn: bool) -> Page:
     """`drawn` adds the dependency graphs."""
     brief = []
     for entry in _refuted(site):
-        text = [block.text[2:] for block in erratum(entry, site)[:1] if isinstance(block, Paragraph)]
+        text = [block.text for block in erratum(entry, site)[:1] if isinstance(block, Paragraph)]
         link = Link(entry.outcome.id, ERRATA, f"erratum-{entry.request.name}")
         brief.append(([link], [*_title(entry, site), *(part for inner in text for part in (". ", *inner))]))
     arrows = say(
