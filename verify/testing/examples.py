@@ -71,13 +71,12 @@ class _Pilot(NamedTuple):
 def _admissible(sampler: Sampler, plan: Plan, unclear: bool) -> list[Genes]:
     """Fresh samples that exact arithmetic accepts, among the few that floats point to."""
     genes = sampler.draw(plan, DRAWN)
-    likely = np.flatnonzero(sampler.score(plan, genes, learn=True).margin < VACUOUS)
+    likely = np.flatnonzero(sampler.score(plan, genes, learn=True).margin < VACUOUS)[:KEPT]
     if not len(likely):
         return []
     if genes and len(likely) < KEPT // 2:  # where luck is rare, the neighbours of a lucky sample do better
-        genes = joined(rows(genes, likely), sampler.mutated(plan, rows(genes, likely), DRAWN))
-        likely = np.flatnonzero(sampler.score(plan, genes).margin < VACUOUS)
-    likely = likely[:KEPT]
+        genes = joined(rows(genes, likely), sampler.mutated(plan, rows(genes, likely), 2 * DRAWN))
+        likely = np.flatnonzero(sampler.score(plan, genes).margin < VACUOUS)[: 4 * KEPT]
     scene = sampler.space.decode(plan, rows(genes, likely), True)
     status, position = statuses(scene, len(likely))
     kept = np.isin(status, DECIDED) | (unclear & (position >= len(sampler.statement.hypotheses)))
@@ -86,10 +85,10 @@ def _admissible(sampler: Sampler, plan: Plan, unclear: bool) -> list[Genes]:
     return [rows(genes, [row]) for row in likely[kept]]
 
 
-def _pilots(statement: Statement, regulariser: str, largest: int, unclear: bool) -> Iterator[_Pilot]:
+def _pilots(statement: Statement, regulariser: str, largest: int, unclear: bool, attempts: int) -> Iterator[_Pilot]:
     sampler = Sampler(Space(statement), np.random.default_rng(0))
     least = statement.claim.sizes[0] if statement.claim.sizes else 2
-    for turn in range(ATTEMPTS):
+    for turn in range(attempts):
         plan = sampler.plan(least + turn % max(1, largest - least + 1), turn)
         if plan and not plan.hostile and (found := _admissible(sampler, plan, unclear)):
             yield _Pilot(sampler, regulariser, plan, sorted(found, key=lambda one: complexity(one)[0]))
@@ -142,7 +141,9 @@ def cases(
             pilots = [
                 (statement, pilot)
                 for statement, regulariser, version in versions
-                for pilot in islice(_pilots(version, regulariser, size, unclear), wanted)
+                for pilot in islice(
+                    _pilots(version, regulariser, size, unclear, ATTEMPTS // min(len(versions), 3)), wanted
+                )
             ]
     except UnsupportedError as error:
         raise InputError(f"{name} has no cases to draw: {error}") from None
@@ -153,7 +154,7 @@ def cases(
     @st.composite
     def example(draw: st.DrawFn) -> Example:
         statement, pilot = pilots[draw(st.integers(0, len(pilots) - 1))]
-        known = pilot.admissible[draw(st.integers(0, KEPT - 1)) % len(pilot.admissible)]
+        known = pilot.admissible[draw(st.integers(0, len(pilot.admissible) - 1))]
         drawn = {key: _gene(draw, key, gene) for key, gene in known.items()}
         with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
             witness = _first_admissible(pilot, drawn, known, unclear)

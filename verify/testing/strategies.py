@@ -16,6 +16,11 @@ from verify.testing.reading import ClaimSource, narrowed
 
 MAX_ACTIONS = 30
 DENOMINATORS = (1, 2, 3, 4, 5, 6, 10, 12, 20, 100, 1000)
+#: Rationals in (0, 1], the simplest first, and then every magnitude down to 1e-9.
+_SHARES = st.sampled_from(
+    list(dict.fromkeys(Fraction(p, q) for q in range(1, 11) for p in range(1, q + 1)))
+    + [Fraction(p, 10**digits) for digits in range(2, 10) for p in (1, 3)]
+)
 
 Shape = Game | Sequence[int] | int
 
@@ -24,12 +29,6 @@ def payoffs(bound: Any = 1) -> st.SearchStrategy[Fraction]:
     """Rationals from -bound to bound."""
     limit = exact.positive(bound, "the bound")
     return st.sampled_from(DENOMINATORS).flatmap(lambda q: st.integers(-q, q).map(lambda p: limit * Fraction(p, q)))
-
-
-def _shares() -> st.SearchStrategy[Fraction]:
-    """Rationals in (0, 1], of every magnitude down to 1e-9. The simplest is 1."""
-    plain = st.integers(1, 12).flatmap(lambda q: st.integers(1, q).map(lambda p: Fraction(p, q)))
-    return st.builds(lambda share, digits: share / 10**digits, plain, st.sampled_from((0, 0, 0, 0, 1, 2, 3, 5, 8)))
 
 
 def games(
@@ -52,7 +51,7 @@ def games(
     def game(draw: st.DrawFn) -> Game:
         chosen, n = draw(st.sampled_from(kinds)), draw(size)
         m = n if chosen == ONE_POPULATION or family not in families(2, square=False) else draw(size)
-        matrix = st.lists(payoffs(bound), min_size=n * m, max_size=n * m).map(lambda flat: np.reshape(flat, (n, m)))
+        matrix = st.lists(payoffs(bound), min_size=n * m, max_size=n * m).map(lambda flat: np.array(flat).reshape(n, m))
         A = known[family](draw(matrix))
         A = A * (bound / max(bound, abs(A).max()))
         return Game.bimatrix(A, draw(matrix)) if chosen == BIMATRIX else Game.of_kind(chosen, A)
@@ -92,7 +91,7 @@ def s2_points(shape: Shape, delta: Any) -> st.SearchStrategy[exact.Point]:
 
     @st.composite
     def point(draw: st.DrawFn) -> exact.Point:
-        player, low = draw(st.integers(0, len(sizes) - 1)), margin * (1 - draw(_shares()))
+        player, low = draw(st.integers(0, len(sizes) - 1)), margin * (1 - draw(_SHARES))
         mixed = [list(draw(_mixed(n - (i == player)))) for i, n in enumerate(sizes)]
         mixed[player] = [(1 - low) * share for share in mixed[player]]
         mixed[player].insert(draw(st.integers(0, sizes[player] - 1)), low)
@@ -104,7 +103,7 @@ def s2_points(shape: Shape, delta: Any) -> st.SearchStrategy[exact.Point]:
 def margins(shape: Shape) -> st.SearchStrategy[Fraction]:
     """Values of delta at which S1 is not empty."""
     most = max(_shape(shape))
-    return _shares().map(lambda share: share / most)
+    return _SHARES.map(lambda share: share / most)
 
 
 def steps(
@@ -116,7 +115,7 @@ def steps(
     """
     limit = exact.positive(at_most, "at_most")
     if claim is None and game is None and delta is None and lam is None:
-        return _shares().map(limit.__mul__)
+        return _SHARES.map(limit.__mul__)
     if claim is None or game is None:
         raise InputError("admissible steps need both a claim and a game")
     (statement,) = narrowed(claim, game, delta=delta, lam=lam)
@@ -124,10 +123,10 @@ def steps(
         raise InputError(f"{statement.claim.id} is about all small enough steps, and does not say which those are")
 
     def admits(**step: Fraction) -> bool:
-        return all(hypothesis.holds for hypothesis in Given(statement.given(**step)).hypotheses())
+        return all(hypothesis.holds for hypothesis in Given(statement.given(None, **step)).hypotheses())
 
     if not admits():
         return st.nothing()
     if (greatest := Given(statement).eps_max()) is not None:
         limit = min(limit, getattr(greatest, "lower", greatest))
-    return _shares().map(limit.__mul__).filter(lambda eps: admits(eps=eps))
+    return _SHARES.map(limit.__mul__).filter(lambda eps: admits(eps=eps))
