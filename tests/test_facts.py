@@ -159,6 +159,8 @@ WITNESSED = {
     ),
     "duality": (game, 12, [("c / 2", "c / 2.01"), ("2 * sum", "sum"), ("<= 1", "< 1")]),
     "taylor": (with_memory, 5, [("eps^2 * d2", "eps^2 * d2_plain")]),
+    "chain-rule": (with_memory, 12, [("== 0 implies", "<= 1 implies"), ("-eps * R_before", "-eps * R")]),
+    "softmax-shift": (with_memory, 12, [("== z[a] * exp(-", "== z[a] * exp(")]),
     "uniform-entropy": (in_boxes, 8, [("2 * radius", "1.99 * radius")]),
     "triangle": (moving, 6, [("+ K", "")]),
 }
@@ -168,6 +170,10 @@ def holds(statement, case, formula):
     """Balls cannot confirm an equation between irrational numbers, so its sides must agree to thirty digits."""
     if formula.op == "and":
         return all(holds(statement, case, part) for part in formula.args)
+    if formula.is_bind("all") and evaluate(statement, case, formula) is None:
+        premises, equation = tree.peeled(formula.args[0])
+        gap = tree.bind("max", formula.indices, tree.call("abs", tree.node("-", *equation.args)))
+        return holds(statement, case, tree.implication(tree.conjunction(premises), tree.node("==", gap, tree.ZERO)))
     if formula.op == "implies" and evaluate(statement, case, formula.args[0]) is True:
         return holds(statement, case, formula.args[1])
     if formula.op in ("==", ">=", "<=") and evaluate(statement, case, formula) is None:

@@ -8,6 +8,7 @@ import pytest
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
+from verify.errors import InputError
 from verify.proving.automatic import contradiction, find_proof
 from verify.proving.kernel.checking import LIBRARY
 from verify.proving.search import judge, search
@@ -44,11 +45,10 @@ def test_a_hypothesis_marked_as_needed_is(claim, case):
     assert judge(statement.without(dropped), values).status == "violates"
 
 
-@pytest.mark.parametrize("name", ["C.1-real", "C.2-real", "C.3-real", "C.4-real", "C.5-real"])
-def test_the_claims_on_real_omwu_rest_on_one_unproved_lemma(name):
-    proof = LIBRARY.proof(statements(builtin_claim(name))[0])
-    assert proof.follows and not proof.complete
-    assert proof.unproved == ("omwu-real-remainder",)
+def test_a_lemma_about_the_surrogate_is_no_lemma_about_real_omwu():
+    claim = builtin_claim("C.3")
+    assert LIBRARY.proof(statements(claim)[0]).complete
+    assert not LIBRARY.proof(statements(replace(claim, rule="omwu"))[0]).complete
 
 
 @pytest.mark.parametrize("claim", [claim for claim in CLAIMS if not claim.experiment], ids=by_id)
@@ -125,3 +125,33 @@ def test_contradictions_are_found_and_not_invented():
     assert contradiction(stated("one-population", "d1 >= 0", "x_min >= delta", "delta > 1/2"))
     assert contradiction(stated("one-population", "d1 >= 0", "gap_min >= 0", "d1 < 0"))
     assert contradiction(stated("one-population", "d1 >= 0", "gap_min >= 0", "x_min >= delta")) is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "claim", "step", "accepted"),
+    [
+        ("omwu", "t >= 1 implies abs(u_before[a]) <= 1", {"by": "orbit"}, True),
+        ("omwu", "t >= 1 implies abs(u_before[a]) <= 1/2", {"by": "orbit"}, False),
+        ("omwu", "t >= 1 implies abs(u_before_before[a]) <= 1", {"by": "orbit"}, False),
+        ("omwu", "t <= 0", {"by": "orbit"}, False),
+        ("omwu", "t < 0", {"by": "orbit"}, False),
+        ("mwu", "abs(u[a]) <= 2", {"by": "orbit"}, False),
+    ],
+)
+def test_the_orbit_rule_looks_back_one_round(rule, claim, step, accepted):
+    steps = [{"lemma": "payoff-bounds", "show": "abs(u[a]) <= 1"}, {**step, "show": claim}]
+    assert LIBRARY.proof(stated("one-population", claim, rule=rule, step=steps)).complete is accepted
+
+
+def test_the_orbit_rule_needs_hypotheses_that_hold_all_along_it():
+    claim, steps = "t >= 1 implies x_min_before >= delta", [{"show": "x_min >= delta"}]
+    statement = stated(
+        "one-population", claim, "x_min >= delta", rule="omwu", step=[*steps, {"by": "orbit", "show": claim}]
+    )
+    assert not LIBRARY.proof(statement).follows
+
+
+def test_a_fact_about_omwu_serves_no_other_rule():
+    rule = {"regulariser": "entropy", "optimism": 2}
+    with pytest.raises(InputError, match="about the rule omwu alone"):
+        LIBRARY.proof(stated("one-population", "det > 0", rule=rule, step=[{"fact": "chain-rule"}]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from verify.claims.quantities import ONE, TWO, Entry, per_action, strategy
+from verify.claims.quantities import TWO, Entry, per_action
 from verify.dynamics import schemes
 from verify.dynamics.regularisers import Regulariser, u
 from verify.games.game import KINDS
@@ -73,11 +73,6 @@ def scheme_quantities(scheme: schemes.Scheme, tag: str = "") -> Iterator[Entry]:
     move = from_sympy(sympy.expand(scheme.update - schemes.p), _SCHEME_SYMBOLS)
     yield Entry(f"move{tag}[a]", "one round's change of a cumulative payoff", r"\Delta p" + mark, move)
     if scheme.has_memory:
-        yield strategy("x_before[j]", "x in the round before", "point time game eps", latex="x^-")
-        yield strategy("y_before[k]", "y in the round before", "point time game eps", TWO, "y^-")
-        yield Entry("y_before[k]", "y in the round before", "y^-", "x_before[k]", ONE)
-        yield from per_action("z_before[a]", "z in the round before", "x_before[j]", "y_before[k]", "z^-")
-        yield Entry("u_before[a]", "u in the round before", "u^-", "sum(U[a,b] * z_before[b] for b in actions)")
         yield Entry("X[a,b]", "J minus the identity", varies="point time game eps")
     else:
         yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from verify.claims import calculus, resolving, rule_quantities
 from verify.claims.quantities import NO_GAME, QUANTITIES, Entry
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.schemes import PLAIN, Scheme
+from verify.errors import InputError
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.parser import parse
+from verify.language.printing import symbol, to_text
 from verify.language.tree import Expr, Index, Template
 
 ROWS, COLS, ACTIONS = "rows", "cols", "actions"
+BEFORE, MAX_BEFORE = "_before", 4
 _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
@@ -64,6 +67,22 @@ class Quantity:
         return inherited | frozenset(self.entry.varies.split())
 
 
+class Earlier(Quantity):
+    """For a rule with memory, a quantity one round earlier on the same orbit. In round 0 a primitive repeats itself."""
+
+    def _moved(self, template: Template) -> Template:
+        return Template(template.parameters, self.home.earlier(template.body))
+
+    @cached_property
+    def definition(self) -> Template | None:
+        later = self.home[self.name.removesuffix(BEFORE)].definition
+        return later and self._moved(later)
+
+    @cached_property
+    def axioms(self) -> Template:
+        return self._moved(self.home[self.name.removesuffix(BEFORE)].axioms)
+
+
 class Vocabulary:
     """The built-in names of a setting, and a claim's own variables, whose names start with a dot."""
 
@@ -98,7 +117,13 @@ class Vocabulary:
             return self._quantities.get(name)
         if self._shared is not self:
             return self._shared.get(name)
-        if name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
+        if name.endswith(BEFORE):
+            base = self.get(name.removesuffix(BEFORE)) if name.count(BEFORE) <= MAX_BEFORE else None
+            if base and self.setting.scheme.has_memory and "point" in base.varies:
+                latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
+                entry = replace(base.entry, latex=latex, varies="point time game eps")
+                self._quantities[name] = Earlier(name, base.parameters, entry, self)
+        elif name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
             base = self[name[:-1]]
             parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))
             self._quantities[name] = Quantity(name, parameters, Entry(name, definition="derived"), self)
@@ -114,7 +139,9 @@ class Vocabulary:
 
     def public(self) -> list[str]:
         """The built-in names that users may write."""
-        names = [name for name, quantity in self._shared._quantities.items() if quantity.entry.about]
+        names = [
+            name for name, quantity in self._shared._quantities.items() if quantity.entry.about and BEFORE not in name
+        ]
         return [*names, *(["d1", "d2"] if self.setting.kind else [])]
 
     def varies(self, expr: Expr) -> frozenset[str]:
@@ -138,6 +165,16 @@ class Vocabulary:
                 inner = dict.fromkeys(part.name for part in definition.body.walk() if part.op == "name")
                 names += [new for new in inner if new not in names]
         return names
+
+    def earlier(self, expr: Expr) -> Expr:
+        """The expression one round earlier on the same orbit."""
+        if not self.varies(expr) & {"point", "time"}:
+            return expr
+        if expr == tree.name("t"):
+            return tree.node("-", expr, tree.ONE)
+        if expr.is_call(*MODAL) or (expr.op == "name" and (expr.name[0] == "." or not self.get(expr.name + BEFORE))):
+            raise InputError(f"{to_text(expr)} has no value in the round before")
+        return replace(expr, name=expr.name + BEFORE) if expr.op == "name" else expr.map(self.earlier)
 
     def shifted(self, operator: str, expr: Expr) -> Expr:
         """next(expr) or first(expr), with the operator moved onto the names that vary with time."""

@@ -9,12 +9,14 @@ from itertools import permutations
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
+from verify.claims.quantities import NO_GAME
 from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, SCALAR, Sentence, Statement, in_setting
 from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
 from verify.dynamics.rules import rule_from
 from verify.dynamics.schemes import PLAIN
 from verify.errors import InputError
+from verify.games.game import BIMATRIX, COORDINATION, ZERO_SUM
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.symbolic import from_sympy
@@ -54,7 +56,8 @@ def _library(setting: Setting) -> list[Statement]:
     """The built-in claims that are proved in this setting."""
     found = []
     for claim in map(builtin_claim, paths()):
-        if claim.expect != PROVED or claim.experiment or setting.kind not in (claim.game or ("",)):
+        kinds = (*claim.game, *((ZERO_SUM, COORDINATION) if BIMATRIX in claim.game else ())) or (NO_GAME,)
+        if claim.expect != PROVED or claim.experiment or setting.kind not in kinds:
             continue
         rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
         if claim.game and rule and rule.regulariser != setting.regulariser:

@@ -12,7 +12,7 @@ from verify.proving import scopes
 from verify.proving.automatic import contradiction, find_proof
 from verify.proving.campaign import Campaign
 from verify.proving.given import Given, blame_order
-from verify.proving.kernel.checking import LIBRARY, check_proof, restated
+from verify.proving.kernel.checking import LIBRARY, check_proof
 from verify.proving.outcome import WEAKEST_FIRST, Check, Finding, HypothesisStatus, Outcome, equations, rounded
 from verify.proving.proof import Proof
 from verify.proving.search import Search, search
@@ -21,6 +21,8 @@ from verify.proving.small_sizes import size_text, small_sizes
 
 #: The confirmed samples that `tested` promises.
 ENOUGH_SAMPLES = 1000
+#: The effort of the search beside a complete proof, which needs only a few samples and an admissible case.
+GLANCE = 0.02
 
 #: (what, done, total)
 Progress = Callable[[str, int, int], None]
@@ -48,11 +50,11 @@ def _own_work() -> Iterator[None]:
         raise RuntimeError(f"a search built something malformed: {error}") from error
 
 
-def searched(statement: Statement, options: Options) -> Search:
+def searched(statement: Statement, options: Options, effort: float | None = None) -> Search:
     if options.samples:
         return options.campaign.search(statement, options.seed, options.samples, options.progress)
     with _own_work():
-        return search(statement, seed=options.seed, samples=options.samples, progress=options.progress)
+        return search(statement, seed=options.seed, samples=options.samples, effort=effort, progress=options.progress)
 
 
 class Inquiry:
@@ -225,7 +227,8 @@ class Inquiry:
         if self.search and (self.search.unsupported or samples == 0):
             return None
         seed, earlier = self.options.seed, self.search
-        found = searched(self.statement, replace(self.options, samples=samples))
+        glance = samples == 0 and self.own_proof and self.own_proof.complete
+        found = searched(self.statement, replace(self.options, samples=samples), GLANCE if glance else None)
         if earlier:
             found = replace(
                 found, undefined=found.undefined or earlier.undefined, example=found.example or earlier.example
@@ -390,29 +393,10 @@ class Inquiry:
             )
         return "no proof for all sizes and games was found" if self.claim.game else "no proof was found"
 
-    def _weak_lemmas(self, proof: Proof) -> list[str]:
-        """The unproved lemmas that are not even tested in this setting."""
-        weak = []
-        for name in proof.unproved:
-            lemma = restated(LIBRARY.find(name), self.statement)
-            lemma = replace(lemma, rule=self.statement.rule if lemma.setting.kind else None)
-            outcome = Inquiry(lemma, replace(self.options, as_filed=False)).outcome()
-            self.checks.append(Check(f"lemma {name}", outcome.scope, outcome.verdict))
-            weak += [] if outcome.holds else [f"{name} ({outcome.verdict})"]
-        return weak
-
     def _tested(self) -> Finding:
         found, scope, reason = self.search or Search(), scopes.scope(self.statement), self._why_unproved()
         if found.confirmed >= ENOUGH_SAMPLES:
             return Finding(TESTED, f"{found.confirmed:,} samples (seed {self.options.seed}) from {scope}", reason)
-        proof = self.own_proof
-        if proof and proof.follows:
-            if not (weak := self._weak_lemmas(proof)):
-                lemmas = ", ".join(proof.unproved)
-                return Finding(
-                    TESTED, f"{scope}, by a checked proof from lemmas that are only tested: {lemmas}", reason
-                )
-            reason = f"its proof uses {', '.join(weak)}"
         if found.unsupported:
             lack = f"it cannot be sampled, since {found.unsupported}"
         elif not found.example:

@@ -6,7 +6,7 @@ box, and the mean of a quantity over the box lies in its ball.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import combinations
@@ -17,7 +17,7 @@ from verify.claims.evaluation.choice import choice
 from verify.claims.evaluation.evaluator import Evaluator, Tensor
 from verify.claims.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import COLS, ROWS, Setting
+from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
 from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
@@ -28,9 +28,9 @@ MAX_ROUNDS = 1000
 SIMPLEX = -1
 
 
-def history(setting: Setting) -> set[str]:
-    """The names that a strategy alone does not determine."""
-    return {"p", "x_before", "y_before", "X"} if setting.scheme.has_memory else {"p"}
+def history(setting: Setting, names: Iterable[str]) -> bool:
+    """Whether a strategy alone leaves any of these names undetermined."""
+    return any(name == "p" or (setting.scheme.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
 
 
 @cache
@@ -97,7 +97,7 @@ class Scene(Evaluator):
         return truth
 
     def has_history(self, expr: Expr) -> bool:
-        return bool(history(self.setting).intersection(self.vocabulary.reach(expr)))
+        return history(self.setting, self.vocabulary.reach(expr))
 
     def _compute_array(self, name: str) -> Array:
         numbers, quantity, n = self.numbers, self.vocabulary[name], self.sizes[ROWS]
@@ -115,8 +115,8 @@ class Scene(Evaluator):
                 return numbers.around(half, half)
             case "x" | "y" if self.box is not None or "start" in self.leaves:
                 return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if name == "x" else slice(n, None)])
-            case "x_before" | "y_before":
-                return (self._before("p") if self.t else self).array(name[0])
+            case _ if name.endswith(BEFORE) and not name.startswith("."):
+                return (self._before("p") if self.t else self).array(name.removesuffix(BEFORE))
             case "p":
                 return self._payoffs()
             case "X":

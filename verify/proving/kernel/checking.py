@@ -9,6 +9,7 @@ from verify.claims.claim import Claim, Step
 from verify.claims.quantities import NO_GAME
 from verify.claims.statement import Statement, in_setting
 from verify.claims.vocabulary import Setting
+from verify.dynamics.rules import rule_from
 from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import parse
@@ -80,6 +81,9 @@ class _Checker:
             source = restated(facts()[step.use], self.statement)
             if source.claim.game and self.statement.setting.kind not in source.claim.game:
                 raise InputError(f"the fact {step.use} is not about {self.statement.setting.kind} games")
+            rule, setting = rule_from(source.claim.rule), self.statement.setting
+            if rule.scheme.has_memory and (rule.regulariser, rule.scheme) != (setting.regulariser, setting.scheme):
+                raise InputError(f"the fact {step.use} is about the rule {rule} alone")
             self.facts.append(step.use)
             return source
         source = restated(self.library.find(step.use), self.statement)
@@ -99,7 +103,7 @@ class _Checker:
             premise, conclusion = instance(self._source(step), self.statement, step.where, free)
             if not step.show:
                 return tree.closure(conclusion), partial(context.prove, tree.closure(premise))
-            context.known.append(tree.closure(tree.implication(premise, conclusion)))
+            return goal, partial(rules.by_instance, context, goal, premise, conclusion)
         if step.by == "point":
             point = {}
             for head, body in step.where.items():
@@ -108,10 +112,10 @@ class _Checker:
                     raise InputError("a point gives x[j], and y[k] for two players")
                 point[name] = meaning(self.statement, head, body, [context.vocabulary[name].parameters[0].domain], free)
             return goal, partial(rules.at_point, context, goal, point)
-        if step.where and step.by not in ("fact", "lemma"):
+        if step.where:
             raise InputError("`where` belongs to a fact, a lemma or a point")
-        if step.by == "induction":
-            return goal, partial(rules.induction, context, goal)
+        if step.by in ("induction", "orbit"):
+            return goal, partial(rules.induction if step.by == "induction" else rules.along_orbit, context, goal)
         close = {"identity": rules.identity, "termwise": rules.termwise}.get(step.by)
         return goal, partial(context.prove, goal, close=partial(close, context) if close else None)
 

@@ -57,7 +57,9 @@ class Context:
 
     def prove(self, goal: Expr, local: Sequence[Expr] = (), close: Closer | None = None) -> None:
         """`close` is the rule for each part of the goal, and raises Open when it fails. The default is arithmetic."""
-        for part, premises in self.parts(goal, list(local)):
+        shown = {part for formula in self.known for part in tree.conjuncts(formula)}
+        rest = goal if close else tree.conjunction(part for part in tree.conjuncts(goal) if part not in shown)
+        for part, premises in self.parts(rest, list(local)):
             (close or self.arithmetic)(part, premises)
 
     def arithmetic(self, goal: Expr, local: list[Expr]) -> None:

@@ -40,12 +40,33 @@ def termwise(context: Context, goal: Expr, local: list[Expr]) -> None:
     context.prove(tree.bind("all", indices, node(goal.op, *terms)), local)
 
 
+def by_instance(context: Context, goal: Expr, premise: Expr, conclusion: Expr) -> None:
+    """Arithmetic with "premise implies conclusion". The premise is settled first where it can be, which is cheaper."""
+    body = goal.args[0] if goal.is_bind("all") else goal
+    local = tree.conjunction(part for part in tree.peeled(body)[0] if not part.free)
+    try:
+        context.prove(tree.closure(tree.implication(local, premise)))
+    except Open:
+        local = premise
+    context.known.append(tree.closure(tree.implication(local, conclusion)))
+    context.prove(goal)
+
+
 def induction(context: Context, formula: Expr) -> None:
     """A formula that holds in round 0, and passes from each round to the next, holds in this round."""
     if not context.is_general("always") or "point" in context.vocabulary.varies(formula):
         raise Open("induction needs hypotheses that vary neither with the round nor with the point")
     context.prove(context.vocabulary.shifted("first", formula))
     context.prove(node("implies", formula, context.vocabulary.shifted("next", formula)))
+
+
+def along_orbit(context: Context, formula: Expr) -> None:
+    """Induction along one orbit of a rule with memory: the formula, and all that is known, held one round earlier."""
+    if not context.is_general("always") or not context.vocabulary.setting.scheme.has_memory:
+        raise Open("this rule needs memory, and hypotheses that vary neither with the round nor with the point")
+    later = node(">=", tree.name("t"), tree.ONE)
+    context.known += [node("implies", later, context.vocabulary.earlier(known)) for known in [formula, *context.known]]
+    context.prove(formula)
 
 
 def at_point(context: Context, goal: Expr, point: Mapping[str, Template]) -> None:

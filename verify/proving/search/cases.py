@@ -99,7 +99,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     pointwise = {name for formula in outside for name in at_point(formula)}
     varies = set().union(*(vocabulary[name].varies for name in names if not name.startswith(".")))
     used = varies & set(PARAMETERS) | ({"eps"} if density else set())
-    if pointwise & history(statement.setting):
+    if history(statement.setting, pointwise):
         used |= {"start", "t", "eps"} if memory else {"start"}
     elif pointwise & {"x", "y"} or ("injective" in names and not density):
         used |= {"x"} if kind == ONE_POPULATION else {"x", "y"}
