@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import verify
 from verify.claims.catalogue import find_claim
 from verify.claims.files import read_claim
 from verify.claims.statement import statements
@@ -87,3 +88,9 @@ def test_the_manual_lists_every_name(kind):
     rule = rule_from("omwu")
     names = builtin(Setting(kind, rule.regulariser, rule.scheme)).public()
     assert [name for name in names if not re.search(rf"`{re.sub(r'^d[0-9]+', 'd2', name)}[`\[]", manual)] == []
+
+
+@pytest.mark.parametrize("name", ["density", "start", "regulariser", "eps0"])
+def test_a_variable_may_share_its_name_with_a_key_of_witnesses(name):
+    outcome = verify.check({"variables": [name], "claim": f"{name}^2 >= {name}"})
+    assert outcome.verdict == "refuted" and 0 < outcome.witness[f".{name}"] < 1

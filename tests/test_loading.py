@@ -297,7 +297,8 @@ def test_size_limits(read, monkeypatch):
 def test_classes():
     lone = [[1, 2], [3, 4]]
     assert load(lone, "coordination", "zero-sum").kind == "coordination"
-    assert load("matching-pennies", default="one-population").shape == (2,)
+    assert load("matching-pennies", default="one-population").kind == "zero-sum"
+    assert load("matching-pennies", "one-population").shape == (2,)
     assert load("Rock Paper Scissors", default="zero-sum").shape == (3, 3)
     assert load("renault-2x3", default="one-population").kind == "coordination"
     assert load("renault-3x3", default="zero-sum").kind == "bimatrix"

@@ -105,15 +105,6 @@ def test_every_page_is_typeset_and_fits_a_phone(browser, site):
         assert (tab.evaluate(FAULTS), messages) == ([], []), path.name
 
 
-def test_the_shipped_font_covers_the_mathematics(site):
-    from fontTools.ttLib import TTFont
-
-    covered = TTFont(rendering.TEMPLATES / "math.woff").getBestCmap()
-    formulas = (part for path in site.glob("*.html") for part in re.findall("<math.*?</math>", path.read_text("utf-8")))
-    codes = {int(code, 16) for formula in formulas for code in re.findall("&#x([0-9A-F]+);", formula)}
-    assert len(codes) > 20 and not codes - covered.keys()
-
-
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_graph_is_clickable_and_the_page_readable(browser, site, scheme):
     tab = browser.new_page(viewport=DESKTOP, color_scheme=scheme, offline=True)
@@ -123,7 +114,6 @@ def test_the_graph_is_clickable_and_the_page_readable(browser, site, scheme):
     box.click()
     tab.wait_for_url("**/4.9.html")
     tab.evaluate("document.fonts.ready.then(() => null)")
-    assert tab.evaluate("[...document.fonts].map(font => font.status)") == ["loaded"]
     heights = [tab.locator(f"mtable {part}".strip()).first.bounding_box()["height"] for part in ("", "+ mo")]
     assert heights[1] > 0.8 * heights[0]  # the bracket of a matrix stretches
 

@@ -2,12 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from verify.claims.claim import Claim
-from verify.claims.files import read_claim
+from verify.claims.files import from_table, read_claim
 from verify.errors import InputError, excerpt, suggestion
+
+ClaimSource = Claim | Mapping[str, Any] | str | os.PathLike[str]
 
 ROOT = Path(__file__).parents[2] / "proofs"
 
@@ -39,6 +43,8 @@ def is_file(source: object) -> bool:
     return text not in map(str.lower, paths()) and os.path.exists(str(source))
 
 
-def find_claim(source: str | os.PathLike[str]) -> Claim:
-    """A claim from its id or its file."""
+def find_claim(source: ClaimSource) -> Claim:
+    """A claim from its id, its file, or a dictionary with a claim file's keys."""
+    if isinstance(source, Claim | Mapping):
+        return source if isinstance(source, Claim) else from_table(source)
     return read_claim(source) if is_file(source) else builtin_claim(str(source))

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, TypeVar
 
 from verify.claims.catalogue import builtin_claim, find_claim, paths
@@ -42,7 +43,10 @@ class Listed(Result):
 
 class Listing(Results[Listed]):
     def summary(self) -> Summary:
-        return Summary(f"{len(self)} claims", [(entry.id, entry.title) for entry in self])
+        rows = []
+        for group, entries in groupby(self, lambda entry: entry.group):
+            rows += [("", ""), (f"[{group}]", ""), *((entry.id, entry.title) for entry in entries)]
+        return Summary(f"{len(self)} claims", rows)
 
 
 def list() -> Listing:

@@ -4,9 +4,11 @@ import io
 import sys
 import traceback
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from verify import __version__
 from verify.errors import InputError
 
 BAD_INPUT, INTERNAL_ERROR = 2, 4
@@ -40,9 +42,11 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _group() -> None:
-    """Keeps the commands as subcommands, however few there are."""
+@app.callback(invoke_without_command=True)
+def _group(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        print(f"gameproof {__version__}")
+        raise typer.Exit
 
 
 for _name, _module in COMMANDS.items():

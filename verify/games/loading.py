@@ -87,14 +87,15 @@ def _game(contents: Contents, kind: str | None, default: str | None) -> Game:
 
 
 def _named(game: Game, kind: str | None, default: str | None) -> Game:
-    """A named game that one matrix defines is read like a lone matrix."""
+    """--as reads a named game's matrix in another class. A claim's class does so only if the game stays the same."""
     wanted = kind or default
     misfit = wanted == ONE_POPULATION and game.shape[0] != game.shape[-1] and not kind
     if not wanted or game.is_a(wanted) or game.kind == BIMATRIX or misfit:
         return _in_class(game, kind)
     if wanted == BIMATRIX:
         return Game.bimatrix(game.A, game.B, game.title)
-    return Game.of_kind(wanted, game.A, game.title)
+    other = Game.of_kind(wanted, game.A, game.title)
+    return other if kind or other.B == game.B else game
 
 
 def _in_class(game: Game, kind: str | None) -> Game:

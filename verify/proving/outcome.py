@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.proving.proof import CheckedStep, Proof
+from verify.proving.proof import CONCLUSION, CheckedStep, Proof
 from verify.proving.search.judging import Enclosure, Judgement
 from verify.results import PRIVATE, Result, Summary, as_html, as_text
 
@@ -219,7 +219,9 @@ def equations(values: Mapping[str, Any]) -> list[str]:
 def _step(number: int, step: CheckedStep) -> str:
     rule = f"{step.rule} {step.use}".strip()
     # A lemma used whole has the lemma's own text, which would bury the outline.
-    text = f"{step.text}  [{rule}]" if step.latex or not step.use else f"[{rule}]"
+    where = ", ".join(map(" = ".join, step.source.where.items())) if step.source else ""
+    text = step.text if step.latex or not step.use else f"its conclusions{' for ' * bool(where)}{where}"
+    text = f"{text}  [{'conclusion, by ' * (step.note == CONCLUSION)}{rule}]"
     return f"{number}. {text}" + ("" if step.checked else f"\n   OPEN: {step.open}")
 
 

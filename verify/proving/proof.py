@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from verify.claims.claim import Step
 from verify.results import PRIVATE
 
+#: The note of the closing steps, which reach the statement's own conclusions.
+CONCLUSION = "The conclusion."
+
 
 @dataclass(frozen=True)
 class CheckedStep:

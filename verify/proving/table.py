@@ -1,13 +1,14 @@
 """`verify all`, and `verify check` on several files: one outcome per claim."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import partial
 from typing import Any
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import VERDICTS
-from verify.claims.files import read_claim
+from verify.claims.files import from_table, read_claim
 from verify.claims.listing import Results
 from verify.errors import InputError
 from verify.exact import count
@@ -50,27 +51,37 @@ class Table(Results[Outcome]):
         return Summary(f"{len(self)} claims: {tally}", rows, (note,))
 
 
+def process_count(processes: int | None) -> int:
+    return min(cores(), MAX_PROCESSES) if processes is None else count(processes, "processes", 1, MAX_PROCESSES)
+
+
+def in_processes(
+    function: Callable[[Any], Any], items: Sequence[Any], labels: Sequence[str], workers: int, progress: Progress | None
+) -> list[Any]:
+    """The results in order. One worker, or one item, starts no process."""
+    report, results = progress or (lambda what, done, total: None), []
+    if min(workers, len(items)) <= 1:
+        for item, label in zip(items, labels, strict=True):
+            results.append(function(item))
+            report(label, len(results), len(items))
+        return results
+    pool = ProcessPoolExecutor(min(workers, len(items)))
+    try:
+        futures = {pool.submit(function, item): label for item, label in zip(items, labels, strict=True)}
+        for done, future in enumerate(as_completed(futures), 1):
+            future.result()
+            report(futures[future], done, len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
 def all(
     ids: Sequence[str] | None = None, *, processes: int | None = 1, progress: Progress | None = None, **options: Any
 ) -> Table:
     """Check every built-in claim, or those named. `processes=None` uses every core. The options are `theorem`'s."""
     names = [builtin_claim(name).id for name in ids or paths()]
-    workers = None if processes is None else count(processes, "processes", 1, MAX_PROCESSES)
-    report = progress or (lambda what, done, total: None)
-    if workers == 1:
-        outcomes = []
-        for name in names:
-            outcomes.append(theorem(name, **options))
-            report(name, len(outcomes), len(names))
-        return Table(tuple(outcomes))
-    pool = ProcessPoolExecutor(min(workers or cores(), len(names), MAX_PROCESSES))
-    try:
-        futures = [pool.submit(theorem, name, **options) for name in names]
-        for done, future in enumerate(as_completed(futures), 1):
-            report(future.result().id, done, len(names))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return Table(tuple(future.result() for future in futures))
+    return Table(tuple(in_processes(partial(theorem, **options), names, names, process_count(processes), progress)))
 
 
 class Checked(Results[Outcome]):
@@ -86,7 +97,9 @@ class Checked(Results[Outcome]):
 
 
 def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
-    """Check a claim file, or a list of them. The options are those of `theorem`."""
+    """Check a claim file, a list of them, or a dictionary with a file's keys. The options are those of `theorem`."""
+    if isinstance(file, Mapping):
+        return ask(from_table(file), game, **options)
     if isinstance(file, str | os.PathLike):
         return ask(read_claim(file), game, **options)
     claims = [read_claim(path) for path in file]

@@ -4,25 +4,25 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from verify import exact
-from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import VERDICTS, Claim
 from verify.claims.files import read_claim
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.loading import load
 from verify.games.saving import as_json
 from verify.proving.asking import read_statements
-from verify.proving.table import MAX_PROCESSES, Table, as_expected, cores
+from verify.proving.table import Table, as_expected, in_processes, process_count
 from verify.proving.verdicts import Progress
 from verify.reporting import folder, latex, rendering
 from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
 from verify.reporting.document import Download
-from verify.reporting.entries import Entry, Request, checked
+from verify.reporting.entries import Request, checked
 from verify.results import PRIVATE, Result, Summary
 
 #: Format -> the suffix of its figures, and the file to open first.
@@ -65,8 +65,7 @@ class Report(Result):
 def _read(source: Any) -> tuple[Claim, str, tuple[str, str]]:
     """The claim, its folder in the catalogue, and the command that checks it. An id wins over a file of that name."""
     text = os.fspath(source) if isinstance(source, os.PathLike) else str(source)
-    known = text.strip().lower() in map(str.lower, paths())
-    if isinstance(source, os.PathLike) or (not known and (text.lower().endswith(".toml") or os.path.exists(text))):
+    if is_file(source):
         return read_claim(text), "", ("check", "./" * text.startswith("-") + text)
     claim = builtin_claim(text)
     return claim, paths()[claim.id].parent.name, ("theorem", claim.id)
@@ -119,23 +118,6 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     return found
 
 
-def _entries(asked: Sequence[Request], suffix: str, workers: int, progress: Progress) -> list[Entry]:
-    if workers == 1 or len(asked) == 1:
-        entries = []
-        for request in asked:
-            entries.append(checked(request, suffix))
-            progress(request.claim.id, len(entries), len(asked))
-        return entries
-    pool = ProcessPoolExecutor(min(workers, len(asked)))
-    try:
-        futures = [pool.submit(checked, request, suffix) for request in asked]
-        for done, future in enumerate(as_completed(futures), 1):
-            progress(future.result().outcome.id, done, len(asked))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return [future.result() for future in futures]
-
-
 def report(
     claims: Any = None,
     game: Any = None,
@@ -165,16 +147,14 @@ def report(
         latex.require_latexmk()
     target, (suffix, first) = Path(out).expanduser(), FORMATS[format]
     folder.require_writable(target)
-    workers = (
-        min(cores(), MAX_PROCESSES) if processes is None else exact.count(processes, "processes", 1, MAX_PROCESSES)
-    )
+    workers = process_count(processes)
     given = {"game": game, "kind": kind, "rule": rule, "delta": delta, "eps": eps, "lam": lam, "samples": samples}
     options = {name: value for name, value in given.items() if value is not None}
     options |= {"rescale": True} if rescale else {}
     several = isinstance(claims, Iterable) and not isinstance(claims, str)
     sources = list(claims) if several else [] if claims is None else [claims]
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
-    entries = _entries(asked, suffix, workers, progress or (lambda what, done, total: None))
+    entries = in_processes(partial(checked, suffix=suffix), asked, [r.claim.id for r in asked], workers, progress)
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
     files = dict(render(entries))
     if format == "pdf" and len(entries) == 1:

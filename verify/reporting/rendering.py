@@ -49,7 +49,6 @@ def _environment(is_latex: bool) -> Environment:
     environment.globals |= {
         "MARKS": MARKS,
         "HEIGHT": graph.HEIGHT,
-        "FONT": _base64((TEMPLATES / "math.woff").read_bytes()),
     }
     return environment
 

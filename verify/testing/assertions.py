@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from verify.claims.catalogue import ClaimSource, find_claim
 from verify.errors import InputError
 from verify.proving.asking import ask
 from verify.proving.outcome import Outcome, equations
 from verify.proving.search import Judgement, judge
 from verify.proving.search.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES
 from verify.results import as_text
-from verify.testing.reading import ClaimSource, claim_from, narrowed
+from verify.testing.reading import narrowed
 
 _FAULTS = {
     VIOLATES: "is false at this case",
@@ -22,7 +23,7 @@ _FAULTS = {
 def assert_holds(claim: ClaimSource, game: Any = None, **options: Any) -> Outcome:
     """Fail unless the claim is at least `tested`, or as strong as `require`. The options are `verify.theorem`'s."""
     __tracebackhide__ = True
-    outcome = ask(claim_from(claim), game, **options)
+    outcome = ask(find_claim(claim), game, **options)
     if outcome.exit_status:
         raise AssertionError(f"{outcome.id} is {outcome.verdict}\n{outcome}")
     return outcome
@@ -34,7 +35,7 @@ def assert_satisfies(claim: ClaimSource, case: Mapping[str, Any], kind: str | No
     For a claim about several classes of games, a case that did not come from `cases` needs its `kind`.
     """
     __tracebackhide__ = True
-    read = claim_from(claim)
+    read = find_claim(claim)
     statement = getattr(case, "statement", None)
     if statement is None or statement.claim is not read or kind:
         statement, *others = narrowed(read, kind=kind or getattr(case, "kind", None))

@@ -14,6 +14,7 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from verify import exact
+from verify.claims.catalogue import ClaimSource
 from verify.claims.evaluation.numbers import UnsupportedError
 from verify.claims.statement import Statement
 from verify.errors import InputError
@@ -24,7 +25,7 @@ from verify.proving.search.judging import PRECISIONS, SATISFIES, UNDEFINED, VIOL
 from verify.proving.search.sampling import VACUOUS, Sampler, joined, rows
 from verify.proving.search.shrinking import complexity
 from verify.proving.search.space import Genes, Plan, Space
-from verify.testing.reading import ClaimSource, narrowed
+from verify.testing.reading import narrowed
 
 #: The pilot run: plans wanted, plans tried, samples drawn in each, and samples kept of them.
 PLANS, ATTEMPTS, DRAWN, KEPT = 6, 66, 64, 8

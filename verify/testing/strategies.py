@@ -8,11 +8,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from verify import exact
+from verify.claims.catalogue import ClaimSource
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, KINDS, ONE_POPULATION, Game, game_kind
 from verify.games.random_games import families, normalised
 from verify.proving.given import Given
-from verify.testing.reading import ClaimSource, narrowed
+from verify.testing.reading import narrowed
 
 MAX_ACTIONS = 30
 DENOMINATORS = (1, 2, 3, 4, 5, 6, 10, 12, 20, 100, 1000)

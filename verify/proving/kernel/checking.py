@@ -20,7 +20,7 @@ from verify.proving.kernel.facts import facts
 from verify.proving.kernel.goals import Context, Open
 from verify.proving.kernel.instances import hypotheses, instance, meaning
 from verify.proving.kernel.monomials import TooLarge
-from verify.proving.proof import CheckedStep, Proof
+from verify.proving.proof import CONCLUSION, CheckedStep, Proof
 
 
 class Library:
@@ -165,7 +165,7 @@ def check_proof(
                 raise InputError(f"step {number} of {statement.claim.id}: {error}") from None
             if stop_early and not checked[-1].checked:
                 return Proof(tuple(checked), (), (), ())
-    checked += [checker.step(Step(part.text, note="The conclusion."), part.formula) for part in statement.conclusions]
+    checked += [checker.step(Step(part.text, note=CONCLUSION), part.formula) for part in statement.conclusions]
     names = statement.vocabulary.reach(*statement.formulas, *(formula for _, formula in checker.shown))
     under = [fact for name in names for fact in statement.vocabulary[name].entry.rests_on]
     lists = ([*under, *checker.facts], checker.lemmas, checker.unproved)

@@ -112,7 +112,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if kind or size in names or domain in indexed)
     for name in vocabulary.variables:
         if name in names:
-            keys[name if name[1:] in (*keys, *sizes) else name[1:]] = name
+            keys[name if name[1:] in (*keys, *sizes, "regulariser", "start", "density", "eps0") else name[1:]] = name
     arrays = (name for name in keys.values() if name not in ("start", "density", "t", "eps0"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
     return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes)
