@@ -11,7 +11,7 @@ from flint import ctx
 
 from verify.claims.evaluation.floats import TIE, VOID
 from verify.claims.evaluation.numbers import TooLargeError, UnsupportedError
-from verify.claims.statement import Statement
+from verify.claims.statement import POINTWISE, Statement
 from verify.exact import count
 from verify.proving.search.cases import specialisations
 from verify.proving.search.judging import (
@@ -34,6 +34,8 @@ MAX_SAMPLES, MAX_EFFORT = 1_000_000, 50
 QUICK_EFFORT, QUICK_SAMPLES = 0.08, 20
 #: Budgets at effort 1, in the unit of `Sampler.cost`. Work is counted and never timed, so a seed gives one answer.
 EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
+#: A search that confirms less than this share of its samples has hardly seen the claim, and gets a second, longer run.
+SCARCE, SECOND_EFFORT = 0.25, 2.5
 ELITE, STARTS = 12, 8
 
 
@@ -273,6 +275,11 @@ def _search_one(
         return Search(unsupported=str(error))
 
 
+def _sees_regulariser(statement: Statement) -> bool:
+    names = {"v_x", "v_y", "W_x", "W_y", "steep", "injective", "p"}
+    return statement.kind != POINTWISE or bool(names.intersection(statement.names))
+
+
 def _labelled(found: Search, regulariser: str) -> Search:
     cases = {role: getattr(found, role) for role in ("counterexample", "undefined", "tightest", "example")}
     changed = {role: replace(j, witness={"regulariser": regulariser, **j.witness}) for role, j in cases.items() if j}
@@ -290,11 +297,15 @@ def search(
     """Look for a case that breaks the statement, and confirm `samples` cases that do not.
 
     `samples=0` is a quick look, for a claim that is proved. `effort` scales the hunt, and by default grows with
-    `samples`. `progress` is called with a label, the work done and the whole.
+    `samples`; without it, a search that confirms few samples is repeated once.
+    `progress` is called with a label, the work done and the whole.
     """
     wanted = SAMPLES if samples is None else count(samples, "the number of samples", 0, MAX_SAMPLES)
+    may_repeat = wanted > 0 and not effort
     effort = effort or (min(max(1.0, wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)
     versions, total = specialisations(statement), Search()
+    if len(versions) > 1 and not _sees_regulariser(statement):
+        versions = dict([next(iter(versions.items()))])
     for done, (regulariser, version) in enumerate(versions.items()):
 
         def report(share: float, done: int = done) -> None:
@@ -304,7 +315,12 @@ def search(
         # A later regulariser makes up for samples that an earlier one could not confirm.
         own = -((total.confirmed - (wanted or QUICK_SAMPLES)) // (len(versions) - done))
         with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
-            found = _labelled(_search_one(version, seed, effort / len(versions), max(own, 1), report), regulariser)
+            found = _search_one(version, seed, effort / len(versions), max(own, 1), report)
+            if may_repeat and found.drawn and not found.counterexample and found.confirmed < SCARCE * own:
+                again = _search_one(version, seed + 2**32, SECOND_EFFORT * effort / len(versions), own, report)
+                best = max(found, again, key=lambda run: (bool(run.counterexample), run.confirmed, bool(run.example)))
+                found = replace(best, drawn=found.drawn + again.drawn, undefined=found.undefined or again.undefined)
+        found = _labelled(found, regulariser)
         total = Search(
             found.counterexample,
             total.undefined or found.undefined,
