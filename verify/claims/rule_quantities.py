@@ -51,7 +51,8 @@ def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
         at = parse(f"{player}[{i}]")
         yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}), classes=classes)
         yield Entry(weight, definition=_weight(regulariser, at), classes=classes)
-        definition, axioms = f"sum({weight} for {i} in {domain})", (f"{total} > 0",)
+        definition = f"sum({weight} for {i} in {domain})"
+        axioms: tuple[str, ...] = (f"{total} > 0",)
         yield Entry(total, "", "", definition, classes, axioms=axioms, sealed=True, never_negative=True)
         axioms = (*signs, f"{total} * {share} == {weight}")
         yield Entry(

@@ -121,8 +121,8 @@ class Vocabulary:
             base = self.get(name.removesuffix(BEFORE)) if name.count(BEFORE) <= MAX_BEFORE else None
             if base and self.setting.scheme.has_memory and "point" in base.varies:
                 latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
-                entry = replace(base.entry, latex=latex, varies="point time game eps")
-                self._quantities[name] = Earlier(name, base.parameters, entry, self)
+                earlier = replace(base.entry, latex=latex, varies="point time game eps")
+                self._quantities[name] = Earlier(name, base.parameters, earlier, self)
         elif name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
             base = self[name[:-1]]
             parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))

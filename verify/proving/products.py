@@ -71,8 +71,9 @@ def compared(script: str) -> list[Polynomial]:
 
     def visit(item: Any) -> None:
         polynomial = _polynomial(["+", item[1], ["-", item[2]]]) if item[0] in _RELATIONS else None
-        if polynomial := {term: value for term, value in (polynomial or {}).items() if value}:
-            for each in [polynomial, *({(name,): Fraction(1)} for term in polynomial for name in term)]:
+        if atom := {term: value for term, value in (polynomial or {}).items() if value}:
+            unknowns: list[Polynomial] = [{(name,): Fraction(1)} for term in atom for name in term]
+            for each in [atom, *unknowns]:
                 unit = _scaled(each, 1 / each[max(each)])
                 found[frozenset(unit.items())] = unit
         for arg in item[1:]:

@@ -14,7 +14,7 @@ from verify.language.parser import parse
 from verify.proving.kernel.checking import restated
 from verify.proving.kernel.facts import facts
 from verify.proving.outcome import Outcome
-from verify.proving.proof import CheckedStep
+from verify.proving.proof import CONCLUSION, CheckedStep
 from verify.reporting.document import Block, Code, Display, Inline, Math, Steps, Strong, aside, joined, say
 from verify.reporting.statements import definitions, quantified
 
@@ -35,7 +35,7 @@ Prose = Callable[[str], list[Inline]]
 
 def is_conclusion(step: CheckedStep) -> bool:
     """The kernel adds one such step for each conclusion."""
-    return step.source == Step(step.text, note="The conclusion.")
+    return step.source == Step(step.text, note=CONCLUSION)
 
 
 def author(outcome: Outcome) -> Claim:

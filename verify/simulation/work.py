@@ -151,7 +151,7 @@ def _client(address: str) -> Any:
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError as error:
-        raise InputError("a scheduler needs Dask: pip install 'gameproof[cluster]'") from error
+        raise InputError('a scheduler needs Dask: in a clone of gameproof, run pip install ".[cluster]"') from error
     try:
         if not get_address_host_port(address)[0]:
             raise ValueError("it names no host")

@@ -22,7 +22,8 @@ _UNKNOWN = re.compile(r"\b[rbi][0-9]+\b")
 
 def _grown(encoding: Encoding, assertions: list[str], linked: bool) -> tuple[list[str], list[str]]:
     """These assertions with the laws of their unknowns, and all the unknowns."""
-    found, names = list(assertions), {}
+    found = list(assertions)
+    names: dict[str, None] = {}
     for assertion in found:
         for name in _UNKNOWN.findall(assertion):
             if name not in names:
@@ -87,7 +88,8 @@ class Answer(NamedTuple):
 
 
 def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, effort: Effort) -> Answer:
-    undecided, seen = [], set()
+    undecided: list[str] = []
+    seen = set()
     for script in islice(_scripts(normal, known, goal), effort.scripts):
         if script not in seen:
             seen.add(script)

@@ -276,7 +276,8 @@ class Encoding:
 
     def instances(self) -> list[str]:
         """Each "for every" at the indices in play. Witnesses that these bring are not instantiated in turn."""
-        self._closed, found = True, []
+        found: list[str] = []
+        self._closed = True
         for guard, binder, body, done in self._universal:
             choices = [[i for i in self.indices if bound.domain in (i.domain, ACTIONS)] for bound in binder.indices]
             for chosen in product(*choices):
