@@ -167,6 +167,14 @@ def for_functions(statement: Statement, formulas: Iterable[Expr], fine: bool) ->
                 yield Suggestion(replace(use.step, show=to_text(formula)), formula)
 
 
+def _symmetrised(total: Expr) -> Expr | None:
+    """Twice a sum over pairs, with each term beside its mirror image."""
+    if len(total.indices) != 2 or len({index.domain for index in total.indices}) > 1 or len(total.args) > 1:
+        return None
+    mirrored = tree.rename(total.args[0], dict(zip(total.indices, total.indices[::-1], strict=True)))
+    return tree.bind("sum", total.indices, node("+", total.args[0], mirrored))
+
+
 def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     """Termwise bounds on each sum: against 0, against another sum, and against a mean of what it is compared with."""
     local = _premises(conclusion)
@@ -174,7 +182,7 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
     sums = [part for part in parts if part.is_bind("sum")][:MAX_SUMS]
     compared = [side for part in parts if part.op in COMPARISONS for side in part.args]
     levels = [side for side in compared if side != tree.ZERO and not any(part in sums for part in side.walk())]
-    for total in sums:
+    for total in [*sums, *filter(None, map(_symmetrised, sums))]:
         factors = tree.factors(total.args[0])
         means = [f.args[0] if f.op == "^" else f for f in factors]
         weight = tree.product(*dict.fromkeys(f for f in means if f.op == "name" and f.name in ("x", "y")))
@@ -182,7 +190,8 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
         bounds = [*levels, *sizes, *(node("neg", level) for level in [*levels, *sizes])]
         usable = [bound for bound in bounds if not {i.name for i in bound.free} & {i.name for i in total.indices}]
         others = [tree.bind("sum", total.indices, tree.product(weight, bound)) for bound in usable]
-        for other in [tree.ZERO, *others, *(other for other in sums if other != total)]:
+        others += [other for other in sums if other != total]
+        for other in [tree.ZERO, *(others if total in sums else [])]:
             for relation in ("<=", ">="):
                 formula = tree.closure(tree.implication(local, node(relation, total, other)))
                 yield Suggestion(Step(to_text(formula), "termwise"), formula)
