@@ -1,9 +1,9 @@
 """cvc5, in a process of its own: its cylindrical algebra heeds no limit, and must be ended from outside."""
 
-import multiprocessing
+import json
 import signal
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+import subprocess
+import sys
 
 import cvc5
 
@@ -19,22 +19,28 @@ def _answer(script, seconds, options):
     while not (command := parser.nextCommand()).isNull():
         answer += command.invoke(solver, parser.getSymbolManager())
     signal.setitimer(signal.ITIMER_PROF, 0)
-    return answer.strip()
+    return answer.split()[0]
 
 
 class SecondSolver:
     def __init__(self):
-        self.pool = None
+        self.process = None
 
     def ask(self, script, seconds=10, options=None):
-        self.pool = self.pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        try:
-            return self.pool.submit(_answer, script, seconds, options or {}).result()
-        except BrokenProcessPool:
+        """The answer is sat, unsat or unknown."""
+        pipe = subprocess.PIPE
+        self.process = self.process or subprocess.Popen([sys.executable, __file__], stdin=pipe, stdout=pipe, text=True)
+        print(json.dumps([script, seconds, options or {}]), file=self.process.stdin, flush=True)
+        if not (answer := self.process.stdout.readline().strip()):
             self.close()
-            return "unknown"
+        return answer or "unknown"
 
     def close(self):
-        if self.pool:
-            self.pool.shutdown()
-        self.pool = None
+        if self.process:
+            self.process.communicate()
+        self.process = None
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        print(_answer(*json.loads(line)), flush=True)
