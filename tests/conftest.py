@@ -2,8 +2,18 @@ import pytest
 
 import verify
 
+#: These need the proofs of the whole catalogue, which one process checks once and keeps.
+WHOLE_CATALOGUE = {"test_paper", "test_report_site", "test_slides", "test_smtlib"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under xdist, the tests of a file stay in one process."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("catalogue" if item.path.stem in WHOLE_CATALOGUE else item.path.stem))
+
 
 @pytest.fixture(scope="session")
 def catalogue():
     """One run of every built-in claim, for all the tests that need it."""
-    return verify.all(processes=None)
+    return verify.all()

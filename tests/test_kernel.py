@@ -296,6 +296,8 @@ def test_axioms_margins_and_signs_hold(kind, rule):
     statement, rng = read(game=kind, rule=rule), random.Random(2)
     vocabulary, general = statement.vocabulary, read(game=kind, rule="ftrl").vocabulary
     laws = []
+    for name in ("x_before", "y_before", "x_before_before", "x_min_before"):  # these are made on demand
+        vocabulary.get(name)
     for home in (vocabulary, general):  # what is assumed of every regulariser must hold of this one
         for name, quantity in list(home._shared._quantities.items()):
             entry, term = quantity.entry, tree.name(name, *quantity.parameters)
@@ -311,7 +313,7 @@ def test_axioms_margins_and_signs_hold(kind, rule):
         orbit = {key: value for key, value in case.items() if key not in ("x", "y")} | {"start": start}
         case["density"] = [{"centre": start, "half_width": "1/1000000"}]
         for law in dict.fromkeys(laws):
-            if {"x_before", "y_before"} & set(vocabulary.reach(law)):
+            if any(name.endswith("_before") for name in vocabulary.reach(law)):
                 assert surely(statement, orbit, law), law
             elif "mass" not in vocabulary.reach(law) or rule == "mwu":
                 assert surely(statement, case | {"t": t * (rule == "mwu")}, law), law

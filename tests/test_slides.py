@@ -26,8 +26,8 @@ def array(rows):
 
 
 @pytest.mark.parametrize("name", [*SLIDES, "figure-1", "figure-2"])
-def test_each_claim_has_its_verdict_and_explains_itself(name):
-    claim, outcome = builtin_claim(name), verify.theorem(name)
+def test_each_claim_has_its_verdict_and_explains_itself(name, catalogue):
+    claim, outcome = builtin_claim(name), next(outcome for outcome in catalogue if outcome.id == name)
     assert outcome.verdict == claim.expect, outcome.reason
     assert claim.about and (name not in SLIDES or "not the papers behind them" in claim.source)
     assert (outcome.verdict == "refuted") == (len(claim.erratum) == 3)

@@ -150,13 +150,11 @@ def test_prose_caps_the_verdict_and_an_open_step_is_named():
 
 
 def test_a_proof_is_as_weak_as_its_lemmas(monkeypatch):
-    """No sample can decide a claim about the long run, so its verdict comes from the lemma alone."""
-    for bound, verdict in (("2", "tested"), ("2 - 1/1000", "undecided")):
-        formula = f"exp(a) + exp(-a) <= ({bound}) * exp(a^2 / 2)"
-        lemma = from_table({**COSH, "claim": formula}, "cosh")
-        monkeypatch.setattr(LIBRARY, "find", lambda name, lemma=lemma: lemma)
-        result = outcome({**COSH, "claim": f"always({formula})", "step": [{"lemma": "cosh"}]})
-        assert result.verdict == verdict and "cosh" in result.scope + result.reason
+    """A lemma without a proof gives no proof, and no sample can decide a claim about the long run."""
+    lemma = from_table(COSH, "cosh")
+    monkeypatch.setattr(LIBRARY, "find", lambda name: lemma)
+    result = outcome({**COSH, "claim": f"always({COSH['claim']})", "step": [{"lemma": "cosh"}]})
+    assert result.verdict == "undecided" and "cosh" in result.reason
 
 
 def test_a_counterexample_to_a_complete_proof_is_an_internal_error(monkeypatch):
