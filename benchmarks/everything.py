@@ -36,9 +36,9 @@ def claim(terms):
 
 
 def certificate(n):
-    import verify
-
-    verify.bound(matrix(n), kind="zero-sum", eps="1/10", certificate=f"bound-{n}.json")
+    measured(
+        "-m", "verify", "bound", "--game", matrix(n), "--as=zero-sum", "--eps=1/10", f"--certificate=bound-{n}.json"
+    )
     return f"bound-{n}.json"
 
 

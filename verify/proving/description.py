@@ -156,6 +156,9 @@ def _theorems(game: Game, parameters: dict[str, Fraction]) -> Iterator[Applicabi
     for claim in map(builtin_claim, paths()):
         published = paths()[claim.id].parent.name != "toolkit" and not claim.experiment
         if published and any(map(game.is_a, claim.game)) and (statement := for_game(read_statements(claim), game)):
+            assumed = (part for sentence in statement.hypotheses for part in sentence.formula.walk())
+            if any(part.name.startswith(".") and part.indices for part in assumed):
+                continue  # it is about some further array, such as an unperturbed game, and not this game alone
             values = {name: value for name, value in parameters.items() if name != "eps" or not claim.small_step}
             yield _applicability(with_parameters(statement, values))
 

@@ -135,9 +135,14 @@ class WrittenOut:
 
     def _extreme(self, name: str, parts: Sequence[Ratio]) -> Ratio:
         op, kept = "<=" if name == "min" else ">=", list(parts[:1])
+
+        def beats(a: Ratio, b: Ratio) -> bool:
+            self._visit()
+            return self.sub(a, b).top.is_constant() and self.compare(op, a, b) == TRUE
+
         for part in parts[1:]:
-            if not any(self.compare(op, other, part) == TRUE for other in kept):
-                kept = [*(other for other in kept if self.compare(op, part, other) != TRUE), part]
+            if not any(beats(other, part) for other in kept):
+                kept = [*(other for other in kept if not beats(part, other)), part]
         if len(kept) < 2:
             return kept[0] if kept else constant(0)
         new = self.unknown()
