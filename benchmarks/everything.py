@@ -136,9 +136,8 @@ def row(job, value, unit):
 
 def main(jobs):
     unit = min(measured("-c", "import sympy")[1] for _ in range(5))
-    print(
-        f"Importing SymPy takes {unit:.2f} s; `verify --help` {measured('-m', 'verify', '--help')[1] / unit:.1f} of that."
-    )
+    helping = measured("-m", "verify", "--help")[1]
+    print(f"Importing SymPy takes {unit:.2f} s; `verify --help` {helping / unit:.1f} of that.")
     print("| Job | Input | Command, s | Wall / SymPy import | Peak MB | Python, s | Notebook display, s |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
