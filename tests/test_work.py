@@ -107,3 +107,9 @@ def test_a_sampling_campaign_resumes_without_searching_again(monkeypatch, tmp_pa
     monkeypatch.setattr(campaign, "search", None)
     again = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
     assert again.confirmed == first.confirmed >= 100 and again.least_slack == first.least_slack
+
+
+def test_a_sampling_campaign_gives_one_result_on_any_number_of_processes(monkeypatch):
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    one, two = (verify.theorem("C.6", samples=150, processes=processes).search for processes in (1, 2))
+    assert (one.confirmed, one.drawn, one.least_slack) == (two.confirmed, two.drawn, two.least_slack)

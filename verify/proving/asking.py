@@ -22,6 +22,7 @@ from verify.proving.search.searching import MAX_SAMPLES
 from verify.proving.smtlib import with_smtlib
 from verify.proving.tuning import tuned, with_dropped, with_variable
 from verify.proving.verdicts import Options, Progress, decide, weakest
+from verify.simulation.work import process_count
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -155,6 +156,7 @@ def ask(
     drop_each: bool = False,
     certificate: str | os.PathLike[str] | None = None,
     smtlib: str | os.PathLike[str] | None = None,
+    processes: int | None = 1,
     scheduler: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
@@ -185,7 +187,7 @@ def ask(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),
         progress,
-        campaign=Campaign(scheduler, checkpoint),
+        campaign=Campaign(scheduler, checkpoint, process_count(processes)),
     )
     filed, kind = claim, kind and game_kind(kind)
     claim = _with_rule(claim, rule)
@@ -244,7 +246,7 @@ def ask(
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
     """Check a built-in claim; with a game, for that game.
 
-    The options are kind, rule, delta, eps, lam, samples, seed, require, rescale, best, drop_each, certificate
-    and smtlib.
+    The options are kind, rule, delta, eps, lam, samples, seed, require, rescale, best, drop_each, certificate,
+    smtlib, processes, scheduler and checkpoint.
     """
     return ask(builtin_claim(str(id)), game, **options)

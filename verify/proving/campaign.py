@@ -1,4 +1,4 @@
-"""A long search as seeded work items, which may run on a cluster and resume from a checkpoint."""
+"""A long search as seeded work items, which run on local processes or a cluster, and resume from a checkpoint."""
 
 import hashlib
 import json
@@ -31,15 +31,16 @@ class Campaign:
 
     scheduler: str | None = None
     checkpoint: str | os.PathLike[str] | None = None
+    #: A search holds the interpreter's lock, so threads would gain nothing.
+    processes: int = 1
 
     def search(self, statement: Statement, seed: int, samples: int, progress: work.Progress | None = None) -> Search:
         shares = [min(SAMPLES_PER_ITEM, samples - start) for start in range(0, samples, SAMPLES_PER_ITEM)]
         seeds = [seed, *(int(work.generator(seed, k).integers(2**62)) for k in range(1, len(shares)))]
         items = [(statement, *pair) for pair in zip(seeds, shares, strict=True)]
         saved = self._saved(statement, seed, samples)
-        done = work.run(
-            _item, items, threads=1, scheduler=self.scheduler, progress=progress, checkpoint=saved, what="Sampling"
-        )
+        where: dict[str, Any] = {"threads": 1, "processes": self.processes, "scheduler": self.scheduler}
+        done = work.run(_item, items, **where, progress=progress, checkpoint=saved, what="Sampling")
         cases: dict[str, list[Judgement]] = {role: [] for role in _ROLES}
         confirmed: set[int] = set()
         drawn, size, unsupported = 0, 0, ""

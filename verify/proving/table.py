@@ -11,14 +11,11 @@ from verify.claims.claim import VERDICTS
 from verify.claims.files import from_table, read_claim
 from verify.claims.listing import Results
 from verify.errors import InputError
-from verify.exact import count
 from verify.proving.asking import ask, read_statements, theorem
 from verify.proving.outcome import Outcome
 from verify.proving.verdicts import Progress
 from verify.results import Summary
-from verify.simulation.work import cores
-
-MAX_PROCESSES = 60
+from verify.simulation.work import process_count
 
 
 def as_expected(outcome: Outcome) -> bool:
@@ -49,10 +46,6 @@ class Table(Results[Outcome]):
         surprises = ", ".join(outcome.id for outcome in self if not as_expected(outcome))
         note = f"Not as expected: {surprises}." if surprises else "Each has the verdict that its file expects."
         return Summary(f"{len(self)} claims: {tally}", rows, (note,))
-
-
-def process_count(processes: int | None) -> int:
-    return min(cores(), MAX_PROCESSES) if processes is None else count(processes, "processes", 1, MAX_PROCESSES)
 
 
 def in_processes(

@@ -17,13 +17,14 @@ from verify.errors import InputError, excerpt, suggestion
 from verify.games.loading import load
 from verify.games.saving import as_json
 from verify.proving.asking import read_statements
-from verify.proving.table import Table, as_expected, in_processes, process_count
+from verify.proving.table import Table, as_expected, in_processes
 from verify.proving.verdicts import Progress
 from verify.reporting import folder, latex, rendering
 from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
 from verify.reporting.document import Download
 from verify.reporting.entries import Request, checked
 from verify.results import PRIVATE, Result, Summary
+from verify.simulation.work import process_count
 
 #: Format -> the suffix of its figures, and the file to open first.
 FORMATS = {

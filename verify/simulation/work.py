@@ -1,14 +1,17 @@
-"""Runs independent work items on local threads or a Dask cluster, with the same results in the same order.
+"""Runs independent work items on local threads, processes or a Dask cluster, with the same results in the same order.
 
 An item carries all that it needs, its seed included: `generator(seed, index)`. Nothing depends on who runs it.
 """
 
 import json
+import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
@@ -24,7 +27,7 @@ Outcome = TypeVar("Outcome")
 Progress = Callable[[str, int, int], None]
 
 CHECKPOINT_FORMAT = 1
-MAX_THREADS = 1024
+MAX_THREADS, MAX_PROCESSES = 1024, 60
 CONNECT_SECONDS = 10
 
 
@@ -64,11 +67,11 @@ class Checkpoint:
             return None
 
     def save(self, index: int, outcome: Mapping[str, Any]) -> None:
-        partial = self.directory / f"{index}.{os.getpid()}.partial"
+        unfinished = self.directory / f"{index}.{os.getpid()}.partial"
         try:
-            with partial.open("wb") as file:
+            with unfinished.open("wb") as file:
                 np.savez(file, **outcome)
-            partial.replace(self.directory / f"{index}.npz")
+            unfinished.replace(self.directory / f"{index}.npz")
         except OSError as error:
             raise InputError(f"cannot write to the checkpoint {self.directory}: {error.strerror}") from error
 
@@ -78,6 +81,7 @@ def run(
     items: Sequence[Item],
     *,
     threads: int | None = None,
+    processes: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
     checkpoint: Checkpoint | None = None,
@@ -85,8 +89,9 @@ def run(
 ) -> Iterator[Outcome]:
     """Yield function(item) for each item, in order. Only a few outcomes are held at a time.
 
-    `threads` defaults to every available core; they help only a function that releases the GIL. With the address of a
-    Dask `scheduler`, the function and the items must be picklable. Closing the iterator cancels what has not begun.
+    `threads` defaults to every available core; they help only a function that releases the GIL. For several
+    `processes` in their place, or the address of a Dask `scheduler`, the function and the items must be picklable.
+    Closing the iterator cancels what has not begun.
     """
     threads = cores() if threads is None else count(threads, "threads", 1, MAX_THREADS)
     if checkpoint:
@@ -94,7 +99,7 @@ def run(
     running: dict[Future[Outcome], int] = {}
     finished: dict[int, Any] = {}
     begun = 0
-    with _executor(min(threads, len(items)), scheduler) as (executor, window):
+    with _executor(min(threads, len(items)), min(processes, len(items)), scheduler) as (executor, window):
         try:
             for index in range(len(items)):
                 if progress:
@@ -124,6 +129,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def process_count(processes: int | None) -> int:
+    return min(cores(), MAX_PROCESSES) if processes is None else count(processes, "processes", 1, MAX_PROCESSES)
+
+
 class _Inline(Executor):
     """Runs each item in the calling thread, where an interrupt reaches it at once."""
 
@@ -134,9 +143,14 @@ class _Inline(Executor):
 
 
 @contextmanager
-def _executor(threads: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+def _executor(threads: int, processes: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many items to keep in its hands."""
-    if scheduler is None and threads <= 1:
+    if scheduler is None and processes > 1:
+        # Spawned, since a progress bar's thread may be running. An interrupt is this process's to handle.
+        spawn, deaf = multiprocessing.get_context("spawn"), partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        with ProcessPoolExecutor(processes, spawn, deaf) as workers:
+            yield workers, processes + 1
+    elif scheduler is None and threads <= 1:
         yield _Inline(), 1
     elif scheduler is None:
         with ThreadPoolExecutor(threads) as pool:
