@@ -151,7 +151,7 @@ def test_one_point_refutes_everywhere_and_injective():
 @pytest.mark.parametrize(
     ("claim", "table"),
     [
-        ("infinitely_often(mass < 1)", ZERO_SUM),
+        ("infinitely_often(mass < 1)", {**ZERO_SUM, "assume": "c > 0"}),
         ("next(f) > f", {"sequences": ["f"]}),
         ("E(f) > 0", {**ZERO_SUM, "fields": ["f"]}),
         ("log(exp(a)) == a", {"variables": ["a"], "assume": "a > 0"}),

@@ -15,7 +15,7 @@ from functools import cached_property
 from verify.claims.claim import Claim
 from verify.claims.quantities import NO_GAME
 from verify.claims.resolving import Reader
-from verify.claims.vocabulary import Setting, Vocabulary
+from verify.claims.vocabulary import OVER_ALL_ROUNDS, Setting, Vocabulary
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import ONE_POPULATION, Game
@@ -68,13 +68,20 @@ class Statement:
     @cached_property
     def kind(self) -> str:
         parts = [part for formula in self.formulas for part in formula.walk()]
-        if any(part.is_call("always", "infinitely_often", "limit", "converges") for part in parts):
+        if any(part.is_call(*OVER_ALL_ROUNDS) for part in parts):
             return LONG_RUN
         if self.claim.small_step:
             return SMALL_STEP
         if {"h", "mass", "radius"} & set(self.names) or any(part.is_call("E") for part in parts):
             return ENTROPY
         return POINTWISE if self.setting.kind else SCALAR
+
+    @cached_property
+    def names_a_rule(self) -> bool:
+        """False if the statement speaks only of the game and of its own variables, whose rounds are its own too."""
+        builtin = [self.vocabulary[name] for name in self.names if name[0] != "." and name != "t"]
+        moving = any(quantity.varies & {"point", "time"} or quantity.entry.is_formula for quantity in builtin)
+        return moving or any(part.is_call("E") for formula in self.formulas for part in formula.walk())
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
         least = self.claim.sizes[0] if self.claim.sizes else 2

@@ -21,9 +21,10 @@ ROWS, COLS, ACTIONS = "rows", "cols", "actions"
 BEFORE, MAX_BEFORE = "_before", 4
 _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
 
+OVER_ALL_ROUNDS = ("always", "infinitely_often", "limit", "converges")
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = {"everywhere": "point", "E": "point"}
-MODAL |= dict.fromkeys(("always", "infinitely_often", "limit", "converges", "first", "next"), "time")
+MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next"), "time")
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,7 @@ def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, str
 def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     """Those about the conclusion's quantities, and then those about the quantities that they bring in."""
     kinds = {statement.kind, POINTWISE} if statement.kind != SCALAR else {SCALAR}
+    kinds |= {ENTROPY} if conclusion.formula.is_call("always") else set()
     library = [source for source in _library(statement.setting) if source.kind in kinds]
     direct = _names([conclusion.formula]) - MEASURES or _names(statement.formulas) - MEASURES
     near = [source for source in library if _subject(source) & direct]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.claims.statement import Statement
+from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
 from verify.proving import scopes
 from verify.proving.automatic import contradiction, find_proof
@@ -183,11 +183,14 @@ class Inquiry:
         if not self.statement.game:
             return None
         pairs = zip(self.statement.hypotheses, self.hypotheses, strict=True)
-        for sentence in (sentence for sentence, status in pairs if status.holds is None):
+        assumed = [sentence for sentence, status in pairs if status.holds is None]
+        for sentence in assumed:
             if not self.given.free(sentence.formula):
                 reason = f"it was not decided whether this game meets the hypothesis {sentence.text}"
                 return Finding(UNDECIDED, scopes.scope(self.statement), reason)
-            self.notes.append(f"It was not decided whether {sentence.text} can be met; the verdict assumes it.")
+        if assumed:
+            what = assumed[0].text if len(assumed) == 1 else f"each of {len(assumed)} hypotheses on what is left free"
+            self.notes.append(f"It was not decided whether {what} can be met; the verdict assumes it.")
         return None
 
     # Counterexamples
@@ -224,7 +227,8 @@ class Inquiry:
 
     def _searched(self, samples: int | None) -> Finding | None:
         """0 samples is a quick look."""
-        if self.search and (self.search.unsupported or samples == 0):
+        long_run = self.statement.kind == LONG_RUN
+        if self.search and (samples == 0 or (self.search.unsupported and not (long_run and self.search.drawn))):
             return None
         seed, earlier = self.options.seed, self.search
         glance = samples == 0 and self.own_proof and self.own_proof.complete
@@ -240,7 +244,9 @@ class Inquiry:
         result = f"no counterexample; {found.confirmed:,} samples confirmed exactly"
         if found.least_slack is not None:
             result += f", least slack {rounded(found.least_slack)}"
-        if found.unsupported:
+        if long_run and found.drawn:
+            covers, result = f"{covers}, in single rounds and at fixed points", "no counterexample"
+        elif found.unsupported:
             covers, result = found.unsupported, "not possible"
         self.checks = [check for check in self.checks if check.method != "search"]
         self.checks.append(Check("search", covers, "found a counterexample" if found.counterexample else result))

@@ -60,7 +60,7 @@ class Asserted(NamedTuple):
 def asserted(statement: Statement, text: str) -> Iterator[Asserted]:
     pending = [(tree.TRUE, parse(text), dict[str, Index]())]
     for premise, part, scope in pending:
-        if part.op == "and" or part.is_call("everywhere"):
+        if part.op == "and" or part.is_call("everywhere", "always"):
             pending += [(premise, arg, scope) for arg in part.args]
         elif part.op == "implies":
             pending.append((tree.conjunction([premise, part.args[0]]), part.args[1], scope))
@@ -126,7 +126,7 @@ def _setting(statement: Statement) -> list[Inline]:
         name = str(statement.rule or ANY_REGULARISER)
         rule: list[Inline] = [_RULES[name]] if name in _RULES else ["the rule ", Code(name)]
         classes = " or ".join(filter(None, [", ".join(claim.game[:-1]), claim.game[-1]]))
-        text += [f"Consider a {classes} game under ", *rule, ". "]
+        text += [f"Consider a {classes} game", *([" under ", *rule] if statement.names_a_rule else []), ". "]
     kinds = (
         (claim.variables, " be computed by the experiment below. " if claim.experiment else " be real. "),
         (claim.sequences, " vary with the round. "),

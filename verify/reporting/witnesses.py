@@ -65,7 +65,7 @@ def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
 
 
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
-    blocks = assignments(statement, {key: value for key, value in witness.items() if key != "density"})
+    blocks = assignments(statement, {key: value for key, value in witness.items() if key not in ("density", "period")})
     for box in witness.get("density", ()):
         share: list[Inline] = (
             ["With probability ", Math(number(box["weight"])), ", the"] if box["weight"] < 1 else ["The"]
@@ -74,6 +74,14 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
         centre = [entry for part in centre for entry in part] if isinstance(centre[0], tuple | list) else centre
         text: list[Inline] = [" first cumulative payoffs are uniform on the cube with centre ", Math(number(centre))]
         blocks.append(say(*share, *text, " and half-width ", Math(number(box["half_width"])), "."))
+    if "period" in witness and not statement.claim.experiment:
+        rounds = "Each round" if witness["period"] == 1 else f"Every run of {witness['period']} rounds"
+        blocks.append(
+            say(
+                f"{rounds} takes this cube into itself, up to a constant for each player, which changes no strategy. "
+                "So what holds on the cube and on its images in between holds again for ever."
+            )
+        )
     return blocks
 
 

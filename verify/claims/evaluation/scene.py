@@ -15,9 +15,10 @@ import numpy as np
 
 from verify.claims.evaluation.choice import choice
 from verify.claims.evaluation.evaluator import Evaluator, Tensor
+from verify.claims.evaluation.long_run import over_all_rounds, trapped_rounds
 from verify.claims.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
+from verify.claims.vocabulary import BEFORE, OVER_ALL_ROUNDS, ROWS, Setting
 from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
@@ -42,7 +43,7 @@ def _memory_weights(scheme: schemes.Scheme) -> list[Fraction]:
 class Scene(Evaluator):
     """A batch of cases in round t, at the witness's own point or, in a frame, over one box of its density.
 
-    `leaves` may also hold `start`, and `centre`, `half_width` and `weight` with an axis of boxes.
+    `leaves` may also hold `start`, `period`, and `centre`, `half_width` and `weight` with an axis of boxes.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Scene(Evaluator):
     ) -> None:
         super().__init__(statement.vocabulary, numbers, n, m, leaves)
         self.statement, self.setting, self.t = statement, statement.setting, t
+        self.shape = n, m
         self.box: int | None = None
         self.root = self
         self._frames: dict[tuple[int | None, int], Scene] = {}
@@ -58,7 +60,7 @@ class Scene(Evaluator):
         if (box, t) == (None, self.root.t):
             return self.root
         if (box, t) not in self.root._frames:
-            new = type(self)(self.statement, self.numbers, self.sizes[ROWS], self.sizes[COLS], t, self.leaves)
+            new = type(self)(self.statement, self.numbers, *self.shape, t, self.leaves)
             new.box, new.root = box, self.root
             self.root._frames[box, t] = new
         return self.root._frames[box, t]
@@ -77,15 +79,20 @@ class Scene(Evaluator):
         return [self.frame(box, self.t) for box in range(self.leaves["weight"].shape[1])]
 
     def _compute(self, expr: Expr) -> Tensor:
-        if expr.is_call("E"):
-            indices = tuple(index for index in expr.free if not index.fixed)
-            return Tensor(self._mean([box.over(expr.args[0], indices) for box in self.boxes]), indices)
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
-        if expr.is_call("everywhere"):
-            indices = tuple(index for index in expr.free if not index.fixed)
+        if not expr.is_call("E", "everywhere", *OVER_ALL_ROUNDS):
+            return super()._compute(expr)
+        indices = tuple(index for index in expr.free if not index.fixed)
+        if expr.name == "E":
+            return Tensor(self._mean([box.over(expr.args[0], indices) for box in self.boxes]), indices)
+        if expr.name == "everywhere":
             return Tensor(self.everywhere(expr.args[0], indices), indices)
-        return super()._compute(expr)
+        return Tensor(over_all_rounds(self.root, expr, indices), indices)
+
+    @cached_property
+    def cycle(self) -> list[Scene]:
+        return trapped_rounds(self)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
         """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""
@@ -200,11 +207,17 @@ class Scene(Evaluator):
         for a, b in combinations(self.boxes, 2):
             truth = np.minimum(truth, -numbers.compare("==", a.array("p"), b.array("p")).min(axis=-1))
         for box in self.boxes if self.t else []:
-            T = self.frame(box.box, 0).array("J")
-            for t in range(1, self.t):
-                T = numbers.matmul(self.frame(box.box, t).array("J"), T)
-            truth = np.minimum(truth, -numbers.compare("==", numbers.det(T), numbers.constant(0)))
+            det = numbers.det(box.jacobian_from_start)
+            truth = np.minimum(truth, -numbers.compare("==", det, numbers.constant(0)))
         return truth
+
+    @cached_property
+    def jacobian_from_start(self) -> Array:
+        """Of the map from round 0 to this one, which must be a later one."""
+        T = self.frame(self.box, 0).array("J")
+        for t in range(1, self.t):
+            T = self.numbers.matmul(self.frame(self.box, t).array("J"), T)
+        return T
 
     def _entropy(self) -> Array:
         numbers, parts = self.numbers, []

@@ -12,9 +12,9 @@ from verify import exact
 from verify.claims import calculus
 from verify.claims.evaluation.exact import each, to_fmpq
 from verify.claims.evaluation.numbers import Array, UnsupportedError
-from verify.claims.evaluation.scene import history, players
+from verify.claims.evaluation.scene import MAX_ROUNDS, history, players
 from verify.claims.statement import LONG_RUN, Statement, in_setting
-from verify.claims.vocabulary import COLS, MODAL, ROWS
+from verify.claims.vocabulary import COLS, MODAL, OVER_ALL_ROUNDS, ROWS
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
@@ -27,7 +27,8 @@ Witness = dict[str, Any]
 MAX_BOXES = 2
 MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
-KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "t", "eps0", *PARAMETERS)
+KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "period", "t", "eps0", *PARAMETERS)
+_NO_ARRAYS = ("start", "density", "period", "eps0")
 
 
 def _asserted(formula: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -40,8 +41,10 @@ def _asserted(formula: Expr, change: Callable[[Expr], Expr]) -> Expr:
 
 
 def at_one_point(formula: Expr) -> Expr:
-    """A consequence of the formula: each `everywhere` that it asserts is read at the witness's point alone."""
-    return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere") else part)
+    """A consequence of the formula: each `everywhere` and `always` that it asserts is read at the witness's point
+    and round alone.
+    """
+    return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere", "always") else part)
 
 
 @lru_cache(maxsize=1024)
@@ -68,12 +71,12 @@ class Needs:
 
 def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
     vocabulary = statement.vocabulary
-    if statement.kind == LONG_RUN:
-        raise UnsupportedError("no single round can refute a claim about the long run")
+    if statement.kind == LONG_RUN and statement.claim.small_step:
+        raise UnsupportedError("no witness covers both the long run and all small steps")
     if statement.claim.experiment:
         raise UnsupportedError("its variables are the results of an experiment")
     for part in parts:
-        for name in vocabulary.reach(part) if part.is_call("E", "everywhere", "next", "first") else ():
+        for name in vocabulary.reach(part) if part.is_call(*MODAL) else ():
             if name.startswith(".") and MODAL[part.name] in vocabulary[name].varies:
                 raise UnsupportedError(f"a witness gives {name[1:]} one value, and {part.name}(...) needs more")
 
@@ -95,8 +98,8 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
         for arg in () if expr.is_call("E", "everywhere") else expr.args:
             yield from at_point(arg)
 
-    outside = [*formulas, *(at_one_point(sentence.formula) for sentence in statement.conclusions)]
-    pointwise = {name for formula in outside for name in at_point(formula)}
+    conclusions = [at_one_point(sentence.formula) for sentence in statement.conclusions]
+    pointwise = {name for formula in (*formulas, *conclusions) for name in at_point(formula)}
     varies = set().union(*(vocabulary[name].varies for name in names if not name.startswith(".")))
     used = varies & set(PARAMETERS) | ({"eps"} if density else set())
     if history(statement.setting, pointwise):
@@ -106,14 +109,17 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     if "game" in varies or density or (memory and "start" in used):
         used |= {"A", "B"} if kind == BIMATRIX else {"A"}
     used |= {"density", "t"} if density else {"t"} & set(names)
+    long_run = [*(sentence.formula for sentence in statement.hypotheses), *extra, *conclusions]
+    if density and any(part.is_call(*OVER_ALL_ROUNDS) for formula in long_run for part in formula.walk()):
+        used |= {"period"}
     used = used - {"eps"} | {"eps0"} if statement.claim.small_step else used
     keys = {key: key for key in KEYS if key in used}
     indexed = {index.domain for part in parts for index in part.indices}
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if kind or size in names or domain in indexed)
     for name in vocabulary.variables:
         if name in names:
-            keys[name if name[1:] in (*keys, *sizes, "regulariser", "start", "density", "eps0") else name[1:]] = name
-    arrays = (name for name in keys.values() if name not in ("start", "density", "t", "eps0"))
+            keys[name if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS) else name[1:]] = name
+    arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
     return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes)
 
@@ -224,6 +230,8 @@ def _read(name: str, key: str, value: Any, wanted: Needs, kind: str, n: int, m: 
         return _payoffs(value, players(kind, n, m), key)
     if name == "eps0":
         return exact.positive(value, key)
+    if name == "period":
+        return exact.count(value, key, 1, MAX_ROUNDS)
     if name == "t":
         return exact.count(value, key, 0, MAX_COUNT)
     shape = tuple({ROWS: n, COLS: m}.get(domain, n + m) for domain in wanted.domains[name])
@@ -254,6 +262,7 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     given = {**fixed, **{names[key]: value for key, value in case.items()}}
     if "density" in wanted.keys and "t" not in statement.names:
         given.setdefault("t", 0)
+    given.setdefault("period", 1)
     if "x" not in given and "x" not in statement.vocabulary.reach(*statement.formulas, *extra):
         # A point could only disprove `injective`.
         wanted = replace(wanted, keys={key: name for key, name in wanted.keys.items() if name not in ("x", "y")})

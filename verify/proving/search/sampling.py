@@ -118,6 +118,7 @@ class Sampler:
         if not keys.keys() & {"density", "start"}:
             return [*ROUNDS, *self._named, 10, 100, 10**4, 10**8]
         timed = "t" in statement.names or statement.setting.scheme.has_memory or self.space.sees_width
+        timed = timed or any(part.is_call("first") for formula in statement.formulas for part in formula.walk())
         return [*ROUNDS, *(t for t in self._named if t > max(ROUNDS))] if timed else [0]
 
     def _counts(self, size: int) -> tuple[int, int, int] | None:

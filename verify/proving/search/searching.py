@@ -11,9 +11,9 @@ from flint import ctx
 
 from verify.claims.evaluation.floats import TIE, VOID
 from verify.claims.evaluation.numbers import TooLargeError, UnsupportedError
-from verify.claims.statement import POINTWISE, Statement
+from verify.claims.statement import LONG_RUN, POINTWISE, Statement
 from verify.exact import count
-from verify.proving.search.cases import specialisations
+from verify.proving.search.cases import needs, specialisations
 from verify.proving.search.judging import (
     PRECISIONS,
     SATISFIES,
@@ -26,7 +26,8 @@ from verify.proving.search.judging import (
 )
 from verify.proving.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scores, count_of, joined, rows
 from verify.proving.search.shrinking import complexity, exact_statuses, first_with, shrunk
-from verify.proving.search.space import Genes, Plan, Space
+from verify.proving.search.space import NO_SAMPLE, Genes, Plan, Space
+from verify.proving.search.traps import confirmed, stand_ins
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
@@ -286,6 +287,21 @@ def _labelled(found: Search, regulariser: str) -> Search:
     return replace(found, **changed) if regulariser else found
 
 
+def _long_run(statement: Statement, **options: Any) -> Search:
+    """Only a counterexample counts: cases that are trapped, or seen in one round, are no fair sample."""
+    try:
+        needs(statement)
+    except UnsupportedError:
+        return Search(unsupported=NO_SAMPLE)
+    drawn = 0
+    for stand_in, lift in stand_ins(statement):
+        found = search(stand_in, **options)
+        drawn += found.drawn
+        if found.counterexample and (case := confirmed(statement, lift(found.counterexample.witness))):
+            return Search(case, example=case, drawn=drawn)
+    return Search(unsupported=NO_SAMPLE, drawn=drawn)
+
+
 def search(
     statement: Statement,
     *,
@@ -300,6 +316,9 @@ def search(
     `samples`; without it, a search that confirms few samples is repeated once.
     `progress` is called with a label, the work done and the whole.
     """
+    if statement.kind == LONG_RUN:
+        effort = effort or (QUICK_EFFORT if samples == 0 else 1.0)
+        return _long_run(statement, seed=seed, samples=0, effort=effort, progress=progress)
     wanted = SAMPLES if samples is None else count(samples, "the number of samples", 0, MAX_SAMPLES)
     may_repeat = wanted > 0 and not effort
     effort = effort or (min(max(1.0, wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)

@@ -15,9 +15,9 @@ from flint import arb, fmpq
 
 from verify.claims.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
 from verify.claims.evaluation.floats import Floats, pair
-from verify.claims.evaluation.numbers import Array
+from verify.claims.evaluation.numbers import Array, UnsupportedError
 from verify.claims.evaluation.scene import Scene
-from verify.claims.statement import Statement
+from verify.claims.statement import LONG_RUN, Statement
 from verify.claims.vocabulary import COLS, ROWS
 from verify.games import random_games
 from verify.language import tree
@@ -37,6 +37,7 @@ GAUGES = ("a_max", "c", "s", "gap_max", "gap_min")
 POINT_LIKE = 1e-40
 #: For a small-step claim: the step at which floats look, and the eps0 on which samples are confirmed.
 SMALL_STEP, EPS0 = 1e-7, 1e-18
+NO_SAMPLE = "no finite run can confirm a claim about the long run"
 _STANDING = {"eps": ["eps > 0"], "delta": ["delta > 0"], "lam": ["lam >= 0", "lam <= 1"]}
 _USUAL_ORDER = ("A", "x", "start", "density", "delta", "eps", "lam")
 
@@ -96,6 +97,8 @@ def _parts(formula: Expr) -> list[Expr]:
 
 class Space:
     def __init__(self, statement: Statement) -> None:
+        if statement.kind == LONG_RUN:
+            raise UnsupportedError(NO_SAMPLE)
         self.statement, self.needs = statement, needs(statement)
         fixed = held(statement)
         names = [name for name in self.needs.keys.values() if name not in ("t", "eps0")]
