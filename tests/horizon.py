@@ -47,7 +47,7 @@ def exact(value):
 def truths(claim, values, n=2, m=2, t=3, extra=()):
     """Of the hypotheses, the conclusions and the extra formulas: 1, -1, or 0 where balls overlap."""
     (statement,) = statements(claim)
-    leaves = {"." + name: exact(value) for name, value in values.items()}
+    leaves = {"." * (name in statement.own) + name: exact(value) for name, value in values.items()}
     leaves["end"] = min(len(values[name.partition("[")[0]]) for name in claim.sequences) - 3
     scene = Horizon(statement, Exact(), n, m, t, leaves)
     groups = statement.hypotheses, statement.conclusions, [statement.sentence(text) for text in extra]

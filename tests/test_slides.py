@@ -76,7 +76,7 @@ def test_the_numbers_in_the_erratum_of_the_regret_bound():
     [
         ("ew-regret-corrected", "norm^2 / 2", "norm^2 / 3"),
         ("ew-2-lock-in", ">= -first(risk)", ">= -first(risk) / 2"),
-        ("gda", "A[1,1] != 0", "A[1,1] >= 0"),
+        ("gda", "first(Ay[i]) != 0", "first(Ay[i]) >= 0"),
         ("ogda-extreme-modes", "3 * high < 1", "3 * high <= 1"),
         ("ogda-mode", "rate2 < r^2 implies", "rate2 <= r^2 implies"),
         ("ogda-3", "r > sqrt(2) / 2", "r >= sqrt(2) / 2"),
@@ -117,7 +117,7 @@ X_INF, Y_INF = START[0] - A @ G @ START[0], START[1] - G @ A @ START[1]
 @pytest.mark.parametrize("factor", [0.95, 1.05])
 def test_ogda_1_speaks_of_real_orbits_and_of_the_rate_that_ogda_gives(eta, factor):
     rate = verify.ogda(A.tolist(), eta).rate
-    values = {"A": A, "U": U, "mu": SIGMA**2, "eta": eta, "r": f"{rate * factor:.3f}", "x_inf": X_INF, "y_inf": Y_INF}
+    values = {"A": A, "U": U[:, [2, 0, 1]], "eps": eta, "r": f"{rate * factor:.3f}", "x_inf": X_INF, "y_inf": Y_INF}
     values |= {"xi": G @ START[0], "zeta": G.T @ START[1], "x_dev": START[0], "y_dev": START[1]}
     values |= sequences(*orbit(A, -A.T, Fraction(eta), START, START, 330))
     extra = ["generic", f"abs(sqrt(rate2) - {rate}) < 1e-12", "converges(scaled)"]
@@ -138,7 +138,7 @@ def test_ogda_3_speaks_of_real_orbits(r, truth):
 def test_gda_speaks_of_real_orbits(name):
     pennies, start = array([[1, -1], [-1, 1]]), array([[0, 1], [1, 0]])
     x, y = orbit(pennies, -pennies.T, Fraction(1, 3), start, start, 20, optimism=0)
-    values = {"A": pennies, "eta": "1/3", "K": 4, "x": x[1:], "y": y[1:]}
+    values = {"A": pennies, "eps": "1/3", "K": 4, "x": x[1:], "y": y[1:]}
     hypotheses, conclusions, _ = truths(builtin_claim(name), values, t=12)
     assert set(hypotheses) == set(conclusions) == {1}
 
@@ -172,5 +172,22 @@ def test_the_lock_in_bound_is_the_one_that_play_uses():
 def test_the_best_step_and_beta_are_those_of_ogda():
     (statement,), result = statements(builtin_claim("ogda-1-optimal")), verify.ogda([[1, 0], [0, 2]])
     for name in ("beta", "best_eta", "best_rate"):
-        value = evaluate(statement, {"mu_min": 1, "mu_max": 4}, name)
+        value = evaluate(statement, {"A": [[1, 0], [0, 2]]}, name)
         assert float(value) == pytest.approx(getattr(result, name), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "game", "eps", "verdict"),
+    [
+        ("gda", "rock-paper-scissors", None, "proved"),
+        ("gda", [[0, 0], [0, 0]], None, "not-applicable"),
+        ("ogda-1", [[0, 0], [0, 0]], None, "not-applicable"),
+        ("ogda-1", [[1, 2, 0], [0, 1, 3]], "0.177", "not-applicable"),
+        ("ogda-1", [[1, 2, 0], [0, 1, 3]], "0.176", "proved"),
+    ],
+)
+def test_a_theorem_on_gradient_methods_takes_a_game_and_a_step(name, game, eps, verdict):
+    outcome = verify.theorem(name, game, eps=eps)
+    assert outcome.verdict == verdict and "mwu" not in outcome.scope
+    if eps and verdict == "proved":
+        assert float(outcome.quantities["rate2"]) == pytest.approx(verify.ogda(game, eps).rate ** 2, rel=1e-12)

@@ -86,6 +86,14 @@ def inhabited(binder: Expr) -> Expr:
     return TRUE
 
 
+def _is_gram(entry: Expr, i: Index, j: Index) -> bool:
+    """Whether the entry is a sum of f[i] * f[j], and so symmetric on its face."""
+    match entry:
+        case Expr("bind", (Expr("*", (left, right)),), "sum", indices) if j not in left.free and i not in indices:
+            return rename(left, {i: j}) == right
+    return False
+
+
 def defined(expr: Expr) -> Expr:
     """The formula that no denominator is 0 and no root, logarithm, minimum, maximum or eigenvalue lacks a value.
 
@@ -111,7 +119,8 @@ def defined(expr: Expr) -> Expr:
             own = node(">=" if b.value > 0 else ">", a, ZERO)
         case "^", (a, b) if b.value < 0:
             own = node("!=", a, ZERO)
-        case "eigenvalue", (Expr(args=(entry,), indices=(i, j)),):  # only these are sure to be real
+        case "eigenvalue", (Expr(args=(entry,), indices=(i, j)),) if not _is_gram(entry, i, j):
+            # Only a symmetric matrix is sure to have real ones.
             own = bind("all", (i, j), node("==", entry, rename(entry, {i: j, j: i})))
         case "everywhere" | "E", (_,) if inner != [TRUE]:
             return call("everywhere", *inner)

@@ -24,7 +24,7 @@ def scope(statement: Statement, sizes: str = "", admissible: bool = True) -> str
         parts = [f"{'all ' * admissible}{kind} games", where]
     else:
         parts = ["real numbers", *([where] if sizes or listed else [])]
-    parts += [f"rule {rule_name(statement)}"] if kind else []
+    parts += [f"rule {rule_name(statement)}"] if kind and statement.names_a_rule else []
     parts += [f"{name.lstrip('.')} = {value}" for name, value in statement.fixed.items()]
     if admissible:
         parts.append(f"all {'other ' * bool(statement.fixed)}values that meet the hypotheses")

@@ -57,7 +57,7 @@ def instance(
         if name[1:] in source.own:
             slots = ",".join(f"i{k}" for k in range(len(domains)))
             same = name[1:] + (f"[{slots}]" if domains else "")
-            if name[1:] not in given and name[1:] not in user.own:
+            if name[1:] not in given and name[1:] not in user.own and (name != ".A" or not user.setting.kind):
                 raise InputError(f"give the meaning of {same} under `where`")
             meanings[name] = meaning(user, *given.pop(name[1:], (same, same)), [sets[d] for d in domains], free)
     for name in given:
