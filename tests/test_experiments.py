@@ -117,7 +117,7 @@ def test_a_stored_witness_is_evaluated_and_not_trusted():
 
 
 def test_gain_and_spread_at_a_known_state():
-    runs = Runs(verify.Game.load("renault-2x3"), 1, None, 2, 10, 0)
+    runs = Runs(verify.Game.load("renault-2x3"), 1, None, 2, 10, 10, 0)
     runs._last = [np.array([[0.5, 0.75], [0.5, 0.25]]), np.array([[0.5, 0], [0.5, 0], [0, 1]])]
     assert runs.gain == pytest.approx([0.5, 0.25]) and runs.spread == pytest.approx([1.5, 0])
 
@@ -160,3 +160,14 @@ def test_an_exported_claim_has_the_same_verdict_and_a_figure(name, tmp_path):
     assert outcome.verdict == builtin_claim(name).expect == json.loads(json.dumps(outcome.to_json()))["verdict"]
     figure = plot_experiment(pickle.loads(pickle.dumps(outcome.details)))
     assert any(axes.lines or axes.collections for axes in figure.get_axes())
+
+
+def test_a_run_is_followed_further_only_where_the_claim_allows_it():
+    def lock_in(claim, **more):
+        experiment = {"procedure": "play", "game": "coordination-2x2", "steps": 10, **more}
+        return verify.check({"variables": ["escape"], "claim": claim, "experiment": experiment})
+
+    assert lock_in("escape <= 1e-9").verdict == "undecided"
+    followed = lock_in("escape <= 1e-9", longest=10_000)
+    assert followed.verdict == "tested" and "up to 10,000 stages" in followed.scope
+    assert lock_in("escape < 0", longest=10_000).verdict == "undecided"

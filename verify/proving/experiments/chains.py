@@ -25,7 +25,7 @@ from verify.simulation.play.command import play
 from verify.simulation.play.kernel import RESOLUTION
 from verify.simulation.work import generator
 
-MAX_RUNS, MAX_STEPS, MAX_PROFILES = 8192, 1_000_000, 10_000
+MAX_RUNS, MAX_STEPS, MAX_PROFILES = 8192, 10**7, 10_000
 #: A run swings when some action's probability is both this close to 0 and this close to 1, in its late stages.
 EDGE = 0.01
 
@@ -39,9 +39,15 @@ class Runs(Batch):
         *("share", "predicted", "error", "block_share", "swing_share"),
     )
 
-    def __init__(self, game: Game, eta: Any, weights: Any, size: int, steps: int, seed: int) -> None:
+    def __init__(self, game: Game, eta: Any, weights: Any, size: int, steps: int, longest: int, seed: int) -> None:
         self.game, self.eta, self.weights, self.size, self.steps, self.seed = game, eta, weights, size, steps, seed
-        self.payoffs = payoff_tensors(game)
+        self.longest, self.payoffs = longest, payoff_tensors(game)
+
+    def longer(self) -> "Runs | None":
+        """A seed gives the same first stages whatever the length."""
+        steps = min(10 * self.steps, self.longest)
+        runs = Runs(self.game, self.eta, self.weights, self.size, steps, self.longest, self.seed)
+        return runs if steps > self.steps else None
 
     def case(self, sample: int) -> dict[str, Any]:
         return {"payoffs": self.game.payoffs, "eta": self.eta, "weights": self.weights, "run": sample + 1}
@@ -70,9 +76,7 @@ class Runs(Batch):
 
     @cached_property
     def _L(self) -> NDArray:
-        """By run and stage of the last tenth. With tied payoffs a run may wander long before it locks in."""
-        last = 10 * self._results[0].times >= 9 * self.steps
-        return np.concatenate([result.L_paths[:, last] for result in self._results])
+        return np.concatenate([result.L_paths[:, self._late] for result in self._results])
 
     @cached_property
     def _chain(self) -> Chain:
@@ -202,11 +206,13 @@ def run(
     weights: Any = None,
     runs: Any = LANES,
     steps: Any = 4000,
+    longest: Any = None,
 ) -> Trial:
     """Each batch of `runs` draws anew the game, the players' steps and the initial weights, as far as none is given."""
     if not isinstance(family, str) or family not in FAMILIES:
         raise InputError(f"the family is {' or '.join(FAMILIES)}, not {excerpt(family)}")
     size, stages = count(runs, "runs", 1, MAX_RUNS), count(steps, "steps", 10, MAX_STEPS)
+    limit = stages if longest is None else count(longest, "longest", stages, MAX_STEPS)
     given = None if game is None else load(game, kind)
     if given and payoff_tensors(given)[0].size > MAX_PROFILES:
         raise InputError(f"an experiment takes games of at most {MAX_PROFILES:,} profiles")
@@ -219,12 +225,14 @@ def run(
             etas = [Fraction(int(rng.integers(4, 21)), 10) / (np.ptp(u) or 1) for u in payoffs]
             start = [rng.integers(1, 5, actions).tolist() for actions in payoffs[0].shape]
             chosen = etas if eta is None else eta, start if weights is None else weights
-            yield Runs(own, *chosen, size, stages, int(rng.integers(2**62)))
+            yield Runs(own, *chosen, size, stages, limit, int(rng.integers(2**62)))
 
     games = game_text(given) if given else f"random {family} games of 2 or 3 players with 2 or 3 actions"
     steps_text = "random steps" if eta is None else f"eta = {as_text(eta)}"
     weights_text = "random initial weights" if weights is None else f"the initial weights {as_text(weights)}"
-    return Trial(f"runs of {stages:,} stages on {games}, with {steps_text} and {weights_text}", batches(), bool(given))
+    scope = f"runs of {stages:,} stages on {games}, with {steps_text} and {weights_text}"
+    scope += f"; a run that broke the claim was followed for up to {limit:,} stages" * (limit > stages)
+    return Trial(scope, batches(), bool(given))
 
 
 PROCEDURES = {"play": Procedure(run, Runs)}

@@ -30,6 +30,10 @@ class Batch(ABC):
     def illustration(self, sample: int) -> Callable[[], Result]:
         """A call of a command, whose result shows the sample."""
 
+    def longer(self) -> "Batch | None":
+        """The same samples, followed further, if the claim speaks of their limit and allows that."""
+        return None
+
 
 class Trial(NamedTuple):
     #: What the samples are drawn from, in words.

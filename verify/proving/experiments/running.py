@@ -125,12 +125,15 @@ class _Tally:
                 self.unmet = self.gate.hypotheses[position[0]]
                 return
         status, position = _statuses(self.statement, batch)
+        if not self.example and (status == SATISFIES).any():
+            self.example = batch, int((status == SATISFIES).argmax())
+        while (again := status == VIOLATES).any() and (longer := batch.longer()):
+            batch = longer
+            status[again], position[again] = (later[again] for later in _statuses(self.statement, batch))
         self.confirmed += int((status == SATISFIES).sum())
         self.unclear += int(((status == UNCLEAR) | (status == UNDEFINED)).sum())
         if (failing := np.flatnonzero(status == VIOLATES)).size:
             self.example, self.broken = (batch, int(failing[0])), self.sentences[position[failing[0]]]
-        elif not self.example and (status == SATISFIES).any():
-            self.example = batch, int((status == SATISFIES).argmax())
 
     def take(self, trial: Trial, wanted: int) -> None:
         patience = 1 if trial.one_game else PATIENCE
