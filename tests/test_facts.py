@@ -78,6 +78,12 @@ def skew_part(rng, kind):
     return {"M": P @ P.T + K - K.T - np.eye(len(K), dtype=int) * Fraction(9, 10)}
 
 
+def regular(rng, kind):
+    """An odd diagonal over even entries makes the determinant odd."""
+    M = 12 * square(rng)
+    return {"M": (M + np.eye(len(M), dtype=int)) / rng.choice([1, 100])}
+
+
 def determinant_lemma(rng, kind):
     M = square(rng)
     return {"M": M, **dict(zip("uvw", matrix(rng, 3, len(M)), strict=True))}
@@ -138,6 +144,7 @@ WITNESSED = {
     "sylvester": (sylvester, 30, [("(k == l) +", "(k == l) -")]),
     "skew-minors": (lambda rng, kind: {"K": (M := square(rng)) - M.T}, 40, [("/ 2", "/ 1.99")]),
     "skew-part": (skew_part, 40, [(">=", "<=")]),
+    "hadamard-inequality": (regular, 40, [("> 0", "> 1"), ("2 * log", "3 * log")]),
     "determinant-lemma": (determinant_lemma, 30, [("u[i] + v[i]", "u[i] - v[i]")]),
     "singular": (singular, 30, [("det(M[i,j]", "det(M[i,j] + (i == j)")]),
     "spectral": (spectral, 40, [("mu[k]", "abs(mu[k])"), ("S[i,j]^2", "S[i,i]^2"), ("1 + mu", "1 + mu[k]^2 + mu")]),
@@ -151,6 +158,11 @@ WITNESSED = {
         lambda rng, kind: {"a": number(rng), "b": number(rng)},
         80,
         [("> 0", "> 1/20"), ("a - b", "b - a")],
+    ),
+    "exp-taylor": (
+        lambda rng, kind: {"a": number(rng) / rng.choice([1, 10])},
+        80,
+        [("/ 6", "/ 5"), ("a <= 0 implies ", ""), ("/ 8", "/ 24")],
     ),
     "exp-laws": (
         lambda rng, kind: {"a": number(rng), "b": number(rng)},

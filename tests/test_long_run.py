@@ -120,3 +120,16 @@ def test_the_search_finds_a_trap(game):
 )
 def test_verdicts(table, verdict):
     assert verify.check(table).verdict == verdict
+
+
+def test_a_witness_keeps_its_period_only_if_the_box_is_trapped():
+    (statement,) = statements(from_table({**ONE, "assume": "not always(mass == 0)", "claim": "always(mass < 1)"}))
+    case = {"density": [box([0, 0])], "eps": "1/2", "delta": "1/4"}
+    trapped, free = (judge(statement, {"A": A, **case}) for A in (ATTRACTING, REPELLING))
+    assert trapped.status == free.status == "violates"
+    assert trapped.witness["period"] == 1 and "period" not in free.witness
+
+
+@pytest.mark.parametrize("game", [None, [[0, 1], [1, 0]]])
+def test_a_trap_says_nothing_of_the_cumulative_payoffs(game):
+    assert verify.check({**ONE, "claim": "limit(E(p[1])) > 0"}, game).verdict == "undecided"

@@ -135,6 +135,13 @@ def test_a_hypothesis_is_called_needed_only_with_a_witness_that_works():
     assert witnesses.needed_hypotheses(good) and not witnesses.needed_hypotheses(bad)
 
 
+@pytest.mark.parametrize("name", ["period", "start"])
+def test_a_variable_may_have_the_name_of_a_key_of_witnesses(name, tmp_path):
+    file = claim_file(tmp_path / "mine.toml", {"variables": [name], "claim": f"{name} <= 0"})
+    verify.report([file], out=tmp_path / "site")
+    assert "Witness" in (tmp_path / "site" / "mine.html").read_text(encoding="utf-8")
+
+
 def test_users_text_stays_text_and_their_ids_stay_in_the_folder(tmp_path):
     files = [
         claim_file(tmp_path / f"{k}.toml", SCALAR | {"id": id, "title": TITLE, "about": TITLE, "source": TITLE})

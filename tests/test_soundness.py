@@ -2,6 +2,7 @@
 
 import pytest
 
+import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.errors import InputError
@@ -87,3 +88,13 @@ def test_steps_that_reach_a_contradiction_prove_nothing():
 def test_a_proof_says_when_no_case_met_the_hypotheses():
     outcome = ask(from_table({**ONE, "small_step": True, "assume": "eps >= 1", "claim": "eps >= 1/2"}))
     assert any("true of nothing" in note for note in outcome.notes)
+
+
+def test_an_index_that_hides_the_matrix_s_own_makes_no_gram_matrix():
+    claim = "eigenvalue(k, matrix(sum(v[i] * v[j] for j in rows) for i in rows for j in rows))^2 >= 0"
+    assert verify.check({"variables": ["v[rows]"], "claim": claim}).undefined_at
+
+
+@pytest.mark.parametrize(("claim", "named"), [("W[a] == 1", True), ("diff(W[a], p[b]) == 0", True), ("c >= 0", False)])
+def test_the_scope_names_the_rule_unless_the_claim_is_about_the_game_alone(claim, named):
+    assert ("rule mwu" in verify.check({"game": "one-population", "claim": claim}).scope) == named

@@ -20,7 +20,7 @@ from verify.proving.tuning import simplest
 
 GROWTH = {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"]}
 #: True, and beyond both the kernel and polynomials.
-COSH = {"variables": ["a"], "assume": "abs(a) <= 1", "claim": "exp(a) + exp(-a) <= 2 * exp(a^2 / 2)"}
+COSH = {"variables": ["a"], "assume": "abs(a) <= 10", "claim": "exp(a) + exp(-a) <= 2 * exp(a^2 / 2)"}
 TENFOLD = [[1, 10, -10], [-10, 1, 10], [10, -10, 1]]
 
 
@@ -263,3 +263,21 @@ def test_two_and_three_players():
     )
     three = verify.game(verify.Game.from_payoffs([[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]] * 3))
     assert (three.c, three.s, three.theorems) == (None, None, ())
+
+
+@pytest.mark.parametrize(
+    ("table", "true", "false"),
+    [
+        ({"game": "zero-sum"}, "dh <= eps^2", "dh <= eps^2 * 0.999"),
+        ({"game": "one-population", "assume": "eps <= 1/2"}, "abs(dh) <= 3 * eps", "abs(dh) <= eps"),
+        ({"game": "zero-sum", "rule": "omwu-surrogate"}, "d2 <= -x_min^2 * c^2", "d2 <= -1.001 * x_min^2 * c^2"),
+        ({"variables": ["u"], "assume": "u <= 1"}, "exp(u) <= 1 + u + u^2", "exp(u) <= 1 + u + 0.7 * u^2"),
+        (
+            {"game": "one-population", "assume": ["gap_min > 0", "bounded", "eps <= 1/4"]},
+            "infinitely_often(mass <= 1/2)",
+            "always(mass <= 1/2)",
+        ),
+    ],
+)
+def test_a_claim_without_steps_is_proved_and_its_false_neighbour_refuted(table, true, false):
+    assert [verify.check({**table, "claim": claim}).verdict for claim in (true, false)] == ["proved", "refuted"]

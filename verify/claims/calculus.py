@@ -89,8 +89,8 @@ def inhabited(binder: Expr) -> Expr:
 def _is_gram(entry: Expr, i: Index, j: Index) -> bool:
     """Whether the entry is a sum of f[i] * f[j], and so symmetric on its face."""
     match entry:
-        case Expr("bind", (Expr("*", (left, right)),), "sum", indices) if j not in left.free and i not in indices:
-            return rename(left, {i: j}) == right
+        case Expr("bind", (Expr("*", (left, right)),), "sum", indices) if not {i, j} & set(indices):
+            return j not in left.free and rename(left, {i: j}) == right
     return False
 
 

@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from verify.claims.claim import Claim
-from verify.claims.quantities import NO_GAME
+from verify.claims.quantities import NO_GAME, QUANTITIES
 from verify.claims.resolving import Reader
 from verify.claims.vocabulary import OVER_ALL_ROUNDS, Setting, Vocabulary
 from verify.dynamics.rules import Rule, rule_from
@@ -79,9 +79,13 @@ class Statement:
     @cached_property
     def names_a_rule(self) -> bool:
         """False if the statement speaks only of the game and of its own variables, whose rounds are its own too."""
-        builtin = [self.vocabulary[name] for name in self.names if name[0] != "." and name != "t"]
-        moving = any(quantity.varies & {"point", "time"} or quantity.entry.is_formula for quantity in builtin)
-        return moving or any(part.is_call("E") for formula in self.formulas for part in formula.walk())
+        texts = (*(sentence.text for sentence in (*self.hypotheses, *self.conclusions)), *self.claim.define.values())
+        written = [part for text in texts for part in parse(text).walk()]
+        names = {part.name for part in written if part.op == "name"} - self.own.keys() - {"t"}
+        return any(part.is_call("E") for part in written) or any(
+            quantity.varies & {"point", "time"} or quantity.entry.is_formula or quantity.entry not in QUANTITIES
+            for quantity in filter(None, map(self.vocabulary.get, names))
+        )
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
         least = self.claim.sizes[0] if self.claim.sizes else 2

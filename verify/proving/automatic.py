@@ -9,7 +9,8 @@ from verify.claims.claim import Step
 from verify.claims.statement import SCALAR, Sentence, Statement
 from verify.errors import InputError
 from verify.language import tree
-from verify.language.tree import Expr
+from verify.language.printing import to_text
+from verify.language.tree import Expr, Template
 from verify.proving import suggestions
 from verify.proving.kernel.arithmetic import Effort
 from verify.proving.kernel.checking import check_proof
@@ -36,10 +37,51 @@ def find_proof(statement: Statement) -> Proof | None:
     steps: list[Step] = []
     for conclusion in statement.conclusions:
         found = _Search(statement, conclusion, f"{len(steps)}.").steps()
-        if found is None:
+        if found is None and (found := _through_volume(statement, conclusion, f"{len(steps)}.")) is None:
             return None
         steps += found
     return _complete(statement, steps)
+
+
+def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:
+    """The formula as bounds dh >= b and dh <= b, or none if it has another form."""
+    dh, bounds = tree.name("dh"), []
+    for part in tree.conjuncts(formula):
+        if part.op not in ("<=", ">=", "=="):
+            return []
+        small, large = part.args[::-1] if part.op == ">=" else part.args
+        if part.op == "==" and small == dh:
+            bounds += [("<=", large), (">=", large)]
+        elif dh in (small, large):
+            bounds.append(("<=", large) if small == dh else (">=", small))
+        elif small == tree.call("abs", dh):
+            bounds += [("<=", large), (">=", tree.node("neg", large))]
+        else:
+            return []
+    return bounds
+
+
+def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> list[Step] | None:
+    """A bound on dh that is affine in lam, from bounds on log det J: its value at 1 in S1, and at 0 everywhere."""
+    varies, bounds = statement.vocabulary.varies, _bounds_on_dh(conclusion.formula)
+    if not bounds or {"det", "x_min"} & statement.own.keys() or any("time" in varies(b) for _, b in bounds):
+        return None
+    texts, closing = ["det > 0"], [Step(by="fact", use="hadamard")]
+    for relation, bound in bounds:
+        inside, outside = (to_text(tree.substitute(bound, {"lam": Template((), end)})) for end in (tree.ONE, tree.ZERO))
+        texts.append(f"det > 0 and log(det) {relation} {outside}")
+        texts += [f"x_min >= delta implies det > 0 and log(det) {relation} {inside}"] * (inside != outside)
+        lemma = "entropy-gain" if relation == ">=" else "entropy-loss"
+        where = {"inside": inside, "outside": outside, **suggestions.spare_parameters(statement)}
+        closing.append(Step(by="lemma", use=lemma, where=where))
+    timeless = tuple(sentence for sentence in statement.hypotheses if "time" not in varies(sentence.formula))
+    steps: list[Step] = []
+    for goal in map(statement.sentence, texts):
+        pointwise = replace(statement, hypotheses=timeless, conclusions=(goal,))
+        if (found := _Search(pointwise, goal, f"{prefix}{len(steps)}.").steps()) is None:
+            return None
+        steps += found
+    return [*steps, *closing]
 
 
 def contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:

@@ -10,7 +10,16 @@ from itertools import permutations
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
 from verify.claims.quantities import NO_GAME
-from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, SCALAR, Sentence, Statement, in_setting
+from verify.claims.statement import (
+    ANY_REGULARISER,
+    ENTROPY,
+    LONG_RUN,
+    POINTWISE,
+    SCALAR,
+    Sentence,
+    Statement,
+    in_setting,
+)
 from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
 from verify.dynamics.rules import rule_from
@@ -115,6 +124,19 @@ def _premises(conclusion: Sentence) -> Expr:
     return tree.conjunction(premise for premise in tree.peeled(body)[0] if not premise.free)
 
 
+def spare_parameters(statement: Statement) -> dict[str, str]:
+    """Values that meet the standing hypotheses of a lemma about dh, for the parameters that the claim does not use."""
+    values = {"delta": "1 / (n + m)", "lam": "mass" if "mass" in statement.names else "0"}
+    return {name: value for name, value in values.items() if name not in statement.names}
+
+
+def _levels(statement: Statement) -> Iterator[str]:
+    """What the conclusions compare the probability of S1 with."""
+    for part in (part for sentence in statement.conclusions for part in sentence.formula.walk()):
+        if part.op in COMPARISONS and tree.name("mass") in part.args:
+            yield from (to_text(side) for side in part.args if side not in (tree.name("mass"), tree.name("lam")))
+
+
 def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, str]]:
     """Values for a lemma's variables: the claim's own of the same names, or the least weight in S1 for omega."""
     regulariser = statement.setting.regulariser
@@ -122,8 +144,9 @@ def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, str
         margin = "delta" if "delta" in statement.names else "x_min"
         yield {"omega": to_text(from_sympy(regulariser.weight, {u: tree.name(margin)}))}
     elif all(name[1:] in statement.own for name in source.vocabulary.variables):
-        unused = {"delta": "1 / (n + m)", "lam": "mass" if "mass" in statement.names else "0"}
-        yield {name: value for name, value in unused.items() if source.kind == ENTROPY and name not in statement.names}
+        yield spare_parameters(statement) if source.kind == ENTROPY else {}
+        if source.kind == LONG_RUN and "lam" in source.names:
+            yield from ({"lam": level} for level in _levels(statement))
 
 
 def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
@@ -162,6 +185,7 @@ def for_functions(statement: Statement, formulas: Iterable[Expr], fine: bool) ->
         uses = [(f"{function}-tangent", {"a": a, "b": b}) for a, b in permutations([base, *arguments], 2)]
         uses = [use for use in uses if fine or base in use[1].values()]
         uses += [("log-taylor", {"a": f"{a} - 1"}) for a in arguments if fine and function == "log"]
+        uses += [("exp-taylor", {"a": a}) for a in arguments if fine and function == "exp"]
         for name, where in uses:
             for use in _use(statement, restated(facts()[name], statement), where, tree.TRUE, "fact"):
                 formula = tree.implication(use.premise, use.formula)

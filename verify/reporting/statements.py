@@ -90,7 +90,7 @@ def assignment(statement: Statement, name: str, value: Any, rounded: bool = Fals
     special = {"eps_max": r"\varepsilon_{\max}", "scale": "M"}
     special |= {} if statement.claim.experiment else {"start": "p^0"}
     special |= {"eps_rescaled": r"M \varepsilon", "eps_max_rescaled": r"M \varepsilon_{\max}"}
-    left = special[name] if name in special and name not in statement.own else statement.latex(name)
+    left = special[name] if name in special and name not in statement.own else statement.latex(name.lstrip("."))
     return equation(left, _floats(value) if rounded else value)
 
 

@@ -184,9 +184,10 @@ def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgemen
         if status != UNDEFINED
     ]
     slack, sides, sentence = min(found, key=lambda f: arb(f[0]).mid(), default=(None, {}, sentences[position]))
+    unshown = "period" in scene.leaves and not scene.cycle  # a period in a judgement says that the box is trapped
     return Judgement(
         status,
-        case.witness,
+        {key: value for key, value in case.witness.items() if not (unshown and key == "period")},
         sentence if assumed else None,
         None if assumed else sentence,
         _written(scene, case.witness) | sides,

@@ -86,7 +86,7 @@ def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
         return tuple(replace(sentence, formula=_at_rest(statement, sentence.formula)) for sentence in sentences)
 
     still = replace(statement, hypotheses=resting(statement.hypotheses), conclusions=resting(statement.conclusions))
-    if {"h", "radius", "t"} & set(still.names):
+    if {"h", "p", "radius", "t"} & set(still.names):
         return
     clear = ["x_min > 0", *["x_min != delta"] * ("mass" in statement.names)]  # the box must not straddle a border
     # Two players' Jacobian has the trace of the identity, so no interior point attracts.
