@@ -17,7 +17,7 @@ from verify.games.game import game_kind
 MAX_BYTES = 200_000
 MAX_ITEMS = 200
 MAX_SIZE = 1000
-STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "orbit", "point", "prose")
+STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "orbit", "point", "small", "prose")
 
 #: What pasting from a page or a word processor brings into a file.
 _SLIPS = {

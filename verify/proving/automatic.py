@@ -34,13 +34,28 @@ def find_proof(statement: Statement) -> Proof | None:
     for similar in suggestions.similar_claims(statement):
         if proof := _complete(replace(statement, claim=replace(statement.claim, let=similar.let)), similar.steps):
             return proof
+    limits = _step_limits(statement) if statement.claim.small_step else []
+    assumed = tuple(statement.sentence(limit.show) for limit in limits)
+    narrowed = replace(statement, hypotheses=(*statement.hypotheses, *assumed))
+    narrowed = replace(narrowed, claim=replace(statement.claim, small_step=False))
     steps: list[Step] = []
     for conclusion in statement.conclusions:
-        found = _Search(statement, conclusion, f"{len(steps)}.").steps()
-        if found is None and (found := _through_volume(statement, conclusion, f"{len(steps)}.")) is None:
+        found = _Search(narrowed, conclusion, f"{len(steps)}.").steps()
+        if found is None and (found := _through_volume(narrowed, conclusion, f"{len(steps)}.")) is None:
             return None
         steps += found
-    return _complete(statement, steps)
+    names = tuple(limit.name for limit in limits)
+    return _complete(
+        statement,
+        [*limits, *(step if step.using is None else replace(step, using=(*step.using, *names)) for step in steps)],
+    )
+
+
+def _step_limits(statement: Statement) -> list[Step]:
+    """Those of the usual bounds on a small step that the kernel accepts."""
+    texts = dict.fromkeys(suggestions.step_limits(statement))
+    steps = (Step(f"eps <= {text}", "small", name=f"small {k}", using=()) for k, text in enumerate(texts))
+    return [step for step in steps if _complete(replace(statement, conclusions=()), [step])]
 
 
 def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:
@@ -66,9 +81,12 @@ def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> 
     varies, bounds = statement.vocabulary.varies, _bounds_on_dh(conclusion.formula)
     if not bounds or {"det", "x_min"} & statement.own.keys() or any("time" in varies(b) for _, b in bounds):
         return None
+    all_in_s1 = _complete(replace(statement, conclusions=(statement.sentence("lam == 1"),)), [])
     texts, closing = ["det > 0"], [Step(by="fact", use="hadamard")]
     for relation, bound in bounds:
         inside, outside = (to_text(tree.substitute(bound, {"lam": Template((), end)})) for end in (tree.ONE, tree.ZERO))
+        if all_in_s1:  # then any bound will do outside
+            outside = f"min({inside}, -1)" if relation == ">=" else f"max({inside}, 1)"
         texts.append(f"det > 0 and log(det) {relation} {outside}")
         texts += [f"x_min >= delta implies det > 0 and log(det) {relation} {inside}"] * (inside != outside)
         lemma = "entropy-gain" if relation == ">=" else "entropy-loss"

@@ -220,3 +220,14 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
             for relation in ("<=", ">="):
                 formula = tree.closure(tree.implication(local, node(relation, total, other)))
                 yield Suggestion(Step(to_text(formula), "termwise"), formula)
+
+
+def step_limits(statement: Statement) -> Iterator[str]:
+    """Steps below which a leading term outweighs the remainder, should that term be positive."""
+    if not statement.setting.kind:
+        yield "1/1000"
+        return
+    yield "1 / (100 * size)"
+    share = "delta^2" + " * lam" * ("lam" in statement.names)
+    for leading, order in (("c^2", 3), ("s", 2), ("(-gap_max)", 2)) if "delta" in statement.names else ():
+        yield f"{share} * {leading} / (1000 * size^{order})"

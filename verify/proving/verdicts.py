@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.claims.statement import LONG_RUN, Statement
+from verify.claims.statement import LONG_RUN, STANDING, Statement
 from verify.errors import InputError
 from verify.proving import scopes
 from verify.proving.automatic import contradiction, find_proof
@@ -293,6 +293,13 @@ class Inquiry:
         steps = enumerate(self.own_proof.steps if self.own_proof else (), 1)
         return next((f"step {number} is open: {step.open}" for number, step in steps if not step.checked), "")
 
+    def _may_lack_small_steps(self, proof: Proof) -> bool:
+        """A hypothesis such as c <= eps fails at every small enough step, and then a limit on it proves anything."""
+        varies = self.statement.vocabulary.varies
+        on_step = any(h.origin != STANDING and "eps" in varies(h.formula) for h in self.statement.hypotheses)
+        limited = any(step.rule == "small" for step in proof.steps)
+        return limited and on_step and not (self.search and self.search.example)
+
     def proved(self) -> Finding | None:
         self.proof = proof = self.own_proof
         method = "proof"
@@ -314,6 +321,9 @@ class Inquiry:
                 self.checks.append(Check("automatic proof", "from the proved claims", "none found"))
                 return None
             method = "automatic proof"
+        if self._may_lack_small_steps(proof):
+            self.checks.append(Check(method, "small steps", "no case is known to meet the hypotheses at all of them"))
+            return None
         self.proof = proof
         general = not any(method != "proof" or name.startswith(".") for name in self.statement.fixed)
         covers = "all sizes, games and parameters" if general else "all sizes and games, at the given values"
@@ -393,6 +403,8 @@ class Inquiry:
             return "the claim is false for other games, as its stored witness shows"
         if not self.options.prove:
             return "only this game was examined"
+        if self.own_proof and self.own_proof.complete:
+            return "its proof takes the step smaller than the hypotheses may allow"
         if self.own_proof:
             return (
                 self._open_step() or f"its proof uses lemmas that are not proved: {', '.join(self.own_proof.unproved)}"

@@ -23,6 +23,7 @@ _RULES = {
     "identity": "As an identity of normal forms",
     "termwise": "Term by term",
     "induction": "By induction on the round",
+    "small": "The step may be taken so small that",
     "orbit": "By induction along the orbit",
     "point": "At a chosen point",
     "prose": "In prose",

@@ -48,6 +48,8 @@ class Germ:
         return Germ(a.low, [p + q for p, q in columns], self.steps)
 
     def __mul__(self, other: Any) -> Germ:
+        if type(other) is fmpq:
+            return Germ(self.low, [ZERO if other == 0 else term * other for term in self.terms], self.steps)
         other = self._lifted(other)
         terms = [ZERO] * (len(self.terms) + len(other.terms) - 1)
         for i, p in enumerate(self.terms):
@@ -146,20 +148,24 @@ class Germs(Exact):
     def matmul(self, a: Array, b: Array) -> Array:
         return a @ b
 
-    def _eliminated(self, a: Array) -> tuple[Array, Array]:
-        """The determinant of the left square, and the rest solved by it. Near the identity no pivot is 0."""
-        size, det = a.shape[-2], self.constant(1).reshape(())
-        for i in range(size):
-            det, row = det * a[..., i, i], self.div(a[..., i : i + 1, :], a[..., i : i + 1, i : i + 1])
-            a = a - a[..., i : i + 1] * row
-            a[..., i : i + 1, :] = row
-        return det, a[..., size:]
-
     def det(self, a: Array) -> Array:
-        return self._eliminated(a)[0] if any(isinstance(entry, Germ) for entry in a.flat) else super().det(a)
+        """By elimination. Near the identity no pivot is 0."""
+        if not any(isinstance(entry, Germ) for entry in a.flat):
+            return super().det(a)
+        det = a[..., 0, 0]
+        while a.shape[-1] > 1:
+            a = a[..., 1:, 1:] - a[..., 1:, :1] * self.div(a[..., :1, 1:], a[..., :1, :1])
+            det = det * a[..., 0, 0]
+        return det
 
     def inverse(self, a: Array) -> Array:
-        return self._eliminated(np.concatenate(np.broadcast_arrays(a, self.identity(a.shape[-1])), axis=-1))[1]
+        size = a.shape[-1]
+        a = np.concatenate(np.broadcast_arrays(a, self.identity(size)), axis=-1)
+        for i in range(size):
+            row = self.div(a[..., i : i + 1, :], a[..., i : i + 1, i : i + 1])
+            a = a - a[..., i : i + 1] * row
+            a[..., i : i + 1, :] = row
+        return a[..., size:]
 
     def floats(self, a: Array) -> Array:
         return super().floats(each(lambda x: (ZERO if x.low else x.terms[0]) if isinstance(x, Germ) else x, a))

@@ -114,6 +114,10 @@ class _Checker:
             return goal, partial(rules.at_point, context, goal, point)
         if step.where:
             raise InputError("`where` belongs to a fact, a lemma or a point")
+        if step.by == "small":
+            if not self.statement.claim.small_step:
+                raise InputError("the rule small belongs to a claim with small_step = true")
+            return goal, partial(rules.small_enough, context, goal)
         if step.by in ("induction", "orbit"):
             return goal, partial(rules.induction if step.by == "induction" else rules.along_orbit, context, goal)
         close = {"identity": rules.identity, "termwise": rules.termwise}.get(step.by)

@@ -69,6 +69,15 @@ def along_orbit(context: Context, formula: Expr) -> None:
     context.prove(formula)
 
 
+def small_enough(context: Context, goal: Expr) -> None:
+    """For a claim about all small enough steps: eps <= K may be assumed, if K is a positive constant of the case."""
+    if goal.op != "<=" or goal.args[0] != tree.name("eps"):
+        raise Open(f"this rule gives eps <= K, and not {to_text(goal)}")
+    if moving := context.vocabulary.varies(goal.args[1]) & {"eps", "point", "time"}:
+        raise Open(f"the limit of a small step may not vary with {min(moving)}")
+    context.prove(node(">", goal.args[1], tree.ZERO))
+
+
 def at_point(context: Context, goal: Expr, point: Mapping[str, Template]) -> None:
     """What holds everywhere holds at a given point of the simplex."""
     vocabulary = context.vocabulary

@@ -89,7 +89,7 @@ class Sampler:
     def exact_cost(self, plan: Plan) -> int:
         """Exact numbers grow longer with the size, and a germ holds many of them."""
         growth = max(1, (plan.n + plan.m) // 16) if self.statement.setting.kind else 1
-        return self.cost(plan) * growth * (25 if self.statement.claim.small_step else 1)
+        return self.cost(plan) * growth * (7 if self.statement.claim.small_step else 1)
 
     def overhead(self, plan: Plan) -> int:
         """The cost of a batch of no samples, in the same unit."""

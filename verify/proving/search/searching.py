@@ -220,7 +220,9 @@ class _Run:
         if self.effort < 0.2:
             merged = sorted(merged, key=lambda batch: batch.scores.objective.min())[:2]
         queues = [self._by_doubt(batch.scores.margin, rng) for batch in merged]
-        thrift = [1 / cost(batch.plan) for batch in merged]
+        # A germ is so dear that, after one look at each size, only the smallest cases can make up the number.
+        dear = self.statement.claim.small_step
+        thrift = [cost(batch.plan) ** (-4.0 if dear else -1.0) for batch in merged]
         spent, share = 0.0, budget / 5 / max(1, len(merged))
         for turn in range(1000):
             for i, batch in enumerate(merged):
@@ -228,8 +230,11 @@ class _Run:
                 if spent > budget or (turn and (enough or not self.confirmed)) or not any(map(len, queues)):
                     return
                 # Cheap cases are checked beyond the need, since a tie in floats may hide a violation.
-                most = max(int(samples * (1 + turn + 3 * (cost(batch.plan) < 200)) * thrift[i] / sum(thrift)), 2)
-                width = max(1, min(most, int(share / cost(batch.plan))))
+                most = int(samples * (1 + turn + 3 * (cost(batch.plan) < 200)) * thrift[i] / sum(thrift))
+                if dear and turn:
+                    width = min(most, samples // 10)
+                else:
+                    width = max(1, min(max(most, 2), int(share / cost(batch.plan))))
                 picks, queues[i] = queues[i][:width], queues[i][width:]
                 if len(picks):
                     self._check(batch, picks)
