@@ -293,12 +293,12 @@ class Inquiry:
         steps = enumerate(self.own_proof.steps if self.own_proof else (), 1)
         return next((f"step {number} is open: {step.open}" for number, step in steps if not step.checked), "")
 
-    def _may_lack_small_steps(self, proof: Proof) -> bool:
+    @property
+    def _may_lack_small_steps(self) -> bool:
         """A hypothesis such as c <= eps fails at every small enough step, and then a limit on it proves anything."""
         varies = self.statement.vocabulary.varies
         on_step = any(h.origin != STANDING and "eps" in varies(h.formula) for h in self.statement.hypotheses)
-        limited = any(step.rule == "small" for step in proof.steps)
-        return limited and on_step and not (self.search and self.search.example)
+        return self.claim.small_step and on_step and not (self.search and self.search.example)
 
     def proved(self) -> Finding | None:
         self.proof = proof = self.own_proof
@@ -321,7 +321,7 @@ class Inquiry:
                 self.checks.append(Check("automatic proof", "from the proved claims", "none found"))
                 return None
             method = "automatic proof"
-        if self._may_lack_small_steps(proof):
+        if self._may_lack_small_steps and any(step.rule == "small" for step in proof.steps):
             self.checks.append(Check(method, "small steps", "no case is known to meet the hypotheses at all of them"))
             return None
         self.proof = proof
@@ -343,7 +343,7 @@ class Inquiry:
 
     def _for_game(self) -> Finding | None:
         """One game on its whole region. This is the place for any further way to certify one game."""
-        if not self.statement.game or self.has_prose:
+        if not self.statement.game or self.has_prose or self._may_lack_small_steps:
             return None
         return self._by_bounds() or self._exactly()
 
