@@ -1,7 +1,7 @@
 """Mutates every proved claim and its proof, and counts what becomes of the mutants that are false.
 
 A mutant is false when a search with another seed and several times the default budget finds a witness, which the
-judge confirms exactly. Claims about the long run have no witnesses, so their mutants are left out.
+judge confirms exactly. Few claims about the long run have a witness, so their mutants are left out.
 """
 
 import argparse

@@ -171,3 +171,9 @@ def test_a_run_is_followed_further_only_where_the_claim_allows_it():
     followed = lock_in("escape <= 1e-9", longest=10_000)
     assert followed.verdict == "tested" and "up to 10,000 stages" in followed.scope
     assert lock_in("escape < 0", longest=10_000).verdict == "undecided"
+
+
+def test_following_runs_further_does_not_select_those_that_agree():
+    experiment = {"procedure": "play", "game": "coordination-2x2", "eta": "1/10", "steps": 100, "longest": 100_000}
+    table = {"variables": ["movement"], "assume": "movement >= 0.01", "claim": "movement >= 0.6"}
+    assert verify.check({**table, "experiment": experiment}).verdict == "undecided"

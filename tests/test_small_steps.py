@@ -7,7 +7,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.errors import InputError
 from verify.proving.kernel.checking import check_proof
-from verify.proving.search import SAMPLES, search
+from verify.proving.search import SAMPLES, judge, search
 
 S1 = "x_min >= delta"
 
@@ -68,3 +68,22 @@ def test_a_true_claim_gets_enough_samples():
 def test_hypotheses_that_no_small_step_meets_prove_nothing(game, steps):
     table = {"game": "zero-sum", "assume": ["0 < c <= eps", S1], "claim": "det < 1", "small_step": True, "step": steps}
     assert verify.check(table, game).verdict in ("undecided", "not-applicable")
+
+
+def test_a_proof_for_every_step_does_not_excuse_them():
+    table = {"game": "zero-sum", "assume": "eps >= 1", "claim": "eps >= 1/2", "small_step": True}
+    assert verify.check(table, "matching-pennies").verdict == "undecided"
+
+
+def test_a_variable_cannot_follow_the_step():
+    table = {"game": "zero-sum", "variables": ["g"], "assume": "g == eps * c", "claim": "c == 0", "small_step": True}
+    with pytest.raises(InputError, match="define"):
+        verify.check(table)
+
+
+@pytest.mark.parametrize("relation", ["< 0", "== 0"])
+def test_a_pivot_of_0_decides_nothing(relation):
+    """The matrix is [[0, 1], [1, 1 + eps]]."""
+    claim = f"det(min((i != j) + 2 * (i == 2) * (j == 2), 1 + eps) for i in rows for j in rows) {relation}"
+    (statement,) = statements(from_table({"claim": claim, "small_step": True}))
+    assert judge(statement, {"n": 2, "eps0": "1/10"}).status == "unclear"

@@ -281,3 +281,9 @@ def test_two_and_three_players():
 )
 def test_a_claim_without_steps_is_proved_and_its_false_neighbour_refuted(table, true, false):
     assert [verify.check({**table, "claim": claim}).verdict for claim in (true, false)] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize("small_step", [False, True])
+def test_a_claim_may_hide_a_name_that_the_automatic_prover_would_write(small_step):
+    table = {"game": "zero-sum", "define": {"delta[j]": "A[j,1]", "size[j]": "A[j,2]"}, "claim": "dh >= -1 - lam"}
+    assert verify.check({**table, "small_step": small_step}, samples=10).verdict in ("proved", "undecided")

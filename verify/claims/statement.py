@@ -189,6 +189,13 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
         for sentence in (*read.hypotheses, *read.conclusions):
             if "point" in vocabulary.varies(sentence.formula):
                 raise InputError(f"{excerpt(sentence.text)} speaks of one point, but dh belongs to a whole density")
+    for sentence in read.hypotheses if claim.small_step else ():
+        for varies in (vocabulary.varies(part) for part in sentence.formula.walk() if part.op == "=="):
+            if "eps" in varies and varies & variables.keys():
+                raise InputError(
+                    f"{excerpt(sentence.text)} ties a variable to the step, but a small-step claim keeps its variables "
+                    "fixed as the step shrinks; write it under [define]"
+                )
     standing = [read.sentence(text, STANDING) for text in _standing(read)]
     new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
     return replace(read, hypotheses=(*stated, *new))

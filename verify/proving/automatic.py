@@ -1,6 +1,7 @@
 """Looks for a proof of a claim that has none. It only proposes steps: the kernel checks them like any others."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
@@ -41,7 +42,9 @@ def find_proof(statement: Statement) -> Proof | None:
     steps: list[Step] = []
     for conclusion in statement.conclusions:
         found = _Search(narrowed, conclusion, f"{len(steps)}.").steps()
-        if found is None and (found := _through_volume(narrowed, conclusion, f"{len(steps)}.")) is None:
+        with suppress(InputError):  # the claim may hide a name that these steps need, or be too long written out
+            found = _through_volume(narrowed, conclusion, f"{len(steps)}.") if found is None else found
+        if found is None:
             return None
         steps += found
     names = tuple(limit.name for limit in limits)
@@ -79,7 +82,7 @@ def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:
 def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> list[Step] | None:
     """A bound on dh that is affine in lam, from bounds on log det J: its value at 1 in S1, and at 0 everywhere."""
     varies, bounds = statement.vocabulary.varies, _bounds_on_dh(conclusion.formula)
-    if not bounds or {"det", "x_min"} & statement.own.keys() or any("time" in varies(b) for _, b in bounds):
+    if not bounds or any("time" in varies(bound) for _, bound in bounds):
         return None
     all_in_s1 = _complete(replace(statement, conclusions=(statement.sentence("lam == 1"),)), [])
     texts, closing = ["det > 0"], [Step(by="fact", use="hadamard")]

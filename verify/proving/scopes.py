@@ -27,5 +27,6 @@ def scope(statement: Statement, sizes: str = "", admissible: bool = True) -> str
     parts += [f"rule {rule_name(statement)}"] if kind and statement.names_a_rule else []
     parts += [f"{name.lstrip('.')} = {value}" for name, value in statement.fixed.items()]
     if admissible:
-        parts.append(f"all {'other ' * bool(statement.fixed)}values that meet the hypotheses")
+        when = " at every small enough step" * claim.small_step
+        parts.append(f"all {'other ' * bool(statement.fixed)}values that meet the hypotheses{when}")
     return ", ".join(parts)

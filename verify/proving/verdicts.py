@@ -321,8 +321,7 @@ class Inquiry:
                 self.checks.append(Check("automatic proof", "from the proved claims", "none found"))
                 return None
             method = "automatic proof"
-        if self._may_lack_small_steps and any(step.rule == "small" for step in proof.steps):
-            self.checks.append(Check(method, "small steps", "no case is known to meet the hypotheses at all of them"))
+        if self._may_lack_small_steps:
             return None
         self.proof = proof
         general = not any(method != "proof" or name.startswith(".") for name in self.statement.fixed)
@@ -403,8 +402,8 @@ class Inquiry:
             return "the claim is false for other games, as its stored witness shows"
         if not self.options.prove:
             return "only this game was examined"
-        if self.own_proof and self.own_proof.complete:
-            return "its proof takes the step smaller than the hypotheses may allow"
+        if self._may_lack_small_steps:
+            return "the hypotheses may fail at all small steps"
         if self.own_proof:
             return (
                 self._open_step() or f"its proof uses lemmas that are not proved: {', '.join(self.own_proof.unproved)}"

@@ -48,8 +48,8 @@ class Germ:
         return Germ(a.low, [p + q for p, q in columns], self.steps)
 
     def __mul__(self, other: Any) -> Germ:
-        if type(other) is fmpq:
-            return Germ(self.low, [ZERO if other == 0 else term * other for term in self.terms], self.steps)
+        if type(other) is fmpq and other != 0:
+            return Germ(self.low, [term * other for term in self.terms], self.steps)
         other = self._lifted(other)
         terms = [ZERO] * (len(self.terms) + len(other.terms) - 1)
         for i, p in enumerate(self.terms):

@@ -231,7 +231,7 @@ def run(
     steps_text = "random steps" if eta is None else f"eta = {as_text(eta)}"
     weights_text = "random initial weights" if weights is None else f"the initial weights {as_text(weights)}"
     scope = f"runs of {stages:,} stages on {games}, with {steps_text} and {weights_text}"
-    scope += f"; a run that broke the claim was followed for up to {limit:,} stages" * (limit > stages)
+    scope += f"; a batch in which a run broke the claim was judged anew, at up to {limit:,} stages" * (limit > stages)
     return Trial(scope, batches(), bool(given))
 
 

@@ -105,7 +105,7 @@ class _Tally:
         # What rests on the game alone is judged first, which spares the rest for a game outside the hypotheses.
         of_game = (h for h in statement.hypotheses if set(self._names(h)) <= set(procedure.batch.OF_GAME))
         self.gate = replace(statement, hypotheses=tuple(of_game), conclusions=())
-        self.drawn = self.confirmed = self.unclear = 0
+        self.drawn = self.confirmed = self.unclear = self.followed = 0
         self.example: tuple[Batch, int] | None = None
         self.broken: Sentence | None = None
         #: The hypothesis that the last game outside them fails.
@@ -125,15 +125,18 @@ class _Tally:
                 self.unmet = self.gate.hypotheses[position[0]]
                 return
         status, position = _statuses(self.statement, batch)
-        if not self.example and (status == SATISFIES).any():
-            self.example = batch, int((status == SATISFIES).argmax())
-        while (again := status == VIOLATES).any() and (longer := batch.longer()):
-            batch = longer
-            status[again], position[again] = (later[again] for later in _statuses(self.statement, batch))
+        first = batch
+        while (status == VIOLATES).any() and (
+            longer := batch.longer()
+        ):  # all its samples, or the rest would be selected
+            batch, (status, position) = longer, _statuses(self.statement, longer)
+        self.followed += batch.size * (batch is not first)
         self.confirmed += int((status == SATISFIES).sum())
         self.unclear += int(((status == UNCLEAR) | (status == UNDEFINED)).sum())
         if (failing := np.flatnonzero(status == VIOLATES)).size:
             self.example, self.broken = (batch, int(failing[0])), self.sentences[position[failing[0]]]
+        elif not self.example and (status == SATISFIES).any():
+            self.example = batch, int((status == SATISFIES).argmax())
 
     def take(self, trial: Trial, wanted: int) -> None:
         patience = 1 if trial.one_game else PATIENCE
@@ -169,6 +172,7 @@ def _verdict(tally: _Tally, trial: Trial, seed: int) -> Finding:
         return Finding(CERTIFIED, trial.scope, "it was computed exactly for this game alone")
     if tally.confirmed >= ENOUGH_SAMPLES:
         scope = f"{tally.confirmed:,} samples (seed {seed}) from {trial.scope}"
+        scope += f"; {tally.followed:,} of the {tally.drawn:,} drawn were followed further" * bool(tally.followed)
         scope += f"; {tally.unclear:,} more were not decided" * bool(tally.unclear)
         reason = "each sample was decided exactly, but" if exact else "the samples are finite runs in floats, and"
         return Finding(TESTED, scope, f"{reason} there is no proof")
