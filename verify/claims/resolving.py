@@ -12,7 +12,7 @@ from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
 from verify.language.printing import to_text
-from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index, Template
+from verify.language.tree import COMPARISONS, CONNECTIVES, OVER_ALL_ROUNDS, Expr, Index, Template
 
 if TYPE_CHECKING:
     from verify.claims.vocabulary import Vocabulary
@@ -28,7 +28,7 @@ MAX_DERIVATIVES = 4
 _FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges"), False)
 _FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
 _SPECIAL = ("min", "max", "diff", "next", "first", "eigenvalue")
-_TEMPORAL = ("always", "infinitely_often", "limit", "converges", "next", "first")
+_TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first")
 _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 
 

@@ -15,14 +15,14 @@ from functools import cached_property
 from verify.claims.claim import Claim
 from verify.claims.quantities import NO_GAME, QUANTITIES
 from verify.claims.resolving import Reader
-from verify.claims.vocabulary import OVER_ALL_ROUNDS, Setting, Vocabulary
+from verify.claims.vocabulary import Setting, Vocabulary
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import ONE_POPULATION, Game
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_latex
-from verify.language.tree import Expr, Template
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Template
 
 ANY_REGULARISER = "ftrl"
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"

@@ -15,13 +15,12 @@ from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
-from verify.language.tree import Expr, Index, Template
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
 ROWS, COLS, ACTIONS = "rows", "cols", "actions"
 BEFORE, MAX_BEFORE = "_before", 4
 _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
 
-OVER_ALL_ROUNDS = ("always", "infinitely_often", "limit", "converges")
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = {"everywhere": "point", "E": "point"}
 MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next"), "time")

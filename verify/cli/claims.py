@@ -12,6 +12,7 @@ from verify.cli.common import (
     JsonOption,
     KindOption,
     LambdaOption,
+    ProcessesOption,
     RuleOption,
     SeedOption,
     emit,
@@ -27,7 +28,6 @@ Rescale = Annotated[
 BestOption = Annotated[str | None, typer.Option(metavar="K", help="Find the best value of this variable.")]
 DropEach = Annotated[bool, typer.Option("--drop-each", help="Show which hypotheses are needed, with witnesses.")]
 Certificate = Annotated[str | None, typer.Option(help="Write a certificate for `verify recheck` here.")]
-Processes = Annotated[int | None, typer.Option(help="How many processes share the work; by default one per core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the --samples on this Dask cluster.")]
 Checkpoint = Annotated[str | None, typer.Option(metavar="DIR", help="Save finished --samples here, and resume.")]
 Smtlib = Annotated[str | None, typer.Option(metavar="DIR", help="Write the proof's arithmetic here, as SMT-LIB.")]
@@ -67,7 +67,7 @@ def theorem_command(
     drop_each: DropEach = False,
     certificate: Certificate = None,
     smtlib: Smtlib = None,
-    processes: Processes = None,
+    processes: ProcessesOption = None,
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     as_json: JsonOption = False,
@@ -95,7 +95,7 @@ def check_command(
     drop_each: DropEach = False,
     certificate: Certificate = None,
     smtlib: Smtlib = None,
-    processes: Processes = None,
+    processes: ProcessesOption = None,
     scheduler: Scheduler = None,
     checkpoint: Checkpoint = None,
     as_json: JsonOption = False,
@@ -118,7 +118,7 @@ def all_command(
     samples: Samples = None,
     seed: SeedOption = 0,
     require: Require = None,
-    processes: Processes = None,
+    processes: ProcessesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check every built-in claim, and compare each verdict with the one that its file expects."""

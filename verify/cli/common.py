@@ -19,6 +19,7 @@ RuleOption = Annotated[
 DeltaOption = Annotated[str | None, typer.Option(help="The margin of S1: every probability is at least this.")]
 EpsOption = Annotated[str | None, typer.Option(help="The step size.")]
 LambdaOption = Annotated[str | None, typer.Option("--lambda", help="A lower bound on the probability of S1.")]
+ProcessesOption = Annotated[int | None, typer.Option(help="How many processes; by default one per core.")]
 SeedOption = Annotated[int, typer.Option(help="The seed of every random choice.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 

@@ -13,6 +13,7 @@ from verify.cli.common import (
     JsonOption,
     KindOption,
     LambdaOption,
+    ProcessesOption,
     RuleOption,
     SeedOption,
     emit,
@@ -39,7 +40,7 @@ def report_command(
     samples: Samples = None,
     seed: SeedOption = 0,
     rescale: Rescale = False,
-    processes: Annotated[int | None, typer.Option(help="How many processes; by default one per core.")] = None,
+    processes: ProcessesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check claims, and write a report on each."""

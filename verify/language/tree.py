@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 CONNECTIVES = ("and", "or", "not", "implies")
+OVER_ALL_ROUNDS = ("always", "infinitely_often", "limit", "converges")
 
 
 class Index(NamedTuple):

@@ -35,30 +35,34 @@ def find_proof(statement: Statement) -> Proof | None:
     for similar in suggestions.similar_claims(statement):
         if proof := _complete(replace(statement, claim=replace(statement.claim, let=similar.let)), similar.steps):
             return proof
-    limits = _step_limits(statement) if statement.claim.small_step else []
-    assumed = tuple(statement.sentence(limit.show) for limit in limits)
-    narrowed = replace(statement, hypotheses=(*statement.hypotheses, *assumed))
-    narrowed = replace(narrowed, claim=replace(statement.claim, small_step=False))
+    steps = _for_small_steps(statement) if statement.claim.small_step else _for_conclusions(statement)
+    return None if steps is None else _complete(statement, steps)
+
+
+def _for_conclusions(statement: Statement) -> list[Step] | None:
     steps: list[Step] = []
     for conclusion in statement.conclusions:
-        found = _Search(narrowed, conclusion, f"{len(steps)}.").steps()
-        with suppress(InputError):  # the claim may hide a name that these steps need, or be too long written out
-            found = _through_volume(narrowed, conclusion, f"{len(steps)}.") if found is None else found
+        found = _Search(statement, conclusion, f"{len(steps)}.").steps()
+        if found is None:
+            with suppress(InputError):  # the claim may hide a name that these steps need, or be too long written out
+                found = _through_volume(statement, conclusion, f"{len(steps)}.")
         if found is None:
             return None
         steps += found
+    return steps
+
+
+def _for_small_steps(statement: Statement) -> list[Step] | None:
+    """Those of the usual limits on a small step that the kernel accepts, and a proof for every step below them."""
+    offered = enumerate(suggestions.step_limits(statement))
+    limits = [Step(f"eps <= {text}", "small", name=f"small {k}", using=()) for k, text in offered]
+    limits = [limit for limit in limits if _complete(replace(statement, conclusions=()), [limit])]
+    assumed = (*statement.hypotheses, *(statement.sentence(limit.show) for limit in limits))
+    below = replace(statement, claim=replace(statement.claim, small_step=False), hypotheses=assumed)
+    if (steps := _for_conclusions(below)) is None:
+        return None
     names = tuple(limit.name for limit in limits)
-    return _complete(
-        statement,
-        [*limits, *(step if step.using is None else replace(step, using=(*step.using, *names)) for step in steps)],
-    )
-
-
-def _step_limits(statement: Statement) -> list[Step]:
-    """Those of the usual bounds on a small step that the kernel accepts."""
-    texts = dict.fromkeys(suggestions.step_limits(statement))
-    steps = (Step(f"eps <= {text}", "small", name=f"small {k}", using=()) for k, text in enumerate(texts))
-    return [step for step in steps if _complete(replace(statement, conclusions=()), [step])]
+    return [*limits, *(step if step.using is None else replace(step, using=(*step.using, *names)) for step in steps)]
 
 
 def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:

@@ -296,9 +296,10 @@ class Inquiry:
     @property
     def _may_lack_small_steps(self) -> bool:
         """A hypothesis such as c <= eps fails at every small enough step, and then a limit on it proves anything."""
+        if not self.claim.small_step or (self.search and self.search.example):
+            return False
         varies = self.statement.vocabulary.varies
-        on_step = any(h.origin != STANDING and "eps" in varies(h.formula) for h in self.statement.hypotheses)
-        return self.claim.small_step and on_step and not (self.search and self.search.example)
+        return any(h.origin != STANDING and "eps" in varies(h.formula) for h in self.statement.hypotheses)
 
     def proved(self) -> Finding | None:
         self.proof = proof = self.own_proof

@@ -74,7 +74,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
         centre = [entry for part in centre for entry in part] if isinstance(centre[0], tuple | list) else centre
         text: list[Inline] = [" first cumulative payoffs are uniform on the cube with centre ", Math(number(centre))]
         blocks.append(say(*share, *text, " and half-width ", Math(number(box["half_width"])), "."))
-    if "period" in witness and not statement.claim.experiment:
+    if "period" in witness:
         rounds = "Each round" if witness["period"] == 1 else f"Every run of {witness['period']} rounds"
         blocks.append(
             say(

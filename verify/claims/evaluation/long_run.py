@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from verify.claims.evaluation.numbers import Array
-from verify.claims.vocabulary import OVER_ALL_ROUNDS, Vocabulary
-from verify.language.tree import Expr, Index
+from verify.claims.vocabulary import Vocabulary
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 
 if TYPE_CHECKING:
     from verify.claims.evaluation.scene import Scene
@@ -31,7 +31,7 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
     if "period" not in leaves or scene.setting.scheme.has_memory or len(scene.boxes) > 1:
         return []
     period = int(leaves["period"][0])
-    centre = type(scene)(scene.statement, numbers, *scene.shape, 0, {**leaves, "half_width": 0 * leaves["half_width"]})
+    centre = scene.anew(0, {**leaves, "half_width": 0 * leaves["half_width"]})
     drift = np.sum([centre.frame(0, t).array("move")[0] for t in range(period)], axis=0)
     T = scene.frame(0, period).jacobian_from_start[0]
     apart = numbers.div(numbers.function("abs", drift[:, None] - drift), leaves["half_width"])

@@ -18,11 +18,11 @@ from verify.claims.evaluation.evaluator import Evaluator, Tensor
 from verify.claims.evaluation.long_run import over_all_rounds, trapped_rounds
 from verify.claims.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, OVER_ALL_ROUNDS, ROWS, Setting
+from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
 from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
-from verify.language.tree import Expr, Index
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 
 MAX_ROUNDS = 1000
 #: In place of a box: the frame in which each probability is all of [0, 1].
@@ -51,16 +51,18 @@ class Scene(Evaluator):
     ) -> None:
         super().__init__(statement.vocabulary, numbers, n, m, leaves)
         self.statement, self.setting, self.t = statement, statement.setting, t
-        self.shape = n, m
         self.box: int | None = None
         self.root = self
         self._frames: dict[tuple[int | None, int], Scene] = {}
+
+    def anew(self, t: int, leaves: Mapping[str, Array]) -> Scene:
+        return type(self)(self.statement, self.numbers, self.sizes[ROWS], self.sizes[COLS], t, leaves)
 
     def frame(self, box: int | None, t: int) -> Scene:
         if (box, t) == (None, self.root.t):
             return self.root
         if (box, t) not in self.root._frames:
-            new = type(self)(self.statement, self.numbers, *self.shape, t, self.leaves)
+            new = self.anew(t, self.leaves)
             new.box, new.root = box, self.root
             self.root._frames[box, t] = new
         return self.root._frames[box, t]

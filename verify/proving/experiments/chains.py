@@ -45,9 +45,10 @@ class Runs(Batch):
 
     def longer(self) -> "Runs | None":
         """A seed gives the same first stages whatever the length."""
+        if self.steps == self.longest:
+            return None
         steps = min(10 * self.steps, self.longest)
-        runs = Runs(self.game, self.eta, self.weights, self.size, steps, self.longest, self.seed)
-        return runs if steps > self.steps else None
+        return Runs(self.game, self.eta, self.weights, self.size, steps, self.longest, self.seed)
 
     def case(self, sample: int) -> dict[str, Any]:
         return {"payoffs": self.game.payoffs, "eta": self.eta, "weights": self.weights, "run": sample + 1}

@@ -126,10 +126,10 @@ class _Tally:
                 return
         status, position = _statuses(self.statement, batch)
         first = batch
-        while (status == VIOLATES).any() and (
-            longer := batch.longer()
-        ):  # all its samples, or the rest would be selected
-            batch, (status, position) = longer, _statuses(self.statement, longer)
+        # The whole batch is judged anew: following only the samples that break would select those that agree.
+        while (status == VIOLATES).any() and (longer := batch.longer()):
+            batch = longer
+            status, position = _statuses(self.statement, batch)
         self.followed += batch.size * (batch is not first)
         self.confirmed += int((status == SATISFIES).sum())
         self.unclear += int(((status == UNCLEAR) | (status == UNDEFINED)).sum())

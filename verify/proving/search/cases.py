@@ -14,13 +14,13 @@ from verify.claims.evaluation.exact import each, to_fmpq
 from verify.claims.evaluation.numbers import Array, UnsupportedError
 from verify.claims.evaluation.scene import MAX_ROUNDS, history, players
 from verify.claims.statement import LONG_RUN, Statement, in_setting
-from verify.claims.vocabulary import COLS, MODAL, OVER_ALL_ROUNDS, ROWS
+from verify.claims.vocabulary import COLS, MODAL, ROWS
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
 from verify.language import tree
-from verify.language.tree import Expr
+from verify.language.tree import OVER_ALL_ROUNDS, Expr
 
 Witness = dict[str, Any]
 

@@ -16,12 +16,11 @@ from flint import ctx, fmpq_mat
 
 from verify.claims.evaluation.choice import curve
 from verify.claims.evaluation.exact import ONE, Exact, each, midpoint, to_fmpq, to_fraction
-from verify.claims.statement import LONG_RUN, Sentence, Statement
-from verify.claims.vocabulary import OVER_ALL_ROUNDS
+from verify.claims.statement import LONG_RUN, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
-from verify.language.tree import Expr
+from verify.language.tree import OVER_ALL_ROUNDS, Expr
 from verify.proving.search.cases import Witness, at_one_point, needs, with_regulariser
 from verify.proving.search.judging import PRECISIONS, VIOLATES, Judgement, judge
 
@@ -43,7 +42,9 @@ def _at_rest(statement: Statement, expr: Expr) -> Expr:
     if expr == tree.name("dh"):
         return tree.call("log", tree.name("det"))
     if expr == tree.name("mass"):
-        return tree.call("indicator", tree.node(">=", tree.name("x_min"), tree.name("delta")))
+        definition = statement.vocabulary["mass"].definition
+        assert definition is not None
+        return _at_rest(statement, definition.body)
     return expr.map(lambda part: _at_rest(statement, part))
 
 
@@ -71,7 +72,7 @@ def _boxes(statement: Statement, witness: Witness) -> Iterator[Witness]:
     for half in _HALF_WIDTHS:
         unit = half**2 / 1000
         near: Any = [[round(entry / unit) * unit for entry in part] for part in centre]
-        yield {**rest, "density": [{"centre": near if len(near) > 1 else near[0], "half_width": half}], "period": 1}
+        yield {**rest, "density": [{"centre": near if len(near) > 1 else near[0], "half_width": half}]}
 
 
 def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
@@ -89,11 +90,11 @@ def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
     if {"h", "p", "radius", "t"} & set(still.names):
         return
     clear = ["x_min > 0", *["x_min != delta"] * ("mass" in statement.names)]  # the box must not straddle a border
+    still = still.given(**_equilibrium(still))
     # Two players' Jacobian has the trace of the identity, so no interior point attracts.
-    for texts in (_ATTRACTING, _MOTIONLESS)[statement.setting.kind != ONE_POPULATION :]:
-        more = [Sentence(text, tree.closure(still.reader({}).read(text, True))) for text in (*texts, *clear)]
-        stand_in = replace(still, hypotheses=(*still.hypotheses, *more), fixed={**still.fixed, **_equilibrium(still)})
-        yield stand_in, partial(_boxes, statement)
+    for texts in [_ATTRACTING, _MOTIONLESS] if statement.setting.kind == ONE_POPULATION else [_MOTIONLESS]:
+        more = (still.sentence(text, STANDING) for text in (*texts, *clear))
+        yield replace(still, hypotheses=(*still.hypotheses, *more)), partial(_boxes, statement)
 
 
 def confirmed(statement: Statement, witnesses: Iterable[Witness]) -> Judgement | None:
