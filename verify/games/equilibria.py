@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.algebra import smt
 from verify.games.equilibria_polytopes import TooManyVertices, vertices
 from verify.games.equilibria_supports import (
     Support,
@@ -172,23 +173,28 @@ def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], stri
 
 def _semialgebraic(payoffs: Tensors, support: Support) -> Component | None:
     """The component when an inequality multiplies several players' probabilities, or the vertices are too many."""
-    import z3
+    from verify.algebra.solver import term
+    from verify.games.equilibria_solver import exact, solve
 
-    from verify.games.equilibria_solver import exact, polynomial, solve
-
-    p = {(i, a): z3.Real(f"p{i + 1}_{a + 1}") for i, actions in enumerate(support) for a in actions}
-    conditions = [weight >= 0 for weight in p.values()]
-    conditions += [z3.Sum([p[i, a] for a in actions]) == 1 for i, actions in enumerate(support)]
+    p = {(i, a): f"p{i + 1}_{a + 1}" for i, actions in enumerate(support) for a in actions}
+    unknowns = list(p.values())
+    conditions = [smt.comparison(weight, ">=") for weight in unknowns]
+    for i, actions in enumerate(support):
+        conditions.append(smt.comparison(smt.polynomial((1, [p[i, a]]) for a in actions), "==", smt.ONE))
     for gain in deviation_gains(payoffs, support):
-        conditions.append(polynomial((c, [p[key] for key in keys]) for c, keys in _terms(gain, support)) <= 0)
-    model = solve(conditions)
-    if model is None:
+        expected = smt.polynomial((c, [p[key] for key in keys]) for c, keys in _terms(gain, support))
+        conditions.append(smt.comparison(expected, "<="))
+    values = solve(unknowns, conditions)
+    if values is None:
         return None
-    values = {key: model.eval(weight, model_completion=True) for key, weight in p.items()}
-    single = solve([*conditions, z3.Or([p[key] != value for key, value in values.items()])]) is None
-    numbers = {key: exact(value) for key, value in values.items()}
+
+    def possible(condition: str) -> bool:
+        return solve(unknowns, [*conditions, condition]) is not None
+
+    single = not possible(smt.joined("or", (smt.comparison(name, "!=", term(values[name])) for name in unknowns)))
+    numbers = {key: exact(values[name]) for key, name in p.items()}
     used = tuple(
-        tuple(a for a in actions if numbers[i, a] != 0 or not (single or solve([*conditions, p[i, a] > 0]) is None))
+        tuple(a for a in actions if numbers[i, a] != 0 or (not single and possible(smt.comparison(p[i, a], ">"))))
         for i, actions in enumerate(support)
     )
     point = tuple(

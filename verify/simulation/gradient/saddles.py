@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import sympy
-import z3
 from flint import arb, arb_mat, ctx
 
+from verify.algebra import smt
 from verify.dynamics.gradient_matrices import BITS, exact_number
 from verify.exact import rational
-from verify.games.equilibria_solver import Undecided, polynomial, solve
+from verify.games.equilibria_solver import Undecided, solve
 
 #: Half the width of the box, relative to the point.
 RADIUS = 1e-10
@@ -31,12 +31,15 @@ class Candidate:
         self.field, self.variables, self.point = field, variables, point
         radius = Fraction(0) if isinstance(point[0], Fraction) else rational(RADIUS * max(1, *map(abs, point)))
         centre = [rational(c) for c in point]
-        self.z = [z3.Real(f"z{k}") if radius else z3.RealVal(str(c)) for k, c in enumerate(centre)]
-        self.near = [
-            z3.And(v >= z3.RealVal(str(c - radius)), v <= z3.RealVal(str(c + radius)))
-            for v, c in zip(self.z, centre, strict=True)
-        ]
-        self.here = self.near + [self._formula(entry, self.z) == 0 for entry in field]
+        self.unknowns = [f"{letter}{k}" for letter in "zwd" for k in range(len(centre))]
+        self.z = [f"z{k}" if radius else smt.number(c) for k, c in enumerate(centre)]
+        self.near = []
+        for v, c in zip(self.z, centre, strict=True):
+            self.near += [
+                smt.comparison(v, ">=", smt.number(c - radius)),
+                smt.comparison(v, "<=", smt.number(c + radius)),
+            ]
+        self.here = self.near + [smt.comparison(self._formula(entry, self.z), "==") for entry in field]
         with ctx.workprec(BITS):
             self.centre = [arb(exact_number(c)) for c in centre]
             self.box = [c + arb(0, exact_number(radius)) for c in self.centre]
@@ -46,8 +49,8 @@ class Candidate:
         terms = sympy.Poly(expr, *self.variables).terms()
         return [(c, [v for v, power in zip(values, m, strict=True) for _ in range(power)]) for m, c in terms]
 
-    def _formula(self, expr: sympy.Expr, values: Sequence[Any]) -> Any:
-        return polynomial(self._terms(expr, values))
+    def _formula(self, expr: sympy.Expr, values: Sequence[str]) -> str:
+        return smt.polynomial(self._terms(expr, values))
 
     def _ball(self, expr: sympy.Expr, values: Sequence[arb]) -> arb:
         with ctx.workprec(BITS):
@@ -64,10 +67,10 @@ class Candidate:
         moved = contraction * spread - inverse * arb_mat([[self._ball(entry, self.centre)] for entry in self.field])
         return all(abs(entry) < radius for entry in moved.entries())
 
-    def _never(self, failure: Any) -> bool | None:
+    def _never(self, failure: str) -> bool | None:
         """Whether the point rules out a condition."""
         try:
-            return solve([*self.here, failure], MILLISECONDS) is None
+            return solve(self.unknowns, [*self.here, failure], MILLISECONDS) is None
         except Undecided:
             return None
 
@@ -78,7 +81,7 @@ class Candidate:
             return False
         own = {sympy.Poly(entry, *self.variables).monic() for entry in self.field if entry}
         others = [entry for entry in field if entry and sympy.Poly(entry, *self.variables).monic() not in own]
-        return self._never(z3.Or([self._formula(entry, self.z) != 0 for entry in others]))
+        return self._never(smt.joined("or", (smt.comparison(self._formula(entry, self.z), "!=") for entry in others)))
 
     def is_saddle(self, g: sympy.Expr, n: int) -> bool | None:
         """Whether the first n variables maximise g, and the others minimise it, over the whole space."""
@@ -93,18 +96,14 @@ class Candidate:
         for k, size, sign in itertools.product(own, (1e-2, 1, 1e2, 1e6, 1e20), (1, -1)):
             if self._ball(payoff, [c + sign * size * (j == k) for j, c in enumerate(self.box)]) > value:
                 return False
-        moved = [z3.Real(f"w{k}") if k in own else v for k, v in enumerate(self.z)]
-        curvature = z3.Sum(
-            [
-                z3.Real(f"d{j}")
-                * z3.Real(f"d{k}")
-                * self._formula(payoff.diff(self.variables[j], self.variables[k]), moved)
-                for j, k in itertools.product(own, own)
-            ]
+        moved = [f"w{k}" if k in own else v for k, v in enumerate(self.z)]
+        curvature = smt.polynomial(
+            (1, [f"d{j}", f"d{k}", self._formula(payoff.diff(self.variables[j], self.variables[k]), moved)])
+            for j, k in itertools.product(own, own)
         )
         try:
-            if solve([*self.near, curvature > 0], MILLISECONDS) is None:
+            if solve(self.unknowns, [*self.near, smt.comparison(curvature, ">")], MILLISECONDS) is None:
                 return True  # a stationary point of a concave function
         except Undecided:
             pass
-        return self._never(self._formula(payoff, moved) > self._formula(payoff, self.z))
+        return self._never(smt.comparison(self._formula(payoff, moved), ">", self._formula(payoff, self.z)))
