@@ -16,9 +16,9 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, REFUTED, Claim, Step
 from verify.claims.statement import LONG_RUN, Statement, statements
 from verify.errors import InputError
-from verify.proving.kernel.checking import check_proof
-from verify.proving.search import search
-from verify.proving.verdicts import Options, decide
+from verify.kernel.checking import check_proof
+from verify.methods.search import search
+from verify.verdicts.decision import Options, decide
 
 ORACLE_SEED, ORACLE_EFFORT = 1001, 8.0
 

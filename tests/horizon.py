@@ -9,10 +9,10 @@ from fractions import Fraction
 import numpy as np
 from flint import ctx
 
-from verify.claims.evaluation.evaluator import Tensor
-from verify.claims.evaluation.exact import Exact, each, midpoint, to_fmpq, to_fraction
-from verify.claims.evaluation.scene import Scene
 from verify.claims.statement import statements
+from verify.evaluation.evaluator import Tensor
+from verify.evaluation.exact import Exact, each, midpoint, to_fmpq, to_fraction
+from verify.evaluation.primitive_values import Scene
 
 
 def simplest(value):

@@ -18,7 +18,7 @@ from verify import Game
 from verify.dynamics import series
 from verify.dynamics.rules import rule_from
 
-TESTS = runpy.run_path(str(Path(__file__).parents[1] / "test_certificates.py"))
+TESTS = runpy.run_path(str(Path(__file__).parents[1] / "certificates" / "test_certificates.py"))
 SEEDS = [TESTS["_valid"](name) for name in TESTS["ALL"]]
 ODD = [
     None,

@@ -9,9 +9,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from verify.algebra.exact import count, positive
 from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
 from verify.errors import InputError, excerpt, suggestion
-from verify.exact import count, positive
 from verify.games.game import game_kind
 
 MAX_BYTES = 200_000

@@ -27,7 +27,7 @@ def bound_command(
     as_json: JsonOption = False,
 ) -> None:
     """Enclose the minimum of det J over S1 for one game."""
-    from verify.proving.bounds.volume import bound
+    from verify.commands.bound import bound
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
     emit(bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region), as_json)
@@ -46,7 +46,7 @@ def max_step_command(
     as_json: JsonOption = False,
 ) -> None:
     """The largest step up to which det J >= 1, or a claim, holds on S1, and up to which the map is injective."""
-    from verify.proving.bounds.steps import max_step
+    from verify.commands.max_step import max_step
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
     emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json)

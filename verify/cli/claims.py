@@ -35,7 +35,7 @@ Smtlib = Annotated[str | None, typer.Option(metavar="DIR", help="Write the proof
 
 def list_command(as_json: JsonOption = False) -> None:
     """List the built-in claims."""
-    from verify.claims import listing
+    from verify.commands import listing
 
     emit(listing.list(), as_json)
 
@@ -46,7 +46,7 @@ def show_command(
     as_json: JsonOption = False,
 ) -> None:
     """Print the statement of a claim."""
-    from verify.claims.listing import show
+    from verify.commands.listing import show
 
     emit(show(id, toml), as_json)
 
@@ -74,7 +74,7 @@ def theorem_command(
 ) -> None:
     """Check a built-in claim; with --game, for that game."""
     options = dict(locals())
-    from verify.proving.asking import theorem
+    from verify.commands.theorem import theorem
 
     _answer(theorem, **options)
 
@@ -102,7 +102,7 @@ def check_command(
 ) -> None:
     """Prove, refute or test the claims in your own files."""
     options = {name: value for name, value in locals().items() if name != "files"}
-    from verify.proving.table import check
+    from verify.commands.check import check
 
     _answer(check, file=files[0] if len(files) == 1 else files, **options)
 
@@ -122,7 +122,7 @@ def all_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check every built-in claim, and compare each verdict with the one that its file expects."""
-    from verify.proving import table
+    from verify.commands.check import all as check_all
 
     # Plain lines: a bar would need a thread, which must not run while the worker processes are forked.
     def report(what: str, done: int, total: int) -> None:
@@ -132,4 +132,4 @@ def all_command(
             "\r\033[K" + line * (done < total) if live else line, end="" if live else "\n", file=sys.stderr, flush=True
         )
 
-    emit(table.all(ids, processes=processes, progress=report, samples=samples, seed=seed, require=require), as_json)
+    emit(check_all(ids, processes=processes, progress=report, samples=samples, seed=seed, require=require), as_json)

@@ -21,7 +21,7 @@ def expand_command(
     as_json: JsonOption = False,
 ) -> None:
     """Derive the Jacobian of one update, and its determinant in powers of eps."""
-    from verify.dynamics.expansion import expand
+    from verify.commands.expand import expand
 
     if latex and as_json:
         raise InputError("choose one of --latex and --json")

@@ -22,6 +22,6 @@ def game_command(
     """Describe a game, and say which theorems apply to it."""
     if (source is None) == (option is None):
         raise InputError("name one game, as in: verify game figure-2")
-    from verify.proving.description import game
+    from verify.commands.game import game
 
     emit(game(source or option or "", kind, delta=delta, eps=eps, lam=lam, save=save, certificate=certificate), as_json)

@@ -7,10 +7,10 @@ from typing import Any
 
 import sympy
 
+from verify.algebra.exact import rational
 from verify.dynamics import schemes
 from verify.dynamics.regularisers import REGULARISERS, Regulariser, regulariser, tsallis
 from verify.errors import InputError, excerpt, suggestion
-from verify.exact import rational
 
 #: name -> the arguments of Rule.of
 RULES: dict[str, dict[str, Any]] = {

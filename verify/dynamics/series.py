@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
+from verify.algebra.exact import Point
 from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
 from verify.dynamics.regularisers import enclose, u
 from verify.dynamics.rules import Rule
 from verify.errors import InputError
-from verify.exact import Point
 from verify.games.game import Game
 from verify.language.symbolic import from_sympy
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt, suggestion
-from verify.exact import rational
 from verify.results import Result, Summary
 
 Matrix = tuple[tuple[Fraction, ...], ...]

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt, suggestion
-from verify.exact import rational
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
 
 Family = Callable[[Any], Any]

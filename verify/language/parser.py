@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt
-from verify.exact import rational
 from verify.language.tree import COMPARISONS, Expr, Index, conjunction
 
 MAX_LENGTH = 4000

@@ -1,1 +1,1 @@
-"""The proof kernel, the counterexample search and region bounds."""
+"""The documented entry points to the search and to certificates."""

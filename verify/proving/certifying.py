@@ -1,49 +1,5 @@
-"""The certificate behind an outcome, for `--certificate` and for reports."""
+"""The certificate behind an outcome, as docs/certificates.md presents it."""
 
-from dataclasses import replace
-from typing import Any
+from verify.certificates.outcomes import certificate_of
 
-from verify import checker
-from verify.claims.claim import NOT_APPLICABLE, REFUTED
-from verify.errors import InputError
-from verify.proving.bounds.certificates import write_certificate
-from verify.proving.one_game import ForGame, certify_for_game
-from verify.proving.outcome import Outcome
-from verify.proving.witness_certificates import witness_certificate
-
-MAX_PARTS = 8
-
-
-def _certificate(outcome: Outcome) -> dict[str, Any]:
-    """An InputError says why there is none."""
-    if outcome.verdict == REFUTED and outcome.judgement:
-        return witness_certificate(outcome.statement, outcome.judgement)
-    if not outcome.holds or not outcome.statement.game:
-        raise InputError("only a counterexample has one, or a bound on det J for one --game")
-    found = outcome.details if isinstance(outcome.details, ForGame) else certify_for_game(outcome.statement)
-    if not 1 <= len(parts := found.certificates) <= MAX_PARTS:
-        raise InputError("this verdict does not come from bounds on det J at one --eps and --delta")
-    return parts[0] if len(parts) == 1 else {"format": checker.FORMAT, "kind": "bounds", "parts": parts}
-
-
-def certificate_of(outcome: Outcome) -> dict[str, Any] | None:
-    """The JSON of the certificate of this outcome's counterexample, or of the bounds on det J that give its verdict."""
-    try:
-        return _certificate(outcome)
-    except InputError:
-        return None
-
-
-def with_certificate(outcome: Outcome, path: Any) -> Outcome:
-    """Write the certificate, and note what it holds or why there is none."""
-    other = outcome.anyway if outcome.verdict == NOT_APPLICABLE else None
-    try:
-        certificate = _certificate(other or outcome)
-    except InputError as cause:
-        return replace(outcome, notes=(*outcome.notes, f"No certificate was written: {cause}."))
-    write_certificate(certificate, path)
-    holds = (
-        "a counterexample" if certificate["kind"] == "witness" else "the bounds on det J that the claim follows from"
-    )
-    note = f"The certificate holds {holds}" + ", without the hypotheses that fail" * bool(other) + "."
-    return replace(outcome, notes=(*outcome.notes, note))
+__all__ = ["certificate_of"]

@@ -12,21 +12,21 @@ from matplotlib.ticker import MaxNLocator
 
 from verify.claims.statement import LONG_RUN, Sentence, Statement
 from verify.errors import InputError
+from verify.evaluation.cases import held, with_regulariser
+from verify.evaluation.judging import SATISFIES
 from verify.games.game import ONE_POPULATION
 from verify.games.named import NAMED
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import Expr, Index, Template
-from verify.proving.given import Given
-from verify.proving.outcome import Outcome
-from verify.proving.search import evaluate_floats, judge
-from verify.proving.search.cases import held, with_regulariser
-from verify.proving.search.judging import SATISFIES
+from verify.methods.one_game.fixed_values import Given
+from verify.methods.search import evaluate_floats, judge
 from verify.reporting.document import Inline, Math, joined
 from verify.reporting.mathematics import equation
 from verify.reporting.statements import asserted, assignment
 from verify.reporting.witnesses import at_step, strategies_of
+from verify.verdicts.outcome import Outcome
 
 #: HTML replaces INK by the colour of the text. The others show on white and on black.
 INK, TRUTH, BOUND = "#010203", "#2f7fd1", "#d9730d"

@@ -13,8 +13,7 @@ from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TEST
 from verify.claims.files import to_toml
 from verify.claims.statement import statements
 from verify.games.game import BIMATRIX
-from verify.proving.kernel.facts import facts
-from verify.proving.outcome import Outcome, number_text
+from verify.kernel.facts import facts
 from verify.reporting import graph, proofs
 from verify.reporting.document import (
     Block,
@@ -45,6 +44,7 @@ from verify.reporting.entries import Entry
 from verify.reporting.mathematics import prose
 from verify.reporting.statements import assignments, hypothesis_displays, hypothesis_notes, notation, statement_blocks
 from verify.reporting.witnesses import needed_hypotheses, worked_witness
+from verify.verdicts.outcome import Outcome, number_text
 
 INDEX, ERRATA, FACTS = "index", "errata", "facts"
 PROMISES = {

@@ -9,22 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from verify import exact
+from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import VERDICTS, Claim
 from verify.claims.files import read_claim
+from verify.commands.check import Table, as_expected, in_processes
+from verify.commands.theorem import read_statements
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.loading import load
 from verify.games.saving import as_json
-from verify.proving.asking import read_statements
-from verify.proving.table import Table, as_expected, in_processes
-from verify.proving.verdicts import Progress
 from verify.reporting import folder, latex, rendering
 from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
 from verify.reporting.document import Download
 from verify.reporting.entries import Request, checked
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation.work import process_count
+from verify.verdicts.decision import Progress
 
 #: Format -> the suffix of its figures, and the file to open first.
 FORMATS = {

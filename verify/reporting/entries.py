@@ -8,15 +8,15 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from verify.certificates.files import distance_certificate
+from verify.certificates.outcomes import certificate_of
 from verify.claims.claim import Claim
+from verify.commands.theorem import ask
 from verify.games.game import Game
-from verify.proving.asking import ask
-from verify.proving.bounds.certificates import distance_certificate
-from verify.proving.certifying import certificate_of
-from verify.proving.outcome import Outcome
 from verify.reporting.bound_plots import INK, bound_plots
 from verify.reporting.document import Download, Picture
 from verify.reporting.figure_files import figure_bytes
+from verify.verdicts.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from verify.games.equilibria import WeaklyStable
-from verify.proving.experiments.evidence import Evidence
+from verify.games.equilibria.weakly_stable import WeaklyStable
+from verify.methods.experiments.evidence import Evidence
 from verify.reporting.ensemble_plots import plot_panels
 from verify.reporting.figure_files import saved
 from verify.reporting.gradient_plots import plot_ogda

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from latex2mathml.converter import convert
 
+from verify.evaluation.judging import Enclosure
 from verify.language.printing import GREEK, fenced, symbol
-from verify.proving.search.judging import Enclosure
 from verify.reporting.document import Code, Inline, Math
 from verify.results import as_latex
 

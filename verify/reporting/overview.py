@@ -8,7 +8,7 @@ from functools import cache
 
 from verify.claims.catalogue import ROOT
 from verify.claims.claim import REFUTED, VERDICTS
-from verify.proving.kernel.facts import facts
+from verify.kernel.facts import facts
 from verify.reporting import graph
 from verify.reporting.claim_pages import (
     ERRATA,

@@ -10,13 +10,13 @@ from verify.claims.statement import Statement
 from verify.dynamics import compact
 from verify.dynamics.rules import Rule
 from verify.games.game import ONE_POPULATION
+from verify.kernel.checking import restated
+from verify.kernel.facts import facts
+from verify.kernel.proof import CONCLUSION, CheckedStep
 from verify.language.parser import parse
-from verify.proving.kernel.checking import restated
-from verify.proving.kernel.facts import facts
-from verify.proving.outcome import Outcome
-from verify.proving.proof import CONCLUSION, CheckedStep
 from verify.reporting.document import Block, Code, Display, Inline, Math, Steps, Strong, aside, joined, say
 from verify.reporting.statements import definitions, quantified
+from verify.verdicts.outcome import Outcome
 
 _RULES = {
     "arithmetic": "By real arithmetic",

@@ -13,9 +13,9 @@ from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import symbol
 from verify.language.tree import COMPARISONS, Expr, Index
-from verify.proving.outcome import HypothesisStatus
 from verify.reporting.document import Block, Code, Display, Fields, Inline, Math, Strong, aside, joined, say
 from verify.reporting.mathematics import equation, is_number, prose
+from verify.verdicts.outcome import HypothesisStatus
 
 _RULES = {
     "mwu": "MWU (multiplicative weights)",

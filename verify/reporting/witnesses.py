@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from verify.claims.statement import Statement
+from verify.commands.tuning import _without as without_hypothesis
 from verify.errors import InputError
+from verify.evaluation.judging import VIOLATES
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import Expr, Index
-from verify.proving.outcome import Outcome
-from verify.proving.search import evaluate, judge
-from verify.proving.search.judging import VIOLATES
-from verify.proving.tuning import _without as without_hypothesis
+from verify.methods.search import evaluate, judge
 from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
 from verify.reporting.mathematics import equation, is_exact, is_number, number
 from verify.reporting.statements import Asserted, asserted, assignment, assignments, quantified
+from verify.verdicts.outcome import Outcome
 
 Case = Mapping[str, Any]
 

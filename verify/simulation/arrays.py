@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt
-from verify.exact import rational
 from verify.simulation.work import generator
 
 

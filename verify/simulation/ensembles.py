@@ -19,7 +19,7 @@ from verify import __version__
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation import theory, work
-from verify.simulation.kernels.compiled import kernel
+from verify.simulation.compiled.loading import kernel
 from verify.simulation.orbits import Batch, Dynamics, Moments
 from verify.simulation.records import Curve, Ensemble
 from verify.simulation.starts import GRID, Law, Samples

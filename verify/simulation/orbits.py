@@ -18,8 +18,8 @@ from verify.games.game import Game
 from verify.games.measures import gaps
 from verify.language.symbolic import from_sympy
 from verify.language.tree import name
-from verify.simulation.kernels.compiled import MOMENTS, Arguments, aligned, kernel
-from verify.simulation.kernels.layout import SERIES, Layout, Table
+from verify.simulation.compiled.layout import SERIES, Layout, Table
+from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, kernel
 from verify.simulation.perturbations import Perturbation
 
 MAX_ACTIONS, MAX_PLAYERS = 500, 10

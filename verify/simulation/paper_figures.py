@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import count, positive
 from verify.errors import InputError, excerpt
-from verify.exact import count, positive
 from verify.games.game import ZERO_SUM, Game
 from verify.games.measures import distance, strength
 from verify.results import PRIVATE, Result, Summary

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import positive
 from verify.errors import InputError
-from verify.exact import positive
 from verify.games.game import Game
 from verify.simulation.arrays import read_array, symmetric_uniforms
 

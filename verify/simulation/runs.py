@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import count, margin, positive, probability
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError
-from verify.exact import count, margin, positive, probability
 from verify.games.game import Game
 from verify.games.loading import load
 from verify.results import PRIVATE, Result, Summary

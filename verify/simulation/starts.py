@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.exact import count, point, positive
 from verify.errors import InputError
-from verify.exact import count, point, positive
 from verify.simulation.arrays import read_array, symmetric_uniforms
 
 SQUARE, GRID, GAUSSIAN = "square", "grid", "gaussian"

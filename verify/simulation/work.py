@@ -18,8 +18,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from verify.algebra.exact import count
 from verify.errors import InputError, excerpt
-from verify.exact import count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from verify.claims.catalogue import ClaimSource, find_claim
+from verify.commands.theorem import ask
 from verify.errors import InputError
-from verify.proving.asking import ask
-from verify.proving.outcome import Outcome, equations
-from verify.proving.search import Judgement, judge
-from verify.proving.search.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES
+from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES
+from verify.methods.search import Judgement, judge
 from verify.results import as_text
 from verify.testing.reading import narrowed
+from verify.verdicts.outcome import Outcome, equations
 
 _FAULTS = {
     VIOLATES: "is false at this case",

@@ -13,19 +13,19 @@ from flint import ctx
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from verify import exact
+from verify.algebra import exact
 from verify.claims.catalogue import ClaimSource
-from verify.claims.evaluation.numbers import UnsupportedError
 from verify.claims.statement import Statement
 from verify.errors import InputError
-from verify.proving.outcome import equations
-from verify.proving.search import evaluate
-from verify.proving.search.cases import Witness, read_case, specialisations
-from verify.proving.search.judging import PRECISIONS, SATISFIES, UNDEFINED, VIOLATES, status_of, statuses
-from verify.proving.search.sampling import VACUOUS, Sampler, joined, rows
-from verify.proving.search.shrinking import complexity
-from verify.proving.search.space import Genes, Plan, Space
+from verify.evaluation.cases import Witness, read_case, specialisations
+from verify.evaluation.judging import PRECISIONS, SATISFIES, UNDEFINED, VIOLATES, status_of, statuses
+from verify.evaluation.numbers import UnsupportedError
+from verify.methods.search import evaluate
+from verify.methods.search.sampling import VACUOUS, Sampler, joined, rows
+from verify.methods.search.shrinking import complexity
+from verify.methods.search.space import Genes, Plan, Space
 from verify.testing.reading import narrowed
+from verify.verdicts.outcome import equations
 
 #: The pilot run: plans wanted, plans tried, samples drawn in each, and samples kept of them.
 PLANS, ATTEMPTS, DRAWN, KEPT = 6, 66, 64, 8

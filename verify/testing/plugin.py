@@ -40,8 +40,8 @@ class ClaimFile(pytest.File):
 class ClaimTest(pytest.Item):
     def runtest(self) -> None:
         from verify.claims.files import read_claim
-        from verify.proving.asking import ask
-        from verify.proving.table import as_expected
+        from verify.commands.check import as_expected
+        from verify.commands.theorem import ask
 
         require = self.config.getoption("claims_require") or self.config.getini("claims_require")
         outcome = ask(read_claim(self.path), require=require)

@@ -4,10 +4,10 @@ from typing import Any
 
 from verify.claims.catalogue import ClaimSource, find_claim
 from verify.claims.statement import Statement
+from verify.commands.theorem import for_game, parameters_of, read_statements, with_parameters
 from verify.errors import InputError
 from verify.games.game import game_kind
 from verify.games.loading import load
-from verify.proving.asking import for_game, parameters_of, read_statements, with_parameters
 
 
 def narrowed(

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from verify import exact
+from verify.algebra import exact
 from verify.claims.catalogue import ClaimSource
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, KINDS, ONE_POPULATION, Game, game_kind
 from verify.games.random_games import families, normalised
-from verify.proving.given import Given
+from verify.methods.one_game.fixed_values import Given
 from verify.testing.reading import narrowed
 
 MAX_ACTIONS = 30

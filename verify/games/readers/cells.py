@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from fractions import Fraction
 
+from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt
-from verify.exact import rational
 
 _NUMERIC = re.compile(r"[-+−–0-9.,;/()\s]*+(?:[eE][-+−–0-9.,;/()\s]++)*+")
 #: What programs write in place of a number. It must never pass for a label.

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.exact import count, rational
 from verify.errors import InputError, excerpt
-from verify.exact import count, rational
 from verify.games.game import MAX_PLAYERS, require_size
 from verify.games.readers import Contents, position
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.algebra.exact import rational
 from verify.dynamics import gradient_rates as rates
 from verify.errors import InputError
-from verify.exact import rational
 from verify.simulation.gradient.matrices import DELICATE, EXACT_SIZE, PayoffMatrix
 from verify.simulation.gradient.result import Gradient, Settings
 from verify.simulation.gradient.runs import best_step, default_steps, measure, modal_rate, orbit

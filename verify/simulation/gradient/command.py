@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.exact import Number, Point, count, point, positive
 from verify.dynamics.gradient_rates import WEIGHTS
 from verify.errors import InputError, excerpt
-from verify.exact import Number, Point, count, point, positive
 from verify.simulation.gradient import bilinear
 from verify.simulation.gradient.matrices import RANGE, matrices
 from verify.simulation.gradient.result import Gradient, Settings

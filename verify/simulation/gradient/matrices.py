@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.algebra.exact import rational
 from verify.errors import InputError
-from verify.exact import rational
 from verify.games.game import ZERO_SUM, game_kind
 from verify.games.loading import load
 from verify.games.named import NAMED

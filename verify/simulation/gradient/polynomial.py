@@ -14,10 +14,10 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from verify.algebra.exact import rational
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import exact_matrix, nonzero_eigenvalues
 from verify.errors import InputError, excerpt
-from verify.exact import rational
 from verify.language.parser import parse
 from verify.language.symbolic import to_sympy
 from verify.simulation.gradient.matrices import RANGE

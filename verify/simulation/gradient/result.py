@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from verify.exact import Point
+from verify.algebra.exact import Point
 from verify.results import PRIVATE, Formula, Result, Summary, as_text
 from verify.simulation.gradient.runs import Run
 

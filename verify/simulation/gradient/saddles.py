@@ -15,9 +15,9 @@ import sympy
 from flint import arb, arb_mat, ctx
 
 from verify.algebra import smt
+from verify.algebra.exact import rational
 from verify.dynamics.gradient_matrices import BITS, exact_number
-from verify.exact import rational
-from verify.games.equilibria_solver import Undecided, solve
+from verify.games.equilibria.solver import Undecided, solve
 
 #: Half the width of the box, relative to the point.
 RADIUS = 1e-10

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.games.equilibria_supports import Support
+from verify.games.equilibria.supports import Support
 from verify.simulation.play.chain import Chain
 from verify.simulation.play.kernel import FALL, advance
 from verify.simulation.work import generator

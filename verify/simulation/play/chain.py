@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.algebra.exact import Point
 from verify.errors import InputError
-from verify.exact import Point
-from verify.games.equilibria_supports import Profile, Support, against, closed_block, ranked, strict_equilibria
+from verify.games.equilibria.supports import Profile, Support, against, closed_block, ranked, strict_equilibria
 from verify.simulation.play.bounds import escape_risk, log_sum_exp
 
 #: Steps and payoffs lie within this factor of 1, so that their products and sums over a run fit in floats.

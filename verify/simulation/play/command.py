@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.algebra.exact import Number, count, point, positive
 from verify.errors import InputError
-from verify.exact import Number, count, point, positive
-from verify.games.equilibria_supports import Support, action_names, payoff_tensors
+from verify.games.equilibria.supports import Support, action_names, payoff_tensors
 from verify.games.loading import load
 from verify.simulation import work
 from verify.simulation.play import rare

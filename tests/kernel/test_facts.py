@@ -1,0 +1,384 @@
+"""Every textbook fact holds on seeded cases, where a near miss of each of its conclusions fails.
+
+The statements are read from facts.toml. What a witness cannot give, the tests give directly: finite laws, whole
+sequences, and maps in floating point.
+"""
+
+import math
+import random
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import test_facts_slides
+from direct import World, strategy
+from scipy.optimize import root
+from scipy.special import softmax
+
+from verify.claims.statement import statements
+from verify.evaluation.judging import evaluate, judge
+from verify.kernel.facts import facts
+from verify.language import tree
+
+TOLERANCE = Fraction(1, 10**30)
+
+
+def number(rng, top=4):
+    return Fraction(rng.randint(-top, top), rng.choice([1, 2, 3]))
+
+
+def matrix(rng, n, m=None):
+    return np.array([[number(rng) for _ in range(m or n)] for _ in range(n)])
+
+
+def square(rng):
+    return matrix(rng, rng.randint(2, 4))
+
+
+def stated(name):
+    """A fact about all small enough steps is read at the small steps that its cases give."""
+    return replace(facts()[name], small_step=False)
+
+
+def missed(name, changes):
+    """One false statement for each conclusion."""
+    fact = stated(name)
+    assert all(old in text for text, (old, _) in zip(fact.claim, changes, strict=True))
+    return [replace(fact, claim=(text.replace(*change),)) for text, change in zip(fact.claim, changes, strict=True)]
+
+
+# Facts of which a witness gives every value
+
+
+def game(rng, kind):
+    n = rng.randint(2, 4)
+    m = n if kind == "one-population" else rng.randint(2, 4)
+    return {name: matrix(rng, n, m) / 4 for name in ("AB" if kind == "bimatrix" else "A")}
+
+
+def at_a_point(rng, kind):
+    return {"A": matrix(rng, 2), "x": strategy(rng, 2), "eps": rng.randint(1, 9)}
+
+
+def leibniz(rng, kind):
+    M = rng.choice([square(rng), np.eye(3, dtype=int) * Fraction(1)]) + Fraction(1, 7)
+    M = M / (2 * len(M) * abs(M).max() * rng.choice([1, 1, 10]))
+    return {"M": M, "r": abs(M).max()}
+
+
+def sylvester(rng, kind):
+    n, m = rng.randint(2, 4), rng.randint(2, 4)
+    return {"M": matrix(rng, n, m), "N": matrix(rng, m, n)}
+
+
+def skew_part(rng, kind):
+    K = square(rng)
+    P = matrix(rng, len(K))
+    return {"M": P @ P.T + K - K.T - np.eye(len(K), dtype=int) * Fraction(9, 10)}
+
+
+def regular(rng, kind):
+    """An odd diagonal over even entries makes the determinant odd."""
+    M = 12 * square(rng)
+    return {"M": (M + np.eye(len(M), dtype=int)) / rng.choice([1, 100])}
+
+
+def determinant_lemma(rng, kind):
+    M = square(rng)
+    return {"M": M, **dict(zip("uvw", matrix(rng, 3, len(M)), strict=True))}
+
+
+def singular(rng, kind):
+    M = square(rng)
+    u = np.array([*matrix(rng, 1, len(M) - 1)[0], Fraction(1)])
+    M[:, -1] -= M @ u
+    return {"M": M, "u": u}
+
+
+def spectral(rng, kind):
+    M = square(rng) / rng.choice([1, 20])
+    return {"S": M + M.T}
+
+
+def positive(rng):
+    return Fraction(rng.randint(1, 40), rng.choice([1, 10, 1000]))
+
+
+def payoffs(rng, case, kind, scale=10):
+    n, m = case["A"].shape
+    parts = [[number(rng) / scale for _ in range(size)] for size in ((n,) if kind == "one-population" else (n, m))]
+    return parts if len(parts) > 1 else parts[0]
+
+
+def in_boxes(rng, kind):
+    """Two boxes that lie apart, or one around 0, which is the case of equality."""
+    case = game(rng, kind)
+    centre, half = payoffs(rng, case, kind), Fraction(1, 10**6)
+    boxes = [{"centre": centre, "half_width": half, "weight": "1/3"}]
+    boxes.append({"centre": payoffs(rng, case, kind, 7), "half_width": half, "weight": "2/3"})
+    if rng.random() < 0.3 or boxes[1]["centre"] == centre:
+        boxes = [{"centre": payoffs(rng, case, kind, 10**12), "half_width": half}]
+    return case | {"density": boxes, "eps": Fraction(1, 10**9), "t": rng.randrange(len(boxes))}
+
+
+def moving(rng, kind):
+    """The enclosure of a move over the whole simplex is at most eps times a sum of payoffs."""
+    case = in_boxes(rng, kind) | {"eps": Fraction(1, 10), "t": 0}
+    return case | {"K": Fraction(101, 1000) * max(abs(case[name]).sum() for name in "AB" if name in case) + TOLERANCE}
+
+
+def with_memory(rng, kind):
+    case = game(rng, kind)
+    return case | {
+        "start": payoffs(rng, case, kind),
+        "t": rng.randint(0, 3),
+        "eps": Fraction(1, 10 ** rng.randint(5, 12)),
+    }
+
+
+#: Fact -> its cases, how many, and for each conclusion a change that makes it false.
+WITNESSED = {
+    "determinant-coefficients": (at_a_point, 30, [("eps * d1", "2 * eps * d1")]),
+    "leibniz": (leibniz, 40, [("2 * n * r", "n * r"), ("- T1", "+ T1"), ("- T2", "+ T2"), ("2 * T3", "200 * T3")]),
+    "sylvester": (sylvester, 30, [("(k == l) +", "(k == l) -")]),
+    "skew-minors": (lambda rng, kind: {"K": (M := square(rng)) - M.T}, 40, [("/ 2", "/ 1.99")]),
+    "skew-part": (skew_part, 40, [(">=", "<=")]),
+    "hadamard-inequality": (regular, 40, [("> 0", "> 1"), ("2 * log", "3 * log")]),
+    "determinant-lemma": (determinant_lemma, 30, [("u[i] + v[i]", "u[i] - v[i]")]),
+    "singular": (singular, 30, [("det(M[i,j]", "det(M[i,j] + (i == j)")]),
+    "spectral": (spectral, 40, [("mu[k]", "abs(mu[k])"), ("S[i,j]^2", "S[i,i]^2"), ("1 + mu", "1 + mu[k]^2 + mu")]),
+    "log-tangent": (lambda rng, kind: {"a": positive(rng), "b": positive(rng)}, 80, [("b * (", "a * (")]),
+    "log-taylor": (
+        lambda rng, kind: {"a": positive(rng) - rng.choice([Fraction(1, 2), Fraction(1, 100), 0])},
+        120,
+        [("a^2", "0.7 * a^2"), ("/ 3", "/ 3.1"), ("a >= 0 implies ", "")],
+    ),
+    "exp-tangent": (
+        lambda rng, kind: {"a": number(rng), "b": number(rng)},
+        80,
+        [("> 0", "> 1/20"), ("a - b", "b - a")],
+    ),
+    "exp-taylor": (
+        lambda rng, kind: {"a": number(rng) / rng.choice([1, 10])},
+        80,
+        [("/ 6", "/ 5"), ("a <= 0 implies ", ""), ("/ 8", "/ 24")],
+    ),
+    "exp-laws": (
+        lambda rng, kind: {"a": number(rng), "b": number(rng)},
+        40,
+        [("* exp", "+ exp"), ("== a", "== abs(a)"), ("== b", "== b^2")],
+    ),
+    "duality": (game, 12, [("c / 2", "c / 2.01"), ("2 * sum", "sum"), ("<= 1", "< 1")]),
+    "taylor": (with_memory, 5, [("eps^2 * d2", "eps^2 * d2_plain")]),
+    "chain-rule": (with_memory, 12, [("== 0 implies", "<= 1 implies"), ("-eps * R_before", "-eps * R")]),
+    "softmax-shift": (with_memory, 12, [("== z[a] * exp(-", "== z[a] * exp(")]),
+    "uniform-entropy": (in_boxes, 8, [("2 * radius", "1.99 * radius")]),
+    "triangle": (moving, 6, [("+ K", "")]),
+}
+
+
+def holds(statement, case, formula):
+    """Balls cannot confirm an equation between irrational numbers, so its sides must agree to thirty digits."""
+    if formula.op == "and":
+        return all(holds(statement, case, part) for part in formula.args)
+    if formula.is_bind("all") and evaluate(statement, case, formula) is None:
+        premises, equation = tree.peeled(formula.args[0])
+        gap = tree.bind("max", formula.indices, tree.call("abs", tree.node("-", *equation.args)))
+        return holds(statement, case, tree.implication(tree.conjunction(premises), tree.node("==", gap, tree.ZERO)))
+    if formula.op == "implies" and evaluate(statement, case, formula.args[0]) is True:
+        return holds(statement, case, formula.args[1])
+    if formula.op in ("==", ">=", "<=") and evaluate(statement, case, formula) is None:
+        return abs(float(evaluate(statement, case, tree.node("-", *formula.args)))) < TOLERANCE
+    return evaluate(statement, case, formula) is True
+
+
+@pytest.mark.parametrize("name", WITNESSED)
+def test_a_fact_holds_where_its_near_misses_fail(name):
+    (draw, count, changes), rng = WITNESSED[name], random.Random(0)
+    misses, caught = [statements(claim) for claim in missed(name, changes)], set()
+    for position, statement in enumerate(statements(stated(name))):
+        for _ in range(count):
+            case = draw(rng, statement.setting.kind)
+            case = {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in case.items()}
+            if (judgement := judge(statement, case)).status != "satisfies":
+                assert judgement.status == "unclear", case
+                assert all(holds(statement, case, formula) for formula in statement.formulas), case
+            for k, miss in enumerate(misses):
+                caught |= {k} if k not in caught and judge(miss[position], case).status == "violates" else set()
+    assert caught == set(range(len(changes)))
+
+
+# Expectations, on a law with finitely many values
+
+
+class Law(World):
+    """A field has a value at each of four points, some of which may have probability 0."""
+
+    def __init__(self, vocabulary, rng):
+        super().__init__(vocabulary, rng, 2, 2)
+        self.weights, self.point = strategy(rng, 4), None
+        self.fields = {name: [rng.choice([0, 1, 1, 1]) for _ in range(4)] for name in (".f", ".g", ".q")}
+
+    def named(self, name, actions):
+        return self.fields[name][self.point] if name in self.fields else super().named(name, actions)
+
+    def value(self, expr, place=None):
+        if not expr.is_call("E", "everywhere"):
+            return super().value(expr, place)
+        values = []
+        for self.point in range(4):
+            values.append(self.value(expr.args[0], place))
+        return all(values) if expr.name == "everywhere" else np.dot(self.weights, values)
+
+
+EXPECTATIONS = {
+    "expectation": [("E(f) >= mean", "E(f) > mean"), ("E(f) <= mean", "E(f) <= inside")],
+    "monotone-expectation": [("E(f) <= E(g)", "E(f) >= E(g)"), ("f == g", "f <= g")],
+}
+
+
+@pytest.mark.parametrize("name", EXPECTATIONS)
+def test_a_fact_about_expectations_holds_on_finite_laws(name):
+    statement, rng = statements(facts()[name])[0], random.Random(0)
+    laws = [Law(statement.vocabulary, rng) for _ in range(300)]
+    for sentence, miss in zip(statement.conclusions, missed(name, EXPECTATIONS[name]), strict=True):
+        assert all(law.value(sentence.formula) for law in laws)
+        assert sum(law.value(sentence.formula.args[0]) for law in laws) > 15
+        assert not all(law.value(statements(miss)[0].conclusions[0].formula) for law in laws)
+
+
+# Sequences and maps, in floating point
+
+
+class Given(World):
+    """The names have the values that a test computed, and each operator has the meaning that the test gives it."""
+
+    def __init__(self, statement, values, **operators):
+        super().__init__(statement.vocabulary, random.Random(0), 2, 2)
+        self.statement, self.given, self.operators, self.at_place = statement, values, operators, None
+
+    def named(self, name, actions):
+        value = self.given[name.lstrip(".")]
+        return value(self.at_place) if callable(value) else value
+
+    def over(self, expr, places):
+        outer, values = self.at_place, []
+        for self.at_place in places:
+            values.append(self.value(expr))
+        self.at_place = outer
+        return values
+
+    def value(self, expr, place=None):
+        if expr.is_call(*self.operators):
+            return self.operators[expr.name](self, expr.args[0])
+        return math.log(self.value(expr.args[0])) if expr.is_call("log") else super().value(expr, place)
+
+    def assumed(self):
+        return [self.value(sentence.formula) for sentence in self.statement.hypotheses]
+
+
+def test_linear_growth_overtakes_logarithmic():
+    """q has a period, so one period shows what happens infinitely often. f gains g just when q is above the level."""
+    (statement,), rng = statements(facts()["linear-overtakes-log"]), random.Random(0)
+    operators = {
+        "always": lambda world, expr: all(world.over(expr, range(300))),
+        "infinitely_often": lambda world, expr: any(world.over(expr, range(294, 300))),
+        "next": lambda world, expr: world.over(expr, [world.at_place + 1])[0],
+    }
+    seen = []
+    for _ in range(40):
+        period, g, t0 = (
+            [rng.randint(0, 2) for _ in range(rng.randint(1, 3))],
+            rng.choice([0, 0.5, 2]),
+            rng.randint(0, 9),
+        )
+        f = [0.0]
+        for t in range(300):
+            f.append(f[-1] + g if t >= t0 and period[t % len(period)] > 0 else 0.0)
+        values = {
+            "g": g,
+            "C": rng.randint(1, 9),
+            "a": rng.randint(0, 2),
+            "b": 9,
+            "t0": t0,
+            "level": 0,
+            "t": lambda t: t,
+        }
+        world = Given(statement, values | {"f": f.__getitem__, "q": (period * 300).__getitem__}, **operators)
+        assumed, concluded = world.assumed(), world.value(statement.conclusions[0].formula)
+        assert concluded or not all(assumed)
+        seen.append((concluded, *assumed))
+    # The hypotheses are met, and the conclusion fails without g > 0 and without the ceiling.
+    assert {(True,) * 6, (False, False, True, True, True, True), (False, True, True, True, False, True)} <= set(seen)
+
+
+class TwoActions:
+    """MWU in one population with two actions. It moves q = p1 - p2 by a function of q, and shears the rest."""
+
+    def __init__(self, rng):
+        self.A = np.array(matrix(rng, 2), dtype=float)
+        self.eps = rng.choice([0.1, 0.5, 3, 6])
+        self.grid = np.linspace(-12, 12, 481)
+
+    def step(self, p):
+        return p + self.eps * softmax(p, axis=-1) @ self.A.T
+
+    def det(self, q):
+        x = 1 / (1 + math.exp(-q))
+        return 1 + self.eps * (self.A[0, 0] + self.A[1, 1] - self.A[0, 1] - self.A[1, 0]) * x * (1 - x)
+
+    def moved(self, q):
+        return self.step(np.stack([q, 0 * q], axis=-1)) @ [1, -1]
+
+    def world(self, statement, **values):
+        values |= {"steep": True, "det": self.det, "injective": bool((np.diff(self.moved(self.grid)) > 0).all())}
+        return Given(
+            statement,
+            values,
+            always=lambda world, expr: world.value(expr),
+            everywhere=lambda world, expr: all(world.over(expr, self.grid)),
+            E=lambda world, expr: np.mean(world.over(expr, np.linspace(-1, 1, 401)[1::2])),
+        )
+
+
+def test_hadamard_in_two_actions():
+    statement, rng = statements(facts()["hadamard"])[0], random.Random(0)
+    worlds = [TwoActions(rng).world(statement) for _ in range(40)]
+    seen = {(all(world.assumed()), world.value(statement.conclusions[0].formula)) for world in worlds}
+    assert seen - {(False, True)} == {(True, True), (False, False)}
+
+
+def test_hadamard_gives_each_point_one_preimage_in_more_actions():
+    """Rock-paper-scissors has det J >= 1 at every step, though a large step is far from the identity."""
+    A, rng = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]), np.random.default_rng(0)
+    for p in rng.normal(size=(10, 3)):
+        image = p + 5 * A @ softmax(p)
+        found = [root(lambda q, y=image: q + 5 * A @ softmax(q) - y, start) for start in rng.normal(size=(8, 3))]
+        preimages = [result.x for result in found if np.abs(result.fun).max() < 1e-9]
+        assert preimages and np.allclose(preimages, p, atol=1e-6)
+
+
+def test_change_of_variables():
+    """q is uniform on [-1, 1]. Its entropy after the step comes from the widths of its cells, with no Jacobian."""
+    statement, rng, met = statements(facts()["change-of-variables"])[0], random.Random(1), 0
+    for _ in range(30):
+        dynamics = TwoActions(rng)
+        widths = np.abs(np.diff(dynamics.moved(np.linspace(-1, 1, 201))))
+        world = dynamics.world(statement, dh=np.mean(np.log(widths * 100)))
+        if all(world.assumed()):
+            assert (formula := statement.conclusions[0].formula).op == "=="
+            left, right = map(world.value, formula.args)
+            assert left == pytest.approx(right, abs=1e-4)
+            met += abs(left) > 0.01
+    assert met > 10
+
+
+def test_every_fact_has_a_test():
+    by_name = {
+        "linear-overtakes-log": test_linear_growth_overtakes_logarithmic,
+        "hadamard": test_hadamard_in_two_actions,
+        "change-of-variables": test_change_of_variables,
+        "hoeffding": test_facts_slides.test_hoeffding_holds_and_its_constant_is_sharp,
+    }
+    assert {*WITNESSED, *EXPECTATIONS, *by_name, *test_facts_slides.TEMPORAL} == facts().keys()

@@ -1,0 +1,74 @@
+"""cvc5 confirms each question that z3 answered for a built-in proof."""
+
+import pytest
+from second_solver import SecondSolver
+
+import verify
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.statement import statements
+from verify.errors import InputError
+from verify.kernel import solver
+from verify.kernel.checking import LIBRARY, restated
+
+#: Coverings alone, without the lemmas about products that cvc5 otherwise tries first.
+COVERINGS = {"nl-ext": "none"}
+
+
+@pytest.fixture(scope="module")
+def cvc5():
+    second = SecondSolver()
+    yield second
+    second.close()
+
+
+def core(script):
+    """The script with fewer assertions. z3 only picks them: if a part is unsatisfiable, so is the whole."""
+    lines = script.splitlines(keepends=True)
+    for line in [line for line in reversed(lines) if line.startswith("(assert ")]:
+        fewer = [other for other in lines if other != line]
+        lines = fewer if solver.ask("".join(fewer), 100_000) == "unsat" else lines
+    return "".join(lines)
+
+
+def answer(cvc5, script):
+    if (found := cvc5.ask(script, 0.5)) != "unknown":
+        return found
+    smaller = core(script)
+    answers = (cvc5.ask(smaller, seconds, options) for seconds in (1, 20) for options in (COVERINGS, {}))
+    return next((found for found in answers if found != "unknown"), "unknown")
+
+
+def test_cvc5_confirms_every_query_of_every_proof(cvc5):
+    """A lemma is checked anew in each setting that uses it, so those proofs count too."""
+    queries = {}
+    for claim in (claim for claim in map(builtin_claim, paths()) if claim.expect == "proved" or claim.steps):
+        for statement in statements(claim):
+            lemmas = (restated(builtin_claim(name), statement) for name in LIBRARY.proof(statement).lemmas)
+            for one in (statement, *lemmas):
+                for number, step in enumerate(LIBRARY.proof(one).steps, 1):
+                    queries |= dict.fromkeys(step.queries, f"{one.claim.id} {one.setting.kind}, step {number}")
+    assert len(queries) > 1500
+    assert [(where, found) for script, where in queries.items() if (found := answer(cvc5, script)) != "unsat"] == []
+
+
+def test_a_satisfiable_query_is_not_confirmed(cvc5):
+    script = (
+        "(set-logic QF_NRA)\n(declare-const r0 Real)\n(assert (> (* r0 r0) 2.0))\n(assert (< r0 0.0))\n(check-sat)\n"
+    )
+    assert answer(cvc5, script) == "sat" and core(script) == script
+
+
+def test_the_export_holds_the_queries_of_the_proof_and_its_lemmas(cvc5, tmp_path):
+    outcome = verify.theorem("4.6", smtlib=tmp_path / "new")
+    files = {path.name: path.read_text() for path in (tmp_path / "new").iterdir()}
+    assert {script for step in outcome.steps for script in step.queries} < set(files.values())
+    assert {name.partition("-step")[0] for name in files} <= {"4.6", *outcome.lemmas}
+    assert {answer(cvc5, script) for script in files.values()} == {"unsat"}
+
+
+def test_the_export_stays_in_its_folder(tmp_path):
+    (claim := tmp_path / "claim.toml").write_text('id = "../up"\nvariables = ["a"]\nclaim = "a^2 >= 0"\n')
+    verify.check(claim, smtlib=tmp_path / "out")
+    assert {path.parent.name for path in tmp_path.rglob("*.smt2")} == {"out"}
+    with pytest.raises(InputError, match="cannot write"):
+        verify.check(claim, smtlib=claim)

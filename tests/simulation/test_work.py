@@ -1,0 +1,115 @@
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import verify
+from verify import InputError
+from verify.methods.search import campaign
+from verify.simulation import ensembles, work
+
+
+def draw(index):
+    return {"value": work.generator(0, index).random()}
+
+
+def test_outcomes_keep_their_order_when_a_later_item_finishes_first():
+    second = threading.Event()
+
+    def job(index):
+        second.set() if index else second.wait(30)
+        return index
+
+    assert list(work.run(job, range(20), threads=2)) == list(range(20))
+
+
+def test_an_error_in_an_item_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        list(work.run(lambda item: 1 / item, [1, 0, 2], threads=2))
+
+
+def test_a_damaged_item_of_a_checkpoint_runs_again(tmp_path):
+    saved, ran = work.Checkpoint(tmp_path, "job"), []
+    first = list(work.run(draw, range(5), threads=2, checkpoint=saved))
+    (tmp_path / "3.npz").write_bytes((tmp_path / "3.npz").read_bytes()[:50])
+    again = list(work.run(lambda index: ran.append(index) or draw(index), range(5), checkpoint=saved))
+    assert again == first and ran == [3]
+
+
+def test_a_checkpoint_leaves_other_files_alone(tmp_path):
+    (tmp_path / "0.npz").write_text("mine")
+    with pytest.raises(InputError, match="other files"):
+        list(work.run(draw, range(2), checkpoint=work.Checkpoint(tmp_path, "job")))
+    assert (tmp_path / "0.npz").read_text() == "mine"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two workers on loopback, each a process of its own."""
+    from distributed import Client
+
+    def start(role, *options):
+        shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        shared += ["--scheduler-file", str(tmp_path / "scheduler.json")]
+        arguments = [sys.executable, "-m", "dask", role, *shared, *options]
+        processes.append(subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.DEVNULL))
+
+    processes = []
+    try:
+        start("scheduler", "--port", "0")
+        for name in "12":
+            start("worker", "--no-nanny", "--nthreads", "1", "--name", name, "--local-directory", str(tmp_path))
+        deadline = time.monotonic() + 120
+        while not (tmp_path / "scheduler.json").exists():  # the client would wait for ever
+            assert processes[0].poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        with Client(scheduler_file=str(tmp_path / "scheduler.json"), set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, monkeypatch, tmp_path):
+    client, workers = cluster
+    victim = next(address for address, about in client.scheduler_info()["workers"].items() if str(about["name"]) == "1")
+    killed_at = []
+
+    def kill(what, done, total):
+        if done >= 8 and not killed_at and client.processing()[victim]:
+            workers[0].kill()
+            killed_at.append(done / total)
+
+    monkeypatch.setattr(ensembles, "MOST_NUMBERS_PER_ITEM", 3 * 512)
+    options = {"steps": 10_000, "gaussian": 1, "particles": 40 * 512}
+    local = verify.simulate("figure-2", **options)
+    address = client.scheduler.address
+    remote = verify.simulate("figure-2", **options, scheduler=address, progress=kill, checkpoint=tmp_path / "saved")
+    assert killed_at[0] < 1 and len(client.nthreads()) == 1
+    assert remote.to_json() == local.to_json() and np.array_equal(remote.state, local.state)
+
+    swept = {"rule": ["mwu", "omwu", "ftrl:-log(u)"], "steps": 20, "square": 1, "particles": 50}
+    assert verify.sweep(["figure-2"], **swept, scheduler=address).rows == verify.sweep(["figure-2"], **swept).rows
+
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    here, there = (verify.theorem("C.6", samples=150, scheduler=where).search for where in (None, address))
+    assert (here.confirmed, here.drawn, here.least_slack) == (there.confirmed, there.drawn, there.least_slack)
+
+
+def test_a_sampling_campaign_resumes_without_searching_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    first = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
+    monkeypatch.setattr(campaign, "search", None)
+    again = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
+    assert again.confirmed == first.confirmed >= 100 and again.least_slack == first.least_slack
+
+
+def test_a_sampling_campaign_gives_one_result_on_any_number_of_processes(monkeypatch):
+    monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
+    one, two = (verify.theorem("C.6", samples=150, processes=processes).search for processes in (1, 2))
+    assert (one.confirmed, one.drawn, one.least_slack) == (two.confirmed, two.drawn, two.least_slack)

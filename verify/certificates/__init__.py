@@ -1,0 +1,1 @@
+"""The writers of certificates. verify/checker.py checks them, with the standard library alone."""

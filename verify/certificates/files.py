@@ -1,0 +1,77 @@
+"""Certificates as data and as files, and `recheck`. docs/certificates.md gives the format."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from verify import checker
+from verify.errors import InputError
+from verify.games.game import ONE_POPULATION, Game
+from verify.results import Result, Summary
+from verify.results import plain as texts
+
+if TYPE_CHECKING:
+    from verify.methods.bounds.problem import Problem
+
+
+def game_table(game: Game) -> dict[str, Any]:
+    table = {"kind": game.kind, "A": game.A}
+    return texts(table if game.kind == ONE_POPULATION else table | {"B": game.B})
+
+
+def rule_table(problem: "Problem") -> dict[str, str]:
+    return {"scale": str(problem.scale), "power": str(problem.power), "surrogate": str(problem.rule.optimism)}
+
+
+def distance_certificate(game: Game) -> dict[str, Any]:
+    """c(A) from both sides: a trivial game within c/2 of A, and a cycle of cells that none can come closer to."""
+    from verify.games.measures import distance
+
+    return {"format": checker.FORMAT, "kind": "distance", "game": game_table(game), "distance": texts(distance(game.A))}
+
+
+def require_writable(path: Any) -> None:
+    """Fail before a long search rather than after it."""
+    target = Path(path)
+    if target.is_dir() or not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError(f"cannot write the certificate to {str(path)!r}")
+
+
+def write_certificate(certificate: Mapping[str, Any], path: Any) -> None:
+    """One field a line, so that a person can read the claim above the evidence."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in certificate.items())
+    try:
+        Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write the certificate to {str(path)!r}: {error.strerror}") from None
+
+
+@dataclass(frozen=True)
+class Recheck(Result):
+    """`message` says what was certified, or why the certificate fails. A valid bound repeats `lower` and `upper`."""
+
+    valid: bool
+    message: str
+    lower: str | None = None
+    upper: str | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return int(not self.valid)
+
+    def summary(self) -> Summary:
+        return Summary("valid" if self.valid else "invalid", [], (self.message,))
+
+
+def recheck(certificate: Any) -> Recheck:
+    """Check a certificate, given as a path or as its data."""
+    try:
+        data = checker.read(certificate) if isinstance(certificate, str | os.PathLike) else certificate
+        return Recheck(True, checker.check(data), data.get("lower"), data.get("upper"))
+    except checker.Invalid as fault:
+        return Recheck(False, str(fault))
+    except checker.Refused as cause:
+        raise InputError(str(cause)) from None

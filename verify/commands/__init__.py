@@ -1,0 +1,1 @@
+"""One module per command, which serves both Python and the command line."""

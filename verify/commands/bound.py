@@ -1,0 +1,186 @@
+"""`verify bound`: the extremum of det J for one game, and the change of entropy that follows."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, ctx
+
+from verify.algebra.exact import Point, positive, probability
+from verify.certificates.files import require_writable, write_certificate
+from verify.dynamics.injectivity import injectivity
+from verify.errors import InputError
+from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.extremum import Enclosure, enclose
+from verify.methods.bounds.printed import printed
+from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
+from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
+from verify.methods.bounds.sign import exact
+from verify.results import PRIVATE, Result, Summary
+
+UNDECIDED = 3
+
+
+@dataclass(frozen=True)
+class TheoremBound:
+    """What the paper prints for this game: det J >= lower, for eps up to max_eps and payoffs within [-1, 1]."""
+
+    id: str
+    lower: Fraction
+    max_eps: Fraction
+    applies: bool
+
+
+@dataclass(frozen=True)
+class Bound(Result):
+    """lower <= extremum of det J <= upper, and det J at `at` is the inner bound.
+
+    `entropy_gain` bounds one round's change of entropy from the same side, for every density that gives S1 probability
+    at least `lam`. `s2` is the outer bound on the whole simplex that it uses when lam < 1. `injective` is None if
+    neither answer was certified.
+    """
+
+    lower: Fraction
+    upper: Fraction
+    at: Point
+    extremum: str
+    within_tol: bool
+    tol: Fraction
+    eps: Fraction
+    delta: Fraction
+    lam: Fraction
+    rule: str
+    method: str
+    boxes: int
+    injective: bool | None
+    s2: Fraction | None
+    entropy_gain: Fraction | None
+    theorem: TheoremBound | None
+    notes: tuple[str, ...]
+    certificate: dict[str, Any] | None = field(metadata=PRIVATE, repr=False)
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.within_tol else UNDECIDED
+
+    def summary(self) -> Summary:
+        up, side = self.extremum == "maximum", "at most" if self.extremum == "maximum" else "at least"
+        rows: list[tuple[str, Any]] = [
+            ("lower", shown(self.lower, False)),
+            ("upper", shown(self.upper, True) + " (exact)" * (self.lower == self.upper)),
+            ("at", point_text(self.at)),
+            (
+                "certificate" if self.certificate else "method",
+                self.method + (f", {self.boxes:,} boxes" if self.boxes > 1 else ""),
+            ),
+            ("injective", {True: "yes", False: "no", None: "not certified"}[self.injective]),
+        ]
+        if self.s2 is not None:
+            rows.append(("det J on S2", f"{side} {shown(self.s2, up)}"))
+        if self.entropy_gain is not None:
+            mass = f", if S1 has probability at least {self.lam}" if self.delta else ""
+            rows.append(("entropy gain", f"{side} {shown(self.entropy_gain, up)} a round{mass}"))
+        if theorem := self.theorem:
+            met = "met" if theorem.applies else "not met"
+            scope = f"for eps <= {theorem.max_eps} and payoffs in [-1, 1] (conditions {met})"
+            rows.append((f"Theorem {theorem.id}", f"prints det J >= {shown(theorem.lower, False)}, {scope}"))
+        region = f"S1 (delta = {self.delta})" if self.delta else "the whole simplex"
+        title = f"{self.extremum.capitalize()} of det J over {region}, for {self.rule} at eps = {self.eps}"
+        return Summary(title, rows, self.notes)
+
+
+def bound(
+    game: Any,
+    *,
+    eps: Any = None,
+    delta: Any = None,
+    lam: Any = None,
+    kind: str | None = None,
+    rule: Any = "mwu",
+    tol: Any = DEFAULT_TOL,
+    max: bool = False,
+    simplex: bool = False,
+    budget: Any = DEFAULT_BUDGET,
+    certificate: Any = None,
+) -> Bound:
+    """Enclose the minimum of det J over S1, or with `max` its maximum, within `tol` and `budget` seconds.
+
+    `certificate` is a path to write the certificate to; the result holds it as data in any case.
+    """
+    problem = Problem.read(game, kind, rule, delta, simplex)
+    if eps is None:
+        raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
+    step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
+    mass = Fraction(1) if lam is None else probability(lam, "lambda")
+    clock = Budget.of(budget)
+    if certificate is not None:
+        require_writable(certificate)
+    found = enclose(problem, step, sign, width, clock)
+    if certificate is not None and found.certificate:
+        write_certificate(found.certificate, certificate)
+
+    notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
+    within = found.upper - found.lower <= width
+    if not within:
+        notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
+    if not found.certificate:
+        notes.append("The outer bound comes from the size of the payoffs alone, and has no certificate.")
+    injective = s2 = gain = None
+    try:
+        injective = _injective(problem, step, found if sign == 1 else None, width, clock)
+        if injective and mass < 1 and problem.delta and problem.power and not clock.interrupted:
+            s2 = _outer(enclose(replace(problem, delta=Fraction(0)), step, sign, width, clock), sign)
+    except KeyboardInterrupt:
+        pass
+    except InputError as cause:
+        notes.append(f"The whole simplex was not searched: {cause}.")
+    rest = _outer(found, sign) if mass == 1 or not problem.delta else s2
+    if injective and rest is not None:
+        gain = _gain(_outer(found, sign), rest, mass, sign)
+    if gain is None:
+        needs = "a positive bound on det J in S1 and S2" if injective else "the map to be certified injective"
+        notes.append(f"No entropy gain is given: it needs {needs}.")
+
+    theorem = None
+    if sign == 1 and problem.rule.name == "mwu" and (paper := printed(problem.game, problem.delta)):
+        theorem = TheoremBound(paper.id, paper.lower(step), paper.max_eps, paper.covers(step))
+        if theorem.applies and found.upper < theorem.lower:
+            notes.append(f"This game is a counterexample to the bound printed with Theorem {paper.id}.")
+    extremum = "maximum" if max else "minimum"
+    return Bound(
+        *(found.lower, found.upper, found.at, extremum, within, width, step, problem.delta, mass),
+        *(str(problem.rule), found.method, found.boxes, injective, s2, gain, theorem, tuple(notes), found.certificate),
+    )
+
+
+def _outer(found: Enclosure, sign: int) -> Fraction:
+    return found.lower if sign == 1 else found.upper
+
+
+def _injective(problem: Problem, eps: Fraction, least: Enclosure | None, tol: Fraction, clock: Budget) -> bool | None:
+    """The map moves each point a bounded distance, so by Hadamard's theorem det J > 0 everywhere makes it injective.
+
+    det J is 1 at a pure strategy, and an injective map's determinant never changes sign.
+    """
+    if injectivity(problem.game, problem.rule).holds(eps):
+        return True
+    if least and (least.upper < 0 or (least.lower > 0 and not problem.delta)):
+        return least.lower > 0
+    if not problem.power or clock.left <= 0:
+        return None
+    whole = enclose(replace(problem, delta=Fraction(0)), eps, 1, tol, clock.share(0.25), against=Fraction(0))
+    return True if whole.lower > 0 else False if whole.upper < 0 else None
+
+
+def _gain(inside: Fraction, outside: Fraction, mass: Fraction, sign: int) -> Fraction | None:
+    """mass log(inside) + (1 - mass) log(outside), rounded outwards. More mass in S1 only helps."""
+    outside = sign * min(sign * inside, sign * outside)
+    if min(inside, outside) <= 0:
+        return None
+    with ctx.workprec(200):
+        share, a, b = (arb(exact(value)) for value in (mass, inside - 1, outside - 1))
+        total = sign * (share * a.log1p() + (1 - share) * b.log1p())
+        if not total.is_finite():
+            return None
+    least = ball_ends(total)[0]
+    return sign * floor_to(least, abs(least) / 10**10)

@@ -1,0 +1,103 @@
+"""`verify all`, and `verify check` on several files: one outcome per claim."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import partial
+from typing import Any
+
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import VERDICTS
+from verify.claims.files import from_table, read_claim
+from verify.commands.listing import Results
+from verify.commands.theorem import ask, read_statements, theorem
+from verify.errors import InputError
+from verify.results import Summary
+from verify.simulation.work import process_count
+from verify.verdicts.decision import Progress
+from verify.verdicts.outcome import Outcome
+
+
+def as_expected(outcome: Outcome) -> bool:
+    return outcome.verdict == outcome.expected if outcome.expected else outcome.holds
+
+
+class Table(Results[Outcome]):
+    @property
+    def exit_status(self) -> int:
+        """0 when each claim has its expected verdict, and 1 only for a refutation that was not expected."""
+        statuses = {
+            (outcome.exit_status if outcome.holds else 0) if as_expected(outcome) else outcome.exit_status or 3
+            for outcome in self
+        }
+        return min(statuses - {0}, default=0)
+
+    def summary(self) -> Summary:
+        width = max((len(outcome.verdict) for outcome in self), default=0)
+        rows = [
+            (
+                o.id,
+                f"{o.verdict:<{width}}  {o.title}" + ("" if as_expected(o) else f"\nEXPECTED {o.expected}; {o.reason}"),
+            )
+            for o in self
+        ]
+        verdicts = [outcome.verdict for outcome in self]
+        tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
+        surprises = ", ".join(outcome.id for outcome in self if not as_expected(outcome))
+        note = f"Not as expected: {surprises}." if surprises else "Each has the verdict that its file expects."
+        return Summary(f"{len(self)} claims: {tally}", rows, (note,))
+
+
+def in_processes(
+    function: Callable[[Any], Any], items: Sequence[Any], labels: Sequence[str], workers: int, progress: Progress | None
+) -> list[Any]:
+    """The results in order. One worker, or one item, starts no process."""
+    report, results = progress or (lambda what, done, total: None), []
+    if min(workers, len(items)) <= 1:
+        for item, label in zip(items, labels, strict=True):
+            results.append(function(item))
+            report(label, len(results), len(items))
+        return results
+    pool = ProcessPoolExecutor(min(workers, len(items)))
+    try:
+        futures = {pool.submit(function, item): label for item, label in zip(items, labels, strict=True)}
+        for done, future in enumerate(as_completed(futures), 1):
+            future.result()
+            report(futures[future], done, len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def all(
+    ids: Sequence[str] | None = None, *, processes: int | None = 1, progress: Progress | None = None, **options: Any
+) -> Table:
+    """Check every built-in claim, or those named. `processes=None` uses every core. The options are `theorem`'s."""
+    names = [builtin_claim(name).id for name in ids or paths()]
+    return Table(tuple(in_processes(partial(theorem, **options), names, names, process_count(processes), progress)))
+
+
+class Checked(Results[Outcome]):
+    @property
+    def exit_status(self) -> int:
+        return min({outcome.exit_status for outcome in self} - {0}, default=0)
+
+    def summary(self) -> Summary:
+        return Summary(f"{len(self)} claims", [(outcome.id, outcome.verdict) for outcome in self])
+
+    def __str__(self) -> str:
+        return "\n\n".join([*map(str, self), super().__str__()])
+
+
+def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
+    """Check a claim file, a list of them, or a dictionary with a file's keys. The options are those of `theorem`."""
+    if isinstance(file, Mapping):
+        return ask(from_table(file), game, **options)
+    if isinstance(file, str | os.PathLike):
+        return ask(read_claim(file), game, **options)
+    claims = [read_claim(path) for path in file]
+    if len(claims) > 1 and options.get("certificate"):
+        raise InputError("a certificate holds one claim, so --certificate takes one file")
+    for claim in claims:  # a typo in the last file should not wait for the search on the first
+        read_statements(claim)
+    return Checked(tuple(ask(claim, game, **options) for claim in claims))

@@ -1,0 +1,229 @@
+"""`expand`: the Jacobian of one update and its determinant, in powers of the step size."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import sympy
+from flint import fmpq_mpoly
+
+from verify.algebra.exact import Point, count, positive, strategies
+from verify.dynamics import compact, derivation, regularisers, series
+from verify.dynamics.rules import Rule, rule_from
+from verify.errors import InputError, excerpt
+from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
+from verify.games.loading import load
+from verify.results import PRIVATE, Formula, Result, Summary, as_latex, as_text, plain
+
+#: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
+SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
+_MONOMIALS_PER_LINE = 3
+
+
+@dataclass(frozen=True)
+class Expansion(Result):
+    """det J = sum of coefficients[i] eps^i, plus higher orders unless `complete`.
+
+    A coefficient is a number at a point, and otherwise a python-flint polynomial that is valid on the simplex.
+    """
+
+    rule: Rule = field(metadata=PRIVATE)
+    kind: str
+    shape: tuple[int, ...]
+    at: Point | None
+    coefficients: tuple[Any, ...] = field(repr=False)
+    complete: bool
+    eps: Fraction | None
+    det: Fraction | float | None
+    _jacobian: Callable[[], list[series.Table]] = field(metadata=PRIVATE, repr=False, compare=False)
+
+    @cached_property
+    def jacobian(self) -> list[series.Table]:
+        """J = sum of jacobian[i] eps^i. Rows and columns list the first player's actions, then the second's."""
+        return self._jacobian()
+
+    @cached_property
+    def compact(self) -> dict[str, str]:
+        """The formulas that hold at every size."""
+        return {left.text: right.text for left, right in compact.equations(self.rule, self.kind)}
+
+    def to_json(self) -> Any:
+        more = {"compact": self.compact, "jacobian": plain(self.jacobian), "notes": list(self._notes())}
+        return {"rule": str(self.rule), **super().to_json(), **more}
+
+    def to_sympy(self, part: str = "det") -> Any:
+        """The part "det" as one expression, "coefficients" as a list or "jacobian" as a matrix."""
+        meanings: dict[str, sympy.Expr] = {}
+        for player in series.auxiliary_names(self.shape):
+            x = sympy.symbols(player.x)
+            weight = self.rule.regulariser.weight
+            w, dw = ([f.subs(regularisers.u, a) for a in x] for f in (weight, weight.diff(regularisers.u)))
+            meanings |= dict(zip([*player.w, *player.dw, player.rho], [*w, *dw, 1 / sum(w)], strict=True))
+
+        def convert(value: Any) -> sympy.Expr:
+            if not isinstance(value, fmpq_mpoly):
+                return sympy.Float(value) if isinstance(value, float) else sympy.Rational(value)
+            factors = [meanings.get(name, sympy.Symbol(name)) for name in value.context().names()]
+            return sympy.Add(*(_monomial(c, factors, powers) for powers, c in value.terms()))
+
+        eps = sympy.Symbol("eps")
+        if part == "jacobian":
+            powers = [sympy.Matrix([list(map(convert, row)) for row in M]) for M in self.jacobian]
+            return sum((M * eps**power for power, M in enumerate(powers)), powers[0] * 0)
+        if part not in ("det", "coefficients"):
+            raise InputError(f"the parts are det, coefficients and jacobian, not {excerpt(part)}")
+        converted = list(map(convert, self.coefficients))
+        return converted if part == "coefficients" else sympy.Add(*(c * eps**i for i, c in enumerate(converted)))
+
+    def _equations(self, full: bool, longest: int = SHOWN_MONOMIALS) -> list[tuple[Formula, Formula]]:
+        rows = compact.equations(self.rule, self.kind)
+        for power, M in enumerate(self.jacobian if full or self._shows_jacobian else ()):
+            label = Formula(f"eps^{power} in J", rf"[\epsilon^{{{power}}}]\, J")
+            if power and self.at:
+                rows.append((label, Formula("\n".join(map(as_text, M)), _array(M))))
+            elif power:
+                for j, k, entry in ((j, k, a) for j, row in enumerate(M, 1) for k, a in enumerate(row, 1) if a):
+                    name = Formula(f"{label.text}_{j}_{k}", f"{label.latex}_{{{j},{k}}}")
+                    rows.append((name, _shown(entry, math.inf if full else longest)))
+        for power, coefficient in enumerate(self.coefficients):
+            label = Formula(f"eps^{power} in det J", rf"[\epsilon^{{{power}}}] \det J")
+            rows.append((label, _shown(coefficient, math.inf if full else longest)))
+        if self.det is not None:
+            label = Formula(f"det J at eps = {self.eps}", rf"\det J \text{{ at }} \epsilon = {as_latex(self.eps)}")
+            rows.append((label, _shown(self.det, longest)))
+        return rows
+
+    @property
+    def _shows_jacobian(self) -> bool:
+        """Polynomial entries take a line each, and those of eps^2 are long."""
+        return sum(self.shape) <= (SHOWN_ACTIONS if self.at else 0 if self.rule.optimism else 4)
+
+    def _notes(self) -> tuple[str, ...]:
+        notes = []
+        if self.rule.scheme.has_memory:
+            notes += ["The orders past eps^2 depend on the history. These hold from the second update on."]
+        elif not self.complete:
+            notes += [f"The orders past eps^{len(self.coefficients) - 1} are left out."]
+        if (ratio := derivation.flip(self.rule)) != 1:
+            where = "Where all A_jj + A_kk = A_jk + A_kj, d2" if self.kind == ONE_POPULATION else "d2"
+            notes += [f"{where} is {ratio} times that of the same rule without optimism."]
+        if isinstance(self.coefficients[0], float):
+            notes += ["The weights 1/h''(x) are irrational here, so the numbers are rounded from ball arithmetic."]
+        if not self.rule.regulariser.is_steep and not (self.at and min(map(min, self.at))):
+            off = "An action of probability 0 has weight 0: its cumulative payoff is taken to be strictly too low."
+            notes += [off if self.at else "The polynomials hold where every probability is positive."]
+        return tuple(notes)
+
+    def summary(self, full: bool = False) -> Summary:
+        title = f"det J of {self.rule} in powers of eps ({self.kind}, {'x'.join(map(str, self.shape))} actions)"
+        point = [(name, list(x)) for name, x in zip("xy", self.at or (), strict=False)]
+        return Summary(title, [*point, *((left.text, right) for left, right in self._equations(full))], self._notes())
+
+    def text(self, full: bool = False) -> str:
+        """As printed; `full` writes out the Jacobian and every polynomial, however long."""
+        return str(_Shown(self.summary(full)))
+
+    def latex(self, full: bool = False) -> str:
+        """The equations as an align* environment of amsmath, with the notes as comments."""
+        body = " \\\\\n".join(f"{left.latex} &= {right.latex}" for left, right in self._equations(full))
+        comments = [f"% {line}\n" for line in (self.summary().title, *self._notes())]
+        return "".join([*comments, f"{{\\allowdisplaybreaks\n\\begin{{align*}}\n{body}\n\\end{{align*}}}}"])
+
+    def _repr_html_(self) -> str:
+        title, rows, notes = self.summary()
+        body = r" \\ ".join(
+            f"{left.latex} &= {right.latex}" for left, right in self._equations(False, SHOWN_IN_NOTEBOOK)
+        )
+        head = _Shown(Summary(title, rows[: len(self.at or ())], notes))._repr_html_()
+        return head + escape(rf"\[\begin{{aligned}} {body} \end{{aligned}}\]")
+
+
+@dataclass(frozen=True)
+class _Shown(Result):
+    content: Summary
+
+    def summary(self) -> Summary:
+        return self.content
+
+
+def _monomial(coefficient: Any, factors: Sequence[sympy.Expr], powers: Sequence[Any]) -> sympy.Expr:
+    present = (factor ** int(power) for factor, power in zip(factors, powers, strict=True) if power)
+    return sympy.Mul(sympy.Rational(int(coefficient.p), int(coefficient.q)), *present)
+
+
+def _array(M: series.Table) -> str:
+    """A matrix of any width; amsmath's own stop at ten columns."""
+    rows = r" \\[1ex] ".join(" & ".join(map(as_latex, row)) for row in M)
+    return rf"\left(\begin{{array}}{{{'c' * len(M)}}} {rows} \end{{array}}\right)"
+
+
+def _shown(value: Any, longest: float) -> Formula:
+    if not isinstance(value, fmpq_mpoly):
+        return Formula(as_text(value), as_latex(value))
+    if len(value) > longest:
+        size = f"{len(value):,} monomials"
+        return Formula(f"({size}; --full writes them out)", rf"\text{{({size})}}")
+    latex = text = str(value)
+    for pattern, replacement in (
+        (r"(\d+)/(\d+)", r"\\tfrac{\1}{\2}"),
+        (r"_(\d+)_(\d+)", r"_{\1,\2}"),
+        (r"([_^])(\d+)", r"\1{\2}"),
+        (r"rho|sigma", r"\\\g<0>"),
+        (r"\*", " "),
+    ):
+        latex = re.sub(pattern, replacement, latex)
+    monomials, step = re.split(r" (?=[+-] )", latex), _MONOMIALS_PER_LINE
+    lines = (" ".join(monomials[start : start + step]) for start in range(0, len(monomials), step))
+    return Formula(text, " \\\\\n&\\quad ".join(lines))
+
+
+def _sized(size: Any, kind: str | None) -> tuple[str, tuple[int, ...]]:
+    parts = re.split(r"[xX×]", size) if isinstance(size, str) else size if isinstance(size, list | tuple) else [size]
+    if len(parts) not in (1, 2):
+        raise InputError(f"a size is N or NxM, not {excerpt(size)}")
+    shape = tuple(count(part, "a size", least=1) for part in parts)
+    kind = game_kind(kind) if kind else ONE_POPULATION if len(shape) == 1 else BIMATRIX
+    if kind == ONE_POPULATION and shape[0] != shape[-1]:
+        raise InputError(f"a one-population game needs a square matrix, not {shape[0]}x{shape[1]}")
+    return kind, shape[:1] if kind == ONE_POPULATION else (shape[0], shape[-1])
+
+
+def expand(
+    game: Any = None,
+    *,
+    size: Any = None,
+    kind: str | None = None,
+    rule: Any = "mwu",
+    at: Any = None,
+    eps: Any = None,
+    order: Any = None,
+) -> Expansion:
+    """J and det J in powers of eps, for symbolic payoffs of a `size` (N or "NxM") or for a `game`.
+
+    `at` gives mixed strategies for the game, `eps` a step at which to sum det J there, and `order` the last power.
+    """
+    if (game is None) == (size is None):
+        raise InputError("give either a size for symbolic payoffs (--size 3 or 2x3) or a game (--game)")
+    if game is None and at is not None:
+        raise InputError("a point (--at) needs a game (--game)")
+    chosen = rule_from(rule)
+    given: Game | None = None if game is None else load(game, kind)
+    if given:
+        given.require_matrix("the expansion")
+    kind, shape = (given.kind, given.shape) if given else _sized(size, kind)
+    last = series.degree(chosen, shape)
+    top = last if order is None else min(count(order, "the order"), last)
+    complete = top == last and not chosen.scheme.has_memory
+    if eps is not None and (at is None or not complete):
+        raise InputError("det J at a step (--eps) needs a point (--at), every order, and a rule without memory")
+    if given and at is not None:
+        point, step = strategies(at, shape, "the point"), None if eps is None else positive(eps, "eps")
+        numbers, det, J = series.at_point(chosen, given, point, top, step)
+        return Expansion(chosen, kind, shape, point, tuple(numbers), complete, step, det if step else None, lambda: J)
+    polynomials, linear = series.as_polynomials(chosen, kind, shape, given, top)
+    return Expansion(chosen, kind, shape, None, tuple(polynomials), complete, None, None, lambda: linear.J)

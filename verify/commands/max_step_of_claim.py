@@ -1,0 +1,105 @@
+"""`verify max-step --claim`: the largest step up to which a claim's conclusion holds for one game."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.algebra.exact import probability
+from verify.claims.catalogue import find_claim
+from verify.claims.claim import Claim
+from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, Statement
+from verify.commands.theorem import for_game, read_statements
+from verify.errors import InputError
+from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
+from verify.games.game import Game
+from verify.games.loading import load
+from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.problem import Problem
+from verify.methods.bounds.rounding import floor_to
+from verify.methods.bounds.thresholds import Threshold, close_in
+from verify.methods.one_game.certifying import certify_for_game
+from verify.methods.one_game.fixed_values import Given
+from verify.methods.search import search
+
+#: Steps below this share of the tolerance are not told from 0.
+FINEST = Fraction(1, 10**6)
+
+
+def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Claim, Game, Any]:
+    """The claim, from a file or by its id, and the game and the rule, for which the claim gives the defaults."""
+    claim = find_claim(source)
+    if rule is None and str(claim.rule).lower() != ANY_REGULARISER:
+        rule = claim.rule
+    return claim, load(game, kind, claim.game[0] if len(claim.game) == 1 else None), rule
+
+
+def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[str]]:
+    """The claim for this game and region without its limits on the step, and notes on how it was read."""
+    read = for_game(read_statements(replace(claim, rule=problem.rule)), problem.game) if claim.game else None
+    if read is None:
+        raise InputError(f"{claim.id} is not about {problem.game.kind} games with two or more actions")
+    varies = read.vocabulary.varies
+    if read.kind not in (POINTWISE, ENTROPY) or not any("eps" in varies(part.formula) for part in read.conclusions):
+        raise InputError(f"{claim.id} has no largest step: its conclusion must depend on eps, and be about one round")
+    mentioned, notes = set().union(*map(varies, read.formulas)), []
+    fixed = {"delta": problem.delta} if problem.delta else {}
+    if lam is not None and "lam" in mentioned:
+        fixed["lam"] = probability(lam, "lambda")
+    if problem.delta and "delta" not in mentioned:
+        share = 1 if lam is None else probability(lam, "lambda")
+        added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta")
+        read = replace(read, hypotheses=(*read.hypotheses, added))
+        notes.append(f"The claim does not name delta, so it is read where {added.text}.")
+    elif lam is not None and "lam" not in mentioned:
+        notes.append("The claim does not depend on lambda, so its value plays no part.")
+    # A hypothesis about the point or the density, such as det > 1, says where the conclusion is claimed.
+    limits = [h for h in read.hypotheses if "eps" in varies(h.formula) and not varies(h.formula) & {"point", "time"}]
+    read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits)).given(None, **fixed)
+    failed = [status.text for status in Given(read).hypotheses() if status.holds is False]
+    for reason, texts in (("they limit the step", [h.text for h in limits]), ("they fail here", failed)):
+        notes += [f"Hypotheses left out, since {reason}: {'; '.join(texts)}."] * bool(texts)
+    return replace(read, hypotheses=tuple(h for h in read.hypotheses if h.text not in failed)), notes
+
+
+class ClaimStep:
+    """`found.lower` is certified, and `witness` fails at the step `found.upper`."""
+
+    def __init__(self, statement: Statement, tol: Fraction) -> None:
+        self.statement, self.tol, self.found = statement, tol, Threshold()
+        self.witness: dict[str, Any] | None = None
+        self.searched = False
+
+    def narrow(self, budget: Budget) -> None:
+        close_in(self.found, self._trial, self.tol, budget, self.tol * FINEST)
+
+    def _trial(self, step: Fraction | None, budget: Budget, boxes: bool) -> bool | None:
+        statement = self.statement
+        if step is not None:
+            statement = replace(statement, hypotheses=(*statement.hypotheses, statement.sentence(f"eps < {step}")))
+        answer = certify_for_game(statement, budget, boxes)
+        if answer.holds:
+            self.found.lower = step
+            return True
+        case = answer.judgement
+        if boxes and not case:
+            budget.stop(answer.stopped)
+            if not self.searched:
+                self.searched, case = True, search(statement, samples=0).counterexample
+        if case:
+            self._first_failure(case)
+        return False if case else None
+
+    def _first_failure(self, case: Judgement) -> None:
+        """Bisect the step of one counterexample, with all else held."""
+        low, high, witness = self.found.lower or Fraction(0), case.witness["eps"], case.witness
+        step = max(low, self.tol * FINEST)
+        while step < high and high - low > min(self.tol, high / 1000) / 10:
+            other = judge(self.statement, {**witness, "eps": step})
+            if other.status in (VIOLATES, UNDEFINED):
+                high, witness = step, other.witness
+                if high <= self.tol * FINEST:
+                    break
+            else:
+                low = step
+            step = floor_to((low + high) / 2, (high - low) / 8)
+        self.found.upper, self.witness = high, witness

@@ -1,0 +1,215 @@
+"""`--best` and `--drop-each`: the same claim with one constant moved, or one hypothesis left out."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.claims.claim import NOT_APPLICABLE, PROVED, REFUTED, Claim
+from verify.claims.statement import STANDING, Statement
+from verify.errors import InputError, excerpt, suggestion
+from verify.evaluation.judging import VIOLATES, Judgement, judge
+from verify.language import tree
+from verify.language.parser import parse
+from verify.methods.one_game.fixed_values import Given, met, payoff_bounds
+from verify.verdicts.decision import Inquiry, Options, decide, searched, weakest
+from verify.verdicts.outcome import Best, Dropped, Outcome
+
+#: The relative distance at which a value that holds and one that fails are close enough.
+TOLERANCE = Fraction(1, 10**6)
+SEARCHES, HALVINGS = 16, 4
+#: How far to step back from a value that fails, as multiples of that value.
+_RETREATS = (
+    Fraction(1, 20),
+    Fraction(1, 2),
+    Fraction(9, 10),
+    Fraction(1),
+    Fraction(10),
+    *map(Fraction, (10**3, 10**6)),
+)
+
+
+def with_variable(claim: Claim, name: str) -> Claim:
+    """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
+    if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
+        define = {head: body for head, body in claim.define.items() if head != name}
+        return replace(claim, variables=(*claim.variables, name), define=define)
+    if name not in claim.variables:
+        hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
+        raise InputError(f"--best needs a variable of the claim, and {excerpt(name)} is none{hint}")
+    return claim
+
+
+def simplest(a: Fraction, b: Fraction) -> Fraction:
+    """The fraction with the least denominator, and then the least size, in a closed interval."""
+    low, high = min(a, b), max(a, b)
+    if low <= 0:
+        return Fraction(0) if high >= 0 else -simplest(-high, -low)
+    if math.ceil(low) <= high:
+        return Fraction(math.ceil(low))
+    whole = math.floor(low)
+    return whole + 1 / simplest(1 / (high - whole), 1 / (low - whole))
+
+
+def _between(a: Fraction, b: Fraction) -> Fraction:
+    return simplest((3 * a + b) / 4, (a + 3 * b) / 4)
+
+
+class _Tuner:
+    """Takes the claim to be monotone in the constant. That guides the choice of values, and no result rests on it."""
+
+    def __init__(self, choices: Sequence[Statement], name: str, options: Options) -> None:
+        self.choices, self.name, self.options = choices, name, options
+        #: 1 if the claim gets stronger as the constant grows, and -1 if weaker.
+        self.sign = 1
+
+    def at(self, statement: Statement, value: Fraction | None) -> Statement:
+        return statement if value is None else statement.given(None, **{"." + self.name: value})
+
+    def admissible(self, value: Fraction) -> bool:
+        given = Given(self.at(self.choices[0], value))
+        return all(given.value(met(sentence)) is not False for sentence in self.choices[0].hypotheses)
+
+    def counterexample(self, value: Fraction | None, samples: int | None = 0) -> tuple[Statement, Judgement] | None:
+        for statement in self.choices:
+            if case := searched(self.at(statement, value), replace(self.options, samples=samples)).counterexample:
+                return statement, case
+        return None
+
+    def _moved(self, statement: Statement, case: Judgement, value: Fraction) -> Judgement | None:
+        """The same case with another value of the constant, if it is still a counterexample."""
+        moved = judge(statement, {**case.witness, self.name: value})
+        return moved if moved.status == VIOLATES else None
+
+    def pushed(self, statement: Statement, case: Judgement) -> tuple[Judgement, Fraction | None]:
+        """The case at about the last value that it refutes, and a value just past that; None if it refutes them all."""
+        bad = case.witness[self.name]
+        steps = (sign * (abs(bad) or 1) * Fraction(2) ** power for power in range(-1, 64, 2) for sign in (-1, 1))
+        ends = [end for step in steps if not self._moved(statement, case, end := bad + step)][:8]
+        if not ends:
+            return case, None
+        # An end at which a hypothesis on the constant alone stops holding is the last resort.
+        edges = [
+            self._edge(statement, case, side[0])
+            for side in ([e for e in ends if e < bad], [e for e in ends if e > bad])
+            if side
+        ]
+        bad, good = max(edges, key=lambda edge: self.admissible(edge[1]))
+        self.sign = 1 if good < bad else -1
+        reach = (abs(simplest(bad, good)) or 1) * TOLERANCE
+        neat = self._moved(statement, case, simplest(bad + self.sign * reach / 2, bad + self.sign * reach))
+        return neat or case, good if self.admissible(good) else None
+
+    def _edge(self, statement: Statement, case: Judgement, good: Fraction) -> tuple[Fraction, Fraction]:
+        bad = case.witness[self.name]
+        for _ in range(120):
+            if abs(bad - good) <= max(abs(bad) * TOLERANCE**2, TOLERANCE**4):
+                break
+            middle = _between(bad, good)
+            bad, good = (middle, good) if self._moved(statement, case, middle) else (bad, middle)
+        return bad, good
+
+    def _retreats(self, value: Fraction) -> Iterator[Fraction]:
+        near = Fraction(0)
+        for share in _RETREATS[1:5]:  # a proof that fails is slow, so few values are tried
+            far = share * (abs(value) or 1)
+            yield simplest(value - self.sign * near, value - self.sign * far) if near or value else -self.sign * far
+            near = far * (1 + TOLERANCE)
+
+    def bracket(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Judgement]:
+        """The best value that the search does not refute, and the counterexample nearest to it."""
+        case, edge = self.pushed(statement, case)
+        good, misses, settled = None, 0, False
+        for _ in range(SEARCHES):
+            if edge is None:
+                return None, case
+            if good is not None and (good - edge) * self.sign > 0:
+                good = None
+            if good is not None and abs(edge - good) <= (abs(good) or 1) * TOLERANCE * 2:
+                break
+            if good is None:
+                back = (abs(edge) or 1) * _RETREATS[min(misses // 2, len(_RETREATS) - 1)]
+                value = simplest(edge, edge - self.sign * back)
+                value, misses = value if self.admissible(value) else edge - self.sign * back / 2, misses + 1
+            elif settled:
+                value = _between(good, edge)
+            else:  # a simple value that holds is often the sharp one
+                value = good + self.sign * (abs(good) or 1) * TOLERANCE
+            if not self.admissible(value):
+                return good, case
+            if found := self.counterexample(value):
+                case, edge = self.pushed(*found)
+            elif good is None or settled:
+                good, settled = value, False
+            else:
+                settled = True
+        return good, case
+
+    def provable(self, value: Fraction) -> bool:
+        inquiries = (Inquiry(self.at(statement, value), self.options) for statement in self.choices)
+        return self.admissible(value) and all(inquiry.proved() for inquiry in inquiries)
+
+    def best_proved(self, start: Fraction) -> Fraction | None:
+        failed = None
+        for value in dict.fromkeys([start, *self._retreats(start)]):
+            if self.provable(value):
+                break
+            failed = value
+        else:
+            return None
+        for _ in range(HALVINGS if failed is not None else 0):
+            middle = _between(value, failed or Fraction(0))
+            value, failed = (middle, failed) if self.provable(middle) else (value, middle)
+        return value
+
+
+def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Best, dict[str, Fraction]]:
+    """The range of a constant, and the value at which to give the claim's verdict: the best that was not refuted."""
+    if "." + name not in choices[0].names:
+        raise InputError(f"--best needs a number that the claim uses, and {excerpt(name)} is none")
+    tuner = _Tuner(choices, name, replace(options, samples=None))
+    first = tuner.counterexample(None) or tuner.counterexample(None, options.samples)
+    if not first:
+        return Best(name, None, None, None, None, None), {}
+    good, case = tuner.bracket(*first)
+    proved = None if good is None else tuner.best_proved(good)
+    if good is not None and proved != good and (found := tuner.counterexample(good, options.samples)):
+        good, case = tuner.bracket(*found)  # the full search sees what the quick ones missed
+    refuted = case.witness[name]
+    value = next(value for value in (proved, good, refuted) if value is not None)
+    increasing = None if good is None else tuner.sign > 0
+    return Best(name, proved, good, refuted, case.witness, increasing), {"." + name: value}
+
+
+def _without(statement: Statement, text: str) -> Statement:
+    """The witness that the file stores for this hypothesis takes the place of the claim's own."""
+    stored = (case for case in statement.claim.needed if str(case.get("hypothesis", "")).split() == text.split())
+    witness = {key: value for key, value in next(stored, {}).items() if key != "hypothesis"}
+    kept = tuple(sentence for sentence in statement.hypotheses if sentence.text != text)
+    return replace(statement, claim=replace(statement.claim, witness=witness), hypotheses=kept)
+
+
+def _refutes(statement: Statement, witness: Mapping[str, Any]) -> bool:
+    try:
+        return judge(statement, witness).status == VIOLATES
+    except InputError:  # it lacks a value that only the dropped hypothesis speaks of
+        return False
+
+
+def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Options) -> Outcome:
+    """Drops each hypothesis that the file gives, and the payoff bound. The rest say what the names mean."""
+    if outcome.verdict in (REFUTED, NOT_APPLICABLE):
+        return replace(outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}."))
+    texts = [h.text for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
+    found, options = [], replace(options, as_filed=False)
+    for text in dict.fromkeys(texts):
+        without = weakest([_without(statement, text) for statement in choices], options)
+        whole = next(statement for statement in choices if statement.setting == without.statement.setting)
+        if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
+            if outcome.verdict == PROVED:
+                raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")
+            return decide(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
+        needed = {REFUTED: True, PROVED: False}.get(without.verdict)
+        found.append(Dropped(text, needed, without.verdict, without.witness or without.undefined_at))
+    return replace(outcome, dropped=tuple(found))

@@ -1,0 +1,310 @@
+"""What a witness of a statement must hold, and the reading of one."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from verify.algebra import exact
+from verify.claims import calculus
+from verify.claims.statement import LONG_RUN, Statement, in_setting
+from verify.claims.vocabulary import COLS, MODAL, ROWS
+from verify.dynamics.regularisers import REGULARISERS
+from verify.dynamics.rules import Rule
+from verify.errors import InputError, excerpt, suggestion
+from verify.evaluation.exact import each, to_fmpq
+from verify.evaluation.numbers import Array, UnsupportedError
+from verify.evaluation.primitive_values import MAX_ROUNDS, history, players
+from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
+from verify.language import tree
+from verify.language.tree import OVER_ALL_ROUNDS, Expr
+
+Witness = dict[str, Any]
+
+MAX_BOXES = 2
+MAX_COUNT = 10**9
+PARAMETERS = ("eps", "delta", "lam")
+KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "period", "t", "eps0", *PARAMETERS)
+_NO_ARRAYS = ("start", "density", "period", "eps0")
+
+
+def _asserted(formula: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """The formula with a change to each part that it asserts, and not to those that it assumes or denies."""
+    if formula.op == "implies":
+        return replace(formula, args=(formula.args[0], _asserted(formula.args[1], change)))
+    if formula.op in ("and", "or") or formula.is_bind("all", "any"):
+        return formula.map(lambda part: _asserted(part, change))
+    return change(formula)
+
+
+def at_one_point(formula: Expr) -> Expr:
+    """A consequence of the formula: each `everywhere` and `always` that it asserts is read at the witness's point
+    and round alone.
+    """
+    return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere", "always") else part)
+
+
+@lru_cache(maxsize=1024)
+def has_value(formula: Expr) -> Expr:
+    """`calculus.defined`, except that E needs values only on the density's support, and next and first in one round."""
+    narrower: dict[Expr, list[Expr]] = {}
+    for part in formula.walk():
+        if part.is_call("E", "next", "first") and (condition := calculus.defined(part)) != tree.TRUE:
+            inner = has_value(part.args[0])
+            surely = tree.node("==", tree.call("E", tree.call("indicator", inner)), tree.ONE)
+            narrower.setdefault(condition, []).append(surely if part.name == "E" else tree.call(part.name, inner))
+    return _asserted(calculus.defined(formula), lambda part: tree.conjunction(narrower.get(part, [part])))
+
+
+@dataclass(frozen=True)
+class Needs:
+    #: The key in a witness -> the name in formulas, for each key that is needed.
+    keys: Mapping[str, str]
+    #: The sets of the indices of each needed array or number, by its name in formulas.
+    domains: Mapping[str, tuple[str, ...]]
+    #: The sizes that matter, among n and m.
+    sizes: tuple[str, ...]
+
+
+def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
+    vocabulary = statement.vocabulary
+    if statement.kind == LONG_RUN and statement.claim.small_step:
+        raise UnsupportedError("no witness covers both the long run and all small steps")
+    if statement.claim.experiment:
+        raise UnsupportedError("its variables are the results of an experiment")
+    for part in parts:
+        for name in vocabulary.reach(part) if part.is_call(*MODAL) else ():
+            if name.startswith(".") and MODAL[part.name] in vocabulary[name].varies:
+                raise UnsupportedError(f"a witness gives {name[1:]} one value, and {part.name}(...) needs more")
+
+
+@lru_cache(maxsize=256)
+def needs(statement: Statement, *extra: Expr) -> Needs:
+    vocabulary, kind, memory = statement.vocabulary, statement.setting.kind, statement.setting.scheme.has_memory
+    formulas = [*statement.formulas, *extra]
+    names = vocabulary.reach(*formulas)
+    bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
+    parts = [part for formula in (*formulas, *bodies) for part in formula.walk()]
+    _refuse_unsupported(statement, parts)
+    density = bool({"h", "radius"} & set(names)) or any(part.is_call("E") for part in parts)
+
+    def at_point(expr: Expr) -> Iterator[str]:
+        """The names that are read at the witness's own point."""
+        if expr.op == "name" and "point" in vocabulary[expr.name].varies:
+            yield from vocabulary.reach(expr)
+        for arg in () if expr.is_call("E", "everywhere") else expr.args:
+            yield from at_point(arg)
+
+    conclusions = [at_one_point(sentence.formula) for sentence in statement.conclusions]
+    pointwise = {name for formula in (*formulas, *conclusions) for name in at_point(formula)}
+    varies = set().union(*(vocabulary[name].varies for name in names if not name.startswith(".")))
+    used = varies & set(PARAMETERS) | ({"eps"} if density else set())
+    if history(statement.setting, pointwise):
+        used |= {"start", "t", "eps"} if memory else {"start"}
+    elif pointwise & {"x", "y"} or ("injective" in names and not density):
+        used |= {"x"} if kind == ONE_POPULATION else {"x", "y"}
+    if "game" in varies or density or (memory and "start" in used):
+        used |= {"A", "B"} if kind == BIMATRIX else {"A"}
+    used |= {"density", "t"} if density else {"t"} & set(names)
+    long_run = [*(sentence.formula for sentence in statement.hypotheses), *extra, *conclusions]
+    if density and any(part.is_call(*OVER_ALL_ROUNDS) for formula in long_run for part in formula.walk()):
+        used |= {"period"}
+    used = used - {"eps"} | {"eps0"} if statement.claim.small_step else used
+    keys = {key: key for key in KEYS if key in used}
+    indexed = {index.domain for part in parts for index in part.indices}
+    sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if kind or size in names or domain in indexed)
+    for name in vocabulary.variables:
+        if name in names:
+            keys[name if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS) else name[1:]] = name
+    arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
+    domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
+    return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes)
+
+
+def any_regulariser(statement: Statement) -> bool:
+    return bool(statement.setting.kind) and statement.setting.regulariser is None
+
+
+@cache
+def _rule(regulariser: str) -> Rule:
+    return Rule.of(regulariser)
+
+
+@lru_cache(maxsize=64)
+def with_regulariser(statement: Statement, regulariser: str) -> Statement:
+    """A statement about every regulariser, for one of them. Its sentences mean what they did."""
+    rule = _rule(regulariser)
+    fresh = in_setting(statement.claim, replace(statement.setting, regulariser=rule.regulariser), rule)
+    return replace(statement, vocabulary=fresh.vocabulary, rule=rule)
+
+
+def specialisations(statement: Statement) -> dict[str, Statement]:
+    """The statement under each built-in regulariser if it speaks of them all, and else itself under no name."""
+    if any_regulariser(statement):
+        return {name: with_regulariser(statement, name) for name in REGULARISERS}
+    return {"": statement}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A validated witness. Its statement has one regulariser."""
+
+    statement: Statement
+    witness: Witness
+    n: int
+    m: int
+    t: int
+    leaves: Mapping[str, Array]
+
+
+def _array(value: Any, shape: tuple[int, ...], what: str) -> Any:
+    if not shape:
+        return exact.rational(value, what)
+    if not is_list(value) or len(value) != shape[0]:
+        raise InputError(f"{what} must be a list of {shape[0]} entries, not {excerpt(value)}")
+    return tuple(_array(entry, shape[1:], f"{what}[{i}]") for i, entry in enumerate(value, 1))
+
+
+def _payoffs(value: Any, shape: tuple[int, ...], what: str) -> Any:
+    parts = exact.point(value, shape, what)
+    return parts[0] if len(shape) == 1 else parts
+
+
+def _density(value: Any, shape: tuple[int, ...]) -> tuple[dict[str, Any], ...]:
+    boxes = [value] if isinstance(value, Mapping) else value
+    if not is_list(boxes) or not 1 <= len(boxes) <= MAX_BOXES:
+        raise InputError(f"density must be a list of 1 to {MAX_BOXES} boxes")
+    for box in boxes:
+        if not isinstance(box, Mapping) or box.keys() - {"weight"} != {"centre", "half_width"}:
+            raise InputError("a box of the density has a centre, a half_width and, if it is not alone, a weight")
+    read = tuple(
+        {
+            "weight": exact.positive(box.get("weight", 1), "the weight of a box"),
+            "centre": _payoffs(box["centre"], shape, "the centre of a box"),
+            "half_width": exact.positive(box["half_width"], "the half_width of a box"),
+        }
+        for box in boxes
+    )
+    if sum(box["weight"] for box in read) != 1:
+        raise InputError("the weights of the boxes must sum to 1")
+    return read
+
+
+def held(statement: Statement) -> Witness:
+    """What the user fixed, by its names in formulas."""
+    game, kind = statement.game, statement.setting.kind
+    if game is None or not kind:
+        return dict(statement.fixed)
+    if not game.is_a(kind):
+        raise InputError(f"the claim is about {kind} games, and the game is {game.kind}")
+    sizes = {"n": Fraction(len(game.A)), "m": Fraction(len(game.A[0]))}
+    return {**statement.fixed, **sizes, "A": game.A, **({"B": game.B} if kind == BIMATRIX else {})}
+
+
+def _sizes(given: Witness, wanted: Needs, kind: str) -> dict[str, int]:
+    """Each size as stated, or as the first array that has it shows."""
+    found = {size: given[size] for size in wanted.sizes if size in given}
+    shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if kind else {}
+    if kind == ONE_POPULATION:
+        shown["start"] = (ROWS,)
+    for name, domains in {**wanted.domains, **shown}.items():
+        for domain, length in zip(domains, leading_shape(given.get(name)), strict=False):
+            if domain in (ROWS, COLS):
+                found.setdefault("n" if domain == ROWS else "m", length)
+    for size in wanted.sizes:
+        if size not in found:
+            raise InputError(f"the witness needs the size {size}")
+    sizes = {size: exact.count(found.get(size, 2), f"the size {size}", 2, MAX_COUNT) for size in "nm"}
+    if kind == ONE_POPULATION and exact.count(given.get("m", sizes["n"]), "m") != sizes["n"]:
+        raise InputError("one population has m = n")
+    return {"n": sizes["n"], "m": sizes["n" if kind == ONE_POPULATION else "m"]}
+
+
+def _read(name: str, key: str, value: Any, wanted: Needs, kind: str, n: int, m: int) -> Any:
+    if name == "density":
+        return _density(value, players(kind, n, m))
+    if name == "start":
+        return _payoffs(value, players(kind, n, m), key)
+    if name == "eps0":
+        return exact.positive(value, key)
+    if name == "period":
+        return exact.count(value, key, 1, MAX_ROUNDS)
+    if name == "t":
+        return exact.count(value, key, 0, MAX_COUNT)
+    shape = tuple({ROWS: n, COLS: m}.get(domain, n + m) for domain in wanted.domains[name])
+    read = _array(value, shape, key)
+    if name in ("x", "y"):
+        exact.strategies([read], shape, key)
+    elif name in PARAMETERS:
+        (exact.probability if name == "lam" else exact.positive)(read, key)
+    return read
+
+
+def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Case:
+    """Keys that a witness may have and this statement does not use are dropped."""
+    witness: Witness = {}
+    if any_regulariser(statement):
+        witness["regulariser"] = str(case.get("regulariser", "entropy"))
+        statement = with_regulariser(statement, witness["regulariser"])
+    elif "regulariser" in case and statement.setting.regulariser != _rule(str(case["regulariser"])).regulariser:
+        raise InputError("the witness has another regulariser than the claim")
+    if statement.setting.kind and "start" in case and "x" not in case and "x" in needs(statement, *extra).keys:
+        extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
+    wanted, kind, fixed = needs(statement, *extra), statement.setting.kind, held(statement)
+    names = {**{key: key for key in KEYS}, **{name[1:]: name for name in statement.vocabulary.variables}}
+    names |= {**{size: size for size in wanted.sizes}, **wanted.keys}
+    for key in case.keys() - names.keys():
+        hint = suggestion(str(key), names) or f"; this one holds {', '.join(wanted.keys) or 'sizes alone'}"
+        raise InputError(f"a witness has no key {excerpt(key)}{hint}")
+    given = {**fixed, **{names[key]: value for key, value in case.items()}}
+    if "density" in wanted.keys and "t" not in statement.names:
+        given.setdefault("t", 0)
+    given.setdefault("period", 1)
+    if "x" not in given and "x" not in statement.vocabulary.reach(*statement.formulas, *extra):
+        # A point could only disprove `injective`.
+        wanted = replace(wanted, keys={key: name for key, name in wanted.keys.items() if name not in ("x", "y")})
+    for key, name in wanted.keys.items():
+        if name not in given:
+            raise InputError(f"the witness needs a value of {key}")
+    n, m = (sizes := _sizes(given, wanted, kind)).values()
+    shown = {domain for domains in wanted.domains.values() for domain in domains}
+    witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
+    values = {name: _read(name, key, given[name], wanted, kind, n, m) for key, name in wanted.keys.items()}
+    witness |= {key: values[name] for key, name in wanted.keys.items()}
+    for name, value in fixed.items():
+        if {**sizes, **values}.get(name, value) != value and (name in values or name in wanted.sizes):
+            raise InputError(f"the witness differs from the given {'game' if name in (*'ABnm',) else name.lstrip('.')}")
+    _refuse_derived(given, values, kind)
+    return Case(statement, witness, n, m, values.get("t", 0), leaves_of(values))
+
+
+def _refuse_derived(given: Witness, values: Witness, kind: str) -> None:
+    """A key that follows from the others must not say anything else."""
+    if "start" in values and given.keys() & {"x", "y"}:
+        raise InputError("here x and y follow from start, the cumulative payoffs; leave them out")
+    if "B" in given and "A" in values and kind != BIMATRIX:
+        B = Game.of_kind(kind, values["A"]).B
+        if _array(given["B"], (len(B), len(B[0])), "B") != B:
+            raise InputError(f"with this B the game is not {kind}")
+    if (
+        kind == ONE_POPULATION
+        and "y" in given
+        and "x" in values
+        and _array(given["y"], (len(values["x"]),), "y") != values["x"]
+    ):
+        raise InputError("one population has y = x")
+
+
+def leaves_of(values: Witness) -> dict[str, Array]:
+    """A batch of one, from values by their names in formulas."""
+
+    def flat(payoffs: Any) -> list[Fraction]:
+        return [entry for part in payoffs for entry in (part if is_list(part) else [part])]
+
+    plain: Witness = {name: flat(value) if name == "start" else value for name, value in values.items() if name != "t"}
+    for key in ("weight", "centre", "half_width") if "density" in plain else ():
+        plain[key] = [flat(box[key]) if key == "centre" else box[key] for box in plain["density"]]
+    return {name: each(to_fmpq, np.array([value], dtype=object)) for name, value in plain.items() if name != "density"}

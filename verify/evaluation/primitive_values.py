@@ -1,0 +1,243 @@
+"""The names that have no defining formula: c, the orbit of a rule with memory, and the entropy of a density.
+
+The first density is a mixture of uniform boxes of cumulative payoffs. In ball arithmetic one orbit encloses a whole
+box, and the mean of a quantity over the box lies in its ball.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import combinations
+
+import numpy as np
+
+from verify.claims.statement import Statement
+from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
+from verify.dynamics import schemes
+from verify.dynamics.injectivity import injectivity
+from verify.evaluation.choice import choice
+from verify.evaluation.evaluator import Evaluator, Tensor
+from verify.evaluation.long_run import over_all_rounds, trapped_rounds
+from verify.evaluation.numbers import Array, Numbers, UnsupportedError
+from verify.games.game import BIMATRIX, ONE_POPULATION, Game
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
+
+MAX_ROUNDS = 1000
+#: In place of a box: the frame in which each probability is all of [0, 1].
+SIMPLEX = -1
+
+
+def history(setting: Setting, names: Iterable[str]) -> bool:
+    """Whether a strategy alone leaves any of these names undetermined."""
+    return any(name == "p" or (setting.scheme.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
+
+
+@cache
+def _memory_weights(scheme: schemes.Scheme) -> list[Fraction]:
+    """What multiplies eps times the present payoff, and eps times the previous one."""
+    return [Fraction(str(scheme.update.diff(symbol) / schemes.eps)) for symbol in (schemes.payoff, schemes.previous)]
+
+
+class Scene(Evaluator):
+    """A batch of cases in round t, at the witness's own point or, in a frame, over one box of its density.
+
+    `leaves` may also hold `start`, `period`, and `centre`, `half_width` and `weight` with an axis of boxes.
+    """
+
+    def __init__(
+        self, statement: Statement, numbers: Numbers, n: int, m: int, t: int, leaves: Mapping[str, Array]
+    ) -> None:
+        super().__init__(statement.vocabulary, numbers, n, m, leaves)
+        self.statement, self.setting, self.t = statement, statement.setting, t
+        self.box: int | None = None
+        self.root = self
+        self._frames: dict[tuple[int | None, int], Scene] = {}
+
+    def anew(self, t: int, leaves: Mapping[str, Array]) -> Scene:
+        return type(self)(self.statement, self.numbers, self.sizes[ROWS], self.sizes[COLS], t, leaves)
+
+    def frame(self, box: int | None, t: int) -> Scene:
+        if (box, t) == (None, self.root.t):
+            return self.root
+        if (box, t) not in self.root._frames:
+            new = self.anew(t, self.leaves)
+            new.box, new.root = box, self.root
+            self.root._frames[box, t] = new
+        return self.root._frames[box, t]
+
+    def _before(self, name: str) -> Scene:
+        """The round before. Its history is computed oldest first, which keeps the recursion shallow."""
+        if self.t > MAX_ROUNDS:
+            raise UnsupportedError(f"an orbit is followed for at most {MAX_ROUNDS} rounds")
+        if name not in self.frame(self.box, self.t - 1)._arrays:
+            for t in range(self.t):
+                self.frame(self.box, t).array(name)
+        return self.frame(self.box, self.t - 1)
+
+    @property
+    def boxes(self) -> list[Scene]:
+        return [self.frame(box, self.t) for box in range(self.leaves["weight"].shape[1])]
+
+    def _compute(self, expr: Expr) -> Tensor:
+        if expr.is_call("next", "first"):
+            return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
+        if not expr.is_call("E", "everywhere", *OVER_ALL_ROUNDS):
+            return super()._compute(expr)
+        indices = tuple(index for index in expr.free if not index.fixed)
+        if expr.name == "E":
+            return Tensor(self._mean([box.over(expr.args[0], indices) for box in self.boxes]), indices)
+        if expr.name == "everywhere":
+            return Tensor(self.everywhere(expr.args[0], indices), indices)
+        return Tensor(over_all_rounds(self.root, expr, indices), indices)
+
+    @cached_property
+    def cycle(self) -> list[Scene]:
+        return trapped_rounds(self)
+
+    def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
+        """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""
+        truth = np.zeros((1, *self._shape(indices)))
+        if not self.has_history(formula):
+            truth = self.frame(SIMPLEX, self.t).over(formula, indices)
+        for point in self.points():
+            truth = np.where(point.over(formula, indices) < 0, -1.0, truth)
+        return truth
+
+    def has_history(self, expr: Expr) -> bool:
+        return history(self.setting, self.vocabulary.reach(expr))
+
+    def _compute_array(self, name: str) -> Array:
+        numbers, quantity, n = self.numbers, self.vocabulary[name], self.sizes[ROWS]
+        if self is not self.root and not quantity.varies & {"point", "time"}:
+            return self.root.array(name)
+        if quantity.definition and name != "dh":
+            return super()._compute_array(name)
+        match name:
+            case "t":
+                return numbers.constant(self.t)
+            case "c" | "c_row" | "c_col" | "c_dual":
+                return numbers.distance(self.array("A"), name)
+            case "x" | "y" if self.box == SIMPLEX:
+                half = np.tile(numbers.constant(Fraction(1, 2)), (1, self.sizes[quantity.parameters[0].domain]))
+                return numbers.around(half, half)
+            case "x" | "y" if self.box is not None or "start" in self.leaves:
+                return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if name == "x" else slice(n, None)])
+            case _ if name.endswith(BEFORE) and not name.startswith("."):
+                return (self._before("p") if self.t else self).array(name.removesuffix(BEFORE))
+            case "p":
+                return self._payoffs()
+            case "X":
+                return self._jacobian_with_memory()
+            case "dh":
+                change = self._mean([numbers.log_det(box.array("X")) for box in self.boxes])
+                return self._if(np.minimum(self.one_to_one, self.frame(self.box, self.t + 1).one_to_one), change)
+            case "h":
+                return self._entropy()
+            case "radius":
+                return self._radius()
+            case "bounded":
+                return np.ones(1)
+            case "injective":
+                return self.injective()
+        return super()._compute_array(name)
+
+    # Orbits
+
+    def _payoffs(self) -> Array:
+        memory = self.setting.scheme.has_memory
+        if self.t > memory and (memory or self.box is not None):  # with memory, round 0 repeats the start
+            before = self._before("p")
+            return before.array("p") + before.array("move")
+        if self.box is None:
+            return self.leaves["start"]
+        return self.numbers.around(self.leaves["centre"][:, self.box], self.leaves["half_width"][:, self.box, None])
+
+    def _jacobian_with_memory(self) -> Array:
+        """M_t - I, where M_t takes dp^t to dp^(t+1). So dp^(t-1) is the inverse of M_(t-1) applied to dp^t."""
+        numbers = self.numbers
+        if not self.t:
+            return numbers.mul(numbers.constant(0), self.array("R"))
+        before = self._before("X")
+        terms = self.array("R"), numbers.matmul(before.array("R"), numbers.inverse(before.array("J")))
+        now, then = map(numbers.mul, map(numbers.constant, _memory_weights(self.setting.scheme)), terms)
+        return numbers.mul(self.array("eps")[:, None, None], now + then)
+
+    def injective(self) -> Array:
+        """True by a sufficient condition. False if det J is not positive at an interior point, since the map is within
+        a bounded distance of the identity and so has a positive determinant somewhere else.
+        """
+        numbers, rule, kind = self.numbers, self.statement.rule, self.setting.kind
+        assert rule is not None
+        if not rule.regulariser.is_steep:
+            return np.zeros(1)
+        eps0 = self.leaves.get("eps0", self.leaves["eps"])
+        payoffs = np.broadcast_arrays(*(self.array(name) for name in "AB"), eps0[:, None, None])
+        truth = np.zeros(len(payoffs[0]))
+        for case, (A, B, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in payoffs), strict=True)):
+            game = Game.bimatrix(A, B) if kind == BIMATRIX else Game.of_kind(kind, A)
+            truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
+        for point in [] if rule.scheme.has_memory else self.points():
+            positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
+            truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)
+        return truth
+
+    def points(self) -> list[Scene]:
+        """The frames in which the witness gives a point or a box."""
+        own = [self.frame(None, self.t)] if self.leaves.keys() & {"x", "start"} else []
+        return own + (self.boxes if "weight" in self.leaves else [])
+
+    # Densities
+
+    def _if(self, truth: Array, value: Array) -> Array:
+        return np.where(truth > 0, value, self.numbers.missing())
+
+    def _mean(self, values: list[Array]) -> Array:
+        weights = self.leaves["weight"].T.reshape(len(values), -1, *[1] * (values[0].ndim - 1))
+        terms = list(map(self.numbers.mul, weights, values))
+        return sum(terms[1:], terms[0])
+
+    @cached_property
+    def one_to_one(self) -> Array:
+        """Whether the map from the start to this round is surely injective on the support.
+
+        By the mean value theorem, row by row, it is so on a box over which every matrix in the enclosure of its
+        Jacobian is regular. The images of different boxes must lie apart.
+        """
+        numbers, truth = self.numbers, np.ones(1)
+        for a, b in combinations(self.boxes, 2):
+            truth = np.minimum(truth, -numbers.compare("==", a.array("p"), b.array("p")).min(axis=-1))
+        for box in self.boxes if self.t else []:
+            det = numbers.det(box.jacobian_from_start)
+            truth = np.minimum(truth, -numbers.compare("==", det, numbers.constant(0)))
+        return truth
+
+    @cached_property
+    def jacobian_from_start(self) -> Array:
+        """Of the map from round 0 to this one, which must be a later one."""
+        T = self.frame(self.box, 0).array("J")
+        for t in range(1, self.t):
+            T = self.numbers.matmul(self.frame(self.box, t).array("J"), T)
+        return T
+
+    def _entropy(self) -> Array:
+        numbers, parts = self.numbers, []
+        for box, (weight, half) in enumerate(zip(self.leaves["weight"].T, self.leaves["half_width"].T, strict=True)):
+            volume = numbers.mul(self.array("size"), numbers.function("log", half + half))
+            first = numbers.sub(volume, numbers.function("log", weight))
+            parts.append(sum((numbers.log_det(self.frame(box, t).array("X")) for t in range(self.t)), first))
+        return self._if(self.one_to_one, self._mean(parts))
+
+    def _radius(self) -> Array:
+        """It is attained at a corner of a box in round 0. Later it lies in the enclosure of the boxes' images."""
+        numbers = self.numbers
+        if self.t > self.setting.scheme.has_memory:
+            reach = np.stack(np.broadcast_arrays(*(numbers.function("abs", b.array("p")) for b in self.boxes)), axis=1)
+        else:
+            reach = numbers.function("abs", self.leaves["centre"]) + self.leaves["half_width"][..., None]
+        return numbers.greatest(numbers.greatest(reach))
+
+
+def players(kind: str, n: int, m: int) -> tuple[int, ...]:
+    return (n,) if kind == ONE_POPULATION else (n, m)

@@ -1,0 +1,1 @@
+"""The ways to gather evidence on a claim."""

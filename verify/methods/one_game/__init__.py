@@ -1,0 +1,1 @@
+"""Exact decisions for one given game."""

@@ -1,0 +1,198 @@
+"""What a user's game and parameters determine: values, the hypotheses that they meet, and the greatest step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq_poly
+
+from verify.claims import calculus
+from verify.claims.statement import STANDING, Sentence, Statement
+from verify.errors import InputError
+from verify.evaluation.judging import evaluate, plain
+from verify.evaluation.numbers import UnsupportedError
+from verify.language import tree
+from verify.language.printing import to_text
+from verify.language.tree import COMPARISONS, Expr
+from verify.methods.sizes.polynomials import WrittenOut, constant, joined
+from verify.verdicts.outcome import HypothesisStatus, equations
+
+_ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
+_EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
+
+
+class Given:
+    def __init__(self, statement: Statement) -> None:
+        self.statement, self.vocabulary = statement, statement.vocabulary
+        self._values: dict[Expr, Any] = {}
+
+    def free(self, expr: Expr) -> set[str]:
+        """What the value depends on and the user left open."""
+        statement, names = self.statement, set(self.vocabulary.reach(expr))
+        free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
+        if names & {"steep", "injective", "v_x", "v_y", "W_x", "W_y"} and statement.setting.regulariser is None:
+            free.add("rule")
+        if "bounded" in names:  # true of every witness, but not of every density
+            free.add("density")
+        if statement.game:
+            return free - {"game"}
+        return free | ({"size"} if names & {"n", "m"} or any(part.indices for part in expr.walk()) else set())
+
+    def value(self, expr: Expr) -> Any:
+        """The exact value or truth, or None if it is left open, has none, or is out of reach."""
+        if expr not in self._values:
+            any_size = {} if self.statement.game else {"n": 2, "m": 2}
+            try:
+                self._values[expr] = None if self.free(expr) else evaluate(self.statement, any_size, expr)
+            except InputError:
+                self._values[expr] = None
+        return self._values[expr]
+
+    def written_out(self) -> WrittenOut:
+        game = self.statement.game
+        n, m = (game.shape[0], game.shape[-1]) if game else (2, 2)
+        return WrittenOut(self.statement, n, m, self.value)
+
+    # Hypotheses
+
+    def _sides(self, formula: Expr) -> str:
+        """The values that show why a formula fails."""
+        sides = [side for part in tree.conjuncts(formula) if part.op in COMPARISONS for side in part.args]
+        known = {to_text(side): self.value(side) for side in sides if tree.constant(side) is None}
+        return "; ".join(equations({text: value for text, value in known.items() if value is not None}))
+
+    def _can_hold(self, sentences: Sequence[Sentence]) -> bool | None:
+        """Whether some values of what is left free meet all these hypotheses."""
+        formulas = [met(sentence) for sentence in sentences]
+        if any(self.free(formula) & {"game", "size"} for formula in formulas) and not self.statement.game:
+            return None
+        problem = self.written_out()
+        try:
+            self._summarise(problem, formulas)
+            return problem.solve(*(problem.formula(formula, {}) for formula in formulas))[0]
+        except UnsupportedError:
+            # What is no polynomial, such as `injective`, may still hold at one small step.
+            if not any("eps" in self.free(formula) for formula in formulas):
+                return None
+            return Given(self.statement.given(eps=_SMALL_STEP))._can_hold(sentences) or None
+
+    def _summarise(self, problem: WrittenOut, formulas: list[Expr]) -> None:
+        """The point and the density need not be written out where only x_min and mass speak of them."""
+        written = {part.name for formula in formulas for part in formula.walk() if part.op == "name"}
+        pointwise = {name for name in written if "point" in self.vocabulary[name].varies}
+        centre, zero = constant(Fraction(1, max(problem.sizes["rows"], problem.sizes["cols"]))), constant(0)
+        for name in sorted(written & {"mass", "t"} | (pointwise if pointwise == {"x_min"} else set())):
+            new = problem.entries[name, ()] = problem.unknown()
+            problem.laws.append(problem.formula(self.vocabulary[name].axioms.body, {}))
+            if name == "x_min":
+                problem.laws.append(problem.compare("<=", new, centre))
+            if name == "mass" and self.statement.rule and self.statement.game:  # a single point has probability 0
+                has_volume = problem.compare("<", problem.number(tree.name("delta"), {}), centre)
+                problem.laws.append(joined("or", [has_volume, problem.compare("==", new, zero)]))
+
+    def hypotheses(self) -> tuple[HypothesisStatus, ...]:
+        """Each is tried beside those before it that hold. The step comes last, so that its limit takes the blame."""
+        found: dict[Sentence, tuple[bool | None, str]] = {}
+        kept: list[Sentence] = []
+        for sentence in blame_order(self.statement):
+            if sentence.formula == tree.name("bounded"):
+                found[sentence] = True, ""
+                continue
+            if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
+                found[sentence] = holds, "" if holds else self._sides(sentence.formula)
+                continue
+            holds = self._can_hold([*kept, sentence])
+            note = self._sides(sentence.formula) or "it cannot be met together with the others"
+            found[sentence] = holds, note if holds is False else ""
+            kept += [sentence] if holds else []
+        return tuple(
+            HypothesisStatus(sentence.text, found[sentence][0], sentence.origin, found[sentence][1])
+            for sentence in self.statement.hypotheses
+        )
+
+    # Quantities
+
+    def _step_limits(self, part: Expr) -> Iterator[Any]:
+        """The step at which a comparison in eps alone stops holding, if it holds below it and nowhere above."""
+        if "eps" not in self.free(part) or self.free(part) & {"point", "time"}:
+            return
+        if part.op not in ("<", "<=", ">", ">="):
+            raise UnsupportedError("the limit is not a comparison")
+        small, large = part.args if "<" in part.op else part.args[::-1]
+        if small == _EPS and not self.free(large):
+            yield self.value(large)
+        elif small == _EPS and large.is_call("min"):
+            for arg in large.args:
+                yield from self._step_limits(tree.node("<=", small, arg))
+        elif self.free(part) == {"eps"}:
+            problem = self.written_out()
+            step = problem.number(_EPS, {}).top
+            top, bottom = problem.sub(problem.number(large, {}), problem.number(small, {}))
+            terms = {int(sum(powers)): scale for powers, scale in top.terms()}
+            if bottom != 1 or top != sum(scale * step**power for power, scale in terms.items()):
+                raise UnsupportedError("the limit is not a polynomial in eps")
+            slack = fmpq_poly([terms.get(power, 0) for power in range(max(terms, default=0) + 1)])
+            if slack.leading_coefficient() < 0:
+                balls: Any = slack.complex_roots()
+                real = [root for root, _ in slack.roots()] + [z.real for z, _ in balls if z.imag == 0]
+                last = max(real, key=lambda root: arb(root).mid(), default=0)
+                yield next((plain(root) for root in real if arb(root).overlaps(arb(last))), Fraction(0))
+        else:
+            raise UnsupportedError("the limit depends on what is left free")
+
+    def eps_max(self) -> Any:
+        """The supremum of the steps that the hypotheses allow, where the game and the other parameters fix it."""
+        fixed = {name: value for name, value in self.statement.fixed.items() if name != "eps"}
+        open_step = Given(replace(self.statement, fixed=fixed))
+        parts = [part for sentence in self.statement.hypotheses for part in tree.conjuncts(sentence.formula)]
+        try:
+            limits = [limit for part in parts for limit in open_step._step_limits(part)]
+        except UnsupportedError:
+            return None
+        return None if None in limits else min(limits, key=lambda limit: getattr(limit, "lower", limit), default=None)
+
+    def _bound(self) -> Any:
+        """The fixed side of the first conclusion that compares something free with something fixed."""
+        for sentence in self.statement.conclusions:
+            body = sentence.formula.args[0] if sentence.formula.is_bind("all") else sentence.formula
+            for part in tree.conjuncts(tree.peeled(body)[1]):
+                fixed = [side for side in part.args if not self.free(side) and not side.free]
+                if part.op in COMPARISONS and len(fixed) == 1 and tree.constant(fixed[0]) is None:
+                    return self.value(fixed[0])
+        return None
+
+    def quantities(self) -> dict[str, Any]:
+        statement = self.statement
+        if not statement.game and not statement.fixed:
+            return {}
+        written = (part.name for formula in statement.formulas for part in formula.walk() if part.op == "name")
+        builtin = [name for name in (*_ALWAYS_SHOWN, *written) if name[0] != "." and self.vocabulary.get(name)]
+        meanings = {name: tree.name(name) for name in builtin if not self.vocabulary[name].parameters}
+        meanings |= {name: meaning.body for name, meaning in statement.own.items() if not meaning.parameters}
+        values = {name: self.value(expr) for name, expr in meanings.items()}
+        values = values | {"eps_max": self.eps_max(), "bound": self._bound()} | values
+        return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
+
+
+def met(sentence: Sentence) -> Expr:
+    """That the sentence has a value and holds."""
+    return tree.conjunction([calculus.defined(sentence.formula), sentence.formula])
+
+
+def blame_order(statement: Statement) -> list[Sentence]:
+    varies = statement.vocabulary.varies
+    return sorted(
+        statement.hypotheses,
+        key=lambda s: ("eps" in varies(s.formula) and "time" not in varies(s.formula), s.origin != STANDING),
+    )
+
+
+def payoff_bounds(statement: Statement) -> dict[str, Fraction]:
+    """The hypotheses `a_max <= M`, by their text."""
+    return {
+        sentence.text: bound
+        for sentence in statement.hypotheses
+        if sentence.formula.op == "<=" and sentence.formula.args[0] == tree.name("a_max")
+        if (bound := tree.constant(sentence.formula.args[1])) is not None and bound > 0
+    }

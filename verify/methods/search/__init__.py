@@ -1,0 +1,7 @@
+"""Witnesses: the judge of one case, which is trusted, and the search for one, which is not."""
+
+from verify.evaluation.judging import Enclosure, Judgement, evaluate, judge
+from verify.methods.search.guide import evaluate_floats
+from verify.methods.search.searching import SAMPLES, Search, search
+
+__all__ = ["SAMPLES", "Enclosure", "Judgement", "Search", "evaluate", "evaluate_floats", "judge", "search"]

@@ -1,0 +1,117 @@
+"""Floats for the search and for plots, arranged so that det - 1 keeps its digits however small it is."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property, lru_cache, reduce
+from typing import Any
+
+import numpy as np
+
+from verify.claims.statement import Statement
+from verify.claims.vocabulary import COLS, ROWS
+from verify.errors import InputError
+from verify.evaluation.cases import needs, read_case
+from verify.evaluation.evaluator import Tensor
+from verify.evaluation.exact import Exact
+from verify.evaluation.floats import Floats, pair
+from verify.evaluation.judging import bare, expression
+from verify.evaluation.numbers import UnsupportedError
+from verify.evaluation.primitive_values import Scene
+from verify.language.parser import parse
+from verify.language.printing import to_text
+from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
+
+_DETERMINANTS = ("det", "det_plain")
+
+
+def _minus(a: Expr, b: Expr) -> Expr:
+    return a if b == ZERO else node("-", a, b)
+
+
+def _split(expr: Expr) -> tuple[Fraction, Expr]:
+    """A constant and a rest that add up to the expression."""
+    if expr.op == "num":
+        return expr.value, ZERO
+    if expr.op == "name" and expr.name in _DETERMINANTS:
+        return Fraction(1), call("excess", expr)
+    if expr.op in ("+", "-", "*", "/"):
+        (a, p), (b, q) = map(_split, expr.args)
+        if expr.op in "+-":
+            return (a + b, total([p, q])) if expr.op == "+" else (a - b, _minus(p, q))
+        if a and b and expr.op == "*":
+            return a * b, total([product(num(a), q), product(p, total([num(b), q]))])
+        if a and b:
+            return a / b, ZERO if p == q == ZERO else node("/", _minus(p, product(num(a / b), q)), total([num(b), q]))
+        return Fraction(0), node(expr.op, total([num(a), p]), total([num(b), q]))
+    if expr.is_call("log"):
+        (inner,) = expr.args
+        if inner.is_call("abs") and inner.args[0].name in _DETERMINANTS and inner.args[0].op == "name":
+            return Fraction(0), call("log_det", *inner.args)
+        a, p = _split(inner)
+        return Fraction(0), call("log1p", p) if a == 1 else call("log", total([num(a), p]))
+    if expr.op in COMPARISONS:
+        (a, p), (b, q) = map(_split, expr.args)
+        return Fraction(0), node(expr.op, *((p, q) if a == b else (total([num(a), p]), total([num(b), q]))))
+    return Fraction(0), expr.map(careful)
+
+
+@lru_cache(maxsize=4096)
+def careful(expr: Expr) -> Expr:
+    """The same value, with constants cancelled before any float is added to them. Only a Guide evaluates it."""
+    constant, rest = _split(expr)
+    return total([num(constant), rest])
+
+
+class Guide(Scene):
+    numbers: Floats
+
+    def _compute(self, expr: Expr) -> Tensor:
+        if expr.is_call("excess", "log_det"):
+            return Tensor(getattr(self.numbers, expr.name)(self.array(expr.args[0].name.replace("det", "X"))))
+        if expr.is_call("log1p"):
+            data, indices = self.value(expr.args[0])
+            return Tensor(self.numbers.function("log1p", data), indices)
+        return super()._compute(expr)
+
+    def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:
+        """A guess: what holds at the centre and in sight holds everywhere."""
+        n, m = self.sizes[ROWS], self.sizes[COLS]
+        leaves = {name: self.leaves[name] for name in self.leaves.keys() - {"start"}}
+        leaves |= {"x": pair(np.full((1, n), 1 / n)), "y": pair(np.full((1, m), 1 / m))}
+        centre = [] if self.has_history(formula) else [Guide(self.statement, self.numbers, n, m, self.t, leaves)]
+        margins = [point.over(formula, indices) for point in (*centre, *self.points())]
+        return reduce(np.minimum, margins or [np.zeros((1, *self._shape(indices)))])
+
+    @cached_property
+    def one_to_one(self) -> np.ndarray:
+        """A guess: boxes with different centres never meet."""
+        centres = self.leaves["centre"].real
+        return np.where((centres[:, :1] == centres[:, 1:]).all(axis=-1).any(axis=-1), -1.0, 1.0)
+
+    def injective(self) -> np.ndarray:
+        """A guess: the map is injective unless det J is negative in sight."""
+        margins = (
+            point.over(careful(parse("det > 0"))) for point in self.points() if not self.setting.scheme.has_memory
+        )
+        return reduce(np.minimum, margins, np.ones(1))
+
+
+def evaluate_floats(statement: Statement, case: Mapping[str, Any], source: Expr | str, **varying: Any) -> np.ndarray:
+    """An expression in floats, for plots. Each keyword, such as `x=points`, gives one value per row of the result.
+
+    A formula gives booleans. Where a number has no value the result is NaN.
+    """
+    expr, indices = expression(statement, source)
+    arrays = {key: np.asarray(values, dtype=float) for key, values in varying.items()}
+    centres = {key: [Fraction(1, a.shape[1])] * a.shape[1] for key, a in arrays.items() if key in ("x", "y")}
+    try:
+        names = needs(bare(statement), expr).keys
+        read = read_case(bare(statement), {**case, **{key: a[0] for key, a in arrays.items()}, **centres}, expr)
+        leaves = {name: pair(Exact().floats(values)) for name, values in read.leaves.items()}
+        leaves |= {names[key]: pair(values) for key, values in arrays.items() if key in names}
+        with np.errstate(all="ignore"):
+            values = Guide(read.statement, Floats(), read.n, read.m, read.t, leaves).over(careful(expr), indices)
+    except UnsupportedError as error:
+        raise InputError(f"cannot evaluate {to_text(expr)}: {error}") from None
+    rows = max(map(len, arrays.values()), default=1)
+    return np.array(np.broadcast_to(values.real if np.iscomplexobj(values) else values > 0, (rows, *values.shape[1:])))

@@ -1,0 +1,295 @@
+"""Drawing plans and genes, changing genes, and scoring them in floats."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.evaluation.cases import held, needs
+from verify.evaluation.floats import TIE, VOID, Floats
+from verify.evaluation.judging import bare
+from verify.games import random_games
+from verify.language import tree
+from verify.language.tree import Expr
+from verify.methods.search.guide import Guide, careful
+from verify.methods.search.space import Genes, Plan, Space
+
+#: One pass over the sizes. The last few are tried once, on mostly structured games.
+USUAL_SIZES = (2, 2, 3, 3, 2, 3, 4, 3, 2, 4, 5, 3, 6, 2, 4, 3, 10, 2, 3, 7, 4, 8)
+LARGE_SIZES = (16, 32, 100)
+ROUNDS = (0, 1, 2, 2, 3, 2, 5)
+#: The score of a sample that meets no goal's premises, and the least score of one that breaks a hypothesis.
+VACUOUS, INADMISSIBLE = 5.0, 10.0
+
+
+class Scores(NamedTuple):
+    #: The least margin of a goal, or VACUOUS or more, growing with the distance from the hypotheses.
+    margin: np.ndarray
+    #: Admissible, but a conclusion seems to have no value.
+    undefined: np.ndarray
+
+    @property
+    def objective(self) -> np.ndarray:
+        """What the local search lowers. A tie or an unknown shows no way to go."""
+        return np.where((self.margin <= -TIE) | (self.margin == 0), VOID, self.margin)
+
+    @property
+    def failing(self) -> np.ndarray:
+        return (self.margin < 0) & (self.margin > -TIE)
+
+
+def rows(genes: Genes, which: np.ndarray | list[int]) -> Genes:
+    return {key: array[which] for key, array in genes.items()}
+
+
+def joined(*parts: Genes) -> Genes:
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+
+def count_of(genes: Genes) -> int:
+    return max(map(len, genes.values()), default=1)
+
+
+class Sampler:
+    def __init__(self, space: Space, rng: np.random.Generator) -> None:
+        self.space, self.rng, self.statement = space, rng, space.statement
+        #: By goal and array: how often each family has met the hypotheses on that array.
+        self._rates: dict[tuple[int, str], np.ndarray] = {}
+        #: The share of samples that met the hypotheses, for each order in which some did.
+        self._worked: dict[tuple[str, ...], float] = {}
+
+    # Plans
+
+    @cached_property
+    def _nodes(self) -> list[tuple[str, ...]]:
+        vocabulary = self.statement.vocabulary
+        bodies = [definition.body for name in self.statement.names if (definition := vocabulary[name].definition)]
+        parts = {part for formula in (*self.statement.formulas, *bodies) for part in formula.walk()}
+        return [tuple(i.domain for i in part.free if not i.fixed) for part in parts if part.op != "*"]
+
+    def _frames(self, plan: Plan) -> int:
+        """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
+        regulariser = self.statement.setting.regulariser
+        if regulariser is None or not self.space.needs.keys.keys() & {"density", "start"}:
+            return 1
+        return ((plan.t + 1) * plan.boxes + 1) * (1 if regulariser.is_entropy else 3)
+
+    def cost(self, plan: Plan) -> int:
+        """About how many numbers one sample makes the evaluator compute."""
+        arrays = sum(math.prod(self.space.shape(domains, plan)) for domains in self._nodes)
+        genes = sum(math.prod(self.space.shape(domains, plan)) for domains in self.space.layout(plan).values())
+        cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
+        return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
+
+    def exact_cost(self, plan: Plan) -> int:
+        """Exact numbers grow longer with the size, and a germ holds many of them."""
+        growth = max(1, (plan.n + plan.m) // 16) if self.statement.setting.kind else 1
+        return self.cost(plan) * growth * (7 if self.statement.claim.small_step else 1)
+
+    def overhead(self, plan: Plan) -> int:
+        """The cost of a batch of no samples, in the same unit."""
+        return 1500 * (len(self._nodes) * self._frames(plan) + 60)
+
+    def _possible(self, n: int, m: int, t: int) -> bool:
+        """Whether the hypotheses that speak of sizes and the round alone are met."""
+        scene = Guide(self.statement, Floats(), n, m, t, {})
+        return all(scene.over(formula)[0] > 0 for formula in self._counting)
+
+    @cached_property
+    def _counting(self) -> list[Expr]:
+        plain = bare(self.statement)
+        return [f for f in self.space.hypotheses if not f.is_bind("all") and needs(plain, f).keys.keys() <= {"t"}]
+
+    @cached_property
+    def _named(self) -> list[int]:
+        """The whole numbers that those hypotheses name, and their neighbours."""
+        values = {int(part.value) for f in self._counting for part in f.walk() if part.op == "num"}
+        return sorted({near for value in values for near in (value - 1, value, value + 1) if 0 <= near <= 1000})
+
+    def _rounds(self) -> list[int]:
+        keys, statement = self.space.needs.keys, self.statement
+        if "t" not in keys.values():
+            return [0]
+        if not keys.keys() & {"density", "start"}:
+            return [*ROUNDS, *self._named, 10, 100, 10**4, 10**8]
+        timed = "t" in statement.names or statement.setting.scheme.has_memory or self.space.sees_width
+        timed = timed or any(part.is_call("first") for formula in statement.formulas for part in formula.walk())
+        return [*ROUNDS, *(t for t in self._named if t > max(ROUNDS))] if timed else [0]
+
+    def _counts(self, size: int) -> tuple[int, int, int] | None:
+        """Sizes near this one and a round, which the hypotheses allow."""
+        rng, wanted, fixed, rounds = self.rng, self.space.needs.sizes, held(self.statement), self._rounds()
+        others = [size for size in (*range(2, 13), *self._named) if size >= 2]
+        for attempt in range(60):
+            n = size if attempt < 6 else int(rng.choice(others))
+            m = n if rng.random() < 0.6 else int(rng.integers(2, n + 1)) if attempt < 30 else int(rng.choice(others))
+            n, m = (m, n) if len(wanted) == 2 and rng.random() < 0.5 else (n, m if len(wanted) == 2 else n)
+            counts = int(fixed.get("n", n)), int(fixed.get("m", m)), int(rng.choice(rounds))
+            if self._possible(*counts):
+                return counts if wanted else (2, 2, counts[2])
+        return None
+
+    def _order(self, goal: int, shuffled: bool) -> tuple[str, ...]:
+        """An order of the unknowns in which few constraints are left to luck; often one that has worked."""
+        rng, space = self.rng, self.space
+        if shuffled and self._worked and rng.random() < 0.5:
+            return max(self._worked, key=lambda order: self._worked[order] * rng.random())
+        order = tuple(map(str, rng.permutation(space.unknowns))) if shuffled else space.unknowns
+        for name in order:
+            rest = tuple(other for other in order if other != name)
+            moved = ((*rest[:i], name, *rest[i:]) for i in range(len(order)))
+            order = min([order, *moved], key=lambda option: space.loose(option, goal))
+        return order
+
+    def plan(self, size: int, turn: int) -> Plan | None:
+        """Early turns keep to the plainest choices, whose witnesses read best."""
+        rng, space = self.rng, self.space
+        if (counts := self._counts(size)) is None:
+            return None
+        goal = int(rng.integers(len(space.goals)))
+        return Plan(
+            *counts,
+            boxes=1 + ("density" in space.unknowns and turn > 3 and rng.random() < 0.4),
+            order=self._order(goal, shuffled=turn > 3 and rng.random() < 0.5),
+            goal=goal,
+            gauge=str(rng.choice(space.gauges)) if "A" in space.unknowns else "",
+            roomy=turn < len(USUAL_SIZES) or rng.random() < 0.8,
+            inside=turn % 4 != 1,
+            hostile=turn > 3 and rng.random() < 0.25,
+        )
+
+    def plans(self) -> Iterator[Plan | None]:
+        return (self.plan(size, turn) for turn, size in enumerate(cycle(USUAL_SIZES)))
+
+    # Genes
+
+    def _families(self, plan: Plan, name: str) -> np.ndarray:
+        size = len(self.space.families(name, plan))
+        return self._rates.setdefault((plan.goal, name), np.ones(32))[:size]
+
+    def draw(self, plan: Plan, count: int) -> Genes:
+        rng, genes = self.rng, {}
+        # In some samples all arrays are of one sort, and both players stand alike, as in many extreme cases.
+        alike, style = rng.random(count) < 0.4, rng.random(count)
+        plain = alike & (rng.random(count) < 0.4)
+        for key, domains in self.space.layout(plan).items():
+            name, _, role = key.partition(":")
+            shape = self.space.shape(domains, plan)
+            if role == "family":
+                odds = self._families(plan, name) ** 2 + 0.005
+                odds[0] *= 4
+                genes[key] = rng.choice(len(odds), count, p=odds / odds.sum()) * ~plain * 1.0
+            elif role == "along":
+                genes[key] = rng.choice([0.0, 0.0, 0.0, 1.0, -1.0], count)
+            elif name in ("x", "y"):
+                genes[key] = random_games.weights(rng, count, *shape)
+                if name == "y" and plan.n == plan.m:
+                    genes["y"][alike] = genes["x"][alike]
+            elif shape:
+                genes[key] = random_games.entries(rng, count, shape, np.where(alike, style, rng.random(count)))
+            else:
+                genes[key] = random_games.scalars(rng, count)
+            if key == "start" or (key.startswith("centre") and shape):
+                genes[key] *= rng.random((count, 1)) < (0.7 if key != "centre1" else 1)
+            elif role == "scale" and (name == "start" or name.startswith("centre")):
+                genes[key] = np.where(np.abs(genes[key]) > 30, 5.0, genes[key])
+        return genes
+
+    def mutated(self, plan: Plan, parents: Genes, count: int) -> Genes:
+        """Children that differ from a parent in one gene, a few or all, by steps of every length."""
+        rng, fresh = self.rng, self.draw(plan, count)
+        first, second, third = ((count_of(parents) * rng.random(count) ** power).astype(int) for power in (3, 1, 1))
+        total = sum(array[0].size for array in parents.values())
+        chance, move = rng.choice([1 / total, 3 / total, 1], count), rng.random(count)
+        length = 10 ** (-7 * rng.random(count) ** 2.5)
+        children = {}
+        for key, array in parents.items():
+            gene, each = array[first], (count, *[1] * (array.ndim - 1))
+            noise, kind = length.reshape(each) * rng.normal(size=gene.shape), move.reshape(each)
+            reach = np.abs(gene).reshape(count, -1).max(axis=1).reshape(each)
+            moved = np.select(
+                [kind < 0.3, kind < 0.55, kind < 0.65, kind < 0.75],
+                [gene + noise * (reach + (reach == 0)), gene * np.exp(2 * noise), fresh[key], np.round(gene)],
+                gene + (array[second] - array[third]) * (4 * kind - 3) + 1e-3 * noise * gene,
+            )
+            changed = (rng.random(gene.shape) < chance.reshape(each)) | (kind >= 0.75)
+            limited = np.where(np.abs(moved) < 1e-30, 0, np.clip(moved, -1e12, 1e12))
+            children[key] = gene if key.endswith(":family") else np.where(changed, limited, gene)
+        return children
+
+    # Scores
+
+    def score(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
+        space, count = self.space, count_of(genes)
+        scene = space.decode(plan, genes, False)
+
+        def margin(formula: Expr) -> np.ndarray:
+            return np.broadcast_to(scene.over(careful(formula)), count)
+
+        def shortfall(formulas: list[Expr] | tuple[Expr, ...]) -> np.ndarray:
+            misses = (np.where(margin(f) > 0, 0, 0.1 + np.minimum(-margin(f), 1) + (margin(f) == 0)) for f in formulas)
+            return sum(misses, np.zeros(count))
+
+        least = VACUOUS + np.minimum(shortfall(space.goals[plan.goal].premises), 4)
+        for goal in space.goals:
+            own = np.where(margin(goal.formula) <= -TIE, -TIE, margin(goal.formula))
+            better = ((own < least) & ~((own == -TIE) & (least < 0))) | ((least == -TIE) & (own < 0))
+            least = np.where((shortfall(goal.premises) == 0) & better, own, least)
+        outside = shortfall(space.hypotheses)
+        for key in (key for key in genes if learn and key.endswith(":family")):
+            self._learn(plan, key[:-7], genes[key].astype(int), shortfall(self._about(plan, key[:-7])) == 0)
+        if learn and (outside == 0).any():
+            self._worked[plan.order] = float((outside == 0).mean())
+        undefined = (outside == 0) & (margin(space.defined) < 0 if space.defined != tree.TRUE else False)
+        return Scores(np.where(outside > 0, INADMISSIBLE + outside, least), undefined)
+
+    def _about(self, plan: Plan, name: str) -> list[Expr]:
+        """The constraints on this array and no other one."""
+        arrays = {other for other in self.space.unknowns if self.space.needs.domains.get(other)} - {"x"}
+        return [f for f in self.space.constraints(plan) if self.space.rests_on(f) & arrays == {name}]
+
+    def _learn(self, plan: Plan, name: str, picks: np.ndarray, met: np.ndarray) -> None:
+        rates = self._families(plan, name)
+        tried, passed = (np.bincount(picks, weights, len(rates)) for weights in (None, met))
+        rates[:] = (3 * rates + passed) / (3 + tried)
+
+    def larger(self, plan: Plan, genes: Genes, target: Plan) -> Genes:
+        """The samples at greater sizes, with their actions repeated in turn or else padded."""
+        padded, result = self.rng.random(count_of(genes)) < 0.3, dict(genes)
+        within = {ROWS: np.arange(target.n) % plan.n, COLS: np.arange(target.m) % plan.m}
+        fresh = {ROWS: np.arange(target.n) >= plan.n, COLS: np.arange(target.m) >= plan.m}
+        within[ACTIONS] = np.concatenate([within[ROWS], plan.n + within[COLS]])
+        fresh[ACTIONS] = np.concatenate([fresh[ROWS], fresh[COLS]])
+        for key, domains in self.space.layout(plan).items():
+            for axis, domain in enumerate(domains, 1):
+                result[key] = result[key].take(within[domain], axis)
+                if key not in ("x", "y"):
+                    np.moveaxis(result[key], axis, 1)[np.ix_(padded, fresh[domain])] = 0
+        return result
+
+    def smaller(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
+        """One sample with the last half of a player's actions removed, or any one of them."""
+        if "n" in held(self.statement):
+            return
+        layout, sizes = self.space.layout(plan), self.space.needs.sizes
+        for less in [sizes, *([size] for size in sizes if len(sizes) == 2)] if sizes else []:
+            least = min(getattr(plan, size) for size in less)
+            singles = [[i] for i in range(least)][-12:]
+            for drops in ([list(range(least // 2, least))] * (least > 5), singles * (least > 2)):
+                if drops:
+                    cut = "".join(less) if len(sizes) == 2 else "nm"
+                    new = replace(plan, **{size: getattr(plan, size) - len(drops[0]) for size in cut})
+                    parts = [{k: _without(genes[k], layout[k], cut, drop, plan.n) for k in genes} for drop in drops]
+                    yield new, joined(*parts)
+
+
+def _without(array: np.ndarray, domains: tuple[str, ...], cut: str, drop: list[int], n: int) -> np.ndarray:
+    of_rows, of_cols = drop * ("n" in cut), drop * ("m" in cut)
+    for axis, domain in enumerate(domains, 1):
+        array = np.delete(array, {ROWS: of_rows, COLS: of_cols}.get(domain, of_rows + [n + k for k in of_cols]), axis)
+    return array

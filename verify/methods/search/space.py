@@ -1,0 +1,335 @@
+"""The cases of a statement, as functions of unconstrained numbers called genes.
+
+Unknowns are placed one after another, each between the bounds that the hypotheses give in terms of earlier ones. The
+same genes decode to floats and to exact numbers, so an equality or a tight bound that holds in one holds in the other.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+
+from verify.claims.statement import LONG_RUN, Statement
+from verify.claims.vocabulary import COLS, ROWS
+from verify.evaluation.cases import Witness, at_one_point, has_value, held, leaves_of, needs
+from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
+from verify.evaluation.floats import Floats, pair
+from verify.evaluation.judging import bare, exact_scene
+from verify.evaluation.numbers import Array, UnsupportedError
+from verify.evaluation.primitive_values import Scene
+from verify.games import random_games
+from verify.language import tree
+from verify.language.parser import parse
+from verify.language.tree import Expr
+from verify.methods.search import isolation
+from verify.methods.search.guide import Guide, careful
+from verify.methods.search.isolation import EQUAL, LOWER, UPPER, Bound
+
+Genes = dict[str, np.ndarray]
+
+#: Each is proportional to the payoffs, so rescaling the game gives it any positive value.
+GAUGES = ("a_max", "c", "s", "gap_max", "gap_min")
+#: Boxes this small have the mean of their centre to more digits than any margin that floats can find.
+POINT_LIKE = 1e-40
+#: For a small-step claim: the step at which floats look, and the eps0 on which samples are confirmed.
+SMALL_STEP, EPS0 = 1e-7, 1e-18
+NO_SAMPLE = "no finite run can confirm a claim about the long run"
+_STANDING = {"eps": ["eps > 0"], "delta": ["delta > 0"], "lam": ["lam >= 0", "lam <= 1"]}
+_USUAL_ORDER = ("A", "x", "start", "density", "delta", "eps", "lam")
+
+
+class Goal(NamedTuple):
+    premises: tuple[Expr, ...]
+    formula: Expr
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a batch of samples shares."""
+
+    n: int
+    m: int
+    t: int
+    boxes: int
+    order: tuple[str, ...]
+    #: The position of the goal whose premises are aimed at.
+    goal: int
+    gauge: str
+    #: Whether delta is kept at most 1/n, and whether so small that S1 holds the start or the first box.
+    roomy: bool
+    inside: bool
+    #: Whether the failure of the goal is taken as one more bound.
+    hostile: bool
+
+
+def to_exact(values: np.ndarray) -> Array:
+    """Each float as a decimal of at most 14 digits."""
+    distinct, where = np.unique(values, return_inverse=True)
+    exact = [fmpq(*Decimal(f"{value:.14g}").as_integer_ratio()) for value in distinct.tolist()]
+    return np.array(exact, dtype=object)[where].reshape(values.shape)
+
+
+def _rational_inside(value: Any, side: int) -> Any:
+    if isinstance(value, fmpq) or not value.is_finite() or not 1e-300 < abs(float(value)) < 1e300:
+        return midpoint(value) if isinstance(value, fmpq) else ZERO
+    end = float(value.lower() if side == UPPER else value.upper())
+    return fmpq(*Decimal(f"{end - side * abs(end) * 2e-14:.14e}").as_integer_ratio())
+
+
+def _nonzero(values: Array) -> Array:
+    return np.where(values == 0, values + 1, values)
+
+
+def _against(values: Array, array: Array) -> Array:
+    return values.reshape(-1, *[1] * (array.ndim - 1))
+
+
+def _parts(formula: Expr) -> list[Expr]:
+    """The conjuncts, also from under "for every"."""
+    if formula.is_bind("all") and formula.args[0].op == "and":
+        return [tree.closure(part) for part in tree.conjuncts(formula.args[0])]
+    return tree.conjuncts(formula)
+
+
+class Space:
+    def __init__(self, statement: Statement) -> None:
+        if statement.kind == LONG_RUN:
+            raise UnsupportedError(NO_SAMPLE)
+        self.statement, self.needs = statement, needs(statement)
+        fixed = held(statement)
+        names = [name for name in self.needs.keys.values() if name not in ("t", "eps0")]
+        self.held = leaves_of({name: fixed[name] for name in names if name in fixed})
+        if statement.claim.small_step:
+            self.held["eps"] = to_exact(np.array([SMALL_STEP]))
+        self.held_floats = {name: pair(Exact().floats(value)) for name, value in self.held.items()}
+        #: The names that a given game settles, and their values, exact and not, which are computed once.
+        self.of_held_game = [
+            name for name in statement.names if "A" in self.held and statement.vocabulary[name].varies == {"game"}
+        ]
+        self.measures: dict[bool, dict[str, Array]] = {}
+        free = [name for name in names if name not in self.held and name not in ("B", "y")]
+        self.unknowns = tuple(sorted(free, key=lambda name: (*_USUAL_ORDER, name).index(name)))
+        #: What the judge checks as it reads a case.
+        self.standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
+        self.hypotheses = self.standing + [part for h in statement.hypotheses for part in _parts(h.formula)]
+        self.goals = [goal for c in statement.conclusions for goal in self._goals((), at_one_point(c.formula))]
+        self.defined = tree.conjunction(has_value(at_one_point(c.formula)) for c in statement.conclusions)
+        self._rests_on: dict[Expr, frozenset[str]] = {}
+        self._bounds: dict[tuple[str, str, Expr], list[Bound]] = {}
+
+    def _goals(self, premises: tuple[Expr, ...], formula: Expr) -> Iterator[Goal]:
+        for part in tree.conjuncts(formula) or [formula]:
+            more, rest = tree.peeled(part)
+            yield from self._goals((*premises, *more), rest) if more else [Goal(premises, rest)]
+
+    def rests_on(self, expr: Expr) -> frozenset[str]:
+        """The unknowns that the value depends on."""
+        if expr not in self._rests_on:
+            names = set(needs(bare(self.statement), expr).keys.values())
+            if "x" in names and "start" in self.unknowns:  # with memory, the point is the end of an orbit
+                names |= {"start", "A", "eps"} if self.statement.setting.scheme.has_memory else {"start"}
+            self._rests_on[expr] = frozenset(names.intersection(self.unknowns))
+        return self._rests_on[expr]
+
+    def constraints(self, plan: Plan) -> list[Expr]:
+        return [*self.hypotheses, *self.goals[plan.goal].premises]
+
+    def bounds(self, unknown: str, name: str, formula: Expr) -> list[Bound]:
+        key = unknown, name, formula
+        if key not in self._bounds:
+            mentioned = any(part.op == "name" and part.name == name for part in formula.walk())
+            found = isolation.bounds(formula, name, lambda expr: unknown in self.rests_on(expr)) if mentioned else ()
+            self._bounds[key] = list(found)
+        return self._bounds[key]
+
+    def loose(self, order: tuple[str, ...], goal: int) -> int:
+        """How many constraints give no bound on the last of their unknowns, and so are left to luck."""
+        found = 0
+        for formula in (*self.hypotheses, *self.goals[goal].premises):
+            for last in [name for name in order if name in self.rests_on(formula)][-1:]:
+                names = {"A": (*GAUGES, "A", "B"), "x": ("x_min", "x", "y")}.get(last, (last,))
+                found += not any(self.bounds(last, name, formula) for name in names)
+        return found
+
+    @cached_property
+    def gauges(self) -> list[str]:
+        formulas = [*self.hypotheses, *(premise for goal in self.goals for premise in goal.premises)]
+        found = (name for name in GAUGES for f in formulas for b in self.bounds("A", name, f) if b.expr != tree.ZERO)
+        return list(dict.fromkeys(["a_max", *found]))
+
+    def shape(self, domains: tuple[str, ...], plan: Plan) -> tuple[int, ...]:
+        return tuple({ROWS: plan.n, COLS: plan.m}.get(domain, plan.n + plan.m) for domain in domains)
+
+    def families(self, name: str, plan: Plan) -> list[random_games.Family]:
+        shape = self.shape(self.needs.domains[name], plan)
+        return list(random_games.families(len(shape), len(set(shape[-2:])) == 1).values())
+
+    def layout(self, plan: Plan) -> dict[str, tuple[str, ...]]:
+        """The sets that each array of genes ranges over."""
+        found: dict[str, tuple[str, ...]] = {}
+        actions = (self.statement.setting.domain("actions"),)
+        for name in self.unknowns:
+            if name in ("start", "density"):
+                for part in ["start"] if name == "start" else [f"centre{box}" for box in range(plan.boxes)]:
+                    found |= {part: actions, f"{part}:scale": ()}
+                found |= {"weight": ()} if name == "density" and plan.boxes > 1 else {}
+                found |= {"half_width": ()} if name == "density" and self.sees_width else {}
+                continue
+            for part in [name, *{"A": "B", "x": "y"}.get(name, "")]:
+                if part in self.needs.domains:
+                    found[part] = self.needs.domains[part]
+                    if found[part] and name != "x":
+                        found |= {f"{part}:scale": (), f"{part}:family": ()}
+        return found | ({"B:along": ()} if "B" in found else {})
+
+    @cached_property
+    def sees_width(self) -> bool:
+        parts = (part for formula in self.statement.formulas for part in formula.walk())
+        return any(part.op == "name" and part.name in ("h", "radius") for part in parts)
+
+    def decode(self, plan: Plan, genes: Genes, exact: bool) -> Scene:
+        decoder = _Decoder(self, plan, genes, exact)
+        for name in plan.order:
+            decoder.place(name)
+        if exact and self.statement.claim.small_step:
+            return exact_scene(
+                self.statement, plan.n, plan.m, plan.t, decoder.leaves | {"eps0": to_exact(np.array([EPS0]))}
+            )
+        return decoder.scene
+
+    def witness(self, plan: Plan, genes: Genes) -> Witness:
+        """One sample, as the judge reads it."""
+        leaves = self.decode(plan, genes, True).leaves
+        values = {
+            name: each(to_fraction, array[0, ...]).tolist()
+            for name, array in leaves.items()
+            if name != "eps" or "eps0" not in leaves
+        }
+        if "weight" in values:
+            keys = ("weight", "centre", "half_width")
+            values["density"] = [dict(zip(keys, box, strict=True)) for box in zip(*map(values.pop, keys), strict=True)]
+        values |= {"t": plan.t}
+        sizes = {size: getattr(plan, size) for size in self.needs.sizes}
+        return sizes | {key: values[name] for key, name in self.needs.keys.items() if name != "eps0"}
+
+
+class _Decoder:
+    """Works on plain arrays, of floats or of fmpq, and stores each placed unknown in the scene's number system."""
+
+    def __init__(self, space: Space, plan: Plan, genes: Genes, exact: bool) -> None:
+        self.space, self.plan, self.exact = space, plan, exact
+        self.genes = {key: to_exact(g) if exact and not key.endswith(":family") else g for key, g in genes.items()}
+        self.leaves = dict(space.held if exact else space.held_floats)
+        self.placed: set[str] = set()
+        self.scene = self._scene(self.leaves)
+        if exact not in space.measures:
+            space.measures[exact] = {name: self.scene.array(name) for name in space.of_held_game}
+        self.scene.remember(space.measures[exact])
+
+    def _scene(self, leaves: Mapping[str, Array]) -> Scene:
+        where = (self.plan.n, self.plan.m, self.plan.t, leaves)
+        statement = self.space.statement
+        return Scene(statement, Exact(), *where) if self.exact else Guide(statement, Floats(), *where)
+
+    def _lifted(self, values: Array) -> Array:
+        return values + ZERO if self.exact else pair(values)
+
+    def _value(self, scene: Scene, bound: Bound) -> tuple[Array, Array]:
+        """A bound's plain values, and where it has them."""
+        values = scene.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
+        if self.exact:
+            known = each(lambda value: arb(value).is_finite(), values).astype(bool)
+            return each(_rational_inside, values, bound.side), known
+        return np.where(np.isfinite(values.real), values.real, 0), np.isfinite(values.real)
+
+    def _limits(self, unknown: str, name: str) -> Iterator[tuple[int, Array, Array]]:
+        space, plan = self.space, self.plan
+        hostile = [isolation.negation(space.goals[plan.goal].formula)] * plan.hostile
+        for formula in (*space.constraints(plan), *hostile):
+            for bound in space.bounds(unknown, name, formula):
+                if space.rests_on(bound.expr) <= self.placed:
+                    yield bound.side, *self._value(self.scene, bound)
+        if name == "delta" and plan.roomy and space.statement.setting.kind:
+            yield UPPER, *self._value(self.scene, Bound(UPPER, parse(f"1/{max(plan.n, plan.m)}")))
+        for box, unknown in ((0, "density"), (None, "start")):
+            if name == "delta" and plan.inside and unknown in self.placed:
+                yield UPPER, *self._value(self.scene.frame(box, 0), Bound(UPPER, tree.name("x_min")))
+
+    def _between(self, gene: Array, limits: list[tuple[int, Array, Array]]) -> Array:
+        """Genes 0 and 1 are the two ends of an interval, or -1 and 1 if it is symmetric about 0."""
+        low, high = gene * 0, gene * 0
+        has_low, has_high = np.zeros(gene.shape, bool), np.zeros(gene.shape, bool)
+        for side, value, known in sorted(limits, key=lambda limit: limit[0] == EQUAL):
+            if side != UPPER:
+                low = np.where(known & (~has_low | (value > low) | (side == EQUAL)), value, low)
+                has_low = has_low | known
+            if side != LOWER:
+                high = np.where(known & (~has_high | (value < high) | (side == EQUAL)), value, high)
+                has_high = has_high | known
+        share = np.where(abs(gene) < 1, abs(gene), gene * 0 + 1)
+        both = np.where(low == -high, high * np.where(gene < 0, -share, share), low * (1 - share) + high * share)
+        both = np.where(low == high, low, both)
+        return np.select([has_low & has_high, has_low, has_high], [both, low + abs(gene), high - abs(gene)], gene)
+
+    def _shaped(self, name: str) -> Array:
+        raw, picks = self.genes[name], self.genes[f"{name}:family"]
+        families, shaped = self.space.families(name, self.plan), raw.copy()
+        for pick in np.unique(picks[picks > 0]):
+            shaped[picks == pick] = families[int(pick) % len(families)](raw[picks == pick]) + raw[picks == pick] * 0
+        return shaped
+
+    def _scale(self, name: str) -> Array:
+        return _against(abs(self.genes[f"{name}:scale"]), self.genes[name])
+
+    def _game(self) -> dict[str, Array]:
+        game = {"A": self._shaped("A")}
+        if "B" in self.genes:
+            game["B"] = self._shaped("B") * self._scale("B") + game["A"] * _against(self.genes["B:along"], game["A"])
+        unscaled = self._scene({name: self._lifted(matrix) for name, matrix in game.items()})
+        gauge = self._value(unscaled, Bound(EQUAL, tree.name(self.plan.gauge)))[0]
+        gene = abs(_nonzero(self.genes["A:scale"]))
+        limits = [(LOWER, gene * 0, np.ones(1, bool)), *self._limits("A", self.plan.gauge)]
+        factor = self._between(gene, limits) / abs(_nonzero(gauge))
+        return {name: self._limited("A", name, matrix * _against(factor, matrix)) for name, matrix in game.items()}
+
+    def _limited(self, unknown: str, name: str, gene: Array) -> Array:
+        limits = list(self._limits(unknown, name))
+        return self._between(gene, limits) if limits else gene
+
+    def _strategy(self, name: str) -> Array:
+        share = random_games.normalised(self.genes[name])
+        floor = share * 0
+        for side, value, known in (*self._limits("x", "x_min"), *self._limits("x", name)):
+            value = np.where(known, value, value * 0).reshape(len(value), -1)
+            floor = np.where((value > floor) & (side != UPPER), value, floor)
+        room = 1 - floor.sum(axis=-1, keepdims=True)
+        return np.where(room >= (0 if self.exact else -1e-15), floor + abs(room) * share, share)
+
+    def _density(self) -> dict[str, Array]:
+        centres = np.stack([self.genes[f"centre{i}"] * self._scale(f"centre{i}") for i in range(self.plan.boxes)], 1)
+        one = centres[:, 0, 0] * 0 + 1
+        odds = _nonzero(self.genes.get("weight", one))
+        share = np.where(odds > 0, one, -odds) / (1 + abs(odds))
+        tiny = one * (to_exact(np.array([POINT_LIKE])) if self.exact else POINT_LIKE)
+        half = abs(_nonzero(self.genes.get("half_width", tiny)))
+        weights = np.stack([share, 1 - share], 1) if self.plan.boxes > 1 else one[:, None]
+        return {"centre": centres, "weight": weights, "half_width": np.stack([half] * self.plan.boxes, 1)}
+
+    def place(self, name: str) -> None:
+        if name == "A":
+            values = self._game()
+        elif name == "x":
+            values = {part: self._strategy(part) for part in "xy" if part in self.genes}
+        elif name == "density":
+            values = self._density()
+        elif name == "start":
+            values = {name: self.genes[name] * self._scale(name)}
+        else:
+            gene = self._shaped(name) * self._scale(name) if self.space.needs.domains[name] else self.genes[name]
+            values = {name: self._limited(name, name, gene)}
+        self.leaves |= {key: self._lifted(value) for key, value in values.items()}
+        self.placed.add(name)

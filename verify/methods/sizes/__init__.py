@@ -1,0 +1,1 @@
+"""Exact decisions at small sizes, with symbolic payoffs."""

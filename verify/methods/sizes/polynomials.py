@@ -1,0 +1,345 @@
+"""Formulas written out at one size, as exact polynomials, and put to z3.
+
+A number is a quotient of polynomials. A minimum, root or indicator is a new unknown with a law that fixes it where it
+has a value and leaves it free elsewhere, so a formula means something only beside `calculus.defined` of it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import permutations, product
+from typing import Any, NamedTuple
+
+import z3
+from flint import fmpq_mpoly_ctx
+
+from verify.claims.statement import Statement
+from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.evaluation.cases import PARAMETERS
+from verify.evaluation.exact import to_fmpq
+from verify.evaluation.numbers import TooLargeError, UnsupportedError
+from verify.language.tree import COMPARISONS, Expr, Index
+
+MAX_UNKNOWNS = 96
+#: Nodes visited, and products of two terms, for one size.
+MAX_VISITS, MAX_PRODUCTS = 60_000, 30_000_000
+#: The terms of one polynomial that the solver is shown.
+MAX_TERMS = 600
+#: The solver's limit counts work and not time, so that verdicts repeat. The clock ends what nlsat does not count.
+EFFORT, MILLISECONDS = 150_000, 2_000
+
+TRUE, FALSE = "true", "false"
+_RING = fmpq_mpoly_ctx.get(("v", MAX_UNKNOWNS))
+_ONE = _RING.constant(1)
+_SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+
+#: The position of each free index, counted from 0.
+Place = Mapping[Index, int]
+
+
+class Ratio(NamedTuple):
+    top: Any
+    bottom: Any = _ONE
+
+
+def constant(value: Fraction | int) -> Ratio:
+    return Ratio(_RING.constant(to_fmpq(value)))
+
+
+def negation(formula: str) -> str:
+    return {TRUE: FALSE, FALSE: TRUE}.get(formula, f"(not {formula})")
+
+
+def joined(operator: str, formulas: Iterable[str]) -> str:
+    """An "and" or an "or", which stops at the first part that decides it."""
+    neutral = TRUE if operator == "and" else FALSE
+    kept: dict[str, None] = {}
+    for formula in formulas:
+        if formula == negation(neutral):
+            return formula
+        kept[formula] = None
+    parts = [formula for formula in kept if formula != neutral]
+    return f"({operator} {' '.join(parts)})" if len(parts) > 1 else parts[0] if parts else neutral
+
+
+def _smt(poly: Any) -> str:
+    if len(poly) > MAX_TERMS:
+        raise TooLargeError(f"it has a polynomial of {len(poly):,} terms")
+    terms = []
+    for powers, scale in poly.terms():
+        size = f"(/ {abs(scale.p)}.0 {scale.q}.0)"
+        factors = [f"v{i}" for i, power in enumerate(powers) for _ in range(power)]
+        terms.append(f"(* {f'(- {size})' if scale < 0 else size} {' '.join(factors) or '1.0'})")
+    return f"(+ 0.0 {' '.join(terms)})"
+
+
+class WrittenOut:
+    """`known` gives the value of a part without free indices that the user's game or parameters fix, or None."""
+
+    def __init__(self, statement: Statement, n: int, m: int, known: Callable[[Expr], Any] = lambda expr: None) -> None:
+        self.vocabulary, self.game, self.known = statement.vocabulary, statement.game, known
+        self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m}
+        #: What holds of the unknowns whatever the hypotheses.
+        self.laws: list[str] = []
+        #: (name, positions) -> its value.
+        self.entries: dict[tuple[str, tuple[int, ...]], Ratio] = {("n", ()): constant(n), ("m", ()): constant(m)}
+        self._parts: dict[tuple[Expr, tuple[int, ...]], Ratio] = {}
+        self._unknowns = self._visits = self._products = 0
+
+    # Arithmetic
+
+    def unknown(self) -> Ratio:
+        if self._unknowns == MAX_UNKNOWNS:
+            raise TooLargeError(f"it has more than {MAX_UNKNOWNS} unknowns")
+        self._unknowns += 1
+        return Ratio(_RING.gen(self._unknowns - 1))
+
+    def _times(self, a: Any, b: Any) -> Any:
+        self._products += len(a) * len(b)
+        if self._products > MAX_PRODUCTS:
+            raise TooLargeError("its polynomials are too long")
+        return a * b
+
+    def _ratio(self, top: Any, bottom: Any) -> Ratio:
+        if bottom.is_zero():  # it has no value anywhere, so any will do
+            return constant(0)
+        common = bottom if bottom.is_constant() else top.gcd(bottom)
+        return Ratio(top / common, bottom / common)
+
+    def add(self, a: Ratio, b: Ratio) -> Ratio:
+        if a.bottom == b.bottom:
+            return Ratio(a.top + b.top, a.bottom)
+        return self._ratio(self._times(a.top, b.bottom) + self._times(b.top, a.bottom), self._times(a.bottom, b.bottom))
+
+    def sub(self, a: Ratio, b: Ratio) -> Ratio:
+        return self.add(a, Ratio(-b.top, b.bottom))
+
+    def mul(self, a: Ratio, b: Ratio) -> Ratio:
+        return self._ratio(self._times(a.top, b.top), self._times(a.bottom, b.bottom))
+
+    def _total(self, terms: Iterable[Ratio]) -> Ratio:
+        return reduce(self.add, terms, constant(0))
+
+    def compare(self, op: str, a: Ratio, b: Ratio) -> str:
+        top, bottom = self.sub(a, b)
+        poly = top if op in ("==", "!=") else self._times(top, bottom)
+        if poly.is_constant():
+            sign = 0 if poly.is_zero() else 1 if poly.leading_coefficient() > 0 else -1
+            return TRUE if sign in _SIGNS[op] else FALSE
+        relation = {"==": "=", "!=": "distinct"}.get(op, op)
+        return f"({relation} {_smt(poly)} 0.0)"
+
+    def _law(self, parts: Sequence[Ratio], law: str) -> None:
+        poles = (self.compare("==", Ratio(part.bottom), constant(0)) for part in parts)
+        self.laws.append(joined("or", [*poles, law]))
+
+    def _extreme(self, name: str, parts: Sequence[Ratio]) -> Ratio:
+        op, kept = "<=" if name == "min" else ">=", list(parts[:1])
+
+        def beats(a: Ratio, b: Ratio) -> bool:
+            self._visit()
+            return self.sub(a, b).top.is_constant() and self.compare(op, a, b) == TRUE
+
+        for part in parts[1:]:
+            if not any(beats(other, part) for other in kept):
+                kept = [*(other for other in kept if not beats(part, other)), part]
+        if len(kept) < 2:
+            return kept[0] if kept else constant(0)
+        new = self.unknown()
+        attained = joined("or", (self.compare("==", new, part) for part in kept))
+        self._law(kept, joined("and", [*(self.compare(op, new, part) for part in kept), attained]))
+        return new
+
+    def _indicator(self, formula: str) -> Ratio:
+        if formula in (TRUE, FALSE):
+            return constant(int(formula == TRUE))
+        new = self.unknown()
+        self.laws.append(f"(= {_smt(new.top)} (ite {formula} 1.0 0.0))")
+        return new
+
+    def _only_if(self, condition: str, term: Ratio) -> Ratio:
+        """The term, or 0 where the condition fails. A pole of the term must not spread to those places."""
+        if condition == TRUE or term.bottom.is_constant():
+            return self.mul(self._indicator(condition), term)
+        new = self.unknown()
+        self.laws.append(joined("or", [condition, self.compare("==", new, constant(0))]))
+        self._law([term], joined("or", [negation(condition), self.compare("==", new, term)]))
+        return new
+
+    def _power(self, base: Ratio, exponent: Fraction) -> Ratio:
+        if exponent.denominator > 1:
+            root, zero = self.unknown(), constant(0)
+            is_root = self.compare("==", self._power(root, Fraction(exponent.denominator)), base)
+            law = joined("and", [self.compare(">=", root, zero), is_root])
+            self._law([base], joined("or", [self.compare("<", base, zero), law]))
+            base = root
+        if abs(exponent.numerator) > MAX_UNKNOWNS:
+            raise TooLargeError("its powers are too high")
+        top, bottom = reduce(self.mul, [base] * abs(exponent.numerator), constant(1))
+        return Ratio(top, bottom) if exponent >= 0 else self._ratio(bottom, top)
+
+    def _det(self, entries: list[Ratio], size: int) -> Ratio:
+        """Laplace's expansion, row by row, with each minor computed once."""
+        minors = {frozenset[int](): constant(1)}
+        for row in range(size):
+            wider: dict[frozenset[int], Ratio] = {}
+            for (used, minor), col in product(minors.items(), range(size)):
+                self._visit()
+                if col not in used and not entries[row * size + col].top.is_zero():
+                    combine = self.sub if sum(other > col for other in used) % 2 else self.add
+                    term = self.mul(minor, entries[row * size + col])
+                    wider[used | {col}] = combine(wider.get(used | {col}, constant(0)), term)
+            minors = wider
+        return self._total(minors.values())
+
+    def _distance(self) -> Ratio:
+        """c is the greatest mean of a cycle of rows, as in games/measures.py."""
+        rows, cols = range(self.sizes[ROWS]), range(self.sizes[COLS])
+        if len(rows) > 4:
+            raise TooLargeError("c has too many cycles")
+        arcs = {
+            (j, i): self._extreme("max", [self.sub(self.entry("A", j, k), self.entry("A", i, k)) for k in cols])
+            for j, i in permutations(rows, 2)
+        }
+        cycles = [path for length in rows[1:] for path in permutations(rows, length + 1) if path[0] == min(path)]
+        totals = [self._total(arcs[path[i - 1], path[i]] for i in range(len(path))) for path in cycles]
+        return self._extreme(
+            "max", [self.mul(t, constant(Fraction(1, len(p)))) for t, p in zip(totals, cycles, strict=True)]
+        )
+
+    # Names and indices
+
+    def _visit(self) -> None:
+        self._visits += 1
+        if self._visits > MAX_VISITS:
+            raise TooLargeError("it has too many terms")
+
+    def _position(self, index: Index, place: Place, within: str = ACTIONS) -> int:
+        """Among all actions the columns come after the rows."""
+        if index.fixed and int(index.name) > self.sizes[index.domain]:
+            raise UnsupportedError(f"there is no position {index.name} at this size")
+        offset = self.sizes[ROWS] if (index.domain, within) == (COLS, ACTIONS) else 0
+        return offset + (int(index.name) - 1 if index.fixed else place[index])
+
+    def _places(self, binder: Expr, place: Place) -> Iterator[Place]:
+        for positions in product(*(range(self.sizes[index.domain]) for index in binder.indices)):
+            yield {**place, **dict(zip(binder.indices, positions, strict=True))}
+
+    def entry(self, name: str, *positions: int) -> Ratio:
+        if (name, positions) in self.entries:
+            return self.entries[name, positions]
+        quantity = self.vocabulary[name]
+        place = dict(zip(quantity.parameters, positions, strict=True))
+        if quantity.definition:
+            value = self.number(quantity.definition.body, place)
+        elif name in ("A", "B") and self.game:
+            value = constant(getattr(self.game, name)[positions[0]][positions[1]])
+        elif name in ("x", "y") and positions[0] == self.sizes[quantity.parameters[0].domain] - 1:
+            value = self.sub(constant(1), self._total(self.entry(name, j) for j in range(positions[0])))
+        elif name in ("A", "B", "x", "y", *PARAMETERS) or name.startswith("."):
+            value = self.unknown()
+        elif name == "c":
+            value = self._distance()
+        else:
+            raise UnsupportedError(f"{name} is not a polynomial in the game and the point")
+        self.entries[name, positions] = value
+        if not quantity.definition:
+            self.laws.append(self.formula(quantity.axioms.body, place))
+            if name in ("x", "y"):  # the last probability's law bounds the sum of the others
+                self.entry(name, self.sizes[quantity.parameters[0].domain] - 1)
+        return value
+
+    # Expressions
+
+    def number(self, expr: Expr, place: Place) -> Ratio:
+        self._visit()
+        key = expr, tuple(place[index] for index in expr.free if not index.fixed)
+        if key not in self._parts:
+            value = expr.value if expr.op == "num" else None if key[1] else self.known(expr)
+            self._parts[key] = constant(value) if isinstance(value, Fraction) else self._number(expr, place)
+        return self._parts[key]
+
+    def _number(self, expr: Expr, place: Place) -> Ratio:
+        if expr.op == "name":
+            slots = zip(expr.indices, self.vocabulary[expr.name].parameters, strict=True)
+            return self.entry(expr.name, *(self._position(index, place, slot.domain) for index, slot in slots))
+        if expr.is_call("indicator"):
+            return self._indicator(self.formula(expr.args[0], place))
+        if expr.is_bind("sum", "min", "max", "det"):
+            return self._bound(expr, place)
+        if expr.op == "bind" or (expr.op == "call" and expr.name not in ("abs", "min", "max")):
+            raise UnsupportedError(f"{expr.name}(...) is not a polynomial")
+        a = self.number(expr.args[0], place)
+        if expr.op == "*" and a.top.is_zero():
+            return a
+        rest = [self.number(arg, place) for arg in expr.args[1:]]
+        match expr.name or expr.op:
+            case "+" | "-" | "*":
+                return {"+": self.add, "-": self.sub, "*": self.mul}[expr.op](a, *rest)
+            case "/":
+                return self.mul(a, self._ratio(rest[0].bottom, rest[0].top))
+            case "^":
+                return self._power(a, expr.args[1].value)
+            case "neg":
+                return Ratio(-a.top, a.bottom)
+            case "abs":
+                return self._extreme("max", [a, Ratio(-a.top, a.bottom)])
+        return self._extreme(expr.name, [a, *rest])
+
+    def _bound(self, expr: Expr, place: Place) -> Ratio:
+        terms = []
+        for inner in self._places(expr, place):
+            condition = joined("and", (self.formula(part, inner) for part in expr.args[1:]))
+            if condition not in (TRUE, FALSE) and expr.name != "sum":
+                raise UnsupportedError(f"the condition of {expr.name}(...) depends on unknowns")
+            if condition != FALSE:
+                terms.append(self._only_if(condition, self.number(expr.args[0], inner)))
+        if expr.name == "det":
+            return self._det(terms, self.sizes[expr.indices[0].domain])
+        return self._total(terms) if expr.name == "sum" else self._extreme(expr.name, terms)
+
+    def formula(self, expr: Expr, place: Place) -> str:
+        self._visit()
+        if all(index.fixed for index in expr.free) and isinstance(value := self.known(expr), bool):
+            return TRUE if value else FALSE
+        match expr.op, expr.args:
+            case op, (a, b) if op in COMPARISONS:
+                return self.compare(op, self.number(a, place), self.number(b, place))
+            case "and" | "or", _:
+                return joined(expr.op, (self.formula(arg, place) for arg in expr.args))
+            case "not", (a,):
+                return negation(self.formula(a, place))
+            case "implies", (a, b):
+                premise = self.formula(a, place)
+                return TRUE if premise == FALSE else joined("or", [negation(premise), self.formula(b, place)])
+            case "same" | "before", _:
+                i, j = (self._position(index, place) for index in expr.indices)
+                return TRUE if (i == j if expr.op == "same" else i < j) else FALSE
+            case "bind", (body,):
+                cases = (self.formula(body, inner) for inner in self._places(expr, place))
+                return joined("and" if expr.name == "all" else "or", cases)
+            case "name", _ if definition := self.vocabulary[expr.name].definition:
+                return self.formula(definition.at(expr.indices), place)
+        raise UnsupportedError(f"{expr.name} is not a statement about polynomials")
+
+    # The solver
+
+    def solve(self, *formulas: str) -> tuple[bool | None, Callable[[Ratio], Fraction]]:
+        """Whether the formulas can hold together, or None; and if so, each entry of one solution, rounded."""
+        if FALSE in formulas:
+            return False, lambda entry: Fraction(0)
+        script = [f"(declare-const v{i} Real)" for i in range(self._unknowns)]
+        script += [f"(assert {formula})" for formula in (*self.laws, *formulas)]
+        for tactic in ("smt", "qfnra-nlsat"):
+            solver = z3.Tactic(tactic, z3.Context()).solver()
+            solver.set(rlimit=EFFORT, timeout=MILLISECONDS)
+            solver.from_string("\n".join(script))
+            if (answer := solver.check()) != z3.unknown:
+                break
+
+        def value(entry: Ratio) -> Fraction:
+            found = [solver.model().eval(z3.Real(f"v{i}", solver.ctx), True) for i in range(MAX_UNKNOWNS)]
+            point = [to_fmpq((v.approx(30) if z3.is_algebraic_value(v) else v).as_fraction()) for v in found]
+            return Fraction(str(entry.top(*point)))
+
+        return None if answer == z3.unknown else answer == z3.sat, value

@@ -1,0 +1,1 @@
+"""Evidence, its scope, and the verdict that follows from it."""
