@@ -341,3 +341,14 @@ def test_saving_to_a_bad_place(tmp_path):
         with pytest.raises(InputError, match=cause):
             save(DILEMMA, path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("second_note", ["checked in 2024", ""])
+def test_a_last_column_headed_as_notes_is_passed_over(second_note):
+    game = load(f",Left,Right,Notes\nTop,1,2,dominated\nBottom,3,4,{second_note}\n", "zero-sum")
+    assert game.A == ((1, 2), (3, 4)) and game.labels == (("Top", "Bottom"), ("Left", "Right"))
+
+
+def test_any_other_last_column_of_text_is_refused():
+    with pytest.raises(InputError, match="column 3 holds only text"):
+        load("Left,Middle,Right\n1,2,a\n3,4,b\n", "zero-sum")

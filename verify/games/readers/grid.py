@@ -21,6 +21,7 @@ _OWNERS = (
     re.compile(r"(?i:player[ _]?(2|two|II)\b|\bcol(umn)?\b(?! *[0-9]))|\bB\b"),
 )
 _CORNER = re.compile(r"(?i).*[\\/].*|(rows?|id|index|strateg(y|ies)|actions?|payoffs?|labels?|names?|unnamed: 0)")
+_NOTES = re.compile(r"(?i)(note|comment|remark|description|source)s?:?")
 _TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sum|mean|average):?")
 _NAME_THEM = "head two matrices with the lines A and B, or leave no empty line inside one"
 
@@ -72,7 +73,7 @@ def read_together(first: Iterable[Row], second: Iterable[Row]) -> Contents:
 
 
 def _all_tables(rows: Iterable[Row]) -> list[_Table]:
-    return [table for block in _blocks(rows) for table in _tables(block)]
+    return [table for block in _blocks(rows) for table in _tables(_without_notes(block))]
 
 
 def _contents(tables: list[_Table], semicolons: bool) -> Contents:
@@ -162,6 +163,20 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def _numeric_labels(where: str) -> InputError:
     return InputError(f"{where} may hold numeric labels; label the rows and columns with words, or not at all")
+
+
+def _without_notes(block: _Block) -> _Block:
+    """Drop a last column of text that is headed as notes. Other text there may be meant as payoffs."""
+    last = max(map(_end, block.rows)) - 1
+    if any(is_payoff(cell) for row in block.rows for cell in row.cells[last:]):
+        return block
+    header = block.above[-1] if block.above else Row(0, [])
+    if _NOTES.fullmatch("".join(header.cells[last:])):
+        above = [*block.above[:-1], Row(header.line, header.cells[:last])]
+        return _Block(above, [Row(row.line, row.cells[:last]) for row in block.rows])
+    if len(block.rows) > 1 and all(_end(row) > last for row in block.rows):
+        raise InputError(f"column {last + 1} holds only text; put labels left of the payoffs, or head it Notes")
+    return block
 
 
 def _tables(block: _Block) -> list[_Table]:

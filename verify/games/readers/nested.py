@@ -13,8 +13,9 @@ FORMAT = 1
 
 _CLOSING = {"[": "]", "(": ")", "{": "}"}
 _TOKEN = re.compile(
-    r"""(?P<skip>[ \t\xa0]+|\#[^\n]*|(?<![0-9])%[^\n]*|\.\.\.[ \t]*\n
+    r"""(?P<skip>[ \t\xa0]+|\#[^\n]*|(?<![0-9])%[^\n]*
             |(?:np\.|numpy\.)?(?:array|[Mm]atrix)(?=\()|dtype=[\w.]+|import[ ][^\n]*)
+        |(?P<dots>\.\.\.(?:[ \t]*\n)?)
         |(?P<name>[A-Za-z_]\w{0,40})[ \t]*=
         |(?P<quote>["'])(?P<quoted>[^"'\n]*)(?P=quote)
         |(?P<word>[^\s,;()\[\]{}/]+(?:[ ]?/[ ]?[^\s,;()\[\]{}/]+)?)
@@ -97,6 +98,13 @@ class _Bracket:
         return items[0] if len(items) == 1 and is_list(items[0]) else tuple(items)
 
 
+def _continues_line(dots: re.Match[str], last: str, depth: int) -> bool:
+    """MATLAB ends an unfinished line with three dots. numpy puts them between the rows, or inside a row's brackets."""
+    line_start = dots.string.rfind("\n", 0, dots.start()) + 1
+    follows_something = bool(dots.string[line_start : dots.start()].strip())
+    return dots[0].endswith("\n") and follows_something and (depth <= 1 or last in (",", ";"))
+
+
 def read_literal(text: str) -> Contents:
     """[[1, -1], [-1, 1]], [1 -1; -1 1], two such matrices, or assignments to A and B. Nothing is evaluated."""
     stack, last = [_Bracket("")], ""
@@ -108,6 +116,10 @@ def read_literal(text: str) -> Contents:
     for token in _TOKEN.finditer(text):
         part, row = token[0], stack[-1].rows[-1]
         if token["skip"]:
+            continue
+        if token["dots"]:
+            if not _continues_line(token, last, depth=len(stack) - 1):
+                raise fault("'...' stands for payoffs that were left out in printing; save the whole with numpy.savez")
             continue
         if token["name"] and len(stack) == 1 and len(names) == len(row):
             names.append(token["name"])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from verify.errors import InputError
-from verify.games.readers import Contents, grid, nested, nfg
+from verify.games.readers import Contents, grid, headed, nested, nfg
 from verify.games.readers.cells import MISSING, is_numeric, is_payoff
 from verify.games.readers.grid import Row
 
@@ -15,7 +15,8 @@ _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 2000
 
 _COMMENT = re.compile(r"[#%]|//")
 _LITERAL = re.compile(r"import |(?:\w{1,40}\s*=\s*)?(?:[\[{]|\(\s*[\[(]|(?:np\.|numpy\.)?(?:array|[Mm]atrix)\()")
-_RULE = re.compile(r"(?=.*(--|==))[-=|:+ ]+|\\hline|sep=.|```\w*")
+_RULE = re.compile(r"(?=.*(--|==))[-=|:+ ]+|\\hline|sep=.")
+_FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r"(?i)\D*\b(player|game|table|figure|example|matrix)\s*[0-9]+\b\D*|.*[:=]")
 # Inside round brackets, what could divide cells is swapped for a private character until the line is split.
 _HIDE, _SHOW = str.maketrans(",; ", "\ue000\ue001\ue002"), str.maketrans("\ue000\ue001\ue002", ",; ")
@@ -24,7 +25,7 @@ _HIDE, _SHOW = str.maketrans(",; ", "\ue000\ue001\ue002"), str.maketrans("\ue000
 def read(text: str) -> Contents:
     if "\0" in text:
         raise InputError("this is not UTF-8 text; save it as CSV UTF-8, .xlsx or .npy")
-    text = re.sub(r"\r\n?", "\n", text)
+    text = _FENCE.sub("", re.sub(r"\r\n?", "\n", text))
     lines = list(enumerate(text.split("\n"), 1))
     filled = [line.strip() for _, line in lines if line.strip() and not _is_comment(line)]
     first = filled[0] if filled else ""
@@ -32,10 +33,14 @@ def read(text: str) -> Contents:
         raise InputError("this is a game in extensive form; export it from Gambit as .nfg")
     if re.match(r"NFG(\s+[0-9]|$)", first):
         return nfg.read(text)
-    if re.match(r'\s*\{\s*["}]', text):
+    beginning = " ".join(filled[:2])
+    if re.match(r'\{\s*["}]', beginning):
         return nested.read_json(text)
-    if _LITERAL.match(" ".join(filled[:2])):
+    if _LITERAL.match(beginning):
         return nested.read_literal(text)
+    below_titles = next((line for line in filled if headed.OPENING.match(line) or not headed.is_text(line)), "")
+    if headed.OPENING.match(below_titles):
+        return headed.read(["" if _is_comment(line) else line for _, line in lines])
     if len(filled) == 1 and ";" in first.rstrip(";"):
         if re.fullmatch(r"([-+]?[0-9]+,[0-9]+(;|$))+", first):
             raise InputError("this may be one row with decimal commas or several rows; put each row on a line")
