@@ -60,6 +60,21 @@ def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
         )
 
 
+def property_quantities(regulariser: Regulariser | None, scheme: schemes.Scheme) -> Iterator[Entry]:
+    """The properties that facts have as premises. Each is true where it was shown, and otherwise has no definition."""
+    steep = regulariser is not None and regulariser.is_steep
+    smooth = "steep" if regulariser is None else "0 == 0" if steep else ""
+    # Payoffs are bounded. So is the drift under a steep regulariser, whose weights 1/h'' tend to 0 at the boundary.
+    bounded = "0 == 0" if steep or not scheme.update.has(schemes.drift) else ""
+    softmax = "0 == 0" if regulariser is not None and regulariser.is_entropy else ""
+    for name, about, definition in (
+        ("smooth", "the update is smooth in p", smooth),
+        ("bounded_moves", "one round moves p by a bounded amount", bounded),
+        ("softmax", "the strategies are the softmax of p", softmax),
+    ):
+        yield Entry(name, about, rf"\text{{{about}}}", definition, is_formula=True)
+
+
 def _weight(regulariser: Regulariser, at: Expr) -> Expr:
     if regulariser.weight.subs(u, 0) == 0 and not regulariser.weight.has(sympy.log, sympy.exp):
         return from_sympy(regulariser.weight, {u: at})

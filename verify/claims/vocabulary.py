@@ -104,6 +104,7 @@ class Vocabulary:
         yield from QUANTITIES
         if self.setting.kind:
             yield from rule_quantities.choice_quantities(self.setting.regulariser)
+            yield from rule_quantities.property_quantities(self.setting.regulariser, self.setting.scheme)
             yield from rule_quantities.scheme_quantities(self.setting.scheme)
             yield from rule_quantities.scheme_quantities(PLAIN, "_plain")
 

@@ -31,7 +31,10 @@ class Given:
         """What the value depends on and the user left open."""
         statement, names = self.statement, set(self.vocabulary.reach(expr))
         free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
-        if names & {"steep", "injective", "v_x", "v_y", "W_x", "W_y"} and statement.setting.regulariser is None:
+        if (
+            names & {"steep", "softmax", "injective", "v_x", "v_y", "W_x", "W_y"}
+            and statement.setting.regulariser is None
+        ):
             free.add("rule")
         if "bounded" in names:  # true of every witness, but not of every density
             free.add("density")

@@ -282,7 +282,7 @@ def _search_one(
 
 
 def _sees_regulariser(statement: Statement) -> bool:
-    names = {"v_x", "v_y", "W_x", "W_y", "steep", "injective", "p"}
+    names = {"v_x", "v_y", "W_x", "W_y", "steep", "softmax", "injective", "p"}
     return statement.kind != POINTWISE or bool(names.intersection(statement.names))
 
 
