@@ -1,8 +1,7 @@
 """The search for a counterexample: explore in floats, descend from the tightest samples, confirm exactly."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -19,11 +18,10 @@ from verify.evaluation.judging import (
     UNCLEAR,
     UNDEFINED,
     VIOLATES,
-    Enclosure,
-    Judgement,
     judge,
 )
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
+from verify.methods.search.record import Search
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scores, count_of, joined, rows
 from verify.methods.search.shrinking import complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import NO_SAMPLE, Genes, Plan, Space
@@ -38,30 +36,6 @@ EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
 #: A search that confirms less than this share of its samples has hardly seen the claim, and gets a second, longer run.
 SCARCE, SECOND_EFFORT = 0.25, 2.5
 ELITE, STARTS = 12, 8
-
-
-@dataclass(frozen=True)
-class Search:
-    counterexample: Judgement | None = None
-    #: An admissible case in which a conclusion has no value.
-    undefined: Judgement | None = None
-    #: Distinct cases that met the hypotheses and the conclusions, in exact or ball arithmetic.
-    confirmed: int = 0
-    #: The confirmed case whose two sides are closest in ratio.
-    tightest: Judgement | None = None
-    #: A case that meets the hypotheses.
-    example: Judgement | None = None
-    #: Why no case could be evaluated.
-    unsupported: str = ""
-    #: All samples drawn, most of them seen in floats only, and the greatest size among those that met the hypotheses.
-    drawn: int = 0
-    greatest_size: int = 0
-    #: A hash of each confirmed case, so that several searches count no case twice.
-    fingerprints: frozenset[int] = field(default=frozenset(), repr=False)
-
-    @property
-    def least_slack(self) -> Fraction | Enclosure | None:
-        return self.tightest.slack if self.tightest else None
 
 
 class Batch(NamedTuple):
@@ -344,18 +318,7 @@ def search(
                 again = _search_one(version, seed + 2**32, SECOND_EFFORT * effort / len(versions), own, report)
                 best = max(found, again, key=lambda run: (bool(run.counterexample), run.confirmed, bool(run.example)))
                 found = replace(best, drawn=found.drawn + again.drawn, undefined=found.undefined or again.undefined)
-        found = _labelled(found, regulariser)
-        total = Search(
-            found.counterexample,
-            total.undefined or found.undefined,
-            total.confirmed + found.confirmed,
-            total.tightest or found.tightest,
-            total.example or found.example,
-            "" if total.example or found.example else total.unsupported or found.unsupported,
-            total.drawn + found.drawn,
-            max(total.greatest_size, found.greatest_size),
-            total.fingerprints | found.fingerprints,
-        )
+        total = total.joined(_labelled(found, regulariser))
         if found.counterexample:
             break
     return total
