@@ -5,9 +5,9 @@ the goal holds. A quantifier gives only instances at the indices in play, or one
 """
 
 from collections.abc import Callable, Hashable
-from fractions import Fraction
 from itertools import combinations, product
 
+from verify.algebra.smt import applied, polynomial
 from verify.claims import calculus
 from verify.claims.resolving import is_formula
 from verify.claims.vocabulary import ACTIONS, MODAL
@@ -33,23 +33,7 @@ MAX_INDICES = 8
 
 
 def smt(poly: Poly) -> str:
-    def number(value: Fraction) -> str:
-        size = (
-            f"{abs(value.numerator)}.0"
-            if value.denominator == 1
-            else f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
-        )
-        return f"(- {size})" if value < 0 else size
-
-    terms = [
-        _joined("*", [number(scale)] * (scale != 1) + [part[0][0] for part in monomial], "1.0")
-        for monomial, scale in sorted(poly.items())
-    ]
-    return _joined("+", terms, "0.0")
-
-
-def _joined(operator: str, parts: list[str], empty: str) -> str:
-    return f"({operator} {' '.join(parts)})" if len(parts) > 1 else parts[0] if parts else empty
+    return polynomial((scale, [part[0][0] for part in monomial]) for monomial, scale in sorted(poly.items()))
 
 
 class Encoding:
@@ -107,7 +91,7 @@ class Encoding:
                 relation = {"==": "=", "!=": "distinct"}.get(op, op)
                 return f"({relation} {smt(combine([(1, self.term(a)), (-1, self.term(b))]))} 0.0)"
             case "and" | "or", _:
-                return _joined(expr.op, [self.formula(arg, sign) for arg in expr.args], str(expr.op == "and").lower())
+                return applied(expr.op, [self.formula(arg, sign) for arg in expr.args], str(expr.op == "and").lower())
             case "not", (a,):
                 return f"(not {self.formula(a, -sign)})"
             case "implies", (a, b):
@@ -124,7 +108,7 @@ class Encoding:
                     self._universal.append((name, expr, body, set()))
                 if sign <= 0:
                     cases = [self.formula(rename(body, block), -1) for block in self._witnesses(expr)]
-                    self.laws[name].append(f"(=> {_joined('and', cases, '')} {name})")
+                    self.laws[name].append(f"(=> {applied('and', cases, '')} {name})")
                 return name
             case "name", _ if definition := self.vocabulary[expr.name].definition:
                 return self.formula(definition.at(expr.indices), sign)
@@ -259,7 +243,7 @@ class Encoding:
                 laws = [f"(=> (>= {a} 0.0) (and (>= {name} 0.0) (= {power} {a})))"]
             else:
                 laws = [f"({'<=' if expr.name == 'min' else '>='} {name} {arg})" for arg in (a, *others)]
-                laws.append(_joined("or", [f"(= {name} {arg})" for arg in (a, *others)], ""))
+                laws.append(applied("or", [f"(= {name} {arg})" for arg in (a, *others)], ""))
         else:
             if expr.is_call("log", "exp"):
                 self._arguments[name] = expr.name, smt(self.term(expr.args[0]))
@@ -272,7 +256,7 @@ class Encoding:
         expr = self.extremes[name]
         body = tree.conjunction([*expr.args[1:], node("==", expr, expr.args[0])])
         cases = [self.formula(rename(body, block)) for block in self._witnesses(expr)]
-        return f"(=> {self.formula(calculus.inhabited(expr), -1)} {_joined('or', cases, '')})"
+        return f"(=> {self.formula(calculus.inhabited(expr), -1)} {applied('or', cases, '')})"
 
     def instances(self) -> list[str]:
         """Each "for every" at the indices in play. Witnesses that these bring are not instantiated in turn."""
@@ -305,5 +289,5 @@ class Encoding:
                 same = [
                     f"(= {self._position(i)} {self._position(j)})" for i, j in zip(left, right, strict=True) if i != j
                 ]
-                laws.append(f"(=> {_joined('and', same, 'true')} (= {a} {b}))")
+                laws.append(f"(=> {applied('and', same, 'true')} (= {a} {b}))")
         return laws

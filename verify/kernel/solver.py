@@ -6,8 +6,7 @@ Limits count the solver's work and not time, so that verdicts repeat.
 import re
 from functools import lru_cache
 
-import z3
-
+from verify.algebra import solver
 from verify.kernel import products
 from verify.kernel.encoding import smt
 from verify.kernel.monomials import Algebra, Poly
@@ -35,21 +34,11 @@ def linear(script: str) -> str:
     return "\n".join(["(set-logic QF_LRA)", *(f"(declare-const {name} Real)" for name in names), body])
 
 
-def _solver(script: str, effort: int, shuffle: int = 0) -> z3.Solver:
-    if script.startswith("(set-logic QF_LRA)"):
-        solver = z3.SimpleSolver()
-    else:  # What a context has seen steers nlsat, so it gets a new one.
-        tactic = z3.Tactic("qfnra-nlsat", z3.Context())
-        solver = (z3.With(tactic, shuffle_vars=True, seed=shuffle) if shuffle else tactic).solver()
-    solver.set(rlimit=effort, timeout=MILLISECONDS)
-    solver.from_string(script)
-    return solver
-
-
 @lru_cache(maxsize=4096)
 def ask(script: str, effort: int = LINEAR_EFFORT, shuffle: int = 0) -> str:
     """ "sat", "unsat" or "unknown". `shuffle` seeds the order of the unknowns."""
-    return str(_solver(script, effort, shuffle).check())
+    method = solver.Method.LINEAR if script.startswith("(set-logic QF_LRA)") else solver.Method.NLSAT
+    return solver.check(script, method, solver.Limits(effort, MILLISECONDS), shuffle=shuffle).status
 
 
 def _poly(polynomial: products.Polynomial) -> Poly:
@@ -76,13 +65,13 @@ def with_products(script: str) -> str:
     laws: dict[str, None] = {}
     true: set[int] = set()
     for _ in range(PRODUCT_ROUNDS if atoms else 0):
-        solver = _solver(linear(script.removesuffix(END) + "".join(laws) + probes), PRODUCT_EFFORT)
+        probed = linear(script.removesuffix(END) + "".join(laws) + probes)
         # Later rounds look only for what the products have added about signs and the script's conditions.
-        for k in [k for k in range(len(sides)) if k not in true and k ^ 1 not in true]:
-            answer = solver.check(z3.Bool(f"q{k}"))
-            if answer == z3.unknown:
-                return ""
-            true |= {k} if answer == z3.unsat else set()
+        unsettled = [k for k in range(len(sides)) if k not in true and k ^ 1 not in true]
+        statuses = solver.check_each(probed, [f"q{k}" for k in unsettled], solver.Limits(PRODUCT_EFFORT, MILLISECONDS))
+        if solver.UNKNOWN in statuses:
+            return ""
+        true |= {k for k, status in zip(unsettled, statuses, strict=True) if status == solver.UNSAT}
         new = dict.fromkeys(_law(*pair) for pair in products.products(atoms, [sides[k] for k in sorted(true)]))
         if new.keys() <= laws.keys():
             break

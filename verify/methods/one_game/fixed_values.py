@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq_poly
 
+from verify.algebra.smt import joined
 from verify.claims import calculus
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
@@ -15,7 +16,7 @@ from verify.evaluation.numbers import UnsupportedError
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr
-from verify.methods.sizes.polynomials import WrittenOut, constant, joined
+from verify.methods.sizes.polynomials import WrittenOut, constant
 from verify.verdicts.outcome import HypothesisStatus, equations
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")

@@ -10,9 +10,10 @@ from functools import reduce
 from itertools import permutations, product
 from typing import Any, NamedTuple
 
-import z3
 from flint import fmpq_mpoly_ctx
 
+from verify.algebra import smt, solver
+from verify.algebra.smt import FALSE, TRUE, joined, negation
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import ACTIONS, COLS, ROWS
 from verify.evaluation.cases import PARAMETERS
@@ -28,7 +29,6 @@ MAX_TERMS = 600
 #: The solver's limit counts work and not time, so that verdicts repeat. The clock ends what nlsat does not count.
 EFFORT, MILLISECONDS = 150_000, 2_000
 
-TRUE, FALSE = "true", "false"
 _RING = fmpq_mpoly_ctx.get(("v", MAX_UNKNOWNS))
 _ONE = _RING.constant(1)
 _SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
@@ -46,31 +46,13 @@ def constant(value: Fraction | int) -> Ratio:
     return Ratio(_RING.constant(to_fmpq(value)))
 
 
-def negation(formula: str) -> str:
-    return {TRUE: FALSE, FALSE: TRUE}.get(formula, f"(not {formula})")
-
-
-def joined(operator: str, formulas: Iterable[str]) -> str:
-    """An "and" or an "or", which stops at the first part that decides it."""
-    neutral = TRUE if operator == "and" else FALSE
-    kept: dict[str, None] = {}
-    for formula in formulas:
-        if formula == negation(neutral):
-            return formula
-        kept[formula] = None
-    parts = [formula for formula in kept if formula != neutral]
-    return f"({operator} {' '.join(parts)})" if len(parts) > 1 else parts[0] if parts else neutral
-
-
 def _smt(poly: Any) -> str:
     if len(poly) > MAX_TERMS:
         raise TooLargeError(f"it has a polynomial of {len(poly):,} terms")
     terms = []
     for powers, scale in poly.terms():
-        size = f"(/ {abs(scale.p)}.0 {scale.q}.0)"
-        factors = [f"v{i}" for i, power in enumerate(powers) for _ in range(power)]
-        terms.append(f"(* {f'(- {size})' if scale < 0 else size} {' '.join(factors) or '1.0'})")
-    return f"(+ 0.0 {' '.join(terms)})"
+        terms.append((scale, [f"v{i}" for i, power in enumerate(powers) for _ in range(power)]))
+    return smt.polynomial(terms)
 
 
 class WrittenOut:
@@ -126,8 +108,7 @@ class WrittenOut:
         if poly.is_constant():
             sign = 0 if poly.is_zero() else 1 if poly.leading_coefficient() > 0 else -1
             return TRUE if sign in _SIGNS[op] else FALSE
-        relation = {"==": "=", "!=": "distinct"}.get(op, op)
-        return f"({relation} {_smt(poly)} 0.0)"
+        return smt.comparison(_smt(poly), op)
 
     def _law(self, parts: Sequence[Ratio], law: str) -> None:
         poles = (self.compare("==", Ratio(part.bottom), constant(0)) for part in parts)
@@ -328,18 +309,16 @@ class WrittenOut:
         """Whether the formulas can hold together, or None; and if so, each entry of one solution, rounded."""
         if FALSE in formulas:
             return False, lambda entry: Fraction(0)
-        script = [f"(declare-const v{i} Real)" for i in range(self._unknowns)]
-        script += [f"(assert {formula})" for formula in (*self.laws, *formulas)]
-        for tactic in ("smt", "qfnra-nlsat"):
-            solver = z3.Tactic(tactic, z3.Context()).solver()
-            solver.set(rlimit=EFFORT, timeout=MILLISECONDS)
-            solver.from_string("\n".join(script))
-            if (answer := solver.check()) != z3.unknown:
+        names = [f"v{i}" for i in range(self._unknowns)]
+        script, limits = smt.script(names, [*self.laws, *formulas]), solver.Limits(EFFORT, MILLISECONDS)
+        for method in (solver.Method.SMT, solver.Method.NLSAT):
+            status, found = solver.check(script, method, limits, values=names)
+            if status != solver.UNKNOWN:
                 break
 
         def value(entry: Ratio) -> Fraction:
-            found = [solver.model().eval(z3.Real(f"v{i}", solver.ctx), True) for i in range(MAX_UNKNOWNS)]
-            point = [to_fmpq((v.approx(30) if z3.is_algebraic_value(v) else v).as_fraction()) for v in found]
+            values = [found.get(f"v{i}", 0) for i in range(MAX_UNKNOWNS)]
+            point = [to_fmpq(v.approximation if isinstance(v, solver.Root) else v) for v in values]
             return Fraction(str(entry.top(*point)))
 
-        return None if answer == z3.unknown else answer == z3.sat, value
+        return None if status == solver.UNKNOWN else status == solver.SAT, value

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
+from verify.algebra.smt import joined, negation
 from verify.claims import calculus
 from verify.claims.statement import POINTWISE, SCALAR, Statement
 from verify.errors import InputError
@@ -12,7 +13,7 @@ from verify.evaluation.cases import needs
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.evaluation.numbers import UnsupportedError
 from verify.methods.one_game.fixed_values import Given, met
-from verify.methods.sizes.polynomials import Ratio, WrittenOut, joined, negation
+from verify.methods.sizes.polynomials import Ratio, WrittenOut
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
 GREATEST, MAX_SIZES = 4, 64
