@@ -1,6 +1,9 @@
 """Prove, refute and simulate theorems about learning in games. Each command is a function of the same name."""
 
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
+from threading import RLock
 from typing import Any
 
 __version__ = "0.1.0"
@@ -9,6 +12,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "Game": "verify.games.game",
     "InputError": "verify.errors",
+    "WorkerError": "verify.errors",
     "Rule": "verify.dynamics.rules",
     "list": "verify.commands.listing",
     "show": "verify.commands.listing",
@@ -36,11 +40,31 @@ _PUBLIC = {
 
 __all__ = sorted(set(_PUBLIC) - {"all", "list"})  # a star import must not replace Python's own all and list
 
+# flint's precision, the checked lemmas and matplotlib's settings belong to the process, so calls from several threads
+# take turns. They would hold the interpreter's lock anyway. The compiled simulations do neither, and run side by side.
+_TURN, _IMPORTING = RLock(), RLock()
+_SIDE_BY_SIDE = {"simulate", "sweep", "play"}
+_LOADED: dict[str, Any] = {}
+
+
+def _in_turn(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        with _TURN:
+            return function(*arguments, **options)
+
+    call.__module__ = __name__  # where pickle finds it
+    return call
+
 
 def __getattr__(name: str) -> Any:
     if name not in _PUBLIC:
         raise AttributeError(f"module 'verify' has no attribute {name!r}")
-    return getattr(import_module(_PUBLIC[name]), name)
+    if name not in _LOADED:
+        with _IMPORTING:  # two threads that import the same libraries in another order may see them half made
+            value = getattr(import_module(_PUBLIC[name]), name)
+        _LOADED.setdefault(name, value if isinstance(value, type) or name in _SIDE_BY_SIDE else _in_turn(value))
+    return _LOADED[name]
 
 
 def __dir__() -> list[str]:

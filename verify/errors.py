@@ -1,4 +1,4 @@
-"""The one exception that means "the input is wrong"; every other exception is a fault of the toolkit."""
+"""The exceptions that users get as one line. Every other exception is a fault of the toolkit."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""
+
+
+class WorkerError(RuntimeError):
+    """A worker died before it answered, which says nothing about the job. The message is one line."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

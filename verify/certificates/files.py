@@ -4,10 +4,9 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from verify import checker
+from verify import checker, paths
 from verify.errors import InputError
 from verify.games.game import ONE_POPULATION, Game
 from verify.results import Result, Summary
@@ -33,20 +32,10 @@ def distance_certificate(game: Game) -> dict[str, Any]:
     return {"format": checker.FORMAT, "kind": "distance", "game": game_table(game), "distance": texts(distance(game.A))}
 
 
-def require_writable(path: Any) -> None:
-    """Fail before a long search rather than after it."""
-    target = Path(path)
-    if target.is_dir() or not os.access(target if target.exists() else target.parent, os.W_OK):
-        raise InputError(f"cannot write the certificate to {str(path)!r}")
-
-
 def write_certificate(certificate: Mapping[str, Any], path: Any) -> None:
     """One field a line, so that a person can read the claim above the evidence."""
     lines = (f" {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in certificate.items())
-    try:
-        Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write the certificate to {str(path)!r}: {error.strerror}") from None
+    paths.write(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
 @dataclass(frozen=True)

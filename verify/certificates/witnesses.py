@@ -8,9 +8,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from verify import checker
+from verify.algebra.precision import working_precision
 from verify.certificates.files import distance_certificate, game_table, rule_table, texts
 from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
 from verify.claims.vocabulary import ACTIONS, COLS
@@ -140,7 +141,7 @@ def _strategies(case: Case, box: int) -> list[list[Fraction]]:
     """Rational strategies beside those at the centre of a box."""
     centre, found = case.leaves["centre"][:, box], []
     for own in players(_game(case).shape):
-        with ctx.workprec(PRECISIONS[0]):
+        with working_precision(PRECISIONS[0]):
             (chosen,) = choice(case.statement.vocabulary, Exact(), centre[:, own.start : own.stop])
             if not all(arb(entry).is_finite() for entry in chosen):
                 raise InputError("the density lies where a probability is 0")

@@ -1,17 +1,19 @@
 """The command line: arguments in, text or JSON out. Commands import their libraries only when they run."""
 
-import io
 import sys
 import traceback
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from verify import __version__
-from verify.errors import InputError
-
-BAD_INPUT, INTERNAL_ERROR = 2, 4
+from verify.cli.statuses import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
+from verify.cli.streams import guard_streams
+from verify.cli.supervisor import supervised
+from verify.errors import InputError, WorkerError
 
 # Command -> its module in this package, which defines a function `NAME_command`.
 COMMANDS = {
@@ -49,20 +51,47 @@ def _group(version: Annotated[bool, typer.Option("--version", help="Print the ve
         raise typer.Exit
 
 
+def _faults_shown(command: Callable[..., None]) -> Callable[..., None]:
+    """typer takes these two errors for the user's doing, and exits with 1, which here means "refuted"."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except (EOFError, BrokenPipeError) as error:
+            raise RuntimeError("a file or a connection ended early") from error
+
+    return run
+
+
 for _name, _module in COMMANDS.items():
-    app.command(_name)(getattr(import_module(f"verify.cli.{_module}"), f"{_name.replace('-', '_')}_command"))
+    _command = getattr(import_module(f"verify.cli.{_module}"), f"{_name.replace('-', '_')}_command")
+    app.command(_name)(_faults_shown(_command))
 
 
-def main() -> None:
-    sys.set_int_max_str_digits(0)  # exact results may be long; inputs have limits of their own
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+def _fail(line: str, status: int) -> NoReturn:
+    print(line, file=sys.stderr)
+    sys.exit(status)
+
+
+def _run() -> NoReturn:
     try:
         app(prog_name="verify")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
-    except Exception:  # Python's own status for a crash is 1, which here means "refuted"
+        _fail(f"error: {error}", BAD_INPUT)
+    except WorkerError as error:
+        _fail(f"error: {error}", INTERNAL_ERROR)
+    except MemoryError:
+        _fail("error: memory ran out, which says nothing about the claim", INTERNAL_ERROR)
+    except Exception:  # Python's own status for a crash is 1 too
         traceback.print_exc()
-        print("internal error: this is a fault of the toolkit and says nothing about the claim", file=sys.stderr)
-        sys.exit(INTERNAL_ERROR)
+        _fail("internal error: this is a fault of the toolkit and says nothing about the claim", INTERNAL_ERROR)
+    sys.exit(0)
+
+
+def main() -> NoReturn:
+    sys.set_int_max_str_digits(0)  # exact results may be long; inputs have limits of their own
+    guard_streams()
+    supervised(_run)

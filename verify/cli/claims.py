@@ -124,7 +124,6 @@ def all_command(
     """Check every built-in claim, and compare each verdict with the one that its file expects."""
     from verify.commands.check import all as check_all
 
-    # Plain lines: a bar would need a thread, which must not run while the worker processes are forked.
     def report(what: str, done: int, total: int) -> None:
         live = sys.stderr.isatty()
         line = f"[{done}/{total}] {what}"

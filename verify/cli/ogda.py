@@ -23,12 +23,14 @@ def ogda_command(
     as_json: JsonOption = False,
 ) -> None:
     """Limit, rate and best step of optimistic gradient descent-ascent."""
+    from verify.paths import check_paths
     from verify.simulation.gradient.command import ogda
 
+    check_paths([game], [plot])
     if plot:
-        from verify.reporting.figure_files import check_path
+        from verify.reporting.figure_files import check_format
 
-        check_path(plot)
+        check_format(plot)
     result = ogda(
         game, eta, start=start or ("random" if plot else None), previous=previous, steps=steps,
         method=method, accelerate=accelerate, polynomial=polynomial, kind=kind, seed=seed,

@@ -26,14 +26,16 @@ def play_command(
     as_json: JsonOption = False,
 ) -> None:
     """Run exponential weights with realised actions: lock-in probabilities, L^t and regret."""
+    from verify.paths import check_paths
     from verify.simulation.play.command import play
 
     if game is None:
         raise InputError("name a game, as in: verify play --game coordination-2x2")
+    check_paths([game], [plot])
     if plot:
-        from verify.reporting.figure_files import check_path
+        from verify.reporting.figure_files import check_format
 
-        check_path(plot)
+        check_format(plot)
     with progress() as report:
         result = play(
             game, eta, runs=runs, steps=steps, weights=weights, seed=seed, kind=kind, confidence=confidence,

@@ -1,5 +1,6 @@
 """`verify simulate` and `verify sweep`."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -64,17 +65,16 @@ def simulate_command(
 ) -> None:
     """Push one start, or a distribution of starts, through a learning rule."""
     from verify.games.loading import load
-    from verify.simulation.export import target
     from verify.simulation.runs import simulate
     from verify.simulation.starts import is_table
 
     if game is None:
         raise InputError("give a game with --game")
-    loaded, files = load(game, kind), [target(path) for path in out or []]
+    files = out or []
+    _check([game, rule, start, perturbations], [*files, out_particles], [plot, plot_panels, plot_simplex], checkpoint)
+    loaded = load(game, kind)
     if (out_particles or plot_panels) and not (square or gaussian or is_table(start, loaded.shape)):
         raise InputError("--out-particles and --plot-panels need an ensemble")
-    if out_particles:
-        target(out_particles)
     drawings = _drawings(loaded.shape, plot, plot_panels, plot_simplex)
     keep = bool(out_particles or plot_panels or plot_simplex or any(path.suffix.lower() == ".npz" for path in files))
     law: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "grid": grid, "seed": seed}
@@ -101,12 +101,24 @@ def simulate_command(
     emit(run, as_json)
 
 
+def _check(
+    reads: list[Any], tables: Sequence[Path | None], figures: list[Path | None], checkpoint: Path | None
+) -> None:
+    from verify.paths import check_paths
+    from verify.simulation.export import check_format
+    from verify.simulation.work import checkpoint_folder
+
+    check_paths(reads, [*tables, *figures], [checkpoint_folder(checkpoint)])
+    for path in filter(None, tables):
+        check_format(path)
+
+
 def _drawings(shape: tuple[int, ...], curve: Path | None, panels: Path | None, simplex: Path | None) -> list[Any]:
     """A function of the run for each figure asked for. What cannot be drawn is refused now, before the run."""
     if not (curve or panels or simplex):
         return []
     from verify.reporting import ensemble_plots as plots
-    from verify.reporting.figure_files import check_path
+    from verify.reporting.figure_files import check_format
 
     if panels:
         plots.require_plane(shape)
@@ -114,7 +126,7 @@ def _drawings(shape: tuple[int, ...], curve: Path | None, panels: Path | None, s
         plots.require_triangles(shape)
     asked = ((plots.plot_entropy, curve), (plots.plot_panels, panels), (plots.plot_simplex, simplex))
     for path in filter(None, (curve, panels, simplex)):
-        check_path(path)
+        check_format(path)
     return [partial(draw, path=path) for draw, path in asked if path]
 
 
@@ -138,10 +150,10 @@ def sweep_command(
     as_json: JsonOption = False,
 ) -> None:
     """Simulate an ensemble for every combination of game, rule, step size and number of steps."""
-    from verify.simulation.export import target
     from verify.simulation.runs import sweep
 
-    files = [target(path) for path in out or []]
+    files = out or []
+    _check([*game, *(rule or [])], files, [], checkpoint)
     options: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "seed": seed, "lam": lam}
     options |= {"delta": delta, "beta": beta, "threads": threads, "scheduler": scheduler, "checkpoint": checkpoint}
     with progress() as report:

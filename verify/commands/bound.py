@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from verify.algebra.exact import Point, positive, probability
-from verify.certificates.files import require_writable, write_certificate
+from verify.algebra.precision import working_precision
+from verify.certificates.files import write_certificate
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
 from verify.methods.bounds.budget import Budget
@@ -16,6 +17,7 @@ from verify.methods.bounds.printed import printed
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
 from verify.methods.bounds.sign import exact
+from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
 
 UNDECIDED = 3
@@ -107,14 +109,13 @@ def bound(
 
     `certificate` is a path to write the certificate to; the result holds it as data in any case.
     """
+    check_paths([game, rule], [certificate])
     problem = Problem.read(game, kind, rule, delta, simplex)
     if eps is None:
         raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
     mass = Fraction(1) if lam is None else probability(lam, "lambda")
     clock = Budget.of(budget)
-    if certificate is not None:
-        require_writable(certificate)
     found = enclose(problem, step, sign, width, clock)
     if certificate is not None and found.certificate:
         write_certificate(found.certificate, certificate)
@@ -177,7 +178,7 @@ def _gain(inside: Fraction, outside: Fraction, mass: Fraction, sign: int) -> Fra
     outside = sign * min(sign * inside, sign * outside)
     if min(inside, outside) <= 0:
         return None
-    with ctx.workprec(200):
+    with working_precision(200):
         share, a, b = (arb(exact(value)) for value in (mass, inside - 1, outside - 1))
         total = sign * (share * a.log1p() + (1 - share) * b.log1p())
         if not total.is_finite():

@@ -1,8 +1,7 @@
 """`verify all`, and `verify check` on several files: one outcome per claim."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,10 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import VERDICTS
 from verify.claims.files import from_table, read_claim
 from verify.commands.listing import Results
-from verify.commands.theorem import ask, read_statements, theorem
+from verify.commands.theorem import ask, check_outputs, read_statements, theorem
 from verify.errors import InputError
 from verify.results import Summary
-from verify.simulation.work import process_count
+from verify.simulation import work
 from verify.verdicts.decision import Progress
 from verify.verdicts.outcome import Outcome
 
@@ -48,33 +47,15 @@ class Table(Results[Outcome]):
         return Summary(f"{len(self)} claims: {tally}", rows, (note,))
 
 
-def in_processes(
-    function: Callable[[Any], Any], items: Sequence[Any], labels: Sequence[str], workers: int, progress: Progress | None
-) -> list[Any]:
-    """The results in order. One worker, or one item, starts no process."""
-    report, results = progress or (lambda what, done, total: None), []
-    if min(workers, len(items)) <= 1:
-        for item, label in zip(items, labels, strict=True):
-            results.append(function(item))
-            report(label, len(results), len(items))
-        return results
-    pool = ProcessPoolExecutor(min(workers, len(items)))
-    try:
-        futures = {pool.submit(function, item): label for item, label in zip(items, labels, strict=True)}
-        for done, future in enumerate(as_completed(futures), 1):
-            future.result()
-            report(futures[future], done, len(items))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return [future.result() for future in futures]
-
-
 def all(
     ids: Sequence[str] | None = None, *, processes: int | None = 1, progress: Progress | None = None, **options: Any
 ) -> Table:
     """Check every built-in claim, or those named. `processes=None` uses every core. The options are `theorem`'s."""
     names = [builtin_claim(name).id for name in ids or paths()]
-    return Table(tuple(in_processes(partial(theorem, **options), names, names, process_count(processes), progress)))
+    if len(names) > 1 and options.get("certificate"):
+        raise InputError("a certificate holds one claim, so it takes one id")
+    one, workers = partial(theorem, **options), work.process_count(processes)
+    return Table(tuple(work.run(one, names, threads=1, processes=workers, progress=progress, labels=names)))
 
 
 class Checked(Results[Outcome]):
@@ -94,8 +75,11 @@ def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
     if isinstance(file, Mapping):
         return ask(from_table(file), game, **options)
     if isinstance(file, str | os.PathLike):
+        check_outputs([file], **options)
         return ask(read_claim(file), game, **options)
-    claims = [read_claim(path) for path in file]
+    files = list(file)
+    check_outputs(files, **options)
+    claims = [read_claim(path) for path in files]
     if len(claims) > 1 and options.get("certificate"):
         raise InputError("a certificate holds one claim, so --certificate takes one file")
     for claim in claims:  # a typo in the last file should not wait for the search on the first

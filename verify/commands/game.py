@@ -17,7 +17,9 @@ from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, Matrix
 from verify.games.loading import load
 from verify.games.measures import Distance, distance, gaps, strength
 from verify.games.saving import save as save_game
+from verify.games.saving import writer_for
 from verify.methods.one_game.fixed_values import Given, payoff_bounds
+from verify.paths import check_paths
 from verify.results import Result, Summary
 
 #: The most payoffs of one player for which the claims and conditions 11 and 12 are worked out, and that are printed.
@@ -174,6 +176,9 @@ def game(
     certificate: str | os.PathLike[str] | None = None,
 ) -> Description:
     """Describe a game. `save` writes it as .nfg or .json, and `certificate` writes the proof of c for `recheck`."""
+    check_paths([game], [save, certificate])
+    if save is not None:
+        writer_for(save)
     read = load(game, kind)
     parameters = parameters_of(read.shape, delta, eps, lam)
     if certificate is not None:

@@ -4,12 +4,16 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from verify.errors import InputError, excerpt
+from verify import paths
 from verify.kernel.checking import LIBRARY, restated
 from verify.verdicts.outcome import Outcome
+
+
+def smtlib_folder(folder: Any) -> paths.Folder:
+    """For `check_paths`."""
+    return paths.Folder(folder, r".*-step[0-9]+-[0-9a-f]{12}\.smt2")
 
 
 def queries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
@@ -26,11 +30,8 @@ def with_smtlib(outcome: Outcome, folder: Any) -> Outcome:
     for name, number, script in queries(outcome):
         digest = hashlib.sha256(script.encode()).hexdigest()[:12]
         files.setdefault(script, f"{re.sub(r'[^A-Za-z0-9.-]', '_', name)[:60].lstrip('.')}-step{number}-{digest}.smt2")
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for script, name in files.items():
-            (Path(folder) / name).write_text(script, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write to {excerpt(folder, 80)}: {error.strerror}") from None
+    place = paths.make_folder(folder)
+    for script, name in files.items():
+        paths.write(place / name, script.encode())
     note = f"SMT-LIB files written to {folder}: {len(files)}." + " Each is unsatisfiable." * bool(files)
     return replace(outcome, notes=(*outcome.notes, note))

@@ -1,15 +1,16 @@
 """`verify theorem` and `verify check`: a claim, with the user's game, rule and parameters, to one outcome."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from verify.algebra import exact
-from verify.claims.catalogue import builtin_claim
+from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import NOT_APPLICABLE, Claim
 from verify.claims.statement import ANY_REGULARISER, STANDING, Statement, statements
-from verify.commands.smtlib import with_smtlib
+from verify.commands.smtlib import smtlib_folder, with_smtlib
 from verify.commands.tuning import tuned, with_dropped, with_variable
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
@@ -19,7 +20,8 @@ from verify.games.loading import load
 from verify.methods.one_game.fixed_values import payoff_bounds
 from verify.methods.search.campaign import Campaign
 from verify.methods.search.searching import MAX_SAMPLES
-from verify.simulation.work import process_count
+from verify.paths import check_paths
+from verify.simulation.work import checkpoint_folder, process_count
 from verify.verdicts import scopes
 from verify.verdicts.decision import Options, Progress, decide, weakest
 from verify.verdicts.outcome import HOLDING, HypothesisStatus, Outcome
@@ -139,6 +141,13 @@ def _decide_for_game(statement: Statement, options: Options) -> Outcome:
     return outcome
 
 
+def check_outputs(
+    reads: Iterable[Any], certificate: Any = None, smtlib: Any = None, checkpoint: Any = None, **others: Any
+) -> None:
+    """The paths among the options of `ask`. Any built-in claim may be read, as a lemma."""
+    check_paths([*reads, *paths().values()], [certificate], [smtlib_folder(smtlib), checkpoint_folder(checkpoint)])
+
+
 def ask(
     claim: Claim,
     game: Any = None,
@@ -179,10 +188,7 @@ def ask(
         raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
-    if certificate is not None:
-        from verify.certificates.files import require_writable
-
-        require_writable(certificate)
+    check_outputs([game, rule], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint)
     options = Options(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import acb, arb, ctx, fmpq, fmpq_mat, fmpq_poly
+from flint import acb, arb, fmpq, fmpq_mat, fmpq_poly
 
+from verify.algebra.precision import working_precision
 from verify.dynamics.gradient_rates import WEIGHTS
 
 BITS = 160
@@ -82,7 +83,7 @@ def complex_roots(P: Any) -> list[tuple[acb, int]]:
 
 def nonzero_eigenvalues(S: fmpq_mat) -> list[acb]:
     """Balls around them, repeated by multiplicity."""
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         return [root for root, times in complex_roots(S.charpoly()) for _ in range(times) if not root.is_zero()]
 
 
@@ -110,7 +111,7 @@ def located_roots(P: fmpq_poly) -> list[Root]:
         sides: list[int | None] = [None]
         while None in sides:
             bits *= 2
-            with ctx.workprec(bits):
+            with working_precision(bits):
                 balls = [ball for ball, _ in complex_roots(factor)]
                 sides = [_side(ball, balls, symmetric) for ball in balls]
         located += [Root(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]

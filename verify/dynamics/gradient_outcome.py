@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from flint import acb, acb_mat, acb_poly, ctx, fmpq_mat, fmpq_poly
+from flint import acb, acb_mat, acb_poly, fmpq_mat, fmpq_poly
 
+from verify.algebra.precision import working_precision
 from verify.dynamics.gradient_matrices import (
     BITS,
     Root,
@@ -106,7 +107,7 @@ def outcome(
 
 def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[Root], orbit: fmpq_mat) -> bool | None:
     """Decide from the leading term of an unbounded orbit, when one root or conjugate pair outgrows the rest."""
-    with ctx.workprec(BITS):
+    with working_precision(BITS):
         upper = [root for root in roots if not root.ball.imag < 0]
         lead = max(upper, key=lambda root: abs(root.ball).mid())
         l = lead.ball

@@ -10,9 +10,10 @@ from operator import mul
 from typing import Any, NamedTuple
 
 import sympy
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.algebra.exact import Point
+from verify.algebra.precision import working_precision
 from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
 from verify.dynamics.regularisers import enclose, u
@@ -214,7 +215,7 @@ def at_point(
         return converted(expansion(fmpq, _exact), lambda value: Fraction(int(value.p), int(value.q)))
     bits = 128
     while bits <= MAX_BITS:
-        with ctx.workprec(bits):
+        with working_precision(bits):
             balls = expansion(arb, lambda value: enclose(from_sympy(value, {}), arb(0)))
             try:
                 return converted(balls, _rounded)

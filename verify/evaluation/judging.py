@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from verify.algebra.precision import working_precision
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, Witness, at_one_point, has_value, needs, read_case
@@ -41,7 +42,7 @@ class Enclosure:
         return float((self.lower + self.upper) / 2)
 
     def __str__(self) -> str:
-        with ctx.workprec(64):
+        with working_precision(64):
             return str(arb(str(self.lower)).union(arb(str(self.upper))).str(12))
 
 
@@ -120,7 +121,7 @@ def exact_scene(statement: Statement, n: int, m: int, t: int, leaves: Mapping[st
 
 
 def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int, Scene]:
-    with ctx.workprec(precision), np.errstate(all="ignore"):
+    with working_precision(precision), np.errstate(all="ignore"):
         scene = exact_scene(case.statement, case.n, case.m, case.t, case.leaves)
         (status,), (position,) = statuses(scene)
     return status, position, scene
@@ -211,7 +212,7 @@ def judge(statement: Statement, case: Mapping[str, Any]) -> Judgement:
             status, position, scene = status_of(read, precision)
             if status != UNCLEAR:
                 break
-        with ctx.workprec(precision), np.errstate(all="ignore"):
+        with working_precision(precision), np.errstate(all="ignore"):
             if "eps0" in read.leaves:
                 at_limit = {**read.leaves, "eps": read.leaves["eps0"]}
                 scene = Scene(read.statement, Exact(), read.n, read.m, read.t, at_limit)
@@ -231,7 +232,7 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
     expr, indices = expression(statement, source)
     try:
         read = read_case(bare(statement), case, expr)
-        with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
             exists = scene.over(has_value(expr), indices) > 0
             values = scene.over(expr, indices)

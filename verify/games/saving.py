@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Callable
 from functools import reduce
 from itertools import product
 from operator import getitem
 from pathlib import Path
 
+from verify import paths
 from verify.errors import InputError, excerpt
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.readers.nested import FORMAT
@@ -33,14 +35,13 @@ def as_nfg(game: Game) -> str:
     return "\n".join([f"NFG 1 R {_quoted(game.title)} {{ {players} }} {{ {strategies} }}", "", *lines, ""])
 
 
+def writer_for(path: str | os.PathLike[str]) -> Callable[[Game], str]:
+    writer = {".nfg": as_nfg, ".json": as_json}.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(f"a game is saved as .nfg or .json, not as {excerpt(Path(path).name)}")
+    return writer
+
+
 def save(game: Game, path: str | os.PathLike[str]) -> None:
     """Write a .nfg or .json file, as the name says."""
-    file = Path(path).expanduser()
-    writer = {".nfg": as_nfg, ".json": as_json}.get(file.suffix.lower())
-    if writer is None:
-        raise InputError(f"a game is saved as .nfg or .json, not as {excerpt(file.name)}")
-    data = writer(game).encode("utf-8", errors="replace")
-    try:
-        file.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"cannot write {excerpt(file, 200)}: {error.strerror}") from None
+    paths.write(path, writer_for(path)(game).encode("utf-8", errors="replace"))

@@ -13,17 +13,18 @@ from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import VERDICTS, Claim
 from verify.claims.files import read_claim
-from verify.commands.check import Table, as_expected, in_processes
+from verify.commands.check import Table, as_expected
 from verify.commands.theorem import read_statements
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.loading import load
 from verify.games.saving import as_json
+from verify.paths import check_paths
 from verify.reporting import folder, latex, rendering
 from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
 from verify.reporting.document import Download
 from verify.reporting.entries import Request, checked
 from verify.results import PRIVATE, Result, Summary
-from verify.simulation.work import process_count
+from verify.simulation import work
 from verify.verdicts.decision import Progress
 
 #: Format -> the suffix of its figures, and the file to open first.
@@ -119,6 +120,12 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     return found
 
 
+def _names_of(asked: Sequence[Request]) -> str:
+    """A pattern for the files of this report, as far as they are known before the claims are checked."""
+    stems = "|".join(re.escape(stem) for stem in (INDEX, ERRATA, FACTS, "verdicts", *(r.name for r in asked)))
+    return rf"({stems})(-statement|-result|-fragment)?\.[a-z]+"
+
+
 def report(
     claims: Any = None,
     game: Any = None,
@@ -147,15 +154,17 @@ def report(
     if format == "pdf":
         latex.require_latexmk()
     target, (suffix, first) = Path(out).expanduser(), FORMATS[format]
-    folder.require_writable(target)
-    workers = process_count(processes)
+    workers = work.process_count(processes)
     given = {"game": game, "kind": kind, "rule": rule, "delta": delta, "eps": eps, "lam": lam, "samples": samples}
     options = {name: value for name, value in given.items() if value is not None}
     options |= {"rescale": True} if rescale else {}
     several = isinstance(claims, Iterable) and not isinstance(claims, str)
     sources = list(claims) if several else [] if claims is None else [claims]
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
-    entries = in_processes(partial(checked, suffix=suffix), asked, [r.claim.id for r in asked], workers, progress)
+    reads = [*sources, game, rule]
+    check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
+    check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
+    entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
     files = dict(render(entries))
     if format == "pdf" and len(entries) == 1:
@@ -163,6 +172,6 @@ def report(
         files[f"{asked[0].name}.pdf"] = files[first]
     elif format == "pdf":  # for the whole catalogue, one PDF a claim would take minutes
         files |= latex.compiled(files, [INDEX, *(request.name for request in asked if sources)], workers)
-    folder.publish(target, files, format)
+    folder.publish(target, files, format, reads)
     rows = tuple({"id": e.outcome.id, "verdict": e.outcome.verdict, "name": e.request.name} for e in entries)
     return Report(format, target / first, tuple(sorted(files)), rows, Table(tuple(e.outcome for e in entries)))

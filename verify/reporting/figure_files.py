@@ -8,19 +8,17 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from verify import paths
 from verify.errors import InputError, excerpt
-from verify.simulation.export import replacing
 
 #: Per format, the metadata that would differ from one run to the next.
 _UNDATED: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 
-def check_path(path: str | Path) -> None:
+def check_format(path: str | Path) -> None:
     """Cheap enough to call before a long computation."""
     if Path(path).suffix.lower() not in _UNDATED:
         raise InputError(f"a plot needs a .png, .svg or .pdf file, not {excerpt(path, 200)}")
-    if not Path(path).parent.is_dir():
-        raise InputError(f"cannot write {excerpt(path, 200)}: its directory does not exist")
 
 
 def figure_bytes(figure: Figure, suffix: str) -> bytes:
@@ -35,7 +33,6 @@ def saved(figure: Figure, path: str | Path | None) -> Figure:
     # Jupyter shows a figure that pyplot did not make only if it can draw itself.
     vars(figure)["_repr_png_"] = partial(figure_bytes, figure, ".png")
     if path is not None:
-        check_path(path)
-        with replacing(Path(path)) as draft:
-            draft.write_bytes(figure_bytes(figure, draft.suffix.lower()))
+        check_format(path)
+        paths.write(path, figure_bytes(figure, Path(path).suffix.lower()))
     return figure

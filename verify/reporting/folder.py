@@ -2,11 +2,15 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from verify.errors import InputError, excerpt
+from verify.paths import Folder, check_paths
 
 #: One for each format, with the checksum and name of each file that it wrote, as `sha256sum` prints them.
 MANIFEST = ".gameproof-{}.sha256"
@@ -31,14 +35,19 @@ def _owned(folder: Path, names: Iterable[str]) -> dict[str, bool]:
     }
 
 
-def require_writable(folder: Path) -> None:
-    """Fail before the claims are checked rather than after."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"cannot write a report to {excerpt(folder, 200)}: it must be a writable folder")
+def _pattern(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names))
 
 
-def publish(folder: Path, files: Mapping[str, bytes], format: str) -> None:
+def earlier_report(path: Any, format: str, names: str) -> Folder:
+    """For `check_paths`: the folder, with those files of an earlier report in this format that match `names`."""
+    manifest, listed = MANIFEST.format(format), set()
+    with suppress(OSError, ValueError):  # the check itself says what is wrong with the folder
+        listed = _listed(Path(path).expanduser().glob(manifest))
+    return Folder(path, _pattern([manifest, *(name for name, _ in listed if re.fullmatch(names, name))]))
+
+
+def publish(folder: Path, files: Mapping[str, bytes], format: str, reads: Iterable[Any] = ()) -> None:
     try:
         owned = _owned(folder, files)
         foreign = [name for name, ours in owned.items() if not ours]
@@ -52,6 +61,7 @@ def publish(folder: Path, files: Mapping[str, bytes], format: str) -> None:
         manifest = MANIFEST.format(format)
         checksums = dict(sorted(_listed(folder.glob(manifest)))) | {name: _checksum(data) for name, data in new.items()}
         new[manifest] = "".join(f"{checksums[name]}  {name}\n" for name in sorted(checksums)).encode()
+        check_paths(reads, folders=[Folder(folder, _pattern(new))])
         folder.mkdir(parents=True, exist_ok=True)
         _swap_in(folder, new)
     except OSError as error:

@@ -111,4 +111,7 @@ def compiled(files: Mapping[str, bytes], stems: Iterable[str], workers: int) -> 
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
         runs = {f"{stem}.pdf": pool.submit(_compile, Path(folder, f"{stem}.tex")) for stem in stems}
-        return {name: run.result() for name, run in runs.items()}
+        try:
+            return {name: run.result() for name, run in runs.items()}
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
 """Arrays of floats: from users' nested lists, arrays and .npy or .csv files, or from a seed."""
 
 import math
+import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ def symmetric_uniforms(seed: int, stream: int, begin: int, end: int, shape: tupl
 
 def read_array(source: Any, what: str) -> np.ndarray:
     try:
-        array = _file(Path(source)) if isinstance(source, str | Path) else np.asarray(source)
+        array = _file(Path(os.path.expanduser(source))) if isinstance(source, str | Path) else np.asarray(source)
         if array.dtype.kind in "UO":
             array = np.frompyfunc(lambda entry: rational(entry, f"an entry of {what}"), 1, 1)(array)
         elif array.dtype.kind not in "iuf":

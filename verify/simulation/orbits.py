@@ -21,6 +21,7 @@ from verify.language.tree import name
 from verify.simulation.compiled.layout import SERIES, Layout, Table
 from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, kernel
 from verify.simulation.perturbations import Perturbation
+from verify.simulation.work import stop_if_cancelled
 
 MAX_ACTIONS, MAX_PLAYERS = 500, 10
 #: On eps times a payoff. No power of it in a determinant's closed form overflows.
@@ -143,7 +144,9 @@ class Batch:
         function, scratch_rows, carry_rows = kernel(dynamics.layout)
         particles, steps = len(self.start), int(marks[-1])
         padded = -(-particles // width) * width
-        longest = max(OPERATIONS_PER_CALL // (dynamics.operations * padded), 16)
+        each = dynamics.operations * padded
+        # A call also loads and stores every particle, so it gets 16 rounds unless those take too long.
+        longest = max(OPERATIONS_PER_CALL // each, min(4 * OPERATIONS_PER_CALL // each, 16), 1)
         if dynamics.perturbation:
             longest = min(longest, max(NUMBERS_PER_CALL // len(dynamics.numbers), 1))
         state, log_det = np.empty_like(self.start), np.empty(particles)
@@ -154,6 +157,7 @@ class Batch:
         burst = BURST_ROUNDS if dynamics.reach * BURST_ROUNDS < BURST_REACH else int(BURST_REACH / dynamics.reach)
         begin = recorded = 0
         while recorded < len(marks):
+            stop_if_cancelled()
             end = min(begin + longest, int(marks[recorded]) if detailed else steps)
             reached = int(np.searchsorted(marks, end, side="right"))
             arguments = Arguments(

@@ -26,6 +26,8 @@ class Run(Result):
     delta: Fraction
     beta: float
     notes: tuple[str, ...]
+    #: The files that were read, which `save` does not replace.
+    inputs: tuple[Path, ...] = field(default=(), kw_only=True, metadata=PRIVATE)
 
     def __repr__(self) -> str:
         return str(self)
@@ -84,7 +86,7 @@ class Orbit(Run):
         table = {"step": self.times, "log_det": self.log_det_path}
         table |= self._columns("p", self.state_path) | self._columns("x", self.strategy_path)
         names = ("state", "log_det", "strategies", "times", "state_path", "strategy_path", "log_det_path")
-        export.save(path, table, lambda: self._about() | {name: getattr(self, name) for name in names})
+        export.save(path, table, lambda: self._about() | {name: getattr(self, name) for name in names}, self.inputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,13 +161,13 @@ class Ensemble(Run):
     def save(self, path: str | Path) -> None:
         """The curve as .csv, or as .npz together with the particles, if they were kept."""
         curve = {name: column for name, column in vars(self.curve).items() if column is not None}
-        export.save(path, curve, lambda: self._about() | curve | self._particles())
+        export.save(path, curve, lambda: self._about() | curve | self._particles(), self.inputs)
 
     def save_particles(self, path: str | Path) -> None:
         """A row per particle, as .csv or .npz: its start, its last state and its summed log det."""
         state, log_det = self.kept()
         table = self._columns("start_p", self.start) | self._columns("p", state) | {"log_det": log_det}
-        export.save(path, table, lambda: self._about() | self._particles())
+        export.save(path, table, lambda: self._about() | self._particles(), self.inputs)
 
     def _particles(self) -> dict[str, np.ndarray]:
         kept = {name: rows for name in ("state", "log_det") if (rows := getattr(self, name)) is not None}

@@ -1,6 +1,6 @@
 """`simulate` and `sweep`: from what a user asks for to a result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -13,6 +13,7 @@ from verify.dynamics.rules import rule_from
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.games.loading import load
+from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import export
 from verify.simulation.ensembles import Job, Setting, run_jobs
@@ -20,7 +21,7 @@ from verify.simulation.orbits import Batch, dynamics
 from verify.simulation.perturbations import perturbation_from
 from verify.simulation.records import Ensemble, Orbit, with_error
 from verify.simulation.starts import Law, Point, Samples, starts_from
-from verify.simulation.work import Progress
+from verify.simulation.work import Progress, checkpoint_folder
 
 MAX_STEPS, MAX_RECORDS, MAX_SWEEP = 10**12, 10**6, 100_000
 DEFAULT_EPS, DEFAULT_STEPS, DEFAULT_LAM = Fraction(1, 100), 1000, Fraction(1, 2)
@@ -57,15 +58,18 @@ def simulate(
     change each round by uniform noise up to `beta`, or by the given `perturbations`. Results are recorded `every` so
     many steps. `keep` says whether an Ensemble holds each particle; by default it does so up to 500 MB.
     """
+    inputs = export.files_among(game, rule, start, perturbations)
+    check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     game, seed = load(game, kind), count(seed, "the seed")
     starts = starts_from(game.shape, start, square, gaussian, particles, grid, seed)
     setting = _setting(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
     lam = probability(lam, "lambda")
     if not isinstance(starts, Point):
-        return run_jobs([Job(setting, starts, lam, keep)], threads, scheduler, checkpoint, progress)[0]
+        (run,) = run_jobs([Job(setting, starts, lam, keep)], threads, scheduler, checkpoint, progress)
+        return replace(run, inputs=inputs)
     if scheduler is not None or checkpoint is not None:
         raise InputError("one orbit cannot be split: a scheduler or a checkpoint needs an ensemble")
-    return _orbit(setting, starts, progress)
+    return replace(_orbit(setting, starts, progress), inputs=inputs)
 
 
 def _setting(
@@ -151,9 +155,11 @@ class Sweep(Result):
     def save(self, path: str | Path) -> None:
         """The rows as .csv, or as .npz with NaN for a value that does not apply."""
         table = {name: np.array([row[name] for row in self.rows], dtype=object) for name in self.rows[0]}
-        export.save(
-            path, table, lambda: {name: rows.astype(str if name == "rule" else float) for name, rows in table.items()}
-        )
+
+        def arrays() -> dict[str, np.ndarray]:
+            return {name: rows.astype(str if name == "rule" else float) for name, rows in table.items()}
+
+        export.save(path, table, arrays, self.runs[0].inputs)
 
 
 def sweep(
@@ -181,8 +187,11 @@ def sweep(
     """
     if square is None and gaussian is None:
         raise InputError("a sweep needs a square or a Gaussian")
-    loaded = [load(game, kind) for game in ([games] if isinstance(games, str | Path | Game) else games)]
+    games = [games] if isinstance(games, str | Path | Game) else list(games)
     rules = rule if isinstance(rule, list | tuple) else [rule]
+    inputs = export.files_among(*games, *rules)
+    check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
+    loaded = [load(game, kind) for game in games]
     sizes, lengths = (v.split(",") if isinstance(v, str) else list(v) if np.iterable(v) else [v] for v in (eps, steps))
     if not 0 < len(loaded) * len(rules) * len(sizes) * len(lengths) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
@@ -194,7 +203,7 @@ def sweep(
                 Job(_setting(game, *choice, starts, seed, delta, beta), starts, probability(lam, "lambda"), False)
             )
             numbers.append(number)
-    runs = run_jobs(jobs, threads, scheduler, checkpoint, progress)
+    runs = [replace(run, inputs=inputs) for run in run_jobs(jobs, threads, scheduler, checkpoint, progress)]
     rows = (
         {"game": number} | {name: getattr(run, name) for name in _COLUMNS}
         for number, run in zip(numbers, runs, strict=True)

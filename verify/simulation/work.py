@@ -4,22 +4,21 @@ An item carries all that it needs, its seed included: `generator(seed, index)`. 
 """
 
 import json
-import multiprocessing
 import os
-import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
-from zipfile import BadZipFile
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from verify import paths
 from verify.algebra.exact import count
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, WorkerError, excerpt
+from verify.simulation.processes import Pool
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -29,11 +28,26 @@ Progress = Callable[[str, int, int], None]
 CHECKPOINT_FORMAT = 1
 MAX_THREADS, MAX_PROCESSES = 1024, 60
 CONNECT_SECONDS = 10
+#: Processes may run so many items ahead of the first unfinished one, since claims differ widely in their time.
+ITEMS_AHEAD = 1000
+
+_this_thread = threading.local()
 
 
 def generator(seed: int, *index: int) -> np.random.Generator:
     """The random stream of one item: independent of every other index under the same seed."""
     return np.random.default_rng(np.random.SeedSequence(count(seed, "the seed"), spawn_key=index))
+
+
+def stop_if_cancelled() -> None:
+    """A long item calls this a few times a second, since nothing can interrupt a thread from outside."""
+    if hasattr(_this_thread, "cancelled") and _this_thread.cancelled.is_set():
+        raise CancelledError
+
+
+def checkpoint_folder(directory: Any) -> paths.Folder:
+    """For `check_paths`."""
+    return paths.Folder(directory, r"checkpoint\.json|[0-9]+\.npz|search-[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -47,12 +61,12 @@ class Checkpoint:
     key: str
 
     def open(self) -> None:
-        label = self.directory / "checkpoint.json"
+        folder = paths.make_folder(self.directory)
+        label = folder / "checkpoint.json"
         text = json.dumps({"format": CHECKPOINT_FORMAT, "key": self.key}).encode()
         try:
-            self.directory.mkdir(parents=True, exist_ok=True)
-            if not any(self.directory.iterdir()):
-                label.write_bytes(text)
+            if all(entry.name.startswith(paths.DRAFT) for entry in folder.iterdir()):
+                paths.write(label, text)
             if not label.exists() or label.read_bytes() != text:
                 raise InputError(f"{self.directory} holds other files or another run; use a new checkpoint directory")
         except OSError as error:
@@ -61,19 +75,14 @@ class Checkpoint:
     def load(self, index: int) -> Any:
         """The outcome of an item, or None if it has to be run."""
         try:
-            with (self.directory / f"{index}.npz").open("rb") as file:
+            with (self.directory.expanduser() / f"{index}.npz").open("rb") as file:
                 return dict(np.load(file))
-        except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+        except Exception:  # a damaged archive may raise anything
             return None
 
     def save(self, index: int, outcome: Mapping[str, Any]) -> None:
-        unfinished = self.directory / f"{index}.{os.getpid()}.partial"
-        try:
-            with unfinished.open("wb") as file:
-                np.savez(file, **outcome)
-            unfinished.replace(self.directory / f"{index}.npz")
-        except OSError as error:
-            raise InputError(f"cannot write to the checkpoint {self.directory}: {error.strerror}") from error
+        with paths.writing(self.directory / f"{index}.npz") as file:
+            np.savez(file, **outcome)
 
 
 def run(
@@ -86,12 +95,14 @@ def run(
     progress: Progress | None = None,
     checkpoint: Checkpoint | None = None,
     what: str = "working",
-) -> Iterator[Outcome]:
+    labels: Sequence[str] = (),
+) -> Generator[Outcome, None, None]:
     """Yield function(item) for each item, in order. Only a few outcomes are held at a time.
 
     `threads` defaults to every available core; they help only a function that releases the GIL. For several
     `processes` in their place, or the address of a Dask `scheduler`, the function and the items must be picklable.
-    Closing the iterator cancels what has not begun.
+    Progress is reported as `what`, in order, or else by each item's label as it finishes. Closing the iterator, or an
+    interrupt, stops the work.
     """
     threads = cores() if threads is None else count(threads, "threads", 1, MAX_THREADS)
     if checkpoint:
@@ -99,29 +110,31 @@ def run(
     running: dict[Future[Outcome], int] = {}
     finished: dict[int, Any] = {}
     begun = 0
-    with _executor(min(threads, len(items)), min(processes, len(items)), scheduler) as (executor, window):
+    with _workers(min(threads, len(items)), min(processes, len(items)), scheduler) as workers:
         try:
             for index in range(len(items)):
-                if progress:
+                if progress and not labels:
                     progress(what, index, len(items))
                 while index not in finished:
-                    while begun < min(index + window, len(items)):
+                    while begun < min(index + workers.window, len(items)):
                         saved = checkpoint.load(begun) if checkpoint else None
                         if saved is None:
-                            running[executor.submit(function, items[begun])] = begun
+                            running[workers.submit(function, items[begun])] = begun
                         else:
                             finished[begun] = saved
                         begun += 1
-                    for future in wait(running, 0 if index in finished else None, FIRST_COMPLETED).done:
+                    for future in workers.wait(running, 0 if index in finished else None):
                         done = running.pop(future)
                         finished[done] = future.result()
                         if checkpoint:
                             checkpoint.save(done, finished[done])
+                        if progress and labels:
+                            progress(labels[done], index + len(finished), len(items))
                 yield finished.pop(index)
         finally:
             for future in running:
                 future.cancel()
-    if progress:
+    if progress and not labels:
         progress(what, len(items), len(items))
 
 
@@ -133,31 +146,47 @@ def process_count(processes: int | None) -> int:
     return min(cores(), MAX_PROCESSES) if processes is None else count(processes, "processes", 1, MAX_PROCESSES)
 
 
-class _Inline(Executor):
-    """Runs each item in the calling thread, where an interrupt reaches it at once."""
+def _first_done(futures: Collection[Future[Any]], timeout: float | None) -> Iterable[Future[Any]]:
+    return wait(futures, timeout, FIRST_COMPLETED).done
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        future.set_result(function(*args, **kwargs))
-        return future
+
+class _Workers(NamedTuple):
+    submit: Callable[..., Future[Any]]
+    #: How many items to keep in their hands.
+    window: int
+    wait: Callable[[Collection[Future[Any]], float | None], Iterable[Future[Any]]] = _first_done
+
+
+def _inline(function: Callable[[Any], Any], item: Any) -> Future[Any]:
+    """Runs the item in the calling thread, where an interrupt reaches it at once."""
+    future: Future[Any] = Future()
+    future.set_result(function(item))
+    return future
 
 
 @contextmanager
-def _executor(threads: int, processes: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many items to keep in its hands."""
-    if scheduler is None and processes > 1:
-        # Spawned, since a progress bar's thread may be running. An interrupt is this process's to handle.
-        spawn, deaf = multiprocessing.get_context("spawn"), partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-        with ProcessPoolExecutor(processes, spawn, deaf) as workers:
-            yield workers, processes + 1
-    elif scheduler is None and threads <= 1:
-        yield _Inline(), 1
-    elif scheduler is None:
-        with ThreadPoolExecutor(threads) as pool:
-            yield pool, 4 * threads
-    else:
+def _workers(threads: int, processes: int, scheduler: str | None) -> Iterator[_Workers]:
+    if scheduler is not None:
         with _client(scheduler) as client:
-            yield client.get_executor(pure=False), 4 * max(sum(client.nthreads().values()), 4)
+            from distributed import KilledWorker
+
+            try:
+                yield _Workers(client.get_executor(pure=False).submit, 4 * max(sum(client.nthreads().values()), 4))
+            except (KilledWorker, CancelledError):
+                raise WorkerError("the cluster lost its scheduler, or every worker that tried one item") from None
+    elif processes > 1:
+        with closing(Pool(processes)) as pool:
+            yield _Workers(pool.submit, ITEMS_AHEAD, lambda futures, timeout: pool.wait(timeout))
+    elif threads > 1:
+        cancelled = threading.Event()
+        executor = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_this_thread, "cancelled", cancelled))
+        try:
+            yield _Workers(executor.submit, 4 * threads)
+        finally:
+            cancelled.set()
+            executor.shutdown(wait=False)
+    else:
+        yield _Workers(_inline, 1)
 
 
 def _client(address: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from verify.claims.catalogue import ClaimSource, find_claim
-from verify.commands.theorem import ask
+from verify.commands.theorem import ask, check_outputs
 from verify.errors import InputError
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES
 from verify.methods.search import Judgement, judge
@@ -23,6 +23,7 @@ _FAULTS = {
 def assert_holds(claim: ClaimSource, game: Any = None, **options: Any) -> Outcome:
     """Fail unless the claim is at least `tested`, or as strong as `require`. The options are `verify.theorem`'s."""
     __tracebackhide__ = True
+    check_outputs([claim], **options)
     outcome = ask(find_claim(claim), game, **options)
     if outcome.exit_status:
         raise AssertionError(f"{outcome.id} is {outcome.verdict}\n{outcome}")

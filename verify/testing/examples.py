@@ -9,11 +9,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import ctx
 from hypothesis import reject
 from hypothesis import strategies as st
 
 from verify.algebra import exact
+from verify.algebra.precision import working_precision
 from verify.claims.catalogue import ClaimSource
 from verify.claims.statement import Statement
 from verify.errors import InputError
@@ -138,7 +138,7 @@ def cases(
     versions = [(one, *version) for one in choices for version in specialisations(one).items()]
     name, wanted = choices[0].claim.id, max(min(size - 1, 3), max(PLANS, size - 1) // len(versions))
     try:
-        with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             pilots = [
                 (statement, pilot)
                 for statement, regulariser, version in versions
@@ -157,7 +157,7 @@ def cases(
         statement, pilot = pilots[draw(st.integers(0, len(pilots) - 1))]
         known = pilot.admissible[draw(st.integers(0, len(pilot.admissible) - 1))]
         drawn = {key: _gene(draw, key, gene) for key, gene in known.items()}
-        with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             witness = _first_admissible(pilot, drawn, known, unclear)
         if witness is None:
             reject()

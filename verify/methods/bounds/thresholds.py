@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx, fmpq_mpoly, fmpq_poly
+from flint import arb, fmpq_mpoly, fmpq_poly
 
+from verify.algebra.precision import working_precision
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import ball_ends, floor_to
@@ -55,7 +56,7 @@ def first_failure(line: fmpq_poly, tol: Fraction, strict: bool) -> Fraction | No
         if factor.degree() == 1:
             roots.append(fraction(-factor[0] / factor[1]))
             continue
-        with ctx.workprec(200 + tol.denominator.bit_length()):
+        with working_precision(200 + tol.denominator.bit_length()):
             pairs: Any = factor.complex_roots()
             real = [root.real for root, _ in pairs if root.imag.is_zero() and root.real > arb(0)]
             roots += [-floor_to(-high, min(tol, high / 1000) / 20) for _, high in map(ball_ends, real)]

@@ -7,9 +7,10 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq_mat
+from flint import arb, fmpq_mat
 
 from verify.algebra.exact import Point, point, positive
+from verify.algebra.precision import working_precision
 from verify.dynamics import gradient_matrices as matrices
 from verify.dynamics.gradient_outcome import Outcome, hypotheses, outcome
 from verify.errors import InputError
@@ -79,7 +80,7 @@ def _column(entries: Sequence[Fraction]) -> fmpq_mat:
 def _real_spectrum(S: fmpq_mat) -> list[Fraction | arb]:
     """In increasing order. A rational eigenvalue is kept exact, so that a step on the edge of a range is decided."""
     roots: list[Any] = []
-    with ctx.workprec(matrices.BITS):
+    with working_precision(matrices.BITS):
         for factor, _ in S.charpoly().factor()[1]:
             if factor.degree() == 1:
                 roots.append(matrices.fraction(-factor[0] / factor[1]))

@@ -9,9 +9,10 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from verify.algebra.exact import count
+from verify.algebra.precision import working_precision
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, REFUTED, TESTED, UNDECIDED, Claim
 from verify.claims.statement import LONG_RUN, Sentence, Statement
 from verify.errors import InputError, excerpt, suggestion
@@ -94,7 +95,7 @@ def _column(batch: Batch, name: str) -> np.ndarray:
 def _statuses(statement: Statement, batch: Batch) -> Sequence[np.ndarray]:
     """Only the values that the statement uses are computed."""
     leaves = {name: _column(batch, name[1:]) for name in statement.names}
-    with ctx.workprec(judging.PRECISIONS[0]), np.errstate(all="ignore"):
+    with working_precision(judging.PRECISIONS[0]), np.errstate(all="ignore"):
         return judging.statuses(judging.exact_scene(statement, 2, 2, 0, leaves), batch.size)
 
 

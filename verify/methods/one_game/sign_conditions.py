@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
+from verify.algebra.precision import working_precision
 from verify.claims.statement import Statement
 from verify.evaluation.judging import Enclosure
 from verify.evaluation.numbers import UnsupportedError
@@ -204,7 +205,7 @@ class Conditions(WrittenOut):
     def _logarithm(self, slope: Any, rest: Any, a: Ratio, strict: bool) -> Iterator[Goal]:
         """Goals that each give slope * log(a) + rest its sign, the cheapest last."""
         if slope.is_constant() and rest.is_constant() and abs(level := -value_of(rest) / value_of(slope)) < 1000:
-            with ctx.workprec(256):
+            with working_precision(256):
                 edge = ball_ends(arb(exact(level)).exp())[value_of(slope) > 0]
             yield self.sign(self.mul(Ratio(slope), self.sub(a, constant(edge))), strict)
             return

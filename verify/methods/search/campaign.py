@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-import threading
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from verify import __version__
+from verify.algebra.precision import DEFAULT_BITS, working_precision
 from verify.claims.files import to_toml
 from verify.claims.statement import Statement
 from verify.evaluation.judging import SATISFIES, UNDEFINED, VIOLATES, Judgement
@@ -21,8 +22,6 @@ from verify.simulation import work
 SAMPLES_PER_ITEM = 5000
 
 _ROLES = {"counterexample": (VIOLATES,), "undefined": (UNDEFINED,), "tightest": (SATISFIES,)}
-#: The precision of ball arithmetic belongs to the process, so a worker's threads take turns.
-_TURN = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -44,15 +43,16 @@ class Campaign:
         cases: dict[str, list[Judgement]] = {role: [] for role in _ROLES}
         confirmed: set[int] = set()
         drawn, size, unsupported = 0, 0, ""
-        for outcome in done:
-            # A case from another machine or from disk counts only as this one judges it.
-            for role, witness in json.loads(str(outcome["cases"])).items():
-                cases[role] += [case for case in [judge(statement, witness)] if case.status in _ROLES[role]]
-            confirmed |= set(outcome["confirmed"].tolist())
-            drawn, size = drawn + int(outcome["drawn"]), max(size, int(outcome["size"]))
-            unsupported = str(outcome["unsupported"])
-            if cases["counterexample"] or unsupported:
-                break
+        with closing(done):
+            for outcome in done:
+                # A case from another machine or from disk counts only as this one judges it.
+                for role, witness in json.loads(str(outcome["cases"])).items():
+                    cases[role] += [case for case in [judge(statement, witness)] if case.status in _ROLES[role]]
+                confirmed |= set(outcome["confirmed"].tolist())
+                drawn, size = drawn + int(outcome["drawn"]), max(size, int(outcome["size"]))
+                unsupported = str(outcome["unsupported"])
+                if cases["counterexample"] or unsupported:
+                    break
         broken, undefined, _ = (next(iter(found), None) for found in cases.values())
         tightest = min(cases["tightest"], key=_slack, default=None)
         example = broken or tightest or undefined
@@ -75,7 +75,7 @@ def _slack(case: Judgement) -> Any:
 
 def _item(item: tuple[Statement, int, int]) -> dict[str, Any]:
     statement, seed, samples = item
-    with _TURN:
+    with working_precision(DEFAULT_BITS):  # the threads of a cluster's worker take turns
         found = search(statement, seed=seed, samples=samples)
     cases = {role: plain(case.witness) for role in _ROLES if (case := getattr(found, role))}
     return {

@@ -6,9 +6,9 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import ctx
 
 from verify.algebra.exact import count
+from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, POINTWISE, Statement
 from verify.evaluation.cases import needs, specialisations
 from verify.evaluation.floats import TIE, VOID
@@ -312,7 +312,7 @@ def search(
 
         # A later regulariser makes up for samples that an earlier one could not confirm.
         own = -((total.confirmed - (wanted or QUICK_SAMPLES)) // (len(versions) - done))
-        with ctx.workprec(PRECISIONS[0]), np.errstate(all="ignore"):
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             found = _search_one(version, seed, effort / len(versions), max(own, 1), report)
             if may_repeat and found.drawn and not found.counterexample and found.confirmed < SCARCE * own:
                 again = _search_one(version, seed + 2**32, SECOND_EFFORT * effort / len(versions), own, report)

@@ -12,8 +12,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import ctx, fmpq_mat
+from flint import fmpq_mat
 
+from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness, at_one_point, needs, with_regulariser
@@ -65,7 +66,7 @@ def _boxes(statement: Statement, witness: Witness) -> Iterator[Witness]:
         statement = with_regulariser(statement, witness["regulariser"])
     centre = []
     for strategy in (witness[name] for name in "xy" if name in witness):
-        with ctx.workprec(PRECISIONS[0]):
+        with working_precision(PRECISIONS[0]):
             slope = curve(statement.vocabulary, Exact(), each(to_fmpq, np.array([strategy])), "slope_x")[0]
             centre.append([to_fraction(midpoint(entry - slope[-1])) for entry in slope])
     rest = {key: value for key, value in witness.items() if key not in ("x", "y")}

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from verify.algebra import smt
 from verify.algebra.exact import rational
+from verify.algebra.precision import working_precision
 from verify.dynamics.gradient_matrices import BITS, exact_number
 from verify.games.equilibria.solver import Undecided, solve
 
@@ -40,7 +41,7 @@ class Candidate:
                 smt.comparison(v, "<=", smt.number(c + radius)),
             ]
         self.here = self.near + [smt.comparison(self._formula(entry, self.z), "==") for entry in field]
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             self.centre = [arb(exact_number(c)) for c in centre]
             self.box = [c + arb(0, exact_number(radius)) for c in self.centre]
             self.located = not radius or self._krawczyk(arb(exact_number(radius)))
@@ -53,7 +54,7 @@ class Candidate:
         return smt.polynomial(self._terms(expr, values))
 
     def _ball(self, expr: sympy.Expr, values: Sequence[arb]) -> arb:
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             return sum((math.prod(fs, start=arb(exact_number(c))) for c, fs in self._terms(expr, values)), arb(0))
 
     def _krawczyk(self, radius: arb) -> bool:
