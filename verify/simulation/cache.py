@@ -19,12 +19,14 @@ def compiled(function: Callable[..., Any], key: str = "", **names: Any) -> Any:
     """
     import numba
 
+    from verify.simulation.cache_files import CheckedCache
+
     if key:
         function = FunctionType(function.__code__, function.__globals__ | names, function.__name__)
         # numba names its files after the function, and processes that add variants to one index can overwrite each
         # other's code. So each variant has a name, and thus an index, of its own.
         function.__qualname__ = f"{function.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:24]}"
-    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+    kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no directory is writable
-        kernel.enable_caching()
+        kernel._cache = CheckedCache(function)
     return kernel
