@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from verify.games.equilibria.supports import Support
 from verify.simulation.play.chain import Chain
 from verify.simulation.play.kernel import FALL, advance
-from verify.simulation.work import generator
+from verify.simulation.work import generator, stop_if_cancelled
 
 #: The runs of a batch, and how many of them the kernel holds in the cache at a time.
 BATCH, LANES = 4096, 128
 #: The kernel returns after about this many updates of a weight, so that an interrupt is heard.
-UPDATES_PER_CALL = 2**28
+UPDATES_PER_CALL = 2**25
 #: Closed blocks are looked for around this many of a batch's most frequent profiles, besides the strict equilibria.
 BLOCKS = 32
 
@@ -40,8 +40,8 @@ class Tally(NamedTuple):
 def run_batch(job: Job, index: int) -> Tally:
     chain, marks, tables = job.chain, job.marks, job.chain.tables
     runs, actions, players = min(BATCH, job.runs - index * BATCH), len(tables.start), len(chain.shape)
-    pairs = np.exp(np.maximum(tables.moves, -FALL)) + 1j * tables.moves
-    period = max(1, int(FALL / max(-tables.moves.min(), FALL / 4096)))
+    pairs = np.exp(np.maximum(chain.log_factors, -FALL)) + 1j * tables.moves
+    period = max(1, int(FALL / max(-chain.log_factors.min(), FALL / 4096)))
     streams = generator(job.seed, 0, index).integers(2**64, size=(runs, 4), dtype=np.uint64)
     sums, paths = np.zeros((len(marks), 1 + players)), np.empty((len(marks), actions, 0 if index else job.traced))
     gained, earned = np.empty((actions, runs)), np.empty((players, runs))
@@ -52,16 +52,21 @@ def run_batch(job: Job, index: int) -> Tally:
         traced = paths if not begin else np.empty((len(marks), actions, 0))
         now = done = 0
         while done < len(marks):
-            reach = now + UPDATES_PER_CALL // state[0].size + 1
-            upto = max(done + 1, int(np.searchsorted(marks, reach, side="right")))
+            stop_if_cancelled()
+            until = min(now + UPDATES_PER_CALL // (actions * LANES) + 1, int(marks[-1]))
+            upto = int(np.searchsorted(marks, until, side="right"))
             advance(
-                *(tables.first, tables.strides, tables.rows, tables.moves, pairs, period, chain.strict_actions),
-                *(marks[done:upto], now, stream, *state, tables.start, sums[done:upto], traced[done:upto]),
+                *(tables.first, tables.strides, tables.rows, tables.moves, tables.units, pairs, period),
+                *(chain.strict_actions, marks[done:upto], now, until, stream, *state, tables.start),
+                *(sums[done:upto], traced[done:upto]),
             )
-            now, done = int(marks[upto - 1]), upto
+            now, done = until, upto
         gained[:, lanes], earned[:, lanes] = state
-    regrets = np.array([own.max(axis=0) for own in chain.split(gained)]) - earned
-    return Tally(_held(chain, gained + tables.start[:, None], job.tolerance), sums, regrets, paths)
+    greatest = np.array([own.max(axis=0) for own in chain.split(gained)])
+    regrets = tables.units[tables.first[:-1], None] * (greatest - earned)
+    behind = gained - np.repeat(greatest, chain.shape, axis=0)
+    log_weights = tables.start[:, None] + tables.units[:, None] * behind
+    return Tally(_held(chain, log_weights, job.tolerance), sums, regrets, paths)
 
 
 def _held(chain: Chain, log_weights: NDArray, tolerance: float) -> Counter[Support]:

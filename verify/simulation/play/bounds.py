@@ -31,17 +31,17 @@ def coordination_lock_in(l: float, eta: float) -> float:
     """
     centre, reach = round(-(l + eta) / (2 * eta)), math.ceil(math.sqrt(800 / eta)) + 2
     j = np.arange(-reach, reach + 1.0)  # k - centre
-    exponents = -j * (l + eta * (2 * centre + 1) + eta * j)
+    exponents = -j * l - eta * (j * (2 * centre + 1 + j))  # the whole number first, or a huge eta would swallow l
     w = np.exp(exponents - exponents.max())
     return float(w[j < -centre].sum() / w.sum())
 
 
 def clopper_pearson(hits: int, runs: int, confidence: float) -> tuple[float, float]:
-    from scipy.special import betaincinv
+    from scipy.special import betainccinv, betaincinv
 
     tail = (1 - confidence) / 2
     lower = betaincinv(hits, runs - hits + 1, tail) if hits else 0.0
-    return float(lower), float(betaincinv(hits + 1, runs - hits, 1 - tail)) if hits < runs else 1.0
+    return float(lower), float(betainccinv(hits + 1, runs - hits, tail)) if hits < runs else 1.0
 
 
 def log_sum_exp(values: NDArray) -> NDArray:

@@ -16,19 +16,25 @@ from verify.simulation.play.bounds import escape_risk, log_sum_exp
 
 #: Steps and payoffs lie within this factor of 1, so that their products and sums over a run fit in floats.
 RANGE = 1e50
+#: A loss of up to so many units is found from floats, and floats add whole numbers exactly up to the second.
+MOST_UNITS, WHOLE_FLOATS = 2**50, 2**53
+#: On eta times a loss times the stages, where sums of losses are rounded. It holds a log-weight to about 1e-5.
+MAX_ROUNDED_FALL = 1e11
 
 
 class Tables(NamedTuple):
     """Actions are numbered through all players, player i's from `first[i]` up to `first[i + 1]`.
 
     A profile of the others has the number `strides[i] . actions`. Against it, action a changes its log-weight by
-    `moves[rows[a] + number]`: eta times its payoff less the best payoff, so that no constant in the game costs digits.
+    `units[a] * moves[rows[a] + number]`: eta times its payoff less the best payoff, so that no constant in the game
+    costs digits. The moves are whole numbers where the payoffs allow it, so that huge moves cancel exactly.
     """
 
     first: NDArray
     strides: NDArray
     rows: NDArray
     moves: NDArray
+    units: NDArray
     start: NDArray
 
 
@@ -40,10 +46,16 @@ class Chain:
         if max(*self.norms, *etas) > RANGE or min(etas) < 1 / RANGE:
             raise InputError(f"payoffs are limited to {RANGE:g}, and eta lies between {1 / RANGE:g} and {RANGE:g}")
         self.strict = strict_equilibria(self.ranks)
-        moves, strides = [], []
+        moves, units, strides = [], [], []
+        #: For each player, the stages over which the sums of moves are exact or close enough.
+        self._longest: list[float] = []
         for i, (u, ranks) in enumerate(zip(payoffs, self.ranks, strict=True)):
             best = np.take_along_axis(u, ranks.argmax(axis=i, keepdims=True), axis=i)
-            moves.append(float(etas[i]) * np.moveaxis((u - best).astype(float), i, 0))
+            losses, unit, exact = _in_units(np.moveaxis(best - u, i, 0))
+            moves.append(-losses)
+            units.append(float(etas[i]) * unit)
+            greatest = max(float(losses.max()), 1)
+            self._longest.append(max(WHOLE_FLOATS if exact else 0, MAX_ROUNDED_FALL / units[-1]) / greatest)
             others = [1 if j == i else size for j, size in enumerate(self.shape)]
             strides.append([math.prod(others[j + 1 :]) * (j != i) for j in range(len(others))])
         lengths = [row.size for table in moves for row in table]
@@ -53,14 +65,25 @@ class Chain:
             np.array(strides),
             np.cumsum([0, *lengths]),
             np.concatenate([*(table.ravel() for table in moves), np.zeros(3)]),  # the kernel reads rows four at a time
+            np.repeat(units, self.shape),
             np.array(start),
         )
         self._margins: dict[Support, list[NDArray]] = {}
         self._blocks: dict[Profile, Support] = {}
 
+    def is_accurate(self, steps: int) -> bool:
+        """Whether floats can follow the log-weights for so many stages."""
+        return steps <= min(self._longest)
+
     def split(self, values: NDArray) -> list[NDArray]:
         """An array with a row for each action, by player."""
         return np.split(values, self.tables.first[1:-1])
+
+    @cached_property
+    def log_factors(self) -> NDArray:
+        """The moves as changes of a log-weight."""
+        tables = self.tables
+        return tables.moves * np.append(np.repeat(tables.units, np.diff(tables.rows)), np.zeros(3))
 
     @cached_property
     def strict_actions(self) -> NDArray:
@@ -90,6 +113,23 @@ class Chain:
                 odds = np.exp(own - log_sum_exp(own[list(inside)]))
                 terms += [(odds[b], margins[b]) for b in range(len(own)) if b not in inside]
             return np.zeros(log_weights.shape[1]) + escape_risk(terms)
+
+
+def _in_units(losses: NDArray) -> tuple[NDArray, float, bool]:
+    """Exact losses as floats in some unit, that unit, and whether they are whole numbers of it."""
+    floats = losses.astype(float)
+    if (losses[floats < 1 / RANGE] != 0).any():
+        raise InputError(f"an action must lose nothing to the best reply, or at least {1 / RANGE:g}")
+    greatest = float(floats.max())
+    if not greatest:
+        return floats, 1.0, True
+    divisor, denominator = math.gcd(*(loss.numerator for loss in losses.flat)), 1
+    for other in {loss.denominator for loss in losses.flat}:
+        denominator = math.lcm(denominator, other)
+        if Fraction(greatest) * denominator > MOST_UNITS * divisor:
+            return floats / greatest, greatest, False
+    unit = divisor / denominator
+    return np.round(floats / unit), unit, True
 
 
 def _log(value: Fraction) -> float:

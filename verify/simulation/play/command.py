@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -19,11 +20,12 @@ from verify.simulation import work
 from verify.simulation.play import rare
 from verify.simulation.play.batches import BATCH, LANES, Job, run_batch
 from verify.simulation.play.bounds import clopper_pearson, coordination_lock_in, regret_bound
-from verify.simulation.play.chain import Chain
+from verify.simulation.play.chain import MAX_ROUNDED_FALL, Chain
 from verify.simulation.play.kernel import RESOLUTION
 from verify.simulation.play.result import LockIn, Play, Regret
 
 MAX_RUNS, MAX_STEPS = 10**10, 10**10
+MAX_CONFIDENCE = 1 - 1e-12
 #: The recorded stages, however long the run: evenly spaced ones, and more in the first tenth, where most runs settle.
 MARKS, EARLY_MARKS = 100, 16
 PILOT_RUNS = 256
@@ -57,10 +59,15 @@ def play(
     shape = payoffs[0].shape
     chain = Chain(payoffs, _etas(eta, len(shape)), _weights(weights, shape))
     runs, seed = count(runs, "runs", 1, MAX_RUNS), count(seed, "the seed")
-    level, risk = float(positive(confidence, "the confidence")), positive(tolerance, "the tolerance")
-    if level >= 1 or not 1e-300 <= risk <= Fraction(1, 100):
-        raise InputError("the confidence must be below 1, and the tolerance between 1e-300 and 0.01")
+    level, risk = float(min(positive(confidence, "the confidence"), Fraction(1))), positive(tolerance, "the tolerance")
+    if level > MAX_CONFIDENCE or not 1e-300 <= risk <= Fraction(1, 100):
+        raise InputError("the confidence must be below 1 by 1e-12 or more, and the tolerance between 1e-300 and 0.01")
     steps = _default_steps(chain, seed, float(risk)) if steps is None else count(steps, "steps", 1, MAX_STEPS)
+    if not chain.is_accurate(steps):
+        raise InputError(
+            f"floats cannot follow these payoffs: eta times a loss times the {steps:,} stages is limited to "
+            f"{MAX_ROUNDED_FALL:g}, unless the losses are small multiples of one number"
+        )
     even, early = np.linspace(0, steps, MARKS + 1), np.geomspace(1, max(steps / 10, 1), EARLY_MARKS)
     marks = np.union1d(even.round(), early.round()).astype(np.int64)
     job = Job(chain, runs, marks, seed, min(count(paths, "paths", 0, LANES), runs), float(risk))
@@ -68,12 +75,13 @@ def play(
     held: Counter[Support] = Counter()
     sums, squares = np.zeros((len(marks), 1 + len(shape))), np.zeros(len(shape))
     batches = range(-(-runs // BATCH))
-    for index, tally in enumerate(work.run(partial(run_batch, job), batches, threads=threads, progress=progress)):
-        if not index:
-            traced, centre = tally.paths.transpose(1, 2, 0), tally.regrets.mean(axis=1)
-        held += tally.held
-        sums += tally.sums
-        squares += ((tally.regrets - centre[:, None]) ** 2).sum(axis=1)
+    with closing(work.run(partial(run_batch, job), batches, threads=threads, progress=progress)) as tallies:
+        for index, tally in enumerate(tallies):
+            if not index:
+                traced, centre = tally.paths.transpose(1, 2, 0), tally.regrets.mean(axis=1)
+            held += tally.held
+            sums += tally.sums
+            squares += ((tally.regrets - centre[:, None]) ** 2).sum(axis=1)
     means, traced = sums / runs, traced * (traced > RESOLUTION)
     variances = np.maximum(squares - runs * (means[-1, 1:] - centre) ** 2, 0) / max(runs - 1, 1)
 

@@ -22,11 +22,13 @@ def advance(
     strides: NDArray,
     rows: NDArray,
     moves: NDArray,
+    units: NDArray,
     pairs: NDArray,
     period: int,
     strict: NDArray,
     marks: NDArray,
     now: int,
+    until: int,
     stream: NDArray,
     gained: NDArray,
     earned: NDArray,
@@ -34,35 +36,45 @@ def advance(
     sums: NDArray,
     paths: NDArray,
 ) -> None:
-    """Play from stage `now` to the last mark, in place.
+    """Play from stage `now` to stage `until`, in place. No mark lies outside those stages.
 
-    `gained` is each action's log-weight less its start, and `earned` the same sum over the actions played. `stream`
-    holds an SFC64 generator per run. At each mark `sums` gets the total of L and of each player's eta * regret, and
-    `paths` gets the strategies of the first runs. `pairs` holds each move's factor and the move itself as the two parts
-    of a complex number, so that one look-up fetches both.
+    `gained` is each action's sum of moves and `earned` that of the actions played, both less the player's greatest at
+    the last rebuild, so that a huge common part costs the start no digits. `stream` holds an SFC64 generator per run.
+    At each mark `sums` gets the total of L and of each player's eta * regret, and `paths` gets the strategies of the
+    first runs. `pairs` holds each move's factor and the move itself as the two parts of a complex number, so that one
+    look-up fetches both.
     """
     players, runs = len(first) - 1, gained.shape[1]
-    weights, totals = np.empty_like(gained), np.empty((players, runs))
+    weights, totals, top = np.empty_like(gained), np.empty((players, runs)), np.empty(runs)
     # A last row holds the number of the others' profile; with two players that is the opponent's action.
     played, work, pair = np.empty((players + 1, runs), np.uint64), np.empty(runs), np.empty(runs, np.complex128)
     number = played[players]
     s0, s1, s2, counter = stream[0], stream[1], stream[2], stream[3]
     fresh = 0
-    for m in range(len(marks)):
+    for m in range(len(marks) + 1):
+        stop = marks[m] if m < len(marks) else until
         while True:
             if fresh == 0:
                 fresh = period
                 for i in range(players):
                     work[:] = -np.inf
-                    totals[i] = 0.0
                     for a in range(first[i], first[i + 1]):
                         for r in range(runs):
-                            work[r] = max(work[r], start[a] + gained[a, r])
+                            work[r] = max(work[r], gained[a, r])
+                    for r in range(runs):
+                        earned[i, r] -= work[r]
+                        totals[i, r] = 0.0
+                        top[r] = -np.inf
                     for a in range(first[i], first[i + 1]):
                         for r in range(runs):
-                            weights[a, r] = np.exp(max(start[a] + gained[a, r] - work[r], -FLOOR))
+                            gained[a, r] -= work[r]
+                            weights[a, r] = start[a] + units[a] * gained[a, r]
+                            top[r] = max(top[r], weights[a, r])
+                    for a in range(first[i], first[i + 1]):
+                        for r in range(runs):
+                            weights[a, r] = np.exp(max(weights[a, r] - top[r], -FLOOR))
                             totals[i, r] += weights[a, r]
-            if now == marks[m]:
+            if now == stop:
                 break
             # Rows are indexed in place: a slice costs a reference count, which is dear beside loops this short.
             for i in range(players):
@@ -118,6 +130,8 @@ def advance(
                             totals[i, r] += value
             now += 1
             fresh -= 1
+        if m == len(marks):
+            break
         for e in range(len(strict)):
             work[:] = 1.0
             for i in range(players):
@@ -133,4 +147,4 @@ def advance(
                     work[r] = max(work[r], g[r])
                 for r in range(paths.shape[2]):
                     paths[m, a, r] = weights[a, r] / totals[i, r]
-            sums[m, 1 + i] += work.sum() - earned[i].sum()
+            sums[m, 1 + i] += units[first[i]] * (work.sum() - earned[i].sum())

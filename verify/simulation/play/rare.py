@@ -25,6 +25,8 @@ PILOTS, PILOT_RUNS = 12, 250
 LEAST_EFFECTIVE = 100
 #: The updates of a weight that one estimate may spend.
 BUDGET = 300_000_000
+#: The kernel returns after the run in which it passes this many updates, so that an interrupt is heard.
+UPDATES_PER_CALL = 2**22
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ def _tilted(
     strides: NDArray,
     rows: NDArray,
     moves: NDArray,
+    units: NDArray,
     start: NDArray,
     target: NDArray,
     lasting: NDArray,
@@ -54,15 +57,17 @@ def _tilted(
     stream: np.random.Generator,
     log_ratios: NDArray,
     visits: NDArray,
-) -> int:
-    """Fill in each run's log likelihood ratio, -inf if it does not lock in, and return the stages played.
+) -> tuple[int, int]:
+    """Fill in the first runs' log likelihood ratios, -inf for no lock-in, and return the runs and stages played.
 
     If `visits` has room, it gets by run, bin and player: the stages, the target actions expected, and those played.
     """
     players, stages = len(first) - 1, 0
-    logs, odds, against, played = start.copy(), start.copy(), np.empty(players), np.empty(players, np.int64)
+    gained, odds, against, played = start.copy(), start.copy(), np.empty(players), np.empty(players, np.int64)
     for run in range(len(log_ratios)):
-        logs[:] = start
+        if stages * len(start) > UPDATES_PER_CALL:
+            return run, stages
+        gained[:] = 0.0
         log_ratio, ratio, astray = 0.0, 1.0, math.exp(NEAREST + width * BINS + 3)
         log_ratios[run] = -np.inf
         for _ in range(steps):
@@ -70,7 +75,8 @@ def _tilted(
             for i in range(players):
                 against[i] = 0.0
                 for a in range(first[i], first[i + 1]):
-                    odds[a] = 0.0 if a == target[i] else math.exp(logs[a] - logs[target[i]])
+                    ahead = start[a] - start[target[i]] + units[a] * (gained[a] - gained[target[i]])
+                    odds[a] = 0.0 if a == target[i] else math.exp(ahead)
                     against[i] += odds[a]
                     risk += odds[a] * lasting[a]
                 distance += against[i]
@@ -103,9 +109,9 @@ def _tilted(
                 for j in range(players):
                     seen += strides[i, j] * played[j]
                 for a in range(first[i], first[i + 1]):
-                    logs[a] += moves[rows[a] + seen]
+                    gained[a] += moves[rows[a] + seen]
             stages += 1
-    return stages
+    return len(log_ratios), stages
 
 
 def _effective(weights: NDArray) -> float:
@@ -126,9 +132,15 @@ def importance(chain: Chain, number: int, runs: int, steps: int, seed: int, conf
 
     def sample(size: int, recorded: int) -> tuple[NDArray, NDArray, int]:
         log_ratios, visits = np.empty(size), np.zeros((recorded, BINS, players, 3))
-        return log_ratios, visits, _tilted(*tables, target, lasting, tilts, width, steps, stream, log_ratios, visits)
+        done = stages = 0
+        while done < size:
+            ran, played = _tilted(
+                *tables, target, lasting, tilts, width, steps, stream, log_ratios[done:], visits[done:]
+            )
+            done, stages = done + ran, stages + played
+        return log_ratios, visits, stages
 
-    if sample(1, 0)[2] * PILOTS * PILOT_RUNS > budget:
+    if not chain.is_accurate(steps) or sample(1, 0)[2] * PILOTS * PILOT_RUNS > budget:
         return None
     for _ in range(PILOTS):
         log_ratios, visits, stages = sample(PILOT_RUNS, PILOT_RUNS)
@@ -153,6 +165,6 @@ def importance(chain: Chain, number: int, runs: int, steps: int, seed: int, conf
     if _effective(weights) < LEAST_EFFECTIVE:
         return None
     mean = float(weights.mean())
-    half = NormalDist().inv_cdf((1 + confidence) / 2) * float(weights.std(ddof=1)) / math.sqrt(len(weights))
+    half = -NormalDist().inv_cdf((1 - confidence) / 2) * float(weights.std(ddof=1)) / math.sqrt(len(weights))
     lower, upper = max(scale * (mean - half), 0.0), min(scale * (mean + half) * math.exp(RISK), 1.0)
     return Importance(min(scale * mean, upper), lower, upper, len(weights), _effective(weights), steps)

@@ -1,5 +1,6 @@
 """What `verify play` answers."""
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -71,7 +72,8 @@ class Play(Result):
         rows: list[tuple[str, Any]] = [("eta", self.eta), ("runs", f"{self.runs:,} of {self.steps:,} stages")]
         for lock in self.lock_in:
             estimate = "no estimate" if lock.probability is None else f"{lock.probability:.5g}"
-            lower = f"{lock.lower:.5g}" if lock.lower else f"10^{lock.log10_at_least:.5g}"
+            underflows = not lock.lower and math.isfinite(lock.log10_at_least)
+            lower = f"10^{lock.log10_at_least:.5g}" if underflows else f"{lock.lower:.5g}"
             text = f"{estimate}, in [{lower}, {lock.upper:.5g}] ({lock.method}; {lock.count:,} runs locked in)"
             rows.append(
                 (f"lock-in at {lock.name}", text + ("" if lock.exact is None else f"\nexactly {lock.exact:.8g}"))
@@ -85,7 +87,7 @@ class Play(Result):
         notes = ["The game has no strict equilibrium, so no run locks in."]
         if self.lock_in:
             notes = [
-                f"Intervals have {100 * self.confidence:g}% confidence each. A run has locked in when it leaves the "
+                f"Intervals have {100 * self.confidence:.14g}% confidence each. A run has locked in when it leaves the "
                 f"equilibrium with probability at most {self.tolerance:g}."
             ]
         if any(lock.possible for lock in self.lock_in):
