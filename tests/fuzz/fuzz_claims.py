@@ -11,7 +11,7 @@ from dataclasses import replace
 import atheris
 
 with atheris.instrument_imports(include=["verify.claims", "verify.language"]):
-    from verify.claims import calculus
+    from verify.claims import definedness
     from verify.claims.catalogue import builtin_claim, paths
     from verify.claims.statement import statements
     from verify.errors import InputError
@@ -30,7 +30,7 @@ def read(data):
         words[at : at + source.ConsumeIntInRange(0, 2)] = [source.PickValueInList(WORDS)]
     with contextlib.suppress(InputError):
         for statement in statements(replace(claim, claim=(" ".join(words),))):
-            calculus.defined(statement.conclusions[0].formula)
+            definedness.defined(statement.conclusions[0].formula)
             statement.latex(statement.conclusions[0].text)
 
 

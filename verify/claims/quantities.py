@@ -149,5 +149,6 @@ QUANTITIES = [
         varies="game eps",
         is_formula=True,
     ),
+    Entry("finite_entropy", "the density has finite entropy", r"h\ \text{is finite}", "0 == 0", is_formula=True),
     Entry("bounded", "the first density has bounded support", r"\text{the support is bounded}", is_formula=True),
 ]

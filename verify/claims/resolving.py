@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from verify.claims import calculus
+from verify.claims import calculus, definedness
 from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
@@ -17,7 +18,9 @@ from verify.language.tree import COMPARISONS, CONNECTIVES, OVER_ALL_ROUNDS, Expr
 if TYPE_CHECKING:
     from verify.claims.vocabulary import Vocabulary
 
+#: A power with a constant exponent of up to these terms is the node ^, which may be multiplied out.
 MAX_POWER = 64
+MAX_DIGITS = 1000
 MAX_DEGREE = 4096
 MAX_NODES = 20_000
 MAX_HEIGHT = 150
@@ -25,7 +28,7 @@ MAX_INDICES = 8
 MAX_DERIVATIVES = 4
 
 #: Function -> whether its argument is a formula.
-_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges"), False)
+_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges", "whole", "integrable"), False)
 _FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
 _SPECIAL = ("min", "max", "diff", "next", "first", "eigenvalue")
 _TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first")
@@ -38,7 +41,7 @@ def is_formula(expr: Expr, vocabulary: Vocabulary) -> bool:
     if expr.is_call("next", "first"):
         return is_formula(expr.args[0], vocabulary)
     logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before") or expr.is_bind("all", "any")
-    return logic or expr.is_call("everywhere", "always", "infinitely_often", "converges")
+    return logic or expr.is_call("everywhere", "always", "infinitely_often", "converges", "whole", "integrable")
 
 
 class Reader:
@@ -199,10 +202,18 @@ class Reader:
         base, exponent = expr.args
         value = self._constant(exponent)
         if value is None:
-            return tree.call("exp", tree.product(exponent, tree.call("log", base)))
-        if max(abs(value.numerator), value.denominator) > MAX_POWER:
-            raise self._fault(expr, f"an exponent must be a fraction with terms up to {MAX_POWER}")
-        return tree.node("^", base, tree.num(value))
+            return tree.call("power", base, exponent)
+        terms = max(abs(value.numerator), value.denominator)
+        if terms > MAX_DEGREE:
+            raise self._fault(expr, f"an exponent must be a fraction with terms up to {MAX_DEGREE:,}")
+        power = tree.node("^", base, tree.num(value))
+        if terms <= MAX_POWER:
+            return power
+        if base.op == "num" and value.denominator == 1 and base.value:
+            digits = terms * math.log10(max(abs(base.value.numerator), base.value.denominator))
+            if digits <= MAX_DIGITS:
+                return tree.num(base.value ** int(value))
+        return tree.call("power", *power.args)
 
     def _constant(self, expr: Expr) -> Fraction | None:
         self._limit(expr)
@@ -243,6 +254,8 @@ class Reader:
             case "min" | "max" | "sum", (_, _, *_):
                 numbers = [self._as(False, arg, scope) for arg in expr.args]
                 return tree.total(numbers) if expr.name == "sum" else replace(expr, args=tuple(numbers))
+            case "log", (a, b):
+                return tree.node("/", *(tree.call("log", self._as(False, part, scope)) for part in (a, b)))
             case "sqrt", (a,):
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:
@@ -256,7 +269,7 @@ class Reader:
                     raise self._fault(expr, "a comparison that varies with the point has no derivative")
                 slope = calculus.differentiate(vocabulary, inner, self._visit(b, scope).indices[0])
                 # The term 0 * inner leaves the derivative without a value wherever the function has none.
-                total = self.internal or calculus.defined(inner) == tree.TRUE
+                total = self.internal or definedness.defined(inner) == tree.TRUE
                 return slope if total else tree.node("+", slope, tree.node("*", tree.ZERO, inner))
             case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:
                 matrix = self._binder(b, scope)
@@ -264,7 +277,7 @@ class Reader:
                     expr, index, "actions" if matrix.indices[0].domain == "actions" else matrix.indices[0].domain, scope
                 )
                 return Expr("call", (matrix,), "eigenvalue", (position,))
-            case "E" | "everywhere", _ if not vocabulary.setting.kind:
+            case "E" | "everywhere" | "integrable", _ if not vocabulary.setting.kind:
                 raise self._fault(expr, f"{expr.name} needs a game")
             case function, (a,) if function in _FUNCTIONS:
                 return replace(expr, args=(self._as(_FUNCTIONS[function], a, scope),))

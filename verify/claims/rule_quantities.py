@@ -87,6 +87,8 @@ def scheme_quantities(scheme: schemes.Scheme, tag: str = "") -> Iterator[Entry]:
     """The update and its Jacobian. `tag` is appended to each name."""
     mark = r"^{\mathrm{plain}}" if tag else ""
     move = from_sympy(sympy.expand(scheme.update - schemes.p), _SCHEME_SYMBOLS)
+    if scheme.has_memory:  # round 0 repeats the start
+        move = tree.product(parse("t >= 1"), move)
     yield Entry(f"move{tag}[a]", "one round's change of a cumulative payoff", r"\Delta p" + mark, move)
     if scheme.has_memory:
         yield Entry("X[a,b]", "J minus the identity", varies="point time game eps")

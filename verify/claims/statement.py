@@ -1,8 +1,8 @@
 """A claim read in one setting: the one object that the kernel, the search and the reports share.
 
 A statement holds when its conclusions follow from its hypotheses for every size, game, step, margin and value of its
-variables, every first density of finite entropy, every round, and every point of the closed simplex.
-An expectation that it writes is taken to be finite.
+variables, every first density of finite entropy, every round, and every point of the closed simplex. All that it
+assumes is among its `hypotheses` and its `ranges`.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
+from verify.claims import implied
 from verify.claims.claim import Claim
 from verify.claims.quantities import NO_GAME, QUANTITIES
 from verify.claims.resolving import Reader
@@ -21,12 +22,14 @@ from verify.errors import InputError, excerpt
 from verify.games.game import ONE_POPULATION, Game
 from verify.language import tree
 from verify.language.parser import parse
-from verify.language.printing import to_latex
+from verify.language.printing import to_latex, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Template
 
 ANY_REGULARISER = "ftrl"
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
+_PARAMETERS = ("n", "m", "eps", "delta", "lam")
+_SIZE_OF = {"rows": "n", "cols": "m"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Sentence:
     text: str
     formula: Expr
     origin: str = STATED
+    #: For a standing hypothesis that gives another sentence a value, the text of that sentence.
+    serves: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +77,7 @@ class Statement:
             return LONG_RUN
         if self.claim.small_step:
             return SMALL_STEP
-        if {"h", "mass", "radius"} & set(self.names) or any(part.is_call("E") for part in parts):
+        if {"h", "mass", "radius"} & set(self.names) or any(part.is_call("E", "integrable") for part in parts):
             return ENTROPY
         return POINTWISE if self.setting.kind else SCALAR
 
@@ -86,6 +91,20 @@ class Statement:
             quantity.varies & {"point", "time"} or quantity.entry.is_formula or quantity.entry not in QUANTITIES
             for quantity in filter(None, map(self.vocabulary.get, names))
         )
+
+    @cached_property
+    def ranges(self) -> tuple[str, ...]:
+        """What always holds of the sizes and parameters that the statement uses."""
+        used = set(self.names)
+        for formula in self.formulas:
+            used |= self.vocabulary.varies(formula)
+            used |= {_SIZE_OF.get(index.domain, "") for part in formula.walk() for index in part.indices}
+        if self.setting.kind:
+            used |= {"n", "m"}
+        if self.claim.small_step:
+            used.add("eps")
+        texts = [text for name in _PARAMETERS if name in used for text in self.vocabulary[name].entry.axioms]
+        return (*texts, "finite_entropy") if "h" in used else tuple(texts)
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
         least = self.claim.sizes[0] if self.claim.sizes else 2
@@ -102,11 +121,24 @@ class Statement:
         known = {name: quantity.entry.latex for name in names if (quantity := self.vocabulary.get(name))}
         return to_latex(parsed, known)
 
+    def folded(self, expr: Expr) -> Expr:
+        """For reading: the claim's own names in place of what they stand for."""
+        free = [index for index in expr.free if not index.fixed]
+        for name, (parameters, body) in self.own.items():
+            places = [index for index in body.free if not index.fixed]
+            fits = body.args and len(parameters) == len(places) == len(free)
+            if fits and tree.rename(body, dict(zip(places, free, strict=True))) == expr:
+                return tree.name(name, *(free[places.index(index)] for index in parameters))
+        return expr.map(self.folded)
+
     def given(self, game: Game | None = None, **values: Fraction) -> Statement:
-        return replace(self, game=game or self.game, fixed={**self.fixed, **values})
+        """A value for a name that the claim declares belongs to that variable, and not to the built-in name."""
+        own = {f".{name}" if f".{name}" in self.vocabulary.variables else name: value for name, value in values.items()}
+        return replace(self, game=game or self.game, fixed={**self.fixed, **own})
 
     def without(self, hypothesis: Sentence) -> Statement:
-        return replace(self, hypotheses=tuple(other for other in self.hypotheses if other != hypothesis))
+        kept = (other for other in self.hypotheses if other != hypothesis and other.serves != hypothesis.text)
+        return replace(self, hypotheses=tuple(kept))
 
     def with_definitions(self, definitions: Mapping[str, str], internal: bool = False) -> Statement:
         """Definitions may come in any order, and a name that is not yet defined has its built-in meaning."""
@@ -172,14 +204,41 @@ def _standing(statement: Statement) -> Iterable[str]:
         yield from (f"{claim.sizes[0]} <= {size} <= {claim.sizes[1]}" for size in sizes)
 
 
+def _for_values(statement: Statement) -> list[Sentence]:
+    """A hypothesis is taken to have a value, and a mean in a conclusion to be finite, unless that is claimed."""
+    signs = implied.Signs(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
+    needs = [(sentence, implied.value_conditions(sentence.formula, signs)) for sentence in statement.hypotheses]
+    needs += [(sentence, implied.finite_means(sentence.formula)) for sentence in statement.conclusions]
+    claimed = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
+    found: dict[Expr, Sentence] = {}
+    for sentence, conditions in needs:
+        for condition in conditions:
+            if condition not in signs.known and not (condition.is_call("integrable") and condition in claimed):
+                text = to_text(statement.folded(condition))
+                found.setdefault(condition, Sentence(text, condition, STANDING, sentence.text))
+    return list(found.values())
+
+
+def _refuse_second_meanings(statement: Statement) -> None:
+    """A claim's own name is a fresh one. Where the built-in one is at work too, a reader would take them for one."""
+    at_work = set(statement.names).union(*map(statement.vocabulary.varies, statement.formulas))
+    if statement.claim.small_step:
+        at_work.add("eps")
+    for name in _PARAMETERS:
+        meaning = statement.own.get(name)
+        if meaning and meaning.body != tree.name(name) and name in at_work:
+            about = statement.vocabulary[name].entry.about
+            raise InputError(
+                f"{name} is {about}, one number on which this claim rests, so it cannot be declared or defined; "
+                f"leave it out to mean that number, or choose another name"
+            )
+
+
 def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Statement:
     variables = declared(claim, Reader(Vocabulary(setting, {})).sets)
     vocabulary = Vocabulary(setting, variables)
     own = {}
     for name in variables:
-        builtin = vocabulary.get(name[1:])
-        if name[1:] in ("n", "m", "eps", "delta", "lam") and builtin and variables[name] == ((), ""):
-            continue  # listing a parameter among the variables changes nothing
         parameters = vocabulary[name].parameters
         own[name[1:]] = Template(parameters, tree.name(name, *parameters))
     bare = Statement(claim, vocabulary, rule, own).with_definitions(claim.define)
@@ -198,7 +257,9 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
                 )
     standing = [read.sentence(text, STANDING) for text in _standing(read)]
     new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
-    return replace(read, hypotheses=(*stated, *new))
+    read = replace(read, hypotheses=(*stated, *new))
+    _refuse_second_meanings(read)
+    return replace(read, hypotheses=(*read.hypotheses, *_for_values(read)))
 
 
 def statements(claim: Claim) -> list[Statement]:

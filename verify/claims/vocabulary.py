@@ -22,7 +22,7 @@ BEFORE, MAX_BEFORE = "_before", 4
 _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
-MODAL = {"everywhere": "point", "E": "point"}
+MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
 MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next"), "time")
 
 
@@ -151,7 +151,7 @@ class Vocabulary:
             found = frozenset().union(*map(self.varies, expr.args))
             if expr.op == "name":
                 found = self[expr.name].varies | ({expr.name} if expr.name.startswith(".") else set())
-            elif expr.is_call("E"):  # the distribution moves with the dynamics
+            elif expr.is_call("E", "integrable"):  # the distribution moves with the dynamics
                 found = found - {"point"} | {"time", "game", "eps"}
             elif expr.is_call(*MODAL) and not expr.is_call("next"):
                 found -= {MODAL[expr.name]}
@@ -168,11 +168,11 @@ class Vocabulary:
         return names
 
     def earlier(self, expr: Expr) -> Expr:
-        """The expression one round earlier on the same orbit."""
+        """The expression one round earlier on the same orbit. Round 0 is its own round before."""
         if not self.varies(expr) & {"point", "time"}:
             return expr
         if expr == tree.name("t"):
-            return tree.node("-", expr, tree.ONE)
+            return tree.call("max", tree.node("-", expr, tree.ONE), tree.ZERO)
         if expr.is_call(*MODAL) or (expr.op == "name" and (expr.name[0] == "." or not self.get(expr.name + BEFORE))):
             raise InputError(f"{to_text(expr)} has no value in the round before")
         return replace(expr, name=expr.name + BEFORE) if expr.op == "name" else expr.map(self.earlier)
@@ -185,7 +185,7 @@ class Vocabulary:
             return tree.node("+", expr, tree.ONE) if operator == "next" else tree.ZERO
         if expr.op == "name" and (definition := self[expr.name].definition):
             return self.shifted(operator, definition.at(expr.indices))
-        if expr.op == "name" or expr.is_call("next", "E", "everywhere"):
+        if expr.op == "name" or expr.is_call("next", "E", "everywhere", "integrable"):
             return tree.call(operator, expr)
         return expr.map(lambda part: self.shifted(operator, part))
 

@@ -87,7 +87,7 @@ def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> St
     """Only those that the statement depends on."""
     if "eps" in parameters and statement.claim.small_step:
         raise InputError(f"{statement.claim.id} is about all small enough steps, so it takes no value of eps")
-    used = set().union(*map(statement.vocabulary.varies, statement.formulas))
+    used = {name.lstrip(".") for formula in statement.formulas for name in statement.vocabulary.varies(formula)}
     used |= {"eps"} if "time" in used else set()
     return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
 
@@ -230,7 +230,7 @@ def ask(
     unused = [
         f"The claim does not depend on {name}, so its value plays no part."
         for name in parameters
-        if name not in choices[0].fixed
+        if not {name, f".{name}"} & choices[0].fixed.keys()
     ]
     outcome = replace(
         outcome,

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from verify.algebra import exact
-from verify.claims import calculus
 from verify.claims.statement import LONG_RUN, Statement, in_setting
 from verify.claims.vocabulary import COLS, MODAL, ROWS
 from verify.dynamics.regularisers import REGULARISERS
@@ -19,7 +18,6 @@ from verify.evaluation.exact import each, to_fmpq
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import MAX_ROUNDS, history, players
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
-from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
 
 Witness = dict[str, Any]
@@ -45,18 +43,6 @@ def at_one_point(formula: Expr) -> Expr:
     and round alone.
     """
     return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere", "always") else part)
-
-
-@lru_cache(maxsize=1024)
-def has_value(formula: Expr) -> Expr:
-    """`calculus.defined`, except that E needs values only on the density's support, and next and first in one round."""
-    narrower: dict[Expr, list[Expr]] = {}
-    for part in formula.walk():
-        if part.is_call("E", "next", "first") and (condition := calculus.defined(part)) != tree.TRUE:
-            inner = has_value(part.args[0])
-            surely = tree.node("==", tree.call("E", tree.call("indicator", inner)), tree.ONE)
-            narrower.setdefault(condition, []).append(surely if part.name == "E" else tree.call(part.name, inner))
-    return _asserted(calculus.defined(formula), lambda part: tree.conjunction(narrower.get(part, [part])))
 
 
 @dataclass(frozen=True)
@@ -89,13 +75,13 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
     parts = [part for formula in (*formulas, *bodies) for part in formula.walk()]
     _refuse_unsupported(statement, parts)
-    density = bool({"h", "radius"} & set(names)) or any(part.is_call("E") for part in parts)
+    density = bool({"h", "radius"} & set(names)) or any(part.is_call("E", "integrable") for part in parts)
 
     def at_point(expr: Expr) -> Iterator[str]:
         """The names that are read at the witness's own point."""
         if expr.op == "name" and "point" in vocabulary[expr.name].varies:
             yield from vocabulary.reach(expr)
-        for arg in () if expr.is_call("E", "everywhere") else expr.args:
+        for arg in () if expr.is_call("E", "everywhere", "integrable") else expr.args:
             yield from at_point(arg)
 
     conclusions = [at_one_point(sentence.formula) for sentence in statement.conclusions]

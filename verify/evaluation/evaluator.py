@@ -143,7 +143,11 @@ class Evaluator:
             case "neg":
                 return numbers.neg(*arrays)
             case "^":
-                return self._power(arrays[0], expr.args[1])
+                return numbers.power(arrays[0], expr.args[1].value)
+            case "power":
+                return numbers.raised(*arrays)
+            case "whole":
+                return numbers.whole(*arrays)
             case "abs" | "exp" | "log":
                 return numbers.function(expr.name, *arrays)
             case "indicator":
@@ -151,10 +155,6 @@ class Evaluator:
             case "min" | "max":
                 return self._extreme(expr.name, np.stack(np.broadcast_arrays(*arrays), axis=-1))
         raise UnsupportedError(f"a witness gives no value to {expr.name}(...)")
-
-    def _power(self, base: Array, exponent: Expr) -> Array:
-        assert exponent.op == "num", "the reader turns other powers into exp and log"
-        return self.numbers.power(base, exponent.value)
 
     def _extreme(self, name: str, data: Array) -> Array:
         return self.numbers.least(data) if name == "min" else self.numbers.greatest(data)

@@ -12,6 +12,10 @@ from verify.games.measures import distance
 
 NAN = arb("nan")
 ZERO, ONE = fmpq(0), fmpq(1)
+#: A rational power that would be longer than this many bits is a ball.
+MAX_BITS = 100_000
+#: A power with an exponent past these is computed from exp and log.
+MAX_ROOT, MAX_EXPONENT_BITS = 64, 62
 
 
 def to_fmpq(value: Fraction | int) -> fmpq:
@@ -118,6 +122,25 @@ class Exact(Numbers):
         half = self.whole_power(a, exponent // 2)
         return half * half * a if exponent % 2 else half * half
 
+    def any_power(self, a: Any, b: Any) -> Any:
+        if type(b) is arb and b.is_exact() and b.is_finite() and abs(b) < MAX_BITS:
+            b = b.fmpq()
+        if type(b) is fmpq and b.q <= MAX_ROOT and abs(b.p).bit_length() <= MAX_EXPONENT_BITS:
+            if type(a) is fmpq and (a.height_bits() - 1) * abs(b.p) > MAX_BITS:
+                a = arb(a)
+            a = a if b.q == 1 else self.root(a, int(b.q))
+            return self.whole_power(a if b >= 0 else self.reciprocal(a), abs(int(b.p)))
+        if self.signs(a) == (False, True, False) and self.signs(b) == (False, False, True):
+            return ZERO
+        return self.exp(b * self.log(a))
+
+    def is_whole(self, a: Any) -> float:
+        if type(a) is fmpq:
+            return 1.0 if a.q == 1 else -1.0
+        if type(a) is not arb or not a.is_finite():
+            return 0.0
+        return 1.0 if a.is_integer() else 0.0 if a.contains_integer() else -1.0
+
     def abs(self, a: Any) -> Any:
         return abs(a)
 
@@ -158,6 +181,12 @@ class Exact(Numbers):
         if exponent.denominator > 1:
             a = each(self.root, a, exponent.denominator)
         return each(self.whole_power, a if exponent >= 0 else each(self.reciprocal, a), abs(exponent.numerator))
+
+    def raised(self, a: Array, b: Array) -> Array:
+        return each(self.any_power, a, b)
+
+    def whole(self, a: Array) -> Array:
+        return each(self.is_whole, a).astype(float)
 
     def function(self, name: str, a: Array) -> Array:
         return each(getattr(self, name), a)

@@ -62,6 +62,15 @@ class Floats(Numbers):
             base = np.where(np.abs(base) <= noise, np.nan if k < 0 else 0.0, base)
         return pair(base**k, np.where(a.imag > 0, abs(k) * (np.abs(base) + noise) ** (k - 1) * a.imag, 0))
 
+    def raised(self, a: Array, b: Array) -> Array:
+        exponent = np.where(self.whole(b) > 0, np.rint(b.real), b.real)
+        value = np.where((a.real == 0) & (exponent < 0), np.nan, a.real**exponent)
+        size = np.where(a.real == 0, 1.0, np.abs(a.real))
+        return pair(value, np.abs(value) * (np.abs(exponent) * a.imag / size + np.abs(np.log(size)) * b.imag))
+
+    def whole(self, a: Array) -> Array:
+        return self.compare("==", a, pair(np.rint(a.real)))
+
     def function(self, name: str, a: Array) -> Array:
         if name == "abs":
             return np.where(a.real < 0, self.neg(a), a)

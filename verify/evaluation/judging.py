@@ -10,9 +10,10 @@ import numpy as np
 from flint import arb, fmpq
 
 from verify.algebra.precision import working_precision
+from verify.claims.definedness import defined
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Case, Witness, at_one_point, has_value, needs, read_case
+from verify.evaluation.cases import Case, Witness, at_one_point, needs, read_case
 from verify.evaluation.exact import Exact, to_fraction
 from verify.evaluation.germs import Germs
 from verify.evaluation.numbers import Array, UnsupportedError
@@ -88,7 +89,7 @@ class Truths(NamedTuple):
 
 
 def _truths(scene: Scene, formulas: list[Expr], batch: int) -> Truths:
-    conditions = list(map(has_value, formulas))
+    conditions = list(map(defined, formulas))
     rows = ([np.broadcast_to(scene.over(formula), batch) for formula in group] for group in (conditions, formulas))
     return Truths(*(np.array(group).reshape(len(formulas), batch) for group in rows))
 
@@ -234,7 +235,7 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
         read = read_case(bare(statement), case, expr)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
-            exists = scene.over(has_value(expr), indices) > 0
+            exists = scene.over(defined(expr), indices) > 0
             values = scene.over(expr, indices)
             return plain(np.where(exists, values, None if values.dtype == object else 0.0)[0])
     except UnsupportedError as error:

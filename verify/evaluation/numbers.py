@@ -43,6 +43,14 @@ class Numbers(ABC):
     def power(self, a: Array, exponent: Fraction) -> Array: ...
 
     @abstractmethod
+    def raised(self, a: Array, b: Array) -> Array:
+        """a^b. An integer b means repeated multiplication, and any other needs a base that is not negative."""
+
+    @abstractmethod
+    def whole(self, a: Array) -> Array:
+        """The truth of "a is an integer"."""
+
+    @abstractmethod
     def function(self, name: str, a: Array) -> Array:
         """abs, exp or log."""
 

@@ -22,7 +22,7 @@ from verify.evaluation.evaluator import Evaluator, Tensor
 from verify.evaluation.long_run import over_all_rounds, trapped_rounds
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
-from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 
 MAX_ROUNDS = 1000
 #: In place of a box: the frame in which each probability is all of [0, 1].
@@ -83,6 +83,8 @@ class Scene(Evaluator):
     def _compute(self, expr: Expr) -> Tensor:
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
+        if expr.is_call("integrable"):  # a comparison is decided only if the enclosure of the mean is finite
+            return self.value(node(">", call("E", call("abs", *expr.args)), num(-1)))
         if not expr.is_call("E", "everywhere", *OVER_ALL_ROUNDS):
             return super()._compute(expr)
         indices = tuple(index for index in expr.free if not index.fixed)

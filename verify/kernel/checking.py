@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from verify.claims import calculus
+from verify.claims import definedness
 from verify.claims.catalogue import builtin_claim
 from verify.claims.claim import Claim, Step
 from verify.claims.quantities import NO_GAME
@@ -151,7 +151,7 @@ class _Checker:
     def _has_value(self, goal: Expr) -> None:
         self.context.known = [formula for _, formula in self.shown] + [goal]
         try:
-            self.context.prove(calculus.defined(goal))
+            self.context.prove(definedness.defined(goal))
         except Open as error:
             raise Open(f"{error} (needed for the formula to have a value)") from None
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from itertools import combinations, product
 
 from verify.algebra.smt import applied, polynomial
-from verify.claims import calculus
+from verify.claims import definedness
 from verify.claims.resolving import is_formula
 from verify.claims.vocabulary import ACTIONS, MODAL
 from verify.kernel.monomials import (
@@ -256,7 +256,7 @@ class Encoding:
         expr = self.extremes[name]
         body = tree.conjunction([*expr.args[1:], node("==", expr, expr.args[0])])
         cases = [self.formula(rename(body, block)) for block in self._witnesses(expr)]
-        return f"(=> {self.formula(calculus.inhabited(expr), -1)} {applied('or', cases, '')})"
+        return f"(=> {self.formula(definedness.inhabited(expr), -1)} {applied('or', cases, '')})"
 
     def instances(self) -> list[str]:
         """Each "for every" at the indices in play. Witnesses that these bring are not instantiated in turn."""

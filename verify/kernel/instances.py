@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from verify.claims import calculus
+from verify.claims import definedness
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import ACTIONS, MODAL
 from verify.errors import InputError, suggestion
@@ -19,7 +19,7 @@ _PARAMETERS = ("delta", "lam")
 def hypotheses(statement: Statement) -> list[Expr]:
     """A hypothesis that holds has a value."""
     formulas = [sentence.formula for sentence in statement.hypotheses]
-    return tree.conjuncts(tree.conjunction([*map(calculus.defined, formulas), *formulas]))
+    return tree.conjuncts(tree.conjunction([*map(definedness.defined, formulas), *formulas]))
 
 
 def meaning(user: Statement, head: str, body: str, domains: list[str], free: Mapping[str, Index]) -> Template:

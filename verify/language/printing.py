@@ -23,6 +23,8 @@ _WORDS = {
     "everywhere": "everywhere",
     "always": "in every round",
     "converges": "converges",
+    "whole": "is an integer",
+    "integrable": "has a finite mean",
 }
 
 
@@ -56,8 +58,14 @@ def _renumbered(expr: Expr) -> Expr:
     return visit(expr) if new else expr
 
 
+def _with_carets(expr: Expr) -> Expr:
+    """Every power is written alike, whatever its exponent."""
+    expr = expr.map(_with_carets)
+    return Expr("^", expr.args) if expr.is_call("power") and len(expr.args) == 2 else expr
+
+
 def to_text(expr: Expr) -> str:
-    return _text(_renumbered(expr))
+    return _text(_with_carets(_renumbered(expr)))
 
 
 def _text(expr: Expr) -> str:
@@ -69,7 +77,7 @@ def _text(expr: Expr) -> str:
     if expr.op in ("same", "before"):
         return (" == " if expr.op == "same" else " < ").join(index.name for index in expr.indices)
     if expr.op == "call":
-        return f"{name}({', '.join(map(_text, expr.args))})"
+        return f"{name}({', '.join([*(index.name for index in expr.indices), *map(_text, expr.args)])})"
     if expr.op == "bind":
         loops = "".join(f" for {index.name} in {index.domain}" for index in expr.indices)
         return f"{name}({_text(expr.args[0])}{loops}{''.join(' if ' + _text(c) for c in expr.args[1:])})"
@@ -155,6 +163,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
                 return rf"\left|{a}\right|"
             case "sqrt", [a]:
                 return rf"\sqrt{{{a}}}"
+            case "log", [a, base]:
+                return rf"\log_{{{base}}}{fenced(a)}"
             case "indicator", [a]:
                 return fenced(a, "[", "]")
             case "E", [a]:
@@ -208,4 +218,4 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             return (r" \cdot " if re.match(r"(\\frac\{)?[0-9]", parts[1]) else r"\, ").join(parts)
         return f" {_SIGNS.get(part.op, part.op)} ".join(parts) or rf"\text{{{str(part.op == 'and').lower()}}}"
 
-    return visit(_renumbered(expr))
+    return visit(_with_carets(_renumbered(expr)))

@@ -8,7 +8,7 @@ from typing import Any
 from flint import arb, fmpq_poly
 
 from verify.algebra.smt import joined
-from verify.claims import calculus
+from verify.claims import definedness
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate, plain
@@ -181,7 +181,7 @@ class Given:
 
 def met(sentence: Sentence) -> Expr:
     """That the sentence has a value and holds."""
-    return tree.conjunction([calculus.defined(sentence.formula), sentence.formula])
+    return tree.conjunction([definedness.defined(sentence.formula), sentence.formula])
 
 
 def blame_order(statement: Statement) -> list[Sentence]:

@@ -62,7 +62,7 @@ class Campaign:
         """One claim may need several searches, so each has a folder of its own."""
         if self.checkpoint is None:
             return None
-        hypotheses = [sentence.text for sentence in statement.hypotheses]
+        hypotheses = [sentence.text for sentence in statement.hypotheses if not sentence.serves]
         job = [__version__, to_toml(statement.claim), statement.setting.kind, hypotheses, seed, samples]
         text = json.dumps([*job, plain(statement.game), plain(statement.fixed)])
         key = hashlib.sha256(text.encode()).hexdigest()

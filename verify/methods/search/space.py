@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
+from verify.claims.definedness import defined
 from verify.claims.statement import LONG_RUN, Statement
 from verify.claims.vocabulary import COLS, ROWS
-from verify.evaluation.cases import Witness, at_one_point, has_value, held, leaves_of, needs
+from verify.evaluation.cases import Witness, at_one_point, held, leaves_of, needs
 from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, exact_scene
@@ -117,7 +118,7 @@ class Space:
         self.standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
         self.hypotheses = self.standing + [part for h in statement.hypotheses for part in _parts(h.formula)]
         self.goals = [goal for c in statement.conclusions for goal in self._goals((), at_one_point(c.formula))]
-        self.defined = tree.conjunction(has_value(at_one_point(c.formula)) for c in statement.conclusions)
+        self.defined = tree.conjunction(defined(at_one_point(c.formula)) for c in statement.conclusions)
         self._rests_on: dict[Expr, frozenset[str]] = {}
         self._bounds: dict[tuple[str, str, Expr], list[Bound]] = {}
 

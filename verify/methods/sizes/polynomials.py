@@ -1,7 +1,7 @@
 """Formulas written out at one size, as exact polynomials, and put to z3.
 
 A number is a quotient of polynomials. A minimum, root or indicator is a new unknown with a law that fixes it where it
-has a value and leaves it free elsewhere, so a formula means something only beside `calculus.defined` of it.
+has a value and leaves it free elsewhere, so a formula means something only beside `definedness.defined` of it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

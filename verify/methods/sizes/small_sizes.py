@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from verify.algebra.smt import joined, negation
-from verify.claims import calculus
+from verify.claims import definedness
 from verify.claims.statement import POINTWISE, SCALAR, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs
@@ -71,7 +71,7 @@ def _decide(statement: Statement, size: Size) -> bool | Judgement:
     if possible is None:
         raise UnsupportedError("the solver did not find whether the hypotheses can be met")
     for sentence in statement.conclusions if possible else ():
-        for goal in (calculus.defined(sentence.formula), sentence.formula):
+        for goal in (definedness.defined(sentence.formula), sentence.formula):
             fails, value = problem.solve(assumed, negation(problem.formula(goal, {})))
             if fails is None:
                 raise UnsupportedError("the solver reached its limit")
