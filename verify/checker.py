@@ -1,25 +1,62 @@
 """Recheck a gameproof certificate from its game alone: `python checker.py FILE [--json]`, on plain Python 3.11.
-docs/certificates.md gives the format and the lemmas. Exit status: 0 valid, 1 invalid, 2 unreadable or past a limit."""
+
+The exit status is 0 for a valid certificate, 1 for an invalid one, and 2 for a file that is unreadable or past a limit.
+docs/certificates.md gives the format and the lemmas. A verdict rests on integers and fractions, and on the decimal
+module for exp, log and sqrt. A verdict's words are made from what was parsed and checked, not from the file's text.
+
+Each section uses only those above it:
+
+1. Faults, limits and fields
+2. Exact linear algebra
+3. Polynomials on boxes, and the tree of boxes
+4. One round of learning, and its det J
+5. The vertex rule
+6. The convex patch
+7. Games, bounds and the distance c(A)
+8. Intervals
+9. Formulas
+10. The built-in names
+11. Witnesses
+12. Files and the command line
+"""
 
 import ast
+import decimal
 import json
+import keyword
 import operator
 import re
 import sys
-from decimal import Context
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, partial
 from itertools import combinations, pairwise, product
-from math import comb, factorial, lcm, prod
+from math import comb, factorial, floor, lcm, prod
 from typing import Any, NamedTuple
 
-FORMAT, LEMMAS = 1, {"vertex": "vertex-rule", "box-tree": "corner-bound", "convexity": "convexity"}
-MAX_BYTES, MAX_BITS, MAX_WORK, MAX_DEPTH, TINY = 2**25, 2**16, 4 * 10**9, 50, Fraction(1, 10**190)
-OPERATORS = {"Mult": "mul", "Div": "truediv", "LtE": "le", "GtE": "ge", "NotEq": "ne"}
-OPERATORS |= {name: name.lower() for name in ("Add", "Sub", "Pow", "Lt", "Gt", "Eq")}
-WITNESS, COMPUTED = "format kind game rule values points distance define assume claim", "[ABcxy]|d[0-9]+|det|dh|mass"
-FOLDS: dict[str, Any] = {"sum": sum, "min": min, "max": max, "all": all, "any": any}
+FORMAT = 1
+#: The lemma that each kind of bound rests on.
+LEMMAS = {"vertex": "vertex-rule", "box-tree": "corner-bound", "convexity": "convexity"}
+
 Rows = list[list[Any]]
+
+
+# 1. Faults, limits and fields
+
+MAX_BYTES = 2**25
+#: Of a common denominator.
+MAX_BITS = 2**16
+#: Operations on short numbers, in one stage.
+MAX_WORK = 4 * 10**9
+MAX_STORED_BITS = 2**32
+#: Halvings of one side of a box.
+MAX_DEPTH = 50
+MAX_PARTS = 8
+MAX_POINTS = 8
+#: Characters in all the formulas of a witness.
+MAX_FORMULAS = 10**5
+
+NUMBER = re.compile(r"-?[0-9]{1,4000}(/[0-9]{1,4000})?")
 
 
 class Invalid(Exception):
@@ -30,471 +67,2068 @@ class Refused(Exception):
     """The file was not judged: it is unreadable or past a limit."""
 
 
-def require(condition: object, fault: str, error: type[Exception] = Invalid) -> None:
+def require(condition: object, fault: str) -> None:
     if not condition:
-        raise error(fault)
+        raise Invalid(fault)
 
 
 def afford(operations: int, bits: int = 0, stored: int = 0) -> None:
-    """Refuse a stage before it starts, by its arithmetic operations, the length of their numbers and its memory."""
-    fits = operations * (1 + (bits // 500) ** 2) <= MAX_WORK and stored * (bits + 300) <= 2**32
-    require(fits, "the exact check would exceed its limit of work or memory; fewer actions or digits help", Refused)
+    """Refuse a stage before it starts, by its operations, the length of their numbers and how many it stores."""
+    work = operations * (1 + (bits // 500) ** 2)
+    memory = stored * (bits + 300)
+    if work > MAX_WORK or memory > MAX_STORED_BITS:
+        raise Refused("the exact check would exceed its limit of work or memory; fewer actions or digits help")
 
 
 def fields(table: Any, names: str) -> list[Any]:
-    require(isinstance(table, dict) and set(table) == set(names.split()), f"expected exactly the fields [{names}]")
-    return [table[name] for name in names.split()]
+    """The values of these fields. A further field is a fault, since a reader would take it to be checked."""
+    wanted = names.split()
+    if not isinstance(table, dict) or set(table) != set(wanted):
+        raise Invalid(f"expected exactly the fields [{names}]")
+    return [table[name] for name in wanted]
+
+
+def listed(value: Any, length: int | None = None) -> list[Any]:
+    require(isinstance(value, list), "expected a list")
+    require(length is None or len(value) == length, "a list has the wrong length")
+    return value
+
+
+def integers(value: Any, length: int | None = None) -> list[int]:
+    """Python takes true and 1.0 for 1, so the type is tested exactly."""
+    for entry in listed(value, length):
+        require(type(entry) is int, "expected a list of integers")
+    return value
 
 
 def number(text: Any) -> Fraction:
-    require(re.fullmatch(r"-?[0-9]{1,4000}(/[0-9]{1,4000})?", text), f'expected a number such as "1/3": {text!a:.40}')
-    return Fraction(text)
+    if not isinstance(text, str) or not NUMBER.fullmatch(text):
+        raise Invalid(f'expected a number such as "1/3": {text!a:.40}')
+    numerator, _, denominator = text.partition("/")
+    return Fraction(int(numerator), int(denominator or 1))
 
 
-def vectors(table: Any, sizes: list[int]) -> Rows:
-    require([isinstance(row, list) and len(row) for row in table] == sizes, "a list has the wrong length")
-    return [[number(entry) for entry in row] for row in table]
+def vector(texts: Any, length: int) -> list[Fraction]:
+    return list(map(number, listed(texts, length)))
 
 
-def whole(rows: Any, unit: int = 1) -> tuple[Rows, int]:
+def vectors(table: Any, lengths: list[int]) -> Rows:
+    return list(map(vector, listed(table, len(lengths)), lengths))
+
+
+def shown(value: Any) -> str:
+    """A number, or nested lists of numbers."""
+    if isinstance(value, list):
+        return "[" + ", ".join(map(shown, value)) + "]"
+    return str(value)
+
+
+# 2. Exact linear algebra
+
+
+def dot(a: Sequence[Any], b: Sequence[Any]) -> Any:
+    return sum(map(operator.mul, a, b))
+
+
+def transposed(rows: Sequence[Sequence[Any]]) -> Rows:
+    return list(map(list, zip(*rows, strict=True)))
+
+
+def longest(rows: Rows) -> int:
+    """The bits of the longest integer."""
+    greatest = max(max(map(abs, row)) for row in rows)
+    return greatest.bit_length()
+
+
+def whole(rows: Sequence[Sequence[Any]]) -> tuple[Rows, int]:
     """Rows of fractions times their common denominator, and that denominator."""
+    unit = 1
     for denominator in {entry.denominator for row in rows for entry in row}:
-        require((unit := lcm(unit, denominator)).bit_length() <= MAX_BITS, "a common denominator is too long", Refused)
-    afford(0, unit.bit_length(), sum(map(len, rows)))
-    return [[entry.numerator * (unit // entry.denominator) for entry in row] for row in rows], unit
+        unit = lcm(unit, denominator)
+        if unit.bit_length() > MAX_BITS:
+            raise Refused("a common denominator is too long")
+    afford(0, unit.bit_length(), stored=sum(map(len, rows)))
+    scaled = []
+    for row in rows:
+        scaled.append([entry.numerator * (unit // entry.denominator) for entry in row])
+    return scaled, unit
 
 
-def eliminate(row: list[int], pivot: list[int], column: int, previous: int) -> list[int]:
-    """One step of Bareiss's elimination: the division is exact, and the cleared column is dropped."""
-    p, q, pairs = pivot[column], row[column], zip(row, pivot, strict=True)
-    return [(p * a - q * b) // previous for c, (a, b) in enumerate(pairs) if c != column]
+def first_nonzero(row: list[int]) -> int | None:
+    for column, entry in enumerate(row):
+        if entry:
+            return column
+    return None
+
+
+def eliminate(rows: Rows, pivot_row: list[int], column: int, previous: int) -> Rows:
+    """One step of Bareiss's elimination, without the cleared column.
+
+    Each new entry is a minor of the first matrix, so the division by the previous pivot is exact.
+    """
+    pivot = pivot_row[column]
+    reduced = []
+    for row in rows:
+        factor = row[column]
+        new = [(pivot * a - factor * b) // previous for a, b in zip(row, pivot_row, strict=True)]
+        del new[column]
+        reduced.append(new)
+    return reduced
+
+
+def determinant(rows: Rows) -> int:
+    sign = 1
+    previous = 1
+    while rows:
+        pivot_row = rows[0]
+        column = first_nonzero(pivot_row)
+        if column is None:
+            return 0
+        rows = eliminate(rows[1:], pivot_row, column, previous)
+        previous = pivot_row[column]
+        sign *= (-1) ** column
+    return sign * previous
+
+
+def determinant_around(rows: Rows, block: range) -> int:
+    """The determinant of a matrix that is diagonal and positive on the rows and columns in `block`.
+
+    It is that diagonal's product times the determinant of the Schur complement, which for half the size takes an
+    eighth of the work.
+    """
+    others = [i for i in range(len(rows)) if i not in block]
+    diagonal = [rows[l][l] for l in block]
+    unit = lcm(*diagonal)
+    if len(others) * unit.bit_length() > 2 * prod(diagonal).bit_length():
+        return determinant(rows)  # clearing the complement's denominators would cost more than it saves
+    solved = []
+    for k in others:
+        solved.append([rows[l][k] * (unit // rows[l][l]) for l in block])
+    complement = []
+    for j in others:
+        across = rows[j][block.start : block.stop]
+        complement.append([unit * rows[j][k] - dot(across, column) for k, column in zip(others, solved, strict=True)])
+    return prod(diagonal) * determinant(complement) // unit ** len(others)
 
 
 def determinants(choices: list[Rows], previous: int = 1) -> list[int]:
-    """The determinant for every way to choose each row from its list; the last row's choice changes fastest."""
+    """The determinant for every way to choose each row from its list; the last row's choice changes fastest.
+
+    Choices that begin alike share their elimination.
+    """
     first, *rest = choices
-    values = [] if rest else [row[0] for row in first]
-    for pivot in first if rest else []:
-        c = next((c for c, entry in enumerate(pivot) if entry), 0)
-        minors = pivot[c] and determinants([[eliminate(r, pivot, c, previous) for r in rs] for rs in rest], pivot[c])
-        values += [-minor if c % 2 else minor for minor in minors or [0] * prod(map(len, rest))]
+    if not rest:
+        return [row[0] for row in first]
+    values: list[int] = []
+    for pivot_row in first:
+        column = first_nonzero(pivot_row)
+        if column is None:
+            values += [0] * prod(map(len, rest))
+            continue
+        reduced = [eliminate(rows, pivot_row, column, previous) for rows in rest]
+        minors = determinants(reduced, pivot_row[column])
+        values += map(operator.neg, minors) if column % 2 else minors
     return values
 
 
-def semidefinite(Q: Any, previous: int = 1) -> bool:
+def laplace(rows: Rows) -> Any:
+    """A determinant without division, for entries that are polynomials. Each minor is expanded once."""
+    columns = range(len(rows))
+    minors: dict[tuple[int, ...], Any] = {(): 1}
+    for last, row in enumerate(rows):
+        for chosen in combinations(columns, last + 1):
+            minor = 0
+            for place, column in enumerate(chosen):
+                without = chosen[:place] + chosen[place + 1 :]
+                cofactor = (-1) ** (last - place) * minors[without]
+                minor += row[column] * cofactor
+            minors[chosen] = minor
+    return minors[tuple(columns)]
+
+
+def semidefinite(matrix: Sequence[Sequence[Any]]) -> bool:
     """Whether v'Qv >= 0 whenever the entries of v sum to 0."""
-    Q, inner = whole(Q)[0], range(1, len(Q))
-    rows = [[sum(Q[a][b] - Q[a][0] - Q[0][b] + Q[0][0] for a, b in ((j, k), (k, j))) for k in inner] for j in inner]
-    afford(len(Q) ** 3, sum(max(map(abs, row)).bit_length() for row in rows))
-    while rows and ((p := rows[0][0]) > 0 or not any(rows[0])):
-        rows, previous = [eliminate(r, rows[0], 0, previous) if p else r[1:] for r in rows[1:]], p or previous
-    return not rows
+    Q, _ = whole(matrix)
+    inner = range(1, len(Q))
+
+    def form(j: int, k: int) -> int:  # in the basis e_j - e_0 of those vectors
+        return Q[j][k] - Q[j][0] - Q[0][k] + Q[0][0]
+
+    rows = []
+    for j in inner:
+        rows.append([form(j, k) + form(k, j) for k in inner])
+    afford(len(Q) ** 3, bits=sum(longest([row]) for row in rows))
+    previous = 1
+    while rows:
+        pivot_row, *rows = rows
+        if pivot_row[0] > 0:
+            rows = eliminate(rows, pivot_row, 0, previous)
+            previous = pivot_row[0]
+        elif any(pivot_row):
+            return False
+        else:
+            rows = [row[1:] for row in rows]
+    return True
+
+
+# 3. Polynomials on boxes, and the tree of boxes
 
 
 class Polynomial(dict[int, Any]):
-    """Coefficients by monomial; the exponent of variable j is byte j of the key."""
+    """Coefficients by monomial. The exponent of variable j is byte j of the key, so a product adds keys."""
+
+    @staticmethod
+    def of(value: Any) -> "Polynomial":
+        return value if isinstance(value, Polynomial) else Polynomial({0: value})
 
     def __add__(self, other: Any) -> "Polynomial":
-        other = other if isinstance(other, dict) else {0: other}
-        return Polynomial({key: c for key in {*self, *other} if (c := self.get(key, 0) + other.get(key, 0))})
+        total = Polynomial(self)
+        for key, coefficient in Polynomial.of(other).items():
+            total[key] = total.get(key, 0) + coefficient
+        return Polynomial({key: coefficient for key, coefficient in total.items() if coefficient})
 
     def __mul__(self, other: Any) -> "Polynomial":
         total = Polynomial()
-        for (i, a), (j, b) in product(self.items(), (other if isinstance(other, dict) else {0: other}).items()):
-            total[i + j] = total.get(i + j, 0) + a * b
+        for j, b in Polynomial.of(other).items():
+            for i, a in self.items():
+                total[i + j] = total.get(i + j, 0) + a * b
         return total
 
-    __radd__, __rmul__ = __add__, __mul__
+    def __neg__(self) -> "Polynomial":
+        return self * -1
+
+    def __sub__(self, other: Any) -> "Polynomial":
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Polynomial":
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
 
 
 class Tensor(NamedTuple):
-    values: list[int]  # over the divisor: Bernstein coefficients on the unit box, for degree 1 the values at corners
+    """A polynomial on the unit box, by its Bernstein coefficients. For degree 1 they are its values at the corners."""
+
+    #: The coefficients times the divisor, as a flat array whose last axis changes fastest.
+    values: list[int]
     divisor: int
     degrees: tuple[int, ...]
 
 
+def stride(degrees: tuple[int, ...], axis: int) -> int:
+    """How far apart two neighbours along this axis are in the flat array."""
+    return prod(degree + 1 for degree in degrees[axis + 1 :])
+
+
 @cache
 def layers(degrees: tuple[int, ...], axis: int) -> list[list[slice]]:
-    """Slices that cut a flat array, last axis fastest, into its layers across one axis."""
-    size, block, stride = (prod(d + 1 for d in degrees[first:]) for first in (0, axis, axis + 1))
-    starts, span, step = (range(stride), size, block) if stride * block <= size else (range(0, size, block), stride, 1)
-    return [[slice(i, i + span, step) for i in range(start, start + block, stride)] for start in starts]
+    """Groups of slices that together hold a flat array. A group's slice i has the index i on this axis.
+
+    Either runs or strided slices will do. The longer ones are quicker.
+    """
+    step = stride(degrees, axis)
+    block = step * (degrees[axis] + 1)
+    size = stride(degrees, -1)
+    groups = []
+    if step * block <= size:
+        for start in range(step):
+            groups.append([slice(i, size, block) for i in range(start, block, step)])
+    else:
+        for start in range(0, size, block):
+            groups.append([slice(i, i + step) for i in range(start, start + block, step)])
+    return groups
 
 
 def halves(values: list[int], degrees: tuple[int, ...], axis: int, shift: int = 1) -> tuple[list[int], list[int]]:
-    """De Casteljau's bisection, rounded down. With shift 0 the first list holds sum over k of C(i, k) values[k]."""
-    low, high = values[:], values[:]
+    """De Casteljau's bisection, rounded down so that lower bounds stay true.
+
+    With shift 0 it adds where it would average, and the first list holds the sums over k of C(i, k) values[k].
+    """
+    low = values[:]
+    high = values[:]
     for cuts in layers(degrees, axis):
         rows = [values[cut] for cut in cuts]
         for i in range(1, len(cuts)):
-            rows = [[v >> shift for v in map(operator.add, a, b)] for a, b in pairwise(rows)]
-            low[cuts[i]], high[cuts[-1 - i]] = rows[0], rows[-1]
+            means = []
+            for a, b in pairwise(rows):
+                means.append([total >> shift for total in map(operator.add, a, b)])
+            rows = means
+            low[cuts[i]] = rows[0]
+            high[cuts[-1 - i]] = rows[-1]
     return low, high
 
 
 def bernstein(terms: dict[tuple[int, ...], Any]) -> Tensor:
+    """From coefficients by exponents: t^k has the Bernstein coefficients C(i, k) / C(degree, k)."""
     degrees = tuple(max(1, *exponents) for exponents in zip(*terms, strict=True))
-    keys = product(*(range(d + 1) for d in degrees))
-    (values,), unit = whole([[Fraction(terms[k], prod(map(comb, degrees, k))) if k in terms else 0 for k in keys]])
+    ranges = [range(degree + 1) for degree in degrees]
+    scaled: list[Any] = []
+    for exponents in product(*ranges):
+        if exponents in terms:
+            binomials = prod(map(comb, degrees, exponents))
+            scaled.append(Fraction(terms[exponents], binomials))
+        else:
+            scaled.append(0)
+    (values,), unit = whole([scaled])
     for axis in range(len(degrees)):
-        values = halves(values, degrees, axis, 0)[0]
+        values, _ = halves(values, degrees, axis, shift=0)
     return Tensor(values, unit, degrees)
 
 
+#: A box's corner and sides count in units of 1 / GRID.
+GRID = 2**MAX_DEPTH
+
+
+class Box(NamedTuple):
+    """A box in t, with the polynomial's coefficients on it. On a face where t_j = 0, side j has width and degree 0."""
+
+    values: list[int]
+    low: list[int]
+    width: list[int]
+    degrees: tuple[int, ...]
+
+    def meets(self, players: list[range]) -> bool:
+        """Whether the simplices pass through the inside. Where they only touch the rim, other boxes cover them."""
+        for own in players:
+            missing = GRID - sum(self.low[own.start : own.stop])
+            if not 0 < missing < sum(self.width[own.start : own.stop]):
+                return False
+        return True
+
+    def lies_in(self, low: Sequence[Fraction], high: Sequence[Fraction]) -> bool:
+        for start, width, least, greatest in zip(self.low, self.width, low, high, strict=True):
+            if start < least * GRID or start + width > greatest * GRID:
+                return False
+        return True
+
+    def halved(self, axis: int) -> list["Box"]:
+        exists = 0 <= axis < len(self.width)
+        require(exists and self.width[axis] > 1, "a split names no side that can be halved")
+        width = self.width[:]
+        width[axis] //= 2
+        middle = self.low[:]
+        middle[axis] += width[axis]
+        lower, upper = halves(self.values, self.degrees, axis)
+        return [Box(lower, self.low, width, self.degrees), Box(upper, middle, width, self.degrees)]
+
+    def face(self, axes: list[int]) -> "Box":
+        """Where t is 0 on these axes, which are whole and of degree 1."""
+        values = self.values
+        width = self.width[:]
+        degrees = list(self.degrees)
+        for axis in set(axes):
+            step = stride(tuple(degrees), axis)
+            values = [value for i, value in enumerate(values) if not i // step & 1]
+            width[axis] = 0
+            degrees[axis] = 0
+        return Box(values, self.low, width, tuple(degrees))
+
+    def is_concave_between(self, j: int, k: int) -> bool:
+        """Along e_j - e_k the second derivative is -2 times the mixed one, whose coefficients are these twists.
+
+        The values were rounded down once, which adds less than 2 to a twist.
+        """
+        values = self.values
+        s = stride(self.degrees, j)
+        t = stride(self.degrees, k)
+        corners = [i for i in range(len(values)) if not (i // s | i // t) & 1]
+        twists = [values[i + s + t] - values[i + s] - values[i + t] + values[i] for i in corners]
+        return min(twists) >= 2
+
+    def faces_apart(self, axes: list[int], players: list[range]) -> list["Box"]:
+        """If the polynomial is concave along e_j - e_k for each listed k, a minimum has t_j = 0 or every t_k = 0."""
+        j, *rest = axes
+        affine: set[int] = set()
+        for own in players:
+            if j in own:
+                affine = {axis for axis in own if self.degrees[axis] == 1}
+        # With no action to spare, a face could be a single point, which `meets` would take for a rim.
+        spares_an_action = set(axes) < affine
+        is_unhalved = set(self.width) <= {0, GRID}
+        require(rest and j not in rest and spares_an_action and is_unhalved, "a face is ill-formed")
+        for k in rest:
+            require(self.is_concave_between(j, k), "det J is not shown to be concave between two actions")
+        return [self.face([j]), self.face(rest)]
+
+    def multiplier_term(self, own: range, mu: int, nu: int) -> list[int]:
+        """The coefficients, rounded down, of mu s + nu (s^2 - sum (t_j - centre_j)^2), where s = sum t - 1.
+
+        This is at most 0 on the player's simplex. The squares cancel, so it is affine in each t_j, and at a corner
+        (t_j - centre_j)^2 is width_j^2 / 4.
+        """
+        degrees = self.degrees[own.start : own.stop]
+        require(nu == 0 or (nu > 0 and max(degrees) <= 1), "a multiplier of s^2 is not allowed")
+        finer = lcm(*filter(None, degrees))
+        one = GRID * finer  # s counts in units of 1 / one, so that it is whole at every node
+        sums = [(sum(self.low[own.start : own.stop]) - GRID) * finer]
+        squares = 0
+        for j, degree in zip(own, degrees, strict=True):
+            if degree:
+                width = self.width[j] * finer
+                nodes = range(0, width + 1, width // degree)
+                sums = [s + node for s in sums for node in nodes]
+                squares += width**2
+        quadratic = 4 * nu
+        linear = 4 * mu * one
+        constant = nu * squares
+        divisor = 4 * one**2
+        return [((quadratic * s + linear) * s - constant) // divisor for s in sums]
+
+    def least(self, multipliers: list[int], players: list[range]) -> int:
+        """A lower bound on the polynomial where the box meets the simplices."""
+        added = [0]
+        for own, mu, nu in zip(players, multipliers[::2], multipliers[1::2], strict=True):
+            term = self.multiplier_term(own, mu, nu)
+            added = [a + b for a in added for b in term]
+        further = len(self.values) // len(added)  # above 1 if the polynomial has variables beside t
+        bounds = []
+        for start in range(further):
+            bounds.append(min(map(operator.add, self.values[start::further], added)))
+        return min(bounds)
+
+
+def unit_box(F: Tensor, unit: Fraction) -> Box:
+    """The root of a tree, with F in whole multiples of the unit, rounded down."""
+    greatest = max(map(abs, F.values))
+    require(unit * F.divisor * 2**128 > greatest, "the unit is negative or too fine")
+    divisor = unit.numerator * F.divisor
+    afford(len(F.values), divisor.bit_length())
+    factor = unit.denominator
+    values = [value * factor // divisor for value in F.values]
+    count = len(F.degrees)
+    return Box(values, [0] * count, [GRID] * count, F.degrees)
+
+
 def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any], patch: Any = ()) -> list[Fraction]:
-    """The least bound on F over the leaves, where each player's t sums to 1; nothing if all lie in the patch."""
-    grid, entries, bounds, work, axes = 2**MAX_DEPTH, iter(tree), [], 0, range(len(F.degrees))
-    require(0 < unit * F.divisor * 2**128 > max(map(abs, F.values)), "the unit is negative or too fine")
-    afford(len(F.values), (bottom := unit.numerator * F.divisor).bit_length())
-    stack: Any = [([v * unit.denominator // bottom for v in F.values], [0] * len(axes), [grid] * len(axes), F.degrees)]
-    while stack:
-        values, low, width, degrees = stack.pop()
-        if not all(0 < grid - sum(low[j] for j in own) < sum(width[j] for j in own) for own in players):
-            continue  # the box meets the region in its rim at most, which other boxes cover
-        afford(work := work + len(values) * max(degrees) + 500, 0, len(values) * len(stack) // 2)
-        if type(entry := next(entries, None)) is int:
-            require(entry in axes and width[entry] > 1, "a split names no side that can be halved")
-            width, (first, second) = [w >> (j == entry) for j, w in enumerate(width)], halves(values, degrees, entry)
-            middle = [a + width[j] * (j == entry) for j, a in enumerate(low)]
-            stack += [(second, middle, width, degrees), (first, low, width, degrees)]
-        elif type(entry) is dict:  # F is concave along each e_j - e_k, so a minimum has t_j = 0 or every t_k = 0
-            (j, *rest), strides = fields(entry, "apart")[0], [prod(d + 1 for d in degrees[a + 1 :]) for a in axes]
-            affine = {a for own in players if j in own for a in own if degrees[a] == 1}
-            require(rest and j not in rest and {j, *rest} < affine and {*width} <= {0, grid}, "a face is ill-formed")
-            afford(work := work + 10 * len(values) * len(rest))
-            for s, t, v in ((strides[j], strides[k], values) for k in rest):  # rounding may have added less than 2
-                twists = (v[i + s + t] - v[i + s] - v[i + t] + v[i] for i in range(len(v)) if not (i // s | i // t) & 1)
-                require(min(twists) >= 2, "det J is not shown to be concave between two actions")
-            for dead in (rest, [j]):
-                kept = [v for i, v in enumerate(values) if not any(i // strides[a] & 1 for a in dead)]
-                stack.append((kept, low, *(tuple(old[a] * (a not in dead) for a in axes) for old in (width, degrees))))
-        elif entry == "patch" and patch:
-            inside = (a * grid <= l and l + w <= b * grid for a, b, l, w in zip(*patch, low, width, strict=True))
-            require(all(inside), "a box is not inside the convex patch")
+    """The least bound on F over the leaves, where each player's t sums to 1; nothing if all lie in the patch.
+
+    `patch` is a pair of corners. The walk is led by the boxes and not by the tree, so no part can be left out.
+    """
+    entries = listed(tree)[::-1]
+    pending = [unit_box(F, unit)]
+    bounds = []
+    work = 0
+    while pending:
+        box = pending.pop()
+        if not box.meets(players):
+            continue
+        size = len(box.values)
+        work += size * max(box.degrees) + 500
+        afford(work, stored=size * len(pending) // 2)
+        require(entries, "the boxes do not cover the region")
+        entry = entries.pop()
+        if type(entry) is int:
+            pending += reversed(box.halved(entry))
+        elif isinstance(entry, dict):
+            (axes,) = fields(entry, "apart")
+            work += 10 * size * (len(integers(axes)) - 1)
+            afford(work)
+            pending += reversed(box.faces_apart(axes, players))
+        elif entry == "patch":
+            require(patch and box.lies_in(*patch), "a box is not inside the convex patch")
         else:
-            require(type(entry) is list and all(type(mu) is int for mu in entry), "the boxes do not cover the region")
-            added, fine = [0], lcm(*filter(None, degrees))  # mu s + nu (s^2 - sum of width^2 / 4), with s = sum t - 1
-            for own, mu, nu in zip(players, entry[::2], entry[1::2], strict=True):  # type: ignore[index]
-                require(nu == 0 or (nu > 0 and all(degrees[j] <= 1 for j in own)), "a multiplier of s^2 is not allowed")
-                sums, one = [(sum(low[j] for j in own) - grid) * fine], grid * fine  # s counts in units of 1 / one
-                for steps in (range(0, width[j] * fine + 1, width[j] * fine // degrees[j]) for j in own if degrees[j]):
-                    sums = [s + step for s in sums for step in steps]
-                a, b, c = 4 * mu * one, nu * sum((width[j] * fine) ** 2 for j in own), 4 * one * one
-                added = [p + q for p, q in product(added, [((a + 4 * nu * s) * s - b) // c for s in sums])]
-            stride = len(values) // len(added)  # above 1 if F has further variables
-            bounds += [min(map(operator.add, values[i::stride], added)) for i in range(stride)]
-    require(next(entries, entries) is entries, "the tree has entries left over")
+            multipliers = integers(entry, 2 * len(players))
+            bounds.append(box.least(multipliers, players))
+    require(not entries, "the tree has entries left over")
     return [min(bounds) * unit] if bounds else []
 
 
+# 4. One round of learning, and its det J
+
+
+def payoff_sums(A: Rows, B: Rows) -> set[Fraction]:
+    sums: set[Fraction] = set()
+    for a, b in zip(A, B, strict=True):
+        sums.update(map(operator.add, a, b))
+    return sums
+
+
 class Map(NamedTuple):
-    """One round: p -> p + eps u + surrogate eps^2 (du/dp) u, where the regulariser has 1/h''(x) = x^power."""
+    """One round: p -> p + eps u + surrogate eps^2 (du/dp) u, where the regulariser has 1/h''(x) = x^power.
+
+    A point x is the list of all probabilities, the row player's first. S1 is where each is at least delta.
+    """
 
     A: Any
-    B: Any  # empty for one population
+    #: Empty for one population.
+    B: Any
     eps: Any
     power: int
     surrogate: Fraction
-    players: list[range]  # each player's positions in the list of all probabilities
+    #: Each player's positions in a point.
+    players: list[range]
+
+    @property
+    def size(self) -> int:
+        return self.players[-1].stop
+
+    @property
+    def is_mwu(self) -> bool:
+        return self.power == 1 and not self.surrogate
+
+    def owners(self) -> list[range]:
+        """For each action, the positions of its player."""
+        return [own for own in self.players for _ in own]
 
     def payoffs(self) -> Rows:
         """M, for which the payoffs of all actions are u = M x."""
-        n, columns = len(self.A), zip(*self.B, strict=True)
-        return [[0] * n * bool(self.B) + [*row] for row in self.A] + [[*c] + [0] * len(self.A[0]) for c in columns]
-
-    def point(self, at: Any) -> list[Fraction]:
-        strategies = vectors(at, list(map(len, self.players)))
-        require(all(sum(x) == 1 and min(x) >= 0 for x in strategies), "the point is not a mixed strategy")
-        return sum(strategies, [])
+        if not self.B:
+            return list(map(list, self.A))
+        n, m = map(len, self.players)
+        upper = [[0] * n + list(row) for row in self.A]
+        lower = [column + [0] * m for column in transposed(self.B)]
+        return upper + lower
 
     def length(self, x: list[Any]) -> int:
-        return max(abs(entry).bit_length() for row in whole([*self.payoffs(), self[2:5], x, [1]])[0] for entry in row)
+        """The bits of the game, the rule and a point over one denominator, to estimate work by."""
+        rule = [self.eps, self.power, self.surrogate, 1]
+        rows, _ = whole([*self.payoffs(), rule, x])
+        return longest(rows)
 
-    def bordered(self, weights: Rows, ones: Any = (1, 1), count: int = 1) -> tuple[list[Rows], int]:
-        """Integer rows of [[0, -1'], [w, I + eps diag(w) M]] for each given w_j, and the divisor of its determinant
-        N(w). N is affine in each w_j, and det J = N(w) / D(w), with D the product of the players' sums of w."""
-        afford(len(weights) ** 3, 10 * len(weights))
-        M, k, divisor = self.payoffs(), len(self.players), 1
-        choices = [[[0] * k + [-(j in own) for j in range(len(M))]] for own in self.players]
-        for j, options in enumerate(weights):
-            slope = list(enumerate([int(j in own) for own in self.players] + [self.eps * entry for entry in M[j]]))
-            rows, unit = whole([[w * a + ones[i] * (c == k + j) for c, a in slope] for i, w in enumerate(options)])
-            choices, divisor = [*choices, rows], divisor * unit
-            afford(len(M) ** 3, divisor.bit_length())
-        bits = sum(max(abs(entry) for row in rows for entry in row).bit_length() for rows in choices)
-        afford(len(M) ** 3 + 30 * count, bits, 4 * count + 3 * len(M) ** 2)
+    def is_constant(self, delta: Fraction) -> bool:
+        """Whether det J is constant on S1: the weights are, or a player has one action, or S1 is one point."""
+        fewest = min(map(len, self.players))
+        return self.power == 0 or fewest == 1 or delta * fewest == 1
+
+    def is_monotone(self) -> bool:
+        """Whether v'Mv >= 0 whenever each player's part of v sums to 0. For two players a constant sum is asked."""
+        if not self.B:
+            return semidefinite(self.A)
+        return len(payoff_sums(self.A, self.B)) == 1
+
+    def bordered(self, weights: Rows, ones: Sequence[int] = (1, 1), count: int = 1) -> tuple[list[Rows], int]:
+        """The integer rows of [[0, -1'], [w, I + eps diag(w) M]] for each listed w_j, and the determinant's divisor.
+
+        The border has a row and a column for each player. The determinant N(w) is affine in each w_j, and
+        det J = N(w) / D(w), where D is the product of the players' sums of w. For the choice i of a row, `ones[i]`
+        stands for the 1 of I. So a weight of 1 with a 0 there gives the row's slope in w_j. `count` is the number of
+        determinants that the caller will take.
+        """
+        size = self.size
+        afford(size**3, 10 * size)
+        border = len(self.players)
+        choices = []
+        for own in self.players:
+            row = [0] * (border + size)
+            for j in own:
+                row[border + j] = -1
+            choices.append([row])
+        divisor = 1
+        for j, payoffs in enumerate(self.payoffs()):
+            slope = [int(j in own) for own in self.players]
+            slope += [payoff and self.eps * payoff for payoff in payoffs]
+            options = []
+            for i, weight in enumerate(weights[j]):
+                option = [entry and weight * entry for entry in slope]
+                option[border + j] += ones[i]
+                options.append(option)
+            rows, unit = whole(options)
+            choices.append(rows)
+            divisor *= unit
+            afford(size**3, divisor.bit_length())
+        bits = sum(map(longest, choices))
+        afford(size**3 + 30 * count, bits, stored=4 * count + 3 * size**2)
         return choices, divisor
 
-    def surrogate_det(self, x: list[Any]) -> Any:
-        """det J over any ring. J = I + G H, where H = diag(x) - x x' and G is the update's derivative in x."""
-        M, every, own = self.payoffs(), range(len(x)), [player for player in self.players for _ in player]
-
-        def times_H(row: Any) -> list[Any]:
-            return [x[k] * (row[k] + -1 * sum(row[l] * x[l] for l in own[k])) for k in every]
-
-        def drift(row: Any) -> list[Any]:  # the derivative of row' H u in x
-            a, b = ([-1 * sum(v[l] * x[l] for l in own[k]) for k in every] for v in (row, u))
-            through_u = [sum(map(operator.mul, times_H(row), column)) for column in zip(*M, strict=True)]
-            return [row[k] * (u[k] + b[k]) + a[k] * u[k] + through_u[k] for k in every]
-
-        u, second = [sum(map(operator.mul, row, x)) for row in M], self.surrogate * self.eps**2
-        # J fixes each player's vector of ones, so the last action's row is subtracted and the action drops out.
-        kept = {j: list(map(operator.sub, M[j], M[own[j][-1]])) for j in every if j != own[j][-1]}
-        GH = [times_H([self.eps * a + second * b for a, b in zip(r, drift(r), strict=True)]) for r in kept.values()]
-        minors: dict[Any, Any] = {(): 1}
-        for size, (j, row) in enumerate(zip(kept, GH, strict=True), 1):  # Laplace's expansion, with shared minors
-            for S in combinations(kept, size):
-                cofactors = ((-1) ** (size - 1 - i) * minors[S[:i] + S[i + 1 :]] for i in range(size))
-                minors[S] = sum((row[k] + int(j == k)) * C for k, C in zip(S, cofactors, strict=True))
-        return minors[tuple(kept)]
-
     def det(self, x: list[Fraction]) -> Fraction:
+        """det J at a point. An action that is not played has no weight, even for power 0."""
         if self.surrogate:
             afford(2 ** len(x) * 1000, 4 * len(x) * self.length(x))
             return Fraction(self.surrogate_det(x))
-        choices, divisor = self.bordered(w := [[entry and entry**self.power] for entry in x])
-        return Fraction(determinants(choices)[0], divisor) / prod(sum(w[j][0] for j in own) for own in self.players)
+        w = [probability**self.power if probability else 0 for probability in x]
+        choices, divisor = self.bordered([[weight] for weight in w])
+        rows = [row for (row,) in choices]
+        if self.B:  # a player's actions do not meet each other, so their block is diagonal
+            own = max(self.players, key=len)
+            N = determinant_around(rows, range(2 + own.start, 2 + own.stop))
+        else:
+            N = determinant(rows)
+        D = prod(sum(w[own.start : own.stop]) for own in self.players)
+        return Fraction(N, divisor) / D
 
-    def is_constant(self, delta: Fraction) -> bool:
-        return self.power == 0 or (n := min(map(len, self.players))) == 1 or delta * n == 1
+    def surrogate_det(self, x: list[Any]) -> Any:
+        """det J for numbers or polynomials x. J = I + G H, where H = dx/dp and G is the move's derivative in x."""
+        M = self.payoffs()
+        columns = transposed(M)
+        owners = self.owners()
+        u = [dot(row, x) for row in M]
 
-    def is_monotone(self) -> bool:
-        """Whether the game is zero-sum, or for one population v'Av >= 0 whenever v sums to 0."""
-        sums = {a + b for rows in zip(self.A, self.B, strict=False) for a, b in zip(*rows, strict=True)}
-        return len(sums) == 1 if self.B else semidefinite(self.A)
+        def means(v: list[Any]) -> list[Any]:  # for each action, the mean of v under its player's strategy
+            found = []
+            for own in self.players:
+                part = slice(own.start, own.stop)
+                found += [dot(v[part], x[part])] * len(own)
+            return found
 
-    def least_vertex(self, delta: Fraction) -> Fraction:
-        """A vertex differs from (delta, ..., delta) in one row per player, so Cramer's rule gives all at once."""
-        choices, divisor = self.bordered([[delta, 1 - (len(own) - 1) * delta] for own in self.players for _ in own])
-        size, k, base = len(choices), len(self.players), 1
-        K = [options[0] + [-(i == j) for j in range(k, size)] for i, options in enumerate(choices)]
-        K += [options[1] + [0] * (size - k) for options in choices[k:]]
-        for _ in range(size):  # ends with K / base = (raised rows) (base matrix)^-1, whose determinant is |base| > 0
-            column = next(c for c, entry in enumerate(K[0]) if entry)
-            K, base = [eliminate(row, K[0], column, base) for row in K[1:]], K[0][column]
-        pairs = (K[j][j] * K[l][l] - K[j][l] * K[l][j] for j, l in product(*self.players))
-        return Fraction(min(pairs if self.B else (K[j][j] * base for j in range(len(K)))), abs(base) * divisor)
+        def times_H(v: list[Any]) -> list[Any]:  # H is diag(x) - x x' for each player
+            centred = map(operator.sub, v, means(v))
+            return list(map(operator.mul, x, centred))
+
+        def gradient(v: list[Any]) -> list[Any]:  # of eps v'x + surrogate eps^2 v'Hu, in x
+            Hv = times_H(v)
+            mean_v = means(v)
+            slopes = []
+            for k, column in enumerate(columns):
+                through_H = v[k] * (u[k] - mean_u[k]) - mean_v[k] * u[k]
+                through_u = dot(Hv, column)
+                slopes.append(self.eps * v[k] + second_order * (through_H + through_u))
+            return slopes
+
+        mean_u = means(u)
+        second_order = self.surrogate * self.eps**2
+        # J fixes each player's vector of ones, so the last action's row is subtracted and that action drops out.
+        kept = [j for j, own in enumerate(owners) if j != own[-1]]
+        reduced = []
+        for j in kept:
+            last = owners[j][-1]
+            row = times_H(gradient(list(map(operator.sub, M[j], M[last]))))
+            row[j] += 1
+            reduced.append([row[k] for k in kept])
+        return laplace(reduced)
 
     def excess(self, delta: Fraction, level: Fraction) -> Tensor:
         """det J - level in t, where x = delta + (1 - n delta) t. For power > 1, times D(w) over its least value."""
-        k, room = self.power, [1 - len(own) * delta for own in self.players for _ in own]
+        room = [1 - len(own) * delta for own in self.owners()]
         if self.surrogate:
-            require(len(room) - len(self.players) <= 4, "the surrogate is limited to 5 actions, 3x3 or 2x4", Refused)
-            afford(10**8, 20 * self.length(room))
-            x: list[Any] = [Polynomial({1 << 8 * j: r}) + delta for j, r in enumerate(room)]
-            for own in self.players:
-                x[own[-1]] = 1 + -1 * sum(x[j] for j in own[:-1])
-            terms = {0: 0} | (Polynomial() + self.surrogate_det(x) + -level)
-            return bernstein({tuple(key.to_bytes(len(x), "little")): value for key, value in terms.items()})
-        require((size := (k + 1) ** len(room)) <= 2**20, "box trees stop at 20 actions (log-barrier: 12)", Refused)
-        weights = [[delta ** (k - i) * (delta + r) ** i for i in range(k + 1)] for r in room]
-        (choices, divisor), (w, unit) = self.bordered(weights, [1] * (k + 1), size), whole(weights)
-        Ds = map(prod, product(*(map(sum, product(*w[own.start : own.stop])) for own in self.players)))
-        # For power 1, D = 1 on S1; taking it off all the same leaves no curvature of order 0 in eps.
-        factor, times_D = Fraction(prod(len(own) ** (k - 1) for own in self.players)), 1 if k == 1 else level
-        ((a, b, c),), unit = whole([[factor / divisor, factor * times_D / unit ** len(self.players), level - times_D]])
+            return self.surrogate_excess(delta, level, room)
+        power = self.power
+        count = (power + 1) ** self.size
+        if count > 2**20:
+            raise Refused("box trees stop at 20 actions (log-barrier: 12)")
+        # N and D are affine in each w_j = x_j^power, so their coefficients are their values at those of the w_j.
+        weights = []
+        for spare in room:
+            top = delta + spare
+            weights.append([delta ** (power - i) * top**i for i in range(power + 1)])
+        choices, divisor = self.bordered(weights, [1] * (power + 1), count)
+        w, w_unit = whole(weights)
+        totals = []
+        for own in self.players:
+            totals.append(list(map(sum, product(*w[own.start : own.stop]))))
+        Ds = map(prod, product(*totals))
+
+        # This is (N - multiple D) / (least D) - (level - multiple). For power 1, D = 1 on S1, and taking it off all
+        # the same leaves no curvature of order 0 in eps.
+        multiple = 1 if power == 1 else level
+        least_D = Fraction(1, prod(map(len, self.players)) ** (power - 1))
+        of_N = 1 / (least_D * divisor)
+        of_D = multiple / (least_D * w_unit ** len(self.players))
+        ((a, b, c),), unit = whole([[of_N, of_D, level - multiple]])
         values = [a * N - b * D - c for N, D in zip(determinants(choices), Ds, strict=True)]
-        return Tensor(values, unit, (k,) * len(room))
+        return Tensor(values, unit, (power,) * self.size)
+
+    def surrogate_excess(self, delta: Fraction, level: Fraction, room: list[Fraction]) -> Tensor:
+        if self.size - len(self.players) > 4:
+            raise Refused("the surrogate is limited to 5 actions, 3x3 or 2x4")
+        afford(10**8, 20 * self.length(room))
+        x: list[Any] = []
+        for own in self.players:
+            free = [Polynomial({256**j: room[j]}) + delta for j in own[:-1]]
+            x += [*free, 1 - sum(free)]
+        excess = Polynomial.of(self.surrogate_det(x)) - level
+        terms = {(0,) * self.size: 0}
+        for key, coefficient in excess.items():
+            exponents = tuple(key.to_bytes(self.size, "little"))
+            terms[exponents] = coefficient
+        return bernstein(terms)
 
     def convex_bound(self, delta: Fraction, sign: int, low: Any, high: Any, at: Any, bend: Any) -> Fraction:
-        """A lower bound on sign det J where low <= t <= high, by a tangent plane of the convex function below it,
-        sign det J - sum of bend_j z_j (span_j - z_j), where z = x - x(low) and span = x(high) - x(low)."""
-        n, room, every = len(low), 1 - len(low) * delta, range(len(low))
-        require(not self.B and self.power == 1 and not self.surrogate, "a convex patch needs MWU in one population")
-        z, span = ([room * (end[j] - low[j]) for j in every] for end in (at, high))
-        require(sum(at) == 1 and min(z + bend) >= 0, "the patch's point is outside it, or a bend is negative")
-        # A row's slope in x_j, in place of the row, gives the Taylor coefficients at the lower corner.
-        choices, divisor = self.bordered([[delta + room * t, 1] for t in low], (1, 0), 2**n)
-        taylor, bit, r = [sign * c for c in determinants(choices)], [1 << n - 1 - j for j in every], sum(z)
-        diagonal = {bit[j]: 2 * bend[j] * divisor for j in every}
-        for (a, b), d in product(combinations(bit, 2), range(2, n - 1)):  # the Hessian's terms of degree d >= 2
-            most = max(abs(taylor[sum(S, a + b)]) for S in combinations({*bit} - {a, b}, d)) * r**d / factorial(d)
-            diagonal[a], diagonal[b] = diagonal[a] - most, diagonal[b] - most
-        for v in bit:  # its affine part, at each vertex of the simplex z >= 0
-            Q = [[taylor[a | b] + (v not in (a, b)) * r * taylor[a | b | v] for b in bit] for a in bit]
-            Q = [[diagonal[bit[j]] if j == k else Q[j][k] for k in every] for j in every]
-            require(semidefinite(Q), "det J is not shown to be convex on the patch")
-        choices, divisor = self.bordered([[delta + room * t, 1] for t in at], (1, 0))
-        minors = (determinants([[rows[-(i == j)]] for i, rows in enumerate(choices)]) for j in range(n + 1))
-        value, *slopes = (Fraction(sign * minor, divisor) for (minor,) in minors)
-        slopes = [slopes[j] - bend[j] * (span[j] - 2 * z[j]) for j in every]
-        return value + sum(z[j] * (min(slopes) - slopes[j] - bend[j] * (span[j] - z[j])) for j in every)
+        """A lower bound on sign det J where low <= t <= high, by a tangent plane of a convex function below it.
+
+        That function is sign det J - sum of bend_j z_j (span_j - z_j), with z = x - x(low) and span = x(high) - x(low).
+        """
+        require(self.is_mwu and not self.B, "a convex patch needs MWU in one population")
+        actions = range(self.size)
+        room = 1 - self.size * delta
+        z = [room * (at[j] - low[j]) for j in actions]
+        span = [room * (high[j] - low[j]) for j in actions]
+        require(sum(at) == 1 and min(z) >= 0, "the patch's point is outside it")
+        require(min(bend) >= 0, "a bend is negative")
+        corner = [delta + room * t for t in low]
+        require(is_convex(self, sign, corner, sum(z), bend), "det J is not shown to be convex on the patch")
+
+        value, slopes = tangent(self, sign, [delta + room * t for t in at])
+        for j in actions:
+            value -= bend[j] * z[j] * (span[j] - z[j])
+            slopes[j] -= bend[j] * (span[j] - 2 * z[j])
+        # The plane is least where all of z lies on the action with the least slope.
+        return value + min(slopes) * sum(z) - dot(slopes, z)
 
     def outer_bound(self, delta: Fraction, sign: int, evidence: Any, F: Tensor | None = None) -> Fraction:
         """The lower bound on sign det J over S1 that a tree proves. A caller that holds `excess` may pass it."""
-        fields(evidence, "unit tree" + " level" * (self.power != 1) + " patch" * ("patch" in evidence))
-        patch = vectors(fields(evidence["patch"], "low high at bend"), [len(self.A)] * 4) if "patch" in evidence else []
-        level, unit = number(evidence.get("level", "1")), number(evidence["unit"])
-        F = (F := F or self.excess(delta, level))._replace(values=[sign * value for value in F.values])
-        least = tree_bound(F, self.players, unit, evidence["tree"], patch[:2])
-        bounds = [sign * level + (b if self.power == 1 else min(b, Fraction(0))) for b in least]
-        return min(bounds + ([self.convex_bound(delta, sign, *patch)] if patch else []))
+        names = "unit tree"
+        level = Fraction(1)
+        patch = []
+        if self.power != 1:
+            names += " level"
+            level = number(evidence["level"])
+        if "patch" in evidence:
+            names += " patch"
+            patch = vectors(fields(evidence["patch"], "low high at bend"), [len(self.A)] * 4)
+        unit, tree, *_ = fields(evidence, names)
+
+        if F is None:
+            F = self.excess(delta, level)
+        if sign < 0:
+            F = F._replace(values=list(map(operator.neg, F.values)))
+        bounds = []
+        for least in tree_bound(F, self.players, number(unit), tree, patch[:2]):
+            if self.power != 1:  # F is the excess times a factor of at least 1, so only a negative bound carries over
+                least = min(least, Fraction(0))
+            bounds.append(sign * level + least)
+        if patch:
+            bounds.append(self.convex_bound(delta, sign, *patch))
+        return min(bounds)
 
 
-def read_map(game: Any, rule: Any, eps: Any) -> tuple[Map, str]:
-    """The round that a certificate speaks of, and its description. The weights' scale acts on det J as eps does."""
-    kind, A, *B = fields(game, "kind A" if game["kind"] == "one-population" else "kind A B")
-    n, m, (scale, power, surrogate) = len(A), len(A[0] if B else A), map(number, fields(rule, "scale power surrogate"))
-    require(scale > 0 <= surrogate and power in ([1] if surrogate else range(9)), "the rule is not a known one")
-    players = [range(n), range(n, n + m)][: 1 + len(B)]
-    f = Map(vectors(A, [m] * n), B and vectors(B[0], [m] * n), scale * number(eps), int(power), surrogate, players)
-    fits = not B or {"bimatrix": True, "zero-sum": f.is_monotone(), "coordination": f.A == f.B}[kind]
-    require(m and fits and f.eps > 0, "the game is not of the class that it names, or eps is not positive")
-    name = "MWU" if scale == power == 1 else f"FTRL with 1/h''(x) = {scale} x^{power}"
-    return f, name + f"'s surrogate of optimism {surrogate}" * (surrogate > 0) + f" in this {n}x{m} {kind} game"
+# 5. The vertex rule
+
+#: Up to this many vertices are cheaper to evaluate one by one than all vertices at once.
+FEW_VERTICES = 3
+
+
+def least_vertex(f: Map, delta: Fraction, det: Callable[[tuple[Fraction, ...]], Fraction]) -> Fraction:
+    """The least det J at a vertex of S1, for MWU in a monotone game. `det` gives det J at a point."""
+    if delta == 0:
+        return Fraction(1)  # at a pure strategy dx/dp = 0
+    vertices = contenders(f, delta)
+    if len(vertices) > FEW_VERTICES:
+        return least_of_all_vertices(f, delta)
+    values = []
+    for actions in vertices:
+        x = [delta] * f.size
+        for j, own in zip(actions, f.players, strict=True):
+            x[j] += 1 - len(own) * delta
+        values.append(det(tuple(x)))
+    return min(values)
+
+
+def least_of_all_vertices(f: Map, delta: Fraction) -> Fraction:
+    """A vertex differs from (delta, ..., delta) in one row per player, so Cramer's rule gives all at once."""
+    weights = [[delta, 1 - (len(own) - 1) * delta] for own in f.owners()]
+    choices, divisor = f.bordered(weights)
+    border = len(f.players)
+    base = [options[0] + [0] * f.size for options in choices]
+    for j in range(f.size):
+        base[border + j][len(choices) + j] = -1
+    raised = [options[1] + [0] * f.size for options in choices[border:]]
+
+    # Eliminating the base leaves K / pivot = (raised rows) (base)^-1. The base's determinant is |pivot| > 0.
+    K = base + raised
+    pivot = 1
+    for _ in base:
+        pivot_row = K[0]
+        column = first_nonzero(pivot_row)
+        assert column is not None
+        K = eliminate(K[1:], pivot_row, column, pivot)
+        pivot = pivot_row[column]
+    factor = 1 if f.B else pivot  # which makes a minor of K / pivot one over pivot^2 for one population too
+    least = min(factor * principal_minor(K, actions) for actions in product(*f.players))
+    return Fraction(least, abs(pivot) * divisor)
+
+
+def principal_minor(K: Rows, actions: tuple[int, ...]) -> Any:
+    """On one action or on two."""
+    if len(actions) == 1:
+        (j,) = actions
+        return K[j][j]
+    j, l = actions
+    return K[j][j] * K[l][l] - K[j][l] * K[l][j]
+
+
+def contenders(f: Map, delta: Fraction) -> list[tuple[int, ...]]:
+    """The vertices that may have the least det J, each as the action that every player favours.
+
+    Let P take each player's mean off a vector. Where a player favours j, dx/dp = delta P (I + gain e_j e_j') P with
+    gain = n (1 - n delta). So with S = eps delta P M P and K = (I + S)^-1 S, det J is det(I + S) times the principal
+    minor of I + K diag(gain) on the favoured actions. The first factor is the same positive number at every vertex.
+    An estimate of K, with a proved error, therefore rules out all vertices but near ties.
+    """
+    vertices = list(product(*f.players))
+    if len(vertices) <= FEW_VERTICES:
+        return vertices
+    T, unit = centred_payoffs(f, f.eps * delta)
+    if longest(T) > unit.bit_length() + 20:  # floats would give no useful guess
+        return vertices
+    K, scale, error = estimate_quotient(T, unit)
+
+    (gains,), gain_unit = whole([[len(own) * (1 - len(own) * delta) for own in f.owners()]])
+    one = scale * gain_unit
+    factors = [list(map(operator.mul, row, gains)) for row in K]
+    for j in range(f.size):
+        factors[j][j] += one
+    minors = [principal_minor(factors, actions) for actions in vertices]
+
+    slack = error * max(gains)  # of an entry of `factors`
+    if f.B:  # and now of a difference of two products of entries
+        greatest = 2 ** longest(factors)
+        slack = 2 * (2 * greatest * slack + slack**2)
+    ceiling = min(minors) + 2 * slack
+    return [actions for actions, minor in zip(vertices, minors, strict=True) if minor <= ceiling]
+
+
+def centred_payoffs(f: Map, factor: Fraction) -> tuple[Rows, int]:
+    """Integers T and a unit, with T / unit = factor P M P."""
+    T, unit = whole(f.payoffs())
+    afford(f.size**3, longest(T) + factor.numerator.bit_length())
+    common = lcm(*map(len, f.players))
+    for _ in ("rows", "columns"):
+        centred = []
+        for row in T:
+            new = []
+            for own in f.players:
+                part = row[own.start : own.stop]
+                mean = sum(part) * (common // len(own))
+                new += [common * entry - mean for entry in part]
+            centred.append(new)
+        T = transposed(centred)
+    for row in T:
+        row[:] = [factor.numerator * entry for entry in row]
+    return T, unit * common**2 * factor.denominator
+
+
+def estimate_quotient(T: Rows, unit: int) -> tuple[Rows, int, int]:
+    """Integers K, scale and error, such that each entry of K is within error of scale (I + S)^-1 S, for S = T / unit.
+
+    Floats make the guess, and nothing rests on them. Since v'Sv >= 0, I + S shortens no vector. So a column's error
+    is no longer than its residual, which is computed exactly.
+    """
+    size = len(T)
+    scale = 2**90
+    rows = []
+    for j, row in enumerate(T):
+        S = [entry / unit for entry in row]
+        rows.append(S + S)
+        rows[j][j] += 1
+    for j in range(size):  # Gauss and Jordan's elimination on [I + S, S], dropping each finished column
+        pivot = max(rows[j][0], 1.0)
+        pivot_row = [entry / pivot for entry in rows[j][1:]]
+        for i, (first, *rest) in enumerate(rows):
+            rows[i] = [a - first * b for a, b in zip(rest, pivot_row, strict=True)] if first else rest
+        rows[j] = pivot_row
+    K = []
+    for row in rows:
+        K.append([round(entry * scale) if abs(entry) <= 2 else 0 for entry in row])
+
+    error = 0
+    for k, column in enumerate(transposed(K)):
+        residual = 0
+        for j, row in enumerate(T):
+            residual += abs(scale * row[k] - unit * column[j] - dot(row, column))
+        error = max(error, residual // unit + 1)
+    return K, scale, error
+
+
+# 6. The convex patch
+
+#: For `Map.bordered`: a row at the point, and then its slope in that action's probability.
+VALUE_THEN_SLOPE = (1, 0)
+
+
+def is_convex(f: Map, sign: int, corner: list[Fraction], reach: Any, bend: list[Fraction]) -> bool:
+    """Whether sign det J + sum bend_j z_j^2 is shown to be convex on the simplex of all corner + z, with sum z = reach.
+
+    The Hessian is an affine part, which is tested at the vertices, and higher terms, which are charged to its diagonal.
+    """
+    n = f.size
+    choices, divisor = f.bordered([[x, 1] for x in corner], VALUE_THEN_SLOPE, 2**n)
+    # det J is affine in each z_j. The coefficient of a product of z's stands at the sum of their bits.
+    taylor = [sign * coefficient for coefficient in determinants(choices)]
+    bits = [2 ** (n - 1 - j) for j in range(n)]
+
+    diagonal = [2 * entry * divisor for entry in bend]
+    for j, k in combinations(range(n), 2):
+        pair = bits[j] + bits[k]
+        others = [bit for bit in bits if not bit & pair]
+        for degree in range(2, n - 1):
+            greatest = max(abs(taylor[sum(chosen, pair)]) for chosen in combinations(others, degree))
+            # The products of `degree` different z's total at most reach^degree / degree!.
+            charge = greatest * reach**degree / factorial(degree)
+            diagonal[j] -= charge
+            diagonal[k] -= charge
+
+    for vertex in bits:
+        hessian = [[entry] * n for entry in diagonal]
+        for j, k in combinations(range(n), 2):
+            pair = bits[j] + bits[k]
+            mixed: Any = taylor[pair]
+            if not vertex & pair:
+                mixed += reach * taylor[pair + vertex]
+            hessian[j][k] = mixed
+            hessian[k][j] = mixed
+        if not semidefinite(hessian):
+            return False
+    return True
+
+
+def tangent(f: Map, sign: int, x: list[Fraction]) -> tuple[Fraction, list[Fraction]]:
+    """The value of sign det J at a point, and its slope in each probability."""
+    choices, divisor = f.bordered([[probability, 1] for probability in x], VALUE_THEN_SLOPE)
+    rows = [options[0] for options in choices]
+    slopes = []
+    for j in range(1, len(rows)):
+        changed = rows[:]
+        changed[j] = choices[j][1]
+        slopes.append(Fraction(sign * determinant(changed), divisor))
+    return Fraction(sign * determinant(rows), divisor), slopes
+
+
+# 7. Games, bounds and the distance c(A)
+
+
+class Game(NamedTuple):
+    kind: str
+    A: Rows
+    #: Empty for one population.
+    B: Rows
+    players: list[range]
+
+    def __str__(self) -> str:
+        words = f"this {len(self.A)}x{len(self.A[0])} {self.kind} game, A = {shown(self.A)}"
+        if self.kind in ("bimatrix", "constant-sum"):
+            words += f" and B = {shown(self.B)}"
+        return words
+
+    def point(self, at: Any) -> list[Fraction]:
+        x = []
+        for strategy in vectors(at, list(map(len, self.players))):
+            require(sum(strategy) == 1 and min(strategy) >= 0, "the point is not a mixed strategy")
+            x += strategy
+        return x
+
+
+def read_game(table: Any) -> Game:
+    """The kind that is returned is one that the payoffs have.
+
+    A file may call a constant-sum game zero-sum, as the toolkit's readers do. It is then named constant-sum.
+    """
+    kind = table["kind"]
+    n = len(listed(table["A"]))
+    require(n, "a player has no action")
+    if kind == "one-population":
+        fields(table, "kind A")
+        return Game(kind, vectors(table["A"], [n] * n), [], [range(n)])
+    fields(table, "kind A B")
+    m = len(listed(table["A"][0]))
+    require(m, "a player has no action")
+    A = vectors(table["A"], [m] * n)
+    B = vectors(table["B"], [m] * n)
+    if kind == "zero-sum":
+        sums = payoff_sums(A, B)
+        require(len(sums) == 1, "the game is not zero-sum: B must be -A")
+        if sums != {0}:
+            kind = "constant-sum"
+    elif kind == "coordination":
+        require(A == B, "the game is not a coordination game: B must be A")
+    else:
+        require(kind == "bimatrix", "the game's kind is not a known one")
+    return Game(kind, A, B, [range(n), range(n, n + m)])
+
+
+class Rule(NamedTuple):
+    """FTRL with 1/h''(x) = scale x^power, or its one-step surrogate of this optimism."""
+
+    scale: Fraction
+    power: int
+    surrogate: Fraction
+
+    def __str__(self) -> str:
+        words = f"FTRL with 1/h''(x) = {self.scale} x^{self.power}"
+        if self.scale == self.power == 1:
+            words = "MWU"
+        if self.surrogate:
+            words += f"'s surrogate of optimism {self.surrogate}"
+        return words
+
+    def step(self, game: Game, eps: Fraction | int) -> Map:
+        """The weights' scale acts on det J as eps does."""
+        return Map(game.A, game.B, self.scale * eps, self.power, self.surrogate, game.players)
+
+
+def read_rule(table: Any) -> Rule:
+    scale, power, surrogate = map(number, fields(table, "scale power surrogate"))
+    powers = [1] if surrogate else range(9)
+    require(scale > 0 and surrogate >= 0 and power in powers, "the rule is not a known one")
+    return Rule(scale, int(power), surrogate)
 
 
 def check_bound(certificate: Any) -> str:
-    names = "format kind lemma game rule eps delta extremum lower upper at evidence"
-    _, kind, lemma, game, rule, eps, delta, extremum, lower, upper, at, evidence = fields(certificate, names)
-    (f, name), delta, sign = read_map(game, rule, eps), number(delta), {"minimum": 1, "maximum": -1}[extremum]
-    x, (outer, inner) = f.point(at), [sign * number(lower), sign * number(upper)][::sign]
-    require(lemma == LEMMAS[kind] and ("patch" in evidence) == (kind == "convexity"), "the kind or lemma is wrong")
-    require(0 <= delta <= min(x) and (delta or f.power), "the point is not in the region")
-    require((proved := sign * f.det(x)) <= inner, "det J at the point does not reach the inner bound")
-    if kind != "vertex":
-        require(not f.is_constant(delta), "det J is constant on this region, so the kind must be vertex")
+    """A maximum is the minimum of -det J. A point proves the inner end of the interval, and the evidence the outer."""
+    fields(certificate, "format kind lemma game rule eps delta extremum lower upper at evidence")
+    kind = certificate["kind"]
+    evidence = certificate["evidence"]
+    require(certificate["lemma"] == LEMMAS[kind], "the lemma is not that of the kind")
+    require(("patch" in evidence) == (kind == "convexity"), "a patch belongs to the kind convexity, and to no other")
+    game = read_game(certificate["game"])
+    rule = read_rule(certificate["rule"])
+    eps = number(certificate["eps"])
+    delta = number(certificate["delta"])
+    lower = number(certificate["lower"])
+    upper = number(certificate["upper"])
+    require(eps > 0, "eps is not positive")
+    if certificate["extremum"] == "minimum":
+        extremum, sign, outer, inner = "minimum", 1, lower, upper
+    else:
+        require(certificate["extremum"] == "maximum", "the extremum is neither minimum nor maximum")
+        extremum, sign, outer, inner = "maximum", -1, -upper, -lower
+
+    f = rule.step(game, eps)
+    det = cache(lambda x: f.det(list(x)))
+    x = game.point(certificate["at"])
+    require(0 <= delta <= min(x), "the point is not in the region")
+    require(delta > 0 or rule.power > 0, "for power 0, det J jumps where a probability is 0, so delta must be positive")
+    attained = sign * det(tuple(x))
+    require(attained <= inner, "det J at the point does not reach the inner bound")
+
+    if f.is_constant(delta):
+        require(kind == "vertex", "det J is constant on this region, so the kind must be vertex")
+        fields(evidence, "")
+        proved = attained
+    elif kind == "vertex":
+        fields(evidence, "")
+        require(sign == 1 and f.is_mwu and f.is_monotone(), "the vertex rule does not apply")
+        proved = least_vertex(f, delta, det)
+    else:
         proved = f.outer_bound(delta, sign, evidence)
-    elif not fields(evidence, "") and not f.is_constant(delta):
-        require(sign == f.power == 1 and not f.surrogate and f.is_monotone(), "the vertex rule does not apply")
-        proved = f.least_vertex(delta) if delta else Fraction(1)  # H = 0 at a pure strategy
     require(outer <= proved, "the evidence does not reach the outer bound")
-    claim = f"the {extremum} of det J where every probability is at least {delta} lies between {lower} and {upper}"
-    return f"For {name} at eps = {eps}, {claim}. This rests on the lemma {lemma}."
+    return (
+        f"For {rule} in {game}, at eps = {eps}, the {extremum} of det J where every probability is at least {delta} "
+        f"lies between {lower} and {upper}. This rests on the lemma {LEMMAS[kind]}."
+    )
 
 
-def read_distance(A: Rows, evidence: Any) -> Fraction:
+def read_distance(game: Game, evidence: Any) -> Fraction:
+    """c(A): twice the least distance, entry by entry, of A from a matrix row_j + col_k."""
     c, row, col, cycle = fields(evidence, "c row col cycle")
-    (*A, row, col, (top,)), _ = whole([*A, *vectors([row, col, [c]], [len(A), len(A[0]), 1])])
-    cells = set(product(range(len(row)), range(len(col))))
-    require(all(2 * abs(A[j][k] - row[j] - col[k]) <= top for j, k in cells), "A is not within c/2 of row + col")
-    require(cycle and set(map(tuple, cycle)) <= cells, "the cycle must list cells of A, counted from 0")
-    require(not sum(A[j][k] - A[i][k] - top for (j, k), (i, _) in pairwise(cycle + cycle[:1])), "the cycle misses c")
-    return number(c)
+    n = len(game.A)
+    m = len(game.A[0])
+    distance = number(c)
+    scaled, _ = whole([*game.A, vector(row, n), vector(col, m), [distance]])
+    *A, row, col, (c,) = scaled
+
+    for j, k in product(range(n), range(m)):
+        require(2 * abs(A[j][k] - row[j] - col[k]) <= c, "A is not within c/2 of row + col")
+
+    # Along a cycle every row_j + col_k cancels. So no such matrix is nearer than half the mean of these differences.
+    require(listed(cycle), "the cycle is empty")
+    for cell in cycle:
+        j, k = integers(cell, 2)
+        require(0 <= j < n and 0 <= k < m, "the cycle must list cells of A, counted from 0")
+    total = 0
+    for (j, k), (following, _) in pairwise(cycle + cycle[:1]):
+        total += A[j][k] - A[following][k]
+    require(total == c * len(cycle), "the cycle misses c")
+    return distance
 
 
-def around(function: str, value: Fraction, up: int) -> Fraction:
-    """A bound on exp, log or sqrt. The decimal module rounds each to the nearest, and this steps one place further."""
-    context = Context(200, "ROUND_CEILING" if up else "ROUND_FLOOR", -9999, 9999)
-    y = getattr(context, function.replace("log", "ln"))(context.divide(value.numerator, value.denominator))
-    return Fraction((context.next_plus if up else context.next_minus)(y) if any(context.flags.values()) else y)
+def check_distance(certificate: Any) -> str:
+    _, _, table, evidence = fields(certificate, "format kind game distance")
+    game = read_game(table)
+    c = read_distance(game, evidence)
+    return f"The matrix A has distance c(A) = {c} from trivial games, in {game}."
 
 
-def enclose(node: Any, names: dict[str, Any], work: list[int]) -> Any:
-    """The least and greatest value of a formula. True is 1 and false is 0, so (0, 1) is undecided."""
+# 8. Intervals
+
+#: Of exp, log and sqrt.
+DIGITS = 200
+
+
+class Interval(NamedTuple):
+    """The least and the greatest value that a number may have. True is 1 and false is 0, so (0, 1) is undecided."""
+
+    low: Fraction
+    high: Fraction
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low == self.high
+
+    def meets(self, other: "Interval") -> bool:
+        return self.low <= other.high and other.low <= self.high
+
+
+def exactly(value: Any) -> Interval:
+    value = Fraction(value)
+    return Interval(value, value)
+
+
+TRUE = exactly(1)
+FALSE = exactly(0)
+UNDECIDED = Interval(FALSE.low, TRUE.high)
+
+
+def truth(a: Interval) -> Interval:
+    require(a in (TRUE, FALSE, UNDECIDED), "a number stands where a comparison is needed")
+    return a
+
+
+def negative(a: Interval) -> Interval:
+    return Interval(-a.high, -a.low)
+
+
+def magnitude(a: Interval) -> Interval:
+    return Interval(max(a.low, -a.high, FALSE.low), max(a.high, -a.low))
+
+
+def add(a: Interval, b: Interval) -> Interval:
+    low = a.low + b.low
+    if a.is_exact and b.is_exact:
+        return Interval(low, low)
+    return Interval(low, a.high + b.high)
+
+
+def subtract(a: Interval, b: Interval) -> Interval:
+    return add(a, negative(b))
+
+
+def multiply(a: Interval, b: Interval) -> Interval:
+    if a.is_exact and b.is_exact:
+        return exactly(a.low * b.low)
+    corners = [p * q for p, q in product(a, b)]
+    return Interval(min(corners), max(corners))
+
+
+def divide(a: Interval, b: Interval) -> Interval:
+    require(not b.meets(FALSE), "a denominator may be 0")
+    return multiply(a, Interval(1 / b.high, 1 / b.low))
+
+
+def power(base: Interval, exponent: Interval) -> Interval:
+    """A whole exponent means repeated multiplication, with 0 ** 0 = 1. Any other needs a base that is not negative."""
+    if not exponent.is_exact or exponent.low.denominator != 1:
+        if base == FALSE and exponent.low > 0:
+            return base
+        require(base.low > 0, "an exponent that is not whole needs a positive base")
+        return exp(multiply(exponent, log(base)))
+    count = int(exponent.low)
+    if count < 0:
+        return divide(TRUE, power(base, exactly(-count)))
+    for end in base:
+        if end not in (-1, 0, 1):
+            afford(10**4, bits=count * (end.numerator * end.denominator).bit_length())
+    if count % 2 == 0:
+        base = magnitude(base)
+    return Interval(base.low**count, base.high**count)
+
+
+def rounded(function: str, value: Fraction, up: bool) -> Fraction:
+    """A bound on exp, ln or sqrt. The decimal module rounds each to the nearest, so this steps one place further."""
+    rounding = decimal.ROUND_CEILING if up else decimal.ROUND_FLOOR
+    context = decimal.Context(DIGITS, rounding, Emin=-9999, Emax=9999, flags=[], traps=[])
+    argument = context.divide(value.numerator, value.denominator)
+    result = getattr(context, function)(argument)
+    if context.flags[decimal.Overflow] or not result.is_finite():
+        raise Refused("exp, log and sqrt are limited to numbers between 1e-9999 and 1e9999")
+    if context.flags[decimal.Inexact]:
+        result = context.next_plus(result) if up else context.next_minus(result)
+    return Fraction(result)
+
+
+def increasing(function: str, a: Interval) -> Interval:
+    return Interval(rounded(function, a.low, up=False), rounded(function, a.high, up=True))
+
+
+def exp(a: Interval) -> Interval:
+    return increasing("exp", a)
+
+
+def log(a: Interval, base: Interval | None = None) -> Interval:
+    require(a.low > 0, "a logarithm's argument is not shown to be positive")
+    natural = increasing("ln", a)
+    return natural if base is None else divide(natural, log(base))
+
+
+def sqrt(a: Interval) -> Interval:
+    require(a.low >= 0, "a root's argument may be negative")
+    return increasing("sqrt", a)
+
+
+def is_whole(a: Interval) -> Interval:
+    if floor(a.high) < a.low:
+        return FALSE
+    return TRUE if a.is_exact else UNDECIDED
+
+
+def compare(relation: Callable[[Any, Any], bool], a: Interval, b: Interval) -> Interval:
+    """The outcome depends only on the sign of a - b, so every sign that is possible is tried."""
+    outcomes = set()
+    if a.low < b.high:
+        outcomes.add(relation(0, 1))
+    if a.high > b.low:
+        outcomes.add(relation(1, 0))
+    if a.meets(b):
+        outcomes.add(relation(0, 0))
+    if len(outcomes) > 1:
+        return UNDECIDED
+    return TRUE if True in outcomes else FALSE
+
+
+def fold(name: str, parts: list[Interval]) -> Interval:
+    """Each of the FOLDS rises with every part, so it may be taken at both ends."""
+    if name in ("all", "any"):
+        parts = list(map(truth, parts))
+    if name in ("min", "max"):
+        require(parts, "a minimum or maximum is taken over nothing")
+    low = FOLDS[name](part.low for part in parts)
+    high = FOLDS[name](part.high for part in parts)
+    return Interval(Fraction(low), Fraction(high))
+
+
+FOLDS: dict[str, Any] = {"sum": sum, "min": min, "max": max, "all": all, "any": any}
+FUNCTIONS: dict[str, Callable[..., Interval]] = {
+    "exp": exp,
+    "log": log,
+    "sqrt": sqrt,
+    "abs": magnitude,
+    "whole": is_whole,
+}
+ARITHMETIC = {ast.Add: add, ast.Sub: subtract, ast.Mult: multiply, ast.Div: divide, ast.Pow: power}
+RELATIONS = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.GtE: operator.ge,
+    ast.Gt: operator.gt,
+}
+
+
+# 9. Formulas
+
+ROWS, COLS, ACTIONS = "rows", "cols", "actions"
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+#: Python would read a look-alike letter as the plain one, and skip a comment.
+FORMULA = re.compile(r"[A-Za-z0-9_ \n+\-*/<>=!,()\[\]]+")
+
+
+class Index(NamedTuple):
+    """What an index stands for: a position counted from 1, and the set that it was drawn from, if any."""
+
+    value: Any
+    domain: str = ""
+
+
+class Meaning(NamedTuple):
+    """What a name stands for."""
+
+    #: The set of each subscript, or "" where any will do.
+    slots: tuple[str, ...]
+    #: From an Index for each slot to an Interval.
+    at: Callable[..., Interval]
+
+
+class Definition(NamedTuple):
+    name: str
+    indices: list[str]
+    body: ast.expr
+
+    def __str__(self) -> str:
+        head = self.name
+        if self.indices:
+            head += f"[{', '.join(self.indices)}]"
+        return f"{head} means {ast.unparse(self.body)}"
+
+
+def parse(text: Any) -> ast.expr:
+    if not isinstance(text, str) or not FORMULA.fullmatch(text):
+        raise Invalid(f"a formula is outside the checker's language: {text!a:.60}")
+    return ast.parse(text, mode="eval").body
+
+
+def subscripts(node: ast.Subscript) -> list[ast.expr]:
+    if isinstance(node.slice, ast.Tuple):
+        require(node.slice.elts, "a subscript is empty")
+        return node.slice.elts
+    return [node.slice]
+
+
+def plain_name(node: ast.expr) -> str:
+    if not isinstance(node, ast.Name):
+        raise Invalid(f"expected a name: {ast.unparse(node)!a:.60}")
+    return node.id
+
+
+def read_definition(head: Any, body: Any) -> Definition:
+    """The head is a name, or a name with indices such as gap[i, j]."""
+    node = parse(head)
+    indices = []
+    if isinstance(node, ast.Subscript):
+        indices = list(map(plain_name, subscripts(node)))
+        node = node.value
+    return Definition(plain_name(node), indices, parse(body))
+
+
+class Grammar:
+    """Admits a formula only if every part of it is in the language, whether or not that part is ever evaluated."""
+
+    def __init__(self, arity: dict[str, int], sets: Sequence[str], renamed: dict[str, str]) -> None:
+        #: The number of subscripts of each name.
+        self.arity = arity
+        self.sets = sets
+        #: These names are replaced in the tree itself, which is then both evaluated and printed.
+        self.renamed = renamed
+
+    def admit(self, node: ast.expr, bound: frozenset[str]) -> None:
+        """`bound` holds the indices that are in scope."""
+        parts: list[ast.expr] = []
+        match node:
+            case ast.Constant(value=value) if type(value) is int:
+                pass
+            case ast.Name(id=name) if name in bound:
+                # In a claim, the n of all(n >= 2 for n in rows) would be the size.
+                require(self.arity.get(name) != 0, f"{name} is both an index and a number")
+            case ast.Name():
+                self.admit_name(node, 0)
+            case ast.Subscript(value=ast.Name() as array):
+                self.admit_name(array, len(subscripts(node)))
+                parts = [part for part in subscripts(node) if not is_position(part, bound)]
+            case ast.UnaryOp(op=ast.USub() | ast.Not()):
+                parts = [node.operand]
+            case ast.BoolOp():
+                parts = node.values
+            case ast.BinOp(op=op) if type(op) in ARITHMETIC:
+                parts = [node.left, node.right]
+            case ast.Compare(left=left, ops=[relation], comparators=[right]) if type(relation) in RELATIONS:
+                if not (is_position(left, bound) and is_position(right, bound)):
+                    parts = [left, right]
+            case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp() as loops], keywords=[]) if name in FOLDS:
+                self.admit_loops(loops, bound)
+            case ast.Call(func=ast.Name(id=name), args=[_, *_], keywords=[]) if name in FOLDS or name in FUNCTIONS:
+                most = 2 if name == "log" else 1
+                require(name in FOLDS or len(node.args) <= most, f"{name} has too many arguments")
+                parts = node.args
+            case _:
+                raise Invalid(f"a formula is outside the checker's language: {ast.unparse(node)!a:.60}")
+        for part in parts:
+            self.admit(part, bound)
+
+    def admit_name(self, node: ast.Name, count: int) -> None:
+        node.id = self.renamed.get(node.id, node.id)
+        require(node.id in self.arity, f"the name {node.id:.60} has no meaning here")
+        require(self.arity[node.id] == count, f"{node.id:.60} has the wrong number of indices")
+
+    def admit_loops(self, node: ast.GeneratorExp, bound: frozenset[str]) -> None:
+        self.admit_indices([plain_name(loop.target) for loop in node.generators])
+        for loop in node.generators:
+            members = plain_name(loop.iter)
+            require(members not in bound and not loop.is_async, "a loop must range over a set")
+            members = self.renamed.get(members, members)
+            require(members in self.sets, f"there is no set {members:.60} here")
+            loop.iter = ast.Name(members)
+            bound |= {plain_name(loop.target)}
+            for condition in loop.ifs:
+                self.admit(condition, bound)
+        self.admit(node.elt, bound)
+
+    def admit_indices(self, indices: list[str]) -> None:
+        require(len(set(indices)) == len(indices), "an index is bound twice")
+        require("n" not in indices, "n is a size, and cannot be an index")
+
+
+def is_position(node: ast.expr, bound: frozenset[str]) -> bool:
+    """Whether this is an index j, or n + k, which is the place of column k among all actions."""
     match node:
-        case ast.Constant(value=int(k)):
-            ends = [Fraction(k)]
-        case ast.Name(id=name) | ast.Subscript(value=ast.Name(id=name)):
-            index = getattr(node.slice, "elts", [node.slice]) if isinstance(node, ast.Subscript) else []
-            at, M = [i for (i,) in ({*enclose(i, names, work)} for i in index)], names[name]
-            ends = M(*at) if callable(M) else [number(str(reduce(lambda part, i: dict(enumerate(part, 1))[i], at, M)))]
-        case ast.UnaryOp(op=ast.USub() | ast.Not(), operand=a):
-            ends = [isinstance(node.op, ast.Not) - end for end in enclose(a, names, work)]
-        case ast.BoolOp(op=op, values=[a, b]):  # where a decides it, b need not have a value
-            P, either = enclose(a, names, work), isinstance(op, ast.Or)
-            ends = P if (either, either) == P else list(map(max if either else min, P, enclose(b, names, work)))
-        case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]):
-            P, Q, name = enclose(a, names, work), enclose(b, names, work), type(op).__name__
-            require(name != "Pow" or Q[0] == Q[1] == int(Q[0]) >= 0, "an exponent must be a whole number")
-            afford(10**4, name == "Pow" and int(Q[0]) * max(abs(p.numerator * p.denominator) for p in P).bit_length())
-            require(name != "Div" or Q[0] * Q[1] > 0, "a denominator may be 0")
-            pairs = [*product(P, Q), *[(0, Q[0])] * (name == "Pow" and P[0] < 0 < P[1])]
-            pairs += [(0, 0)] * (isinstance(node, ast.Compare) and P[0] <= Q[1] and Q[0] <= P[1])
-            ends = [Fraction(getattr(operator, OPERATORS[name])(p, q)) for p, q in pairs]
-        case ast.Call(func=ast.Name(id="exp" | "log" | "sqrt" as name), args=[a], keywords=[]):
-            ends = [around(name, end, side) for side, end in enumerate(enclose(a, names, work))]
-        case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp(elt=a, generators=loops)], keywords=[]):
-            sets, parts = [(loop.target.id, names[loop.iter.id]) for loop in loops], []  # type: ignore[attr-defined]
-            afford(1000 * prod(len(members) or 1 for _, members in sets))
-            for scope in (names | dict(at) for at in product(*(product([i], members) for i, members in sets))):
-                tests = {enclose(test, scope, work) for loop in loops for test in loop.ifs}
-                require(tests <= {(0, 0), (1, 1)}, "a condition is undecided")
-                parts += [] if (0, 0) in tests else [enclose(a, scope, work)]
-            ends = [Fraction(FOLDS[name](part[side] for part in parts)) for side in (0, 1)]
-        case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
-            ends = [Fraction(FOLDS[name](end)) for end in zip(*(enclose(a, names, work) for a in args), strict=True)]
-        case _:
-            raise Invalid("a formula is outside the checker's language")
-    work[0] += 1000 * (1 + max(end.numerator.bit_length() + end.denominator.bit_length() for end in ends) // 2000) ** 2
-    afford(work[0])
-    return min(ends), max(ends)
+        case ast.Name(id=name) | ast.BinOp(left=ast.Name(id="n"), op=ast.Add(), right=ast.Name(id=name)):
+            return name in bound
+    return False
+
+
+class Evaluator:
+    """Encloses the values of formulas that the grammar has admitted."""
+
+    def __init__(self, sets: dict[str, Sequence[Any]], two_players: bool) -> None:
+        self.names: dict[str, Meaning] = {}
+        self.sets = sets
+        self.two_players = two_players
+        self.work = 0
+
+    def defined(self, definition: Definition) -> Callable[..., Interval]:
+        """A definition sees its own indices, and none of the formula that uses it."""
+
+        @cache
+        def at(*indices: Index) -> Interval:
+            scope = dict(zip(definition.indices, indices, strict=True))
+            return self.value(definition.body, scope)
+
+        return at
+
+    def value(self, node: Any, scope: dict[str, Index]) -> Interval:
+        match node:
+            case ast.Name(id=name) if name in scope:
+                result = exactly(scope[name].value)
+            case ast.Name(id=name):
+                result = self.names[name].at()
+            case ast.Subscript(value=ast.Name(id=name)):
+                meaning = self.names[name]
+                indices = []
+                for part, slot in zip(subscripts(node), meaning.slots, strict=True):
+                    indices.append(self.index(part, slot, scope))
+                result = meaning.at(*indices)
+            case ast.BinOp():
+                left = self.value(node.left, scope)
+                right = self.value(node.right, scope)
+                result = ARITHMETIC[type(node.op)](left, right)
+            case ast.Constant():
+                result = exactly(node.value)
+            case ast.Compare(left=a, ops=[relation], comparators=[b]):
+                if isinstance(a, ast.Name) and isinstance(b, ast.Name) and a.id in scope and b.id in scope:
+                    self.require_one_count(scope[a.id].domain, scope[b.id].domain)
+                result = compare(RELATIONS[type(relation)], self.value(a, scope), self.value(b, scope))
+            case ast.UnaryOp(op=ast.Not()):
+                result = subtract(TRUE, truth(self.value(node.operand, scope)))
+            case ast.UnaryOp():
+                result = negative(self.value(node.operand, scope))
+            case ast.BoolOp():
+                result = self.connective(node, scope)
+            case _:
+                result = self.call(node, scope)
+        self.charge(result)
+        return result
+
+    def charge(self, result: Interval) -> None:
+        bits = 0
+        for end in result:
+            bits = max(bits, end.numerator.bit_length() + end.denominator.bit_length())
+        self.work += 1000 * (1 + bits // 2000) ** 2
+        afford(self.work)
+
+    def connective(self, node: ast.BoolOp, scope: dict[str, Index]) -> Interval:
+        """Once a part decides it, the later parts need have no value."""
+        name, decisive = ("any", TRUE) if isinstance(node.op, ast.Or) else ("all", FALSE)
+        parts = []
+        for part in node.values:
+            parts.append(self.value(part, scope))
+            if parts[-1] == decisive:
+                break
+        return fold(name, parts)
+
+    def call(self, node: Any, scope: dict[str, Index]) -> Interval:
+        name = node.func.id
+        first = node.args[0]
+        parts = []
+        if isinstance(first, ast.GeneratorExp):
+            sizes = [len(self.sets[plain_name(loop.iter)]) for loop in first.generators]
+            afford(1000 * prod(sizes))
+            for inner in self.scopes(first.generators, scope):
+                parts.append(self.value(first.elt, inner))
+        else:
+            for argument in node.args:
+                parts.append(self.value(argument, scope))
+        return fold(name, parts) if name in FOLDS else FUNCTIONS[name](*parts)
+
+    def scopes(self, loops: list[ast.comprehension], scope: dict[str, Index]) -> Iterator[dict[str, Index]]:
+        """The scope at each turn of these loops that meets their conditions."""
+        loop, *inner_loops = loops
+        name = plain_name(loop.target)
+        domain = plain_name(loop.iter)
+        for member in self.sets[domain]:
+            inner = {**scope, name: Index(member, domain)}
+            if not self.meets(loop.ifs, inner):
+                continue
+            if inner_loops:
+                yield from self.scopes(inner_loops, inner)
+            else:
+                yield inner
+
+    def meets(self, conditions: list[ast.expr], scope: dict[str, Index]) -> bool:
+        for condition in conditions:
+            outcome = truth(self.value(condition, scope))
+            require(outcome.is_exact, "a condition is undecided")
+            if outcome == FALSE:
+                return False
+        return True
+
+    def index(self, node: ast.expr, slot: str, scope: dict[str, Index]) -> Index:
+        if isinstance(node, ast.Name) and node.id in scope:
+            position, domain = scope[node.id]
+        else:
+            enclosure = self.value(node, scope)
+            require(enclosure.is_exact, "an index is not a whole number")
+            position, domain = enclosure.low, ""
+        require(position.denominator == 1, "an index is not a whole number")
+        if slot == ACTIONS:
+            self.require_one_count(domain, slot)
+        if slot:
+            require(1 <= position <= len(self.sets[slot]), "an index is out of range; positions count from 1")
+        return Index(int(position), slot or domain)
+
+    def require_one_count(self, first: str, second: str) -> None:
+        """In a claim, z[k] for k in cols is the column player's probability. Here it would be the row player's."""
+        if self.two_players and {first, second} in ({COLS, ACTIONS}, {COLS, ROWS}):
+            raise Invalid("among all actions, column k must be written n + k")
+
+
+def shape_of(array: Any) -> tuple[int, ...]:
+    if not isinstance(array, list):
+        return ()
+    shapes = set(map(shape_of, array))
+    require(len(shapes) == 1, "an array is empty, or its rows differ in length")
+    return len(array), *shapes.pop()
+
+
+def entry_of(array: Any, *indices: Index) -> Interval:
+    for index in indices:
+        require(1 <= index.value <= len(array), "an index is out of range; positions count from 1")
+        array = array[index.value - 1]
+    return exactly(array)
+
+
+# 10. The built-in names
+
+# Each has the meaning that docs/claims.md gives it.
+
+#: The set of each index in a head.
+SLOTS = {"i": ROWS, "j": ROWS, "k": COLS, "a": ACTIONS, "b": ACTIONS}
+
+#: With or without a game, a certificate gives these their values, within the bounds that every claim assumes.
+PARAMETERS: dict[str, tuple[str, Callable[[Fraction], bool]]] = {
+    "n": ("a whole number of at least 2", lambda n: n.denominator == 1 and n >= 2),
+    "m": ("a whole number of at least 2", lambda m: m.denominator == 1 and m >= 2),
+    "t": ("a whole number of at least 0", lambda t: t.denominator == 1 and t >= 0),
+    "eps": ("positive", lambda eps: eps > 0),
+    "delta": ("positive", lambda delta: delta > 0),
+    "lam": ("between 0 and 1", lambda lam: 0 <= lam <= 1),
+}
+
+#: A certificate never gives these a value or a definition, not even the right one.
+RESERVED = re.compile(r"[ABcxy]|d[0-9]+|det|dh|mass|rows|cols|actions|exp|log|sqrt|sum|min|max|all|any")
+
+#: Names by their formulas, over those that `Setting.primitives` computes. A leading underscore marks a helper, which
+#: no certificate can name.
+DERIVED = {
+    "size": "sum(1 for a in actions)",
+    "a_max": "max(max(abs(A[j, k]), abs(B[j, k])) for j in rows for k in cols)",
+    "x_min": "min(z[a] for a in actions)",
+    "mates[a, b]": "is_row[a] == is_row[b]",
+    "opposes[a, b]": "size == n or not mates[a, b]",
+    "u[a]": "sum(U[a, b] * z[b] for b in actions)",
+    # The regulariser, and the choice map's Jacobian
+    "steep": "_power > 0",
+    "w[a]": "(z[a] > 0) * _scale * z[a] ** _power",
+    "W[a]": "sum(w[b] for b in actions if mates[a, b])",
+    "v[a]": "w[a] / W[a]",
+    "H[a, b]": "w[a] * ((a == b) - mates[a, b] * v[b])",
+    "G[a, b]": "sqrt(W[a]) * ((a == b) - mates[a, b] * v[a]) * sqrt(v[b])",
+    "R[a, b]": "sum(U[a, e] * H[e, b] for e in actions)",
+    # The drift is U H u, and (H u)[a] is w[a] * _lead[a]. So Q follows by the product rule, with _dw = dw/dp.
+    "drift[a]": "sum(R[a, b] * u[b] for b in actions)",
+    "_lead[a]": "u[a] - sum(v[e] * u[e] for e in actions if mates[a, e])",
+    "_dw[a, b]": "_scale * _power * z[a] ** max(_power - 1, 0) * H[a, b]",
+    "_dHu[a, b]": "_dw[a, b] * _lead[a] + w[a] * R[a, b]"
+    " - v[a] * sum(_dw[e, b] * _lead[e] + w[e] * R[e, b] for e in actions if mates[a, e])",
+    "Q[a, b]": "sum(U[a, e] * _dHu[e, b] for e in actions)",
+    # The update, without optimism and with it
+    "move_plain[a]": "eps * u[a]",
+    "X_plain[a, b]": "eps * R[a, b]",
+    "J_plain[a, b]": "(a == b) + X_plain[a, b]",
+    "move[a]": "move_plain[a] + sum(_optimism * eps ** 2 * drift[a] for _ in _surrogate)",
+    "X[a, b]": "X_plain[a, b] + sum(_optimism * eps ** 2 * Q[a, b] for _ in _surrogate)",
+    "J[a, b]": "(a == b) + X[a, b]",
+    # The density
+    "bounded": "0 == 0",
+    "finite_entropy": "0 == 0",
+    "h": "size * log(2 * _half_width)",
+    "radius": "max(abs(_centre[a]) for a in actions) + _half_width",
+}
+DERIVED_FOR_ONE_POPULATION = {
+    "gap[i, j]": "A[i, i] + A[j, j] - A[i, j] - A[j, i]",
+    "gap_min": "min(gap[i, j] for i in rows for j in rows if i != j)",
+    "gap_max": "max(gap[i, j] for i in rows for j in rows if i != j)",
+    "s": "max(gap_max, 0) / 2",
+}
+
+#: Names that a game and a point do not determine, or that the checker cannot decide, with their numbers of indices.
+UNDERIVED = {
+    "p": 1,
+    "c_row": 1,
+    "c_col": 1,
+    "c_dual": 2,
+    "injective": 0,
+    "smooth": 0,
+    "bounded_moves": 0,
+    "softmax": 0,
+    "x_star": 1,
+    "y_star": 1,
+    "z_star": 1,
+    "u_star": 1,
+    "regret": 1,
+    "kl": 0,
+    "nash_gap": 0,
+}
+
+#: The coefficients of det J have names up to d99.
+ORDERS = range(100)
+#: How far dh on small enough boxes may lie from its limit.
+TINY = Fraction(1, 10**190)
+
+
+@cache
+def derived(two_players: bool) -> list[Definition]:
+    formulas = DERIVED if two_players else DERIVED | DERIVED_FOR_ONE_POPULATION
+    return list(map(read_definition, formulas, formulas.values()))
+
+
+def coefficients(values: list[Fraction]) -> list[Fraction]:
+    """Of the polynomial with these values at 0, 1, 2, ..., by Newton's forward differences and Horner's rule."""
+    differences = []
+    while values:
+        differences.append(values[0])
+        values = [b - a for a, b in pairwise(values)]
+    found: list[Fraction] = []
+    for k in reversed(range(len(differences))):
+        # Multiply by (eps - k), and add the next term.
+        raised = [differences[k] / factorial(k), *found]
+        for order, coefficient in enumerate(found):
+            raised[order] -= k * coefficient
+        found = raised
+    return found
+
+
+class Point(NamedTuple):
+    mass: Fraction
+    x: list[Fraction]
+
+
+class Setting:
+    """The game of a witness, with its rule, points and distance. A name that they leave open is a fault when used."""
+
+    def __init__(self, certificate: Any, values: dict[str, Any]) -> None:
+        self.values = values
+        self.game = read_game(certificate["game"])
+        # A constant changes no bound on det J and no distance, but a formula can see it.
+        require(self.game.kind != "constant-sum", "the game is not zero-sum: B must be -A")
+        self.rule = read_rule(certificate["rule"])
+        self.n = len(self.game.A)
+        self.m = len(self.game.A[0])
+        require(min(self.n, self.m) >= 2, "a claim is about games with at least 2 actions for each player")
+        self.size = self.game.players[-1].stop
+        self.sets: dict[str, Sequence[Any]] = {
+            ROWS: range(1, self.n + 1),
+            COLS: range(1, self.m + 1),
+            ACTIONS: range(1, self.size + 1),
+        }
+
+        self.points = []
+        require(len(listed(certificate["points"])) <= MAX_POINTS, f"there are more than {MAX_POINTS} points")
+        for point in certificate["points"]:
+            mass, at = fields(point, "mass at")
+            self.points.append(Point(number(mass), self.game.point(at)))
+        masses = [point.mass for point in self.points]
+        require(not masses or (min(masses) > 0 and sum(masses) == 1), "the masses must be positive and sum to 1")
+
+        self.c = None
+        if certificate["distance"] is not None:
+            self.c = read_distance(self.game, certificate["distance"])
+
+    def described(self) -> list[str]:
+        words = [f"{self.rule} in {self.game}"]
+        if self.c is not None:
+            words.append(f"c = {self.c}")
+        for mass, x in self.points:
+            strategies = [x[own.start : own.stop] for own in self.game.players]
+            words.append(f"mass {mass} at {shown(strategies)}")
+        return words
+
+    def parameter(self, name: str) -> Fraction:
+        require(name in self.values, f"the certificate gives no value of {name}")
+        return self.values[name]
+
+    def point(self) -> list[Fraction]:
+        require(len(self.points) == 1, "a quantity of the point needs exactly one point")
+        return self.points[0].x
+
+    def distance(self) -> Fraction | None:
+        require(self.c is not None, "c needs the evidence under distance")
+        return self.c
+
+    def det(self, rule: Rule) -> Fraction:
+        return rule.step(self.game, self.parameter("eps")).det(self.point())
+
+    def series(self, rule: Rule) -> list[Fraction]:
+        """det J in powers of eps. Its degree is below the size, or for a surrogate below twice the size."""
+        x = self.point()
+        steps = range(2 * self.size if rule.surrogate else self.size)
+        afford(len(steps) * self.size**3, self.size * rule.step(self.game, 1).length(x))
+        return coefficients([rule.step(self.game, eps).det(x) for eps in steps])
+
+    def require_first_round(self) -> None:
+        require(self.values.get("t", 0) == 0, "a density is given for round 0 alone")
+
+    def density(self) -> list[Point]:
+        """For dh and mass, the density lies on small enough boxes beside the points."""
+        self.require_first_round()
+        require(self.points, "dh and mass need points")
+        for point in self.points:
+            require(min(point.x) > 0, "no density lies where a probability is 0")
+        return self.points
+
+    def mass(self) -> Fraction | int:
+        points = self.density()
+        delta = self.parameter("delta")
+        if delta * max(self.n, self.m) >= 1:
+            return 0  # S1 has no volume
+        return sum(point.mass for point in points if min(point.x) >= delta)
+
+    def dh(self) -> Interval:
+        """The mean of log |det J|, since the boxes can be so placed that their images lie apart."""
+        f = self.rule.step(self.game, self.parameter("eps"))
+        change = Interval(-TINY, TINY)
+        for mass, x in self.density():
+            growth = log(exactly(abs(f.det(x))))
+            change = add(change, multiply(exactly(mass), growth))
+        return change
+
+    def box(self, name: str) -> Any:
+        """For h and radius, the density is uniform on one box of cumulative payoffs."""
+        self.require_first_round()
+        require(not self.points, "h and radius are those of one box, and cannot stand beside points")
+        require(shape_of(self.parameter("centre")) == (self.size,), "the centre needs an entry for each action")
+        require(self.parameter("half_width") > 0, "half_width must be positive")
+        return self.values[name]
+
+    def primitives(self) -> dict[str, Meaning]:
+        """The names that have no formula. Each is computed when it is first used."""
+        game = self.game
+        n = self.n
+        names = {"dh": Meaning((), cache(self.dh))}
+
+        def add_name(name: str, compute: Callable[[], Any], *slots: str) -> None:
+            array = cache(compute)
+            names[name] = Meaning(slots, lambda *indices: entry_of(array(), *indices))
+
+        def coefficient(series: Callable[[], list[Fraction]], order: int) -> Interval:
+            return exactly(series()[order]) if order < len(series()) else FALSE
+
+        add_name("n", lambda: n)
+        add_name("m", lambda: self.m)
+        add_name("A", lambda: game.A, ROWS, COLS)
+        add_name("B", lambda: game.B or transposed(game.A), ROWS, COLS)
+        add_name("U", self.rule.step(game, 1).payoffs, ACTIONS, ACTIONS)
+        add_name("is_row", lambda: [1] * n + [0] * (self.size - n), ACTIONS)
+        add_name("c", self.distance)
+        add_name("x", lambda: self.point()[:n], ROWS)
+        add_name("y", lambda: self.point()[-self.m :], COLS)
+        add_name("z", self.point, ACTIONS)
+        add_name("mass", self.mass)
+        add_name("_centre", partial(self.box, "centre"), ACTIONS)
+        add_name("_half_width", partial(self.box, "half_width"))
+        add_name("_scale", lambda: self.rule.scale)
+        add_name("_power", lambda: self.rule.power)
+        add_name("_optimism", lambda: self.rule.surrogate)
+        for name in ("eps", "delta", "lam", "t"):
+            add_name(name, partial(self.parameter, name))
+        plain = self.rule._replace(surrogate=Fraction(0))
+        for suffix, rule in (("", self.rule), ("_plain", plain)):
+            add_name("det" + suffix, partial(self.det, rule))
+            series = cache(partial(self.series, rule))
+            for order in ORDERS:
+                names[f"d{order}{suffix}"] = Meaning((), partial(coefficient, series, order))
+        return names
+
+    def built_in(self) -> dict[str, Meaning]:
+        """Every built-in name. They have an evaluator of their own, in which no name of the certificate exists."""
+        two_players = bool(self.game.B)
+        # A sum over _surrogate is a term that only a surrogate has, and that costs nothing otherwise.
+        sets = {**self.sets, "_surrogate": [1] if self.rule.surrogate else []}
+        evaluator = Evaluator(sets, two_players)
+        names = evaluator.names
+        names |= self.primitives()
+        for definition in derived(two_players):
+            slots = tuple(SLOTS[index] for index in definition.indices)
+            names[definition.name] = Meaning(slots, evaluator.defined(definition))
+        for name, count in UNDERIVED.items():
+            names[name] = Meaning(("",) * count, partial(underived, name))
+        return {name: meaning for name, meaning in names.items() if not name.startswith("_")}
+
+
+def underived(name: str, *_: Index) -> Interval:
+    raise Invalid(f"{name} is a built-in name that the checker cannot derive")
+
+
+def is_derived(name: str) -> bool:
+    """Whether the checker has the value of this built-in name, given a game. A writer need not define it."""
+    if name in PARAMETERS or name in ("U", "is_row", "z"):
+        return True
+    if RESERVED.fullmatch(name) or re.fullmatch(r"(det|d[0-9]+)_plain", name):
+        return True
+    return any(definition.name == name for definition in derived(False))
+
+
+# 11. Witnesses
+
+#: Built-in names that a certificate of version 0.1.0 may use as its own: letters that are common in any formula, and
+#: the names that the checker gives no value.
+ONCE_HIDDEN = {*"uvwzhUWHGRQXJ", *UNDERIVED, "finite_entropy"}
+
+
+def read_array(texts: Any) -> Any:
+    if isinstance(texts, list):
+        return list(map(read_array, texts))
+    return number(texts)
+
+
+def read_values(table: Any) -> dict[str, Any]:
+    require(isinstance(table, dict), "values must be a table")
+    values = {}
+    for name, texts in table.items():
+        require(NAME.fullmatch(name) and not keyword.iskeyword(name), f"{name!a:.60} is not a name")
+        values[name] = read_array(texts)
+        if name in PARAMETERS:
+            wanted, holds = PARAMETERS[name]
+            require(isinstance(texts, str) and holds(values[name]), f"{name} must be {wanted}")
+    return values
+
+
+class Witness:
+    """A statement and the case in which it fails, with every name resolved.
+
+    A value or definition under a built-in name may only repeat it, and is compared with what the checker derives. The
+    exceptions are in `hides`. They are renamed, so the printed statement has each built-in name in its true meaning.
+    """
+
+    def __init__(self, certificate: Any) -> None:
+        fields(certificate, "format kind game rule values points distance define assume claim")
+        self.values = read_values(certificate["values"])
+        self.read_formulas(certificate["define"], certificate["assume"], certificate["claim"])
+        self.read_setting(certificate)
+        self.renamed = self.new_names()
+        self.values = {self.renamed.get(name, name): value for name, value in self.values.items()}
+        self.give_meanings()
+        self.admit_formulas()
+
+    def read_formulas(self, define: Any, assume: Any, claim: Any) -> None:
+        require(isinstance(define, dict), "define must be a table")
+        texts = [*define, *define.values(), *listed(assume), claim]
+        if sum(map(len, texts)) > MAX_FORMULAS:
+            raise Refused(f"the formulas are limited to {MAX_FORMULAS:,} characters")
+        self.definitions = list(map(read_definition, define, define.values()))
+        self.hypotheses = list(map(parse, assume))
+        self.claim = parse(claim)
+        self.words = {*self.values, *NAME.findall(" ".join(texts))}
+
+        defined = [definition.name for definition in self.definitions]
+        own = [*self.values, *defined]
+        require(len(set(own)) == len(own), "a name is given two meanings")
+        for name in own:
+            require(not RESERVED.fullmatch(name), f"the name {name:.60} is already in use")
+        for name in defined:
+            require(name not in PARAMETERS, f"{name} takes a value, and no definition")
+
+    def read_setting(self, certificate: Any) -> None:
+        self.setting: Setting | None = None
+        self.built_in: dict[str, Meaning] = {}
+        if certificate["game"] is not None:
+            require(not self.values.keys() & {"n", "m"}, "the game gives n and m")
+            self.setting = Setting(certificate, self.values)
+            self.built_in = self.setting.built_in()
+            self.evaluator = Evaluator(dict(self.setting.sets), two_players=bool(self.setting.game.B))
+            return
+        rest = certificate["rule"], certificate["points"], certificate["distance"]
+        require(rest == (None, [], None), "a rule, a point or a distance needs a game")
+        sets: dict[str, Sequence[Any]] = {}
+        for size, domain in (("n", ROWS), ("m", COLS)):
+            if size in self.values:
+                count = int(self.values[size])
+                afford(count)
+                sets[domain] = range(1, count + 1)
+        self.evaluator = Evaluator(sets, two_players=False)
+
+    def hides(self, name: str, indices: int, body: ast.expr | None) -> bool:
+        """Whether a value, or a definition with this body, is the certificate's own although its name is built in."""
+        if name not in self.built_in:
+            return False
+        if indices != len(self.built_in[name].slots):
+            return True  # no formula can be read both ways
+        # Version 0.1.0 spelt out every derived name, a_max among them, and left a claim's own names as they were.
+        if not any(definition.name == "a_max" for definition in self.definitions):
+            return False
+        if body is None:
+            return name in ONCE_HIDDEN
+        # Of a claim's own definitions it kept those without indices that are more than a number or a name.
+        if indices or not isinstance(body, ast.BinOp | ast.UnaryOp | ast.Call | ast.Compare | ast.BoolOp):
+            return False
+        text = ast.unparse(body)
+        spells_out = text in (DERIVED_FOR_ONE_POPULATION["s"], "size * log(2 * half_width)")
+        return name in {"s", *ONCE_HIDDEN} and bool(NAME.search(text)) and not spells_out
+
+    def new_names(self) -> dict[str, str]:
+        hidden = []
+        for name, value in self.values.items():
+            if self.hides(name, len(shape_of(value)), None):
+                hidden.append(name)
+        for name, indices, body in self.definitions:
+            if self.hides(name, len(indices), body):
+                hidden.append(name)
+        renamed = {}
+        for name in hidden:
+            new = "own_" + name
+            while new in self.words:
+                new += "_"
+            renamed[name] = new
+        return renamed
+
+    def give_meanings(self) -> None:
+        evaluator = self.evaluator
+        evaluator.names |= self.built_in
+        actions = len(evaluator.sets.get(ACTIONS, ()))
+        for name, value in self.values.items():
+            shape = shape_of(value)
+            if name in self.built_in:
+                self.compare_value(name, value)
+                continue
+            slots = tuple(ACTIONS if length == actions else "" for length in shape)
+            evaluator.names[name] = Meaning(slots, partial(entry_of, value))
+            if len(shape) == 1:
+                evaluator.sets[name] = value
+
+        for place, definition in enumerate(self.definitions):
+            name = self.renamed.get(definition.name, definition.name)
+            self.definitions[place] = definition._replace(name=name)
+            at = evaluator.defined(definition)
+            if name in self.built_in:
+                evaluator.names[name] = Meaning(self.built_in[name].slots, partial(self.compared, name, at))
+            else:
+                evaluator.names[name] = Meaning(("",) * len(definition.indices), at)
+
+    def compared(self, name: str, stated: Callable[..., Interval], *indices: Index) -> Interval:
+        """The derived value, which is the one that counts, provided that the stated one does not contradict it."""
+        value = self.built_in[name].at(*indices)
+        if not value.meets(stated(*indices)):
+            raise Invalid(f"the certificate gives the built-in name {name} another meaning than it has in this game")
+        return value
+
+    def compare_value(self, name: str, value: Any) -> None:
+        slots = self.built_in[name].slots
+        require(name not in UNDERIVED, f"{name} is a built-in name that the checker cannot derive")
+        ranges = [self.evaluator.sets[slot] for slot in slots]
+        require(shape_of(value) == tuple(map(len, ranges)), f"the built-in name {name} has another size in this game")
+        for positions in product(*ranges):
+            self.compared(name, partial(entry_of, value), *map(Index, positions, slots))
+
+    def admit_formulas(self) -> None:
+        arity = {name: len(meaning.slots) for name, meaning in self.evaluator.names.items()}
+        grammar = Grammar(arity, list(self.evaluator.sets), self.renamed)
+        for definition in self.definitions:
+            grammar.admit_indices(definition.indices)
+            grammar.admit(definition.body, frozenset(definition.indices))
+        for formula in (*self.hypotheses, self.claim):
+            grammar.admit(formula, frozenset())
+
+    def confirm(self) -> None:
+        for hypothesis in self.hypotheses:
+            if self.evaluator.value(hypothesis, {}) != TRUE:
+                raise Invalid(f"{ast.unparse(hypothesis)!a} is not shown to be True")
+        if self.evaluator.value(self.claim, {}) != FALSE:
+            raise Invalid(f"{ast.unparse(self.claim)!a} is not shown to be False")
+
+    def __str__(self) -> str:
+        statement = ""
+        for hypothesis in self.hypotheses:
+            statement += f"if {ast.unparse(hypothesis)}, "
+        if self.hypotheses:
+            statement += "then "
+        statement += ast.unparse(self.claim)
+        for definition in self.definitions:
+            if definition.name not in self.built_in:
+                statement += f"; {definition}"
+
+        case = []
+        for name, value in self.values.items():
+            if name in PARAMETERS or name not in self.built_in:
+                case.append(f"{name} = {shown(value)}")
+        if self.setting:
+            case += self.setting.described()
+        words = f"This is false: {statement}."
+        if case:
+            words += f" It fails for {'; '.join(case)}."
+        for name, new in self.renamed.items():
+            words += f" Here {new} is what the file calls {name}, which is not the built-in {name}."
+        return words
 
 
 def check_witness(certificate: Any) -> str:
-    _, _, game, rule, values, points, distance, define, assume, claim = fields(certificate, WITNESS)
-    names, where = {**values}, [f"{name} = {value}" for name, value in values.items()]
-    if (game, rule, points, distance) != (None, None, [], None):
-        f, name = read_map(game, rule, values.get("eps", "1"))
-        where += [name, *(f"mass {mass} at {at}" for mass, at in (fields(point, "mass at") for point in points))]
-        names |= quantities(f, [(number(point["mass"]), f.point(point["at"])) for point in points], values)
-        names |= {} if distance is None else {"c": read_distance(f.A, distance)}
-    n, m, work, texts = int(names.get("n", 0)), int(names.get("m", 0)), [0], [*define.values(), *assume, claim]
-    require(type(assume) is list and sum(map(len, texts)) < 10**5, "the formulas are no list, or too long")
-    trees, heads = {t: ast.parse(t, mode="eval").body for t in texts}, [re.findall(r"\w+", head) for head in define]
-    own, computed = [*values, *(name for name, *_ in heads)], COMPUTED + "|n|m" * bool(game)
-    require(len({name for name in own if not re.fullmatch(computed, name)}) == len(own), "a name is already in use")
-    names |= {"rows": range(1, n + 1), "cols": range(1, m + 1), "actions": range(1, n + m + 1)}
-    for (name, *slots), body in zip(heads, map(trees.get, define.values()), strict=True):
-        names[name] = cache(lambda *at, s=slots, a=body: enclose(a, names | dict(zip(s, at, strict=True)), work))
-    for text, true in [*((text, 1) for text in assume), (claim, 0)]:
-        require(enclose(trees[text], names, work) == (true, true), f"{text!a} is not shown to be {bool(true)}")
-    words = "".join(f"if {ast.unparse(trees[text])}, " for text in assume) + "then " * bool(assume)
-    words += ast.unparse(trees[claim]) + "".join(f"; {h} means {ast.unparse(trees[t])}" for h, t in define.items())
-    return ascii(re.sub("'([-0-9/]+)'", r"\1", f"This is false: {words}. It fails for {'; '.join(where)}."))[1:-1]
+    witness = Witness(certificate)
+    witness.confirm()
+    return str(witness)
 
 
-def quantities(f: Map, masses: list[Any], values: dict[str, Any]) -> dict[str, Any]:
-    """What a formula may name. dh and mass are those of a density on small enough boxes beside the points."""
+# 12. Files and the command line
 
-    def series() -> Any:  # det J in powers of eps, by Lagrange's interpolation
-        afford(len(steps := range(2 * len(x))) * len(x) ** 3, len(x) * f.length(x))
-        roots = [[Polynomial({0: -j, 1: 1}) * Fraction(1, i - j) for j in steps if j != i] for i in steps]
-        return sum(prod(roots[i]) * f._replace(eps=i * f.eps / number(values.get("eps", "1"))).det(x) for i in steps)
 
-    n, m, centre, series = len(f.A), len(f.A[0]), Fraction(1, max(map(len, f.players))), cache(series)
-    require(len(ws := [w for w, _ in masses] or [1]) < 9 and min(ws) > 0 and sum(ws) == 1, "the masses are wrong")
-    names: dict[str, Any] = {"n": n, "m": m, "A": f.A, "B": f.B or list(zip(*f.A, strict=True))}
-    if masses and all(min(x) > 0 for _, x in masses):  # S1 has no volume once delta reaches 1 / n
-        names["mass"] = lambda: [sum(w for w, x in masses if min(x) >= number(values["delta"]) < centre)]
-        ends = (sum(w * around("log", abs(f.det(x)), i) for w, x in masses) + (2 * i - 1) * TINY for i in (0, 1))
-        names["dh"] = cache(lambda: list(ends))
-    for _, x in masses[: len(masses) == 1]:
-        names |= {f"d{k}": lambda k=k: [Fraction(series().get(k, 0))] for k in range(100)}
-        names |= {"x": x[:n], "y": x[-m:], "det": cache(lambda x=x: [f.det(x)])}
-    return {name: value for name, value in names.items() if "eps" in values or name not in ("det", "dh")}
+def check_parts(certificate: Any) -> str:
+    _, _, parts = fields(certificate, "format kind parts")
+    require(2 <= len(listed(parts)) <= MAX_PARTS, f"there must be 2 to {MAX_PARTS} parts")
+    for part in parts:
+        require(part["kind"] in LEMMAS, "a part must be a bound")
+    return " ".join(map(check, parts))
+
+
+CHECKS = {"distance": check_distance, "witness": check_witness, "bounds": check_parts}
+CHECKS |= dict.fromkeys(LEMMAS, check_bound)
 
 
 def check(certificate: Any) -> str:
     """What the certificate proves, in words. Raises Invalid or Refused."""
     try:
-        require(type(certificate["format"]) is int and certificate["format"] >= 1, "the format is not a version")
-        require(certificate["format"] <= FORMAT, f"this checker reads format {FORMAT}, and no later one", Refused)
-        if (kind := certificate["kind"]) == "distance" and fields(certificate, "format kind game distance"):
-            f, _ = read_map(certificate["game"], {"scale": "1", "power": "1", "surrogate": "0"}, "1")
-            return f"The matrix A has distance c(A) = {read_distance(f.A, certificate['distance'])} from trivial games."
-        if kind == "bounds" and 1 < len(parts := fields(certificate, "format kind parts")[2]) <= 8:
-            return " ".join(check(part) for part in parts if LEMMAS[part["kind"]])
-        return check_witness(certificate) if kind == "witness" else check_bound(certificate)
+        version = certificate["format"]
+        require(type(version) is int and version >= 1, "the format is not a version")
+        if version > FORMAT:
+            raise Refused(f"this checker reads format {FORMAT}, and no later one")
+        require(certificate["kind"] in CHECKS, "the kind is not a known one")
+        return CHECKS[certificate["kind"]](certificate)
+    except (Invalid, Refused):
+        raise
+    except RecursionError:
+        raise Invalid("a definition depends on itself, or something is nested too deeply") from None
     except Exception as error:  # whatever a malformed field raises, the certificate has proved nothing
-        raise (error if isinstance(error, Invalid | Refused) else Invalid(f"malformed: {error!a:.90}")) from None
+        raise Invalid(f"malformed: {error!a:.90}") from None
+
+
+def table_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two equal keys, a reader might see the first while JSON keeps the last."""
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise Invalid(f"the key {key!a:.60} appears twice")
+        table[key] = value
+    return table
+
+
+def short_integer(text: str) -> int | float:
+    """No field takes a long integer, which is slow to read. As a float it is rejected wherever it stands."""
+    return int(text) if len(text) < 50 else float("inf")
 
 
 def read(path: Any) -> Any:
+    """The data of a file. Raises Invalid or Refused."""
     try:
         with open(path, "rb") as file:
-            require(len(data := file.read(MAX_BYTES + 1)) <= MAX_BYTES, "a certificate is limited to 32 MB", Refused)
-        return json.loads(data, parse_int=lambda text: int(text) if len(text) < 50 else None)
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise Refused("a certificate is limited to 32 MB")
+        return json.loads(data, object_pairs_hook=table_of, parse_int=short_integer)
     except (OSError, ValueError, RecursionError) as error:
         raise Refused(f"cannot read {str(path)!a} as JSON: {error}") from error
 
 
-if __name__ == "__main__":
+def main(arguments: list[str]) -> int:
     try:
-        require(len(sys.argv) > 1 and sys.argv[2:] in ([], ["--json"]), "usage: checker.py FILE [--json]", Refused)
-        status, words = 0, check(read(sys.argv[1]))
-    except (Invalid, Refused) as fault:
-        status, words = 1 + isinstance(fault, Refused), str(fault)
-    forms = f"{('valid', 'invalid', 'error')[status]}: {words}", json.dumps({"valid": not status, "message": words})
-    print(forms[status < 2 and "--json" in sys.argv], file=sys.stderr if status == 2 else sys.stdout)
-    sys.exit(status)
+        if not arguments or arguments[1:] not in ([], ["--json"]):
+            raise Refused("usage: checker.py FILE [--json]")
+        valid, words = True, check(read(arguments[0]))
+    except Invalid as fault:
+        valid, words = False, str(fault)
+    except Refused as cause:
+        print(f"error: {cause}", file=sys.stderr)
+        return 2
+    if arguments[1:]:
+        print(json.dumps({"valid": valid, "message": words}))
+    else:
+        print(f"{'valid' if valid else 'invalid'}: {words}")
+    return 0 if valid else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

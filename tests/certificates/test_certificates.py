@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flint import fmpq, fmpq_mat
 
 import verify
 from verify import Game, InputError, checker
@@ -31,8 +32,8 @@ def _valid(name):
         **{"format": 1, "kind": "witness", "game": game_table(small), "rule": MWU},
         **{"values": {"delta": "1/3", "eps": "1"}, "points": [{"mass": "1", "at": [["1/3"] * 3]}]},
         **{"distance": distance_certificate(small)["distance"], "claim": "d2 >= delta ** 2 * c / 8"},
-        "define": {"x_min": "min(x[j] for j in rows)"},
-        "assume": ["x_min >= delta", "d1 == 0", "det == 1 + 1 / 1200"],
+        "define": {"x_min": "min(x[j] for j in rows)", "zero": "0"},
+        "assume": ["x_min >= delta", "d1 == zero", "det == 1 + 1 / 1200"],
     }
     tiny = small.scaled(Fraction(1, 5))
     density = witness | {
@@ -102,7 +103,8 @@ def test_the_checkers_exit_status(text, status, tmp_path):
 def test_the_checker_imports_the_standard_library_alone():
     nodes = list(ast.walk(ast.parse(Path(checker.__file__).read_text())))
     names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    assert names | {node.module for node in nodes if isinstance(node, ast.ImportFrom)} <= sys.stdlib_module_names
+    names |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    assert {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
 
 
 @pytest.mark.parametrize("name", BOUNDS)
@@ -237,7 +239,8 @@ def test_every_field_is_needed_and_typed(name):
             continue  # fewer hypotheses make another true statement, and a larger face may have the same bound
         without = copy.deepcopy(_valid(name))
         del reduce(getitem, path[:-1], without)[path[-1]]
-        for certificate in (without, *(changed(name, path, value) for value in (1.5, "1/0", {"x": []}))):
+        assert verify.recheck(without).valid == (path == ("define", "x_min")), path  # the checker derives that name
+        for certificate in (changed(name, path, value) for value in (1.5, "1/0", {"x": []})):
             assert not verify.recheck(certificate).valid, path
 
 
@@ -324,3 +327,78 @@ def test_no_patch_proves_more_than_the_minimum(seed):
 def test_what_is_past_a_limit_is_refused_and_not_judged(certificate):
     with pytest.raises(InputError):
         verify.recheck(certificate())
+
+
+def test_a_bound_names_its_game_and_rule_as_they_were_read():
+    certificate = changed("maximum", ["game", "A", 0, 1], "2/4") | {"eps": "025/100"}
+    words = verify.recheck(certificate).message
+    assert "MWU in this 2x4 coordination game, A = [[-1, 1/2, 0, 1], [1/3, -1, 1, 0]], at eps = 1/4," in words
+
+
+def test_a_constant_sum_game_is_never_called_zero_sum():
+    certificate = verify.bound(Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]]), eps="1/10").certificate
+    assert certificate["game"]["kind"] == "bimatrix" and verify.recheck(certificate).valid
+    certificate["game"]["kind"] = "zero-sum"  # as version 0.1.0 wrote it
+    words = verify.recheck(certificate).message
+    assert "constant-sum game, A = [[1, 0], [0, 1]] and B = [[0, 1], [1, 0]]" in words and "zero-sum" not in words
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("vertex", '"eps":', '"eps": "1000", "eps":'),
+        ("vertex", '"A":', '"A": [], "A":'),
+        ("witness", '"delta":', '"delta": "1/2", "\\u0064elta":'),
+        ("density", '"distance": {', '"distance": 1' + "0" * 60 + ', "distance": {'),
+    ],
+)
+def test_a_file_that_reads_two_ways_is_invalid(name, old, new, tmp_path):
+    (tmp_path / "c.json").write_text(json.dumps(_valid(name)).replace(old, new, 1))
+    assert "twice" in verify.recheck(tmp_path / "c.json").message
+
+
+def test_a_long_integer_is_not_read_as_null(tmp_path):
+    certificate = _valid("witness") | {"claim": "d2 < 0", "distance": None}
+    assert verify.recheck(certificate).valid
+    (tmp_path / "c.json").write_text(json.dumps(certificate | {"distance": 10**60}))
+    assert not verify.recheck(tmp_path / "c.json").valid
+
+
+def _monotone(draw):
+    """A game for the vertex rule. Entries of -1, 0 and 1 make ties, and a tiny nudge makes near ties."""
+    n, m, top = draw.randint(2, 5), draw.randint(2, 5), draw.choice([1, 1, 99])
+    nudge = Fraction(1, 10 ** draw.choice([3, 15, 17, 30]))
+
+    def matrix(columns):
+        entries = [draw.randint(-top, top) + nudge * draw.randint(0, 1) for _ in range(n * columns)]
+        return np.array(entries).reshape(n, columns)
+
+    if draw.random() < 0.5:
+        A = matrix(m)
+        return A.tolist(), (3 - A).tolist(), [range(n), range(n, n + m)]
+    skew, root = matrix(n), matrix(draw.randint(1, n))
+    return (skew - skew.T + root @ root.T).tolist(), [], [range(n)]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_vertex_rule_finds_the_least_vertex(seed):
+    draw = random.Random(seed)
+    A, B, players = _monotone(draw)
+    f = checker.Map(A, B, Fraction(10) ** draw.choice([-20, -3, -1, 0, 3, 9]), 1, Fraction(0), players)
+    delta = Fraction(1, draw.randint(5, 12))
+    values = {}
+    for actions in product(*players):
+        x = [1 - (len(own) - 1) * delta if j in actions else delta for own in players for j in own]
+        H = np.diag(x) - np.outer(x, x) * np.array([[j in own for j in range(f.size)] for own in f.owners()])
+        J = np.eye(f.size, dtype=int) + f.eps * np.array(f.payoffs()) @ H
+        values[actions] = Fraction(str(fmpq_mat([[fmpq(*e.as_integer_ratio()) for e in row] for row in J]).det()))
+        assert f.det(x) == values[actions]
+    least = min(values.values())
+    assert {actions for actions in values if values[actions] == least} <= set(checker.contenders(f, delta))
+    assert checker.least_of_all_vertices(f, delta) == least == checker.least_vertex(f, delta, f.det)
+
+
+def test_a_generic_game_has_one_contender():
+    game = Game.zero_sum(np.random.default_rng(0).integers(-400, 400, (12, 15)))
+    f = checker.Map(game.A, game.B, Fraction(1, 10**4), 1, Fraction(0), [range(12), range(12, 27)])
+    assert len(checker.contenders(f, Fraction(1, 30))) == 1

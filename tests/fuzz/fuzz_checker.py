@@ -44,6 +44,7 @@ ODD = [
 ODD += ["9" * 4000, "1/" + "9" * 4000, "vertex", "box-tree", "convexity", "zero-sum", "maximum", "minimum"]
 WORDS = (
     "det|dh|d1|d9|c|eps|x[1]|A[j, 2]|(|)|+|-|*|/|**|<|==|,|0|1|99|exp(|log(|sqrt(|sum(|min(| for j in rows| if |not "
+    "|s|x_min|gap[1, 2]|Q[j, j]|h|abs(| for s in actions| and | or |n + j"
 )
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from verify import checker, paths
 from verify.errors import InputError
-from verify.games.game import ONE_POPULATION, Game
+from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game
 from verify.results import Result, Summary
 from verify.results import plain as texts
 
@@ -17,8 +17,13 @@ if TYPE_CHECKING:
 
 
 def game_table(game: Game) -> dict[str, Any]:
-    table = {"kind": game.kind, "A": game.A}
-    return texts(table if game.kind == ONE_POPULATION else table | {"B": game.B})
+    """The readers count a constant-sum game as zero-sum. A certificate says that only where B is -A."""
+    if game.kind == ONE_POPULATION:
+        return texts({"kind": game.kind, "A": game.A})
+    kind = game.kind
+    if kind == ZERO_SUM and game.A[0][0] + game.B[0][0] != 0:
+        kind = BIMATRIX
+    return texts({"kind": kind, "A": game.A, "B": game.B})
 
 
 def rule_table(problem: "Problem") -> dict[str, str]:

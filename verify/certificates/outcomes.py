@@ -11,8 +11,6 @@ from verify.errors import InputError
 from verify.methods.one_game.certifying import ForGame, certify_for_game
 from verify.verdicts.outcome import Outcome
 
-MAX_PARTS = 8
-
 
 def _certificate(outcome: Outcome) -> dict[str, Any]:
     """An InputError says why there is none."""
@@ -21,9 +19,12 @@ def _certificate(outcome: Outcome) -> dict[str, Any]:
     if not outcome.holds or not outcome.statement.game:
         raise InputError("only a counterexample has one, or a bound on det J for one --game")
     found = outcome.details if isinstance(outcome.details, ForGame) else certify_for_game(outcome.statement)
-    if not 1 <= len(parts := found.certificates) <= MAX_PARTS:
+    parts = found.certificates
+    if not 1 <= len(parts) <= checker.MAX_PARTS:
         raise InputError("this verdict does not come from bounds on det J at one --eps and --delta")
-    return parts[0] if len(parts) == 1 else {"format": checker.FORMAT, "kind": "bounds", "parts": parts}
+    if len(parts) == 1:
+        return parts[0]
+    return {"format": checker.FORMAT, "kind": "bounds", "parts": parts}
 
 
 def certificate_of(outcome: Outcome) -> dict[str, Any] | None:
@@ -42,8 +43,10 @@ def with_certificate(outcome: Outcome, path: Any) -> Outcome:
     except InputError as cause:
         return replace(outcome, notes=(*outcome.notes, f"No certificate was written: {cause}."))
     write_certificate(certificate, path)
-    holds = (
-        "a counterexample" if certificate["kind"] == "witness" else "the bounds on det J that the claim follows from"
-    )
-    note = f"The certificate holds {holds}" + ", without the hypotheses that fail" * bool(other) + "."
+    holds = "the bounds on det J that the claim follows from"
+    if certificate["kind"] == "witness":
+        holds = "a counterexample"
+    if other:
+        holds += ", without the hypotheses that fail"
+    note = f"The certificate holds {holds}."
     return replace(outcome, notes=(*outcome.notes, note))
