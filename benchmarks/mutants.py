@@ -18,7 +18,7 @@ from verify.claims.statement import LONG_RUN, Statement, statements
 from verify.errors import InputError
 from verify.kernel.checking import check_proof
 from verify.methods.search import search
-from verify.verdicts.decision import Options, decide
+from verify.verdicts.gathering import Options, examine
 
 ORACLE_SEED, ORACLE_EFFORT = 1001, 8.0
 
@@ -103,7 +103,7 @@ def fate(mutant: Mutant, effort: float = ORACLE_EFFORT) -> Fate | None:
         return None
     bare = replace(statement, claim=replace(statement.claim, steps=()))
     accepted = any(_accepts(statement, steps) for steps in proofs(mutant.claim.steps, rng))
-    return Fate(decide(bare, Options()).verdict, accepted)
+    return Fate(examine(bare, Options()).verdict, accepted)
 
 
 def main() -> None:

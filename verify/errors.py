@@ -1,6 +1,7 @@
 """The exceptions that users get as one line. Every other exception is a fault of the toolkit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class WorkerError(RuntimeError):
     """A worker died before it answered, which says nothing about the job. The message is one line."""
+
+
+@contextmanager
+def own_work() -> Iterator[None]:
+    """For work that follows the reading of all input, where bad input can only be the toolkit's own."""
+    try:
+        yield
+    except InputError as error:
+        raise RuntimeError(f"a search built something malformed: {error}") from error
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
@@ -19,15 +19,29 @@ class Formula(NamedTuple):
     latex: str
 
 
-#: Lines that mix text and mathematics.
-Lines = list[list[str | Formula]]
+@dataclasses.dataclass(frozen=True)
+class Typeset:
+    """A formula whose LaTeX is made only when a notebook shows it. Where that is empty, it stays text."""
+
+    text: str
+    latex: Callable[[], str]
+
+
+Line = list[str | Formula | Typeset]
+
+
+@dataclasses.dataclass(frozen=True)
+class Lines:
+    """A value of a summary row that mixes text and mathematics."""
+
+    lines: Sequence[Line]
 
 
 class Summary(NamedTuple):
-    """A result for people. A value is text, a number, a Formula, or a vector or matrix of numbers."""
+    """A result for people. A value is text, a number, a vector or matrix of numbers, a Formula, or Lines."""
 
     title: str
-    rows: list[tuple[str, Any]]
+    rows: Sequence[tuple[str, Any]]
     notes: tuple[str, ...] = ()
 
 
@@ -81,7 +95,9 @@ def _record(value: Any) -> dict[str, Any]:
 
 
 def as_text(value: Any) -> str:
-    if isinstance(value, Formula):
+    if isinstance(value, Lines):
+        return "\n".join("".join(map(as_text, line)) for line in value.lines)
+    if isinstance(value, Formula | Typeset):
         return value.text
     if hasattr(value, "tolist"):
         value = value.tolist()
@@ -117,21 +133,20 @@ def _is_mathematics(value: Any) -> bool:
     return isinstance(value, Formula | Fraction | int | float) and not isinstance(value, bool)
 
 
-def as_html(summary: Summary, typeset: Mapping[str, Lines] | None = None) -> str:
-    """A table for a notebook. `typeset` replaces the values of some rows, by their labels."""
+def as_html(summary: Summary) -> str:
+    """A table for a notebook."""
     title, rows, notes = summary
-    cell, shown = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"', {}
-    for label, lines in (typeset or {}).items():
-        shown[label] = "".join(f'<div style="margin-bottom:0.3em">{"".join(map(_html, line))}</div>' for line in lines)
-    body = "".join(
-        f"<tr><th {cell}>{_html(label)}</th><td {cell}>{shown.get(label) or _html(value)}</td></tr>"
-        for label, value in rows
-    )
+    cell = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"'
+    body = "".join(f"<tr><th {cell}>{_html(label)}</th><td {cell}>{_html(value)}</td></tr>" for label, value in rows)
     paragraphs = "".join(f"<p>{_html(note)}</p>" for note in notes)
     return f"<div><p><strong>{_html(title)}</strong></p><table>{body}</table>{paragraphs}</div>"
 
 
 def _html(value: Any) -> str:
+    if isinstance(value, Lines):
+        return "".join(f'<div style="margin-bottom:0.3em">{"".join(map(_html, line))}</div>' for line in value.lines)
+    if isinstance(value, Typeset) and (latex := value.latex()):
+        return rf"\(\displaystyle {escape(latex)}\)"
     if _is_mathematics(value):
         return rf"\({escape(as_latex(value))}\)"
     # Both classes tell MathJax to leave a user's dollar signs and backslashes alone.

@@ -12,7 +12,7 @@ from verify.errors import InputError
 from verify.kernel.checking import LIBRARY
 from verify.methods.search import judge, search
 from verify.methods.tactics.automatic import contradiction, find_proof
-from verify.verdicts.decision import Options, decide
+from verify.verdicts.gathering import Options, examine
 
 CLAIMS = [builtin_claim(name) for name, path in paths().items() if path.parent.name != "renault"]
 FALSE = [claim for claim in CLAIMS if claim.expect == "refuted"]
@@ -77,7 +77,7 @@ def edited(name, old, new):
     ],
 )
 def test_theorem_4_7_with_a_constant_edited(old, new, verdict):
-    assert decide(edited("4.7", old, new), Options()).verdict == verdict
+    assert examine(edited("4.7", old, new), Options()).verdict == verdict
 
 
 def stated(game, claim, *assume, **more):

@@ -19,7 +19,8 @@ from flint import fmpq, fmpq_mat
 
 import verify
 from verify import Game, InputError, checker
-from verify.certificates.files import distance_certificate, game_table, write_certificate
+from verify.certificates.files import distance_certificate, write_certificate
+from verify.games.saving import game_table
 
 MWU = {"scale": "1", "power": "1", "surrogate": "0"}
 MIXED = [[-1, "1/2", 0, 1], ["1/3", -1, 1, 0], [1, 0, "-1/2", "1/4"], [0, -1, 1, 1]]

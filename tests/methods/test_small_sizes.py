@@ -74,10 +74,14 @@ def test_a_denominator_is_an_obligation():
     assert not found.certified and found.judgement.status == "undefined"
 
 
-@pytest.mark.parametrize("claim", ["a^2 != 2", "exp(a) > a"])
-def test_what_is_not_decided_is_not_certified(claim):
-    found = small_sizes(statement(variables=["a"], claim=claim))
+def test_what_is_not_decided_is_not_certified():
+    found = small_sizes(statement(variables=["a"], claim="exp(a) > a"))
     assert not found.certified and not found.complete and found.stopped
+
+
+def test_a_solution_that_the_judge_does_not_confirm_is_kept():
+    found = small_sizes(statement(variables=["a"], assume="a > 0", claim="a^2 != 2"))
+    assert not found.certified and not found.complete and "a = 1.414213562" in found.unconfirmed
 
 
 def test_bounded_support_is_not_taken_for_granted():

@@ -195,9 +195,7 @@ def test_the_plot_of_4_7_is_det_j_against_its_bound():
     gain, loss = 1 / 2000 / 144000, 72 / 144000**2
     assert truth[k] == pytest.approx(float(exact), rel=1e-6, abs=0)
     assert [bound[k], bound[0]] == pytest.approx([gain, -loss], rel=1e-6, abs=0) and (truth > bound).all()
-    renamed = replace(
-        outcome, id="other", statement=replace(outcome.statement, claim=replace(outcome.statement.claim, id="other"))
-    )
+    renamed = replace(outcome, statement=replace(outcome.statement, claim=replace(outcome.statement.claim, id="other")))
     assert (curves(renamed)[1] == truth).all()
 
 

@@ -15,8 +15,8 @@ from verify.commands.theorem import ask
 from verify.commands.tuning import simplest
 from verify.kernel.checking import LIBRARY
 from verify.kernel.proof import Proof
+from verify.methods import proofs
 from verify.methods.search import judge
-from verify.verdicts import decision as verdicts
 
 GROWTH = {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"]}
 #: True, and beyond both the kernel and polynomials.
@@ -163,11 +163,59 @@ def test_a_counterexample_to_a_complete_proof_is_an_internal_error(monkeypatch):
         outcome({"variables": ["a"], "claim": "a > 0", "step": [{"show": "a > 0"}]})
 
 
-def test_small_sizes_certify_only_what_they_name(monkeypatch):
-    monkeypatch.setattr(verdicts, "find_proof", lambda statement: None)
-    result = outcome({"game": "one-population", "claim": "x_min <= 1/2"})
-    assert result.verdict == "certified" and "n = 2, n = 3, n = 4 only" in result.scope
+def test_certified_means_that_every_size_asked_for_is_decided(monkeypatch):
+    monkeypatch.setattr(proofs, "find_proof", lambda statement: None)
+    claim = {"game": "one-population", "claim": "x_min <= 1/2"}
+    assert outcome({**claim, "sizes": [2, 4]}).verdict == "certified"
+    assert outcome(claim, samples=100).verdict == "undecided"
+    result = outcome(claim)
+    assert result.verdict == "tested" and "decided exactly at n = 2, n = 3, n = 4" in result.scope
+    assert result.to_json()["reach"]["decided_sizes"] == [[2], [3], [4]]
+    assert f"sizes up to {result.reach.greatest_size:,}" in result.scope and "all " not in result.scope
     assert outcome({"game": "one-population", "claim": "d5 == 0"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"variables": ["a"], "claim": "abs(a^3 - 5) > 0"},
+        {"variables": ["a"], "claim": "1 / (a^2 - 3)^2 >= 0"},
+        {"variables": ["a"], "claim": "exp(a) > 0 and a^2 != 3"},
+        {"variables": ["a"], "claim": "a^2 != 3", "step": [{"by": "prose", "show": "a^2 != 3"}]},
+        {"game": "zero-sum", "rule": "omwu", "claim": "x[1] <= 1 and 2 * eps^2 != 1"},
+        {"game": "one-population", "claim": "2 * A[1,1]^2 != 1"},
+    ],
+)
+def test_a_claim_that_fails_only_at_an_irrational_point_does_not_hold(table):
+    result = outcome(table)
+    assert result.verdict == "undecided" and "the solver found" in result.reason
+
+
+def test_a_claim_that_fails_at_an_irrational_point_of_one_game_does_not_hold():
+    assert not outcome({"game": "zero-sum", "claim": "2 * x[1]^2 != 1"}, "matching-pennies").holds
+
+
+def test_the_verdicts_own_line_says_when_no_case_is_known(tmp_path):
+    """With b = exp(a) the hypothesis is exp(b) = a + b - log(2), which is false since exp(b) > 2 b > a + b."""
+    file = tmp_path / "empty.toml"
+    file.write_text('variables = ["a"]\nassume = "exp(exp(exp(a))) == exp(a + exp(a)) / 2"\nclaim = "a^2 >= 0"')
+    result, line = verify.check(file), "proved (no case that meets the hypotheses is known)"
+    assert (result.verdict, result.to_json()["case_known"]) == ("proved", False)
+    for text in (str(result), result._repr_html_(), str(Table((result,))), str(verify.check([file, file]))):
+        assert line in text
+    verify.report(file, out=tmp_path / "site", format="markdown")
+    assert "**proved** (no case that" in (tmp_path / "site" / "verdicts.md").read_text()
+
+
+def test_the_ranges_that_a_claim_relies_on_are_shown():
+    result = outcome({"game": "zero-sum", "claim": "lam * eps <= eps"})
+    assert {"eps > 0", "0 <= lam <= 1"} <= set(result.to_json()["ranges"]) and "0 <= lam <= 1" in str(result)
+    assert outcome({"variables": ["lam"], "claim": "lam^2 >= 0"}).ranges == ()
+
+
+def test_the_solver_may_know_a_case_that_no_sample_meets():
+    result = outcome({"variables": ["a"], "assume": "a^2 == 2", "claim": "a^4 == 4"})
+    assert (result.verdict_line, result.case_known, result.samples) == ("proved", True, 0)
 
 
 @pytest.mark.parametrize(

@@ -4,30 +4,14 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import checker, paths
 from verify.errors import InputError
-from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game
+from verify.games.game import Game
+from verify.games.saving import game_table
 from verify.results import Result, Summary
 from verify.results import plain as texts
-
-if TYPE_CHECKING:
-    from verify.methods.bounds.problem import Problem
-
-
-def game_table(game: Game) -> dict[str, Any]:
-    """The readers count a constant-sum game as zero-sum. A certificate says that only where B is -A."""
-    if game.kind == ONE_POPULATION:
-        return texts({"kind": game.kind, "A": game.A})
-    kind = game.kind
-    if kind == ZERO_SUM and game.A[0][0] + game.B[0][0] != 0:
-        kind = BIMATRIX
-    return texts({"kind": kind, "A": game.A, "B": game.B})
-
-
-def rule_table(problem: "Problem") -> dict[str, str]:
-    return {"scale": str(problem.scale), "power": str(problem.power), "surrogate": str(problem.rule.optimism)}
 
 
 def distance_certificate(game: Game) -> dict[str, Any]:

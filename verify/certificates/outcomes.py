@@ -8,7 +8,7 @@ from verify.certificates.files import write_certificate
 from verify.certificates.witnesses import witness_certificate
 from verify.claims.claim import NOT_APPLICABLE, REFUTED
 from verify.errors import InputError
-from verify.methods.one_game.certifying import ForGame, certify_for_game
+from verify.methods.one_game.certifying import certify_for_game
 from verify.verdicts.outcome import Outcome
 
 
@@ -18,7 +18,7 @@ def _certificate(outcome: Outcome) -> dict[str, Any]:
         return witness_certificate(outcome.statement, outcome.judgement)
     if not outcome.holds or not outcome.statement.game:
         raise InputError("only a counterexample has one, or a bound on det J for one --game")
-    found = outcome.details if isinstance(outcome.details, ForGame) else certify_for_game(outcome.statement)
+    found = outcome.evidence.bounds or certify_for_game(outcome.statement)
     parts = found.certificates
     if not 1 <= len(parts) <= checker.MAX_PARTS:
         raise InputError("this verdict does not come from bounds on det J at one --eps and --delta")

@@ -7,7 +7,7 @@ from flint import arb
 
 from verify import checker
 from verify.algebra.precision import working_precision
-from verify.certificates.files import distance_certificate, game_table, rule_table, texts
+from verify.certificates.files import distance_certificate, texts
 from verify.certificates.formulas import Formulas
 from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
 from verify.errors import InputError
@@ -16,7 +16,8 @@ from verify.evaluation.choice import choice
 from verify.evaluation.exact import Exact
 from verify.evaluation.judging import PRECISIONS, Judgement
 from verify.games.game import BIMATRIX, Game
-from verify.methods.bounds.problem import Problem, players
+from verify.games.saving import game_table
+from verify.methods.bounds.problem import Problem, players, rule_table
 
 #: Of a probability at the centre of a box.
 DIGITS = 20

@@ -13,7 +13,6 @@ from verify.commands.theorem import ask, check_outputs, read_statements, theorem
 from verify.errors import InputError
 from verify.results import Summary
 from verify.simulation import work
-from verify.verdicts.decision import Progress
 from verify.verdicts.outcome import Outcome
 
 
@@ -33,13 +32,11 @@ class Table(Results[Outcome]):
 
     def summary(self) -> Summary:
         width = max((len(outcome.verdict) for outcome in self), default=0)
-        rows = [
-            (
-                o.id,
-                f"{o.verdict:<{width}}  {o.title}" + ("" if as_expected(o) else f"\nEXPECTED {o.expected}; {o.reason}"),
-            )
-            for o in self
-        ]
+        rows = []
+        for outcome in self:
+            verdict = f"{outcome.verdict} ({outcome.caveat})" if outcome.caveat else outcome.verdict
+            surprise = "" if as_expected(outcome) else f"\nEXPECTED {outcome.expected}; {outcome.reason}"
+            rows.append((outcome.id, f"{verdict:<{width}}  {outcome.title}{surprise}"))
         verdicts = [outcome.verdict for outcome in self]
         tally = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
         surprises = ", ".join(outcome.id for outcome in self if not as_expected(outcome))
@@ -48,7 +45,11 @@ class Table(Results[Outcome]):
 
 
 def all(
-    ids: Sequence[str] | None = None, *, processes: int | None = 1, progress: Progress | None = None, **options: Any
+    ids: Sequence[str] | None = None,
+    *,
+    processes: int | None = 1,
+    progress: work.Progress | None = None,
+    **options: Any,
 ) -> Table:
     """Check every built-in claim, or those named. `processes=None` uses every core. The options are `theorem`'s."""
     names = [builtin_claim(name).id for name in ids or paths()]
@@ -64,7 +65,7 @@ class Checked(Results[Outcome]):
         return min({outcome.exit_status for outcome in self} - {0}, default=0)
 
     def summary(self) -> Summary:
-        return Summary(f"{len(self)} claims", [(outcome.id, outcome.verdict) for outcome in self])
+        return Summary(f"{len(self)} claims", [(outcome.id, outcome.verdict_line) for outcome in self])
 
     def __str__(self) -> str:
         return "\n\n".join([*map(str, self), super().__str__()])

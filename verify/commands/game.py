@@ -12,13 +12,14 @@ import numpy as np
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import REFUTED
 from verify.claims.statement import Statement
-from verify.commands.theorem import for_game, in_own_units, parameters_of, read_statements, rescaled, with_parameters
+from verify.commands.theorem import for_game, parameters_of, read_statements, with_parameters
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, Matrix
 from verify.games.loading import load
 from verify.games.measures import Distance, distance, gaps, strength
 from verify.games.saving import save as save_game
 from verify.games.saving import writer_for
-from verify.methods.one_game.fixed_values import Given, payoff_bounds
+from verify.methods.one_game.fixed_values import Given
+from verify.methods.one_game.rescaling import in_own_units, payoff_bounds, rescaled
 from verify.paths import check_paths
 from verify.results import Result, Summary
 

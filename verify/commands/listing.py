@@ -1,15 +1,16 @@
 """`verify list` and `verify show`, which read claims and check nothing."""
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeVar
 
 from verify.claims.catalogue import builtin_claim, find_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.files import to_toml
-from verify.results import PRIVATE, Result, Summary, as_html, plain
+from verify.results import PRIVATE, Line, Lines, Result, Summary, Typeset, as_text, plain
 
 Item = TypeVar("Item")
 
@@ -66,30 +67,39 @@ class Shown(Result):
     def __str__(self) -> str:
         return self.toml.removesuffix("\n") if self.as_toml else super().__str__()
 
-    def _repr_html_(self) -> str:
+    @cached_property
+    def _typeset(self) -> Callable[[str], str]:
         from verify.claims.statement import statements  # loads SymPy, which the command does without
-        from verify.claims.typeset import statement_rows
 
-        return as_html(self.summary(), statement_rows(statements(self.claim)[0]))
+        return statements(self.claim)[0].latex
+
+    def _formula(self, text: str) -> Typeset:
+        return Typeset(text, lambda: self._typeset(text))
 
     def summary(self) -> Summary:
-        claim = self.claim
+        claim, formula = self.claim, self._formula
+        assumed: builtins.list[Line] = [[formula(text)] for text in claim.assume]
+        assumed += [[formula(text), "  (from context)"] for text in claim.context]
         bound = f"a_max <= {claim.payoff_bound}"
-        bounded = claim.game and claim.payoff_bound is not None and bound not in (*claim.assume, *claim.context)
-        assumed = [*claim.assume, *(f"{text}  (from context)" for text in claim.context)]
+        if claim.game and claim.payoff_bound is not None and bound not in (*claim.assume, *claim.context):
+            assumed.append([formula(bound)])
+        claimed: builtins.list[Line] = [[formula(text)] for text in claim.claim]
+        if claim.small_step:
+            claimed.append(["for all small enough eps"])
         rows: builtins.list[tuple[str, Any]] = [
             ("source", claim.source),
             ("games", ", ".join(claim.game)),
             ("rule", str(claim.rule) if claim.game else ""),
             ("sizes", "{} to {}".format(*claim.sizes) if claim.sizes else ""),
             ("for all", ", ".join((*claim.variables, *claim.fields, *claim.sequences))),
-            ("assume", "\n".join([*assumed, *([bound] if bounded else [])])),
-            ("claim", "\n".join(claim.claim) + "\nfor all small enough eps" * claim.small_step),
-            ("where", "\n".join(f"{head} = {body}" for head, body in claim.define.items())),
+            ("assume", Lines(assumed)),
+            ("claim", Lines(claimed)),
+            ("where", Lines([[formula(head), " = ", formula(body)] for head, body in claim.define.items()])),
             ("made precise", claim.precise),
             *claim.erratum.items(),
         ]
-        return Summary(f"{self.title} [{self.id}]", [row for row in rows if row[1]], (claim.about,) * bool(claim.about))
+        shown = [(label, value) for label, value in rows if as_text(value)]
+        return Summary(f"{self.title} [{self.id}]", shown, (claim.about,) if claim.about else ())
 
 
 def show(id: str, toml: bool = False) -> Shown:

@@ -18,7 +18,7 @@ def smtlib_folder(folder: Any) -> paths.Folder:
 
 def queries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
     """The claim or lemma, the number of the step, and the script, for each question that the solver answered."""
-    for part in outcome.parts or [outcome]:
+    for part in outcome.by_class:
         lemmas = [(name, LIBRARY.proof(restated(LIBRARY.find(name), part.statement)).steps) for name in part.lemmas]
         for name, steps in [(part.id, part.steps), *lemmas]:
             yield from ((name, number, script) for number, step in enumerate(steps, 1) for script in step.queries)

@@ -14,17 +14,18 @@ from verify.commands.smtlib import smtlib_folder, with_smtlib
 from verify.commands.tuning import tuned, with_dropped, with_variable
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
-from verify.evaluation.judging import Enclosure
+from verify.evidence.records import Evidence, GivenValues, HypothesisStatus
+from verify.evidence.scope import Scope
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
 from verify.games.loading import load
-from verify.methods.one_game.fixed_values import payoff_bounds
+from verify.methods.one_game.rescaling import payoff_bounds, rescaled
 from verify.methods.search.campaign import Campaign
 from verify.methods.search.searching import MAX_SAMPLES
 from verify.paths import check_paths
-from verify.simulation.work import checkpoint_folder, process_count
-from verify.verdicts import scopes
-from verify.verdicts.decision import Options, Progress, decide, weakest
-from verify.verdicts.outcome import HOLDING, HypothesisStatus, Outcome
+from verify.simulation.work import Progress, checkpoint_folder, process_count
+from verify.verdicts.decision import HOLDING
+from verify.verdicts.gathering import Options, examine, weakest
+from verify.verdicts.outcome import Outcome
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -49,18 +50,8 @@ def _outside(statement: Statement, game: Game | None, kind: str) -> Outcome:
         text, note = "n >= 2 and m >= 2", "a player has one action"
     elif game and ONE_POPULATION in claim.game and len(game.shape) == 2 and tuple(zip(*game.A, strict=True)) == game.B:
         note += "; being symmetric, it can be read --as one-population"
-    return Outcome(
-        claim.id,
-        claim.title,
-        NOT_APPLICABLE,
-        scopes.game_text(game) if game else f"{kind} games",
-        f"the hypothesis that {text} fails",
-        (HypothesisStatus(text, False, STANDING, note),),
-        statement,
-        conclusions=claim.claim,
-        kind=statement.setting.kind,
-        rule=scopes.rule_name(statement),
-    )
+    given = GivenValues((HypothesisStatus(text, False, STANDING, note),), other_class=True)
+    return Outcome(statement, Evidence(claim.id, Scope((kind,), game), given))
 
 
 def _with_rule(claim: Claim, rule: Any) -> Claim:
@@ -92,52 +83,24 @@ def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> St
     return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
 
 
-def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
-    """The game divided by M and the step multiplied by M, for the least M >= 1 that meets the payoff bound."""
-    assert statement.game
-    game = replace(statement.game, kind=statement.setting.kind)  # the class says which payoffs count
-    scale = max([Fraction(1), *(game.a_max / bound for bound in payoff_bounds(statement).values())])
-    step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
-    return statement.given(statement.game.scaled(1 / scale), **step), scale
-
-
-def in_own_units(step: Fraction | Enclosure, scale: Fraction) -> Fraction | Enclosure:
-    return Enclosure(step.lower / scale, step.upper / scale) if isinstance(step, Enclosure) else step / scale
-
-
-def _decide_rescaled(statement: Statement, options: Options) -> Outcome:
+def _examine_rescaled(statement: Statement, options: Options) -> Outcome:
     smaller, scale = rescaled(statement)
-    outcome = decide(smaller, options)
-    if scale == 1:
-        return replace(outcome, scale=scale)
-    quantities = {**outcome.quantities, "scale": scale}
-    for name in [name for name in ("eps", "eps_max") if name in quantities]:
-        step = quantities[f"{name}_rescaled"] = quantities[name]
-        quantities[name] = in_own_units(step, scale)
-    scope = (
-        f"rescaled: the payoffs divided by {scale} and the step multiplied by {scale}, which is the same dynamics; "
-        f"{outcome.scope}. The quantities eps and eps_max are in the units of the game as given; "
-        "all else, a witness too, belongs to the rescaled game"
-    )
-    return replace(outcome, scope=scope, quantities=quantities, scale=scale)
+    return replace(examine(smaller, options), scale=scale)
 
 
-def _decide_for_game(statement: Statement, options: Options) -> Outcome:
+def _examine_for_game(statement: Statement, options: Options) -> Outcome:
     """When hypotheses fail, also the rescaled game's outcome, or whether the conclusion holds without them."""
-    outcome = decide(statement, options)
+    outcome = examine(statement, options)
     failed = {hypothesis.text for hypothesis in outcome.hypotheses if hypothesis.holds is False}
     bounds = failed & payoff_bounds(statement).keys()
     if bounds:
-        other = _decide_rescaled(statement, options)
+        other = _examine_rescaled(statement, options)
         if failed == bounds or other.verdict != NOT_APPLICABLE:
             outcome = replace(outcome, rescaled=other)
     if failed:
         kept = tuple(sentence for sentence in statement.hypotheses if sentence.text not in failed)
-        anyway = decide(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
-        scope = f"without the hypotheses that fail: {anyway.scope}"
-        outcome = replace(outcome, anyway=replace(anyway, scope=scope, quantities={}))
-    if bounds:  # the formula for the greatest step promises nothing at these payoffs
-        outcome = replace(outcome, quantities={k: v for k, v in outcome.quantities.items() if k != "eps_max"})
+        anyway = examine(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
+        outcome = replace(outcome, anyway=replace(anyway, relaxed=True))
     return outcome
 
 
@@ -222,7 +185,7 @@ def ask(
             chosen and chosen.given(None, **values),
         )
     if chosen:
-        outcome = (_decide_rescaled if rescale else _decide_for_game)(chosen, options)
+        outcome = (_examine_rescaled if rescale else _examine_for_game)(chosen, options)
     else:
         outcome = weakest(choices, options)
     if drop_each:
@@ -234,7 +197,6 @@ def ask(
     ]
     outcome = replace(
         outcome,
-        classes={str(part.kind): part.verdict for part in outcome.parts or [outcome] if part.kind},
         expected=(claim.expect or None) if claim is filed and not (game or parameters or best) else None,
         required=require,
         best=found,

@@ -12,9 +12,12 @@ from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.judging import VIOLATES, Judgement, judge
 from verify.language import tree
 from verify.language.parser import parse
-from verify.methods.one_game.fixed_values import Given, met, payoff_bounds
-from verify.verdicts.decision import Inquiry, Options, decide, searched, weakest
-from verify.verdicts.outcome import Best, Dropped, Outcome
+from verify.methods.one_game.fixed_values import Given, met
+from verify.methods.one_game.rescaling import payoff_bounds
+from verify.methods.stored_witness import without_hypothesis
+from verify.verdicts.gathering import Options, examine, is_provable, weakest
+from verify.verdicts.outcome import Outcome
+from verify.verdicts.variations import Best, Dropped
 
 #: The relative distance at which a value that holds and one that fails are close enough.
 TOLERANCE = Fraction(1, 10**6)
@@ -73,7 +76,7 @@ class _Tuner:
 
     def counterexample(self, value: Fraction | None, samples: int | None = 0) -> tuple[Statement, Judgement] | None:
         for statement in self.choices:
-            if case := searched(self.at(statement, value), replace(self.options, samples=samples)).counterexample:
+            if case := self.options.sample(self.at(statement, value), samples).counterexample:
                 return statement, case
         return None
 
@@ -147,8 +150,8 @@ class _Tuner:
         return good, case
 
     def provable(self, value: Fraction) -> bool:
-        inquiries = (Inquiry(self.at(statement, value), self.options) for statement in self.choices)
-        return self.admissible(value) and all(inquiry.proved() for inquiry in inquiries)
+        at_value = (self.at(statement, value) for statement in self.choices)
+        return self.admissible(value) and all(is_provable(statement, self.options) for statement in at_value)
 
     def best_proved(self, start: Fraction) -> Fraction | None:
         failed = None
@@ -182,14 +185,6 @@ def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Be
     return Best(name, proved, good, refuted, case.witness, increasing), {"." + name: value}
 
 
-def _without(statement: Statement, text: str) -> Statement:
-    """The witness that the file stores for this hypothesis takes the place of the claim's own."""
-    stored = (case for case in statement.claim.needed if str(case.get("hypothesis", "")).split() == text.split())
-    witness = {key: value for key, value in next(stored, {}).items() if key != "hypothesis"}
-    kept = tuple(sentence for sentence in statement.hypotheses if sentence.text != text)
-    return replace(statement, claim=replace(statement.claim, witness=witness), hypotheses=kept)
-
-
 def _refutes(statement: Statement, witness: Mapping[str, Any]) -> bool:
     try:
         return judge(statement, witness).status == VIOLATES
@@ -204,12 +199,12 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
     texts = [h.text for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
     found, options = [], replace(options, as_filed=False)
     for text in dict.fromkeys(texts):
-        without = weakest([_without(statement, text) for statement in choices], options)
+        without = weakest([without_hypothesis(statement, text) for statement in choices], options)
         whole = next(statement for statement in choices if statement.setting == without.statement.setting)
         if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
             if outcome.verdict == PROVED:
                 raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")
-            return decide(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
+            return examine(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
         needed = {REFUTED: True, PROVED: False}.get(without.verdict)
         found.append(Dropped(text, needed, without.verdict, without.witness or without.undefined_at))
     return replace(outcome, dropped=tuple(found))

@@ -7,11 +7,23 @@ from functools import reduce
 from itertools import product
 from operator import getitem
 from pathlib import Path
+from typing import Any
 
 from verify import paths
 from verify.errors import InputError, excerpt
-from verify.games.game import ONE_POPULATION, Game
+from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game
 from verify.games.readers.nested import FORMAT
+from verify.results import plain
+
+
+def game_table(game: Game) -> dict[str, Any]:
+    """For a certificate. The readers count a constant-sum game as zero-sum, which this says only where B is -A."""
+    if game.kind == ONE_POPULATION:
+        return plain({"kind": game.kind, "A": game.A})
+    kind = game.kind
+    if kind == ZERO_SUM and game.A[0][0] + game.B[0][0] != 0:
+        kind = BIMATRIX
+    return plain({"kind": kind, "A": game.A, "B": game.B})
 
 
 def as_json(game: Game) -> str:

@@ -70,7 +70,7 @@ def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Compariso
 
 def _showcases(outcome: Outcome) -> Iterator[Case]:
     """Cases that might meet the hypotheses: a well-known game at its greatest step, and then the search's own."""
-    statement, search, kind = outcome.statement, outcome.search, outcome.statement.setting.kind
+    statement, search, kind = outcome.statement, outcome.evidence.sampling, outcome.statement.setting.kind
     found = [case.witness for case in (search.example, search.tightest) if case] if search else []
     known = [NAMED[name] for name in SHOWCASE if kind and NAMED[name].is_a(kind)]
     for game in [statement.game] if statement.game else known:

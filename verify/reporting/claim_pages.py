@@ -12,6 +12,7 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Claim
 from verify.claims.files import to_toml
 from verify.claims.statement import statements
+from verify.evidence.value_text import number_text
 from verify.games.game import BIMATRIX
 from verify.kernel.facts import facts
 from verify.reporting import graph, proofs
@@ -44,12 +45,12 @@ from verify.reporting.entries import Entry
 from verify.reporting.mathematics import prose
 from verify.reporting.statements import assignments, hypothesis_displays, hypothesis_notes, notation, statement_blocks
 from verify.reporting.witnesses import needed_hypotheses, worked_witness
-from verify.verdicts.outcome import Outcome, number_text
+from verify.verdicts.outcome import Outcome
 
 INDEX, ERRATA, FACTS = "index", "errata", "facts"
 PROMISES = {
     PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
-    CERTIFIED: "It holds, by exact arithmetic, on the stated scope only.",
+    CERTIFIED: "Exact arithmetic decided all that was asked, which is the stated scope.",
     TESTED: "The search for a counterexample failed. This is evidence, not proof.",
     REFUTED: "A witness meets every hypothesis and breaks a conclusion.",
     NOT_APPLICABLE: "A hypothesis fails, so the claim says nothing here.",
@@ -116,22 +117,27 @@ def versions() -> str:
     return f"gameproof {verify.__version__}, Python {platform.python_version()}, {libraries}"
 
 
+def verdict_line(outcome: Outcome) -> list[Inline]:
+    """The verdict, with what must be said wherever it is shown."""
+    return [Verdict(outcome.verdict), f" ({outcome.caveat})"] if outcome.caveat else [Verdict(outcome.verdict)]
+
+
 def _verdict(outcome: Outcome) -> Box:
     rows: list[tuple[list[Inline], list[Inline]]] = [(["Scope"], [sentence(outcome.scope)])]
     if outcome.reason and outcome.verdict != REFUTED:
         rows.append((["Reason"], [sentence(outcome.reason)]))
     if len(set(outcome.classes.values())) > 1:
-        rows.append((["By class"], joined([f"{kind}: ", Verdict(word)] for kind, word in outcome.classes.items())))
+        rows.append((["By class"], joined([f"{part.kind}: ", *verdict_line(part)] for part in outcome.parts)))
     if outcome.expected not in (None, outcome.verdict):
         rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
     if outcome.rescaled:
-        rows.append((["Rescaled"], [Verdict(outcome.rescaled.verdict), " ", Link("See below.", anchor="rescaled")]))
+        rows.append((["Rescaled"], [*verdict_line(outcome.rescaled), " ", Link("See below.", anchor="rescaled")]))
     rows += [(["Note"], [note]) for note in outcome.notes]
-    return Box(outcome.verdict, [say(Verdict(outcome.verdict), " ", PROMISES[outcome.verdict]), Fields(rows)])
+    return Box(outcome.verdict, [say(*verdict_line(outcome), " ", PROMISES[outcome.verdict]), Fields(rows)])
 
 
 def _checks(outcome: Outcome) -> list[Block]:
-    parts = outcome.parts or [outcome]
+    parts = outcome.by_class
     rows = [
         [[check.method + f" ({part.kind})" * (len(parts) > 1)], [check.covers], [check.result]]
         for part in parts
@@ -151,11 +157,11 @@ def _given(outcome: Outcome) -> list[Block]:
 
 
 def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
-    if not claim.experiment:
+    if not outcome.details:
         return []
     rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
     for label, exact in (("exact", True), ("simulated", False)):
-        names = [name for name, is_exact in getattr(outcome.details, "exact", {}).items() if is_exact == exact]
+        names = [name for name, is_exact in outcome.details.exact.items() if is_exact == exact]
         rows += [([label], joined(Math(outcome.statement.latex(name)) for name in names))] if names else []
     opening = (
         "The formulas are evaluated on each sample of this procedure. A simulated value never refutes or certifies."
@@ -189,7 +195,7 @@ class _ClaimPage:
 
     def statement(self) -> list[Block]:
         outcome, statement = self.outcome, self.outcome.statement
-        checked = bool(statement.game or statement.fixed) or outcome.verdict == NOT_APPLICABLE
+        checked = outcome.is_narrowed
         blocks = statement_blocks(statement, outcome.hypotheses, checked)
         if statement.claim.precise:
             blocks.append(say(Strong("Made precise."), " ", *self.prose(statement.claim.precise)))

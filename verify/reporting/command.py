@@ -25,7 +25,6 @@ from verify.reporting.document import Download
 from verify.reporting.entries import Request, checked
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import work
-from verify.verdicts.decision import Progress
 
 #: Format -> the suffix of its figures, and the file to open first.
 FORMATS = {
@@ -141,7 +140,7 @@ def report(
     seed: int = 0,
     rescale: bool = False,
     processes: int | None = 1,
-    progress: Progress | None = None,
+    progress: work.Progress | None = None,
 ) -> Report:
     """Check claims and write their report into the folder `out`.
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from verify.evidence.records import Experiment
 from verify.games.equilibria.weakly_stable import WeaklyStable
-from verify.methods.experiments.evidence import Evidence
 from verify.reporting.ensemble_plots import plot_panels
 from verify.reporting.figure_files import saved
 from verify.reporting.gradient_plots import plot_ogda
@@ -18,7 +18,7 @@ from verify.simulation.play.result import Play
 MOST_COMPONENTS = 20
 
 
-def plot_experiment(evidence: Evidence, path: str | Path | None = None) -> Figure | None:
+def plot_experiment(evidence: Experiment, path: str | Path | None = None) -> Figure | None:
     """The witness, or the first sample that met the hypotheses, run anew; None if there is neither."""
     match evidence.illustration and evidence.illustration():
         case Play() as result:

@@ -20,6 +20,7 @@ from verify.reporting.claim_pages import (
     node,
     other_rule,
     stated,
+    verdict_line,
     versions,
 )
 from verify.reporting.document import (
@@ -69,10 +70,10 @@ def _row(entry: Entry, site: Site) -> list[list[Inline]]:
     marks = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
     marks += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
     marks += [f"restated for {outcome.rule}"] * other_rule(entry)
-    marks += [f"rescaled: {outcome.rescaled.verdict}"] if outcome.rescaled else []
+    marks += [f"rescaled: {outcome.rescaled.verdict_line}"] if outcome.rescaled else []
     title = _title(entry, site) + [f" ({'; '.join(marks)})"] * bool(marks)
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
-    return [[Link(outcome.id, entry.request.name)], title, [Verdict(outcome.verdict)], [scope]]
+    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome), [scope]]
 
 
 def _tally(site: Site) -> list[Block]:

@@ -102,14 +102,14 @@ def proof_blocks(outcome: Outcome, cite: Cite, prose: Prose) -> list[Block]:
 def distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:
     """The classes of games that share each list of steps."""
     groups: dict[tuple[tuple[str, str, bool], ...], tuple[list[str], Outcome]] = {}
-    for part in outcome.parts or [outcome]:
+    for part in outcome.by_class:
         key = tuple((step.source.show, step.use, step.checked) for step in part.steps)
         groups.setdefault(key, ([], part))[0].append(str(part.kind))
     return [group for key, group in groups.items() if key]
 
 
 def direct_lemmas(outcome: Outcome) -> list[str]:
-    steps: Sequence[CheckedStep] = [step for part in outcome.parts or [outcome] for step in part.steps]
+    steps: Sequence[CheckedStep] = [step for part in outcome.by_class for step in part.steps]
     return list(dict.fromkeys(builtin_claim(step.use).id for step in steps if step.rule == "lemma"))
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from verify.claims.claim import Claim
 from verify.claims.statement import ANY_REGULARISER, CONTEXT, STANDING, Statement
 from verify.errors import InputError
+from verify.evidence.records import HypothesisStatus
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import symbol
 from verify.language.tree import COMPARISONS, Expr, Index
 from verify.reporting.document import Block, Code, Display, Fields, Inline, Math, Strong, aside, joined, say
 from verify.reporting.mathematics import equation, is_number, prose
-from verify.verdicts.outcome import HypothesisStatus
 
 _RULES = {
     "mwu": "MWU (multiplicative weights)",
@@ -137,6 +137,11 @@ def _setting(statement: Statement) -> list[Inline]:
     return text
 
 
+def _ranges(statement: Statement) -> list[Inline]:
+    ranges = joined(Math(statement.latex(text)) for text in statement.ranges)
+    return ["Throughout, ", *ranges, ". "] if ranges else []
+
+
 def hypothesis_displays(statement: Statement, statuses: Iterable[HypothesisStatus], checked: bool) -> list[Block]:
     """`checked` adds whether the given game and parameters meet each one."""
     blocks: list[Block] = []
@@ -162,7 +167,7 @@ def statement_blocks(
     own = [known.pop(h.text, HypothesisStatus(h.text, None, h.origin)) for h in statement.hypotheses]
     statuses = [*own, *known.values()]
     then = "Then" + ", for every small enough step," * claim.small_step
-    blocks: list[Block] = [say(*_setting(statement), "Assume" if statuses else then)]
+    blocks: list[Block] = [say(*_setting(statement), *_ranges(statement), "Assume" if statuses else then)]
     blocks += [*hypothesis_displays(statement, statuses, checked), say(then)] if statuses else []
     several = len(statement.conclusions) > 1
     for number, conclusion in enumerate(statement.conclusions, 1):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from verify.claims.statement import Statement
-from verify.commands.tuning import _without as without_hypothesis
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES
 from verify.games.game import ONE_POPULATION
@@ -16,6 +15,7 @@ from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import Expr, Index
 from verify.methods.search import evaluate, judge
+from verify.methods.stored_witness import without_hypothesis
 from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
 from verify.reporting.mathematics import equation, is_exact, is_number, number
 from verify.reporting.statements import Asserted, asserted, assignment, assignments, quantified

@@ -7,10 +7,11 @@ from verify.claims.catalogue import ClaimSource, find_claim
 from verify.commands.theorem import ask, check_outputs
 from verify.errors import InputError
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES
+from verify.evidence.value_text import equations
 from verify.methods.search import Judgement, judge
 from verify.results import as_text
 from verify.testing.reading import narrowed
-from verify.verdicts.outcome import Outcome, equations
+from verify.verdicts.outcome import Outcome
 
 _FAULTS = {
     VIOLATES: "is false at this case",

@@ -20,12 +20,12 @@ from verify.errors import InputError
 from verify.evaluation.cases import Witness, read_case, specialisations
 from verify.evaluation.judging import PRECISIONS, SATISFIES, UNDEFINED, VIOLATES, status_of, statuses
 from verify.evaluation.numbers import UnsupportedError
+from verify.evidence.value_text import equations
 from verify.methods.search import evaluate
 from verify.methods.search.sampling import VACUOUS, Sampler, joined, rows
 from verify.methods.search.shrinking import complexity
 from verify.methods.search.space import Genes, Plan, Space
 from verify.testing.reading import narrowed
-from verify.verdicts.outcome import equations
 
 #: The pilot run: plans wanted, plans tried, samples drawn in each, and samples kept of them.
 PLANS, ATTEMPTS, DRAWN, KEPT = 6, 66, 64, 8

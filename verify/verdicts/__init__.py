@@ -1,1 +1,1 @@
-"""Evidence, its scope, and the verdict that follows from it."""
+"""The order of the methods, the verdict that follows from their evidence, and the result that shows it."""

@@ -1,140 +1,104 @@
-"""The answer to "does this claim hold?"."""
+"""The answer to "does this claim hold?": a statement with its evidence, from which all else is derived."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
-from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.claim import NOT_APPLICABLE, REFUTED, TESTED
+from verify.claims.statement import Statement
 from verify.evaluation.judging import Enclosure, Judgement
-from verify.kernel.proof import CONCLUSION, CheckedStep, Proof
-from verify.results import PRIVATE, Result, Summary, as_html, as_text
+from verify.evidence.records import Evidence, Experiment, HypothesisStatus
+from verify.evidence.scope import Reach, merged, rule_name
+from verify.evidence.value_text import equations
+from verify.kernel.proof import CheckedStep, Proof
+from verify.methods.one_game.rescaling import in_own_units, payoff_bounds
+from verify.results import Line, Lines, Result, Summary, plain
+from verify.verdicts import lines
+from verify.verdicts.checks import Check, checks_of
+from verify.verdicts.decision import HOLDING, Decision, decide, hypothesis_statuses
+from verify.verdicts.variations import Best, Dropped
 
-if TYPE_CHECKING:
-    from verify.claims.statement import Statement
-    from verify.methods.search import Search
+#: What follows a verdict that holds, wherever it is shown, when the claim may be true of nothing.
+NO_CASE_KNOWN = "no case that meets the hypotheses is known"
 
-#: The verdicts that say a claim holds, strongest first.
-HOLDING = (PROVED, CERTIFIED, TESTED)
-WEAKEST_FIRST = (REFUTED, UNDECIDED, TESTED, CERTIFIED, PROVED, NOT_APPLICABLE)
-
-
-@dataclass(frozen=True)
-class HypothesisStatus:
-    text: str
-    #: False when the given game or parameters break it, and None when that was not decided. One that only narrows
-    #: what is left free holds, if it can be met together with the others.
-    holds: bool | None
-    #: "stated", "context" or "standing".
-    origin: str
-    #: Why it fails, or why that is not known.
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Check:
-    """One thing that was tried, what it covered, and what came of it."""
-
-    method: str
-    covers: str
-    result: str
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A verdict with its grounds, from one source of evidence."""
-
-    verdict: str
-    scope: str
-    #: Why the verdict is no stronger.
-    reason: str = ""
-    #: The case that refutes the claim, or at which it has no value.
-    judgement: Judgement | None = None
-    quantities: Mapping[str, Any] = field(default_factory=dict)
-    checks: tuple[Check, ...] = ()
-    #: What a certificate or a report needs of the source.
-    details: Any = None
-
-
-@dataclass(frozen=True)
-class Best:
-    """The range of a constant. Each end was checked on its own, and values between them were not decided."""
-
-    name: str
-    #: The best value with a complete proof, and the best at which the search found no counterexample.
-    proved: Fraction | None
-    unrefuted: Fraction | None
-    #: The nearest value with a counterexample, and that counterexample.
-    refuted: Fraction | None
-    witness: Mapping[str, Any] | None
-    #: Whether the claim gets stronger as the constant grows; None if no value was refuted, or all were.
-    increasing: bool | None
-
-
-@dataclass(frozen=True)
-class Dropped:
-    """The claim without one hypothesis."""
-
-    text: str
-    #: True with a witness, False when the claim is proved without it, and None otherwise.
-    needed: bool | None
-    verdict: str
-    witness: Mapping[str, Any] | None
+#: The attributes that make up the JSON.
+_FIELDS = (
+    *("id", "title", "verdict", "case_known", "scope", "reach", "reason"),
+    *("hypotheses", "ranges", "conclusions", "kind", "rule", "quantities"),
+    *("witness", "broken", "values", "undefined_at"),
+    *("steps", "facts", "lemmas", "checks", "samples", "least_slack", "seed", "classes"),
+    *("rescaled", "scale", "anyway", "best", "dropped", "expected", "required", "notes"),
+)
 
 
 @dataclass(frozen=True)
 class Outcome(Result):
-    id: str
-    title: str
-    verdict: str
-    scope: str
-    #: Why the verdict is no stronger.
-    reason: str
-    hypotheses: tuple[HypothesisStatus, ...]
-    statement: Statement = field(metadata=PRIVATE, repr=False)
-    conclusions: tuple[str, ...] = ()
-    #: The class of games and the rule of `statement`; None for a claim about numbers.
-    kind: str | None = None
-    rule: str | None = None
-    #: What the game and the parameters determine, by claim-file name, with `eps_max` and `bound`.
-    quantities: Mapping[str, Any] = field(default_factory=dict)
-    #: A counterexample, the conclusion that it breaks, and the values there. Only `refuted` has one.
-    witness: Mapping[str, Any] | None = None
-    broken: str | None = None
-    values: Mapping[str, Any] = field(default_factory=dict)
-    #: An admissible case at which a conclusion has no value.
-    undefined_at: Mapping[str, Any] | None = None
-    steps: tuple[CheckedStep, ...] = ()
-    facts: tuple[str, ...] = ()
-    lemmas: tuple[str, ...] = ()
-    checks: tuple[Check, ...] = ()
-    #: How many samples surely met the hypotheses and the conclusions, and the least slack among them.
-    samples: int = 0
-    least_slack: Any = None
+    statement: Statement = field(repr=False)
+    evidence: Evidence = field(repr=False)
     seed: int = 0
-    #: The verdict in each class of games that was checked. The other fields are those of the weakest.
-    classes: Mapping[str, str] = field(default_factory=dict)
-    #: When the payoff bound fails: the game divided by M with the step multiplied by M. That result has `scale` = M.
+    #: The outcome in each class of games, when there are several. This one is then the weakest.
+    parts: tuple[Outcome, ...] = field(default=(), repr=False)
+
+    #: When the payoff bound fails: the game divided by M with the step multiplied by M. That outcome has `scale` = M.
     rescaled: Outcome | None = None
     scale: Fraction | None = None
-    #: When a game breaks hypotheses: the claim for that game without them.
+    #: When a game breaks hypotheses: the claim for that game without them. That outcome is `relaxed`.
     anyway: Outcome | None = None
+    relaxed: bool = False
     best: Best | None = None
     dropped: tuple[Dropped, ...] = ()
+
     #: What the claim's file expects, when the claim was checked as the file states it, and what the user requires.
     expected: str | None = None
     required: str | None = None
     notes: tuple[str, ...] = ()
-    proof: Proof | None = field(default=None, metadata=PRIVATE, repr=False)
-    search: Search | None = field(default=None, metadata=PRIVATE, repr=False)
-    judgement: Judgement | None = field(default=None, metadata=PRIVATE, repr=False)
-    #: `Finding.details` of the evidence that decided it.
-    details: Any = field(default=None, metadata=PRIVATE, repr=False)
-    #: The outcome in each class, when there are several.
-    parts: tuple[Outcome, ...] = field(default=(), metadata=PRIVATE, repr=False)
+
+    # The statement
+
+    @property
+    def id(self) -> str:
+        return self.statement.claim.id
+
+    @property
+    def title(self) -> str:
+        return self.statement.claim.title
+
+    @property
+    def conclusions(self) -> tuple[str, ...]:
+        return tuple(sentence.text for sentence in self.statement.conclusions)
+
+    @property
+    def ranges(self) -> tuple[str, ...]:
+        """What is assumed of the built-in names without being a hypothesis."""
+        return self.statement.ranges
+
+    @property
+    def kind(self) -> str | None:
+        """The class of games; None for a claim about numbers."""
+        return self.statement.setting.kind or None
+
+    @property
+    def rule(self) -> str | None:
+        return rule_name(self.statement)
+
+    # The verdict
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.evidence)
+
+    @property
+    def verdict(self) -> str:
+        return self.decision.verdict
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is no stronger."""
+        return self.decision.reason
 
     @property
     def holds(self) -> bool:
@@ -142,101 +106,208 @@ class Outcome(Result):
 
     @property
     def exit_status(self) -> int:
+        if self.verdict == REFUTED:
+            return 1
         enough = HOLDING[: HOLDING.index(self.required or TESTED) + 1]
-        return 1 if self.verdict == REFUTED else 0 if self.verdict in enough else 3
+        return 0 if self.verdict in enough else 3
+
+    @property
+    def by_class(self) -> tuple[Outcome, ...]:
+        return self.parts or (self,)
+
+    @property
+    def classes(self) -> dict[str, str]:
+        """The verdict in each class of games that was checked."""
+        checked = (part for part in self.by_class if not part.evidence.given.other_class)
+        return {part.kind: part.verdict for part in checked if part.kind}
+
+    @property
+    def case_known(self) -> bool:
+        """Whether a case is known to meet the hypotheses: for a claim that holds, in each class where it does."""
+        parts = [part for part in self.by_class if part.holds] if self.holds else [self]
+        return self.verdict != NOT_APPLICABLE and all(part.evidence.can_be_met for part in parts)
+
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever the verdict is shown."""
+        return NO_CASE_KNOWN if self.holds and not self.case_known else ""
+
+    @property
+    def verdict_line(self) -> str:
+        remarks = [self.caveat] if self.caveat else []
+        if self.holds and self.exit_status:
+            remarks.append(f"weaker than the required {self.required}")
+        return f"{self.verdict} ({'; '.join(remarks)})" if remarks else self.verdict
+
+    @property
+    def scope(self) -> str:
+        parts = self.by_class if self.holds else (self,)
+        alike = merged([part.decision.scope for part in parts if part.verdict == self.verdict])
+        others = [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
+        text = "; ".join([*map(str, alike), *others])
+        if self.relaxed:
+            return f"without the hypotheses that fail: {text}"
+        if self.scale not in (None, 1):
+            return (
+                f"rescaled: the payoffs divided by {self.scale} and the step multiplied by {self.scale}, which is the "
+                f"same dynamics; {text}. The quantities eps and eps_max are in the units of the game as given; "
+                "all else, a witness too, belongs to the rescaled game"
+            )
+        return text
+
+    @property
+    def reach(self) -> Reach | None:
+        """The scope of `tested`, as data."""
+        extent = self.decision.scope.extent
+        return extent if isinstance(extent, Reach) else None
+
+    @property
+    def hypotheses(self) -> tuple[HypothesisStatus, ...]:
+        return hypothesis_statuses(self.evidence)
+
+    @property
+    def quantities(self) -> dict[str, Any]:
+        """What the game and the parameters determine, by claim-file name, with `eps_max` and `bound`."""
+        found = {} if self.relaxed else dict(self.evidence.given.quantities)
+        if payoff_bounds(self.statement).keys() & self.evidence.given.failed:
+            found.pop("eps_max", None)  # the formula for the greatest step promises nothing at these payoffs
+        if self.scale and self.scale != 1:
+            found["scale"] = self.scale
+            for name in ("eps", "eps_max"):
+                if name in found:
+                    found[f"{name}_rescaled"] = found[name]
+                    found[name] = in_own_units(found[name], self.scale)
+        return found
+
+    # The case against the claim
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.decision.case
+
+    @property
+    def witness(self) -> Mapping[str, Any] | None:
+        """A counterexample. Only `refuted` has one."""
+        return self.judgement.witness if self.judgement and self.verdict == REFUTED else None
+
+    @property
+    def broken(self) -> str | None:
+        """The conclusion that the witness breaks."""
+        case = self.judgement
+        return case.conclusion.text if case and case.conclusion and self.verdict == REFUTED else None
+
+    @property
+    def undefined_at(self) -> Mapping[str, Any] | None:
+        """An admissible case at which a conclusion has no value."""
+        return self.judgement.witness if self.judgement and self.verdict != REFUTED else None
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """Those at the witness, or at `undefined_at`."""
+        return self.judgement.values if self.judgement else {}
+
+    # The grounds
+
+    @property
+    def proof(self) -> Proof | None:
+        """That of a contradiction or of the claim, or else the claim's own steps with their open ones."""
+        evidence = self.evidence
+        if evidence.contradiction:
+            return evidence.contradiction.proof
+        return evidence.complete_proof or evidence.own_steps
+
+    @property
+    def steps(self) -> tuple[CheckedStep, ...]:
+        return self.proof.steps if self.proof else ()
+
+    def _proofs(self) -> list[Proof]:
+        return [part.proof for part in self.by_class if part.proof]
+
+    @property
+    def facts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for proof in self._proofs() for name in proof.facts))
+
+    @property
+    def lemmas(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for proof in self._proofs() for name in proof.lemmas))
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return tuple(checks_of(self.evidence))
+
+    @property
+    def samples(self) -> int:
+        """How many samples surely met the hypotheses and the conclusions."""
+        if self.evidence.experiment:
+            return self.evidence.experiment.confirmed
+        return self.evidence.sampling.reach.samples if self.evidence.sampling else 0
+
+    @property
+    def least_slack(self) -> Fraction | Enclosure | None:
+        tightest = self.evidence.sampling and self.evidence.sampling.tightest
+        return tightest.slack if tightest else None
+
+    @property
+    def details(self) -> Experiment | None:
+        """What `plot_experiment` draws."""
+        return self.evidence.experiment
+
+    # Showing it
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.id}: {self.verdict_line}>"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: plain(getattr(self, name)) for name in _FIELDS}
 
     def summary(self) -> Summary:
         name = self.title if self.title == self.id else f"{self.title} [{self.id}]"
-        return Summary(name, self._rows(), self.notes)
+        rows = [(label, Lines(content)) for label, content in self._rows().items() if content]
+        for prefix, other in (("rescaled", self.rescaled), ("anyway", self.anyway)):
+            if other:
+                rows += [(f"{prefix}: {label}", Lines(content)) for label, content in other._brief().items() if content]
+        return Summary(name, rows, self.notes)
 
-    def _repr_html_(self) -> str:
-        from verify.verdicts.typeset import outcome_rows
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether it is worth saying of each hypothesis that it holds."""
+        return bool(self.statement.game or self.statement.fixed) or self.verdict == NOT_APPLICABLE
 
-        return as_html(self.summary(), outcome_rows(self))
+    def _rows(self) -> dict[str, list[Line]]:
+        statement = self.statement
+        by_class = [f"{part.kind}: {part.verdict_line}" for part in self.parts] if len(self.parts) > 1 else []
+        claimed = lines.formula_lines(statement, self.conclusions)
+        if statement.claim.small_step:
+            claimed.append(["for all small enough eps"])
+        return {
+            "verdict": _plain(self.verdict_line),
+            "scope": _plain(self.scope),
+            "reason": _plain(self.reason),
+            "by class": _plain(*by_class),
+            "assume": lines.hypothesis_lines(statement, self.hypotheses, self.is_narrowed),
+            "ranges": lines.formula_list(statement, self.ranges),
+            "claim": claimed,
+            "where": lines.definition_lines(statement),
+            "quantities": lines.value_lines(statement, self.quantities),
+            "witness": lines.value_lines(statement, self.witness),
+            "breaks": lines.formula_lines(statement, [self.broken] if self.broken else []),
+            "no value at": lines.value_lines(statement, self.undefined_at),
+            "values there": lines.value_lines(statement, self.values),
+            "proof": lines.step_lines(self.steps),
+            "lemmas": _plain(", ".join(self.lemmas)),
+            "textbook facts": _plain(", ".join(self.facts)),
+            "checks": _plain(*(f"{check.method}: {check.result} ({check.covers})" for check in self.checks)),
+            "best": _plain(*self.best.lines()) if self.best else [],
+            "if dropped": _plain(*(line for dropped in self.dropped for line in dropped.lines())),
+        }
 
-    def _rows(self, nested: bool = False) -> list[tuple[str, Any]]:
-        marks = {True: "holds  ", False: "FAILS  ", None: "unknown"}
-        narrowed = self.statement.game or self.statement.fixed or self.verdict == NOT_APPLICABLE
-        hypotheses = [
-            f"{marks[h.holds]}  " * bool(narrowed)
-            + h.text
-            + "  (from context)" * (h.origin == "context")
-            + f"  ({h.note})" * bool(h.note)
-            for h in self.hypotheses
-        ]
-        short = self.required and self.holds and self.exit_status
-        rows = [
-            ("verdict", [self.verdict + f" (weaker than the required {self.required})" * bool(short)]),
-            ("scope", [self.scope]),
-            ("reason", [self.reason]),
-            ("by class", [f"{kind}: {verdict}" for kind, verdict in self.classes.items() if len(self.classes) > 1]),
-            ("assume", hypotheses),
-            ("claim", [] if nested else self.conclusions),
-            ("where", [] if nested else [f"{head} = {body}" for head, body in self.statement.claim.define.items()]),
-            ("quantities", [", ".join(equations(self.quantities))] if nested else equations(self.quantities)),
-            ("witness", equations(self.witness or {})),
-            ("breaks", [self.broken or ""]),
-            ("no value at", equations(self.undefined_at or {})),
-            ("values there", equations(self.values)),
-            ("proof", [] if nested else [_step(number, step) for number, step in enumerate(self.steps, 1)]),
-            ("lemmas", [] if nested else [", ".join(self.lemmas)]),
-            ("textbook facts", [] if nested else [", ".join(self.facts)]),
-            ("checks", [f"{check.method}: {check.result} ({check.covers})" for check in self.checks]),
-            ("best", _best(self.best) if self.best else []),
-            ("if dropped", [line for dropped in self.dropped for line in _dropped(dropped)]),
-        ]
-        shown = [(label, "\n".join(lines)) for label, lines in rows if lines and lines[0]]
-        for label, other in (("rescaled", self.rescaled), ("anyway", self.anyway)):
-            shown += [(f"{label}: {inner}", text) for inner, text in (other._rows(True) if other else [])]
-        return shown
-
-
-def number_text(value: Any) -> str:
-    """A number, an array or a box of a density, for reading."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(equations(value)) + "}"
-    if isinstance(value, tuple | list):
-        return "[" + ", ".join(map(number_text, value)) + "]"
-    return as_text(value)
+    def _brief(self) -> dict[str, list[Line]]:
+        """The rows of an outcome inside another, without those that would only repeat."""
+        rows = self._rows() | {"quantities": _plain(", ".join(equations(self.quantities)))}
+        for label in ("ranges", "claim", "where", "proof", "lemmas", "textbook facts"):
+            del rows[label]
+        return rows
 
 
-def rounded(value: Any) -> str:
-    """A number to three digits, however small."""
-    if isinstance(value, Enclosure):
-        value = (value.lower + value.upper) / 2
-    number = Decimal(value.numerator) / value.denominator
-    return f"{number:.3g}" if number.adjusted() > -5 or not number else f"{number:.2e}"
-
-
-def equations(values: Mapping[str, Any]) -> list[str]:
-    return [
-        f"{name} = {number_text(value)}"
-        + (f"  (about {rounded(value)})" if isinstance(value, Fraction) and value.denominator > 10**6 else "")
-        for name, value in values.items()
-    ]
-
-
-def _step(number: int, step: CheckedStep) -> str:
-    rule = f"{step.rule} {step.use}".strip()
-    # A lemma used whole has the lemma's own text, which would bury the outline.
-    where = ", ".join(map(" = ".join, step.source.where.items())) if step.source else ""
-    text = step.text if step.latex or not step.use else f"its conclusions{' for ' * bool(where)}{where}"
-    text = f"{text}  [{'conclusion, by ' * (step.note == CONCLUSION)}{rule}]"
-    return f"{number}. {text}" + ("" if step.checked else f"\n   OPEN: {step.open}")
-
-
-def _best(best: Best) -> list[str]:
-    ends = {
-        PROVED: best.proved,
-        "not refuted": best.unrefuted if best.unrefuted != best.proved else None,
-        REFUTED: best.refuted,
-    }
-    lines = [f"{verdict} at {best.name} = {value}" for verdict, value in ends.items() if value is not None]
-    lines += ["  " + line for line in equations(best.witness or {})]
-    return lines + [f"no value of {best.name} was {v}" for v in (PROVED, REFUTED) if ends[v] is None]
-
-
-def _dropped(dropped: Dropped) -> list[str]:
-    word = {True: "needed", False: "not needed", None: "not known to be needed"}[dropped.needed]
-    head = f"{dropped.text}: {word}; without it the claim is {dropped.verdict}"
-    return [head, *("  " + line for line in equations(dropped.witness or {}))]
+def _plain(*texts: str) -> list[Line]:
+    return [[text] for text in texts if text]

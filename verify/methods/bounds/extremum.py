@@ -7,13 +7,14 @@ from typing import Any
 
 from verify import checker
 from verify.algebra.exact import Point
-from verify.certificates.files import game_table, rule_table, texts
+from verify.games.saving import game_table
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.convexity import convex_patch
-from verify.methods.bounds.problem import Problem, strategies, within_limits
+from verify.methods.bounds.problem import Problem, rule_table, strategies, within_limits
 from verify.methods.bounds.rounding import floor_to, short_point
 from verify.methods.bounds.search import SMALL_FACE, Search
 from verify.methods.bounds.vertices import least_vertex
+from verify.results import plain as texts
 
 #: The checker reads no longer numbers.
 MAX_DIGITS = 4000

@@ -87,3 +87,8 @@ def within_limits() -> Iterator[None]:
         yield
     except checker.Refused as cause:
         raise InputError(str(cause)) from None
+
+
+def rule_table(problem: Problem) -> dict[str, str]:
+    """The rule as a certificate holds it."""
+    return {"scale": str(problem.scale), "power": str(problem.power), "surrogate": str(problem.rule.optimism)}

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from verify.algebra.exact import count
 from verify.errors import InputError, excerpt
+from verify.evidence.scope import game_text
 from verify.games.equilibria.supports import Support, payoff_tensors
 from verify.games.equilibria.weakly_stable import wsne
 from verify.games.game import Game
 from verify.games.loading import load
-from verify.methods.experiments.evidence import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 from verify.results import Result, as_text
 from verify.simulation.play.batches import LANES
 from verify.simulation.play.chain import Chain
 from verify.simulation.play.command import play
 from verify.simulation.play.kernel import RESOLUTION
 from verify.simulation.work import generator
-from verify.verdicts.scopes import game_text
 
 MAX_RUNS, MAX_STEPS, MAX_PROFILES = 8192, 10**7, 10_000
 #: A run swings when some action's probability is both this close to 0 and this close to 1, in its late stages.

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from verify.errors import InputError
+from verify.evidence.scope import game_text
 from verify.games.equilibria.weakly_stable import wsne
 from verify.games.game import Game
 from verify.games.loading import load
-from verify.methods.experiments.evidence import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 from verify.results import Result
-from verify.verdicts.scopes import game_text
 
 #: The players and the actions that have a name.
 NAMED = range(1, 5)

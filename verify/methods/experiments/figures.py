@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.algebra.exact import count, positive
 from verify.errors import InputError, excerpt
-from verify.methods.experiments.evidence import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 from verify.results import Result
 from verify.simulation.paper_figures import QUICK_GRID, reproduce
 from verify.simulation.runs import simulate

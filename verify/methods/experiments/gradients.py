@@ -15,7 +15,7 @@ from verify.dynamics import gradient_matrices as matrices
 from verify.dynamics.gradient_outcome import Outcome, hypotheses, outcome
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.methods.experiments.evidence import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 from verify.results import Result
 from verify.simulation.gradient import matrices as payoffs
 from verify.simulation.gradient.command import ogda

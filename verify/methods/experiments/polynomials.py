@@ -12,7 +12,7 @@ from verify.algebra import exact
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import exact_matrix, located_roots, transition_matrix
 from verify.errors import InputError
-from verify.methods.experiments.evidence import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 from verify.results import Result, as_text
 from verify.simulation.gradient.command import ogda
 from verify.simulation.gradient.polynomial import read

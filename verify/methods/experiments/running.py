@@ -1,4 +1,4 @@
-"""From the values that a procedure returns to a verdict: the claim's own formulas are evaluated on each sample."""
+"""From the values that a procedure returns to evidence: the claim's own formulas are evaluated on each sample."""
 
 import inspect
 import math
@@ -13,15 +13,15 @@ from flint import arb
 
 from verify.algebra.exact import count
 from verify.algebra.precision import working_precision
-from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, REFUTED, TESTED, UNDECIDED, Claim
+from verify.claims.claim import Claim
 from verify.claims.statement import LONG_RUN, Sentence, Statement
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation import judging
 from verify.evaluation.exact import NAN, to_fmpq
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
-from verify.methods.experiments.evidence import Batch, Evidence, Procedure, Trial
-from verify.verdicts.decision import ENOUGH_SAMPLES
-from verify.verdicts.outcome import Check, Finding, HypothesisStatus, equations
+from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, GivenValues, HypothesisStatus
+from verify.evidence.scope import Scope
+from verify.methods.experiments.procedure import Batch, Procedure, Trial
 
 #: Procedure -> its module, which is loaded only when the procedure runs.
 PROCEDURES = {
@@ -154,75 +154,58 @@ class _Tally:
         found = {name: judging.plain(np.broadcast_to(_column(batch, name), batch.size)[sample]) for name in names}
         return {name: value if self.exact[name] or value is None else float(value) for name, value in found.items()}
 
+    def breach(self) -> Judgement | None:
+        if not (self.broken and self.example):
+            return None
+        batch, sample = self.example
+        return Judgement(VIOLATES, batch.case(sample), None, self.broken, self.values(self.exact))
 
-def _verdict(tally: _Tally, trial: Trial, seed: int) -> Finding:
-    statement = tally.statement
-    if tally.broken and tally.example:
-        case, text = tally.example[0].case(tally.example[1]), tally.broken.text
-        values = tally.values(tally.exact)
-        if tally.is_exact(tally.broken):
-            judgement = Judgement(VIOLATES, case, None, tally.broken, values)
-            reason = f"the witness meets every hypothesis and breaks {text}"
-            return Finding(REFUTED, "the witness, in exact or ball arithmetic", reason, judgement)
-        where = "; ".join(equations({**case, **values}))
-        return Finding(UNDECIDED, trial.scope, f"a simulated sample breaks {text}, which refutes nothing: {where}")
-    if trial.one_game and tally.unmet:
-        return Finding(NOT_APPLICABLE, trial.scope, f"the hypothesis {tally.unmet.text} fails")
-    exact = tally.is_exact(*statement.conclusions)
-    if trial.complete and exact and tally.confirmed and not tally.unclear:
-        return Finding(CERTIFIED, trial.scope, "it was computed exactly for this game alone")
-    if tally.confirmed >= ENOUGH_SAMPLES:
-        scope = f"{tally.confirmed:,} samples (seed {seed}) from {trial.scope}"
-        scope += f"; {tally.followed:,} of the {tally.drawn:,} drawn were followed further" * bool(tally.followed)
-        scope += f"; {tally.unclear:,} more were not decided" * bool(tally.unclear)
-        reason = "each sample was decided exactly, but" if exact else "the samples are finite runs in floats, and"
-        return Finding(TESTED, scope, f"{reason} there is no proof")
-    if trial.complete or not tally.confirmed:
-        reason = "a formula was not decided" if tally.unclear else "no sample met the hypotheses"
-    else:
-        reason = f"only {tally.confirmed:,} samples were confirmed, of the {ENOUGH_SAMPLES:,} that `tested` needs"
-    return Finding(UNDECIDED, trial.scope, reason)
+    def given(self, trial: Trial) -> GivenValues:
+        """One game makes a hypothesis on it true or false, and fixes the values that all its samples share."""
+        is_about_game = trial.one_game and not self.broken
+        statuses = []
+        for sentence in self.statement.hypotheses:
+            holds = True if self.example else None
+            if is_about_game and sentence == self.unmet:
+                holds = False
+            statuses.append(HypothesisStatus(sentence.text, holds, sentence.origin))
+        if not (is_about_game and self.example):
+            return GivenValues(tuple(statuses))
+        batch = self.example[0]
+        alone = batch.size == self.drawn
+        shared = [v for v in self.exact if v in batch.OF_GAME or (alone and not np.ndim(getattr(batch, v)))]
+        return GivenValues(tuple(statuses), self.values(shared))
 
 
-def run_experiment(statement: Statement, seed: int, samples: int | None = None) -> Finding:
+def run_experiment(statement: Statement, seed: int, samples: int | None = None) -> Evidence:
     """A stored witness comes first. Then samples are drawn until enough are confirmed, or one breaks the claim."""
     claim, procedure = statement.claim, procedure_of(statement.claim)
     arguments = dict(claim.experiment)
     name, filed = arguments.pop("procedure"), arguments.pop("samples", ENOUGH_SAMPLES)
     wanted = count(samples or filed, "the samples of an experiment", 1, MAX_SAMPLES)
-    tally, checks = _Tally(statement, procedure), []
+    tally, witness_breaks = _Tally(statement, procedure), None
     trial = _called(procedure.run, arguments, "experiment", seed)
     if claim.witness:
         if not procedure.stored or trial.one_game:
             raise InputError("this experiment takes no witness")
         tally.add(_called(procedure.stored, claim.witness, "witness"))
-        result = "it breaks the claim" if tally.broken else "it is no counterexample"
-        checks.append(Check("stored witness", "evaluated anew from its values", result))
-    if not tally.broken:
+        witness_breaks = tally.broken is not None
+    if not witness_breaks:
         tally = _Tally(statement, procedure)
         tally.take(trial, wanted)
-        result = f"{tally.confirmed:,} met the hypotheses and the conclusions"
-        result += f", and {tally.unclear:,} were not decided" * bool(tally.unclear)
-        covers = "every case" if trial.complete else f"{tally.drawn:,} cases drawn with seed {seed}"
-        checks.append(Check(f"experiment {name}", covers, "a sample breaks the claim" if tally.broken else result))
-    finding = _verdict(tally, trial, seed)
-    failed = tally.unmet if finding.verdict == NOT_APPLICABLE else None
-    evidence = Evidence(
+    deciding = [tally.broken] if tally.broken else statement.conclusions
+    experiment = Experiment(
         name,
-        tally.exact,
-        tuple(
-            HypothesisStatus(h.text, False if h == failed else True if tally.example else None, h.origin)
-            for h in statement.hypotheses
-        ),
-        tally.drawn,
-        tally.confirmed,
-        tally.unclear,
-        tally.example[0].illustration(tally.example[1]) if tally.example else None,
+        seed,
+        exact=tally.exact,
+        decided_exactly=tally.is_exact(*deciding),
+        exhaustive=trial.complete,
+        drawn=tally.drawn,
+        confirmed=tally.confirmed,
+        unclear=tally.unclear,
+        followed=tally.followed,
+        breach=tally.breach(),
+        witness_breaks=witness_breaks,
+        illustration=tally.example[0].illustration(tally.example[1]) if tally.example else None,
     )
-    quantities = {}
-    if tally.example and trial.one_game and not tally.broken:
-        batch = tally.example[0]
-        alone = batch.size == tally.drawn
-        shared = (v for v in tally.exact if v in batch.OF_GAME or (alone and not np.ndim(getattr(batch, v))))
-        quantities = tally.values(shared)
-    return replace(finding, quantities=quantities, checks=tuple(checks), details=evidence)
+    return Evidence(claim.id, Scope(population=trial.scope), tally.given(trial), experiment=experiment)

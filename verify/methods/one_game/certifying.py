@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,8 +10,9 @@ from verify.claims.statement import LONG_RUN, Statement
 from verify.dynamics.regularisers import u
 from verify.errors import InputError
 from verify.evaluation.cases import needs
-from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
+from verify.evaluation.judging import UNDEFINED, VIOLATES, judge
 from verify.evaluation.numbers import UnsupportedError
+from verify.evidence.records import GameBounds
 from verify.language import tree
 from verify.methods.bounds.budget import Allowance, Budget
 from verify.methods.bounds.extremum import Enclosure, enclose
@@ -44,33 +45,21 @@ MAX_ALTERNATIVES, MAX_ACTIONS = 4, 16
 SMALL_STEP = Fraction(1, 10**9)
 TOL = Fraction(1, 10**12)
 
-#: The kinds of evidence that have no certificate.
+#: The kinds of argument that have no certificate.
 ON_STRATEGIES, ON_PARAMETERS = "the sign of a polynomial over the strategies", "arithmetic on the parameters"
 ENTROPY = "dh as the mean of log det J, by Hadamard's theorem and a change of variables"
 
-Evidence = list[Enclosure | str]
+#: What a goal rests on: bounds on det J, and the kinds of argument above.
+Grounds = list[Enclosure | str]
 
 
-@dataclass(frozen=True)
-class ForGame:
-    holds: bool = False
-    evidence: tuple[Enclosure | str, ...] = ()
-    #: A case that the judge found to violate the claim, or at which it has no value.
-    judgement: Judgement | None = None
-    #: Why neither was reached.
-    stopped: str = ""
-
-    @property
-    def certificates(self) -> list[dict[str, Any]]:
-        """The bounds on det J, if all that the claim needs of the strategies is in them."""
-        bounds = [
-            piece for piece in self.evidence if isinstance(piece, Enclosure) and ON_STRATEGIES not in self.evidence
-        ]
-        return list({_words(bound): bound.certificate for bound in bounds if bound.certificate}.values())
-
-    @property
-    def grounds(self) -> str:
-        return "; ".join(dict.fromkeys(map(_words, self.evidence))) or "the values that the game determines"
+def _holding(grounds: Grounds) -> GameBounds:
+    certificates = {}
+    for piece in grounds:
+        if isinstance(piece, Enclosure) and piece.certificate and ON_STRATEGIES not in grounds:
+            certificates[_words(piece)] = piece.certificate
+    words = "; ".join(dict.fromkeys(map(_words, grounds))) or "the values that the game determines"
+    return GameBounds(True, words, tuple(certificates.values()))
 
 
 def _words(piece: Enclosure | str) -> str:
@@ -87,7 +76,7 @@ class _Refuted(Exception):
 
 
 class _Prover:
-    """Each method returns the evidence for a goal under the given assumptions, or None."""
+    """Each method returns the grounds for a goal under the given assumptions, or None."""
 
     def __init__(self, statement: Statement, judged: Statement, budget: Budget, boxes: bool) -> None:
         assert statement.game and statement.rule
@@ -96,7 +85,7 @@ class _Prover:
         self.atoms = self.open = 0
         self.stopped = "a part of the claim has no bound by polynomials"
 
-    def claim(self) -> Evidence | None:
+    def claim(self) -> Grounds | None:
         conditions, statement = self.conditions, self.statement
         formulas = [met(sentence) for sentence in statement.hypotheses]
         if statement.claim.small_step:
@@ -104,20 +93,20 @@ class _Prover:
         given = [atom for formula in formulas for atom in _otherwise(conditions.goal(formula, {}, False))]
         return self.prove(joined(Every, (conditions.goal(met(part), {}) for part in statement.conclusions)), given)
 
-    def prove(self, goal: Goal, given: Sequence[Atom]) -> Evidence | None:
+    def prove(self, goal: Goal, given: Sequence[Atom]) -> Grounds | None:
         match goal:
             case Every(parts):
-                total: Evidence = []
+                total: Grounds = []
                 for part in parts:
-                    if (evidence := self.prove(part, given)) is None:
+                    if (grounds := self.prove(part, given)) is None:
                         return None
-                    total += evidence
+                    total += grounds
                 return total
             case Some(parts):
                 for k in range(len(parts))[::-1][:MAX_ALTERNATIVES]:
                     others = _otherwise(Some(parts[:k] + parts[k + 1 :]))
-                    if (evidence := self.prove(parts[k], [*given, *others])) is not None:
-                        return evidence
+                    if (grounds := self.prove(parts[k], [*given, *others])) is not None:
+                        return grounds
                 return None
             case Everywhere(inner):
                 return self.prove(inner, [atom for atom in given if not self.conditions.is_pointwise(atom.F)])
@@ -126,7 +115,7 @@ class _Prover:
     def _names(self, atom: Atom) -> set[str]:
         return {self.conditions.names[i][0] for i in used(atom.F)}
 
-    def _atom(self, atom: Atom, given: Sequence[Atom]) -> Evidence | None:
+    def _atom(self, atom: Atom, given: Sequence[Atom]) -> Grounds | None:
         self.atoms += 1
         if self.atoms > MAX_ATOMS or self.open >= MAX_OPEN or self.budget.left <= 0:
             return None
@@ -182,7 +171,7 @@ class _Prover:
 
     # Entropy
 
-    def _entropy(self, atom: Atom, given: Sequence[Atom], region: Region) -> Evidence | None:
+    def _entropy(self, atom: Atom, given: Sequence[Atom], region: Region) -> Grounds | None:
         """dh is the mean of log det J. Split it into a part of S1 that has a known probability, and the rest."""
         conditions, F, log_det = self.conditions, atom.F, self.conditions.log_det
         dh, mass, lam = map(conditions.position, ("dh", "mass", "lam"))
@@ -205,7 +194,7 @@ class _Prover:
             [Fraction(0), *(value_of(low.value) for i in present or weights for low in region.limits(i, 1, ()))]
         )
         ways: list[Goal] = [Everywhere(sign(whole))]
-        evidence: Evidence = [ENTROPY]
+        grounds: Grounds = [ENTROPY]
         if present and present[0] not in used(slope) and line(rest, present[0]):
             # F is affine in the pair (dh, weight), so it is a mean of its values at (log det J, 1) and (log det J, 0).
             ways.append(split(whole.subs({present[0]: 1}), sign(whole.subs({present[0]: 0})) if least < 1 else ALWAYS))
@@ -216,11 +205,11 @@ class _Prover:
             if (edge := found.lower if value_of(slope) > 0 else found.upper) > 0:
                 elsewhere = conditions.number(tree.call("log", tree.num(edge)), {}).top
                 ways.append(split(slope * (exact(least) * log_det + exact(1 - least) * elsewhere) + rest, ALWAYS))
-                evidence.append(found)
+                grounds.append(found)
         elif least:  # the rest of the mass must at least do no harm
             ways.append(split(slope * exact(least) * log_det + rest, conditions.sign(Ratio(slope * log_det))))
         more = self.prove(joined(Every, [conditions.injective(), joined(Some, ways)]), given)
-        return None if more is None else evidence + more
+        return None if more is None else grounds + more
 
     # Counterexamples
 
@@ -255,21 +244,21 @@ def _otherwise(goal: Goal) -> list[Atom]:
     return [part.negated() for part in parts if isinstance(part, Atom)]
 
 
-def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: bool = True) -> ForGame:
+def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: bool = True) -> GameBounds:
     """Whether the conclusions follow from the hypotheses for the statement's game. By default the limits count work."""
     if statement.kind == LONG_RUN or not statement.rule or statement.setting.scheme.has_memory:
-        return ForGame(stopped="it is not a statement about one round of one rule without memory")
+        return GameBounds(stopped="it is not a statement about one round of one rule without memory")
     wider = [statement]
     if "lam" in statement.fixed and "dh" in statement.names:  # a bound that is affine in lam shows how to split dh
         wider.append(replace(statement, fixed={k: v for k, v in statement.fixed.items() if k != "lam"}))
     for attempt in wider:
         prover = _Prover(attempt, statement, budget or Allowance(WORK), boxes)
         try:
-            evidence = prover.claim()
+            grounds = prover.claim()
         except _Refuted as found:
-            return ForGame(judgement=found.args[0])
+            return GameBounds(judgement=found.args[0])
         except UnsupportedError as cause:
-            return ForGame(stopped=str(cause))
-        if evidence is not None:
-            return ForGame(True, tuple(evidence))
-    return ForGame(stopped=prover.stopped)
+            return GameBounds(stopped=str(cause))
+        if grounds is not None:
+            return _holding(grounds)
+    return GameBounds(stopped=prover.stopped)

@@ -13,11 +13,12 @@ from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate, plain
 from verify.evaluation.numbers import UnsupportedError
+from verify.evidence.records import GivenValues, HypothesisStatus
+from verify.evidence.value_text import equations
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.polynomials import WrittenOut, constant
-from verify.verdicts.outcome import HypothesisStatus, equations
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
 _EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
@@ -192,11 +193,20 @@ def blame_order(statement: Statement) -> list[Sentence]:
     )
 
 
-def payoff_bounds(statement: Statement) -> dict[str, Fraction]:
-    """The hypotheses `a_max <= M`, by their text."""
-    return {
-        sentence.text: bound
-        for sentence in statement.hypotheses
-        if sentence.formula.op == "<=" and sentence.formula.args[0] == tree.name("a_max")
-        if (bound := tree.constant(sentence.formula.args[1])) is not None and bound > 0
-    }
+def limits_small_steps(statement: Statement) -> bool:
+    """Whether the claim is about small steps, and a hypothesis of its file speaks of the step."""
+    stated = (sentence for sentence in statement.hypotheses if sentence.origin != STANDING)
+    return statement.claim.small_step and any("eps" in statement.vocabulary.varies(s.formula) for s in stated)
+
+
+def given_values(statement: Statement) -> GivenValues:
+    given = Given(statement)
+    if statement.game or statement.fixed:
+        statuses = given.hypotheses()
+    else:
+        statuses = tuple(HypothesisStatus(sentence.text, None, sentence.origin) for sentence in statement.hypotheses)
+    undetermined = []
+    for sentence, status in zip(statement.hypotheses, statuses, strict=True):
+        if statement.game and status.holds is None and not given.free(sentence.formula):
+            undetermined.append(sentence.text)
+    return GivenValues(statuses, given.quantities(), tuple(undetermined), limits_small_steps(statement))

@@ -1,39 +1,69 @@
 """A statement decided exactly, size by size, with symbolic payoffs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from verify.algebra.smt import joined, negation
 from verify.claims import definedness
-from verify.claims.statement import POINTWISE, SCALAR, Statement
+from verify.claims.statement import POINTWISE, SCALAR, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs
-from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
+from verify.evaluation.judging import UNDEFINED, VIOLATES, judge
 from verify.evaluation.numbers import UnsupportedError
+from verify.evidence.records import ExactSizes
+from verify.evidence.scope import Size, size_text
+from verify.language import tree
+from verify.language.tree import Expr
 from verify.methods.one_game.fixed_values import Given, met
 from verify.methods.sizes.polynomials import Ratio, WrittenOut
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
 GREATEST, MAX_SIZES = 4, 64
 
-Size = tuple[int, ...]
+
+def small_sizes(statement: Statement) -> ExactSizes:
+    """Stops at the first size that is not decided."""
+    if statement.kind in (SCALAR, POINTWISE) and not statement.setting.scheme.has_memory:
+        return _size_by_size(statement, statement)
+    stopped = "it is not a statement about one point of a rule without memory"
+    part = _static_part(statement)
+    if part is None:
+        return ExactSizes(stopped=stopped)
+    found = _size_by_size(part, statement)  # a part can show that the whole fails, and never that it holds
+    return ExactSizes(judgement=found.judgement, unconfirmed=found.unconfirmed, stopped=stopped)
 
 
-class Sizes(NamedTuple):
-    #: The sizes at which the hypotheses can be met and the conclusions follow.
-    certified: tuple[Size, ...] = ()
-    #: Whether every size that the statement speaks of was decided.
-    complete: bool = False
-    #: Why the next size was not.
-    stopped: str = ""
-    #: A case that violates the statement, or at which it has no value.
-    judgement: Judgement | None = None
+def has_solution(statement: Statement) -> bool:
+    """Whether the solver finds values that meet the hypotheses, at the least size."""
+    least = statement.claim.sizes[0] if statement.claim.sizes else 2
+    problem = _written_out(statement, statement.game.shape if statement.game else (least,))
+    # Whatever else is assumed of polynomials, the first density may have bounded support.
+    assumed = [sentence for sentence in statement.hypotheses if sentence.formula != tree.name("bounded")]
+    try:
+        return bool(problem.solve(*(problem.formula(met(sentence), {}) for sentence in assumed))[0])
+    except UnsupportedError:
+        return False
 
 
-def size_text(size: Size) -> str:
-    return "x".join(map(str, size)) if len(size) > 1 else f"n = {size[0]}" if size else "all values"
+def _static_part(statement: Statement) -> Statement | None:
+    """The conclusions that speak of neither the point nor the round, if the file's hypotheses do not either."""
+    moving = {"point", "time", "eps"} if statement.claim.small_step else {"point", "time"}
+
+    def is_static(formula: Expr) -> bool:
+        return not moving & statement.vocabulary.varies(formula)
+
+    hypotheses = tuple(sentence for sentence in statement.hypotheses if is_static(sentence.formula))
+    if any(sentence.origin != STANDING and sentence not in hypotheses for sentence in statement.hypotheses):
+        return None
+    conclusions = []
+    for sentence in statement.conclusions:
+        conclusions += [replace(sentence, formula=part) for part in tree.conjuncts(sentence.formula) if is_static(part)]
+    return replace(statement, hypotheses=hypotheses, conclusions=tuple(conclusions)) if conclusions else None
 
 
 def _sizes(statement: Statement) -> list[Size]:
@@ -42,10 +72,77 @@ def _sizes(statement: Statement) -> list[Size]:
         return [statement.game.shape]
     least, greatest = statement.claim.sizes or (2, GREATEST)
     wanted = needs(statement).sizes
-    sizes = product(
-        range(least, min(greatest, least + MAX_SIZES) + 1), repeat=1 if wanted == ("n",) else 2 * bool(wanted)
-    )
+    if not wanted:
+        return [()]
+    numbers = range(least, min(greatest, least + MAX_SIZES) + 1)
+    sizes = product(numbers, repeat=1 if wanted == ("n",) else 2)
     return sorted(sizes, key=lambda size: (sum(size), size))
+
+
+def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
+    """`judged` is the statement against which a solution is confirmed."""
+    try:
+        sizes = _sizes(statement)
+    except UnsupportedError as error:
+        return ExactSizes(stopped=str(error))
+    listed = statement.game or statement.claim.sizes or sizes == [()]
+    found = ExactSizes(asked=tuple(sizes) if listed and len(sizes) <= MAX_SIZES else None)
+    for size in sizes[:MAX_SIZES]:
+        try:
+            found = _with_size(found, statement, judged, size)
+        except UnsupportedError as error:
+            return replace(found, stopped=f"at {size_text(size)}, {error}" if size else str(error))
+        if found.judgement or found.unconfirmed:
+            return found
+    return found if found.complete else replace(found, stopped="larger sizes were not tried")
+
+
+def _written_out(statement: Statement, size: Size) -> WrittenOut:
+    n, m = (size[0], size[-1]) if size else (2, 2)
+    return WrittenOut(statement, n, m, Given(statement).value)
+
+
+def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
+    """Adds the answer at one more size. An UnsupportedError says why there is none."""
+    problem = _written_out(statement, size)
+    for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
+        for at in product(*(range(problem.sizes[domain]) for domain in domains)):
+            problem.entry(name, *at)
+    assumed = joined("and", (problem.formula(met(sentence), {}) for sentence in statement.hypotheses))
+    possible = problem.solve(assumed)[0]
+    if possible is None:
+        raise UnsupportedError("the solver did not find whether the hypotheses can be met")
+    if not possible:
+        return replace(found, vacuous=(*found.vacuous, size))
+
+    obstacle = None
+    for sentence, goal, fault in _obligations(statement):
+        try:
+            fails, value = problem.solve(assumed, negation(problem.formula(goal, {})))
+        except UnsupportedError as error:  # a later part may still be false
+            obstacle = obstacle or error
+            continue
+        if fails is None:
+            raise UnsupportedError("the solver reached its limit")
+        if fails:
+            case = _case(statement, problem, value)
+            with suppress(InputError):  # rounding moved it off the simplex, or it lacks values of the whole
+                judgement = judge(judged, case)
+                if judgement.status in (VIOLATES, UNDEFINED):
+                    return replace(found, judgement=judgement)
+            return replace(found, unconfirmed=f"{sentence.text} {fault}{_near(case)}")
+    if obstacle:
+        raise obstacle
+    return replace(found, certified=(*found.certified, size))
+
+
+def _obligations(statement: Statement) -> Iterator[tuple[Sentence, Expr, str]]:
+    """What must hold for each conclusion, and what it is to that conclusion if it does not."""
+    for sentence in statement.conclusions:
+        for part in tree.conjuncts(definedness.defined(sentence.formula)):
+            yield sentence, part, "has no value"
+        for part in tree.conjuncts(sentence.formula):
+            yield sentence, part, "fails"
 
 
 def _case(statement: Statement, problem: WrittenOut, value: Callable[[Ratio], Fraction]) -> dict[str, Any]:
@@ -59,49 +156,10 @@ def _case(statement: Statement, problem: WrittenOut, value: Callable[[Ratio], Fr
     return sizes | {key: array(name, wanted.domains[name], ()) for key, name in wanted.keys.items()}
 
 
-def _decide(statement: Statement, size: Size) -> bool | Judgement:
-    """True if certified and False if no case meets the hypotheses. An UnsupportedError says why it is neither."""
-    n, m = (size[0], size[-1]) if size else (2, 2)
-    problem = WrittenOut(statement, n, m, Given(statement).value)
-    for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
-        for at in product(*(range(problem.sizes[domain]) for domain in domains)):
-            problem.entry(name, *at)
-    assumed = joined("and", (problem.formula(met(sentence), {}) for sentence in statement.hypotheses))
-    possible = problem.solve(assumed)[0]
-    if possible is None:
-        raise UnsupportedError("the solver did not find whether the hypotheses can be met")
-    for sentence in statement.conclusions if possible else ():
-        for goal in (definedness.defined(sentence.formula), sentence.formula):
-            fails, value = problem.solve(assumed, negation(problem.formula(goal, {})))
-            if fails is None:
-                raise UnsupportedError("the solver reached its limit")
-            if fails:
-                try:
-                    judgement = judge(statement, _case(statement, problem, value))
-                except InputError:  # rounding moved it off the simplex
-                    judgement = None
-                if judgement and judgement.status in (VIOLATES, UNDEFINED):
-                    return judgement
-                raise UnsupportedError("the solver offers an irrational counterexample, which was not confirmed")
-    return possible
+def _near(case: dict[str, Any]) -> str:
+    def short(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(short, value))}]"
+        return f"{Decimal(value.numerator) / value.denominator:.10g}"
 
-
-def small_sizes(statement: Statement) -> Sizes:
-    """Stops at the first size that is not decided."""
-    if statement.kind not in (SCALAR, POINTWISE) or statement.setting.scheme.has_memory:
-        return Sizes(stopped="it is not a statement about one point of a rule without memory")
-    certified: list[Size] = []
-    at = ""
-    try:
-        sizes = _sizes(statement)
-        for size in sizes[:MAX_SIZES]:
-            at = f"at {size_text(size)}, " * bool(size)
-            found = _decide(statement, size)
-            if isinstance(found, Judgement):
-                return Sizes(tuple(certified), judgement=found)
-            certified += [size] * found
-    except UnsupportedError as error:
-        return Sizes(tuple(certified), stopped=f"{at}{error}")
-    listed = bool(statement.game or statement.claim.sizes or sizes == [()])
-    complete = listed and len(sizes) <= MAX_SIZES
-    return Sizes(tuple(certified), complete, "" if complete else "larger sizes were not tried")
+    return " near " + "; ".join(f"{key} = {short(value)}" for key, value in case.items()) if case else ""

@@ -1,12 +1,10 @@
-"""What a procedure hands to the judge, and what the judge hands to a report."""
+"""What a procedure of an experiment hands to the judge."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
 from verify.results import Result
-from verify.verdicts.outcome import HypothesisStatus
 
 
 class Batch(ABC):
@@ -51,19 +49,3 @@ class Procedure(NamedTuple):
     batch: type[Batch]
     #: The batch of a stored witness, from its entries by name.
     stored: Callable[..., Batch] | None = None
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """`Outcome.details` of a claim with an experiment."""
-
-    procedure: str
-    #: Each variable -> whether its value is exact.
-    exact: Mapping[str, bool]
-    hypotheses: tuple[HypothesisStatus, ...]
-    #: All samples, those that met the hypotheses and the conclusions, and those on which a formula was not decided.
-    drawn: int
-    confirmed: int
-    unclear: int
-    #: For the sample that broke a conclusion, or else the first that met the hypotheses.
-    illustration: Callable[[], Result] | None

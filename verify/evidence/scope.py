@@ -1,0 +1,160 @@
+"""The cases that a statement, a piece of evidence or a verdict covers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from fractions import Fraction
+
+from verify.claims.statement import Statement
+from verify.games.game import Game
+
+#: The numbers of actions: (n,), (n, m), or () for a claim about numbers that has no size.
+Size = tuple[int, ...]
+
+
+class Extent(Enum):
+    """How much of a setting a scope covers. A `Reach` stands for samples."""
+
+    #: Every case that meets the hypotheses.
+    WHOLE = "whole"
+    #: One case.
+    WITNESS = "witness"
+    #: No case: a hypothesis fails.
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far the samples went. None, or nothing listed, means that the claim has no such thing to vary."""
+
+    #: Distinct cases that met the hypotheses and the conclusions, in exact or ball arithmetic.
+    samples: int = 0
+    seed: int = 0
+    #: The greatest size and round that the search tried, if only in floats, and the greatest among those samples.
+    greatest_size: int | None = None
+    greatest_round: int | None = None
+    confirmed_size: int | None = None
+    confirmed_round: int | None = None
+    #: The families that the samples come from, in words.
+    regularisers: tuple[str, ...] = ()
+    densities: tuple[str, ...] = ()
+    sequences: tuple[str, ...] = ()
+    #: The sizes at which exact arithmetic showed that the claim holds.
+    decided_sizes: tuple[Size, ...] = ()
+
+    def limits(self) -> list[str]:
+        phrases = []
+        ranges = {
+            "sizes": (self.greatest_size, self.confirmed_size),
+            "rounds": (self.greatest_round, self.confirmed_round),
+        }
+        for name, (tried, confirmed) in ranges.items():
+            if tried is not None and confirmed is not None and confirmed < tried:
+                phrases.append(f"{name} up to {tried:,} (in floats beyond {confirmed:,})")
+            elif tried is not None:
+                phrases.append(f"{name} up to {tried:,}")
+        families = {"regularisers": self.regularisers, "densities": self.densities, "sequences": self.sequences}
+        return phrases + [f"{name} ({', '.join(family)})" for name, family in families.items() if family]
+
+
+@dataclass(frozen=True)
+class Scope:
+    #: The classes of games; none for a claim about numbers.
+    kinds: tuple[str, ...] = ()
+    game: Game | None = None
+    #: The least and the greatest size that the claim lists.
+    sizes: tuple[int, int] | None = None
+    #: None if the statement says nothing of a learning rule.
+    rule: str | None = None
+    #: The values that the user gave, by their names in formulas.
+    fixed: Mapping[str, Fraction] = field(default_factory=dict)
+    small_step: bool = False
+    #: For an experiment, what its procedure draws from. It takes the place of all the above.
+    population: str = ""
+    extent: Extent | Reach = Extent.WHOLE
+
+    @classmethod
+    def of(cls, statement: Statement) -> "Scope":
+        """All that the statement speaks of."""
+        claim, kind = statement.claim, statement.setting.kind
+        return cls(
+            kinds=(kind,) if kind else (),
+            game=statement.game,
+            sizes=claim.sizes,
+            rule=rule_name(statement) if kind and statement.names_a_rule else None,
+            fixed=statement.fixed,
+            small_step=claim.small_step,
+        )
+
+    def __str__(self) -> str:
+        if self.extent is Extent.WITNESS:
+            return "the witness, in exact or ball arithmetic"
+        if isinstance(self.extent, Reach):
+            return self._sampled(self.extent)
+        if self.population:
+            return self.population
+        if self.extent is Extent.NONE:
+            return ", ".join([self._games(), *self._listed_sizes(), *self._given_values()])
+        return self._whole()
+
+    def _games(self) -> str:
+        if self.game:
+            return game_text(self.game)
+        return f"{' / '.join(self.kinds)} games" if self.kinds else "real numbers"
+
+    def _listed_sizes(self) -> list[str]:
+        return ["sizes {} to {}".format(*self.sizes)] if self.sizes and not self.game else []
+
+    def _given_values(self) -> list[str]:
+        phrases = [f"rule {self.rule}"] if self.rule else []
+        return phrases + [f"{name.lstrip('.')} = {value}" for name, value in self.fixed.items()]
+
+    def _whole(self) -> str:
+        games, sizes = self._games(), self._listed_sizes()
+        if self.kinds and not self.game:
+            games, sizes = f"all {games}", sizes or ["all sizes"]
+        rest = "all other values" if self.fixed else "all values"
+        when = " at every small enough step" if self.small_step else ""
+        return ", ".join([games, *sizes, *self._given_values(), f"{rest} that meet the hypotheses{when}"])
+
+    def _sampled(self, reach: Reach) -> str:
+        source = self.population or ", ".join([self._games(), *self._given_values(), *reach.limits()])
+        text = f"{reach.samples:,} samples (seed {reach.seed}) from {source}"
+        if self.small_step:
+            text += ", each at every small enough step"
+        if reach.decided_sizes:
+            text += f"; decided exactly at {sizes_text(reach.decided_sizes)}"
+        return text
+
+
+def merged(scopes: Sequence[Scope]) -> list[Scope]:
+    """Scopes that differ only in their classes of games become one."""
+    found: list[Scope] = []
+    for scope in scopes:
+        for position, other in enumerate(found):
+            if replace(other, kinds=scope.kinds) == scope:
+                found[position] = replace(other, kinds=other.kinds + scope.kinds)
+                break
+        else:
+            found.append(scope)
+    return found
+
+
+def rule_name(statement: Statement) -> str | None:
+    return str(statement.rule or "ftrl with any regulariser") if statement.setting.kind else None
+
+
+def game_text(game: Game) -> str:
+    shape = game.shape * 2 if len(game.shape) == 1 else game.shape
+    text = f"the given {size_text(shape)} {game.kind} game"
+    return f"{text} ({game.title})" if game.title else text
+
+
+def size_text(size: Size) -> str:
+    if len(size) == 1:
+        return f"n = {size[0]}"
+    return "x".join(map(str, size)) or "all values"
+
+
+def sizes_text(sizes: Sequence[Size]) -> str:
+    return ", ".join(map(size_text, sizes))

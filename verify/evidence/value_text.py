@@ -1,0 +1,37 @@
+"""Exact values as text, for reading."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from verify.evaluation.judging import Enclosure
+from verify.results import as_text
+
+
+def number_text(value: Any) -> str:
+    """A number, an array or a box of a density."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(equations(value)) + "}"
+    if isinstance(value, tuple | list):
+        return "[" + ", ".join(map(number_text, value)) + "]"
+    return as_text(value)
+
+
+def rounded(value: Fraction | Enclosure) -> str:
+    """A number to three digits, however small."""
+    if isinstance(value, Enclosure):
+        value = (value.lower + value.upper) / 2
+    number = Decimal(value.numerator) / value.denominator
+    return f"{number:.3g}" if number.adjusted() > -5 or not number else f"{number:.2e}"
+
+
+def value_text(value: Any) -> str:
+    """A long fraction is followed by its decimal."""
+    if isinstance(value, Fraction) and value.denominator > 10**6:
+        return f"{value}  (about {rounded(value)})"
+    return number_text(value)
+
+
+def equations(values: Mapping[str, Any]) -> list[str]:
+    return [f"{name} = {value_text(value)}" for name, value in values.items()]

@@ -1,0 +1,25 @@
+"""Whether the hypotheses can be met, when no sample meets them: a claim must not hold only because nothing does."""
+
+from dataclasses import replace
+
+from verify.claims.statement import Statement
+from verify.errors import own_work
+from verify.evidence.records import Contradiction, Satisfiability
+from verify.methods.one_game.fixed_values import blame_order, limits_small_steps
+from verify.methods.sizes.small_sizes import has_solution
+from verify.methods.tactics.automatic import contradiction
+
+
+@own_work()
+def satisfiability(statement: Statement, with_steps: bool) -> Satisfiability:
+    """`with_steps` also looks for a contradiction by the claim's own steps."""
+    if not limits_small_steps(statement) and has_solution(statement):
+        return Satisfiability(solved=True)
+    proof = contradiction(statement, with_steps=with_steps)
+    if proof is None:
+        return Satisfiability()
+    needed = blame_order(statement)
+    while len(needed) > 1 and (shorter := contradiction(replace(statement, hypotheses=tuple(needed[:-1])))):
+        needed, proof = needed[:-1], shorter
+    # With no hypothesis to blame, the given values break the ranges of their names.
+    return Satisfiability(contradiction=Contradiction(proof, needed[-1].text if needed else "a given value"))

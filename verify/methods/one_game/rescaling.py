@@ -1,0 +1,33 @@
+"""A game divided by M, with the step multiplied by M, has the same dynamics and may meet the bound on payoffs."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from verify.claims.statement import Statement
+from verify.evaluation.judging import Enclosure
+from verify.language import tree
+
+
+def payoff_bounds(statement: Statement) -> dict[str, Fraction]:
+    """The hypotheses `a_max <= M`, by their text."""
+    bounds = {}
+    for sentence in statement.hypotheses:
+        formula = sentence.formula
+        if formula.op == "<=" and formula.args[0] == tree.name("a_max"):
+            bound = tree.constant(formula.args[1])
+            if bound is not None and bound > 0:
+                bounds[sentence.text] = bound
+    return bounds
+
+
+def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
+    """The statement for the least M >= 1 that meets the payoff bound, and that M."""
+    assert statement.game
+    game = replace(statement.game, kind=statement.setting.kind)  # the class says which payoffs count
+    scale = max([Fraction(1), *(game.a_max / bound for bound in payoff_bounds(statement).values())])
+    step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
+    return statement.given(statement.game.scaled(1 / scale), **step), scale
+
+
+def in_own_units(step: Fraction | Enclosure, scale: Fraction) -> Fraction | Enclosure:
+    return Enclosure(step.lower / scale, step.upper / scale) if isinstance(step, Enclosure) else step / scale

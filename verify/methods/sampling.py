@@ -1,0 +1,47 @@
+"""The search for a counterexample, here or as a campaign, with its result as evidence."""
+
+from verify.claims.statement import Statement
+from verify.errors import own_work
+from verify.evaluation.cases import needs
+from verify.evidence.records import Sampling
+from verify.evidence.scope import Reach
+from verify.methods.search.campaign import Campaign
+from verify.methods.search.searching import search
+from verify.simulation.work import Progress
+
+
+def sample(
+    statement: Statement,
+    seed: int,
+    samples: int | None,
+    effort: float | None,
+    campaign: Campaign,
+    progress: Progress | None,
+) -> Sampling:
+    if samples:
+        found = campaign.search(statement, seed, samples, progress)
+    else:
+        with own_work():
+            found = search(statement, seed=seed, samples=samples, effort=effort, progress=progress)
+    has_size = found.greatest_size and needs(statement).sizes and not statement.game
+    reach = Reach(
+        samples=found.confirmed,
+        seed=seed,
+        greatest_size=found.greatest_size if has_size else None,
+        greatest_round=found.greatest_round,
+        confirmed_size=found.confirmed_size if has_size and found.confirmed_size else None,
+        confirmed_round=found.confirmed_round,
+        regularisers=found.regularisers,
+        densities=found.densities,
+        sequences=found.sequences,
+    )
+    return Sampling(
+        reach,
+        found.drawn,
+        counterexample=found.counterexample,
+        undefined=found.undefined,
+        example=found.example,
+        tightest=found.tightest,
+        unsupported=found.unsupported,
+        gaps=found.gaps,
+    )

@@ -1,0 +1,55 @@
+"""What `--best` and `--drop-each` add to an outcome."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from verify.claims.claim import PROVED, REFUTED
+from verify.evidence.value_text import equations
+
+_NEEDED = {True: "needed", False: "not needed", None: "not known to be needed"}
+
+
+@dataclass(frozen=True)
+class Best:
+    """The range of a constant. Each end was checked on its own, and values between them were not decided."""
+
+    name: str
+    #: The best value with a complete proof, and the best at which the search found no counterexample.
+    proved: Fraction | None
+    unrefuted: Fraction | None
+    #: The nearest value with a counterexample, and that counterexample.
+    refuted: Fraction | None
+    witness: Mapping[str, Any] | None
+    #: Whether the claim gets stronger as the constant grows; None if no value was refuted, or all were.
+    increasing: bool | None
+
+    def lines(self) -> list[str]:
+        ends = {
+            PROVED: self.proved,
+            "not refuted": self.unrefuted if self.unrefuted != self.proved else None,
+            REFUTED: self.refuted,
+        }
+        reached = [f"{word} at {self.name} = {value}" for word, value in ends.items() if value is not None]
+        missed = [f"no value of {self.name} was {word}" for word in (PROVED, REFUTED) if ends[word] is None]
+        return [*reached, *_indented(self.witness), *missed]
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """The claim without one hypothesis."""
+
+    text: str
+    #: True with a witness, False when the claim is proved without it, and None otherwise.
+    needed: bool | None
+    verdict: str
+    witness: Mapping[str, Any] | None
+
+    def lines(self) -> list[str]:
+        head = f"{self.text}: {_NEEDED[self.needed]}; without it the claim is {self.verdict}"
+        return [head, *_indented(self.witness)]
+
+
+def _indented(witness: Mapping[str, Any] | None) -> list[str]:
+    return ["  " + line for line in equations(witness or {})]
