@@ -65,6 +65,34 @@ def test_coordination_meets_its_exact_probability():
         assert lock.exact == approx(exact, abs=1e-5)
 
 
+@pytest.mark.parametrize(("payoff", "eta"), [("1e9", "1e6"), ("1/3", "1e17"), ("1e50", "1e50"), ("1e-30", "7e49")])
+def test_huge_moves_do_not_swallow_the_initial_weights(payoff, eta):
+    game = Game.coordination([[payoff, 0], [0, payoff]])
+    result = verify.play(game, eta, weights="2,1;1,1", runs=20_000, steps=100, confidence=0.999)
+    for lock, exact in zip(result.lock_in, (2 / 3, 1 / 3), strict=True):
+        assert lock.exact == approx(exact, rel=1e-12) and lock.lower < exact < lock.upper < lock.lower + 0.03
+
+
+def test_huge_moves_of_several_sizes_cancel_exactly():
+    """With whole moves of 1000 or more only ties are random, so every greater step gives the same runs."""
+    game = Game.zero_sum([["0.1", "-0.2"], ["-0.2", "0.3"]])
+    large, huge = (verify.play(game, eta, weights="3,1;1,2", runs=50, steps=500) for eta in ("1e4", "1e40"))
+    assert huge.paths[0] == approx(large.paths[0]) and huge.regret[0].mean == approx(large.regret[0].mean)
+
+
+def test_payoffs_that_floats_cannot_follow_are_refused():
+    with pytest.raises(InputError, match="floats cannot follow"):
+        verify.play(Game.coordination([["1e20", 0], [0, 1]]), 1)
+    with pytest.raises(InputError, match="at least 1e-50"):
+        verify.play(Game.coordination([[1, 0], [0, "1e-400"]]), 1)
+
+
+@pytest.mark.parametrize(("eta", "weights"), [(8, "1,1e6;10,1"), (1000, "1,1e6;10,1"), ("1e15", "1,1e7;1,1")])
+def test_the_interval_of_a_rare_lock_in_allows_for_long_detours(eta, weights):
+    lock = verify.play("coordination-2x2", eta, weights=weights, runs=500, steps=200).lock_in[0]
+    assert lock.lower < lock.exact < lock.upper and (lock.probability or lock.exact) == approx(lock.exact, rel=0.25)
+
+
 def test_the_3x3_example_at_step_one():
     result = verify.play("renault-3x3", 1, runs=100_000, steps=100, confidence=0.999)
     (lock,) = result.lock_in
@@ -147,6 +175,7 @@ def test_memory_does_not_grow_with_the_steps():
         ({"runs": 0}, "at least 1"),
         ({"seed": -1}, "seed"),
         ({"confidence": 95}, "below 1"),
+        ({"confidence": "1e400"}, "below 1"),
     ],
 )
 def test_bad_input(options, message):

@@ -90,7 +90,8 @@ def play(
     seldom = [number for number, lock in enumerate(locks) if importance and lock.count < min(RARE, runs / 2)]
     for number in sorted(seldom, key=lambda number: -locks[number].log10_at_least)[:MOST_RARE]:
         size = min(max(runs // 4, 4000), 250_000)
-        locks[number] = _sharpened(locks[number], rare.importance(chain, number, size, _horizon(chain), seed, level))
+        estimate = rare.importance(chain, number, size, _horizon(chain), seed, level)
+        locks[number] = _sharpened(locks[number], estimate, jumps=-chain.log_factors.min() > rare.MAX_MOVE)
     return Play(
         eta=tuple(chain.etas),
         runs=runs,
@@ -181,17 +182,19 @@ def _exact(chain: Chain, profile: tuple[int, ...]) -> float | None:
     return coordination_lock_in(l, float(min(losses))) or None
 
 
-def _sharpened(lock: LockIn, estimate: rare.Importance | None) -> LockIn:
+def _sharpened(lock: LockIn, estimate: rare.Importance | None, jumps: bool) -> LockIn:
     """The tilted runs have a horizon too, so their upper end counts only when no plain run is still on its way."""
     if estimate is None:
         return lock
+    if jumps:
+        estimate = replace(estimate, upper=max(lock.upper, estimate.upper))
     upper = max(lock.upper, estimate.upper) if lock.possible else estimate.upper
     return replace(
         lock,
         probability=estimate.estimate,
         lower=estimate.lower,
         upper=upper,
-        method="importance sampling",
+        method="importance sampling and Clopper-Pearson" if jumps else "importance sampling",
         importance=estimate,
     )
 

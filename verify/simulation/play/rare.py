@@ -19,10 +19,16 @@ from verify.simulation.work import generator
 
 #: A tilted run ends when its escape risk is this small; the interval is widened by as much.
 RISK = 1e-3
+#: Greater odds against the equilibrium action are drawn as these, since one huge move may bring a run back. That error
+#: is far below the least estimate.
+MAX_LOG_ODDS, LEAST_LOG_ESTIMATE = 690.0, -650.0
 BINS, NEAREST = 24, -5.0
 PILOTS, PILOT_RUNS = 12, 250
 #: With fewer effective runs than this the normal approximation is not trusted.
 LEAST_EFFECTIVE = 100
+#: Where eta times a loss is greater, a few long detours carry much of the probability. A sample that misses them errs
+#: low without showing it, so only its lower end counts.
+MAX_MOVE = 2 + 1e-9
 #: The updates of a weight that one estimate may spend.
 BUDGET = 300_000_000
 #: The kernel returns after the run in which it passes this many updates, so that an interrupt is heard.
@@ -73,16 +79,17 @@ def _tilted(
         for _ in range(steps):
             risk = distance = 0.0
             for i in range(players):
-                against[i] = 0.0
+                against[i], shift = 0.0, 0.0
                 for a in range(first[i], first[i + 1]):
-                    ahead = start[a] - start[target[i]] + units[a] * (gained[a] - gained[target[i]])
-                    odds[a] = 0.0 if a == target[i] else math.exp(ahead)
+                    odds[a] = start[a] - start[target[i]] + units[a] * (gained[a] - gained[target[i]])
+                    shift = max(shift, odds[a] - MAX_LOG_ODDS)
+                for a in range(first[i], first[i + 1]):
+                    odds[a] = 0.0 if a == target[i] else math.exp(odds[a] - shift)
                     against[i] += odds[a]
                     risk += odds[a] * lasting[a]
                 distance += against[i]
             if risk <= RISK:
                 log_ratios[run] = log_ratio + math.log(ratio) - risk
-            if not RISK < risk < 1e100:
                 break
             if distance > astray:  # half of the runs that go astray stop, and the others count double
                 if stream.random() < 0.5:
@@ -96,7 +103,7 @@ def _tilted(
                     if draw >= 0 and a != target[i]:
                         action = a
                         draw -= odds[a]
-                ratio *= (tilt + against[i]) / ((1 + against[i]) * (tilt if action == target[i] else 1.0))
+                ratio *= (tilt + against[i]) / (1 + against[i]) / (tilt if action == target[i] else 1.0)
                 if not 1e-100 < ratio < 1e100:
                     log_ratio, ratio = log_ratio + math.log(ratio), 1.0
                 played[i] = action - first[i]
@@ -159,7 +166,7 @@ def importance(chain: Chain, number: int, runs: int, steps: int, seed: int, conf
         tilts *= (played + 10) / (expected + 10) * (total - expected + 10) / (total - played + 10)
         np.maximum(tilts, 1, out=tilts)
     log_ratios = sample(min(runs, budget * PILOT_RUNS // max(stages, 1) + 1), 0)[0]
-    if log_ratios.max() < -700:
+    if log_ratios.max() < LEAST_LOG_ESTIMATE:
         return None
     weights, scale = np.exp(log_ratios - log_ratios.max()), math.exp(log_ratios.max())
     if _effective(weights) < LEAST_EFFECTIVE:
