@@ -13,6 +13,8 @@ from verify.simulation.arrays import read_array, symmetric_uniforms
 
 #: Keeps this stream apart from those of the starts.
 STREAM = 1
+#: Sums and differences of changes stay within the floats.
+MAX_BETA = 10**300
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,12 @@ class Perturbation:
 def perturbation_from(game: Game, beta: Any, sequence: Any, seed: int) -> Perturbation | None:
     shape = (len(game.payoffs), *(game.shape if len(game.shape) > 1 else 2 * game.shape))
     if sequence is None:
-        return None if beta is None else Perturbation(positive(beta, "beta"), shape, seed)
+        if beta is None:
+            return None
+        size = positive(beta, "beta")
+        if size > MAX_BETA:
+            raise InputError(f"beta is limited to {MAX_BETA:.0e}")
+        return Perturbation(size, shape, seed)
     if beta is not None:
         raise InputError("give either beta, for random perturbations, or a sequence of perturbations, not both")
     changes = read_array(sequence, "the perturbations")

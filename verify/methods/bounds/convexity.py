@@ -6,7 +6,7 @@ import numpy as np
 
 from verify import checker
 from verify.methods.bounds.budget import Budget
-from verify.methods.bounds.rounding import snap
+from verify.methods.bounds.rounding import floor_to, snap
 from verify.methods.bounds.search import Search
 
 #: At a vertex, boxes are quicker.
@@ -25,7 +25,8 @@ def convex_patch(
     at = snap(search.point, search.players, 15)
     slopes = land.slopes(search.point, np.eye(len(at)))
     # An unused action's slope exceeds the others'. That surplus pays for the curvature that is added along it.
-    surplus = [Fraction(f"{0.99 * (slope - slopes.min()) * float(land.scale):.3e}") for slope in slopes]
+    surplus = [Fraction(0.99 * (slope - slopes.min())) * land.scale for slope in slopes]
+    surplus = [floor_to(spare, spare / 1000) for spare in surplus]
     found, reaches = None, list(REACHES)
     while reaches and budget.left > 0:  # the widest first, and then by bisection
         place = 0 if len(reaches) == len(REACHES) else len(reaches) // 2
