@@ -164,6 +164,23 @@ def test_ctrl_c_returns_valid_wider_bounds(monkeypatch):
     assert rough.lower <= fine.lower <= rough.upper and verify.recheck(rough.certificate).valid
 
 
+@pytest.mark.parametrize(("scale", "eps"), [(1, "1e400"), (10**400, "1/10")], ids=["step", "payoff"])
+def test_numbers_beyond_the_floats_get_a_valid_certificate(scale, eps):
+    game = Game.one_population([[scale, 0, 1], [0, 1, 3], [2, 1, 0]])
+    for maximum in (False, True):
+        found = verify.bound(game, eps=eps, max=maximum, budget=0.3)
+        assert found.lower <= found.upper and verify.recheck(found.certificate).valid
+
+
+def test_ctrl_c_during_a_claims_bound_gives_no_verdict(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Search, "_assess", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        verify.check({"game": "one-population", "claim": "det >= 1"}, "figure-2", eps="1/10", delta="1/10")
+
+
 def test_a_tolerance_below_float_precision_is_reported_as_missed():
     found = verify.bound(Game.coordination([[1, 0], [0, 2], [1, 1]]), eps=1, tol="1e-40")
     assert not found.within_tol and found.upper - found.lower < 1e-12 and verify.recheck(found.certificate).valid

@@ -1,3 +1,5 @@
+import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -113,3 +115,30 @@ def test_a_sampling_campaign_gives_one_result_on_any_number_of_processes(monkeyp
     monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
     one, two = (verify.theorem("C.6", samples=150, processes=processes).search for processes in (1, 2))
     assert (one.confirmed, one.drawn, one.least_slack) == (two.confirmed, two.drawn, two.least_slack)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    "endless",
+    [
+        lambda steps, threads: verify.simulate("figure-2", square=1, particles=64, steps=steps, threads=threads),
+        lambda steps, threads: verify.simulate("figure-2", start="0,0,1", steps=steps * 100, every=steps * 100),
+        lambda steps, threads: verify.play("matching-pennies", runs=5000, steps=steps, threads=threads),
+    ],
+    ids=["ensemble", "orbit", "play"],
+)
+def test_an_interrupt_ends_a_run_of_hours_and_its_threads(endless, threads):
+    endless(1, threads)
+    before = set(threading.enumerate())
+    threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        endless(10**10, threads)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
+
+
+def test_an_error_in_a_worker_process_reaches_the_caller_and_ends_the_others():
+    with pytest.raises(ValueError, match="non-negative"):
+        list(work.run(time.sleep, [3600, -1], processes=2))
+    assert not multiprocessing.active_children()

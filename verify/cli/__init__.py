@@ -10,9 +10,9 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from verify import __version__
-from verify.cli.statuses import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED
+from verify.cli.statuses import BAD_INPUT, INTERNAL_ERROR
 from verify.cli.streams import guard_streams
-from verify.cli.supervisor import supervised
+from verify.cli.supervisor import stop_if_interrupted, supervised
 from verify.errors import InputError, WorkerError
 
 # Command -> its module in this package, which defines a function `NAME_command`.
@@ -70,6 +70,7 @@ for _name, _module in COMMANDS.items():
 
 
 def _fail(line: str, status: int) -> NoReturn:
+    stop_if_interrupted()
     print(line, file=sys.stderr)
     sys.exit(status)
 
@@ -77,8 +78,6 @@ def _fail(line: str, status: int) -> NoReturn:
 def _run() -> NoReturn:
     try:
         app(prog_name="verify")
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
     except InputError as error:
         _fail(f"error: {error}", BAD_INPUT)
     except WorkerError as error:
@@ -86,8 +85,8 @@ def _run() -> NoReturn:
     except MemoryError:
         _fail("error: memory ran out, which says nothing about the claim", INTERNAL_ERROR)
     except Exception:  # Python's own status for a crash is 1 too
-        traceback.print_exc()
-        _fail("internal error: this is a fault of the toolkit and says nothing about the claim", INTERNAL_ERROR)
+        line = "internal error: this is a fault of the toolkit and says nothing about the claim"
+        _fail(traceback.format_exc() + line, INTERNAL_ERROR)
     sys.exit(0)
 
 

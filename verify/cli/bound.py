@@ -30,7 +30,8 @@ def bound_command(
     from verify.commands.bound import bound
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
-    emit(bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region), as_json)
+    found = bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region)
+    emit(found, as_json, after_interrupt=True)
 
 
 def max_step_command(
@@ -49,4 +50,4 @@ def max_step_command(
     from verify.commands.max_step import max_step
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
-    emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json)
+    emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json, after_interrupt=True)

@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from verify.cli.supervisor import stop_if_interrupted
 from verify.results import Result
 
 GameOption = Annotated[str | None, typer.Option("--game", help="A game's name, a file, or a literal [[1,-1],[-1,1]].")]
@@ -24,8 +25,10 @@ SeedOption = Annotated[int, typer.Option(help="The seed of every random choice."
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
-def emit(result: Result, as_json: bool) -> NoReturn:
-    """Print a result and exit with its status."""
+def emit(result: Result, as_json: bool, after_interrupt: bool = False) -> NoReturn:
+    """Print a result and exit with its status. Only a result that allows for Ctrl-C is printed after one."""
+    if not after_interrupt:
+        stop_if_interrupted()
     print(json.dumps(result.to_json(), indent=2, allow_nan=False) if as_json else result)
     raise typer.Exit(result.exit_status)
 

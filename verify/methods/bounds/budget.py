@@ -51,7 +51,11 @@ class Allowance(Budget):
 
     @property
     def left(self) -> float:
-        return 0.0 if self.interrupted else self.deadline
+        return self.deadline
 
     def share(self, part: float) -> Budget:
         return Allowance(part * self.left, self)
+
+    def interrupt(self) -> None:
+        """A verdict must not depend on when Ctrl-C came."""
+        raise KeyboardInterrupt

@@ -19,7 +19,9 @@ from verify.results import plain as texts
 #: The checker reads no longer numbers.
 MAX_DIGITS = 4000
 #: Seconds for the exact check after Ctrl-C.
-GRACE = 1.0
+GRACE = 0.5
+#: The corners may take this many seconds, however small the budget.
+LEAST_SECONDS = 1.0
 #: A patch is sought when the tree costs as much as this many whole boxes, and again each time it has grown eightfold.
 FIRST_BOXES = 100
 #: About the seconds for det J at one corner of the first box, and the checker's limit on their number.
@@ -89,7 +91,7 @@ def _started(
     corners = (f.power + 1) ** f.players[-1].stop
     if f.surrogate or corners > MAX_CORNERS:  # small, or refused
         return _Tree(f, delta, sign, tol, budget, against)
-    if corners * CORNER_SECONDS > max(budget.left, GRACE):
+    if corners * CORNER_SECONDS > max(budget.left, LEAST_SECONDS):
         budget.stop(f"det J at the {corners:,} corners needs a budget of about {corners * CORNER_SECONDS:.0f} seconds")
         return None
     try:

@@ -149,8 +149,6 @@ class _Prover:
         if sum(self.game.shape) > MAX_ACTIONS and not (sign == f.power == 1 and not f.surrogate and f.is_monotone()):
             raise UnsupportedError(f"a claim is bounded by boxes for at most {MAX_ACTIONS} actions")
         found = enclose(problem, eps, sign, TOL, self.budget, against)
-        if self.budget.interrupted:
-            raise KeyboardInterrupt
         if not found.certificate:
             raise UnsupportedError("det J has too many corners for the limit of work")
         return found
