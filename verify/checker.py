@@ -848,7 +848,10 @@ def contenders(f: Map, delta: Fraction) -> list[tuple[int, ...]]:
     vertices = list(product(*f.players))
     if len(vertices) <= FEW_VERTICES:
         return vertices
-    T, unit = centred_payoffs(f, f.eps * delta)
+    try:
+        T, unit = centred_payoffs(f, f.eps * delta)
+    except Refused:  # it needs one denominator for the whole game, and the exact method only one for each row
+        return vertices
     if longest(T) > unit.bit_length() + 20:  # floats would give no useful guess
         return vertices
     K, scale, error = estimate_quotient(T, unit)

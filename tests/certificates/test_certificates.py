@@ -403,3 +403,9 @@ def test_a_generic_game_has_one_contender():
     game = Game.zero_sum(np.random.default_rng(0).integers(-400, 400, (12, 15)))
     f = checker.Map(game.A, game.B, Fraction(1, 10**4), 1, Fraction(0), [range(12), range(12, 27)])
     assert len(checker.contenders(f, Fraction(1, 30))) == 1
+
+
+def test_a_game_whose_common_denominator_is_too_long_is_still_checked():
+    A = [[Fraction(j + k, 10**1000 + 5 * j + k) for k in range(5)] for j in range(5)]
+    f = checker.Map(A, (-np.array(A)).tolist(), Fraction(1), 1, Fraction(0), [range(5), range(5, 10)])
+    assert len(checker.contenders(f, Fraction(1, 10))) == 25
