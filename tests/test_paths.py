@@ -30,7 +30,6 @@ def contents():
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
     os.mkdir("d")
     os.mkdir("shut", 0o555)
     os.mkdir("folder.csv")
@@ -51,7 +50,7 @@ def folder(tmp_path, monkeypatch):
         ("check c.toml --certificate c.toml", "replace the input"),
         ("check c.toml --certificate d/../c.toml", "replace the input"),
         ("check d/c-step1-0123456789ab.smt2 --smtlib d", "replace the input"),
-        ("theorem 4.2 --game g.json --certificate ~/g.json", "replace the input"),
+        ("theorem 4.2 --game g.json --certificate ./g.json", "replace the input"),
         ("bound --game g.json --eps 1 --certificate g.json", "replace the input"),
         ("game g.json --save g.json", "replace the input"),
         ("game g.json --certificate soft.png", "replace the input"),
@@ -98,15 +97,17 @@ def test_a_result_is_not_saved_over_what_it_read(tmp_path, monkeypatch):
     orbit = verify.simulate("g.csv", kind="zero-sum", steps=1, start="0,0;0,1")
     table = verify.sweep(["g.csv"], kind="zero-sum", steps=1, square=1, particles=2)
     monkeypatch.chdir("d")
-    for save, name in [
-        (run.save, "s.csv"),
-        (run.save_particles, "s.csv"),
-        (orbit.save, "g.csv"),
-        (table.save, "g.csv"),
-    ]:
+    read = {run.save: "s.csv", run.save_particles: "s.csv", orbit.save: "g.csv", table.save: "g.csv"}
+    for save, name in read.items():
         with pytest.raises(InputError, match="replace the input"):
             save(f"../{name}")
         assert (tmp_path / name).read_text() == FILES[name]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(InputError, match="replace the input"):
+        verify.game("g.json", save="~/g.json")
 
 
 def test_a_report_keeps_an_input_or_a_protected_page_that_it_wrote_earlier():

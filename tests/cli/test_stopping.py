@@ -122,12 +122,10 @@ def test_a_closed_pipe_changes_no_status(arguments, status):
 def test_standard_input_and_output_count_as_files(tmp_path):
     (game := tmp_path / "g.json").write_text("[[1, 0], [0, 1]]")
     command = [*VERIFY, "game", "-", "--as", "zero-sum", "--save", game]
-    for streams in ({"stdin": "r"}, {"stdout": "a"}):
-        ((name, mode),) = streams.items()
+    for name, mode in [("stdin", "r"), ("stdout", "a")]:
         with game.open(mode) as file:
-            run = subprocess.run(
-                command, **{"stdin": subprocess.DEVNULL, name: file}, stderr=subprocess.PIPE, text=True
-            )
+            streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, name: file}
+            run = subprocess.run(command, text=True, **streams)
         assert run.returncode == 2 and "g.json" in run.stderr and game.read_text() == "[[1, 0], [0, 1]]"
 
 

@@ -176,9 +176,10 @@ def test_ctrl_c_during_a_claims_bound_gives_no_verdict(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Search, "_assess", interrupted)
+    monkeypatch.setattr(Search, "run", interrupted)
+    game = Game.coordination([[1, 0, 0], [0, 1, "1/2"], ["1/3", 0, 1]])
     with pytest.raises(KeyboardInterrupt):
-        verify.check({"game": "one-population", "claim": "det >= 1"}, "figure-2", eps="1/10", delta="1/10")
+        verify.check({"game": "coordination", "claim": "det >= 9/10"}, game, eps="1/2", delta="1/10")
 
 
 def test_a_tolerance_below_float_precision_is_reported_as_missed():

@@ -93,4 +93,6 @@ def _run() -> NoReturn:
 def main() -> NoReturn:
     sys.set_int_max_str_digits(0)  # exact results may be long; inputs have limits of their own
     guard_streams()
+    if {"--help", "--version"} & set(sys.argv):  # too quick to be worth a second process
+        _run()
     supervised(_run)
