@@ -18,7 +18,7 @@ _PUBLIC = {
     "show": "verify.commands.listing",
     "theorem": "verify.commands.theorem",
     "check": "verify.commands.check",
-    "all": "verify.commands.check",
+    "all": "verify.commands.all",
     "game": "verify.commands.game",
     "bound": "verify.commands.bound",
     "max_step": "verify.commands.max_step",

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 #: Field metadata: `field(metadata=PRIVATE)` stays out of the JSON.
 PRIVATE = {"json": False}
+
+Item = TypeVar("Item")
 
 
 class Formula(NamedTuple):
@@ -44,12 +46,29 @@ class Summary(NamedTuple):
     rows: Sequence[tuple[str, Any]]
     notes: tuple[str, ...] = ()
 
+    def text(self) -> str:
+        width = max((len(label) for label, _ in self.rows), default=0)
+        indent = "\n" + " " * (width + 4)
+        lines = [f"  {label:<{width}}  " + as_text(value).replace("\n", indent) for label, value in self.rows]
+        return "\n".join([self.title, *lines, *self.notes])
+
+    def html(self) -> str:
+        """A table for a notebook."""
+        cell = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"'
+        rows = [f"<tr><th {cell}>{_html(label)}</th><td {cell}>{_html(value)}</td></tr>" for label, value in self.rows]
+        notes = "".join(f"<p>{_html(note)}</p>" for note in self.notes)
+        return f"<div><p><strong>{_html(self.title)}</strong></p><table>{''.join(rows)}</table>{notes}</div>"
+
 
 class Result:
     """Base of the frozen dataclasses that commands return."""
 
     def summary(self) -> Summary:
         raise NotImplementedError
+
+    def summaries(self) -> list[Summary]:
+        """All that is shown, in a terminal and in a notebook alike."""
+        return [self.summary()]
 
     @property
     def exit_status(self) -> int:
@@ -60,14 +79,26 @@ class Result:
         return _record(self)
 
     def __str__(self) -> str:
-        title, rows, notes = self.summary()
-        width = max((len(label) for label, _ in rows), default=0)
-        indent = "\n" + " " * (width + 4)
-        lines = [f"  {label:<{width}}  " + as_text(value).replace("\n", indent) for label, value in rows]
-        return "\n".join([title, *lines, *notes])
+        return "\n\n".join(summary.text() for summary in self.summaries())
 
     def _repr_html_(self) -> str:
-        return as_html(self.summary())
+        return "".join(summary.html() for summary in self.summaries())
+
+
+@dataclasses.dataclass(frozen=True)
+class Results(Result, Sequence[Item]):
+    """A result that is a list, in Python and in JSON."""
+
+    items: tuple[Item, ...]
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.items[position]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def to_json(self) -> Any:
+        return plain(self.items)
 
 
 def plain(value: Any) -> Any:
@@ -131,15 +162,6 @@ def _is_mathematics(value: Any) -> bool:
     if isinstance(value, list | tuple) and not isinstance(value, Formula):
         return all(map(_is_mathematics, value))
     return isinstance(value, Formula | Fraction | int | float) and not isinstance(value, bool)
-
-
-def as_html(summary: Summary) -> str:
-    """A table for a notebook."""
-    title, rows, notes = summary
-    cell = 'style="text-align:left;vertical-align:top;white-space:pre-wrap"'
-    body = "".join(f"<tr><th {cell}>{_html(label)}</th><td {cell}>{_html(value)}</td></tr>" for label, value in rows)
-    paragraphs = "".join(f"<p>{_html(note)}</p>" for note in notes)
-    return f"<div><p><strong>{_html(title)}</strong></p><table>{body}</table>{paragraphs}</div>"
 
 
 def _html(value: Any) -> str:

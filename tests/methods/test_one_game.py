@@ -15,7 +15,8 @@ from verify.certificates.witnesses import witness_certificate
 from verify.claims.catalogue import builtin_claim
 from verify.claims.files import from_table
 from verify.claims.statement import statements
-from verify.commands.theorem import ask, for_game
+from verify.commands.narrowing import for_game
+from verify.commands.theorem import ask
 from verify.kernel.checking import LIBRARY
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import judge, search

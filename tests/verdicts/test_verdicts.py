@@ -10,9 +10,9 @@ import verify
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table, read_claim
 from verify.claims.statement import statements
-from verify.commands.check import Table
+from verify.commands.all import Survey
+from verify.commands.best_constant import simplest
 from verify.commands.theorem import ask
-from verify.commands.tuning import simplest
 from verify.kernel.checking import LIBRARY
 from verify.kernel.proof import Proof
 from verify.methods import proofs
@@ -201,7 +201,7 @@ def test_the_verdicts_own_line_says_when_no_case_is_known(tmp_path):
     file.write_text('variables = ["a"]\nassume = "exp(exp(exp(a))) == exp(a + exp(a)) / 2"\nclaim = "a^2 >= 0"')
     result, line = verify.check(file), "proved (no case that meets the hypotheses is known)"
     assert (result.verdict, result.to_json()["case_known"]) == ("proved", False)
-    for text in (str(result), result._repr_html_(), str(Table((result,))), str(verify.check([file, file]))):
+    for text in (str(result), result._repr_html_(), str(Survey((result,))), str(verify.check([file, file]))):
         assert line in text
     verify.report(file, out=tmp_path / "site", format="markdown")
     assert "**proved** (no case that" in (tmp_path / "site" / "verdicts.md").read_text()
@@ -250,8 +250,8 @@ def test_the_table_is_the_same_in_processes():
     ids = ["4.9", "jacobian", "4.6"]
     table = verify.all(ids, processes=2)
     assert table.to_json() == [verify.theorem(name).to_json() for name in ids] and table.exit_status == 0
-    assert Table((replace(table[0], expected="proved"),)).exit_status == 1
-    assert Table((replace(table[1], expected="refuted"),)).exit_status == 3
+    assert Survey((replace(table[0], expected="proved"),)).exit_status == 1
+    assert Survey((replace(table[1], expected="refuted"),)).exit_status == 3
     assert [entry.id for entry in verify.list()] == list(paths())
 
 

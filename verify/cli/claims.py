@@ -122,7 +122,7 @@ def all_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check every built-in claim, and compare each verdict with the one that its file expects."""
-    from verify.commands.check import all as check_all
+    from verify.commands.all import all as check_all
 
     def report(what: str, done: int, total: int) -> None:
         live = sys.stderr.isatty()

@@ -2,62 +2,23 @@
 
 import math
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
-from verify.claims.catalogue import builtin_claim, paths
-from verify.claims.claim import REFUTED
-from verify.claims.statement import Statement
-from verify.commands.theorem import for_game, parameters_of, read_statements, with_parameters
-from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, Matrix
+from verify.commands.applicability import Applicability, applicability_rows, published_claims
+from verify.commands.narrowing import parameters_of
+from verify.games.decomposition import Conditions, Decomposition, conditions, decomposition
+from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game
 from verify.games.loading import load
 from verify.games.measures import Distance, distance, gaps, strength
 from verify.games.saving import save as save_game
 from verify.games.saving import writer_for
-from verify.methods.one_game.fixed_values import Given
-from verify.methods.one_game.rescaling import in_own_units, payoff_bounds, rescaled
 from verify.paths import check_paths
 from verify.results import Result, Summary
 
 #: The most payoffs of one player for which the claims and conditions 11 and 12 are worked out, and that are printed.
 MAX_PAYOFFS, MAX_PRINTED = 2500, 150
-
-
-@dataclass(frozen=True)
-class Decomposition:
-    """(A, B) = (Z, -Z) + (C, C)."""
-
-    zero_sum: Matrix
-    coordination: Matrix
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """The products of the two players' opposite 2x2 differences, in Appendix C.3 of Cheung, Piliouras and Tao."""
-
-    greatest: Fraction
-    least: Fraction
-    condition_11: bool
-    condition_12: bool
-
-
-@dataclass(frozen=True)
-class Applicability:
-    id: str
-    title: str
-    #: Whether the game can meet the hypotheses; None if that was not decided. It says nothing of the conclusion.
-    applies: bool | None
-    #: The hypotheses that fail, and whether none fails once the game is rescaled.
-    fails: tuple[str, ...]
-    applies_rescaled: bool
-    #: The greatest step, in the units of the game as given.
-    eps_max: Any
-    #: The verdict that the claim's file expects for all games.
-    expected: str
 
 
 @dataclass(frozen=True)
@@ -102,17 +63,7 @@ class Description(Result):
             words = {True: "holds", False: "fails"}
             rows.append(("condition 11", f"{words[found.condition_11]}: the greatest product is {found.greatest}"))
             rows.append(("condition 12", f"{words[found.condition_12]}: the least product is {found.least}"))
-        groups: dict[str, list[str]] = {"applies": [], "if rescaled": [], "not decided": [], "does not apply": []}
-        for theorem in self.theorems or ():
-            label = {True: "applies", None: "not decided", False: "does not apply"}[theorem.applies]
-            label = "if rescaled" if theorem.applies_rescaled else label
-            line = theorem.id + " (false in general)" * (theorem.expected == REFUTED)
-            if label == "does not apply":
-                line += f": needs {'; '.join(theorem.fails)}"
-            elif theorem.eps_max is not None:
-                line += f": eps up to {theorem.eps_max}"
-            groups[label].append(line)
-        rows += [(label, "\n".join(lines)) for label, lines in groups.items() if lines]
+        rows += applicability_rows(self.theorems or ())
         note = "A claim applies when its hypotheses can be met. `verify theorem ID --game ...` gives its verdict."
         if not self.theorems:
             note = (
@@ -121,49 +72,6 @@ class Description(Result):
                 else f"Claims are listed up to {MAX_PAYOFFS} payoffs."
             )
         return Summary(title, rows, (note,))
-
-
-def _decomposition(game: Game) -> Decomposition:
-    A, B = np.array(game.payoffs, dtype=object)
-    return Decomposition(*(tuple(map(tuple, part / 2)) for part in (A - B, A + B)))
-
-
-def _conditions(game: Game) -> Conditions:
-    payoffs = np.array(game.payoffs, dtype=object)
-    unit = math.lcm(*(entry.denominator for entry in payoffs.flat))
-    whole = np.frompyfunc(int, 1, 1)(payoffs * unit)
-    least = greatest = 0
-    for j in range(1, game.shape[0]):
-        across = whole[:, :j] - whole[:, j : j + 1]
-        a, b = across[..., :, None] - across[..., None, :]
-        products = -a * b
-        least, greatest = min(least, products.min()), max(greatest, products.max())
-    return Conditions(Fraction(greatest, unit**2), Fraction(least, unit**2), greatest > 0, least >= 0)
-
-
-def _applicability(statement: Statement) -> Applicability:
-    given, claim = Given(statement), statement.claim
-    statuses = given.hypotheses()
-    fails = tuple(status.text for status in statuses if status.holds is False)
-    applies = False if fails else True if all(status.holds for status in statuses) else None
-    eps_max, fits = given.eps_max(), False
-    if payoff_bounds(statement).keys() & fails:
-        smaller, scale = rescaled(statement)
-        if fits := all(status.holds is not False for status in Given(smaller).hypotheses()):
-            eps_max = Given(smaller).eps_max()
-            eps_max = eps_max and in_own_units(eps_max, scale)
-    return Applicability(claim.id, claim.title, applies, fails, fits, eps_max, claim.expect)
-
-
-def _theorems(game: Game, parameters: dict[str, Fraction]) -> Iterator[Applicability]:
-    for claim in map(builtin_claim, paths()):
-        published = paths()[claim.id].parent.name != "toolkit" and not claim.experiment
-        if published and any(map(game.is_a, claim.game)) and (statement := for_game(read_statements(claim), game)):
-            assumed = (part for sentence in statement.hypotheses for part in sentence.formula.walk())
-            if any(part.name.startswith(".") and part.indices for part in assumed):
-                continue  # it is about some further array, such as an unperturbed game, and not this game alone
-            values = {name: value for name, value in parameters.items() if name != "eps" or not claim.small_step}
-            yield _applicability(with_parameters(statement, values))
 
 
 def game(
@@ -208,7 +116,7 @@ def game(
         s=strength(read.A) if one else None,
         gap_min=min(pairs, default=None),
         gap_max=max(pairs, default=None),
-        decomposition=_decomposition(read) if two else None,
-        conditions=_conditions(read) if two and small else None,
-        theorems=tuple(_theorems(read, parameters)) if small else None,
+        decomposition=decomposition(read) if two else None,
+        conditions=conditions(read) if two and small else None,
+        theorems=tuple(published_claims(read, parameters)) if small else None,
     )

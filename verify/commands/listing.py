@@ -1,34 +1,16 @@
 """`verify list` and `verify show`, which read claims and check nothing."""
 
 import builtins
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from verify.claims.catalogue import builtin_claim, find_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.files import to_toml
-from verify.results import PRIVATE, Line, Lines, Result, Summary, Typeset, as_text, plain
-
-Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Results(Result, Sequence[Item]):
-    """A result that is a list, in Python and in JSON."""
-
-    items: tuple[Item, ...]
-
-    def __getitem__(self, position: Any) -> Any:
-        return self.items[position]
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def to_json(self) -> Any:
-        return plain(self.items)
+from verify.results import PRIVATE, Line, Lines, Result, Results, Summary, Typeset, as_text
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ MAX_ACTIONS = 16
 
 
 @dataclass(frozen=True)
-class Step:
+class StepRange:
     """The property holds for every eps < lower, and fails at the point `at` for some eps at or just above upper.
 
     Both None: there is no limit. `upper` alone None: no failure was found, and none was ruled out.
@@ -53,7 +53,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class MaxStep(Step, Result):
+class MaxStep(StepRange, Result):
     """The largest step for `conclusion` on the region, and as `injective` that for the map's injectivity.
 
     For a `claim`, `witness` breaks the conclusion, or leaves it without a value, at the step `upper`.
@@ -64,7 +64,7 @@ class MaxStep(Step, Result):
     witness: dict[str, Any] | None
     delta: Fraction
     rule: str
-    injective: Step
+    injective: StepRange
     theorem: dict[str, Any] | None
     notes: tuple[str, ...]
 
@@ -119,7 +119,7 @@ def max_step(
             _volume(main, problem, 1, width, clock.share(0.7))
     else:
         statement, read = max_step_of_claim.question(claim, problem, lam)
-        search = max_step_of_claim.ClaimStep(statement, width)
+        search = max_step_of_claim.ClaimThreshold(statement, width)
         with _so_far(clock):
             search.narrow(clock.share(0.7))
         main, witness, notes = search.found, search.witness, notes + read
@@ -155,9 +155,9 @@ def _so_far(clock: Budget) -> Iterator[None]:
         clock.interrupt()
 
 
-def _step(found: Threshold, problem: Problem, tol: Fraction) -> Step:
+def _step(found: Threshold, problem: Problem, tol: Fraction) -> StepRange:
     at = strategies(found.t, problem.game.shape, problem.delta) if found.t else None
-    return Step(found.lower, found.upper, at, found.lower is None, found.within(tol))
+    return StepRange(found.lower, found.upper, at, found.lower is None, found.within(tol))
 
 
 def _probes(game: Game) -> Iterator[list[Fraction]]:

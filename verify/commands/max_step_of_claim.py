@@ -8,11 +8,10 @@ from verify.algebra.exact import probability
 from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
 from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, Statement
-from verify.commands.theorem import for_game, read_statements
+from verify.commands.narrowing import for_game, game_for, read_statements
 from verify.errors import InputError
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.games.game import Game
-from verify.games.loading import load
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.problem import Problem
 from verify.methods.bounds.rounding import floor_to
@@ -30,7 +29,7 @@ def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Cl
     claim = find_claim(source)
     if rule is None and str(claim.rule).lower() != ANY_REGULARISER:
         rule = claim.rule
-    return claim, load(game, kind, claim.game[0] if len(claim.game) == 1 else None), rule
+    return claim, game_for(claim, game, kind), rule
 
 
 def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[str]]:
@@ -61,7 +60,7 @@ def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[
     return replace(read, hypotheses=tuple(h for h in read.hypotheses if h.text not in failed)), notes
 
 
-class ClaimStep:
+class ClaimThreshold:
     """`found.lower` is certified, and `witness` fails at the step `found.upper`."""
 
     def __init__(self, statement: Statement, tol: Fraction) -> None:

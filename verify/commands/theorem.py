@@ -1,107 +1,38 @@
-"""`verify theorem` and `verify check`: a claim, with the user's game, rule and parameters, to one outcome."""
+"""`verify theorem`: a claim, with the user's game, rule and parameters, to one outcome."""
 
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, paths
-from verify.claims.claim import NOT_APPLICABLE, Claim
-from verify.claims.statement import ANY_REGULARISER, STANDING, Statement, statements
+from verify.claims.claim import Claim
+from verify.claims.statement import Statement
+from verify.commands.best_constant import tuned, with_variable
+from verify.commands.drop_each import with_dropped
+from verify.commands.narrowing import (
+    for_game,
+    game_for,
+    parameters_of,
+    read_statements,
+    with_class,
+    with_parameters,
+    with_rule,
+)
 from verify.commands.smtlib import smtlib_folder, with_smtlib
-from verify.commands.tuning import tuned, with_dropped, with_variable
-from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
-from verify.evidence.records import Evidence, GivenValues, HypothesisStatus
-from verify.evidence.scope import Scope
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
-from verify.games.loading import load
-from verify.methods.one_game.rescaling import payoff_bounds, rescaled
+from verify.games.game import Game, game_kind
+from verify.methods.one_game.rescaling import rescaled
 from verify.methods.search.campaign import Campaign
 from verify.methods.search.searching import MAX_SAMPLES
 from verify.paths import check_paths
 from verify.simulation.work import Progress, checkpoint_folder, process_count
 from verify.verdicts.decision import HOLDING
-from verify.verdicts.gathering import Options, examine, weakest
+from verify.verdicts.gathering import Options, weakest
+from verify.verdicts.given_game import examine_for_game, examine_rescaled, outside_its_classes
 from verify.verdicts.outcome import Outcome
-
-
-def read_statements(claim: Claim) -> list[Statement]:
-    try:
-        return statements(claim)
-    except InputError as error:
-        raise InputError(f"{claim.id}: {error}") from None
-
-
-def for_game(choices: list[Statement], game: Game) -> Statement | None:
-    """The claim in the narrowest of its classes that holds the game."""
-    fitting = [statement for statement in choices if game.is_a(statement.setting.kind) and min(game.shape) > 1]
-    fitting.sort(key=lambda statement: (statement.setting.kind != game.kind, statement.setting.kind == BIMATRIX))
-    return fitting[0].given(game) if fitting else None
-
-
-def _outside(statement: Statement, game: Game | None, kind: str) -> Outcome:
-    """The outcome for a game, or a class, that the claim does not speak of."""
-    claim, note = statement.claim, f"it is {kind}"
-    text = f"the game is {' or '.join(claim.game)}"
-    if game and min(game.shape) < 2:
-        text, note = "n >= 2 and m >= 2", "a player has one action"
-    elif game and ONE_POPULATION in claim.game and len(game.shape) == 2 and tuple(zip(*game.A, strict=True)) == game.B:
-        note += "; being symmetric, it can be read --as one-population"
-    given = GivenValues((HypothesisStatus(text, False, STANDING, note),), other_class=True)
-    return Outcome(statement, Evidence(claim.id, Scope((kind,), game), given))
-
-
-def _with_rule(claim: Claim, rule: Any) -> Claim:
-    """The same claim, if the rule is its own."""
-    if rule is None or not claim.game:
-        return claim
-    own, other = (None if str(name).lower() == ANY_REGULARISER else rule_from(name) for name in (claim.rule, rule))
-    return claim if own == other else replace(claim, rule=rule)
-
-
-def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:
-    """`shape` is that of the smallest game in question, and empty if there is none."""
-    found = {}
-    if eps is not None:
-        found["eps"] = exact.positive(eps, "eps")
-    if delta is not None:
-        found["delta"] = exact.margin(delta, shape) if shape else exact.positive(delta, "delta")
-    if lam is not None:
-        found["lam"] = exact.probability(lam, "lambda")
-    return found
-
-
-def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> Statement:
-    """Only those that the statement depends on."""
-    if "eps" in parameters and statement.claim.small_step:
-        raise InputError(f"{statement.claim.id} is about all small enough steps, so it takes no value of eps")
-    used = {name.lstrip(".") for formula in statement.formulas for name in statement.vocabulary.varies(formula)}
-    used |= {"eps"} if "time" in used else set()
-    return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
-
-
-def _examine_rescaled(statement: Statement, options: Options) -> Outcome:
-    smaller, scale = rescaled(statement)
-    return replace(examine(smaller, options), scale=scale)
-
-
-def _examine_for_game(statement: Statement, options: Options) -> Outcome:
-    """When hypotheses fail, also the rescaled game's outcome, or whether the conclusion holds without them."""
-    outcome = examine(statement, options)
-    failed = {hypothesis.text for hypothesis in outcome.hypotheses if hypothesis.holds is False}
-    bounds = failed & payoff_bounds(statement).keys()
-    if bounds:
-        other = _examine_rescaled(statement, options)
-        if failed == bounds or other.verdict != NOT_APPLICABLE:
-            outcome = replace(outcome, rescaled=other)
-    if failed:
-        kept = tuple(sentence for sentence in statement.hypotheses if sentence.text not in failed)
-        anyway = examine(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
-        outcome = replace(outcome, anyway=replace(anyway, relaxed=True))
-    return outcome
 
 
 def check_outputs(
@@ -143,10 +74,7 @@ def ask(
 
         claim, game, kind = with_game(claim, game, kind), None, None
     if not claim.game and (game is not None or kind):
-        if claim.experiment:
-            raise InputError("--as needs a --game")
-        hint = "; `verify ogda` and `verify play` run a method on one" * bool(claim.sequences)
-        raise InputError(f"{claim.id} is about numbers alone, so it takes no game{hint}")
+        raise InputError(_why_no_game(claim))
     if (scheduler is not None or checkpoint is not None) and (samples is None or claim.experiment):
         raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
@@ -158,57 +86,89 @@ def ask(
         progress,
         campaign=Campaign(scheduler, checkpoint, process_count(processes)),
     )
-    filed, kind = claim, kind and game_kind(kind)
-    claim = _with_rule(claim, rule)
-    if best is not None:
-        claim = with_variable(claim, best)
-    if game is not None:
-        game = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
-    elif kind in claim.game or (kind and kind != ONE_POPULATION and BIMATRIX in claim.game):
-        claim = claim if claim.game == (kind,) else replace(claim, game=(kind,))
-    smallest = (claim.sizes or (2,))[:1] if claim.game else ()
-    parameters = parameters_of(game.shape if game else smallest, delta, eps, lam)
-    choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
-    options = replace(options, as_filed=claim is filed)
-    chosen = for_game(choices, game) if game else None
-    if (game and not chosen) or (kind and not game and kind not in claim.game):
-        return replace(
-            _outside(choices[0], game, game.kind if game else str(kind)), seed=options.seed, required=require
-        )
-    if chosen:
-        choices = [rescaled(chosen)[0] if rescale else chosen]
-    found = None
-    if best is not None:
-        found, values = tuned(choices, best, options)
-        choices, chosen = (
-            [statement.given(None, **values) for statement in choices],
-            chosen and chosen.given(None, **values),
-        )
-    if chosen:
-        outcome = (_examine_rescaled if rescale else _examine_for_game)(chosen, options)
-    else:
-        outcome = weakest(choices, options)
-    if drop_each:
-        outcome = with_dropped(outcome, choices, options)
-    unused = [
-        f"The claim does not depend on {name}, so its value plays no part."
-        for name in parameters
-        if not {name, f".{name}"} & choices[0].fixed.keys()
-    ]
+
+    question = _question(claim, game, kind and game_kind(kind), rule, best, delta=delta, eps=eps, lam=lam)
+    options = replace(options, as_filed=question.claim is claim)
+    if question.is_outside:
+        outside = outside_its_classes(question.choices[0], question.game, question.kind)
+        return replace(outside, seed=options.seed, required=require)
+
+    outcome = _answer(question, options, rescale, best, drop_each)
+    is_as_filed = options.as_filed and not (question.game or question.parameters or best)
     outcome = replace(
         outcome,
-        expected=(claim.expect or None) if claim is filed and not (game or parameters or best) else None,
+        expected=claim.expect if is_as_filed and claim.expect else None,
         required=require,
-        best=found,
-        notes=(*outcome.notes, *unused),
+        notes=(*outcome.notes, *_unused_parameters(question)),
     )
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
     if certificate is not None:
         from verify.certificates.outcomes import with_certificate
 
-        return with_certificate(outcome, certificate)
+        outcome = with_certificate(outcome, certificate)
     return outcome
+
+
+def _why_no_game(claim: Claim) -> str:
+    if claim.experiment:
+        return "--as needs a --game"
+    hint = "; `verify ogda` and `verify play` run a method on one" if claim.sequences else ""
+    return f"{claim.id} is about numbers alone, so it takes no game{hint}"
+
+
+class _Question(NamedTuple):
+    claim: Claim
+    game: Game | None
+    #: The class of the game, or the one that the user named; empty for neither.
+    kind: str
+    parameters: dict[str, Fraction]
+    #: The claim in each class that is asked about, with the game and the parameters.
+    choices: list[Statement]
+    #: Whether the claim does not speak of this game or class.
+    is_outside: bool
+
+
+def _question(claim: Claim, game: Any, kind: str | None, rule: Any, best: str | None, **given: Any) -> _Question:
+    claim = with_rule(claim, rule)
+    if best is not None:
+        claim = with_variable(claim, best)
+    if game is not None:
+        game = game_for(claim, game, kind)
+    elif kind:
+        claim = with_class(claim, kind)
+    smallest = (claim.sizes or (2,))[:1] if claim.game else ()
+    parameters = parameters_of(game.shape if game else smallest, **given)
+    choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
+    if game is None:
+        return _Question(claim, None, kind or "", parameters, choices, bool(kind) and kind not in claim.game)
+    chosen = for_game(choices, game)
+    return _Question(claim, game, game.kind, parameters, [chosen] if chosen else choices, chosen is None)
+
+
+def _answer(question: _Question, options: Options, rescale: bool, best: str | None, drop_each: bool) -> Outcome:
+    def as_examined(choices: list[Statement]) -> list[Statement]:
+        return [rescaled(statement)[0] for statement in choices] if rescale else choices
+
+    choices, found = question.choices, None
+    if best is not None:
+        found, values = tuned(as_examined(choices), best, options)
+        choices = [statement.given(None, **values) for statement in choices]
+    if rescale:
+        outcome = examine_rescaled(choices[0], options)
+    elif question.game:
+        outcome = examine_for_game(choices[0], options)
+    else:
+        outcome = weakest(choices, options)
+    if drop_each:
+        outcome = with_dropped(outcome, as_examined(choices), options)
+    return replace(outcome, best=found)
+
+
+def _unused_parameters(question: _Question) -> list[str]:
+    used = {name.lstrip(".") for name in question.choices[0].fixed}
+    unused = [name for name in question.parameters if name not in used]
+    return [f"The claim does not depend on {name}, so its value plays no part." for name in unused]
 
 
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:

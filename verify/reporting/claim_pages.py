@@ -25,7 +25,6 @@ from verify.reporting.document import (
     Graph,
     Inline,
     Link,
-    Listing,
     Math,
     Page,
     Paragraph,
@@ -34,6 +33,7 @@ from verify.reporting.document import (
     Strong,
     Table,
     Text,
+    Verbatim,
     Verdict,
     aside,
     joined,
@@ -259,7 +259,7 @@ class _ClaimPage:
             "Files": joined(files),
             "Versions": [versions()],
         }
-        listings: list[Block] = [Listing(shlex.join(command)) for command in commands]
+        listings: list[Block] = [Verbatim(shlex.join(command)) for command in commands]
         if any(step.queries for step in outcome.steps):
             listings.append(
                 aside("With ", Code("--smtlib DIR"), " it writes the solver's queries, for another to confirm.")

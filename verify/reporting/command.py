@@ -11,10 +11,10 @@ from typing import Any
 
 from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, is_file, paths
-from verify.claims.claim import VERDICTS, Claim
+from verify.claims.claim import Claim
 from verify.claims.files import read_claim
-from verify.commands.check import Table, as_expected
-from verify.commands.theorem import read_statements
+from verify.commands.all import Survey
+from verify.commands.narrowing import game_for, read_statements
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.loading import load
 from verify.games.saving import as_json
@@ -49,16 +49,15 @@ class Report(Result):
     files: tuple[str, ...]
     #: Each claim's `id`, `verdict`, and `name`, the stem of its files.
     claims: tuple[dict[str, str], ...]
-    outcomes: Table = field(metadata=PRIVATE, repr=False)
+    outcomes: Survey = field(metadata=PRIVATE, repr=False)
 
     @property
     def exit_status(self) -> int:
         return self.outcomes.exit_status
 
     def summary(self) -> Summary:
-        verdicts = [outcome.verdict for outcome in self.outcomes]
-        rows = [("verdicts", ", ".join(f"{verdicts.count(word)} {word}" for word in VERDICTS if word in verdicts))]
-        surprises = [f"{o.id} is {o.verdict}" for o in self.outcomes if not as_expected(o)]
+        rows = [("verdicts", self.outcomes.tally())]
+        surprises = [f"{o.id} is {o.verdict}" for o in self.outcomes if not o.is_as_expected]
         rows += [("note", "; ".join(surprises))] if surprises else []
         return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
 
@@ -112,7 +111,7 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
         own, typed, inputs = dict(options), dict(options), []
         if game is not None and not isinstance(game, str | os.PathLike):
             typed["game"] = file = f"{names[command]}-game.json"
-            loaded = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+            loaded = game_for(claim, game, kind)
             own["game"] = replace(loaded, title=loaded.title or file)  # as the command will read it
             inputs = [Download(file, as_json(own["game"]).encode())]
         found.append(Request(claim, names[command], group, (*command, *_flags(typed)), own, tuple(inputs)))
@@ -173,4 +172,4 @@ def report(
         files |= latex.compiled(files, [INDEX, *(request.name for request in asked if sources)], workers)
     folder.publish(target, files, format, reads)
     rows = tuple({"id": e.outcome.id, "verdict": e.outcome.verdict, "name": e.request.name} for e in entries)
-    return Report(format, target / first, tuple(sorted(files)), rows, Table(tuple(e.outcome for e in entries)))
+    return Report(format, target / first, tuple(sorted(files)), rows, Survey(tuple(e.outcome for e in entries)))

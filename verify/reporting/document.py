@@ -86,12 +86,12 @@ class Table(Part):
 
 
 @dataclass(frozen=True)
-class Steps(Part):
+class Numbered(Part):
     items: Sequence[Sequence[Block]]
 
 
 @dataclass(frozen=True)
-class Listing(Part):
+class Verbatim(Part):
     text: str
 
 
@@ -135,7 +135,7 @@ class Section(Part):
     anchor: str = ""
 
 
-Block = Paragraph | Display | Fields | Table | Steps | Listing | Pictures | Graph | Box | Section
+Block = Paragraph | Display | Fields | Table | Numbered | Verbatim | Pictures | Graph | Box | Section
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from verify.kernel.checking import restated
 from verify.kernel.facts import facts
 from verify.kernel.proof import CONCLUSION, CheckedStep
 from verify.language.parser import parse
-from verify.reporting.document import Block, Code, Display, Inline, Math, Steps, Strong, aside, joined, say
+from verify.reporting.document import Block, Code, Display, Inline, Math, Numbered, Strong, aside, joined, say
 from verify.reporting.statements import definitions, quantified
 from verify.verdicts.outcome import Outcome
 
@@ -96,7 +96,7 @@ def proof_blocks(outcome: Outcome, cite: Cite, prose: Prose) -> list[Block]:
     statement = outcome.statement.with_definitions(let, internal=True)
     numbers = {step.source.name: k for k, step in enumerate(outcome.steps, 1)}
     blocks: list[Block] = [say("Write"), *definitions(statement, let)] if let else []
-    return [*blocks, Steps([_step(statement, step, numbers, cite, prose) for step in outcome.steps])]
+    return [*blocks, Numbered([_step(statement, step, numbers, cite, prose) for step in outcome.steps])]
 
 
 def distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:

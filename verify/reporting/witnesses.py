@@ -16,7 +16,7 @@ from verify.language.printing import to_text
 from verify.language.tree import Expr, Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
-from verify.reporting.document import Block, Display, Inline, Math, Steps, aside, joined, say
+from verify.reporting.document import Block, Display, Inline, Math, Numbered, aside, joined, say
 from verify.reporting.mathematics import equation, is_exact, is_number, number
 from verify.reporting.statements import Asserted, asserted, assignment, assignments, quantified
 from verify.verdicts.outcome import Outcome
@@ -179,7 +179,7 @@ def worked_witness(outcome: Outcome) -> list[Block]:
             say("These values meet every hypothesis, and break"),
             Display(statement.latex(outcome.broken or "")),
         ]
-        return [Steps([[say("Take"), *given], found, false])]
+        return [Numbered([[say("Take"), *given], found, false])]
     case = at_step(witness)
     if "eps0" in witness:
         limit = Math(r"0 < \varepsilon \le \varepsilon_0")
@@ -197,7 +197,7 @@ def worked_witness(outcome: Outcome) -> list[Block]:
     note = aside(
         "A value after ", Math(r"\approx"), " is rounded for print. The verdict rests on exact values or enclosures."
     )
-    return [Steps([item for item in items if item]), note]
+    return [Numbered([item for item in items if item]), note]
 
 
 def needed_hypotheses(outcome: Outcome) -> list[Block]:

@@ -40,13 +40,12 @@ class ClaimFile(pytest.File):
 class ClaimTest(pytest.Item):
     def runtest(self) -> None:
         from verify.claims.files import read_claim
-        from verify.commands.check import as_expected
         from verify.commands.theorem import ask
 
         require = self.config.getoption("claims_require") or self.config.getini("claims_require")
         outcome = ask(read_claim(self.path), require=require)
         self.user_properties.append(("verdict", outcome.verdict))
-        if not as_expected(outcome):
+        if not outcome.is_as_expected:
             expected = outcome.expected or "it to hold"
             pytest.fail(f"the claim is {outcome.verdict}; expected {expected}\n{outcome}", pytrace=False)
         if outcome.holds and outcome.exit_status:

@@ -4,10 +4,9 @@ from typing import Any
 
 from verify.claims.catalogue import ClaimSource, find_claim
 from verify.claims.statement import Statement
-from verify.commands.theorem import for_game, parameters_of, read_statements, with_parameters
+from verify.commands.narrowing import for_game, game_for, parameters_of, read_statements, with_parameters
 from verify.errors import InputError
 from verify.games.game import game_kind
-from verify.games.loading import load
 
 
 def narrowed(
@@ -22,7 +21,7 @@ def narrowed(
     claim = find_claim(source)
     choices, about = read_statements(claim), " or ".join(claim.game) + " games" if claim.game else "numbers alone"
     if game is not None:
-        game = load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+        game = game_for(claim, game, kind)
         chosen = for_game(choices, game) if claim.game else None
         choices = [chosen] if chosen else []
     elif kind:

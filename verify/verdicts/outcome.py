@@ -105,6 +105,11 @@ class Outcome(Result):
         return self.verdict in HOLDING
 
     @property
+    def is_as_expected(self) -> bool:
+        """A claim whose file expects nothing is expected to hold."""
+        return self.verdict == self.expected if self.expected else self.holds
+
+    @property
     def exit_status(self) -> int:
         if self.verdict == REFUTED:
             return 1

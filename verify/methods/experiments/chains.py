@@ -17,7 +17,7 @@ from verify.games.equilibria.supports import Support, payoff_tensors
 from verify.games.equilibria.weakly_stable import wsne
 from verify.games.game import Game
 from verify.games.loading import load
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
 from verify.simulation.play.batches import LANES
 from verify.simulation.play.chain import Chain
@@ -30,7 +30,7 @@ MAX_RUNS, MAX_STEPS, MAX_PROFILES = 8192, 10**7, 10_000
 EDGE = 0.01
 
 
-class Runs(Batch):
+class Runs(Samples):
     """Runs that share a game, steps and initial weights. The late stages are those recorded after the first tenth."""
 
     OF_GAME = ("weakly_stable", "diagonal")

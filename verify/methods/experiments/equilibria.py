@@ -10,7 +10,7 @@ from verify.evidence.scope import game_text
 from verify.games.equilibria.weakly_stable import wsne
 from verify.games.game import Game
 from verify.games.loading import load
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 
 #: The players and the actions that have a name.
@@ -18,7 +18,7 @@ NAMED = range(1, 5)
 _ENDS = {"low": min, "high": max}
 
 
-class Components(Batch):
+class Components(Samples):
     """low_I_A and high_I_A are the least and the greatest probability of player I's action A in a component."""
 
     OF_GAME = ("components", "strict_equilibria")

@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.algebra.exact import count, positive
 from verify.errors import InputError, excerpt
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 from verify.simulation.paper_figures import QUICK_GRID, reproduce
 from verify.simulation.runs import simulate
@@ -14,7 +14,7 @@ from verify.simulation.runs import simulate
 MAX_GRID, MAX_PARTICLES = 512, 100_000
 
 
-class Particles(Batch):
+class Particles(Samples):
     """`log_det` belongs to a random particle, and the other values to the grid."""
 
     OF_GAME = ("step", "step_limit")

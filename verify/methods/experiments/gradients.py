@@ -15,7 +15,7 @@ from verify.dynamics import gradient_matrices as matrices
 from verify.dynamics.gradient_outcome import Outcome, hypotheses, outcome
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 from verify.simulation.gradient import matrices as payoffs
 from verify.simulation.gradient.command import ogda
@@ -27,7 +27,7 @@ MAX_SIZE, MAX_PERIOD = 12, 24
 MODES = (-9, -4, -2, -1, 1, 1, 2, 4)
 
 
-class Orbits(Batch):
+class Orbits(Samples):
     """`starts` holds each sample's first point and the point before it."""
 
     OF_GAME = ("real", "diagonalisable", "columns_split", "rows_split", "mu_min", "mu_max")

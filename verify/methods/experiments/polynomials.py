@@ -12,7 +12,7 @@ from verify.algebra import exact
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import exact_matrix, located_roots, transition_matrix
 from verify.errors import InputError
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
 from verify.simulation.gradient.command import ogda
 from verify.simulation.gradient.polynomial import read
@@ -23,7 +23,7 @@ from verify.simulation.work import generator
 STEPS, PARTS, MAX_VARIABLES = 250, 10**6, 6
 
 
-class Games(Batch):
+class Games(Samples):
     """The zero-sum game (g, -g) and the auxiliary game, at one point."""
 
     OF_GAME = ("as_printed", "saddle", "auxiliary_nash", "linear", "regular")
@@ -81,7 +81,7 @@ class Games(Batch):
         return all(J.det() != 0 for J in self.slopes)
 
 
-class Rates(Batch):
+class Rates(Samples):
     """The spectral radius of OGDA's linearisation at the point, in each game. One sample is one step."""
 
     OF_GAME = Games.OF_GAME

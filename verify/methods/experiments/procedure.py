@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from verify.results import Result
 
 
-class Batch(ABC):
+class Samples(ABC):
     """Samples that share a game. Each value is an attribute: one number for all samples, or a sequence of `size`.
 
     A number is rational, a ball, a float or a truth value (1 or 0). None stands for one that was not decided.
@@ -28,7 +28,7 @@ class Batch(ABC):
     def illustration(self, sample: int) -> Callable[[], Result]:
         """A call of a command, whose result shows the sample."""
 
-    def longer(self) -> "Batch | None":
+    def longer(self) -> "Samples | None":
         """The same samples, followed further, if the claim speaks of their limit and allows that."""
         return None
 
@@ -36,7 +36,7 @@ class Batch(ABC):
 class Trial(NamedTuple):
     #: What the samples are drawn from, in words.
     scope: str
-    batches: Iterable[Batch]
+    batches: Iterable[Samples]
     #: Whether all batches have the same game, and whether they are the whole scope and not a sample of it.
     one_game: bool
     complete: bool = False
@@ -46,6 +46,6 @@ class Procedure(NamedTuple):
     """`run` takes the seed, and the entries of the claim's [experiment] table by name."""
 
     run: Callable[..., Trial]
-    batch: type[Batch]
+    batch: type[Samples]
     #: The batch of a stored witness, from its entries by name.
-    stored: Callable[..., Batch] | None = None
+    stored: Callable[..., Samples] | None = None

@@ -21,7 +21,7 @@ from verify.evaluation.exact import NAN, to_fmpq
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, GivenValues, HypothesisStatus
 from verify.evidence.scope import Scope
-from verify.methods.experiments.procedure import Batch, Procedure, Trial
+from verify.methods.experiments.procedure import Procedure, Samples, Trial
 
 #: Procedure -> its module, which is loaded only when the procedure runs.
 PROCEDURES = {
@@ -63,7 +63,7 @@ def _called(function: Callable[..., Any], entries: Mapping[str, Any], table: str
     return function(*first, **entries)
 
 
-def _variables(statement: Statement, batch: type[Batch]) -> dict[str, bool]:
+def _variables(statement: Statement, batch: type[Samples]) -> dict[str, bool]:
     """Whether each is exact. Any other name would be left free, and no sample gives it a value."""
     claim, offered = statement.claim, (*batch.OF_GAME, *batch.EXACT, *batch.STATISTICAL)
     parts = [part for formula in statement.formulas for part in formula.walk()]
@@ -87,12 +87,12 @@ def _number(value: Any) -> Any:
     return NAN if value is None else value if isinstance(value, arb) else to_fmpq(value)
 
 
-def _column(batch: Batch, name: str) -> np.ndarray:
+def _column(batch: Samples, name: str) -> np.ndarray:
     """One entry for each sample, or one for all."""
     return np.array(list(map(_number, np.atleast_1d(getattr(batch, name)).tolist())), dtype=object)
 
 
-def _statuses(statement: Statement, batch: Batch) -> Sequence[np.ndarray]:
+def _statuses(statement: Statement, batch: Samples) -> Sequence[np.ndarray]:
     """Only the values that the statement uses are computed."""
     leaves = {name: _column(batch, name[1:]) for name in statement.names}
     with working_precision(judging.PRECISIONS[0]), np.errstate(all="ignore"):
@@ -107,7 +107,7 @@ class _Tally:
         of_game = (h for h in statement.hypotheses if set(self._names(h)) <= set(procedure.batch.OF_GAME))
         self.gate = replace(statement, hypotheses=tuple(of_game), conclusions=())
         self.drawn = self.confirmed = self.unclear = self.followed = 0
-        self.example: tuple[Batch, int] | None = None
+        self.example: tuple[Samples, int] | None = None
         self.broken: Sentence | None = None
         #: The hypothesis that the last game outside them fails.
         self.unmet: Sentence | None = None
@@ -118,7 +118,7 @@ class _Tally:
     def is_exact(self, *conclusions: Sentence) -> bool:
         return all(self.exact[name] for name in self._names(*self.statement.hypotheses, *conclusions))
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Samples) -> None:
         self.drawn += batch.size
         if self.gate.hypotheses:
             status, position = _statuses(self.gate, batch)

@@ -1,0 +1,67 @@
+"""A claim, narrowed to the user's class of games, game, rule and parameters."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.algebra import exact
+from verify.claims.claim import Claim
+from verify.claims.statement import ANY_REGULARISER, Statement, statements
+from verify.dynamics.rules import rule_from
+from verify.errors import InputError
+from verify.games.game import BIMATRIX, ONE_POPULATION, Game
+from verify.games.loading import load
+
+
+def read_statements(claim: Claim) -> list[Statement]:
+    try:
+        return statements(claim)
+    except InputError as error:
+        raise InputError(f"{claim.id}: {error}") from None
+
+
+def for_game(choices: list[Statement], game: Game) -> Statement | None:
+    """The claim in the narrowest of its classes that holds the game."""
+    fitting = [statement for statement in choices if game.is_a(statement.setting.kind) and min(game.shape) > 1]
+    fitting.sort(key=lambda statement: (statement.setting.kind != game.kind, statement.setting.kind == BIMATRIX))
+    return fitting[0].given(game) if fitting else None
+
+
+def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
+    """A lone matrix is read as the claim's class, unless `kind` says otherwise."""
+    return load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+
+
+def with_class(claim: Claim, kind: str) -> Claim:
+    """The claim for this class of games alone, if it speaks of them, and else the same claim."""
+    speaks_of_it = kind in claim.game or (kind != ONE_POPULATION and BIMATRIX in claim.game)
+    return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
+
+
+def with_rule(claim: Claim, rule: Any) -> Claim:
+    """The same claim, if the rule is its own."""
+    if rule is None or not claim.game:
+        return claim
+    own, other = (None if str(name).lower() == ANY_REGULARISER else rule_from(name) for name in (claim.rule, rule))
+    return claim if own == other else replace(claim, rule=rule)
+
+
+def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:
+    """`shape` is that of the smallest game in question, and empty if there is none."""
+    found = {}
+    if eps is not None:
+        found["eps"] = exact.positive(eps, "eps")
+    if delta is not None:
+        found["delta"] = exact.margin(delta, shape) if shape else exact.positive(delta, "delta")
+    if lam is not None:
+        found["lam"] = exact.probability(lam, "lambda")
+    return found
+
+
+def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> Statement:
+    """Only those that the statement depends on."""
+    if "eps" in parameters and statement.claim.small_step:
+        raise InputError(f"{statement.claim.id} is about all small enough steps, so it takes no value of eps")
+    used = {name.lstrip(".") for formula in statement.formulas for name in statement.vocabulary.varies(formula)}
+    used |= {"eps"} if "time" in used else set()
+    return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
