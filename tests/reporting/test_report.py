@@ -22,7 +22,7 @@ from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
 from verify.methods.search import Enclosure
 from verify.reporting import folder, graph, latex, mathematics, witnesses
-from verify.reporting.bound_plots import bound_plots
+from verify.reporting.bound_plots import _less_one, bound_plots
 from verify.reporting.document import Link, Math
 
 TITLE = "Théorème d'Erdős <script>alert(1)</script> $x_1$ \\input{secret} 100% #1 & {{ 7*7 }} ~^ [a] --"
@@ -205,6 +205,14 @@ def test_the_plot_of_a_false_bound_shows_it_above_the_truth(claim):
     x, truth, _ = curves(outcome := ask(replace(filed, claim=(claim,))))
     witness = bound_plots(outcome)[0].figure.axes[0].lines[-1]
     assert list(witness.get_ydata()) == pytest.approx([1 / 1200, 1 / 720]) and truth.max() == pytest.approx(1 / 1200)
+
+
+@pytest.mark.parametrize(
+    ("bound", "shown"),
+    [("1", "0"), ("1 + a - b", "a - b"), ("1 - a + b", "-a + b"), ("a + 1", "a + 1 - 1"), ("1 * a", "1 * a - 1")],
+)
+def test_a_bound_on_det_j_is_captioned_less_one(bound, shown):
+    assert to_text(_less_one(parse(bound))) == shown
 
 
 # The folder

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from verify.claims import implied
 from verify.claims.claim import Claim
@@ -42,6 +43,22 @@ class Sentence:
     #: For a standing hypothesis that gives another sentence a value, the text of that sentence.
     serves: str = ""
 
+    @cached_property
+    def written(self) -> Expr:
+        """The tree of `text`, with its names and indices as they were typed."""
+        return parse(self.text)
+
+
+class Definition(NamedTuple):
+    """As it was typed."""
+
+    head: Expr
+    body: Expr
+
+
+def definitions_of(table: Mapping[str, str]) -> list[Definition]:
+    return [Definition(parse(head), parse(body)) for head, body in table.items()]
+
 
 @dataclass(frozen=True, eq=False)
 class Statement:
@@ -64,6 +81,10 @@ class Statement:
     @property
     def formulas(self) -> list[Expr]:
         return [sentence.formula for sentence in (*self.hypotheses, *self.conclusions)]
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return definitions_of(self.claim.define)
 
     @cached_property
     def names(self) -> list[str]:
@@ -114,9 +135,9 @@ class Statement:
         reader = self.reader({} if origin == STANDING else None)
         return Sentence(text, tree.closure(reader.read(text, True)), origin)
 
-    def latex(self, text: str) -> str:
+    def latex(self, written: Expr | str) -> str:
         """A formula or definition of this claim, typeset as it was written."""
-        parsed = parse(text)
+        parsed = parse(written) if isinstance(written, str) else written
         names = {part.name for part in parsed.walk() if part.op == "name"} - self.own.keys()
         known = {name: quantity.entry.latex for name in names if (quantity := self.vocabulary.get(name))}
         return to_latex(parsed, known)

@@ -1,6 +1,5 @@
 """The bound of a claim against the truth. What is drawn follows from the statement alone."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -18,7 +17,6 @@ from verify.games.game import ONE_POPULATION
 from verify.games.named import NAMED
 from verify.language import tree
 from verify.language.parser import parse
-from verify.language.printing import to_text
 from verify.language.tree import Expr, Index, Template
 from verify.methods.one_game.fixed_values import Given
 from verify.methods.search import evaluate_floats, judge
@@ -51,7 +49,7 @@ class Comparison(NamedTuple):
     sign: int
     premise: Expr
     #: The two sides as written.
-    latex: tuple[str, str]
+    written: tuple[Expr, Expr]
 
 
 def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Comparison]:
@@ -59,13 +57,13 @@ def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Compariso
         names = {part.name for part in side.walk() if part.op == "name"}
         return bool(names & {"dh", "h"}), "point" in statement.vocabulary.varies(side), bool(names)
 
-    for premise, read, written in asserted(statement, sentence.text):
+    for premise, read, written in asserted(statement, sentence):
         if read.op != "!=":
             order = -1 if rank(read.args[1]) > rank(read.args[0]) else 1
             truth, bound = read.args[::order]
-            shown = [statement.latex(to_text(side)) for side in written.args[::order]]
+            written_truth, written_bound = written.args[::order]
             sign = order * ((">" in read.op) - ("<" in read.op))
-            yield Comparison(sentence, truth, bound, sign, premise, (shown[0], shown[1]))
+            yield Comparison(sentence, truth, bound, sign, premise, (written_truth, written_bound))
 
 
 def _showcases(outcome: Outcome) -> Iterator[Case]:
@@ -103,6 +101,23 @@ def _case(outcome: Outcome) -> Case | None:
     return None
 
 
+def _less_one(written: Expr) -> Expr:
+    """For print: 1 + a - b less one is a - b."""
+
+    def without_one(expr: Expr) -> Expr | None:
+        if expr.op not in ("+", "-"):
+            return None
+        first, rest = expr.args
+        if first == tree.ONE:
+            return rest if expr.op == "+" else tree.node("neg", rest)
+        shorter = without_one(first)
+        return None if shorter is None else tree.node(expr.op, shorter, rest)
+
+    if written == tree.ONE:
+        return tree.ZERO
+    return without_one(written) or tree.node("-", written, tree.ONE)
+
+
 class _Sides:
     """One comparison at one case, as functions of whatever a plot varies."""
 
@@ -111,7 +126,8 @@ class _Sides:
         self.truth, self.bound = comparison.truth, comparison.bound
         conditions = [part for sentence in statement.hypotheses for part in tree.conjuncts(sentence.formula)]
         self.conditions = [*conditions, *tree.conjuncts(comparison.premise)]
-        self.assumed, self.latex, self.indices = len(conditions), comparison.latex, ""
+        self.assumed, self.indices = len(conditions), ""
+        self.latex = (statement.latex(comparison.written[0]), statement.latex(comparison.written[1]))
         self.concentrated = self.truth == tree.name("dh")
         if self.concentrated:
             # A density concentrated near one point has dh = log |det J| there, and all its mass in S1 or none.
@@ -120,8 +136,7 @@ class _Sides:
             self.latex = (r"\left|\det J\right| - 1", rf"\exp\left({self.latex[1]}\right) - 1")
         elif self.truth == tree.name("det"):
             self.truth, self.bound = (tree.node("-", side, tree.ONE) for side in (self.truth, self.bound))
-            after_one = re.fullmatch(r"1(?: \+ (.*)| (- .*))?", self.latex[1])
-            self.latex = (r"\det J - 1", after_one[1] or after_one[2] or "0" if after_one else f"{self.latex[1]} - 1")
+            self.latex = (r"\det J - 1", statement.latex(_less_one(comparison.written[1])))
         self.on_simplex = "point" in statement.vocabulary.varies(self.truth)
         self.focus = strategies_of(statement, self.case) if self.on_simplex else []
         self._fix_indices()

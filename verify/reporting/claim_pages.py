@@ -296,7 +296,7 @@ class _ClaimPage:
             *section("Dependencies", self.dependencies()),
             *section("Textbook facts trusted", self.facts()),
             *section("Lemmas used", (stated(builtin_claim(id), site, f"lemma-{id}") for id in unstated)),
-            *section("Notation", notation(statement, claim)),
+            *section("Notation", notation(statement)),
             *section("Reproduce", self.reproduce()),
         ]
         return Page(entry.request.name, outcome.title, self.prose(outcome.title), blocks, site.menu())

@@ -131,18 +131,17 @@ def index_page(site: Site, drawn: bool) -> Page:
 
 
 def _erratum(entry: Entry, site: Site) -> Section:
-    outcome, claim = entry.outcome, entry.request.claim
+    outcome, claim, statement = entry.outcome, entry.request.claim, entry.outcome.statement
     blocks: list[Block] = [aside(*joined([Link(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))]
     if other_rule(entry):
         blocks.append(say(f"The claim is restated for {outcome.rule}, so this is no erratum to the original."))
-    if outcome.broken:
-        blocks += [say("The conclusion that fails:"), Display(quantified(outcome.statement, outcome.broken))]
-    if claim.define and outcome.broken:
-        blocks += [say("where"), *definitions(outcome.statement, claim.define)]
+    if broken := outcome.broken_conclusion:
+        blocks += [say("The conclusion that fails:"), Display(quantified(statement, broken.written))]
+        blocks += [say("where"), *definitions(statement, statement.definitions)] if statement.definitions else []
     if claim.precise:
         blocks.append(say(Strong("Made precise."), " ", *site.prose(claim.precise, bool(entry.request.group))))
     fails, *rest = erratum(entry, site) or [say(outcome.reason)]
-    witness = witness_values(outcome.statement, outcome.witness or {})
+    witness = witness_values(statement, outcome.witness or {})
     command = Code(shlex.join(["verify", *entry.request.command]))
     blocks += [fails, say(Strong("Witness."), " ", command, " evaluates it anew."), *witness, *rest]
     return Section(_title(entry, site), blocks, f"erratum-{entry.request.name}")

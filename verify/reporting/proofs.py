@@ -6,7 +6,7 @@ from functools import cache
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim, Step
-from verify.claims.statement import Statement
+from verify.claims.statement import Statement, definitions_of
 from verify.dynamics import compact
 from verify.dynamics.rules import Rule
 from verify.games.game import ONE_POPULATION
@@ -18,7 +18,7 @@ from verify.reporting.document import Block, Code, Display, Inline, Math, Number
 from verify.reporting.statements import definitions, quantified
 from verify.verdicts.outcome import Outcome
 
-_RULES = {
+_GROUNDS = {
     "arithmetic": "By real arithmetic",
     "identity": "As an identity of normal forms",
     "termwise": "Term by term",
@@ -66,19 +66,19 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     written, blocks, final = step.source, list[Block](), is_conclusion(step)
     source = cited(written, statement) if step.use else statement
     text: list[Inline] = [f"By the {'textbook fact' if step.rule == 'fact' else 'lemma'} "] if step.use else []
-    text += [cite(step.rule, source.claim.id)] if step.use else [_RULES[step.rule]]
+    text += [cite(step.rule, source.claim.id)] if step.use else [_GROUNDS[step.rule]]
     text += _substitutions(statement, written, source)
     if written.using:
         used = [str(numbers[name]) for name in written.using if name in numbers]
         text += [f", from step{'s' * (len(used) > 1)} {', '.join(used)}"] if used else []
     text += [", the conclusion follows" if step.checked else ", the conclusion should follow"] * final
     if written.show:
-        blocks += [say(*text, ":"), Display(quantified(statement, written.show))]
+        blocks += [say(*text, ":"), Display(quantified(statement, parse(written.show)))]
     else:
         blocks += [say(*text, ", whose hypotheses hold here:" if source.hypotheses and step.checked else ":")]
-        blocks += [Display(quantified(source, conclusion.text)) for conclusion in source.conclusions]
-        written_names = {part.name for text in source.claim.claim for part in parse(text).walk()}
-        own = {head: body for head, body in source.claim.define.items() if parse(head).name in written_names}
+        blocks += [Display(quantified(source, conclusion.written)) for conclusion in source.conclusions]
+        written_names = {part.name for conclusion in source.conclusions for part in conclusion.written.walk()}
+        own = [definition for definition in source.definitions if definition.head.name in written_names]
         if own:
             blocks += [say("where, in its own notation,"), *definitions(source, own)]
     blocks += [say(*prose(step.note))] if step.note and not final else []
@@ -95,7 +95,7 @@ def proof_blocks(outcome: Outcome, cite: Cite, prose: Prose) -> list[Block]:
     let = author(outcome).let
     statement = outcome.statement.with_definitions(let, internal=True)
     numbers = {step.source.name: k for k, step in enumerate(outcome.steps, 1)}
-    blocks: list[Block] = [say("Write"), *definitions(statement, let)] if let else []
+    blocks: list[Block] = [say("Write"), *definitions(statement, definitions_of(let))] if let else []
     return [*blocks, Numbered([_step(statement, step, numbers, cite, prose) for step in outcome.steps])]
 
 

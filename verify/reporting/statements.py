@@ -6,8 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from verify.claims.claim import Claim
-from verify.claims.statement import ANY_REGULARISER, CONTEXT, STANDING, Statement
+from verify.claims.statement import ANY_REGULARISER, CONTEXT, STANDING, Definition, Sentence, Statement, definitions_of
 from verify.errors import InputError
 from verify.evidence.records import HypothesisStatus
 from verify.language import tree
@@ -35,10 +34,10 @@ _FUNCTIONS = {
 MAX_DEFINITION = 70
 
 
-def quantified(statement: Statement, text: str) -> str:
+def quantified(statement: Statement, written: Expr) -> str:
     """With "for all" after it, where it has free indices."""
-    names = _free(parse(text))
-    return statement.latex(text) + (r"\quad \text{for all}\ " + ",".join(map(symbol, names)) if names else "")
+    latex, names = statement.latex(written), _free(written)
+    return latex + r"\quad \text{for all}\ " + ",".join(map(symbol, names)) if names else latex
 
 
 def _free(expr: Expr) -> list[str]:
@@ -57,8 +56,8 @@ class Asserted(NamedTuple):
     written: Expr
 
 
-def asserted(statement: Statement, text: str) -> Iterator[Asserted]:
-    pending = [(tree.TRUE, parse(text), dict[str, Index]())]
+def asserted(statement: Statement, sentence: Sentence) -> Iterator[Asserted]:
+    pending = [(tree.TRUE, sentence.written, dict[str, Index]())]
     for premise, part, scope in pending:
         if part.op == "and" or part.is_call("everywhere", "always"):
             pending += [(premise, arg, scope) for arg in part.args]
@@ -107,8 +106,8 @@ def assignments(statement: Statement, values: Mapping[str, Any]) -> list[Block]:
     return displays + [say(*joined(line, ",\u2003"), ".")] * bool(line)
 
 
-def definitions(statement: Statement, table: Mapping[str, str]) -> list[Display]:
-    return [Display(f"{statement.latex(head)} := {statement.latex(body)}") for head, body in table.items()]
+def definitions(statement: Statement, defined: Iterable[Definition]) -> list[Display]:
+    return [Display(f"{statement.latex(head)} := {statement.latex(body)}") for head, body in defined]
 
 
 def _variables(statement: Statement, heads: Sequence[str]) -> list[Inline]:
@@ -145,13 +144,13 @@ def _ranges(statement: Statement) -> list[Inline]:
 def hypothesis_displays(statement: Statement, statuses: Iterable[HypothesisStatus], checked: bool) -> list[Block]:
     """`checked` adds whether the given game and parameters meet each one."""
     blocks: list[Block] = []
-    formulas = {sentence.text for sentence in statement.hypotheses}
+    formulas = {sentence.text: sentence.written for sentence in statement.hypotheses}
     for number, status in enumerate(statuses, 1):
         note: list[Inline | list[Inline]] = [_ORIGINS[status.origin]] if status.origin in _ORIGINS else []
         if checked:
             note += [Strong("fails") if status.holds is False else "holds" if status.holds else "not decided"]
         if status.text in formulas:
-            blocks.append(Display(quantified(statement, status.text), f"H{number}", joined(note)))
+            blocks.append(Display(quantified(statement, formulas[status.text]), f"H{number}", joined(note)))
         else:
             blocks.append(say(f"The hypothesis that {status.text}: ", *joined(note), "."))
         blocks += [aside("Here ", Code(status.note), ".")] if status.note else []
@@ -171,8 +170,8 @@ def statement_blocks(
     blocks += [*hypothesis_displays(statement, statuses, checked), say(then)] if statuses else []
     several = len(statement.conclusions) > 1
     for number, conclusion in enumerate(statement.conclusions, 1):
-        blocks.append(Display(quantified(statement, conclusion.text), f"C{number}" if several else "C"))
-    return blocks + ([say("where"), *definitions(statement, claim.define)] if claim.define else [])
+        blocks.append(Display(quantified(statement, conclusion.written), f"C{number}" if several else "C"))
+    return blocks + ([say("where"), *definitions(statement, statement.definitions)] if claim.define else [])
 
 
 def hypothesis_notes(statement: Statement, checked: bool) -> list[Block]:
@@ -191,12 +190,16 @@ def _meaning(about: str) -> list[Inline]:
     return prose(about, str, {})
 
 
-def notation(statement: Statement, claim: Claim) -> list[Block]:
+def notation(statement: Statement) -> list[Block]:
     """The built-in names and functions that the claim and its proof write."""
-    texts = [*(h.text for h in statement.hypotheses), *claim.claim, *claim.define.values(), *claim.let.values()]
-    texts += [text for step in claim.steps for text in (step.show, *step.where.values()) if text]
-    parts = [part for text in texts for part in parse(text).walk()]
-    own = {parse(head).name for head in claim.let} | statement.own.keys()
+    claim = statement.claim
+    abbreviations = definitions_of(claim.let)
+    written = [sentence.written for sentence in (*statement.hypotheses, *statement.conclusions)]
+    written += [definition.body for definition in (*statement.definitions, *abbreviations)]
+    for step in claim.steps:
+        written += [parse(text) for text in (step.show, *step.where.values()) if text]
+    parts = [part for formula in written for part in formula.walk()]
+    own = {definition.head.name for definition in abbreviations} | statement.own.keys()
     rows: list[tuple[list[Inline], list[Inline]]] = []
     names = list(dict.fromkeys(part.name for part in parts if part.op == "name" and part.name not in own))
     bare = replace(statement, own={})
@@ -205,10 +208,11 @@ def notation(statement: Statement, claim: Claim) -> list[Block]:
             continue
         entry, meaning = quantity.entry, list(_meaning(quantity.entry.about))
         if isinstance(entry.definition, str) and len(entry.definition) <= MAX_DEFINITION and entry.definition:
-            inner = [part.name for part in parse(entry.definition).walk() if part.op == "name"]
+            body = parse(entry.definition)
+            inner = [part.name for part in body.walk() if part.op == "name"]
             known = [other for name in inner if (other := statement.vocabulary.get(name)) and other.entry.about]
             if len(known) == len(inner) and not entry.is_formula and not set(inner) & own:
-                meaning += [", ", Math(bare.latex(entry.definition))]
+                meaning += [", ", Math(bare.latex(body))]
                 names += [other for other in dict.fromkeys(inner) if other not in names]
         rows += [] if entry.is_formula else [([Math(bare.latex(entry.head))], meaning)]
     for name in dict.fromkeys(part.name for part in parts if part.is_call(*_FUNCTIONS)):

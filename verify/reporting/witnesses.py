@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from verify.claims.statement import Statement
+from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
-from verify.language.printing import to_text
 from verify.language.tree import Expr, Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
@@ -90,7 +89,7 @@ def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, 
     names = {Index(index.name): position for index, position in at.items()}
     for side, written in zip(part.comparison.args, part.written.args, strict=True):
         if tree.constant(side) is None and (value := _value(statement, case, tree.rename(side, at))) is not None:
-            yield equation(statement.latex(to_text(_renamed(written, names))), value)
+            yield equation(statement.latex(_renamed(written, names)), value)
 
 
 def _renamed(written: Expr, names: Mapping[Index, Index]) -> Expr:
@@ -104,9 +103,9 @@ def _renamed(written: Expr, names: Mapping[Index, Index]) -> Expr:
     return replace(inner, indices=tuple(names.get(index, index) for index in written.indices))
 
 
-def _failures(statement: Statement, case: Case, text: str) -> Iterator[tuple[list[str], Any]]:
+def _failures(statement: Statement, case: Case, sentence: Sentence) -> Iterator[tuple[list[str], Any]]:
     """For each comparison that fails, at its first such indices: its two sides, and their distance."""
-    for part in asserted(statement, text):
+    for part in asserted(statement, sentence):
         formula = tree.node("implies", part.premise, part.comparison)
         truths = np.array(_value(statement, case, formula), dtype=object)
         for place in [place for place in np.ndindex(truths.shape) if truths[place] is False][:1]:
@@ -119,14 +118,14 @@ def _failures(statement: Statement, case: Case, text: str) -> Iterator[tuple[lis
 def _hypotheses(statement: Statement, case: Case) -> list[Block]:
     blocks: list[Block] = []
     for k, sentence in enumerate(statement.hypotheses, 1):
-        parts = [part for part in asserted(statement, sentence.text) if all(i.fixed for i in part.comparison.free)]
+        parts = [part for part in asserted(statement, sentence) if all(i.fixed for i in part.comparison.free)]
         given = {assignment(statement, key, value) for key, value in case.items() if isinstance(value, int | Fraction)}
         values = dict.fromkeys(side for part in parts for side in _sides(statement, case, part, {}))
         sides = [Math(side) for side in values if side not in given]
         blocks.append(
             say(
                 f"(H{k}) ",
-                Math(quantified(statement, sentence.text)),
+                Math(quantified(statement, sentence.written)),
                 *([", since ", *joined(sides, " and ")] if sides else []),
                 ".",
             )
@@ -153,10 +152,9 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
     return [say(opening), *(Display(equation(latex, value)) for latex, value in values)] if values else []
 
 
-def _broken(outcome: Outcome, case: Case) -> list[Block]:
-    statement, text = outcome.statement, outcome.broken or ""
-    blocks: list[Block] = [say("The claim is"), Display(quantified(statement, text))]
-    for sides, distance in _failures(statement, case, text):
+def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
+    blocks: list[Block] = [say("The claim is"), Display(quantified(statement, broken.written))]
+    for sides, distance in _failures(statement, case, broken):
         blocks += [say("but"), *map(Display, sides)] if sides else [say("which is false.")]
         if distance:
             blocks.append(
@@ -171,13 +169,14 @@ def worked_witness(outcome: Outcome) -> list[Block]:
     if not witness:
         return []
     given = witness_values(statement, witness)
-    if outcome.witness is None:
+    broken = outcome.broken_conclusion
+    if broken is None:
         return [say("A conclusion has no value in this admissible case."), *given]
     if statement.claim.experiment:
         found: list[Block] = [say("The procedure then finds"), *assignments(statement, outcome.values)]
         false: list[Block] = [
             say("These values meet every hypothesis, and break"),
-            Display(statement.latex(outcome.broken or "")),
+            Display(statement.latex(broken.written)),
         ]
         return [Numbered([[say("Take"), *given], found, false])]
     case = at_step(witness)
@@ -192,7 +191,7 @@ def worked_witness(outcome: Outcome) -> list[Block]:
         [say("Then"), *assignments(statement, named)] if named else [],
         _hypotheses(statement, case),
         _jacobian(statement, case),
-        _broken(outcome, case),
+        _broken(statement, broken, case),
     ]
     note = aside(
         "A value after ", Math(r"\approx"), " is rounded for print. The verdict rests on exact values or enclosures."
@@ -210,6 +209,6 @@ def needed_hypotheses(outcome: Outcome) -> list[Block]:
         except InputError:
             continue  # the witness belongs to another class or rule
         if case and case.status == VIOLATES:
-            opening = say(f"Without (H{k}), ", Math(quantified(general, sentence.text)), ", the claim fails at")
+            opening = say(f"Without (H{k}), ", Math(quantified(general, sentence.written)), ", the claim fails at")
             blocks += [opening, *witness_values(general, case.witness)]
     return blocks

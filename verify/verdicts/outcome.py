@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from verify.claims.claim import NOT_APPLICABLE, REFUTED, TESTED
-from verify.claims.statement import Statement
+from verify.claims.statement import Sentence, Statement
 from verify.evaluation.judging import Enclosure, Judgement
 from verify.evidence.records import Evidence, Experiment, HypothesisStatus
 from verify.evidence.scope import Reach, merged, rule_name
@@ -196,10 +196,13 @@ class Outcome(Result):
         return self.judgement.witness if self.judgement and self.verdict == REFUTED else None
 
     @property
+    def broken_conclusion(self) -> Sentence | None:
+        """The one that the witness breaks."""
+        return self.judgement.conclusion if self.judgement and self.verdict == REFUTED else None
+
+    @property
     def broken(self) -> str | None:
-        """The conclusion that the witness breaks."""
-        case = self.judgement
-        return case.conclusion.text if case and case.conclusion and self.verdict == REFUTED else None
+        return self.broken_conclusion.text if self.broken_conclusion else None
 
     @property
     def undefined_at(self) -> Mapping[str, Any] | None:

@@ -101,7 +101,7 @@ class Given:
         found: dict[Sentence, tuple[bool | None, str]] = {}
         kept: list[Sentence] = []
         for sentence in blame_order(self.statement):
-            if sentence.formula == tree.name("bounded"):
+            if only_narrows_density(sentence):
                 found[sentence] = True, ""
                 continue
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
@@ -183,6 +183,14 @@ class Given:
 def met(sentence: Sentence) -> Expr:
     """That the sentence has a value and holds."""
     return tree.conjunction([definedness.defined(sentence.formula), sentence.formula])
+
+
+def only_narrows_density(sentence: Sentence) -> bool:
+    """Bounded support, or a finite mean: a density on a small enough box meets it, whatever else is assumed."""
+    formula = sentence.formula
+    while formula.is_bind("all") or formula.is_call("always"):
+        formula = formula.args[0]
+    return formula == tree.name("bounded") or (sentence.origin == STANDING and formula.is_call("integrable"))
 
 
 def blame_order(statement: Statement) -> list[Sentence]:

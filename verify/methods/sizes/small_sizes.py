@@ -19,7 +19,7 @@ from verify.evidence.records import ExactSizes
 from verify.evidence.scope import Size, size_text
 from verify.language import tree
 from verify.language.tree import Expr
-from verify.methods.one_game.fixed_values import Given, met
+from verify.methods.one_game.fixed_values import Given, met, only_narrows_density
 from verify.methods.sizes.polynomials import Ratio, WrittenOut
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
@@ -42,8 +42,7 @@ def has_solution(statement: Statement) -> bool:
     """Whether the solver finds values that meet the hypotheses, at the least size."""
     least = statement.claim.sizes[0] if statement.claim.sizes else 2
     problem = _written_out(statement, statement.game.shape if statement.game else (least,))
-    # Whatever else is assumed of polynomials, the first density may have bounded support.
-    assumed = [sentence for sentence in statement.hypotheses if sentence.formula != tree.name("bounded")]
+    assumed = [sentence for sentence in statement.hypotheses if not only_narrows_density(sentence)]
     try:
         return bool(problem.solve(*(problem.formula(met(sentence), {}) for sentence in assumed))[0])
     except UnsupportedError:
