@@ -288,7 +288,7 @@ def test_one_point_never_establishes_everywhere(bound, status):
     assert judge(about, {"A": MP, "x": ["1/2", "1/2"]}).status == status
 
 
-def test_a_claim_about_a_whole_sequence_is_unclear_with_a_reason():
-    found = judge(statement("infinitely_often(f < 0)", sequences=["f"]), {"f": 1})
+def test_a_claim_about_a_whole_field_is_unclear_with_a_reason():
+    found = judge(statement("everywhere(f < 0)", game="zero-sum", fields=["f"]), {"f": 1})
     assert found.status == "unclear"
     assert "gives f one value" in found.reason

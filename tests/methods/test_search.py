@@ -9,7 +9,7 @@ import pytest
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table
-from verify.claims.statement import LONG_RUN, statements
+from verify.claims.statement import statements
 from verify.games.game import Game
 from verify.games.measures import distance, gaps
 from verify.games.random_games import families, random_game
@@ -57,7 +57,7 @@ def test_a_sharp_constant_stands_and_a_billionth_more_falls(claim, table):
 @pytest.mark.parametrize("name", [name for name in paths() if builtin_claim(name).expect == "refuted"])
 def test_each_false_claim_of_the_catalogue_falls_without_its_witness(name):
     claim = replace(builtin_claim(name), witness={})
-    if statements(claim)[0].kind == LONG_RUN or claim.experiment:
+    if claim.experiment:
         assert search(statements(claim)[0]).unsupported
     else:
         assert any(search(about).counterexample for about in statements(claim))
@@ -74,7 +74,8 @@ def test_a_true_claim_gets_enough_samples_and_its_equality_case():
     about = statement("d2 >= 3/4 * delta^2 * c^2", **ONE, assume=["gap[i,j] == 0", S1])
     reports = []
     found = search(about, progress=lambda label, done, whole: reports.append(done / whole))
-    assert (found.counterexample, found.greatest_size) == (None, 100)
+    assert found.counterexample is None
+    assert found.greatest_size >= 200
     assert found.confirmed >= SAMPLES
     assert found.least_slack == 0 < found.tightest.values["d2"]
     assert reports == sorted(reports)
@@ -151,10 +152,8 @@ def test_one_point_refutes_everywhere_and_injective():
 @pytest.mark.parametrize(
     ("claim", "table"),
     [
-        ("infinitely_often(mass < 1)", {**ZERO_SUM, "assume": "c > 0"}),
-        ("next(f) > f", {"sequences": ["f"]}),
         ("E(f) > 0", {**ZERO_SUM, "fields": ["f"]}),
-        ("log(exp(a)) == a", {"variables": ["a"], "assume": "a > 0"}),
+        ("a > 0", {"variables": ["a"], "assume": "log(exp(a)) == a > 0"}),
         ("A[i,j] * A[k,l] * A[e,f] < 9", {**ONE, "sizes": [500, 600]}),
     ],
 )

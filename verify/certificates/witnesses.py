@@ -29,6 +29,8 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
         raise InputError(f"the checker evaluates one step at one step size, and this is a {statement.kind} claim")
     if statement.claim.experiment:
         raise InputError("the checker does not run experiments")
+    if needs(statement).sequences or judgement.witness.keys() & set(needs(statement).optional):
+        raise InputError("the checker evaluates one point, one round and a bounded density, and the witness has more")
     assert judgement.conclusion
     witness = dict(judgement.witness)
     if "density" in witness:

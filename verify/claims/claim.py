@@ -63,6 +63,8 @@ class Claim:
     let: Mapping[str, str] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     witness: Mapping[str, Any] = field(default_factory=dict)
+    #: The values of cases that meet the hypotheses. A claim about several classes of games may need one for each.
+    example: tuple[Mapping[str, Any], ...] = ()
     #: For hypotheses that cannot be dropped: the text of one under "hypothesis", and the values of a witness.
     needed: tuple[Mapping[str, Any], ...] = ()
 

@@ -17,15 +17,19 @@ from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.exact import each, to_fmpq
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import MAX_ROUNDS, history, players
+from verify.evaluation.sequences import LISTED, followed
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
+from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
 
 Witness = dict[str, Any]
 
-MAX_BOXES = 2
+MAX_BOXES, MAX_POINTS, MAX_PERIOD = 2, 100, 1000
 MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
 KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "period", "t", "eps0", *PARAMETERS)
+#: A witness may leave these out. A claim's own variable of the same name hides them.
+OPTIONAL_KEYS = ("points", "gaussian")
 _NO_ARRAYS = ("start", "density", "period", "eps0")
 
 
@@ -45,6 +49,29 @@ def at_one_point(formula: Expr) -> Expr:
     return _asserted(formula, lambda part: at_one_point(part.args[0]) if part.is_call("everywhere", "always") else part)
 
 
+@lru_cache(maxsize=256)
+def as_claimed(statement: Statement) -> tuple[Expr, ...]:
+    """The conclusions, in a form that makes the same claim. A claim is about every point and round anyway, so an
+    `everywhere` or `always` at the top says nothing more, unless a hypothesis singles out the point or the round.
+    """
+    varies = statement.vocabulary.varies
+
+    def opened(formula: Expr, singled_out: frozenset[str]) -> Expr:
+        if formula.is_call("everywhere", "always") and MODAL[formula.name] not in singled_out:
+            return opened(formula.args[0], singled_out)
+        if formula.op == "implies":
+            premise, conclusion = formula.args
+            return replace(formula, args=(premise, opened(conclusion, singled_out | varies(premise))))
+        if formula.op == "and" or formula.is_bind("all"):
+            return formula.map(lambda part: opened(part, singled_out))
+        return formula
+
+    singled_out = frozenset().union(*(varies(sentence.formula) for sentence in statement.hypotheses))
+    if statement.claim.small_step:  # one bound on the step for all points is more than one for each
+        singled_out |= {"point", "time"}
+    return tuple(opened(sentence.formula, singled_out) for sentence in statement.conclusions)
+
+
 @dataclass(frozen=True)
 class Needs:
     #: The key in a witness -> the name in formulas, for each key that is needed.
@@ -53,6 +80,13 @@ class Needs:
     domains: Mapping[str, tuple[str, ...]]
     #: The sizes that matter, among n and m.
     sizes: tuple[str, ...]
+    #: The optional keys that can make a difference.
+    optional: tuple[str, ...] = ()
+
+    @property
+    def sequences(self) -> list[str]:
+        """Those of which a witness lists the first values."""
+        return [name for name, domains in self.domains.items() if LISTED in domains]
 
 
 def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
@@ -63,14 +97,43 @@ def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
         raise UnsupportedError("its variables are the results of an experiment")
     for part in parts:
         for name in vocabulary.reach(part) if part.is_call(*MODAL) else ():
-            if name.startswith(".") and MODAL[part.name] in vocabulary[name].varies:
+            if name.startswith(".") and MODAL[part.name] in vocabulary[name].varies and name not in followed(statement):
                 raise UnsupportedError(f"a witness gives {name[1:]} one value, and {part.name}(...) needs more")
+
+
+def _with_laws(statement: Statement, formulas: list[Expr]) -> list[Expr]:
+    """The formulas, and the right side of each law that their values rest on."""
+    laws, found = followed(statement), list(formulas)
+
+    def later_rounds(expr: Expr) -> Iterator[Expr]:
+        listed = expr.is_call("first") and (law := laws.get(expr.args[0].name)) and law.order
+        if expr.op == "name" and (law := laws.get(expr.name)):
+            yield law.body
+        for arg in () if listed else expr.args:
+            yield from later_rounds(arg)
+
+    for formula in found if laws else ():
+        found += [body for body in dict.fromkeys(later_rounds(formula)) if body not in found]
+    return found
+
+
+def _optional(statement: Statement) -> Iterator[str]:
+    hidden = {name[1:] for name in statement.vocabulary.variables}
+    claimed = [part for formula in as_claimed(statement) for part in formula.walk()]
+    if any(part.is_call("everywhere") for part in claimed) and "points" not in hidden:
+        yield "points"
+    if "bounded" in statement.names and not assumes_bounded(statement) and "gaussian" not in hidden:
+        yield "gaussian"
+
+
+def assumes_bounded(statement: Statement) -> bool:
+    return any(tree.name("bounded") in tree.conjuncts(sentence.formula) for sentence in statement.hypotheses)
 
 
 @lru_cache(maxsize=256)
 def needs(statement: Statement, *extra: Expr) -> Needs:
     vocabulary, kind, memory = statement.vocabulary, statement.setting.kind, statement.setting.scheme.has_memory
-    formulas = [*statement.formulas, *extra]
+    formulas = _with_laws(statement, [*statement.formulas, *extra])
     names = vocabulary.reach(*formulas)
     bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
     parts = [part for formula in (*formulas, *bodies) for part in formula.walk()]
@@ -95,7 +158,9 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     if "game" in varies or density or (memory and "start" in used):
         used |= {"A", "B"} if kind == BIMATRIX else {"A"}
     used |= {"density", "t"} if density else {"t"} & set(names)
-    long_run = [*(sentence.formula for sentence in statement.hypotheses), *extra, *conclusions]
+    laws = {name: law for name, law in followed(statement).items() if name in names}
+    used |= {"t", "period"} if laws else set()
+    long_run = [*(sentence.formula for sentence in statement.hypotheses), *extra, *as_claimed(statement)]
     if density and any(part.is_call(*OVER_ALL_ROUNDS) for formula in long_run for part in formula.walk()):
         used |= {"period"}
     used = used - {"eps"} | {"eps0"} if statement.claim.small_step else used
@@ -103,11 +168,13 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     indexed = {index.domain for part in parts for index in part.indices}
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if kind or size in names or domain in indexed)
     for name in vocabulary.variables:
-        if name in names:
+        closed_form = (law := laws.get(name)) and law.is_equation and not law.order
+        if name in names and not closed_form:
             keys[name if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS) else name[1:]] = name
     arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
-    return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes)
+    domains |= {name: (LISTED, *domains[name]) for name in laws if name in domains}
+    return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes, tuple(_optional(statement)))
 
 
 def any_regulariser(statement: Statement) -> bool:
@@ -217,16 +284,46 @@ def _read(name: str, key: str, value: Any, wanted: Needs, kind: str, n: int, m: 
     if name == "eps0":
         return exact.positive(value, key)
     if name == "period":
-        return exact.count(value, key, 1, MAX_ROUNDS)
+        return exact.count(value, key, 1, MAX_PERIOD)
     if name == "t":
         return exact.count(value, key, 0, MAX_COUNT)
-    shape = tuple({ROWS: n, COLS: m}.get(domain, n + m) for domain in wanted.domains[name])
+    lengths = {ROWS: n, COLS: m}
+    if name in wanted.sequences:
+        if not is_list(value) or not 1 <= len(value) <= MAX_ROUNDS:
+            raise InputError(f"{key} must list its values in the first rounds, such as [0, 1], not {excerpt(value)}")
+        lengths[LISTED] = len(value)
+    shape = tuple(lengths.get(domain, n + m) for domain in wanted.domains[name])
     read = _array(value, shape, key)
     if name in ("x", "y"):
         exact.strategies([read], shape, key)
     elif name in PARAMETERS:
         (exact.probability if name == "lam" else exact.positive)(read, key)
     return read
+
+
+def _points(value: Any, shape: tuple[int, ...]) -> tuple[Any, ...]:
+    if not is_list(value) or not 1 <= len(value) <= MAX_POINTS:
+        raise InputError(f"points must be a list of 1 to {MAX_POINTS} points")
+    points = (exact.strategies(point, shape, f"point {k}") for k, point in enumerate(value, 1))
+    return tuple(point[0] if len(shape) == 1 else point for point in points)
+
+
+def _optional_values(given: Witness, statement: Statement, shape: tuple[int, ...]) -> Witness:
+    values: Witness = {}
+    if "points" in given and statement.setting.kind:
+        values["points"] = _points(given["points"], shape)
+    if "gaussian" in given and (share := exact.probability(given["gaussian"], "gaussian")):
+        values["gaussian"] = share
+    return values
+
+
+def _check_listed(statement: Statement, wanted: Needs, values: Witness) -> None:
+    for name in wanted.sequences:
+        law, listed = followed(statement)[name], len(values[name])
+        if law and listed < law.order:
+            raise InputError(f"the recurrence of {name[1:]} needs its first {law.order} values")
+        if not law and 1 < listed < values["period"]:
+            raise InputError(f"{name[1:]} must list one value, or at least a whole period of {values['period']}")
 
 
 def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Case:
@@ -240,13 +337,16 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     if statement.setting.kind and "start" in case and "x" not in case and "x" in needs(statement, *extra).keys:
         extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
     wanted, kind, fixed = needs(statement, *extra), statement.setting.kind, held(statement)
-    names = {**{key: key for key in KEYS}, **{name[1:]: name for name in statement.vocabulary.variables}}
+    names = {
+        **{key: key for key in (*KEYS, *OPTIONAL_KEYS)},
+        **{name[1:]: name for name in statement.vocabulary.variables},
+    }
     names |= {**{size: size for size in wanted.sizes}, **wanted.keys}
     for key in case.keys() - names.keys():
         hint = suggestion(str(key), names) or f"; this one holds {', '.join(wanted.keys) or 'sizes alone'}"
         raise InputError(f"a witness has no key {excerpt(key)}{hint}")
     given = {**fixed, **{names[key]: value for key, value in case.items()}}
-    if "density" in wanted.keys and "t" not in statement.names:
+    if wanted.keys.keys() & {"density", "period"} and "t" not in statement.names:
         given.setdefault("t", 0)
     given.setdefault("period", 1)
     if "x" not in given and "x" not in statement.vocabulary.reach(*statement.formulas, *extra):
@@ -255,6 +355,9 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     for key, name in wanted.keys.items():
         if name not in given:
             raise InputError(f"the witness needs a value of {key}")
+    for name in wanted.sequences:
+        if len(leading_shape(given[name])) < len(wanted.domains[name]):
+            given[name] = [given[name]]  # the first value alone
     n, m = (sizes := _sizes(given, wanted, kind)).values()
     shown = {domain for domains in wanted.domains.values() for domain in domains}
     witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
@@ -264,7 +367,9 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         if {**sizes, **values}.get(name, value) != value and (name in values or name in wanted.sizes):
             raise InputError(f"the witness differs from the given {'game' if name in (*'ABnm',) else name.lstrip('.')}")
     _refuse_derived(given, values, kind)
-    return Case(statement, witness, n, m, values.get("t", 0), leaves_of(values))
+    _check_listed(statement, wanted, values)
+    optional = _optional_values(given, statement, players(kind, n, m))
+    return Case(statement, witness | optional, n, m, values.get("t", 0), leaves_of(values | optional))
 
 
 def _refuse_derived(given: Witness, values: Witness, kind: str) -> None:
@@ -293,4 +398,8 @@ def leaves_of(values: Witness) -> dict[str, Array]:
     plain: Witness = {name: flat(value) if name == "start" else value for name, value in values.items() if name != "t"}
     for key in ("weight", "centre", "half_width") if "density" in plain else ():
         plain[key] = [flat(box[key]) if key == "centre" else box[key] for box in plain["density"]]
+    if points := plain.pop("points", None):
+        two_players = is_list(points[0][0])
+        for player, name in enumerate(("more_x", "more_y") if two_players else ("more_x",)):
+            plain[name] = [point[player] if two_players else point for point in points]
     return {name: each(to_fmpq, np.array([value], dtype=object)) for name, value in plain.items() if name != "density"}

@@ -10,6 +10,8 @@ from verify.evaluation.floats import Floats, pair
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
 
 NEWTON_STEPS = 30
+#: The probabilities at which h' is tabulated, to guess which actions are unused.
+_GRID = np.concatenate([[0.0], np.geomspace(1e-9, 1e-2, 200, endpoint=False), np.linspace(1e-2, 1, 400)])
 
 
 def curve(vocabulary: Vocabulary, numbers: Numbers, x: Array, name: str) -> Array:
@@ -18,7 +20,7 @@ def curve(vocabulary: Vocabulary, numbers: Numbers, x: Array, name: str) -> Arra
 
 
 def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
-    """One player's strategy. Except for softmax it has a value only where every probability is positive."""
+    """One player's strategy. Except for softmax it has a value only where the set of unused actions is sure."""
     regulariser = vocabulary.setting.regulariser
     assert regulariser is not None
     if regulariser.is_entropy:
@@ -39,35 +41,62 @@ def _newton(x: Array, residual: Array, w: Array) -> Array:
     return x + w * (residual - (w * residual).sum(axis=-1, keepdims=True) / w.sum(axis=-1, keepdims=True))
 
 
+def _support(vocabulary: Vocabulary, p: Array) -> Array:
+    """A guess. An action is used if the better ones take less than all at the multiplier that would leave it at 0."""
+    regulariser = vocabulary.setting.regulariser
+    if regulariser is None or regulariser.is_steep:
+        return np.ones(p.shape, bool)
+    slopes = curve(vocabulary, Floats(), pair(_GRID[None]), "slope_x")[0].real
+    known = np.isfinite(slopes)
+    ahead = p[:, None, :] - p[:, :, None]
+    taken = np.interp(slopes[known][0] + ahead, slopes[known], _GRID[known]).sum(axis=-1)
+    return ~(taken >= 1)
+
+
 def _guess(vocabulary: Vocabulary, p: Array) -> Array:
-    x = np.full(p.shape, 1 / p.shape[-1])
+    used = _support(vocabulary, p)
+    x = used / used.sum(axis=-1, keepdims=True)
     for _ in range(NEWTON_STEPS):
         at = Evaluator(vocabulary, Floats(), x.shape[-1], x.shape[-1], {"x": pair(x)})
-        moved = np.maximum(_newton(x, p - at.array("slope_x").real, at.array("weight_x").real), x / 4)
+        residual = np.where(used, p - at.array("slope_x").real, 0)
+        moved = np.maximum(_newton(x, residual, np.where(used, at.array("weight_x").real, 0)), x / 4)
         moved /= moved.sum(axis=-1, keepdims=True)
-        settled, x = (np.abs(moved - x) < 1e-9 * x).all(axis=-1, keepdims=True), moved
+        settled, x = (np.abs(moved - x) <= 1e-9 * x).all(axis=-1, keepdims=True), moved
         if settled.all():
             break
     return np.where(settled, x, np.nan)
 
 
 def _enclosure(vocabulary: Vocabulary, numbers: Exact, p: Array, guess: Array) -> Array:
-    """Take any rational strategy g, and let r = p - h'(g). Both g and the true x sum to 1 and h' increases, so the
-    multiplier lies between min r and max r. Hence h'(x) is within max r - min r of h'(g), wherever x is positive.
+    """First choose among the actions that the guess uses. Take any rational strategy g on them, and let r = p - h'(g).
+    Both g and the true x sum to 1 and h' increases, so the multiplier lies between min r and max r. Hence h'(x) is
+    within max r - min r of h'(g), wherever x is positive.
+
+    That x is also the choice among all actions if every other action has p - min r <= h'(0).
     """
 
     def at(x: Array, name: str = "slope_x") -> Array:
         return curve(vocabulary, numbers, x, name)
 
-    g = each(arb, np.where(guess > 0, guess, 1 / p.shape[-1]))
+    used, zero = guess != 0, numbers.constant(0)
+    g: Array = each(arb, np.where(guess >= 0, guess, 1 / p.shape[-1]))
     for _ in range((ctx.prec // 50).bit_length()):
-        g = each(lambda entry: arb(entry).mid(), _newton(g, each(midpoint, p) - at(g), at(g, "weight_x")))
-    g = each(lambda entry: midpoint(entry) if entry > 0 else ONE, g)
+        residual, w = np.where(used, each(midpoint, p) - at(g), zero), np.where(used, at(g, "weight_x"), zero)
+        g = each(lambda entry: arb(entry).mid(), _newton(g, residual, w))
+    g = np.where(used, each(lambda entry: midpoint(entry) if entry > 0 else ONE, g), zero)
     g = g / g.sum(axis=-1, keepdims=True)
     slope = at(g)
-    spread = (numbers.greatest(p - slope) - numbers.least(p - slope))[:, None]
+    r = p - slope
+    r = np.where(used, r, np.take_along_axis(r, used.argmax(axis=-1)[:, None], axis=-1))
+    least = numbers.least(r)[:, None]
+    spread = numbers.greatest(r)[:, None] - least
     reach = each(lambda entry: arb(entry).abs_upper(), 2 * spread * at(g, "weight_x")) + g * fmpq(2) ** (20 - ctx.prec)
     low, high = each(midpoint, g - reach), each(numbers.lesser, each(midpoint, g + reach), ONE)
     holds = (numbers.compare(">", slope - spread, at(low)) > 0) & (low > 0)
     holds &= (numbers.compare(">", at(high), slope + spread) > 0) | (high == 1)
-    return np.where(holds.all(axis=-1, keepdims=True), each(numbers.either, low, high), numbers.missing())
+    x = each(numbers.either, low, high)
+    if not used.all():
+        alone = used.sum(axis=-1, keepdims=True) == 1
+        holds = np.where(used, holds | alone, numbers.compare(">=", slope + least, p) > 0)
+        x = np.where(used & ~alone, x, g)
+    return np.where(holds.all(axis=-1, keepdims=True), x, numbers.missing())

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from verify.evaluation.numbers import Array, Numbers
 from verify.games.measures import distance
@@ -227,6 +227,10 @@ class Exact(Numbers):
 
     def around(self, centre: Array, half_width: Array) -> Array:
         return each(self.either, centre - half_width, centre + half_width)
+
+    def shortened(self, a: Array) -> Array:
+        longest = 16 * ctx.prec
+        return each(lambda entry: arb(entry) if type(entry) is fmpq and entry.height_bits() > longest else entry, a)
 
     def floats(self, a: Array) -> Array:
         return each(lambda entry: float(arb(entry)), a).astype(float)

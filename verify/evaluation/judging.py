@@ -1,7 +1,7 @@
 """Does this case refute this statement? Everything is recomputed from the case alone, exactly or in balls."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,11 +13,12 @@ from verify.algebra.precision import working_precision
 from verify.claims.definedness import defined
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Case, Witness, at_one_point, needs, read_case
+from verify.evaluation.cases import Case, Witness, as_claimed, at_one_point, needs, read_case
 from verify.evaluation.exact import Exact, to_fraction
 from verify.evaluation.germs import Germs
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene
+from verify.evaluation.sequences import Bare
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
@@ -63,6 +64,11 @@ class Judgement:
     #: Why the status is unclear.
     reason: str = ""
 
+    @property
+    def admissible(self) -> bool:
+        """Whether every hypothesis surely holds, whatever is known of the conclusions."""
+        return self.status in (VIOLATES, SATISFIES, UNDEFINED) or self.conclusion is not None
+
 
 def plain(value: Any) -> Any:
     """Exact data as Python values. An enclosure is rounded outwards to decimals."""
@@ -87,6 +93,10 @@ class Truths(NamedTuple):
     defined: Array
     true: Array
 
+    @property
+    def fails(self) -> Array:
+        return (self.defined > 0) & (self.true < 0)
+
 
 def _truths(scene: Scene, formulas: list[Expr], batch: int) -> Truths:
     conditions = list(map(defined, formulas))
@@ -98,12 +108,14 @@ def statuses(scene: Scene, batch: int = 1) -> tuple[Array, Array]:
     """The status of each case of an exact scene, and the position in `formulas` of the sentence that decides it."""
     statement = scene.statement
     given = _truths(scene, [sentence.formula for sentence in statement.hypotheses], batch)
-    claimed = _truths(scene, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch)
+    claimed = _truths(scene, list(as_claimed(statement)), batch)
+    # A consequence can refute a conclusion, but only the conclusion itself can confirm it.
+    implied = _truths(scene, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch)
     met, after = np.minimum(*given), len(statement.hypotheses)
     in_order = [
         (OUTSIDE, met < 0, 0),
         (UNCLEAR, met == 0, 0),
-        (VIOLATES, (claimed.defined > 0) & (claimed.true < 0), after),
+        (VIOLATES, claimed.fails | implied.fails, after),
         (UNDEFINED, claimed.defined < 0, after),
         (UNCLEAR, np.minimum(*claimed) <= 0, after),
     ]
@@ -186,7 +198,8 @@ def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgemen
         if status != UNDEFINED
     ]
     slack, sides, sentence = min(found, key=lambda f: arb(f[0]).mid(), default=(None, {}, sentences[position]))
-    unshown = "period" in scene.leaves and not scene.cycle  # a period in a judgement says that the box is trapped
+    # Beside a density, a period in a judgement says that the box is trapped.
+    unshown = not scene.cycle and not (scene.laws and scene.period > 1)
     return Judgement(
         status,
         {key: value for key, value in case.witness.items() if not (unshown and key == "period")},
@@ -246,4 +259,5 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
 def bare(statement: Statement) -> Statement:
     """The statement's names and fixed values, without its sentences."""
     claim = replace(statement.claim, small_step=False)
-    return replace(statement, claim=claim, hypotheses=(), conclusions=())
+    parts = {part.name: getattr(statement, part.name) for part in fields(statement)}
+    return Bare(**{"whole": statement, **parts, "claim": claim, "hypotheses": (), "conclusions": ()})

@@ -1,22 +1,35 @@
-"""What holds in all rounds, for a density that is trapped: after `period` rounds it lies in its own box again.
+"""What holds in all rounds. The first rounds are evaluated one by one, and all later ones together, in ranges.
 
-Adding a constant to one player's cumulative payoffs changes no strategy and no move. So the box counts together with
-all its shifts, and the enclosures of the first `period` rounds hold for every later round in turn.
+A sequence with a law lies in a range that its law maps into itself. A density is known for ever if it is trapped: after
+`period` rounds it lies in its own box again. Adding a constant to one player's cumulative payoffs changes no strategy
+and no move. So the box counts together with all its shifts, and the enclosures of the first `period` rounds hold for
+every later round in turn.
 """
 
 from __future__ import annotations
 
-from functools import reduce
+import math
+from fractions import Fraction
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from verify.claims.vocabulary import Vocabulary
+from verify.claims.vocabulary import COLS, ROWS, Vocabulary
+from verify.evaluation.evaluator import Evaluator, Tensor
+from verify.evaluation.exact import each
 from verify.evaluation.numbers import Array
+from verify.evaluation.ranges import Range, Ranges, as_ball, as_range, contains, widened
+from verify.evaluation.sequences import repeated
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 
 if TYPE_CHECKING:
     from verify.evaluation.primitive_values import Scene
+
+#: The rounds that are evaluated one by one: those before the witness's own, but at least and at most so many.
+FEWEST_SINGLE, MOST_SINGLE = 3, 64
+#: How often a range is widened to the statement's next constant before its end goes to infinity.
+WIDENINGS = 6
 
 
 def trapped_rounds(scene: Scene) -> list[Scene]:
@@ -28,9 +41,11 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
     |(f(c) - c)[a] - (f(c) - c)[b]| + r sum |T[a,e] - T[b,e]|.
     """
     leaves, numbers = scene.leaves, scene.numbers
-    if "period" not in leaves or scene.setting.scheme.has_memory or len(scene.boxes) > 1:
+    if not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
         return []
-    period = int(leaves["period"][0])
+    if scene.setting.scheme.has_memory or len(scene.boxes) > 1:
+        return []
+    period = scene.period
     centre = scene.anew(0, {**leaves, "half_width": 0 * leaves["half_width"]})
     drift = np.sum([centre.frame(0, t).array("move")[0] for t in range(period)], axis=0)
     T = scene.frame(0, period).jacobian_from_start[0]
@@ -53,20 +68,133 @@ def _repeats(vocabulary: Vocabulary, expr: Expr) -> bool:
     return _repeats(vocabulary, quantity.definition.body) if quantity.definition else "time" not in quantity.varies
 
 
+class Future:
+    """The rounds from `start` on. A `Phase` stands for one round and for all that come whole periods after it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        listed = [scene.listed(name) for name in scene.laws]
+        self.start = max(FEWEST_SINGLE, min(scene.t, MOST_SINGLE), *listed)
+
+    @cached_property
+    def phases(self) -> list[Phase]:
+        first = Phase(self, self.start)
+        return [first.later(rounds) for rounds in range(self.scene.period)]
+
+    @cached_property
+    def state(self) -> dict[tuple[str, int], Array]:
+        """For each sequence with a recurrence, ranges that hold its values in the first rounds of the future, and
+        that one period maps into themselves. By induction they hold its values whole periods later too.
+        """
+        scene = self.scene
+        state = {}
+        for name, law in scene.laws.items():
+            for t in range(self.start, self.start + (law.order if law else 0)):
+                value = scene.frame(None, t).array(name)
+                state[name, t] = each(lambda entry: widened(entry, entry, ()), value)
+        constants = {part.value for formula in scene.statement.formulas for part in formula.walk() if part.op == "num"}
+        stops = [Fraction(0), *constants, *(-value for value in constants)]
+        attempt = 0
+        while True:
+            first = Phase(self, self.start, state)
+            for rounds in range(scene.period):  # oldest first, which keeps the recursion shallow
+                for name, _ in state:
+                    first.later(rounds).array(name)
+            moved = {(name, t): first.later(t - self.start + scene.period).array(name) for name, t in state}
+            if all(each(contains, state[key], moved[key]).all() for key in state):
+                return state
+            attempt += 1
+            ends = stops if attempt <= WIDENINGS else [Fraction(0)]
+            widen = np.frompyfunc(lambda old, new, ends=ends: widened(old, new, ends), 2, 1)
+            state = {key: widen(state[key], moved[key]) for key in state}
+
+
+class Phase(Evaluator):
+    """`state` is a guess at `Future.state`, while that is being found."""
+
+    def __init__(self, future: Future, t: int, state: dict[tuple[str, int], Array] | None = None) -> None:
+        scene = future.scene
+        super().__init__(scene.vocabulary, Ranges(), scene.sizes[ROWS], scene.sizes[COLS], scene.leaves)
+        self.future, self.scene, self.t, self.state = future, scene, t, state
+        self._family = {t: self}
+
+    def later(self, rounds: int) -> Phase:
+        t = self.t + rounds
+        if t not in self._family:
+            self._family[t] = Phase(self.future, t, self.state)
+            self._family[t]._family = self._family
+        return self._family[t]
+
+    def _compute(self, expr: Expr) -> Tensor:
+        scene = self.scene
+        indices = tuple(index for index in expr.free if not index.fixed)
+        if "time" not in self.vocabulary.varies(expr):
+            return scene.value(expr)
+        if expr in scene.law_of:
+            return Tensor(np.ones(1))
+        if "weight" in self.leaves and _repeats(self.vocabulary, expr) and scene.cycle:
+            return scene.cycle[self.t % scene.period].value(expr)
+        if expr.is_call("next"):
+            return self.later(1).value(expr.args[0])
+        if expr.is_call("everywhere", "integrable"):
+            return Tensor(self._on_the_simplex(expr, indices), indices)
+        if expr.is_call("E"):
+            return Tensor(self._mean(expr.args[0], indices), indices)
+        return super()._compute(expr)
+
+    def _is_steady(self, expr: Expr) -> bool:
+        """Whether the value is the same function of the strategies in every round."""
+        return "time" not in self.vocabulary.varies(expr) and not self.scene.has_history(expr)
+
+    def _on_the_simplex(self, expr: Expr, indices: tuple[Index, ...]) -> Array:
+        """A quantity that is bounded on the simplex is integrable. Nothing else is known."""
+        (body,) = expr.args
+        if expr.name != "integrable" or not self._is_steady(body):
+            return np.zeros((1, *self._shape(indices)))
+        values = self.scene.simplex.over(body, indices)
+        return each(lambda entry: as_range(entry) is not None, values).astype(float)
+
+    def _mean(self, body: Expr, indices: tuple[Index, ...]) -> Array:
+        """Whatever the density, a mean lies among the values on the simplex."""
+        shape = (1, *self._shape(indices))
+        if body.is_call("indicator"):
+            steady = self._is_steady(body)
+            return self.numbers.indicator(self.scene.simplex.over(body.args[0], indices) if steady else np.zeros(shape))
+        if self._is_steady(body):
+            return self.scene.simplex.over(body, indices)
+        return np.broadcast_to(self.numbers.missing(), shape)
+
+    def _compute_array(self, name: str) -> Array:
+        if name == "t":
+            return np.array([Range(Fraction(self.t), math.inf, whole=True)], dtype=object)
+        if name not in self.scene.laws:
+            return super()._compute_array(name) if self.vocabulary[name].definition else self.numbers.missing()
+        law = self.scene.laws[name]
+        if law is None:
+            return self.leaves[name][:, repeated(self.t, self.scene.listed(name), self.scene.period)]
+        if self.t < self.future.start + law.order:
+            return (self.future.state if self.state is None else self.state)[name, self.t]
+        return self.later(-law.order).over(law.body, law.indices)
+
+
 def over_all_rounds(scene: Scene, expr: Expr, indices: tuple[Index, ...]) -> Array:
     """The truth of always, infinitely_often or converges; for limit, its value if it has one."""
-    (body,), numbers = expr.args, scene.numbers
-    present = scene.over(body, indices)
+    (body,) = expr.args
     if "time" not in scene.vocabulary.varies(body):
+        present = scene.over(body, indices)
         return np.ones(present.shape) if expr.name == "converges" else present
-    rounds = scene.cycle if _repeats(scene.vocabulary, body) else []
-    values = [frame.over(body, indices) for frame in rounds]
-    if expr.name == "always":
-        return np.where(present < 0, -1.0, reduce(np.minimum, values) if values else 0.0)
-    if not values:
-        return np.broadcast_to(numbers.missing() if expr.name == "limit" else 0.0, present.shape)
+    values = [phase.over(body, indices) for phase in scene.future.phases]
+    if expr.name == "infinitely_often":
+        return reduce(np.maximum, values)
     if expr.name == "limit":
-        return values[0]
+        return each(as_ball, values[0])
     if expr.name == "converges":  # an enclosure is surely equal to itself only if it is one number
-        return reduce(np.minimum, (numbers.compare("==", values[0], value) for value in values))
-    return reduce(np.maximum, values)
+        return reduce(np.minimum, (Ranges().compare("==", values[0], value) for value in values))
+    lasting = reduce(np.minimum, values)
+    if "weight" in scene.leaves and _repeats(scene.vocabulary, body) and scene.cycle:
+        return np.where(scene.over(body, indices) < 0, -1.0, lasting)
+    for t in range(scene.future.start):
+        lasting = np.minimum(lasting, scene.frame(None, t).over(body, indices))
+    if scene.t >= scene.future.start and (lasting == 0).any():
+        lasting = np.where(scene.over(body, indices) < 0, -1.0, lasting)
+    return lasting

@@ -93,6 +93,10 @@ class Numbers(ABC):
     def sub(self, a: Array, b: Array) -> Array:
         return a + self.neg(b)
 
+    def shortened(self, a: Array) -> Array:
+        """The same values, in a form that does not grow without bound as a recurrence is run."""
+        return a
+
     def greatest(self, a: Array) -> Array:
         return self.neg(self.least(self.neg(a)))
 

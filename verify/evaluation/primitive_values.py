@@ -1,7 +1,8 @@
-"""The names that have no defining formula: c, the orbit of a rule with memory, and the entropy of a density.
+"""The names that have no defining formula: c, a sequence, the orbit of a rule with memory, and a density's entropy.
 
 The first density is a mixture of uniform boxes of cumulative payoffs. In ball arithmetic one orbit encloses a whole
-box, and the mean of a quantity over the box lies in its ball.
+box, and the mean of a quantity over the box lies in its ball. A standard Gaussian may be mixed in, of which no more is
+used than that its strategies lie in the simplex.
 """
 
 from __future__ import annotations
@@ -19,12 +20,15 @@ from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Evaluator, Tensor
-from verify.evaluation.long_run import over_all_rounds, trapped_rounds
+from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
+from verify.evaluation.sequences import followed, repeated
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 
-MAX_ROUNDS = 1000
+MAX_ROUNDS = 20_000
+#: Of rounds further back than this, a long orbit keeps the named arrays alone.
+REMEMBERED = 64
 #: In place of a box: the frame in which each probability is all of [0, 1].
 SIMPLEX = -1
 
@@ -43,7 +47,8 @@ def _memory_weights(scheme: schemes.Scheme) -> list[Fraction]:
 class Scene(Evaluator):
     """A batch of cases in round t, at the witness's own point or, in a frame, over one box of its density.
 
-    `leaves` may also hold `start`, `period`, and `centre`, `half_width` and `weight` with an axis of boxes.
+    `leaves` may also hold `start`, `period` and `gaussian`; `centre`, `half_width` and `weight` with an axis of boxes;
+    and `more_x` and `more_y` with an axis of points. A sequence that is followed has an axis of listed rounds.
     """
 
     def __init__(
@@ -51,6 +56,8 @@ class Scene(Evaluator):
     ) -> None:
         super().__init__(statement.vocabulary, numbers, n, m, leaves)
         self.statement, self.setting, self.t = statement, statement.setting, t
+        self.laws = followed(statement)
+        self.law_of = {law.comparison: law for law in self.laws.values() if law}
         self.box: int | None = None
         self.root = self
         self._frames: dict[tuple[int | None, int], Scene] = {}
@@ -70,17 +77,29 @@ class Scene(Evaluator):
     def _before(self, name: str) -> Scene:
         """The round before. Its history is computed oldest first, which keeps the recursion shallow."""
         if self.t > MAX_ROUNDS:
-            raise UnsupportedError(f"an orbit is followed for at most {MAX_ROUNDS} rounds")
+            raise UnsupportedError(f"an orbit or a recurrence is followed for at most {MAX_ROUNDS} rounds")
         if name not in self.frame(self.box, self.t - 1)._arrays:
             for t in range(self.t):
                 self.frame(self.box, t).array(name)
+        if self.t > REMEMBERED:
+            self.frame(self.box, self.t - REMEMBERED)._values.clear()
         return self.frame(self.box, self.t - 1)
 
     @property
     def boxes(self) -> list[Scene]:
         return [self.frame(box, self.t) for box in range(self.leaves["weight"].shape[1])]
 
+    @property
+    def simplex(self) -> Scene:
+        return self.frame(SIMPLEX, self.t)
+
+    @cached_property
+    def period(self) -> int:
+        return round(self.numbers.floats(self.leaves["period"])[0]) if "period" in self.leaves else 1
+
     def _compute(self, expr: Expr) -> Tensor:
+        if (law := self.law_of.get(expr)) and self.t + law.order >= self.listed(law.name):
+            return Tensor(np.ones(1))
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
         if expr.is_call("integrable"):  # a comparison is decided only if the enclosure of the mean is finite
@@ -89,10 +108,17 @@ class Scene(Evaluator):
             return super()._compute(expr)
         indices = tuple(index for index in expr.free if not index.fixed)
         if expr.name == "E":
-            return Tensor(self._mean([box.over(expr.args[0], indices) for box in self.boxes]), indices)
+            return Tensor(self._expectation(expr.args[0], indices), indices)
         if expr.name == "everywhere":
             return Tensor(self.everywhere(expr.args[0], indices), indices)
-        return Tensor(over_all_rounds(self.root, expr, indices), indices)
+        return Tensor(self.over_all_rounds(expr, indices), indices)
+
+    def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> Array:
+        return over_all_rounds(self.root, expr, indices)
+
+    @cached_property
+    def future(self) -> Future:
+        return Future(self)
 
     @cached_property
     def cycle(self) -> list[Scene]:
@@ -102,8 +128,8 @@ class Scene(Evaluator):
         """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""
         truth = np.zeros((1, *self._shape(indices)))
         if not self.has_history(formula):
-            truth = self.frame(SIMPLEX, self.t).over(formula, indices)
-        for point in self.points():
+            truth = self.simplex.over(formula, indices)
+        for point in self.points() + self.more_points(formula):
             truth = np.where(point.over(formula, indices) < 0, -1.0, truth)
         return truth
 
@@ -117,6 +143,8 @@ class Scene(Evaluator):
         if quantity.definition and name != "dh":
             return super()._compute_array(name)
         match name:
+            case _ if name in self.laws:
+                return self._sequence(name) if self.box is None else self.frame(None, self.t).array(name)
             case "t":
                 return numbers.constant(self.t)
             case "c" | "c_row" | "c_col" | "c_dual":
@@ -132,6 +160,8 @@ class Scene(Evaluator):
                 return self._payoffs()
             case "X":
                 return self._jacobian_with_memory()
+            case "dh" | "h" | "radius" if "gaussian" in self.leaves:
+                return numbers.missing()
             case "dh":
                 change = self._mean([numbers.log_det(box.array("X")) for box in self.boxes])
                 return self._if(np.minimum(self.one_to_one, self.frame(self.box, self.t + 1).one_to_one), change)
@@ -140,10 +170,24 @@ class Scene(Evaluator):
             case "radius":
                 return self._radius()
             case "bounded":
-                return np.ones(1)
+                return np.full(1, -1.0 if "gaussian" in self.leaves else 1.0)
             case "injective":
                 return self.injective()
         return super()._compute_array(name)
+
+    # Sequences
+
+    def listed(self, name: str) -> int:
+        """The number of rounds for which the witness gives the sequence's value."""
+        return self.leaves[name].shape[1] if name in self.leaves else 0
+
+    def _sequence(self, name: str) -> Array:
+        law, listed = self.laws[name], self.listed(name)
+        if law is None or self.t < max(listed, law.order):
+            return super()._compute_array(name)[:, repeated(self.t, listed, self.period)]
+        if law.order:
+            self._before(name)
+        return self.numbers.shortened(self.frame(None, self.t - law.order).over(law.body, law.indices))
 
     # Orbits
 
@@ -190,7 +234,27 @@ class Scene(Evaluator):
         own = [self.frame(None, self.t)] if self.leaves.keys() & {"x", "start"} else []
         return own + (self.boxes if "weight" in self.leaves else [])
 
+    def more_points(self, formula: Expr) -> list[Scene]:
+        """The witness's further points. They are strategies alone, so they say nothing of a formula with a history."""
+        if "more_x" not in self.leaves or self.has_history(formula):
+            return []
+        shared = {name: values for name, values in self.leaves.items() if name != "start"}
+        scenes = []
+        for k in range(self.leaves["more_x"].shape[1]):
+            point = {name: self.leaves[f"more_{name}"][:, k] for name in "xy" if f"more_{name}" in self.leaves}
+            scenes.append(self.anew(self.t, shared | point))
+        return scenes
+
     # Densities
+
+    def _expectation(self, body: Expr, indices: tuple[Index, ...]) -> Array:
+        numbers = self.numbers
+        mean = self._mean([box.over(body, indices) for box in self.boxes])
+        if "gaussian" not in self.leaves:
+            return mean
+        anywhere = numbers.missing() if self.has_history(body) else self.simplex.over(body, indices)
+        share = self.leaves["gaussian"].reshape(-1, *[1] * len(indices))
+        return numbers.mul(numbers.sub(numbers.constant(1), share), mean) + numbers.mul(share, anywhere)
 
     def _if(self, truth: Array, value: Array) -> Array:
         return np.where(truth > 0, value, self.numbers.missing())

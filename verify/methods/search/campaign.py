@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,20 @@ from verify import __version__
 from verify.algebra.precision import DEFAULT_BITS, working_precision
 from verify.claims.files import to_toml
 from verify.claims.statement import Statement
-from verify.evaluation.judging import SATISFIES, UNDEFINED, VIOLATES, Judgement
+from verify.evaluation.judging import SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
 from verify.methods.search import Search, judge, search
 from verify.results import plain
 from verify.simulation import work
 
 SAMPLES_PER_ITEM = 5000
 
-_ROLES = {"counterexample": (VIOLATES,), "undefined": (UNDEFINED,), "tightest": (SATISFIES,)}
+_ROLES = {
+    "counterexample": (VIOLATES,),
+    "undefined": (UNDEFINED,),
+    "tightest": (SATISFIES,),
+    "example": (SATISFIES, UNCLEAR),
+}
+_REACH = ("greatest_round", "confirmed_size", "confirmed_round", "regularisers", "densities", "sequences", "gaps")
 
 
 @dataclass(frozen=True)
@@ -42,21 +48,25 @@ class Campaign:
         done = work.run(_item, items, **where, progress=progress, checkpoint=saved, what="Sampling")
         cases: dict[str, list[Judgement]] = {role: [] for role in _ROLES}
         confirmed: set[int] = set()
-        drawn, size, unsupported = 0, 0, ""
+        reach, unsupported = Search(), ""
         with closing(done):
             for outcome in done:
                 # A case from another machine or from disk counts only as this one judges it.
                 for role, witness in json.loads(str(outcome["cases"])).items():
-                    cases[role] += [case for case in [judge(statement, witness)] if case.status in _ROLES[role]]
+                    if (case := judge(statement, witness)).admissible and case.status in _ROLES[role]:
+                        cases[role].append(case)
                 confirmed |= set(outcome["confirmed"].tolist())
-                drawn, size = drawn + int(outcome["drawn"]), max(size, int(outcome["size"]))
+                facts = json.loads(str(outcome["reach"])) if "reach" in outcome else {}  # format 1 may lack it
+                facts = {key: tuple(value) if isinstance(value, list) else value for key, value in facts.items()}
+                reach = reach.joined(Search(drawn=int(outcome["drawn"]), greatest_size=int(outcome["size"]), **facts))
                 unsupported = str(outcome["unsupported"])
                 if cases["counterexample"] or unsupported:
                     break
-        broken, undefined, _ = (next(iter(found), None) for found in cases.values())
+        broken, undefined = (next(iter(cases[role]), None) for role in ("counterexample", "undefined"))
         tightest = min(cases["tightest"], key=_slack, default=None)
-        example = broken or tightest or undefined
-        return Search(broken, undefined, len(confirmed), tightest, example, unsupported, drawn, size)
+        example = broken or tightest or undefined or next(iter(cases["example"]), None)
+        found = Search(broken, undefined, len(confirmed), tightest, example, unsupported)
+        return replace(found, fingerprints=frozenset(confirmed)).joined(reach)
 
     def _saved(self, statement: Statement, seed: int, samples: int) -> work.Checkpoint | None:
         """One claim may need several searches, so each has a folder of its own."""
@@ -83,5 +93,6 @@ def _item(item: tuple[Statement, int, int]) -> dict[str, Any]:
         "confirmed": np.array(sorted(found.fingerprints), dtype=np.uint64),
         "drawn": found.drawn,
         "size": found.greatest_size,
+        "reach": json.dumps({key: getattr(found, key) for key in _REACH}),
         "unsupported": found.unsupported,
     }

@@ -15,6 +15,7 @@ from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, expression
+from verify.evaluation.long_run import FEWEST_SINGLE, MOST_SINGLE
 from verify.evaluation.numbers import UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.language.parser import parse
@@ -78,9 +79,31 @@ class Guide(Scene):
         n, m = self.sizes[ROWS], self.sizes[COLS]
         leaves = {name: self.leaves[name] for name in self.leaves.keys() - {"start"}}
         leaves |= {"x": pair(np.full((1, n), 1 / n)), "y": pair(np.full((1, m), 1 / m))}
-        centre = [] if self.has_history(formula) else [Guide(self.statement, self.numbers, n, m, self.t, leaves)]
-        margins = [point.over(formula, indices) for point in (*centre, *self.points())]
+        others = self.more_points(formula)
+        if not others and not self.has_history(formula):
+            others = [self.anew(self.t, leaves)]
+        margins = [point.over(formula, indices) for point in (*others, *self.points())]
         return reduce(np.minimum, margins or [np.zeros((1, *self._shape(indices)))])
+
+    def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> np.ndarray:
+        """A guess: what the rounds in sight show goes on for ever."""
+        (body,) = expr.args
+        start = max(FEWEST_SINGLE, min(self.t, MOST_SINGLE), *map(self.listed, self.laws))
+        rounds = [*range(start), self.t] if expr.name == "always" else range(start, start + self.period + 1)
+        values = [self.frame(None, t).over(body, indices) for t in rounds]
+        if expr.name == "limit":
+            return values[0]
+        if expr.name == "converges":
+            values = [self.numbers.compare("==", values[0], value) for value in values]
+        return reduce(np.maximum if expr.name == "infinitely_often" else np.minimum, values)
+
+    def _radius(self) -> np.ndarray:
+        """A guess: a box keeps its width."""
+        if not self.t:
+            return super()._radius()
+        reach = [self.numbers.function("abs", box.array("p")) for box in self.boxes]
+        widest = np.stack(np.broadcast_arrays(*reach), axis=1) + self.leaves["half_width"][..., None]
+        return self.numbers.greatest(self.numbers.greatest(widest))
 
     @cached_property
     def one_to_one(self) -> np.ndarray:

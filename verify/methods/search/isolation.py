@@ -27,7 +27,7 @@ def negation(formula: Expr) -> Expr:
 
 
 def _atoms(formula: Expr) -> Iterator[Expr]:
-    if formula.op == "and" or formula.is_bind("all"):
+    if formula.op == "and" or formula.is_bind("all") or formula.is_call("always"):
         for arg in formula.args:
             yield from _atoms(arg)
     elif formula.op == "not" and formula.args[0].op in COMPARISONS:
@@ -66,6 +66,8 @@ def _solved(left: Expr, side: int, right: Expr, name: str, holds: Callable[[Expr
                 steps = [(inner, side * _sign(other), node("*", right, other))]
             case "/":
                 steps = [(inner, -side, node("/", other, right))]
+            case "first":
+                steps = [(inner, side, right)]
             case "neg":
                 steps = [(inner, -side, node("neg", right))]
             case "exp" | "log":

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.claims.vocabulary import COLS, ROWS
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
 from verify.evaluation.judging import bare
+from verify.evaluation.long_run import MOST_SINGLE
+from verify.evaluation.primitive_values import MAX_ROUNDS, Scene
 from verify.games import random_games
 from verify.language import tree
 from verify.language.tree import Expr
@@ -23,6 +25,8 @@ from verify.methods.search.space import Genes, Plan, Space
 USUAL_SIZES = (2, 2, 3, 3, 2, 3, 4, 3, 2, 4, 5, 3, 6, 2, 4, 3, 10, 2, 3, 7, 4, 8)
 LARGE_SIZES = (16, 32, 100)
 ROUNDS = (0, 1, 2, 2, 3, 2, 5)
+#: How many values a free sequence lists, and how many of them repeat.
+LISTINGS = ((1, 1), (2, 2), (2, 1), (3, 2), (3, 3), (4, 1), (6, 4))
 #: The score of a sample that meets no goal's premises, and the least score of one that breaks a hypothesis.
 VACUOUS, INADMISSIBLE = 5.0, 10.0
 
@@ -41,6 +45,12 @@ class Scores(NamedTuple):
     @property
     def failing(self) -> np.ndarray:
         return (self.margin < 0) & (self.margin > -TIE)
+
+
+class Batch(NamedTuple):
+    plan: Plan
+    genes: Genes
+    scores: Scores
 
 
 def rows(genes: Genes, which: np.ndarray | list[int]) -> Genes:
@@ -76,7 +86,8 @@ class Sampler:
         """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
         regulariser = self.statement.setting.regulariser
         if regulariser is None or not self.space.needs.keys.keys() & {"density", "start"}:
-            return 1
+            rounds = plan.t if self.space.runs_forward else 0
+            return 1 + (rounds + plan.listed) // 2 if self.space.laws else 1 + plan.points
         return ((plan.t + 1) * plan.boxes + 1) * (1 if regulariser.is_entropy else 3)
 
     def cost(self, plan: Plan) -> int:
@@ -109,21 +120,28 @@ class Sampler:
     def _named(self) -> list[int]:
         """The whole numbers that those hypotheses name, and their neighbours."""
         values = {int(part.value) for f in self._counting for part in f.walk() if part.op == "num"}
-        return sorted({near for value in values for near in (value - 1, value, value + 1) if 0 <= near <= 1000})
+        return sorted({near for value in values for near in (value - 1, value, value + 1) if 0 <= near <= MAX_ROUNDS})
 
-    def _rounds(self) -> list[int]:
-        keys, statement = self.space.needs.keys, self.statement
-        if "t" not in keys.values():
+    @cached_property
+    def rounds(self) -> list[int]:
+        """The rounds that are drawn; only 0 if every round is like the first."""
+        space, statement = self.space, self.statement
+        if "t" not in space.needs.keys.values():
             return [0]
-        if not keys.keys() & {"density", "start"}:
+        if not space.runs_forward:
             return [*ROUNDS, *self._named, 10, 100, 10**4, 10**8]
-        timed = "t" in statement.names or statement.setting.scheme.has_memory or self.space.sees_width
-        timed = timed or any(part.is_call("first") for formula in statement.formulas for part in formula.walk())
-        return [*ROUNDS, *(t for t in self._named if t > max(ROUNDS))] if timed else [0]
+        timed = "t" in statement.names or statement.setting.scheme.has_memory or space.sees_width or space.laws
+        parts = (part for formula in (*space.hypotheses, *space.open) for part in formula.walk())
+        if not timed and not any(part.is_call("first", "always") for part in parts):
+            return [0]
+        late = [t for t in self._named if t > max(ROUNDS)]
+        # A late round is dear, and is reached by following a trend unless the hypotheses allow no other.
+        early = [*ROUNDS, *(t for t in late if t <= MOST_SINGLE)]
+        return early if len(early) == len(ROUNDS) + len(late) or self._possible(2, 2, early[-1]) else early + late
 
     def _counts(self, size: int) -> tuple[int, int, int] | None:
         """Sizes near this one and a round, which the hypotheses allow."""
-        rng, wanted, fixed, rounds = self.rng, self.space.needs.sizes, held(self.statement), self._rounds()
+        rng, wanted, fixed, rounds = self.rng, self.space.needs.sizes, held(self.statement), self.rounds
         others = [size for size in (*range(2, 13), *self._named) if size >= 2]
         for attempt in range(60):
             n = size if attempt < 6 else int(rng.choice(others))
@@ -152,7 +170,7 @@ class Sampler:
         if (counts := self._counts(size)) is None:
             return None
         goal = int(rng.integers(len(space.goals)))
-        return Plan(
+        plan = Plan(
             *counts,
             boxes=1 + ("density" in space.unknowns and turn > 3 and rng.random() < 0.4),
             order=self._order(goal, shuffled=turn > 3 and rng.random() < 0.5),
@@ -161,7 +179,13 @@ class Sampler:
             roomy=turn < len(USUAL_SIZES) or rng.random() < 0.8,
             inside=turn % 4 != 1,
             hostile=turn > 3 and rng.random() < 0.25,
+            points=1 + turn % 4 if "points" in space.unknowns else 0,
+            gaussian="gaussian" in space.needs.optional and turn % 2 == 1,
         )
+        if any(law is None or not law.is_equation for law in space.laws.values()):
+            listed, period = LISTINGS[turn % len(LISTINGS)]
+            plan = replace(plan, listed=listed, period=period)
+        return plan
 
     def plans(self) -> Iterator[Plan | None]:
         return (self.plan(size, turn) for turn, size in enumerate(cycle(USUAL_SIZES)))
@@ -190,6 +214,18 @@ class Sampler:
                 genes[key] = random_games.weights(rng, count, *shape)
                 if name == "y" and plan.n == plan.m:
                     genes["y"][alike] = genes["x"][alike]
+            elif name in ("more_x", "more_y"):
+                points, size = shape
+                corners = np.eye(size)[rng.integers(size, size=count * points)]
+                drawn = random_games.weights(rng, count * points, size)
+                genes[key] = np.where(rng.random((count * points, 1)) < 0.4, corners, drawn).reshape(count, *shape)
+            elif name in self.space.laws and not role:
+                listed, *each = shape
+                styles = np.repeat(np.where(alike, style, rng.random(count)), listed)
+                if each:
+                    genes[key] = random_games.entries(rng, count * listed, tuple(each), styles).reshape(count, *shape)
+                else:
+                    genes[key] = random_games.scalars(rng, count * listed).reshape(count, listed)
             elif shape:
                 genes[key] = random_games.entries(rng, count, shape, np.where(alike, style, rng.random(count)))
             else:
@@ -225,8 +261,11 @@ class Sampler:
     # Scores
 
     def score(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
+        return self.score_in(self.space.decode(plan, genes, False), plan, genes, learn)
+
+    def score_in(self, scene: Scene, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
+        """`scene` is that of the genes, or one of its frames."""
         space, count = self.space, count_of(genes)
-        scene = space.decode(plan, genes, False)
 
         def margin(formula: Expr) -> np.ndarray:
             return np.broadcast_to(scene.over(careful(formula)), count)
@@ -250,27 +289,13 @@ class Sampler:
 
     def _about(self, plan: Plan, name: str) -> list[Expr]:
         """The constraints on this array and no other one."""
-        arrays = {other for other in self.space.unknowns if self.space.needs.domains.get(other)} - {"x"}
+        arrays = {other for other in self.space.unknowns if self.space.domains(other)} - {"x"}
         return [f for f in self.space.constraints(plan) if self.space.rests_on(f) & arrays == {name}]
 
     def _learn(self, plan: Plan, name: str, picks: np.ndarray, met: np.ndarray) -> None:
         rates = self._families(plan, name)
         tried, passed = (np.bincount(picks, weights, len(rates)) for weights in (None, met))
         rates[:] = (3 * rates + passed) / (3 + tried)
-
-    def larger(self, plan: Plan, genes: Genes, target: Plan) -> Genes:
-        """The samples at greater sizes, with their actions repeated in turn or else padded."""
-        padded, result = self.rng.random(count_of(genes)) < 0.3, dict(genes)
-        within = {ROWS: np.arange(target.n) % plan.n, COLS: np.arange(target.m) % plan.m}
-        fresh = {ROWS: np.arange(target.n) >= plan.n, COLS: np.arange(target.m) >= plan.m}
-        within[ACTIONS] = np.concatenate([within[ROWS], plan.n + within[COLS]])
-        fresh[ACTIONS] = np.concatenate([fresh[ROWS], fresh[COLS]])
-        for key, domains in self.space.layout(plan).items():
-            for axis, domain in enumerate(domains, 1):
-                result[key] = result[key].take(within[domain], axis)
-                if key not in ("x", "y"):
-                    np.moveaxis(result[key], axis, 1)[np.ix_(padded, fresh[domain])] = 0
-        return result
 
     def smaller(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
         """One sample with the last half of a player's actions removed, or any one of them."""
@@ -291,5 +316,8 @@ class Sampler:
 def _without(array: np.ndarray, domains: tuple[str, ...], cut: str, drop: list[int], n: int) -> np.ndarray:
     of_rows, of_cols = drop * ("n" in cut), drop * ("m" in cut)
     for axis, domain in enumerate(domains, 1):
-        array = np.delete(array, {ROWS: of_rows, COLS: of_cols}.get(domain, of_rows + [n + k for k in of_cols]), axis)
+        if not domain.isdigit():
+            array = np.delete(
+                array, {ROWS: of_rows, COLS: of_cols}.get(domain, of_rows + [n + k for k in of_cols]), axis
+            )
     return array

@@ -1,31 +1,41 @@
-"""The search for a counterexample: explore in floats, descend from the tightest samples, confirm exactly."""
+"""The search for a counterexample: explore in floats, descend from the tightest samples, follow their trends, and
+confirm exactly.
+"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from verify.algebra.exact import count
 from verify.algebra.precision import working_precision
-from verify.claims.statement import LONG_RUN, POINTWISE, Statement
-from verify.evaluation.cases import needs, specialisations
+from verify.claims.statement import LONG_RUN, Statement
+from verify.errors import InputError
+from verify.evaluation.cases import Witness, as_claimed, needs, specialisations, with_regulariser
 from verify.evaluation.floats import TIE, VOID
 from verify.evaluation.judging import (
+    OUTSIDE,
     PRECISIONS,
     SATISFIES,
     UNCLEAR,
     UNDEFINED,
     VIOLATES,
+    Judgement,
     judge,
 )
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
+from verify.methods.search import families
 from verify.methods.search.record import Search
-from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scores, count_of, joined, rows
+from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Batch, Sampler, Scores, count_of, joined, rows
+from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import complexity, exact_statuses, first_with, shrunk
-from verify.methods.search.space import NO_SAMPLE, Genes, Plan, Space
+from verify.methods.search.space import Genes, Plan, Space, looks_to_infinity
 from verify.methods.search.traps import confirmed, stand_ins
+from verify.methods.search.trends import LAST_ROUND, Trends
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
@@ -36,12 +46,19 @@ EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
 #: A search that confirms less than this share of its samples has hardly seen the claim, and gets a second, longer run.
 SCARCE, SECOND_EFFORT = 0.25, 2.5
 ELITE, STARTS = 12, 8
+#: Up to this effort a search is a quick look, which keeps to small sizes and early rounds.
+BRIEF = 0.2
+#: The effort on each regulariser beyond the built-in ones, and the rounds that are run under any but the first.
+MORE_EFFORT, FEWER_ROUNDS = 0.04, 160
+#: The samples on one trend that exact arithmetic may reject before the trend is left.
+FALSE_ALARMS = 4
+#: The most that one exact sample may cost if its numbers are to be scaled.
+SCALABLE = 5000
+#: Boxes that are narrow enough for a ball to follow them through many rounds.
+NARROW = ("1e-40", "1e-500")
+UNCONFIRMED = "some cases seem to break it, and ball arithmetic neither confirms nor excludes them"
 
-
-class Batch(NamedTuple):
-    plan: Plan
-    genes: Genes
-    scores: Scores
+Progress = Callable[[str, int, int], None]
 
 
 def _merged(batches: list[Batch]) -> Batch:
@@ -68,6 +85,8 @@ class _Run:
         self.batches: list[Batch] = []
         self.confirmed: set[int] = set()
         self.best: dict[str, tuple[float, Plan, Genes]] = {}
+        #: A sample that meets the hypotheses, and of which the conclusions are not decided.
+        self.undecided: tuple[Plan, Genes] | None = None
         self.alarms = {VIOLATES: 0, UNDEFINED: 0}
         self.work = 0.0
         #: Why no sample could be judged, should that be so.
@@ -76,8 +95,18 @@ class _Run:
     def _width(self, plan: Plan, work: float = BATCH) -> int:
         return max(1, min(512, int(work // self.sampler.cost(plan)))) if self.sampler.space.unknowns else 1
 
+    def _note(self, **facts: Any) -> None:
+        self.result = self.result.joined(Search(**facts))
+
+    def _place(self, plan: Plan) -> tuple[int, int | None]:
+        """The size and the round, as far as they matter."""
+        size = max((getattr(plan, size) for size in self.sampler.space.needs.sizes), default=0)
+        return size, None if self.sampler.rounds == [0] else plan.t
+
     def _found(self, plan: Plan, genes: Genes, status: str) -> None:
-        judgement = shrunk(self.sampler, plan, genes, status)
+        self._keep(shrunk(self.sampler, plan, genes, status))
+
+    def _keep(self, judgement: Judgement) -> None:
         if judgement.status == VIOLATES:
             self.result = replace(self.result, counterexample=judgement, example=judgement)
             raise _Refuted
@@ -89,9 +118,8 @@ class _Run:
         self.work += self.sampler.overhead(plan) + count_of(genes) * self.sampler.cost(plan)
         try:
             scores = self.sampler.score(plan, genes, learn)
-            size = max(plan.n, plan.m) if (scores.margin < VACUOUS).any() else 0
-            drawn, size = self.result.drawn + count_of(genes), max(size, self.result.greatest_size)
-            self.result = replace(self.result, drawn=drawn, greatest_size=size)
+            size, t = self._place(plan) if (scores.margin < VACUOUS).any() else (0, None)
+            self._note(drawn=count_of(genes), greatest_size=size, greatest_round=t)
             for status, seems in (
                 (VIOLATES, scores.failing),
                 (UNDEFINED, scores.undefined & (not self.result.undefined)),
@@ -119,19 +147,67 @@ class _Run:
             self.report(0.3 * min(1, self.work / budget))
 
     def explore_large(self) -> None:
-        """Fresh structured games, and the tightest samples of smaller sizes grown to the new one."""
-        for size in LARGE_SIZES if self.sampler.space.needs.sizes and self.effort > 0.2 else ():
+        """Fresh structured games."""
+        for size in LARGE_SIZES if self.sampler.space.needs.sizes else ():
             plan = self.sampler.plan(size, 0)
-            if plan is None or max(plan.n, plan.m) != size or self.sampler.cost(plan) > 2 * LARGE:
+            if plan and max(plan.n, plan.m) == size and self.sampler.cost(plan) <= 2 * LARGE:
+                self.look(plan, self.sampler.draw(plan, min(128, self._width(plan, LARGE * min(1, self.effort)))))
+
+    def follow_trends(self, last_round: int) -> None:
+        trends = Trends(self.sampler, self.batches)
+        self._follow(trends.sizes())
+        self._follow(trends.rounds(last_round))
+        sizes, rounds = trends.by_size, trends.by_round
+        self._note(drawn=sizes.drawn + rounds.drawn, greatest_size=sizes.greatest)
+        self._note(greatest_round=rounds.greatest or None)
+        if sizes.unfinished:
+            self._note(gaps=(f"its slack is still heading below 0 at {sizes.greatest:,} actions",))
+        if rounds.unfinished and last_round == LAST_ROUND:
+            self._note(gaps=(f"its slack is still heading below 0 in round {rounds.greatest:,}",))
+
+    def _follow(self, suspects: Iterator[Batch]) -> None:
+        space = self.sampler.space
+        for plan, genes, _ in islice(suspects, FALSE_ALARMS):
+            try:
+                witness = space.witness(plan, genes)
+            except TooLargeError:
+                self._note(gaps=(UNCONFIRMED,))
+                return
+            judgement = self._judged(witness)
+            if judgement.status == VIOLATES and self.sampler.cost(plan) < SCALABLE * 10:
+                self._found(plan, genes, VIOLATES)
+            self._keep(judgement)
+            if judgement.status == UNCLEAR:
+                self._note(gaps=(UNCONFIRMED,))
+
+    def _judged(self, witness: Witness) -> Judgement:
+        """A box that is too wide to be followed may still hold a narrower one that can be."""
+        try:
+            judgement = judge(self.statement, witness)
+        except InputError:  # a parameter that floats took for positive is exactly 0
+            return Judgement(OUTSIDE, witness)
+        for width in NARROW if "density" in witness else ():
+            if judgement.status == UNCLEAR:
+                boxes = [{**box, "half_width": width} for box in witness["density"]]
+                judgement = judge(self.statement, {**witness, "density": boxes})
+        return judgement
+
+    def follow_scales(self) -> None:
+        """From the tightest and the plainest confirmed samples, or else from those nearest to the hypotheses."""
+        samples = [(plan, genes) for _, plan, genes in self.best.values()]
+        for batch in sorted(self.batches, key=lambda batch: self.sampler.cost(batch.plan))[:1]:
+            samples.append((batch.plan, rows(batch.genes, [int(batch.scores.objective.argmin())])))
+        space = self.sampler.space
+        for plan, genes in samples if not self.statement.claim.small_step else ():
+            if self.sampler.exact_cost(plan) > SCALABLE:
                 continue
-            width = min(128, self._width(plan, LARGE * min(1, self.effort)))
-            self.look(plan, self.sampler.draw(plan, width))
-            largest = sorted(self.batches, key=lambda batch: -min(batch.plan.n, batch.plan.m))[:8]
-            for batch in sorted(largest, key=lambda batch: batch.scores.objective.min())[: 1 + (width > 3)]:
-                grown = replace(batch.plan, n=plan.n, m=plan.m, t=plan.t, boxes=batch.plan.boxes)
-                best = np.resize(np.argsort(batch.scores.objective)[: 1 + width // 4], 1 + width // 2)
-                if batch.genes and batch.plan.n <= plan.n and batch.plan.m <= plan.m:
-                    self.look(grown, self.sampler.larger(batch.plan, rows(batch.genes, best), grown))
+            found = scaled(space, plan, genes)
+            if found.violating:
+                self._keep(judge(self.statement, space.witness(plan, found.violating)))
+            if found.satisfying and not self.best:
+                self._note(example=judge(self.statement, space.witness(plan, found.satisfying)))
+            if found.unfinished:
+                self._note(gaps=(f"its slack is still heading below 0 at a scale of 10^{EXPONENTS[-1]}",))
 
     def descend(self) -> None:
         """Evolve the best samples of several batches, and give the most promising half more time, again and again."""
@@ -160,7 +236,8 @@ class _Run:
 
     def _check(self, batch: Batch, picks: np.ndarray) -> None:
         plan, genes = batch.plan, rows(batch.genes, picks)
-        status, leaves = exact_statuses(self.sampler.space, plan, genes)
+        space = self.sampler.space
+        status, admissible, leaves = exact_statuses(space, plan, genes)
         size = complexity(genes)
         for wanted in (VIOLATES, UNDEFINED)[: 1 if self.result.undefined else 2]:
             if (found := np.flatnonzero(status == wanted)).size:
@@ -168,6 +245,15 @@ class _Run:
         if (status == UNCLEAR).any():
             self.obstacle = "ball arithmetic decides none of the samples"
         margin, sizes = batch.scores.margin[picks], [getattr(plan, size) for size in self.sampler.space.needs.sizes]
+        # Floats see a box at its centre alone, which says little once a wide one has moved.
+        if ((status == UNCLEAR) & (margin < -1e-6) & (margin > -TIE)).any() and not (space.sees_width and plan.t):
+            self._note(gaps=(UNCONFIRMED,))
+        if self.undecided is None and (undecided := np.flatnonzero(admissible & (status == UNCLEAR))).size:
+            self.undecided = plan, rows(genes, [undecided[size[undecided].argmin()]])
+        if ((status == SATISFIES) & (margin < VACUOUS)).any():
+            greatest, t = self._place(plan)
+            self._note(confirmed_size=greatest, confirmed_round=t, greatest_size=greatest, greatest_round=t)
+            self._note(densities=families.densities(space, plan), sequences=families.sequences(space))
         for row in np.flatnonzero(status == SATISFIES).tolist():
             if margin[row] < VACUOUS:
                 case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
@@ -191,7 +277,7 @@ class _Run:
         # When every case is dear, as for a large given game, it is worth spending more to reach the number.
         if merged and (needed := 1.2 * samples * cost(merged[0].plan)) > budget:
             budget = needed if needed < 3 * budget else budget / 2
-        if self.effort < 0.2:
+        if self.effort < BRIEF:
             merged = sorted(merged, key=lambda batch: batch.scores.objective.min())[:2]
         queues = [self._by_doubt(batch.scores.margin, rng) for batch in merged]
         # A germ is so dear that, after one look at each size, only the smallest cases can make up the number.
@@ -233,52 +319,90 @@ class _Run:
             dear = self.sampler.exact_cost(plan) > BATCH
             judgement = found["tightest"] if found and dear else judge(self.statement, space.witness(plan, genes))
             found |= {role: judgement} if judgement.status == SATISFIES else {}
+        if self.undecided and "example" not in found and not self.result.example:
+            judgement = judge(self.statement, space.witness(*self.undecided))
+            found |= {"example": judgement} if judgement.admissible else {}
         unsupported = "" if found or self.result.example else self.obstacle
         found |= {"confirmed": len(self.confirmed), "fingerprints": frozenset(self.confirmed)}
         return replace(self.result, unsupported=unsupported, **found)
 
 
 def _search_one(
-    statement: Statement, seed: int, effort: float, samples: int, report: Callable[[float], None]
+    statement: Statement, seed: int, effort: float, samples: int, report: Callable[[float], None], last_round: int
 ) -> Search:
     try:
         run = _Run(statement, seed, effort, report)
-        try:
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"), suppress(_Refuted):
             run.explore()
             run.descend()
-            run.explore_large()
+            if effort > BRIEF:
+                run.explore_large()
             run.confirm(samples)
-        except _Refuted:
-            pass
-        return run.finish()
+            if effort > BRIEF:
+                run.follow_scales()
+                run.follow_trends(last_round)
+        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
+            return run.finish()
     except UnsupportedError as error:
         return Search(unsupported=str(error))
-
-
-def _sees_regulariser(statement: Statement) -> bool:
-    names = {"v_x", "v_y", "W_x", "W_y", "steep", "softmax", "injective", "p"}
-    return statement.kind != POINTWISE or bool(names.intersection(statement.names))
 
 
 def _labelled(found: Search, regulariser: str) -> Search:
     cases = {role: getattr(found, role) for role in ("counterexample", "undefined", "tightest", "example")}
     changed = {role: replace(j, witness={"regulariser": regulariser, **j.witness}) for role, j in cases.items() if j}
-    return replace(found, **changed) if regulariser else found
+    return replace(found, **changed, regularisers=(regulariser,) * bool(found.confirmed)) if regulariser else found
 
 
-def _long_run(statement: Statement, **options: Any) -> Search:
-    """Only a counterexample counts: cases that are trapped, or seen in one round, are no fair sample."""
-    try:
-        needs(statement)
-    except UnsupportedError:
-        return Search(unsupported=NO_SAMPLE)
+def stored_example(statement: Statement) -> Judgement | None:
+    """The first of the claim's examples that surely meets the hypotheses."""
+    for witness in statement.claim.example:
+        with suppress(InputError):  # it belongs to another class, game, rule or parameter
+            if (case := judge(statement, witness)).admissible:
+                return case
+    return None
+
+
+def _trapped(statement: Statement, seed: int, effort: float, progress: Progress | None) -> Search:
+    """Only a counterexample counts: densities that are trapped are no fair sample."""
     drawn = 0
     for stand_in, lift in stand_ins(statement):
-        found = search(stand_in, **options)
+        found = _sampled(stand_in, seed, 0, effort, False, progress)
         drawn += found.drawn
         if found.counterexample and (case := confirmed(statement, lift(found.counterexample.witness))):
             return Search(case, example=case, drawn=drawn)
-    return Search(unsupported=NO_SAMPLE, drawn=drawn)
+    return Search(drawn=drawn)
+
+
+def _sampled(
+    statement: Statement, seed: int, wanted: int, effort: float, may_repeat: bool, progress: Progress | None
+) -> Search:
+    """Under each regulariser in turn, if the statement is about them all."""
+    versions, total = specialisations(statement), Search()
+    varied = families.sees_regulariser(statement)
+    if not varied:
+        versions = dict([next(iter(versions.items()))])
+    efforts = dict.fromkeys(versions, effort / len(versions))
+    if varied and wanted and effort > BRIEF:
+        efforts |= dict.fromkeys(families.MORE_REGULARISERS, MORE_EFFORT * effort)
+    for done, (regulariser, share) in enumerate(efforts.items()):
+
+        def report(part: float, done: int = done) -> None:
+            if progress:
+                progress("Searching for a counterexample", int(100 * (done + part) / len(efforts)), 100)
+
+        version = versions.get(regulariser) or with_regulariser(statement, regulariser)
+        # A later regulariser makes up for samples that an earlier one could not confirm.
+        missing = (wanted or QUICK_SAMPLES) - total.confirmed
+        own = max(1, -(-missing // (len(versions) - done))) if regulariser in versions else QUICK_SAMPLES
+        found = _search_one(version, seed, share, own, report, FEWER_ROUNDS if done else LAST_ROUND)
+        scarce = found.drawn and not found.counterexample and found.confirmed < SCARCE * own
+        if may_repeat and scarce and regulariser in versions:
+            again = _search_one(version, seed + 2**32, SECOND_EFFORT * share, own, report, FEWER_ROUNDS)
+            found = again.joined(found) if again.confirmed > found.confirmed else found.joined(again)
+        total = total.joined(_labelled(found, regulariser))
+        if found.counterexample:
+            break
+    return total if varied else replace(total, regularisers=())
 
 
 def search(
@@ -287,7 +411,7 @@ def search(
     seed: int = 0,
     samples: int | None = None,
     effort: float | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Search:
     """Look for a case that breaks the statement, and confirm `samples` cases that do not.
 
@@ -295,30 +419,23 @@ def search(
     `samples`; without it, a search that confirms few samples is repeated once.
     `progress` is called with a label, the work done and the whole.
     """
-    if statement.kind == LONG_RUN:
-        effort = effort or (QUICK_EFFORT if samples == 0 else 1.0)
-        return _long_run(statement, seed=seed, samples=0, effort=effort, progress=progress)
     wanted = SAMPLES if samples is None else count(samples, "the number of samples", 0, MAX_SAMPLES)
     may_repeat = wanted > 0 and not effort
     effort = effort or (min(max(1.0, wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)
-    versions, total = specialisations(statement), Search()
-    if len(versions) > 1 and not _sees_regulariser(statement):
-        versions = dict([next(iter(versions.items()))])
-    for done, (regulariser, version) in enumerate(versions.items()):
-
-        def report(share: float, done: int = done) -> None:
-            if progress:
-                progress("Searching for a counterexample", int(100 * (done + share) / len(versions)), 100)
-
-        # A later regulariser makes up for samples that an earlier one could not confirm.
-        own = -((total.confirmed - (wanted or QUICK_SAMPLES)) // (len(versions) - done))
-        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
-            found = _search_one(version, seed, effort / len(versions), max(own, 1), report)
-            if may_repeat and found.drawn and not found.counterexample and found.confirmed < SCARCE * own:
-                again = _search_one(version, seed + 2**32, SECOND_EFFORT * effort / len(versions), own, report)
-                best = max(found, again, key=lambda run: (bool(run.counterexample), run.confirmed, bool(run.example)))
-                found = replace(best, drawn=found.drawn + again.drawn, undefined=found.undefined or again.undefined)
-        total = total.joined(_labelled(found, regulariser))
-        if found.counterexample:
-            break
-    return total
+    try:
+        needs(statement)
+    except UnsupportedError as error:
+        return Search(unsupported=str(error))
+    example = stored_example(statement)
+    found = Search(example=example, gaps=tuple(families.gaps(statement)))
+    if example and example.status == VIOLATES:
+        return replace(found, counterexample=example)
+    if statement.kind == LONG_RUN and "density" in needs(statement).keys:
+        found = found.joined(_trapped(statement, seed, effort, progress))
+    # A quick look at a long-run claim is mostly for a case that meets the hypotheses.
+    if found.counterexample or (statement.kind == LONG_RUN and example and not wanted):
+        return found
+    if all(map(looks_to_infinity, as_claimed(statement))) and "density" in needs(statement).keys:
+        wanted, effort = 0, min(effort, QUICK_EFFORT)
+    may_repeat = may_repeat and families.NO_SAMPLE not in found.gaps
+    return _sampled(statement, seed, wanted, effort, may_repeat, progress).joined(found)

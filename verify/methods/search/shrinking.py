@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
+from verify.claims.statement import Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness, read_case
 from verify.evaluation.judging import OUTSIDE, Judgement, judge, status_of, statuses
+from verify.evaluation.long_run import MOST_SINGLE
+from verify.evaluation.primitive_values import Scene
 from verify.games.random_games import rounded
-from verify.methods.search.sampling import Sampler, count_of, rows
+from verify.methods.search.sampling import ROUNDS, Sampler, count_of, rows
 from verify.methods.search.space import Genes, Plan, Space
 
 RESTARTS, PASSES = 3, 14
@@ -18,16 +23,28 @@ RESTARTS, PASSES = 3, 14
 FLOAT_WORK, EXACT_WORK = 400_000, 15_000
 
 
-def exact_statuses(space: Space, plan: Plan, genes: Genes) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    scene = space.decode(plan, genes, True)
-    status = statuses(scene, count_of(genes))[0]
+class Checked(NamedTuple):
+    status: np.ndarray
+    #: Whether the hypotheses surely hold.
+    admissible: np.ndarray
+    #: The values that were drawn.
+    leaves: dict[str, np.ndarray]
+
+
+def checked_in(space: Space, scene: Scene, count: int) -> Checked:
+    status, position = statuses(scene, count)
     for formula in space.standing:
         status[np.broadcast_to(scene.over(formula) <= 0, status.shape)] = OUTSIDE
-    return status, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()}
+    admissible = (status != OUTSIDE) & ((position < 0) | (position >= len(space.statement.hypotheses)))
+    return Checked(status, admissible, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()})
+
+
+def exact_statuses(space: Space, plan: Plan, genes: Genes) -> Checked:
+    return checked_in(space, space.decode(plan, genes, True), count_of(genes))
 
 
 def _plainest(key: str, array: np.ndarray) -> float:
-    return float((array.ndim == 1 and key != "B:along") or key in ("x", "y"))
+    return float((array.ndim == 1 and key != "B:along") or key in ("x", "y", "more_x", "more_y"))
 
 
 def complexity(genes: Genes) -> np.ndarray:
@@ -93,7 +110,7 @@ def _length(value: Fraction) -> float:
 
 def _variants(witness: Witness) -> Iterator[Iterator[Witness]]:
     """For each number in turn, the changes to try. The caller updates the witness in between."""
-    for key in [key for key, value in witness.items() if isinstance(value, Fraction) and key != "eps0"]:
+    for key in [key for key, value in witness.items() if isinstance(value, Fraction) and key not in ("eps0", "period")]:
         yield ({key: near} for near in _nearby(witness[key]))
     if "density" in witness:
         widths = (Fraction(1, 10**k) for k in (2, 3, 4, 6, 9, 12, 18, 24))
@@ -101,9 +118,22 @@ def _variants(witness: Witness) -> Iterator[Iterator[Witness]]:
         yield ({"density": [{**box, "half_width": width} for box in witness["density"]]} for width in wider)
 
 
+def _fewer_points(statement: Statement, witness: Witness, status: str) -> Witness:
+    rest = {key: value for key, value in witness.items() if key != "points"}
+    for k in range(len(witness.get("points", ()))):
+        others = [point for i, point in enumerate(witness["points"]) if i != k]
+        fewer = rest | ({"points": others} if others else {})
+        if judge(statement, fewer).status == status:
+            return _fewer_points(statement, fewer, status)
+    return witness
+
+
 def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement:
     """`genes` is one sample with this exact status. The judge has the last word on the result."""
     space, statement = sampler.space, sampler.statement
+
+    if sampler.cost(plan) > FLOAT_WORK or plan.t > MOST_SINGLE and space.runs_forward:
+        return judge(statement, space.witness(plan, genes))
 
     def fewer_actions(plan: Plan, genes: Genes) -> tuple[Plan, Genes]:
         for smaller, candidates in sampler.smaller(plan, genes):
@@ -121,7 +151,13 @@ def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement
         if misses == 2:
             break
     plan, genes = fewer_actions(plan, genes)
+    for t in range(min(plan.t, max(ROUNDS))) if space.laws else ():
+        if first_with(sampler, replace(plan, t=t), genes, status) is not None:
+            plan = replace(plan, t=t)
+            break
     witness = space.witness(plan, genes)
+    if "points" in witness:
+        witness = _fewer_points(statement, witness, status)
     fixed = {name.lstrip(".") for name in statement.fixed}
 
     def keeps(change: Witness) -> bool:

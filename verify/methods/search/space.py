@@ -14,14 +14,15 @@ import numpy as np
 from flint import arb, fmpq
 
 from verify.claims.definedness import defined
-from verify.claims.statement import LONG_RUN, Statement
+from verify.claims.statement import Statement
 from verify.claims.vocabulary import COLS, ROWS
-from verify.evaluation.cases import Witness, at_one_point, held, leaves_of, needs
+from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, leaves_of, needs
 from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, exact_scene
-from verify.evaluation.numbers import Array, UnsupportedError
+from verify.evaluation.numbers import Array
 from verify.evaluation.primitive_values import Scene
+from verify.evaluation.sequences import LISTED, followed
 from verify.games import random_games
 from verify.language import tree
 from verify.language.parser import parse
@@ -38,7 +39,8 @@ GAUGES = ("a_max", "c", "s", "gap_max", "gap_min")
 POINT_LIKE = 1e-40
 #: For a small-step claim: the step at which floats look, and the eps0 on which samples are confirmed.
 SMALL_STEP, EPS0 = 1e-7, 1e-18
-NO_SAMPLE = "no finite run can confirm a claim about the long run"
+#: The weight of the Gaussian in an unbounded density that has boxes too.
+FAINT = 1e-30
 _STANDING = {"eps": ["eps > 0"], "delta": ["delta > 0"], "lam": ["lam >= 0", "lam <= 1"]}
 _USUAL_ORDER = ("A", "x", "start", "density", "delta", "eps", "lam")
 
@@ -65,13 +67,26 @@ class Plan:
     inside: bool
     #: Whether the failure of the goal is taken as one more bound.
     hostile: bool
+    #: How many values a free sequence lists, and how many of the last ones repeat.
+    listed: int = 1
+    period: int = 1
+    #: The number of further points, and whether a Gaussian is mixed into the density.
+    points: int = 0
+    gaussian: bool = False
 
 
 def to_exact(values: np.ndarray) -> Array:
-    """Each float as a decimal of at most 14 digits."""
+    """Each float as a decimal of at most 14 digits. Genes beyond the range of floats are exact already."""
+    if values.dtype == object:
+        return values
     distinct, where = np.unique(values, return_inverse=True)
     exact = [fmpq(*Decimal(f"{value:.14g}").as_integer_ratio()) for value in distinct.tolist()]
     return np.array(exact, dtype=object)[where].reshape(values.shape)
+
+
+def _floats_reach(value: Any) -> bool:
+    """Floats ignore a bound that they cannot hold, and so must exact numbers, if both are to decode alike."""
+    return bool(abs(arb(value)) < 1e300)
 
 
 def _rational_inside(value: Any, side: int) -> Any:
@@ -90,19 +105,28 @@ def _against(values: Array, array: Array) -> Array:
 
 
 def _parts(formula: Expr) -> list[Expr]:
-    """The conjuncts, also from under "for every"."""
-    if formula.is_bind("all") and formula.args[0].op == "and":
-        return [tree.closure(part) for part in tree.conjuncts(formula.args[0])]
-    return tree.conjuncts(formula)
+    """The conjuncts, also from under "for every" and `always`."""
+    if formula.is_bind("all") and len(inner := _parts(formula.args[0])) > 1:
+        return list(map(tree.closure, inner))
+    if formula.is_call("always"):
+        return [tree.call("always", part) for part in _parts(formula.args[0])]
+    return [part for arg in formula.args for part in _parts(arg)] if formula.op == "and" else [formula]
+
+
+def _in_every_round(formula: Expr) -> bool:
+    return formula.is_call("always") or (formula.is_bind("all") and _in_every_round(formula.args[0]))
+
+
+def looks_to_infinity(formula: Expr) -> bool:
+    """Whether no finite number of rounds can show the formula to be true, nor to be false."""
+    return any(part.is_call("infinitely_often", "limit", "converges") for part in formula.walk())
 
 
 class Space:
     def __init__(self, statement: Statement) -> None:
-        if statement.kind == LONG_RUN:
-            raise UnsupportedError(NO_SAMPLE)
         self.statement, self.needs = statement, needs(statement)
         fixed = held(statement)
-        names = [name for name in self.needs.keys.values() if name not in ("t", "eps0")]
+        names = [name for name in self.needs.keys.values() if name not in ("t", "eps0", "period")]
         self.held = leaves_of({name: fixed[name] for name in names if name in fixed})
         if statement.claim.small_step:
             self.held["eps"] = to_exact(np.array([SMALL_STEP]))
@@ -113,11 +137,19 @@ class Space:
         ]
         self.measures: dict[bool, dict[str, Array]] = {}
         free = [name for name in names if name not in self.held and name not in ("B", "y")]
-        self.unknowns = tuple(sorted(free, key=lambda name: (*_USUAL_ORDER, name).index(name)))
+        free += ["points"] * ("points" in self.needs.optional)
+        self.laws = followed(statement)
+        self.unknowns = tuple(sorted(free, key=lambda name: (name in self.laws, (*_USUAL_ORDER, name).index(name))))
         #: What the judge checks as it reads a case.
         self.standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
-        self.hypotheses = self.standing + [part for h in statement.hypotheses for part in _parts(h.formula)]
-        self.goals = [goal for c in statement.conclusions for goal in self._goals((), at_one_point(c.formula))]
+        equations = {law.comparison for law in self.laws.values() if law and law.is_equation}
+        assumed = (part for h in statement.hypotheses for part in _parts(h.formula))
+        self.hypotheses = self.standing + [
+            part for part in assumed if not (_in_every_round(part) and equations.intersection(part.walk()))
+        ]
+        #: The conclusions that a sample can decide. The fate of a density is for `traps` to find.
+        self.open = [f for f in as_claimed(statement) if "density" not in names or not looks_to_infinity(f)]
+        self.goals = [goal for formula in self.open or [tree.TRUE] for goal in self._goals((), formula)]
         self.defined = tree.conjunction(defined(at_one_point(c.formula)) for c in statement.conclusions)
         self._rests_on: dict[Expr, frozenset[str]] = {}
         self._bounds: dict[tuple[str, str, Expr], list[Bound]] = {}
@@ -163,10 +195,26 @@ class Space:
         return list(dict.fromkeys(["a_max", *found]))
 
     def shape(self, domains: tuple[str, ...], plan: Plan) -> tuple[int, ...]:
-        return tuple({ROWS: plan.n, COLS: plan.m}.get(domain, plan.n + plan.m) for domain in domains)
+        """A domain made of digits is that many rounds or points."""
+        sizes = {ROWS: plan.n, COLS: plan.m}
+        return tuple(int(domain) if domain.isdigit() else sizes.get(domain, plan.n + plan.m) for domain in domains)
+
+    def domains(self, name: str) -> tuple[str, ...]:
+        """Those of one round's value."""
+        return tuple(domain for domain in self.needs.domains.get(name, ()) if domain != LISTED)
+
+    def listed(self, name: str, plan: Plan) -> int:
+        law = self.laws[name]
+        return plan.listed if law is None else law.order if law.is_equation else max(law.order, plan.listed)
+
+    @cached_property
+    def runs_forward(self) -> bool:
+        """Whether a round can only be reached through all earlier ones."""
+        recurrence = any(law and law.order for law in self.laws.values())
+        return recurrence or bool({"density", "start"}.intersection(self.unknowns))
 
     def families(self, name: str, plan: Plan) -> list[random_games.Family]:
-        shape = self.shape(self.needs.domains[name], plan)
+        shape = self.shape(self.domains(name), plan)
         return list(random_games.families(len(shape), len(set(shape[-2:])) == 1).values())
 
     def layout(self, plan: Plan) -> dict[str, tuple[str, ...]]:
@@ -180,10 +228,14 @@ class Space:
                 found |= {"weight": ()} if name == "density" and plan.boxes > 1 else {}
                 found |= {"half_width": ()} if name == "density" and self.sees_width else {}
                 continue
+            if name == "points":
+                for part, domain in zip(("more_x", "more_y"), (ROWS, COLS)[: len(self.needs.sizes)], strict=False):
+                    found[part] = (str(plan.points), domain)
             for part in [name, *{"A": "B", "x": "y"}.get(name, "")]:
                 if part in self.needs.domains:
-                    found[part] = self.needs.domains[part]
-                    if found[part] and name != "x":
+                    rounds = (str(self.listed(part, plan)),) if part in self.laws else ()
+                    found[part] = (*rounds, *self.domains(part))
+                    if self.domains(part) and name != "x":
                         found |= {f"{part}:scale": (), f"{part}:family": ()}
         return found | ({"B:along": ()} if "B" in found else {})
 
@@ -215,7 +267,11 @@ class Space:
             values["density"] = [dict(zip(keys, box, strict=True)) for box in zip(*map(values.pop, keys), strict=True)]
         values |= {"t": plan.t}
         sizes = {size: getattr(plan, size) for size in self.needs.sizes}
-        return sizes | {key: values[name] for key, name in self.needs.keys.items() if name != "eps0"}
+        witness: Witness = sizes | {key: values[name] for key, name in self.needs.keys.items() if name != "eps0"}
+        if "more_x" in values:
+            both = "more_y" in values
+            witness["points"] = list(zip(values["more_x"], values["more_y"], strict=True)) if both else values["more_x"]
+        return witness | ({"gaussian": values["gaussian"]} if plan.gaussian else {})
 
 
 class _Decoder:
@@ -225,6 +281,11 @@ class _Decoder:
         self.space, self.plan, self.exact = space, plan, exact
         self.genes = {key: to_exact(g) if exact and not key.endswith(":family") else g for key, g in genes.items()}
         self.leaves = dict(space.held if exact else space.held_floats)
+        shared: dict[str, float] = {"period": plan.period} if "period" in space.needs.keys else {}
+        if plan.gaussian:
+            shared["gaussian"] = FAINT if "density" in space.unknowns else 1.0
+        for name, value in shared.items():
+            self.leaves[name] = to_exact(np.array([value])) if exact else pair(np.array([value]))
         self.placed: set[str] = set()
         self.scene = self._scene(self.leaves)
         if exact not in space.measures:
@@ -243,9 +304,10 @@ class _Decoder:
         """A bound's plain values, and where it has them."""
         values = scene.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
         if self.exact:
-            known = each(lambda value: arb(value).is_finite(), values).astype(bool)
+            known = each(_floats_reach, values).astype(bool)
             return each(_rational_inside, values, bound.side), known
-        return np.where(np.isfinite(values.real), values.real, 0), np.isfinite(values.real)
+        known = np.abs(values.real) < 1e300
+        return np.where(known, values.real, 0), known
 
     def _limits(self, unknown: str, name: str) -> Iterator[tuple[int, Array, Array]]:
         space, plan = self.space, self.plan
@@ -301,6 +363,19 @@ class _Decoder:
         limits = list(self._limits(unknown, name))
         return self._between(gene, limits) if limits else gene
 
+    def _sequence(self, name: str, gene: Array) -> Array:
+        """Each listed value between the bounds for all rounds, and the first between those for round 0 too."""
+        space, values = self.space, []
+        for t in range(gene.shape[1]):
+            limits = []
+            for formula in space.constraints(self.plan):
+                about_the_start = "time" not in space.statement.vocabulary.varies(formula)
+                if _in_every_round(formula) or (about_the_start and t == 0):
+                    bounds = (b for b in space.bounds(name, name, formula) if space.rests_on(b.expr) <= self.placed)
+                    limits += [(bound.side, *self._value(self.scene.frame(None, t), bound)) for bound in bounds]
+            values.append(self._between(gene[:, t], limits) if limits else gene[:, t])
+        return np.stack(values, axis=1)
+
     def _strategy(self, name: str) -> Array:
         share = random_games.normalised(self.genes[name])
         floor = share * 0
@@ -329,8 +404,10 @@ class _Decoder:
             values = self._density()
         elif name == "start":
             values = {name: self.genes[name] * self._scale(name)}
+        elif name == "points":
+            values = {key: random_games.normalised(gene) for key, gene in self.genes.items() if key.startswith("more_")}
         else:
-            gene = self._shaped(name) * self._scale(name) if self.space.needs.domains[name] else self.genes[name]
-            values = {name: self._limited(name, name, gene)}
+            gene = self._shaped(name) * self._scale(name) if self.space.domains(name) else self.genes[name]
+            values = {name: self._sequence(name, gene) if name in self.space.laws else self._limited(name, name, gene)}
         self.leaves |= {key: self._lifted(value) for key, value in values.items()}
         self.placed.add(name)

@@ -1,7 +1,7 @@
-"""Counterexamples to a claim about the long run, from those to two claims about one round.
+"""Counterexamples to a claim about the long run, from those to a claim about one point.
 
-`always(F)` fails when F fails in some round. Any other operator needs an orbit that is known for ever, and the search
-looks for the simplest one: a small box that is trapped around a fixed point.
+`always(F)` fails when F fails in some round, which the search finds by itself. Any other operator needs an orbit that
+is known for ever, and the simplest one is a small box that is trapped around a fixed point.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,12 +15,13 @@ import numpy as np
 from flint import fmpq_mat
 
 from verify.algebra.precision import working_precision
-from verify.claims.statement import LONG_RUN, STANDING, Sentence, Statement
+from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Witness, at_one_point, needs, with_regulariser
+from verify.evaluation.cases import Witness, needs, with_regulariser
 from verify.evaluation.choice import curve
 from verify.evaluation.exact import ONE, Exact, each, midpoint, to_fmpq, to_fraction
 from verify.evaluation.judging import PRECISIONS, VIOLATES, Judgement, judge
+from verify.evaluation.sequences import followed
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
@@ -78,10 +79,7 @@ def _boxes(statement: Statement, witness: Witness) -> Iterator[Witness]:
 
 def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
     """Claims about one round whose counterexamples may be, or lead to, counterexamples to the statement."""
-    now = (replace(sentence, formula=at_one_point(sentence.formula)) for sentence in statement.conclusions)
-    if within := tuple(sentence for sentence in now if replace(statement, conclusions=(sentence,)).kind != LONG_RUN):
-        yield replace(statement, conclusions=within), lambda witness: iter([witness])
-    if not statement.setting.kind or statement.setting.scheme.has_memory:
+    if not statement.setting.kind or statement.setting.scheme.has_memory or followed(statement):
         return
 
     def resting(sentences: tuple[Sentence, ...]) -> tuple[Sentence, ...]:

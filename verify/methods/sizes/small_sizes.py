@@ -103,6 +103,8 @@ def _written_out(statement: Statement, size: Size) -> WrittenOut:
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     """Adds the answer at one more size. An UnsupportedError says why there is none."""
+    if needs(statement).sequences:
+        raise UnsupportedError("it follows a sequence over several rounds")
     problem = _written_out(statement, size)
     for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
         for at in product(*(range(problem.sizes[domain]) for domain in domains)):

@@ -1,0 +1,55 @@
+"""The ways in which a small sample continues to any number of actions."""
+
+import numpy as np
+
+from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.methods.search.space import Genes, Plan, Space
+
+#: Repeat the actions in turn; repeat each in place; add actions with zeros; add actions that each stand to the others
+#: as the last one does; and the same, with the last one's weight shared among them.
+PATTERNS = CYCLE, STRETCH, PAD, ALIKE, SHARED = range(5)
+
+
+def _sources(size: int, target: int, pattern: int) -> np.ndarray:
+    """For each new action, the old one that it copies."""
+    position = np.arange(target)
+    if pattern == CYCLE:
+        return position % size
+    return position * size // target if pattern == STRETCH else np.minimum(position, size - 1)
+
+
+def _distinct_copies(small: np.ndarray, large: np.ndarray) -> np.ndarray:
+    """Two different copies of the last action meet as the last two actions do, so an identity stays an identity."""
+    last = small.shape[-1] - 1
+    row, column = np.indices(large.shape[-2:])
+    large = np.where((last <= row) & (row < column), small[..., last - 1, last, None, None], large)
+    return np.where((last <= column) & (column < row), small[..., last, last - 1, None, None], large)
+
+
+def _grown(gene: np.ndarray, domains: tuple[str, ...], plan: Plan, target: Plan, pattern: int) -> np.ndarray:
+    sources = {ROWS: _sources(plan.n, target.n, pattern), COLS: _sources(plan.m, target.m, pattern)}
+    sources[ACTIONS] = np.concatenate([sources[ROWS], plan.n + sources[COLS]])
+    added = {ROWS: np.arange(target.n) >= plan.n, COLS: np.arange(target.m) >= plan.m}
+    added[ACTIONS] = np.concatenate([added[ROWS], added[COLS]])
+    axes = [(axis, domain) for axis, domain in enumerate(domains, 1) if domain in sources]
+    large = gene
+    for axis, domain in axes:
+        large = large.take(sources[domain], axis)
+        if pattern == PAD:
+            np.moveaxis(large, axis, -1)[..., added[domain]] = 0
+        if pattern == SHARED and len(axes) == 1:
+            large = large / np.bincount(sources[domain])[sources[domain]]
+    square = len(axes) == 2 and gene.shape[-2] == gene.shape[-1] and large.shape[-2] == large.shape[-1]
+    return _distinct_copies(gene, large) if square and pattern in (ALIKE, SHARED) else large
+
+
+def continued(space: Space, plan: Plan, genes: Genes, patterns: np.ndarray, target: Plan) -> Genes:
+    """The samples at the sizes of `target`, each by its own pattern."""
+    result = {}
+    for key, domains in space.layout(plan).items():
+        result[key] = np.empty((len(patterns), *space.shape(domains, target)))
+        for pattern in np.unique(patterns).tolist():
+            # A strategy that is padded would lie on the boundary, which most hypotheses exclude.
+            own = CYCLE if pattern == PAD and key in ("x", "y") else pattern
+            result[key][patterns == pattern] = _grown(genes[key][patterns == pattern], domains, plan, target, own)
+    return result

@@ -1,0 +1,245 @@
+"""Following samples to greater sizes and later rounds, in floats, for as long as their slack shrinks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from verify.evaluation.cases import MAX_COUNT, held
+from verify.evaluation.long_run import MOST_SINGLE
+from verify.evaluation.numbers import TooLargeError
+from verify.evaluation.primitive_values import Scene
+from verify.methods.search.patterns import PATTERNS, continued
+from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Batch, Sampler, Scores, count_of, joined, rows
+from verify.methods.search.slack import levels_left, points_at_failure, share_left, slacks
+from verify.methods.search.space import Genes, Plan
+
+#: Every size up to the first is tried while some slack shrinks. Past it, a slack must be heading below 0.
+SURE_SIZE, FIRST_SIZE = 256, 8
+LAST_ROUND, FIRST_ROUND = 10_240, 5
+#: In the unit of `Sampler.cost`: the work at one size, and the most that one sample may take.
+LEVEL_WORK, DEAREST = 1.5e6, 6e7
+#: The batches that the samples come from, and the samples from each.
+SOURCES, SEEDS = 6, 16
+#: Up to a round, the number of samples that are run on.
+RUNNERS = ((MOST_SINGLE * 2, 192), (1280, 24), (MAX_COUNT, 6))
+#: How many samples that seem to fail at one level are followed up.
+SUSPECTS = 2
+
+
+@dataclass
+class Trail:
+    """How far the samples were followed."""
+
+    drawn: int = 0
+    greatest: int = 0
+    #: Whether the slack was still heading below 0 at the end.
+    unfinished: bool = False
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Small samples, each with a pattern that continues it, for one or both players."""
+
+    plan: Plan
+    genes: Genes
+    patterns: np.ndarray
+    growing: str
+    history: np.ndarray
+
+    def only(self, which: np.ndarray) -> "_Family":
+        return replace(self, genes=rows(self.genes, which), patterns=self.patterns[which], history=self.history[which])
+
+    def plan_at(self, size: int) -> Plan:
+        sizes = {name: max(size, getattr(self.plan, name)) for name in self.growing}
+        return replace(self.plan, n=sizes.get("n", self.plan.n), m=sizes.get("m", self.plan.m))
+
+
+def _least(fails: Callable[[int], bool], holds_at: int, fails_at: int) -> int:
+    while fails_at - holds_at > 1:
+        middle = (holds_at + fails_at) // 2
+        holds_at, fails_at = (holds_at, middle) if fails(middle) else (middle, fails_at)
+    return fails_at
+
+
+def _promising(history: np.ndarray, objective: np.ndarray, count: int) -> np.ndarray:
+    """In turn, the samples that head below 0 the fastest, that have lost the most, and that are the tightest."""
+    places: list[np.ndarray] = []
+    for measure in (levels_left(history), share_left(history), objective):
+        # Samples that behave alike take one place.
+        first = np.unique(measure, return_index=True)[1]
+        place = np.full(len(measure), np.inf)
+        place[first] = np.where(np.isfinite(measure[first]), np.arange(len(first)), np.inf)
+        places.append(place + len(places) / 3)
+    best = np.min(places, axis=0) + np.where(objective < INADMISSIBLE, 0, len(objective))
+    return np.argsort(best, kind="stable")[:count]
+
+
+def _seeds(sampler: Sampler, batch: Batch, count: int) -> Genes:
+    """The tightest samples, and others that meet the hypotheses: a tight one often stays as tight as it is."""
+    objective = batch.scores.objective
+    tightest = np.unique(objective, return_index=True)[1][: count // 4]
+    others = sampler.rng.permutation(len(objective))
+    chosen = np.concatenate([tightest, others[objective[others] < INADMISSIBLE]])[:count]
+    return rows(batch.genes, chosen)
+
+
+def _suspects(scores: Scores) -> list[int]:
+    worst = np.argsort(scores.margin, kind="stable")
+    return worst[scores.failing[worst]][:SUSPECTS].tolist()
+
+
+def _sources(batches: list[Batch]) -> list[Batch]:
+    """The tightest batch of each size and goal, the tightest first."""
+    best: dict[tuple[int, int, int], Batch] = {}
+    for batch in sorted(batches, key=lambda batch: batch.scores.objective.min()):
+        if (batch.scores.margin < INADMISSIBLE).any():
+            best.setdefault((batch.plan.n, batch.plan.m, batch.plan.goal), batch)
+    return list(best.values())
+
+
+class Trends:
+    """`sizes` and `rounds` yield single samples that seem to fail, each first where it starts to."""
+
+    def __init__(self, sampler: Sampler, batches: list[Batch]) -> None:
+        self.sampler, self.space, self.batches = sampler, sampler.space, batches
+        self.by_size, self.by_round = Trail(), Trail()
+
+    # Sizes
+
+    def _families(self) -> list[_Family]:
+        sampler, space = self.sampler, self.space
+        sources = sorted(_sources(self.batches), key=lambda batch: max(batch.plan.n, batch.plan.m, FIRST_SIZE))
+        families = []
+        for source in sources[:SOURCES]:
+            plan = replace(source.plan, hostile=False)
+            fresh = sampler.draw(plan, max(1, min(256, int(LEVEL_WORK / 4 / sampler.cost(plan)))))
+            seeds = joined(
+                _seeds(sampler, source, SEEDS), _seeds(sampler, Batch(plan, fresh, sampler.score(plan, fresh)), SEEDS)
+            )
+            patterns = np.repeat(PATTERNS if seeds else PATTERNS[:1], count_of(seeds))
+            genes = rows(seeds, np.arange(len(patterns)) % count_of(seeds))
+            history = np.zeros((len(patterns), len(space.goals), 0))
+            for growing in ("nm", "n", "m") if len(space.needs.sizes) == 2 else ("nm",):
+                families.append(_Family(plan, genes, patterns, growing, history))
+        return families
+
+    def _at_size(self, family: _Family, size: int) -> tuple[Batch, Scene]:
+        plan = family.plan_at(size)
+        genes = continued(self.space, family.plan, family.genes, family.patterns, plan)
+        scene = self.space.decode(plan, genes, False)
+        self.by_size.drawn += len(family.patterns)
+        return Batch(plan, genes, self.sampler.score_in(scene, plan, genes)), scene
+
+    def _fails_at(self, one: _Family, size: int) -> bool:
+        return bool(self._at_size(one, size)[0].scores.failing[0])
+
+    def sizes(self) -> Iterator[Batch]:
+        if not self.space.needs.sizes or "n" in held(self.space.statement):
+            return
+        families, size = self._families(), FIRST_SIZE
+        while families and size <= MAX_COUNT:
+            seen, objectives = [], []
+            for family in families:
+                try:
+                    if self.sampler.cost(family.plan_at(size)) > DEAREST:
+                        continue
+                    batch, scene = self._at_size(family, size)
+                    slack = slacks(self.space, scene, len(family.patterns))
+                except TooLargeError:
+                    continue
+                for row in _suspects(batch.scores):
+                    one = family.only(np.array([row]))
+                    smaller = size // 2 if size > FIRST_SIZE else 1
+                    yield self._at_size(one, _least(partial(self._fails_at, one), smaller, size))[0]
+                    yield self._at_size(one, size)[0]
+                if (batch.scores.margin < VACUOUS).any():
+                    self.by_size.greatest = max(self.by_size.greatest, batch.plan.n, batch.plan.m)
+                slack = np.where((batch.scores.margin < INADMISSIBLE)[:, None], slack, np.nan)
+                seen.append(replace(family, history=np.dstack([family.history, slack])))
+                objectives.append(batch.scores.objective)
+            if not seen:
+                break
+            size *= 2
+            self.by_size.unfinished = points_at_failure(np.concatenate([family.history for family in seen]))
+            families = self._survivors(seen, np.concatenate(objectives), size)
+
+    def _survivors(self, families: list[_Family], objective: np.ndarray, size: int) -> list[_Family]:
+        """As many as the work at the next size allows."""
+        history = np.concatenate([family.history for family in families])
+        counts = [len(family.patterns) for family in families]
+        costs = np.repeat([self.sampler.cost(family.plan_at(size)) for family in families], counts)
+        order = _promising(history, objective, len(objective))
+        order = order[objective[order] < INADMISSIBLE]
+        heading = np.isfinite(levels_left(history)[order])
+        if size > SURE_SIZE:
+            order = order[heading | (costs[order] < LEVEL_WORK / 10) & (size <= 4 * SURE_SIZE)]
+        kept = np.zeros(len(objective), bool)
+        kept[order[np.cumsum(costs[order]) < LEVEL_WORK]] = True
+        shrinking = share_left(history)[order] < 1 - 1e-9
+        kept[order[:3][shrinking[:3]]] = True
+        parts = np.split(kept, np.cumsum(counts)[:-1])
+        return [family.only(part) for family, part in zip(families, parts, strict=True) if part.any()]
+
+    # Rounds
+
+    def _runners(self) -> tuple[Plan, Genes] | None:
+        """One batch of small cases, since a long run takes as long for one sample as for a hundred."""
+        sampler, count = self.sampler, RUNNERS[0][1]
+        sources = _sources(self.batches)
+        if not sources:
+            return None
+        source = min(sources, key=lambda batch: (max(batch.plan.n + batch.plan.m, 4), batch.plan.boxes))
+        plan = replace(source.plan, hostile=False)
+        fresh = sampler.draw(plan, max(1, min(8 * count, int(LEVEL_WORK / sampler.cost(plan)))))
+        others = _seeds(sampler, Batch(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
+        return plan, joined(_seeds(sampler, source, SEEDS), others)
+
+    def _in_round(self, scene: Scene, plan: Plan, genes: Genes, t: int) -> Scores:
+        self.by_round.drawn += count_of(genes)
+        return self.sampler.score_in(scene.frame(None, t), plan, genes)
+
+    def rounds(self, last: int = LAST_ROUND) -> Iterator[Batch]:
+        space = self.space
+        if self.sampler.rounds == [0] or (runners := self._runners()) is None:
+            return
+        plan, genes = runners
+        numbers = [part.value for f in space.statement.formulas for part in f.walk() if part.op == "num"]
+        named = max(numbers, default=0) if "t" in space.statement.names else 0
+        # A step such as eps <= 1/t must be placed anew for each horizon.
+        tied = any(
+            "time" in space.statement.vocabulary.varies(f) and space.rests_on(f) for f in space.constraints(plan)
+        )
+        history = np.zeros((count_of(genes), len(space.goals), 0))
+        scene, done, horizon = None, 0, FIRST_ROUND
+        while horizon <= (last if space.runs_forward else MAX_COUNT):
+            if scene is None or tied:
+                scene = space.decode(replace(plan, t=horizon) if tied else plan, genes, False)
+            stride = max(1, horizon // 16) if horizon > 2 * MOST_SINGLE else 1
+            for t in range(done + stride, horizon + 1, stride):
+                scores = self._in_round(scene, plan, genes, t)
+                if scores.failing.any():
+                    yield from self._first_failure(scene, plan, genes, t - stride, t)
+                if (scores.margin < VACUOUS).any():
+                    self.by_round.greatest = t
+            slack = slacks(space, scene.frame(None, horizon), count_of(genes))
+            history = np.dstack([history, np.where((scores.margin < INADMISSIBLE)[:, None], slack, np.nan)])
+            self.by_round.unfinished = points_at_failure(history)
+            shrinking = history[..., -1] < np.nanmin(history[..., :-1], axis=-1, initial=np.inf) * (1 - 1e-9)
+            if space.runs_forward and horizon > max(named, MOST_SINGLE) and not shrinking.any():
+                return
+            done, horizon = horizon, 2 * horizon
+            count = next(count for until, count in RUNNERS if min(horizon, MAX_COUNT) <= until)
+            if count < len(history) and space.runs_forward:
+                kept = _promising(history, scores.objective, count)
+                genes, history, scene = rows(genes, kept), history[kept], None
+
+    def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Batch]:
+        def fails(t: int) -> bool:
+            return bool(self._in_round(scene, plan, genes, t).failing.any())
+
+        for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
+            scores = self._in_round(scene, plan, genes, t)
+            for row in _suspects(scores):
+                yield Batch(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
