@@ -10,7 +10,7 @@ import sympy
 from sympy.polys.matrices import DomainMatrix
 
 import verify
-from verify.dynamics import derivation, schemes
+from verify.dynamics import jacobian
 from verify.dynamics.rules import rule_from
 
 
@@ -28,7 +28,7 @@ def report(job: str, ours: float, peer: float, target: float) -> None:
 
 
 def main() -> None:
-    R = derivation.jacobian(rule_from("mwu"), "one-population", (5,)).diff(schemes.eps)
+    R = jacobian.jacobian(rule_from("mwu"), "one-population", (5,), None, 1)[1]
     peer = seconds(DomainMatrix.from_Matrix(R).charpoly, repeats=1)
     report("symbolic 5x5", seconds(partial(verify.expand, size=5)), peer, 100)
     report("symbolic 8x8, against SymPy's 5x5", seconds(partial(verify.expand, size=8)), peer, 1)

@@ -86,7 +86,7 @@ def test_a_missing_file_is_named(tmp_path):
 def test_the_manual_lists_every_name(kind):
     manual = (Path(__file__).parents[2] / "docs" / "claims.md").read_text(encoding="utf-8")
     rule = rule_from("omwu")
-    names = builtin(Setting(kind, rule.regulariser, rule.scheme)).public()
+    names = builtin(Setting(kind, rule)).public()
     assert [name for name in names if not re.search(rf"`{re.sub(r'^d[0-9]+', 'd2', name)}[`\[]", manual)] == []
 
 

@@ -17,7 +17,7 @@ from flint import fmpq
 
 import verify
 from verify import Game, InputError
-from verify.dynamics import closed_form, compact, derivation, regularisers, schemes
+from verify.dynamics import closed_form, compact, derivation, jacobian, regularisers
 from verify.dynamics.rules import rule_from
 
 EPS = sympy.Symbol("eps")
@@ -44,8 +44,12 @@ def example(kind, shape):
 
 @cache
 def derived_at_example(rule, kind, shape):
-    J = derivation.jacobian(rule_from(rule), kind, shape).xreplace(example(kind, shape)[2])
-    J = J.xreplace({schemes.eps: EPS}).applyfunc(lambda entry: sympy.expand(entry.evalf(40)))
+    """Through eps^2 a two-step rule is its surrogate from the second update on."""
+    (game, _, values), ftrl = example(kind, shape), rule_from(rule).ftrl
+    one_step = verify.Rule.of(ftrl.regulariser, ftrl.optimism, surrogate=True)
+    matrices = jacobian.jacobian(one_step, kind, shape, game, 2)
+    J = sum((M.xreplace(values) * EPS**power for power, M in enumerate(matrices)), sympy.zeros(sum(shape)))
+    J = J.applyfunc(lambda entry: sympy.expand(entry.evalf(40)))
     return J, sympy.Poly(J.det(method="laplace"), EPS).all_coeffs()[::-1]
 
 
@@ -72,9 +76,11 @@ def test_surrogate_equals_the_derivation_as_polynomials_on_the_simplex(kind, sha
 def assert_same_polynomials(rule, kind, shape):
     players = [sympy.symbols(names) for names in closed_form.strategy_names(shape)]
     simplex = {x[-1]: 1 - sum(x[:-1]) for x in players}
-    slow = derivation.coefficients(derivation.jacobian(rule_from(rule), kind, shape).xreplace(simplex))
+    in_jacobian, in_det = jacobian.degrees_in_step(rule_from(rule), shape)
+    matrices = jacobian.jacobian(rule_from(rule), kind, shape, None, in_jacobian)
+    slow = jacobian.determinant([M.xreplace(simplex) for M in matrices], in_det)
     fast = verify.expand(size=shape, kind=kind, rule=rule).to_sympy("coefficients")
-    assert [sympy.expand(c.xreplace(simplex)) for c in fast] == slow + [0] * (len(fast) - len(slow))
+    assert [sympy.expand(c.xreplace(simplex)) for c in fast] + [0] * (len(slow) - len(fast)) == slow
 
 
 @pytest.mark.parametrize("kind, shape", SIZES)
@@ -83,7 +89,7 @@ def test_every_path_agrees_with_the_derivation(rule, kind, shape):
     game, at, values = example(kind, shape)
     J, expected = derived_at_example(rule, kind, shape)
     numeric = verify.expand(game, rule=rule, at=at)
-    assert numeric.complete == (not rule_from(rule).scheme.has_memory)
+    assert numeric.complete == (not rule_from(rule).has_memory)
     assert_close(numeric.coefficients, expected)
     assert not numeric.complete or all(abs(c) < 1e-25 for c in expected[len(numeric.coefficients) :])
     for symbolic in (verify.expand(game, rule=rule, order=2), verify.expand(size=shape, kind=kind, rule=rule, order=2)):
@@ -171,7 +177,7 @@ def test_compact_form_is_the_papers():
 
 
 def test_sign_flip_follows_the_optimism():
-    assert [derivation.flip(verify.Rule.of("entropy", m)) for m in (0, "1/2", 1, 2)] == [1, 0, -1, -3]
+    assert [derivation.flip(verify.Rule.of("entropy", m).ftrl) for m in (0, "1/2", 1, 2)] == [1, 0, -1, -3]
     plain, optimistic = (verify.expand("rock-paper-scissors", rule=r, at="1/2,1/3,1/6") for r in ("mwu", "omwu"))
     assert (plain.coefficients, optimistic.coefficients) == ((1, 0, F(1, 4)), (1, 0, F(-1, 4)))
 

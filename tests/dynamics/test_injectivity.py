@@ -9,7 +9,7 @@ from verify.dynamics.injectivity import injectivity, weight_mass
 from verify.dynamics.regularisers import regulariser
 from verify.dynamics.rules import rule_from
 
-MWU = rule_from("mwu")
+MWU = rule_from("mwu").ftrl
 PENNIES = np.array([[1, -1], [-1, 1]])
 
 
@@ -52,7 +52,7 @@ def test_below_the_limit_the_map_keeps_its_orientation(rule):
 
     for _ in range(10):
         game = Game.one_population(rng.integers(-3, 4, (3, 3)) - 4 * np.eye(3, dtype=int))
-        below = injectivity(game, rule_from(rule)).below
+        below = injectivity(game, rule_from(rule).ftrl).below
         assert not folds(game, 100 if below is None else below * Fraction(99, 100))
     assert any(folds(Game.one_population(-np.eye(3)), eps) for eps in (5, 20))
 

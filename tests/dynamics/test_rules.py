@@ -4,12 +4,12 @@ import pytest
 import sympy
 
 from verify import InputError, Rule
-from verify.dynamics import schemes
+from verify.dynamics.ftrl import PLAIN
 from verify.dynamics.regularisers import regulariser, u
-from verify.dynamics.rules import RULES, rule_from
+from verify.dynamics.rules import built_in, rule_from
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", built_in())
 def test_a_rule_knows_its_name(name):
     assert str(rule_from(name.upper())) == name
 
@@ -20,6 +20,14 @@ def test_a_rule_knows_its_name(name):
         ("ftrl:u*ln(u)", "mwu"),
         ("optimistic-entropy", "omwu"),
         ({"regularizer": "entropy", "optimism": 1}, "omwu"),
+        ({"update": "p[i] = eps * sum(u[i], 0) / 2 + p[i] + u[i] * eps / 2"}, "mwu"),
+        (
+            {
+                "memory": ["m[b] = u[b]"],
+                "update": ["g[b] = u[b] - m[b] / 2", "m[b] = u[b]", "p[b] = p[b] + 2 * eps * g[b]"],
+            },
+            "omwu",
+        ),
         ("tsallis:0.5", "tsallis"),
         (-sympy.log(sympy.Symbol("t")), "log-barrier"),
         (0.5 * sympy.Symbol("t") ** 2, "euclidean"),
@@ -27,6 +35,7 @@ def test_a_rule_knows_its_name(name):
 )
 def test_other_spellings(source, name):
     assert rule_from(source) == rule_from(name)
+    assert str(rule_from(source)) == name
 
 
 @pytest.mark.parametrize(
@@ -63,6 +72,29 @@ def test_a_regulariser_is_strictly_convex(h):
         ("ftrl:__import__('os')", "column 1"),
         ({"optimsm": 1}, "did you mean 'optimism'"),
         ({"optimism": -1}, "between 0 and 100"),
+        ("optimistic-gda", "needs the update of FTRL"),
+        ("missing.toml", "cannot read the rule"),
+        ({"update": []}, "no line of the rule sets p"),
+        ({"update": [1]}, "texts in quotes"),
+        ({"update": "p[a] == u[a]"}, "not an assignment"),
+        ({"update": "p[a] = p[a] + ep * u[a]"}, r"line 1: .*column 8: 'ep' is unknown.*did you mean 'eps'"),
+        ({"update": ["p[a] = p[a] + g[a]", "g[a] = u[a]"]}, "read before it is set"),
+        ({"update": "p[a] = x[a]"}, "must over rows"),
+        ({"update": "p[a] = u[b]"}, "neither assigned nor summed"),
+        ({"update": "p = 1"}, "p takes 1 ind"),
+        ({"update": ["u[a] = 1", "p[a] = u[a]"]}, "'u' is taken"),
+        ({"update": "p[a] = E(u[a])"}, "no function 'E'"),
+        ({"update": "p[a] = ((9^64)^64)^64"}, "limited to 4096 bits"),
+        ({"update": ["p[a] = p[a] * p[a] + u[a]"] * 20}, "too large"),
+        ({"update": ["p[a] = exp(p[a]) + log(p[a])"] * 20}, "too large"),
+        ({"update": ["p[a] = p[a] + u[a]"] * 6}, "up to 4 new values"),
+        ({"update": "p[a] = u[a]", "optimism": 1}, "cannot stand beside"),
+        ({"choice": "z[a] = p[a]", "regulariser": "entropy"}, "either a regulariser or a choice"),
+        ({"choice": "z[a] = u[a]"}, "'u' is unknown"),
+        ({"flow": "p[a] = u[a]"}, "not an assignment such as 'rate"),
+        ({"parameters": ["eps"]}, "'eps' is taken"),
+        ({"parameters": {"alpha": 1}, "assume": "0 <= alpha < 1"}, "do not meet"),
+        ({"parameters": {"alpha": 0}, "assume": "not 1 / alpha > 1"}, "do not meet"),
     ],
 )
 def test_bad_rules(source, cause):
@@ -71,6 +103,41 @@ def test_bad_rules(source, cause):
 
 
 def test_optimism_starts_plain_and_settles_into_its_surrogate():
-    real, surrogate = (Rule.of("entropy", "1/3", flag).scheme for flag in (False, True))
+    real, surrogate = (Rule.of("entropy", "1/3", flag).ftrl for flag in (False, True))
     assert real.has_memory and not surrogate.has_memory
-    assert (real.first, real.settled) == (schemes.PLAIN.update, surrogate.update)
+    assert (real.first, real.settled) == (PLAIN.next_p, surrogate.next_p)
+
+
+PROPERTIES = "is_ftrl is_smooth has_bounded_moves is_proper is_quadratic_in_step commutes_with_shifts is_autonomous"
+OPTIMISM = ["now[a] = u[a]", "p[a] = p[a] + eps * (2 * now[a] - old[a])"]
+
+
+@pytest.mark.parametrize(
+    "rule, shown",
+    [
+        ("mwu", "1111111"),
+        ("omwu", "1111011"),
+        ("euclidean", "1010111"),
+        ("surrogate-ftrl:u^3", "1000111"),
+        ("gda", "0100101"),
+        ({"update": "p[a] = p[a] / 2 + eps * u[a]"}, "0101001"),
+        ({"update": "p[a] = eps * u[a]"}, "0100001"),
+        ({"update": "p[a] = p[a] + eps * p[a] * u[a]"}, "0100101"),
+        ({"update": "p[a] = p[a] + eps * sum(p[b] for b in actions)"}, "0100101"),
+        ({"update": "p[a] = p[a] + eps * u[a] - eps^2 * drift[a]"}, "0111111"),
+        ({"update": "p[a] = p[a] + eps * u[a] + eps^3 * drift[a]"}, "0111011"),
+        ({"update": "p[a] = p[a] + eps * u[a] / sqrt(t + 1)"}, "0101110"),
+        ({"update": "p[a] = p[a] + eps * u[a] / t"}, "0000110"),
+        ({"update": "p[a] = p[a] + eps * u[a] / z[a]"}, "0000111"),
+        ({"update": "p[a] = p[a] + eps * u[a] + 0 * log(u[a])"}, "0000111"),
+        ({"update": "p[a] = p[a] + log(1 + eps * u[a])"}, "0000011"),
+        ({"update": "p[a] = p[a] + eps * max(u[a], 0)"}, "0000111"),
+        ({"update": ["p[a] = p[a] + eps * u[a] / 2"] * 2}, "0111011"),
+        # The memory is of the payoffs after the move, starts at 0, or never changes.
+        ({"memory": "old[a] = u[a]", "update": [*OPTIMISM, "old[a] = u[a]"]}, "0100011"),
+        ({"memory": "old[a] = 0", "update": [*OPTIMISM, "old[a] = now[a]"]}, "0100011"),
+        ({"memory": "old[a] = u[a]", "update": OPTIMISM}, "0100011"),
+    ],
+)
+def test_a_property_is_true_only_where_the_text_shows_it(rule, shown):
+    assert "".join(str(int(getattr(rule_from(rule), name))) for name in PROPERTIES.split()) == shown

@@ -169,7 +169,7 @@ def test_a_new_process_reads_the_kernel_from_disk():
 import verify
 from verify.simulation.compiled.loading import kernel
 run = verify.simulate("figure-2", steps=1, square=1, particles=10)
-print(len(kernel(run.dynamics.layout).function.stats.cache_hits), run.entropy_change)
+print(len(kernel(run.motion.layout).function.stats.cache_hits), run.entropy_change)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", str(run.entropy_change)]
 

@@ -4,6 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 from verify.algebra.exact import count, positive
 from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
+from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import game_kind
 
@@ -164,7 +166,9 @@ def read_claim(path: str | os.PathLike[str]) -> Claim:
             text = stream.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise InputError(f"a claim file is limited to {MAX_BYTES:,} characters")
-        return from_table(tomllib.loads(text, parse_float=Decimal), file.stem)
+        claim = from_table(tomllib.loads(text, parse_float=Decimal), file.stem)
+        # A rule's file lies beside the claim's, and its text is part of the statement.
+        return replace(claim, rule=read_table(file.parent / claim.rule)) if is_file(claim.rule) else claim
     except OSError as error:
         raise InputError(f"cannot read {excerpt(file, 80)}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from verify.claims import calculus, definedness
+from verify.claims import calculus, definedness, rule_quantities
 from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
@@ -100,7 +100,9 @@ class Reader:
         quantity = self.vocabulary.get(expr.name)
         if quantity and (quantity.entry.about or self.internal):
             return Template(quantity.parameters, tree.name(expr.name, *quantity.parameters))
-        kind = self.vocabulary.setting.kind
+        kind, rule = self.vocabulary.setting.kind, self.vocabulary.setting.rule
+        if missing := rule_quantities.missing_property(rule, expr.name):
+            raise self._fault(expr, f"{expr.name} needs {missing}; that was not shown for the rule {rule}")
         hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
         if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
             hint = f"; it belongs to one-population games, and this claim is about {kind} games"

@@ -1,13 +1,17 @@
-"""The names that a learning rule gives, derived from its SymPy regulariser and scheme."""
+"""The names that a learning rule gives, derived from its text. A name whose meaning needs a property that the rule was
+not shown to have is withheld.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import sympy
 
 from verify.claims.quantities import TWO, Entry, per_action
-from verify.dynamics import schemes
+from verify.dynamics import ftrl, unrolling
+from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.unrolling import staged
 from verify.games.game import KINDS
 from verify.language import tree
 from verify.language.parser import parse
@@ -16,13 +20,37 @@ from verify.language.tree import Expr
 
 MAX_ORDER = 40
 
-_SCHEME_SYMBOLS = {
-    schemes.eps: parse("eps"),
-    schemes.payoff: parse("u[a]"),
-    schemes.previous: parse("u_before[a]"),
-    schemes.drift: parse("drift[a]"),
+_WITH_MEMORY: Mapping[sympy.Expr, Expr] = {
+    unrolling.eps: parse("eps"),
+    unrolling.payoff: parse("u[a]"),
+    ftrl.previous: parse("u_before[a]"),
+    unrolling.drift: parse("drift[a]"),
 }
+_COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
+#: Their axioms and values take for granted that the point has a density in every round.
+_OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective")
 _PLAYERS = (("x", "j", "rows", KINDS), ("y", "k", "cols", TWO))
+
+
+def require_support(rule: Dynamics) -> None:
+    """Refuse a rule for which the state, the strategies or the Jacobian of claims would mean something else."""
+    rule.require("a claim", "is_discrete", "is_on_simplex", "has_values", "is_always_defined", "has_no_kink")
+    if rule.has_memory and not rule.ftrl_update:
+        rule.require("a claim about a rule with memory", "is_ftrl")
+    if rule.unrolled.shifts:
+        rule.require("a claim about a rule that reads the strategies after it has moved p", "is_softmax")
+
+
+def missing_property(rule: Dynamics, name: str) -> str:
+    """What the rule lacks for this name, in words, or nothing if it lacks nothing."""
+    if rule.ftrl_update:
+        return ""
+    if name in _OF_A_DENSITY and not rule.is_proper:
+        return PROPERTIES["is_proper"]
+    match = _COEFFICIENT.fullmatch(name)
+    if match and not match[3] and not rule.is_quadratic_in_step:
+        return PROPERTIES["is_quadratic_in_step"]
+    return ""
 
 
 def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
@@ -60,13 +88,13 @@ def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
         )
 
 
-def property_quantities(regulariser: Regulariser | None, scheme: schemes.Scheme) -> Iterator[Entry]:
+def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     """The properties that facts have as premises. Each is true where it was shown, and otherwise has no definition."""
-    steep = regulariser is not None and regulariser.is_steep
-    smooth = "steep" if regulariser is None else "0 == 0" if steep else ""
-    # Payoffs are bounded. So is the drift under a steep regulariser, whose weights 1/h'' tend to 0 at the boundary.
-    bounded = "0 == 0" if steep or not scheme.update.has(schemes.drift) else ""
-    softmax = "0 == 0" if regulariser is not None and regulariser.is_entropy else ""
+    smooth, bounded, softmax = (
+        "0 == 0" if shown else "" for shown in (rule.is_smooth, rule.has_bounded_moves, rule.is_softmax)
+    )
+    if rule.regulariser is None:
+        smooth = "steep"
     for name, about, definition in (
         ("smooth", "the update is smooth in p", smooth),
         ("bounded_moves", "one round moves p by a bounded amount", bounded),
@@ -83,41 +111,74 @@ def _weight(regulariser: Regulariser, at: Expr) -> Expr:
     return tree.product(from_sympy(regulariser.weight, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
 
 
-def scheme_quantities(scheme: schemes.Scheme, tag: str = "") -> Iterator[Entry]:
+def parameter_quantities(rule: Dynamics) -> Iterator[Entry]:
+    for name, value in rule.values.items():
+        yield Entry(name, "a parameter of the rule", definition=tree.num(value))
+
+
+def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
     """The update and its Jacobian. `tag` is appended to each name."""
     mark = r"^{\mathrm{plain}}" if tag else ""
-    move = from_sympy(sympy.expand(scheme.update - schemes.p), _SCHEME_SYMBOLS)
-    if scheme.has_memory:  # round 0 repeats the start
-        move = tree.product(parse("t >= 1"), move)
-    yield Entry(f"move{tag}[a]", "one round's change of a cumulative payoff", r"\Delta p" + mark, move)
-    if scheme.has_memory:
+    move_head, move_about = f"move{tag}[a]", "one round's change of a cumulative payoff"
+    if rule.has_memory:
+        assert rule.ftrl_update
+        move = from_sympy(sympy.expand(rule.ftrl_update.next_p - unrolling.p), _WITH_MEMORY)
+        yield Entry(
+            move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move)
+        )  # round 0 repeats the start
         yield Entry("X[a,b]", "J minus the identity", varies="point time game eps")
+        yield from _orders_with_memory(rule.ftrl_update)
     else:
+        yield from _stages(rule)
+        yield Entry(move_head, move_about, r"\Delta p" + mark, rule.unrolled.move)
         yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")
     yield Entry(f"J{tag}[a,b]", "the Jacobian of the update", "J" + mark, f"(a == b) + X{tag}[a,b]")
     yield Entry(
         f"det{tag}", "det J at the point", r"\det J" + mark, f"det(J{tag}[a,b] for a in actions for b in actions)"
     )
+    if rule.is_quadratic_in_step:
+        orders = [*(rule.unrolled.orders() or ()), tree.ZERO, tree.ZERO]
+        for order in (1, 2):
+            yield Entry(f"X{order}{tag}[a,b]", definition=_jacobian_of(orders[order]))
+
+
+def _jacobian_of(array: Expr) -> Expr:
+    return tree.call("diff", array, parse("p[b]"))
+
+
+def _stages(rule: Dynamics) -> Iterator[Entry]:
+    """The strategies and payoffs after p has moved within a round. Moving p by a shift tilts its softmax by exp."""
+    for stage, value in enumerate(rule.unrolled.shifts, 1):
+        shift, z, payoff, drift = (staged(name, stage) for name in ("shift", "z", "u", "drift"))
+        total = f"sum(mates[a,b] * z[b] * exp({shift}[b]) for b in actions)"
+        mean = f"sum(mates[b,e] * {z}[e] * {payoff}[e] for e in actions)"
+        yield Entry(f"{shift}[a]", definition=value)
+        yield Entry(f"{z}[a]", definition=f"z[a] * exp({shift}[a]) / {total}")
+        yield Entry(f"{payoff}[a]", definition=f"sum(U[a,b] * {z}[b] for b in actions)")
+        yield Entry(f"{drift}[a]", definition=f"sum(U[a,b] * {z}[b] * ({payoff}[b] - {mean}) for b in actions)")
+
+
+def _orders_with_memory(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
+    """Round 0 repeats the start, and round 1 is the first update."""
     for order in (1, 2):
         settled, first = (
-            tree.call(
-                "diff", from_sympy(sympy.expand(update).coeff(schemes.eps, order), _SCHEME_SYMBOLS), parse("p[b]")
-            )
-            for update in (scheme.settled, scheme.first)
+            _jacobian_of(from_sympy(next_p.coeff(unrolling.eps, order), _WITH_MEMORY))
+            for next_p in (update.settled, update.first)
         )
-        if scheme.has_memory:  # round 0 repeats the start, and round 1 is the first update
-            settled = tree.total([tree.product(parse("t >= 2"), settled), tree.product(parse("t == 1"), first)])
-        yield Entry(f"X{order}{tag}[a,b]", definition=settled, rests_on=("taylor",) if scheme.has_memory else ())
+        definition = tree.total([tree.product(parse("t >= 2"), settled), tree.product(parse("t == 1"), first)])
+        yield Entry(f"X{order}[a,b]", definition=definition, rests_on=("taylor",))
 
 
-def coefficient(name: str, has_memory: bool) -> Entry | None:
+def coefficient(name: str, rule: Dynamics) -> Entry | None:
     """The entry of d1, d2, ..., made on demand.
 
     By Jacobi's formula, (det J)' = det J * tr Y with Y (I + X) = X', where ' is d/d eps. Comparing powers of eps gives
     each Y_k, and then each d_k, from the ones before.
     """
-    match = re.fullmatch(r"(d|Y)(0|[1-9][0-9]?)(_plain)?", name)
-    if not match or int(match[2]) > (2 if has_memory and not match[3] else MAX_ORDER):
+    match = _COEFFICIENT.fullmatch(name)
+    if not match or missing_property(rule, name):
+        return None
+    if int(match[2]) > (2 if rule.has_memory and not match[3] else MAX_ORDER):
         return None
     k, tag = int(match[2]), match[3] or ""
     if match[1] == "Y":

@@ -290,4 +290,4 @@ def statements(claim: Claim) -> list[Statement]:
     if str(claim.rule).lower() == ANY_REGULARISER:
         return [in_setting(claim, Setting(kind)) for kind in claim.game]
     rule = rule_from(claim.rule)
-    return [in_setting(claim, Setting(kind, rule.regulariser, rule.scheme), rule) for kind in claim.game]
+    return [in_setting(claim, Setting(kind, rule), rule) for kind in claim.game]

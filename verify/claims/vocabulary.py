@@ -8,8 +8,9 @@ from functools import cache, cached_property
 
 from verify.claims import calculus, resolving, rule_quantities
 from verify.claims.quantities import NO_GAME, QUANTITIES, Entry
+from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import Regulariser
-from verify.dynamics.schemes import PLAIN, Scheme
+from verify.dynamics.rules import ANY_FTRL
 from verify.errors import InputError
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
@@ -28,11 +29,21 @@ MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next"), "time")
 
 @dataclass(frozen=True)
 class Setting:
-    """No regulariser means any regulariser."""
+    """A class of games and a rule. A rule with no regulariser stands for any regulariser."""
 
     kind: str = NO_GAME
-    regulariser: Regulariser | None = None
-    scheme: Scheme = PLAIN
+    rule: Dynamics = ANY_FTRL
+
+    def __post_init__(self) -> None:
+        rule_quantities.require_support(self.rule)
+
+    @property
+    def regulariser(self) -> Regulariser | None:
+        return self.rule.regulariser
+
+    @property
+    def has_memory(self) -> bool:
+        return self.rule.has_memory
 
     def domain(self, name: str) -> str:
         return ROWS if self.kind == ONE_POPULATION else name
@@ -97,16 +108,20 @@ class Vocabulary:
             self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies), self)
         if variables is None:
             for entry in self._entries():
-                if setting.kind in entry.classes:
+                if setting.kind in entry.classes and not rule_quantities.missing_property(setting.rule, entry.head):
                     self._add(entry)
+            for entry in rule_quantities.parameter_quantities(setting.rule):
+                if self.get(entry.head) or rule_quantities.missing_property(setting.rule, entry.head):
+                    raise InputError(f"{entry.head} has a meaning in claims; rename that parameter of the rule")
+                self._add(entry)
 
     def _entries(self) -> Iterator[Entry]:
         yield from QUANTITIES
         if self.setting.kind:
             yield from rule_quantities.choice_quantities(self.setting.regulariser)
-            yield from rule_quantities.property_quantities(self.setting.regulariser, self.setting.scheme)
-            yield from rule_quantities.scheme_quantities(self.setting.scheme)
-            yield from rule_quantities.scheme_quantities(PLAIN, "_plain")
+            yield from rule_quantities.property_quantities(self.setting.rule)
+            yield from rule_quantities.update_quantities(self.setting.rule)
+            yield from rule_quantities.update_quantities(ANY_FTRL, "_plain")
 
     def _add(self, entry: Entry) -> None:
         head = parse(entry.head)
@@ -120,7 +135,7 @@ class Vocabulary:
             return self._shared.get(name)
         if name.endswith(BEFORE):
             base = self.get(name.removesuffix(BEFORE)) if name.count(BEFORE) <= MAX_BEFORE else None
-            if base and self.setting.scheme.has_memory and "point" in base.varies:
+            if base and self.setting.has_memory and "point" in base.varies:
                 latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
                 earlier = replace(base.entry, latex=latex, varies="point time game eps")
                 self._quantities[name] = Earlier(name, base.parameters, earlier, self)
@@ -128,7 +143,7 @@ class Vocabulary:
             base = self[name[:-1]]
             parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))
             self._quantities[name] = Quantity(name, parameters, Entry(name, definition="derived"), self)
-        elif self.setting.kind and (entry := rule_quantities.coefficient(name, self.setting.scheme.has_memory)):
+        elif self.setting.kind and (entry := rule_quantities.coefficient(name, self.setting.rule)):
             self._add(entry)
         return self._quantities.get(name)
 
@@ -143,7 +158,7 @@ class Vocabulary:
         names = [
             name for name, quantity in self._shared._quantities.items() if quantity.entry.about and BEFORE not in name
         ]
-        return [*names, *(["d1", "d2"] if self.setting.kind else [])]
+        return [*names, *(["d1", "d2"] if self.get("d1") else [])]
 
     def varies(self, expr: Expr) -> frozenset[str]:
         """What the value may change with: game, point, time, eps, delta, lam, and variables by name."""

@@ -13,7 +13,8 @@ import sympy
 from flint import fmpq_mpoly
 
 from verify.algebra.exact import Point, count, positive, strategies
-from verify.dynamics import compact, derivation, regularisers, series
+from verify.dynamics import compact, derivation, jacobian, regularisers, series
+from verify.dynamics.closed_form import strategy_names
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
@@ -23,13 +24,17 @@ from verify.results import PRIVATE, Formula, Result, Summary, as_latex, as_text,
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
 SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
 _MONOMIALS_PER_LINE = 3
+#: SymPy expands a rule that is not FTRL. With this many actions in all -> up to this order.
+_SYMBOLIC_ORDERS, _ORDERS_FOR_A_GAME = {4: 4, 6: 2}, {4: 6, 6: 4, 8: 2}
+DEFAULT_ORDER = 2
 
 
 @dataclass(frozen=True)
 class Expansion(Result):
     """det J = sum of coefficients[i] eps^i, plus higher orders unless `complete`.
 
-    A coefficient is a number at a point, and otherwise a python-flint polynomial that is valid on the simplex.
+    A coefficient is a number at a point, and otherwise a formula that is valid on the simplex: a python-flint
+    polynomial for FTRL, and a SymPy expression for any other rule.
     """
 
     rule: Rule = field(metadata=PRIVATE)
@@ -50,7 +55,10 @@ class Expansion(Result):
     @cached_property
     def compact(self) -> dict[str, str]:
         """The formulas that hold at every size."""
-        return {left.text: right.text for left, right in compact.equations(self.rule, self.kind)}
+        return {left.text: right.text for left, right in self._compact_equations()}
+
+    def _compact_equations(self) -> list[tuple[Formula, Formula]]:
+        return compact.equations(self.rule.ftrl, self.kind) if self.rule.ftrl else []
 
     def to_json(self) -> Any:
         more = {"compact": self.compact, "jacobian": plain(self.jacobian), "notes": list(self._notes())}
@@ -59,13 +67,15 @@ class Expansion(Result):
     def to_sympy(self, part: str = "det") -> Any:
         """The part "det" as one expression, "coefficients" as a list or "jacobian" as a matrix."""
         meanings: dict[str, sympy.Expr] = {}
-        for player in series.auxiliary_names(self.shape):
+        for player in series.auxiliary_names(self.shape) if self.rule.ftrl else ():
             x = sympy.symbols(player.x)
-            weight = self.rule.regulariser.weight
+            weight = self.rule.as_ftrl("a series").regulariser.weight
             w, dw = ([f.subs(regularisers.u, a) for a in x] for f in (weight, weight.diff(regularisers.u)))
             meanings |= dict(zip([*player.w, *player.dw, player.rho], [*w, *dw, 1 / sum(w)], strict=True))
 
         def convert(value: Any) -> sympy.Expr:
+            if isinstance(value, sympy.Expr):
+                return value
             if not isinstance(value, fmpq_mpoly):
                 return sympy.Float(value) if isinstance(value, float) else sympy.Rational(value)
             factors = [meanings.get(name, sympy.Symbol(name)) for name in value.context().names()]
@@ -81,12 +91,14 @@ class Expansion(Result):
         return converted if part == "coefficients" else sympy.Add(*(c * eps**i for i, c in enumerate(converted)))
 
     def _equations(self, full: bool, longest: int = SHOWN_MONOMIALS) -> list[tuple[Formula, Formula]]:
-        rows = compact.equations(self.rule, self.kind)
+        rows = self._compact_equations()
         for power, M in enumerate(self.jacobian if full or self._shows_jacobian else ()):
             label = Formula(f"eps^{power} in J", rf"[\epsilon^{{{power}}}]\, J")
-            if power and self.at:
+            if not power and all(entry == (j == k) for j, row in enumerate(M) for k, entry in enumerate(row)):
+                continue
+            if self.at:
                 rows.append((label, Formula("\n".join(map(as_text, M)), _array(M))))
-            elif power:
+            else:
                 for j, k, entry in ((j, k, a) for j, row in enumerate(M, 1) for k, a in enumerate(row, 1) if a):
                     name = Formula(f"{label.text}_{j}_{k}", f"{label.latex}_{{{j},{k}}}")
                     rows.append((name, _shown(entry, math.inf if full else longest)))
@@ -101,20 +113,27 @@ class Expansion(Result):
     @property
     def _shows_jacobian(self) -> bool:
         """Polynomial entries take a line each, and those of eps^2 are long."""
-        return sum(self.shape) <= (SHOWN_ACTIONS if self.at else 0 if self.rule.optimism else 4)
+        if self.at:
+            return sum(self.shape) <= SHOWN_ACTIONS
+        orders = None if self.rule.has_memory else self.rule.unrolled.orders()
+        return sum(self.shape) <= 4 and orders is not None and len(orders) <= 2
 
     def _notes(self) -> tuple[str, ...]:
-        notes = []
-        if self.rule.scheme.has_memory:
+        rule, notes = self.rule, []
+        if rule.has_memory and not rule.ftrl:
+            notes += ["This is the first update, from the first memory. Later ones depend on the history."]
+        if rule.has_memory and rule.ftrl:
             notes += ["The orders past eps^2 depend on the history. These hold from the second update on."]
         elif not self.complete:
             notes += [f"The orders past eps^{len(self.coefficients) - 1} are left out."]
-        if (ratio := derivation.flip(self.rule)) != 1:
+        if rule.ftrl and (ratio := derivation.flip(rule.ftrl)) != 1:
             where = "Where all A_jj + A_kk = A_jk + A_kj, d2" if self.kind == ONE_POPULATION else "d2"
             notes += [f"{where} is {ratio} times that of the same rule without optimism."]
-        if isinstance(self.coefficients[0], float):
+        if rule.ftrl and isinstance(self.coefficients[0], float):
             notes += ["The weights 1/h''(x) are irrational here, so the numbers are rounded from ball arithmetic."]
-        if not self.rule.regulariser.is_steep and not (self.at and min(map(min, self.at))):
+        if not rule.is_always_defined:
+            notes += ["The terms hold where the update has a value for all small steps."]
+        if rule.regulariser and not rule.regulariser.is_steep and not (self.at and min(map(min, self.at))):
             off = "An action of probability 0 has weight 0: its cumulative payoff is taken to be strictly too low."
             notes += [off if self.at else "The polynomials hold where every probability is positive."]
         return tuple(notes)
@@ -163,6 +182,11 @@ def _array(M: series.Table) -> str:
 
 
 def _shown(value: Any, longest: float) -> Formula:
+    if isinstance(value, sympy.Expr):
+        terms = len(sympy.Add.make_args(value))
+        if terms > longest:
+            return Formula(f"({terms:,} terms; --full writes them out)", rf"\text{{({terms:,} terms)}}")
+        return compact.formula(value)
     if not isinstance(value, fmpq_mpoly):
         return Formula(as_text(value), as_latex(value))
     if len(value) > longest:
@@ -216,14 +240,89 @@ def expand(
     if given:
         given.require_matrix("the expansion")
     kind, shape = (given.kind, given.shape) if given else _sized(size, kind)
-    last = series.degree(chosen, shape)
-    top = last if order is None else min(count(order, "the order"), last)
-    complete = top == last and not chosen.scheme.has_memory
-    if eps is not None and (at is None or not complete):
+    point = None if at is None else strategies(at, shape, "the point")
+    most = None if order is None else count(order, "the order")
+    step = None if eps is None else positive(eps, "eps")
+    return (_by_series if chosen.is_ftrl else _by_differentiation)(chosen, kind, shape, given, point, most, step)
+
+
+def _require_sum(point: Point | None, complete: bool) -> None:
+    if point is None or not complete:
         raise InputError("det J at a step (--eps) needs a point (--at), every order, and a rule without memory")
-    if given and at is not None:
-        point, step = strategies(at, shape, "the point"), None if eps is None else positive(eps, "eps")
-        numbers, det, J = series.at_point(chosen, given, point, top, step)
-        return Expansion(chosen, kind, shape, point, tuple(numbers), complete, step, det if step else None, lambda: J)
-    polynomials, linear = series.as_polynomials(chosen, kind, shape, given, top)
-    return Expansion(chosen, kind, shape, None, tuple(polynomials), complete, None, None, lambda: linear.J)
+
+
+def _by_series(
+    rule: Rule,
+    kind: str,
+    shape: tuple[int, ...],
+    game: Game | None,
+    point: Point | None,
+    order: int | None,
+    step: Fraction | None,
+) -> Expansion:
+    ftrl = rule.as_ftrl("the series of det J")
+    last = series.degree(ftrl, shape)
+    top = last if order is None else min(order, last)
+    complete = top == last and not ftrl.has_memory
+    if step:
+        _require_sum(point, complete)
+    if game and point:
+        numbers, det, J = series.at_point(ftrl, game, point, top, step)
+        return Expansion(rule, kind, shape, point, tuple(numbers), complete, step, det if step else None, lambda: J)
+    polynomials, linear = series.as_polynomials(ftrl, kind, shape, game, top)
+    return Expansion(rule, kind, shape, None, tuple(polynomials), complete, None, None, lambda: linear.J)
+
+
+def _by_differentiation(
+    rule: Rule,
+    kind: str,
+    shape: tuple[int, ...],
+    game: Game | None,
+    point: Point | None,
+    order: int | None,
+    step: Fraction | None,
+) -> Expansion:
+    rule.require("the expansion", "is_discrete", "has_no_kink")
+    in_update, last = jacobian.degrees_in_step(rule, shape) or (None, None)
+    wanted = order if order is not None else DEFAULT_ORDER if last is None else last
+    top = wanted if last is None else min(wanted, last)
+    in_jacobian = top if in_update is None else in_update
+    _refuse_large(shape, in_jacobian if point else max(top, in_jacobian), game is not None)
+    complete = top == last
+    if step:
+        _require_sum(point, complete and not rule.has_memory)
+    matrices = jacobian.jacobian(rule, kind, shape, game, in_jacobian)
+    if point:
+        matrices = _at_point(rule, matrices, point)
+    coefficients = jacobian.determinant(matrices, top)
+    convert = _number if point else sympy.expand
+    det = _number(sum(c * sympy.Rational(step) ** k for k, c in enumerate(coefficients))) if step else None
+
+    def tables() -> list[series.Table]:
+        return [[list(map(convert, row)) for row in matrix.tolist()] for matrix in matrices]
+
+    shown = tuple(map(_number, coefficients) if point else coefficients)
+    return Expansion(rule, kind, shape, point, shown, complete, step, det, tables)
+
+
+def _refuse_large(shape: Sequence[int], order: int, has_game: bool) -> None:
+    limits = _ORDERS_FOR_A_GAME if has_game else _SYMBOLIC_ORDERS
+    if not any(sum(shape) <= actions and order <= most for actions, most in limits.items()):
+        listed = ", or ".join(f"order {most} for {actions} actions in all" for actions, most in limits.items())
+        raise InputError(f"for a rule other than FTRL this expansion is limited to {listed}; see --order")
+
+
+def _at_point(rule: Rule, matrices: list[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
+    rule.require("the expansion at a point", "is_on_simplex", "has_values")
+    if not rule.is_softmax and not min(map(min, point)):
+        rule.require("the expansion at a point with a probability of 0", "is_softmax")
+    names = sum(strategy_names(list(map(len, point))), [])
+    values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, sum(point, ()), strict=True)}
+    there = jacobian.at_point(matrices, values)
+    if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
+        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
+    return there
+
+
+def _number(value: sympy.Expr) -> Fraction | float:
+    return Fraction(value.p, value.q) if value.is_Rational else float(value.evalf(20))

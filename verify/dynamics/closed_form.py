@@ -79,6 +79,24 @@ def symbolic_weights(A: Sequence[Sequence[Any]]) -> Weights:
     return weight
 
 
+def truncated_determinant(J: Sequence[Sequence[Sequence[Any]]], order: int) -> list[Any]:
+    """det(J[0] + eps J[1] + ...) through eps^order, by Laplace expansion with shared minors."""
+    size, zero = len(J[0]), J[0][0][0] * 0
+
+    @cache
+    def minor(columns: tuple[int, ...]) -> list[Any]:
+        total = [zero + int(not columns)] + [zero] * order
+        for place, k in enumerate(columns):
+            rest = minor(columns[:place] + columns[place + 1 :])
+            for power, M in enumerate(J):
+                entry = (-1) ** place * M[size - len(columns)][k]
+                for other in range(order + 1 - power):
+                    total[power + other] = total[power + other] + entry * rest[other]
+        return total
+
+    return minor(tuple(range(size)))
+
+
 def balanced_sum(parts: Sequence[Any]) -> Any:
     """A non-empty sum in halves, so that a long polynomial is not copied once per part."""
     half = len(parts) // 2

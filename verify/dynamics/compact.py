@@ -6,9 +6,10 @@ from typing import NamedTuple
 import sympy
 from sympy import Symbol
 
-from verify.dynamics import derivation, regularisers, schemes
+from verify.dynamics import derivation, regularisers
 from verify.dynamics.derivation import K, choice_entry, trace_form, trace_R, trace_R2
-from verify.dynamics.rules import Rule
+from verify.dynamics.ftrl import Ftrl
+from verify.dynamics.unrolling import eps
 from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM
 from verify.results import Formula
 
@@ -16,7 +17,7 @@ _LATEX = {
     trace_R: r"(\operatorname{tr} R)",
     trace_R2: r"\operatorname{tr}(R^2)",
     derivation.Rdot: r"\dot R",
-    schemes.eps: r"\epsilon",
+    eps: r"\epsilon",
 }
 
 
@@ -40,7 +41,7 @@ def _entry(matrix: str, j: str, k: str, w: str, rho: sympy.Expr) -> tuple[sympy.
     return sympy.factor(at_k + term.coeff(same, 0) / (payoff("l") * w_l) * total), total
 
 
-def sums(rule: Rule, kind: str) -> Sums:
+def sums(rule: Ftrl, kind: str) -> Sums:
     entropy = rule.regulariser.is_entropy
     w, v = "xy" if entropy else "wv"
     rho, sigma = (sympy.Integer(1),) * 2 if entropy else sympy.symbols("rho sigma")
@@ -74,23 +75,23 @@ def _sum(term: sympy.Expr) -> Formula:
     return _joined(front, Formula("sum_jk ", r"\sum_{j,k} "), formula(rest))
 
 
-def definitions(rule: Rule, players: int) -> list[tuple[Formula, Formula]]:
+def definitions(rule: Ftrl, players: int) -> list[tuple[Formula, Formula]]:
     """What the symbols of a regulariser other than entropy stand for."""
     rows = []
     for x, w, rho, j in (("x", "w", "rho", "j"), ("y", "v", "sigma", "k"))[:players]:
         at = Symbol(f"{x}_{j}", positive=True)
         weight = rule.regulariser.weight.subs(regularisers.u, at)
         rows += [(formula(Symbol(f"{w}_{j}")), formula(weight))]
-        if derivation.drift_weight(rule.scheme.settled):
+        if derivation.drift_weight(rule.settled):
             rows += [(formula(Symbol(f"d{w}_{j}")), formula(sympy.diff(weight, at)))]
         rows += [(formula(Symbol(rho)), Formula(f"1 / sum_{j} {w}_{j}", rf"1 / \sum_{j} {w}_{j}"))]
     return [] if rule.regulariser.is_entropy else rows
 
 
-def equations(rule: Rule, kind: str) -> list[tuple[Formula, Formula]]:
+def equations(rule: Ftrl, kind: str) -> list[tuple[Formula, Formula]]:
     """The left and right sides that give J, and the coefficients d1 and d2 of eps and eps^2 in det J."""
-    update, derived = rule.scheme.settled, sums(rule, kind)
-    tail = Formula(" + O(eps^3)", r" + O(\epsilon^3)") if rule.scheme.has_memory else ""
+    update, derived = rule.settled, sums(rule, kind)
+    tail = Formula(" + O(eps^3)", r" + O(\epsilon^3)") if rule.has_memory else ""
     orders = sorted(sympy.Add.make_args(derivation.matrix_form(update)), key=lambda term: term.has(derivation.Rdot))
     rows = [(Formula("J", "J"), _joined("I", *(_joined(" + ", formula(term)) for term in orders), tail))]
     if kind != ONE_POPULATION:
@@ -109,8 +110,8 @@ def equations(rule: Rule, kind: str) -> list[tuple[Formula, Formula]]:
 
     d1 = trace_form(update)[1].xreplace({trace_R: derived.trace})
     rows += [(Formula("d1", "d_1"), _sum(d1)), (Formula("d2", "d_2"), second(update))]
-    if rule.scheme.has_memory:
-        rows += [(Formula("d2, first update", r"d_2 \text{, first update}"), second(rule.scheme.first))]
+    if rule.has_memory:
+        rows += [(Formula("d2, first update", r"d_2 \text{, first update}"), second(rule.first))]
     if kind == ONE_POPULATION:
         rows += [(Formula("tr(R)", r"\operatorname{tr} R"), Formula("d1", "d_1"))]
         rows += [(formula(trace_R2), _sum(derived.trace_of_square))]
@@ -119,7 +120,7 @@ def equations(rule: Rule, kind: str) -> list[tuple[Formula, Formula]]:
     return rows if derivation.drift_weight(update) else rows + _closed_form(rule, kind)
 
 
-def _closed_form(rule: Rule, kind: str) -> list[tuple[Formula, Formula]]:
+def _closed_form(rule: Ftrl, kind: str) -> list[tuple[Formula, Formula]]:
     """The formula that `closed_form` evaluates, in which x_S is the product of x_j over S."""
     x, y, scale = ("x", "y", []) if rule.regulariser.is_entropy else ("w", "v", ["rho", "sigma"])
     if kind == ONE_POPULATION:

@@ -17,8 +17,8 @@ import numpy as np
 import sympy
 from flint import fmpz_mat
 
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.regularisers import ENTROPY, Regulariser, regulariser, u
-from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import N_PLAYER, ONE_POPULATION, Game
 from verify.games.measures import distance
@@ -39,7 +39,7 @@ class Injectivity:
 
 
 @lru_cache(maxsize=64)
-def injectivity(game: Game, rule: Rule, beta: Fraction = Fraction(0)) -> Injectivity:
+def injectivity(game: Game, rule: Ftrl, beta: Fraction = Fraction(0)) -> Injectivity:
     """The guarantee for a game whose payoffs may each move by up to `beta` a round, in a sequence fixed in advance."""
     masses = [weight_mass(rule.regulariser, size) for size in game.shape]
     if rule.optimism or game.kind == N_PLAYER:
@@ -86,7 +86,7 @@ def _two_players(game: Game, beta: Fraction, masses: list[Any]) -> Injectivity:
     return Injectivity(below, "the step is small against the game's distance from zero-sum")
 
 
-def _by_contraction(game: Game, rule: Rule, beta: Fraction, masses: list[Any]) -> Injectivity:
+def _by_contraction(game: Game, rule: Ftrl, beta: Fraction, masses: list[Any]) -> Injectivity:
     """No update cancels the difference Dp, measured by its greatest range max - min over one player's actions.
 
     Payoffs are Lipschitz in that measure, with the constant L: a quarter of the sum over opponents of W times the
@@ -105,7 +105,7 @@ def _by_contraction(game: Game, rule: Rule, beta: Fraction, masses: list[Any]) -
     reason = "each update moves two orbits by less than their distance"
     if not a:
         return Injectivity(1 / L, reason)
-    if rule.scheme.has_memory:
+    if rule.has_memory:
         # If a round keeps the share r of the distance, the next keeps 1 - eps L (1 + a + a / r), which must be >= r.
         shares = (Fraction(k, 16) for k in range(1, 16))
         return Injectivity(max(r * (1 - r) / ((1 + a) * r + a) for r in shares) / L, reason)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
 from operator import mul
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from verify.algebra.exact import Point
 from verify.algebra.precision import working_precision
 from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.regularisers import enclose, u
-from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.language.symbolic import from_sympy
@@ -124,7 +124,7 @@ def _exact(value: Any) -> fmpq:
     return fmpq(int(value.numerator), int(value.denominator))
 
 
-def _through_second_order(rule: Rule, plain: Sequence[Any], K: Any) -> list[Any]:
+def _through_second_order(rule: Ftrl, plain: Sequence[Any], K: Any) -> list[Any]:
     """The rule's coefficients of 1, eps and eps^2, from those of plain updates."""
     one, e1, e2 = [*plain, K * 0, K * 0][:3]
     traces = {derivation.trace_R: e1, derivation.trace_R2: e1 * e1 - 2 * e2, derivation.K: K}
@@ -136,14 +136,14 @@ def _through_second_order(rule: Rule, plain: Sequence[Any], K: Any) -> list[Any]
             for powers, factor in sympy.Poly(coefficient, *traces).terms()
         )
 
-    return list(map(value, derivation.trace_form(rule.scheme.settled)))
+    return list(map(value, derivation.trace_form(rule.settled)))
 
 
-def degree(rule: Rule, shape: Sequence[int]) -> int:
+def degree(rule: Ftrl, shape: Sequence[int]) -> int:
     """The last power of eps that the expansion can give."""
-    if rule.scheme.has_memory:
+    if rule.has_memory:
         return 2
-    return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.scheme.settled) else closed_form.degree(shape)
+    return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.settled) else closed_form.degree(shape)
 
 
 def _minor_sums(M: Table, order: int) -> list[Any]:
@@ -163,7 +163,7 @@ def _minor_sums(M: Table, order: int) -> list[Any]:
     return sums
 
 
-def _numeric_coefficients(rule: Rule, linear: Linearisation, order: int) -> list[Any]:
+def _numeric_coefficients(rule: Ftrl, linear: Linearisation, order: int) -> list[Any]:
     R, n, zero = linear.R, len(linear.players[0].x), linear.G[0][0] * 0
     if linear.m and order > 2:
         # det(I + eps R + eps^2 Q) = det(I + eps [[R, Q], [-I, 0]]), by Schur's complement.
@@ -181,7 +181,7 @@ def _numeric_coefficients(rule: Rule, linear: Linearisation, order: int) -> list
 
 
 def at_point(
-    rule: Rule, game: Game, point: Point, order: int, eps: Fraction | None
+    rule: Ftrl, game: Game, point: Point, order: int, eps: Fraction | None
 ) -> tuple[list[Any], Any, list[Table]]:
     """The coefficients of det J, their sum at `eps`, and the matrices of J.
 
@@ -189,7 +189,7 @@ def at_point(
     """
     if sum(game.shape) > MAX_ACTIONS_AT_POINT:
         raise InputError(f"the expansion at a point is limited to {MAX_ACTIONS_AT_POINT} actions in all")
-    m = _exact(derivation.drift_weight(rule.scheme.settled))
+    m = _exact(derivation.drift_weight(rule.settled))
     weight = rule.regulariser.weight
     functions = (weight, sympy.diff(weight, u) if m else sympy.Integer(0))
     # An action of probability 0 stays unplayed nearby, so its weight is 0.
@@ -239,17 +239,17 @@ def auxiliary_names(shape: Sequence[int]) -> list[Player]:
     return [Player(*names) for names in zip(x, w, dw, ("rho", "sigma"), strict=False)]
 
 
-def has_affine_weight(rule: Rule) -> bool:
+def has_affine_weight(rule: Ftrl) -> bool:
     """Whether sum(w) is constant on the simplex, so that det J is a polynomial in the strategies themselves."""
     weight = rule.regulariser.weight
     return bool(sympy.diff(weight, u).is_Rational and weight.subs(u, 0).is_Rational)
 
 
 def as_polynomials(
-    rule: Rule, kind: str, shape: Sequence[int], game: Game | None, order: int
+    rule: Ftrl, kind: str, shape: Sequence[int], game: Game | None, order: int
 ) -> tuple[list[fmpq_mpoly], Linearisation]:
     """det J from eps^0 up for a given game, or for symbolic payoffs when there is none."""
-    m, affine = _exact(derivation.drift_weight(rule.scheme.settled)), has_affine_weight(rule)
+    m, affine = _exact(derivation.drift_weight(rule.settled)), has_affine_weight(rule)
     _refuse_large(shape, bool(m), order, game is None, affine)
     top = min(order, 2) if m else order
     plain = closed_form.coefficients(game, top) if game else closed_form.symbolic_coefficients(kind, shape, top)
@@ -282,7 +282,7 @@ def as_polynomials(
         plain = [one, *(c.compose(*images, ctx=ring) * scale for c in plain[1:])]
     if not m:
         return plain, linear
-    higher = _determinant(linear.reduced(), order)[3:] if order > 2 else []
+    higher = closed_form.truncated_determinant(linear.reduced(), order)[3:] if order > 2 else []
     return [*_through_second_order(rule, plain, linear.K), *higher][: order + 1], linear
 
 
@@ -298,21 +298,3 @@ def _refuse_large(shape: Sequence[int], optimistic: bool, order: int, symbolic: 
             f"the surrogate's orders past eps^2 are limited to {most} actions in all as polynomials; "
             "add --order 2, or give a game and a point"
         )
-
-
-def _determinant(J: Sequence[Table], order: int) -> list[Any]:
-    """det(J[0] + eps J[1] + ...) through eps^order, by Laplace expansion with shared minors."""
-    size, zero = len(J[0]), J[0][0][0] * 0
-
-    @cache
-    def minor(columns: tuple[int, ...]) -> list[Any]:
-        total = [zero + int(not columns)] + [zero] * order
-        for place, k in enumerate(columns):
-            rest = minor(columns[:place] + columns[place + 1 :])
-            for power, M in enumerate(J):
-                entry = (-1) ** place * M[size - len(columns)][k]
-                for other in range(order + 1 - power):
-                    total[power + other] = total[power + other] + entry * rest[other]
-        return total
-
-    return minor(tuple(range(size)))

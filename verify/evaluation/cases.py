@@ -132,7 +132,7 @@ def assumes_bounded(statement: Statement) -> bool:
 
 @lru_cache(maxsize=256)
 def needs(statement: Statement, *extra: Expr) -> Needs:
-    vocabulary, kind, memory = statement.vocabulary, statement.setting.kind, statement.setting.scheme.has_memory
+    vocabulary, kind, memory = statement.vocabulary, statement.setting.kind, statement.setting.has_memory
     formulas = _with_laws(statement, [*statement.formulas, *extra])
     names = vocabulary.reach(*formulas)
     bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
@@ -190,7 +190,7 @@ def _rule(regulariser: str) -> Rule:
 def with_regulariser(statement: Statement, regulariser: str) -> Statement:
     """A statement about every regulariser, for one of them. Its sentences mean what they did."""
     rule = _rule(regulariser)
-    fresh = in_setting(statement.claim, replace(statement.setting, regulariser=rule.regulariser), rule)
+    fresh = in_setting(statement.claim, replace(statement.setting, rule=rule), rule)
     return replace(statement, vocabulary=fresh.vocabulary, rule=rule)
 
 

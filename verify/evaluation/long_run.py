@@ -43,7 +43,7 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
     leaves, numbers = scene.leaves, scene.numbers
     if not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
         return []
-    if scene.setting.scheme.has_memory or len(scene.boxes) > 1:
+    if not scene.setting.rule.repeats_on_shifts or len(scene.boxes) > 1:
         return []
     period = scene.period
     centre = scene.anew(0, {**leaves, "half_width": 0 * leaves["half_width"]})

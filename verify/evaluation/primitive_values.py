@@ -9,14 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
-from verify.dynamics import schemes
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Evaluator, Tensor
@@ -35,13 +34,7 @@ SIMPLEX = -1
 
 def history(setting: Setting, names: Iterable[str]) -> bool:
     """Whether a strategy alone leaves any of these names undetermined."""
-    return any(name == "p" or (setting.scheme.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
-
-
-@cache
-def _memory_weights(scheme: schemes.Scheme) -> list[Fraction]:
-    """What multiplies eps times the present payoff, and eps times the previous one."""
-    return [Fraction(str(scheme.update.diff(symbol) / schemes.eps)) for symbol in (schemes.payoff, schemes.previous)]
+    return any(name == "p" or (setting.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
 
 
 class Scene(Evaluator):
@@ -192,7 +185,7 @@ class Scene(Evaluator):
     # Orbits
 
     def _payoffs(self) -> Array:
-        memory = self.setting.scheme.has_memory
+        memory = self.setting.has_memory
         if self.t > memory and (memory or self.box is not None):  # with memory, round 0 repeats the start
             before = self._before("p")
             return before.array("p") + before.array("move")
@@ -207,7 +200,8 @@ class Scene(Evaluator):
             return numbers.mul(numbers.constant(0), self.array("R"))
         before = self._before("X")
         terms = self.array("R"), numbers.matmul(before.array("R"), numbers.inverse(before.array("J")))
-        now, then = map(numbers.mul, map(numbers.constant, _memory_weights(self.setting.scheme)), terms)
+        optimism = self.setting.rule.as_ftrl("the Jacobian of a rule with memory").optimism
+        now, then = map(numbers.mul, map(numbers.constant, (1 + optimism, -optimism)), terms)
         return numbers.mul(self.array("eps")[:, None, None], now + then)
 
     def injective(self) -> Array:
@@ -216,15 +210,15 @@ class Scene(Evaluator):
         """
         numbers, rule, kind = self.numbers, self.statement.rule, self.setting.kind
         assert rule is not None
-        if not rule.regulariser.is_steep:
+        if not rule.is_smooth or not rule.has_bounded_moves:
             return np.zeros(1)
         eps0 = self.leaves.get("eps0", self.leaves["eps"])
         payoffs = np.broadcast_arrays(*(self.array(name) for name in "AB"), eps0[:, None, None])
         truth = np.zeros(len(payoffs[0]))
         for case, (A, B, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in payoffs), strict=True)):
             game = Game.bimatrix(A, B) if kind == BIMATRIX else Game.of_kind(kind, A)
-            truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
-        for point in [] if rule.scheme.has_memory else self.points():
+            truth[case] = rule.ftrl is not None and injectivity(game, rule.ftrl).holds(Fraction(eps[0, 0]))
+        for point in [] if rule.has_memory else self.points():
             positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
             truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)
         return truth
@@ -298,7 +292,7 @@ class Scene(Evaluator):
     def _radius(self) -> Array:
         """It is attained at a corner of a box in round 0. Later it lies in the enclosure of the boxes' images."""
         numbers = self.numbers
-        if self.t > self.setting.scheme.has_memory:
+        if self.t > self.setting.has_memory:
             reach = np.stack(np.broadcast_arrays(*(numbers.function("abs", b.array("p")) for b in self.boxes)), axis=1)
         else:
             reach = numbers.function("abs", self.leaves["centre"]) + self.leaves["half_width"][..., None]

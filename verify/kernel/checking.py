@@ -82,7 +82,7 @@ class _Checker:
             if source.claim.game and self.statement.setting.kind not in source.claim.game:
                 raise InputError(f"the fact {step.use} is not about {self.statement.setting.kind} games")
             rule, setting = rule_from(source.claim.rule), self.statement.setting
-            if rule.scheme.has_memory and (rule.regulariser, rule.scheme) != (setting.regulariser, setting.scheme):
+            if rule.has_memory and rule != setting.rule:
                 raise InputError(f"the fact {step.use} is about the rule {rule} alone")
             self.facts.append(step.use)
             return source

@@ -62,7 +62,7 @@ def induction(context: Context, formula: Expr) -> None:
 
 def along_orbit(context: Context, formula: Expr) -> None:
     """Induction along one orbit of a rule with memory: the formula, and all that is known, held one round earlier."""
-    if not context.is_general("always") or not context.vocabulary.setting.scheme.has_memory:
+    if not context.is_general("always") or not context.vocabulary.setting.has_memory:
         raise Open("this rule needs memory, and hypotheses that vary neither with the round nor with the point")
     later = node(">=", tree.name("t"), tree.ONE)
     context.known += [node("implies", later, context.vocabulary.earlier(known)) for known in [formula, *context.known]]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from verify.errors import InputError
 from verify.reporting.figure_files import saved
-from verify.simulation.orbits import strategies_at
+from verify.simulation.motions import strategies_at
 from verify.simulation.records import Ensemble, Orbit, Run
 from verify.simulation.starts import Law, differences
 
@@ -53,7 +53,7 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     initial, possible, probable, relief = panels
     initial.scatter(*first.T, color=INK, **dots)
     possible.scatter(*last.T, color=INK, **dots)
-    if run.dynamics.layout.dimension == 2 and run.entropy_change is not None and isinstance(run.starts, Law):
+    if sum(shape) - len(shape) == 2 and run.entropy_change is not None and isinstance(run.starts, Law):
         where, density, label = last, np.exp(run.starts.log_density() - log_det)[shown], "density"
         colours = {"cmap": HEAT, "norm": Normalize(*np.nanquantile(density, [0, 0.995]))}
         heat = probable.scatter(*where.T, c=density, **colours, **dots)
@@ -85,7 +85,7 @@ def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figur
     figure = _figure(run, max(6.2 * len(players), 7), 5.6)
     if isinstance(run, Ensemble):
         shown, (state, log_det) = _shown(run), run.kept()
-        first, last = (strategies_at(run.dynamics, rows[shown]) for rows in (run.start, state))
+        first, last = (strategies_at(run.motion, rows[shown]) for rows in (run.start, state))
     for axes, i in zip(figure.subplots(1, len(players), squeeze=False)[0], players, strict=True):
         own, delta = slice(sum(shape[:i]), sum(shape[: i + 1])), float(run.delta)
         axes.fill(*CORNERS.T, fill=False, edgecolor="black")

@@ -8,7 +8,7 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim, Step
 from verify.claims.statement import Statement, definitions_of
 from verify.dynamics import compact
-from verify.dynamics.rules import Rule
+from verify.dynamics.ftrl import Ftrl
 from verify.games.game import ONE_POPULATION
 from verify.kernel.checking import restated
 from verify.kernel.facts import facts
@@ -114,14 +114,14 @@ def direct_lemmas(outcome: Outcome) -> list[str]:
 
 
 @cache
-def _equations(rule: Rule, kind: str) -> list[Display]:
+def _equations(rule: Ftrl, kind: str) -> list[Display]:
     rows = (f"{left.latex} = {right.latex}" for left, right in compact.equations(rule, kind))
     return [Display(row.replace(r"\epsilon", r"\varepsilon").replace("'", r"^{\top}")) for row in rows]
 
 
 def derivation(statement: Statement) -> list[Block]:
     """For a claim about det J: what `verify expand` derives from the rule, for every size."""
-    kind, rule = statement.setting.kind, statement.rule
+    kind, rule = statement.setting.kind, statement.setting.rule.ftrl
     if rule is None or not any(map(_ABOUT_DET.fullmatch, statement.names)):
         return []
     payoffs = "u = A x" if kind == ONE_POPULATION else r"u = (A y,\, B^{\top} x)"
@@ -133,7 +133,7 @@ def derivation(statement: Statement) -> list[Block]:
     text += [" the payoffs ", Math(payoffs), ". Differentiating the update in ", Math("p"), ", with "]
     text += [Math(r"R = \partial u / \partial p"), ", gives its Jacobian ", Math("J"), " and the expansion "]
     text += [Math(r"\det J = 1 + d_1 \varepsilon + d_2 \varepsilon^2 + \cdots"), "."]
-    text += [" These hold from the second update on."] * rule.scheme.has_memory
+    text += [" These hold from the second update on."] * rule.has_memory
     equations = _equations(rule, kind)
     if any("w_{ST}" in display.latex for display in equations):
         sets: list[Inline] = [

@@ -136,7 +136,7 @@ def _hypotheses(statement: Statement, case: Case) -> list[Block]:
 def _jacobian(statement: Statement, case: Case) -> list[Block]:
     if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
         return []
-    memory, one = statement.setting.scheme.has_memory, statement.setting.kind == ONE_POPULATION
+    memory, one = statement.setting.has_memory, statement.setting.kind == ONE_POPULATION
     rows = [] if "x" in case else [("x[j]", "x"), *[("y[k]", "y")] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
     values = [(latex, value) for text, latex in rows if (value := _at_start(statement, case, text)) is not None]

@@ -16,11 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from verify import __version__
+from verify.dynamics.injectivity import Injectivity
+from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation import theory, work
-from verify.simulation.compiled.loading import kernel
-from verify.simulation.orbits import Batch, Dynamics, Moments
+from verify.simulation.legs import Moments
+from verify.simulation.motions import Motion
+from verify.simulation.orbits import CompiledMotion
 from verify.simulation.records import Curve, Ensemble
 from verify.simulation.starts import GRID, Law, Samples
 
@@ -36,27 +39,28 @@ class Setting:
     """What one orbit and an ensemble have in common."""
 
     game: Game
+    rule: Dynamics
     eps: Fraction
     delta: Fraction
-    dynamics: Dynamics
+    motion: Motion
     marks: np.ndarray
     notes: tuple[str, ...]
 
     @property
     def beta(self) -> Fraction:
-        return self.dynamics.perturbation.beta if self.dynamics.perturbation else Fraction(0)
+        return self.motion.perturbation.beta if self.motion.perturbation else Fraction(0)
 
     def fields(self, mean_log_det: float, *notes: str) -> dict[str, Any]:
         """Those of a Run."""
         if not np.isfinite(mean_log_det):
             notes += ("An orbit met a singular Jacobian or overflowed, so its log det J is not a finite number.",)
-        rule, steps = str(self.dynamics.layout.rule), int(self.marks[-1])
+        rule, steps = str(self.rule), int(self.marks[-1])
         numbers = {"eps": self.eps, "steps": steps, "delta": self.delta, "beta": float(self.beta)}
         return {"game": self.game, "rule": rule, **numbers, "notes": (*notes, *self.notes)}
 
 
 class Item(NamedTuple):
-    dynamics: Dynamics
+    motion: Motion
     starts: Samples | Law
     marks: np.ndarray
     delta: float
@@ -64,7 +68,7 @@ class Item(NamedTuple):
 
 
 def advance(item: Item) -> dict[str, Any]:
-    batch = Batch(item.dynamics, item.starts.draw(), item.marks, item.delta)
+    batch = item.motion.batch(item.starts.draw(), item.marks, item.delta)
     (leg,) = batch.legs()
     return batch.moments()._asdict() | {name: getattr(leg, name) for name in item.kept}
 
@@ -93,33 +97,34 @@ class Job:
 
     @cached_property
     def items(self) -> list[Item]:
-        dynamics, marks, particles = self.setting.dynamics, self.setting.marks, self.starts.size
-        each = dynamics.operations * (int(marks[-1]) + 1)
+        motion, marks, particles = self.setting.motion, self.setting.marks, self.starts.size
+        each = motion.operations * (int(marks[-1]) + 1)
         size = min(max(particles // ITEMS, LEAST_OPERATIONS // each), MOST_OPERATIONS // each)
         # Every item builds the perturbed games anew, which pays only for many particles.
         size = max(
-            min(size, MOST_NUMBERS_PER_ITEM // dynamics.layout.starts[-1]), 1024 if dynamics.perturbation else 16
+            min(size, MOST_NUMBERS_PER_ITEM // sum(self.setting.game.shape)), 1024 if motion.perturbation else 16
         )
         size = max(size, particles // MOST_ITEMS)
         size -= size % 16
         parts = (self.starts.part(begin, begin + size) for begin in range(0, particles, size))
-        return [Item(dynamics, part, marks, float(self.setting.delta), self.kept) for part in parts]
+        return [Item(motion, part, marks, float(self.setting.delta), self.kept) for part in parts]
 
     def fingerprint(self) -> str:
         """Of all that decides the outcomes of the items."""
-        dynamics, starts = self.setting.dynamics, self.starts
+        motion, starts = self.setting.motion, self.starts
+        own_texts, own_arrays = motion.identity
         texts: list[Any] = [
             __version__,
-            dynamics.layout,
+            *own_texts,
             self.setting.delta,
             self.kept,
             self.items[0].starts.size,
             str(starts),
         ]
-        arrays = [dynamics.numbers, dynamics.common, self.setting.marks]
+        arrays = [*own_arrays, self.setting.marks]
         arrays += [starts.table] if isinstance(starts, Samples) else [starts.centre.own, starts.widths]
-        if noise := dynamics.perturbation:
-            texts += [dynamics.eps, noise.beta, noise.seed]
+        if noise := motion.perturbation:
+            texts += [motion.eps, noise.beta, noise.seed]
             arrays += [] if noise.sequence is None else [noise.sequence]
         digests = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in arrays]
         return repr([*texts, *digests])
@@ -139,10 +144,18 @@ class Job:
 
     def _result(self, moments: Moments, kept: dict[str, np.ndarray]) -> Ensemble:
         setting, starts, N, steps = self.setting, self.starts, self.starts.size, self.setting.marks
-        dynamics = setting.dynamics
-        injective, growth = theory.guarantees(
-            setting.game, dynamics.layout.rule, setting.eps, setting.delta, setting.beta
+        motion = setting.motion
+        injective, growth, ceiling = (
+            Injectivity(Fraction(0), f"its conditions need {PROPERTIES['is_ftrl']}"),
+            None,
+            None,
         )
+        if isinstance(motion, CompiledMotion):
+            rule = motion.layout.rule
+            injective, growth = theory.guarantees(setting.game, rule, setting.eps, setting.delta, setting.beta)
+            ceiling = theory.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
+        # A law of starts has a density in the differences p_j - p_n alone, and only a map of those keeps it one.
+        bounds_entropy = setting.rule.is_ftrl or (setting.rule.commutes_with_shifts and setting.rule.is_proper)
         is_entropy, is_sample = (
             injective.holds(setting.eps),
             N > 1 and not (isinstance(starts, Law) and starts.kind == GRID),
@@ -155,10 +168,12 @@ class Job:
             standard_error=np.sqrt(moments.squares / (N * (N - 1))) if is_sample else None,
             mass_in_s1=mass,
             lower_bound=growth.lower_bound(steps, moments.visits / N) if growth else None,
-            ceiling=theory.ceiling(dynamics, starts.widths, steps) if isinstance(starts, Law) else None,
+            ceiling=ceiling,
         )
         notes = []
-        if not is_entropy:
+        if not bounds_entropy:
+            notes.append("J is taken in all coordinates of p. For this rule its log det says nothing of entropy.")
+        elif not is_entropy:
             known = (
                 f"only for eps < {float(injective.below):.4g}"
                 if injective.below
@@ -192,7 +207,8 @@ class Job:
             log_det=kept.get("log_det"),
             state=kept.get("state"),
             starts=starts,
-            dynamics=dynamics,
+            motion=motion,
+            bounds_entropy=bounds_entropy,
         )
 
 
@@ -204,7 +220,7 @@ def run_jobs(
         key = hashlib.sha256("".join(job.fingerprint() for job in jobs).encode()).hexdigest()
         saved = work.Checkpoint(Path(checkpoint), key)
     for job in jobs if scheduler is None else []:
-        kernel(job.setting.dynamics.layout)  # once, rather than in every thread
+        job.setting.motion.prepare()  # once, rather than in every thread
     options = {"threads": threads, "scheduler": scheduler, "progress": progress, "checkpoint": saved}
     outcomes: Any = work.run(advance, items, what="simulating", **options)
     with closing(outcomes):

@@ -1,18 +1,17 @@
 """Moves a batch of starts through the compiled kernel of a game, a rule and a step."""
 
-import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from verify.dynamics.closed_form import multi_affine
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import whole_payoffs
 from verify.dynamics.regularisers import u
-from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.games.measures import gaps
@@ -20,6 +19,7 @@ from verify.language.symbolic import from_sympy
 from verify.language.tree import name
 from verify.simulation.compiled.layout import SERIES, Layout, Table
 from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, kernel
+from verify.simulation.legs import Leg, Moments
 from verify.simulation.perturbations import Perturbation
 from verify.simulation.work import stop_if_cancelled
 
@@ -33,7 +33,7 @@ BURST_ROUNDS, BURST_REACH = 128, 8
 
 
 @dataclass(frozen=True)
-class Dynamics:
+class CompiledMotion:
     """What the kernel needs of a game, a rule and a step.
 
     `numbers` leaves out a constant of each player's payoffs, which would only cost digits. `common` is what that
@@ -66,27 +66,31 @@ class Dynamics:
         choices = layout.starts[-1] * (25 if layout.rule.regulariser.is_entropy else 200)
         return algebra + 4 * len(layout.links) * layout.link_size + choices
 
+    @property
+    def identity(self) -> tuple[list[object], list[np.ndarray]]:
+        """The texts and arrays that decide an orbit."""
+        return [self.layout], [self.numbers, self.common]
 
-class Leg(NamedTuple):
-    """The particles after `end` rounds. The arrays are reused by the next leg."""
+    def prepare(self) -> None:
+        kernel(self.layout)
 
-    end: int
-    state: np.ndarray
-    log_det: np.ndarray
-    strategies: np.ndarray
+    def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> "Batch":
+        return Batch(self, start, marks, delta)
 
 
-def dynamics(game: Game, rule: Rule, eps: Fraction, perturbation: Perturbation | None, particles: int) -> Dynamics:
+def compiled_motion(
+    game: Game, rule: Ftrl, eps: Fraction, perturbation: Perturbation | None, particles: int
+) -> CompiledMotion:
     if sum(game.shape) > MAX_ACTIONS or len(game.shape) > MAX_PLAYERS:
         raise InputError(f"a simulation is limited to {MAX_PLAYERS} players with {MAX_ACTIONS} actions in all")
     layout, numbers, common = _tables(game, rule, eps, perturbation is not None, particles <= 4)
     if perturbation and eps * perturbation.beta > MAX_MOVE:
         raise InputError(f"eps times a perturbation is limited to {MAX_MOVE:.0e}")
-    return Dynamics(layout, float(eps), numbers, common, perturbation)
+    return CompiledMotion(layout, float(eps), numbers, common, perturbation)
 
 
 @lru_cache(maxsize=16)
-def _tables(game: Game, rule: Rule, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
+def _tables(game: Game, rule: Ftrl, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
     from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a kernel cannot evaluate
     layout = Layout(game.shape, rule, varying, few)
     whole, unit = whole_payoffs(game)
@@ -118,43 +122,43 @@ def _by_link(layout: Layout, payoffs: np.ndarray) -> np.ndarray:
     return np.concatenate([table.reshape(len(payoffs), layout.link_size) for table in tables], axis=1)
 
 
-def _numbers(dynamics: Dynamics, begin: int, end: int) -> np.ndarray:
-    if dynamics.perturbation is None:
-        return dynamics.numbers
-    layout, changes = dynamics.layout, dynamics.perturbation.rounds(begin, end)
+def _numbers(motion: CompiledMotion, begin: int, end: int) -> np.ndarray:
+    if motion.perturbation is None:
+        return motion.numbers
+    layout, changes = motion.layout, motion.perturbation.rounds(begin, end)
     rows = _by_link(layout, changes)
     if len(layout.shape) == 1:
         A = changes[:, 0]
         drop = np.diagonal(A, axis1=1, axis2=2)[:, :, None] - A
         rows = np.hstack([rows, np.tril(drop + drop.transpose(0, 2, 1)).reshape(len(A), layout.link_size)])
-    return dynamics.numbers + dynamics.eps * rows
+    return motion.numbers + motion.eps * rows
 
 
 class Batch:
     """Starts on their way. `marks` are the rounds to record, from 0 up to the last."""
 
-    def __init__(self, dynamics: Dynamics, start: np.ndarray, marks: np.ndarray, delta: float) -> None:
-        self.dynamics, self.marks, self.delta = dynamics, marks, delta
+    def __init__(self, motion: CompiledMotion, start: np.ndarray, marks: np.ndarray, delta: float) -> None:
+        self.motion, self.marks, self.delta = motion, marks, delta
         self.start = np.require(start, float, ["C", "A", "W"])
-        self._moments = np.zeros((len(marks), MOMENTS, dynamics.layout.width))
+        self._moments = np.zeros((len(marks), MOMENTS, motion.layout.width))
 
     def legs(self, detailed: bool = False) -> Iterator[Leg]:
         """Run the rounds. A `detailed` run stops at every mark, and gives the strategies too."""
-        dynamics, marks, width = self.dynamics, self.marks, self.dynamics.layout.width
-        function, scratch_rows, carry_rows = kernel(dynamics.layout)
+        motion, marks, width = self.motion, self.marks, self.motion.layout.width
+        function, scratch_rows, carry_rows = kernel(motion.layout)
         particles, steps = len(self.start), int(marks[-1])
         padded = -(-particles // width) * width
-        each = dynamics.operations * padded
+        each = motion.operations * padded
         # A call also loads and stores every particle, so it gets 16 rounds unless those take too long.
         longest = max(OPERATIONS_PER_CALL // each, min(4 * OPERATIONS_PER_CALL // each, 16), 1)
-        if dynamics.perturbation:
-            longest = min(longest, max(NUMBERS_PER_CALL // len(dynamics.numbers), 1))
+        if motion.perturbation:
+            longest = min(longest, max(NUMBERS_PER_CALL // len(motion.numbers), 1))
         state, log_det = np.empty_like(self.start), np.empty(particles)
         strategies = np.empty_like(self.start[: particles * detailed])
         carry = np.empty(padded * carry_rows if detailed or steps > longest else 0)
         scratch, lane_numbers = aligned(scratch_rows * width), np.arange(width, dtype=float)
-        series = sum(radius < dynamics.reach for radius, _ in SERIES)
-        burst = BURST_ROUNDS if dynamics.reach * BURST_ROUNDS < BURST_REACH else int(BURST_REACH / dynamics.reach)
+        series = sum(radius < motion.reach for radius, _ in SERIES)
+        burst = BURST_ROUNDS if motion.reach * BURST_ROUNDS < BURST_REACH else int(BURST_REACH / motion.reach)
         begin = recorded = 0
         while recorded < len(marks):
             stop_if_cancelled()
@@ -163,8 +167,8 @@ class Batch:
             arguments = Arguments(
                 *(particles, begin, end, steps, self.delta, burst, series),
                 start=self.start.ravel(),
-                numbers=np.require(_numbers(dynamics, begin, end), float, ["C", "A", "W"]).ravel(),
-                stride=len(dynamics.numbers),
+                numbers=np.require(_numbers(motion, begin, end), float, ["C", "A", "W"]).ravel(),
+                stride=len(motion.numbers),
                 marks=np.append(marks[recorded:reached], end + 1).astype(np.int64),
                 moments=self._moments[recorded:].ravel(),
                 state=state.ravel(),
@@ -177,41 +181,17 @@ class Batch:
             )
             function(*arguments)
             if end == steps or (detailed and reached > recorded):
-                if dynamics.common.any():
-                    state += end * dynamics.common
+                if motion.common.any():
+                    state += end * motion.common
                 yield Leg(end, state, log_det, strategies)
             begin, recorded = end, reached
 
-    def moments(self) -> "Moments":
+    def moments(self) -> Moments:
         """At each mark, once the legs are run."""
-        width = self.dynamics.layout.width
+        width = self.motion.layout.width
         counts = np.bincount(np.arange(len(self.start)) % width)
         sums = self._moments[:, :, : len(counts)]
         total, inside, visits, squares = sums.sum(axis=2).T
         with np.errstate(invalid="ignore"):
             between = (sums[:, 0] / counts - total[:, None] / len(self.start)) ** 2 @ counts
         return Moments(len(self.start), total, inside, visits, squares + between)
-
-
-def strategies_at(dynamics: Dynamics, states: np.ndarray) -> np.ndarray:
-    """The mixed strategies for rows of cumulative payoffs."""
-    rows = max(NUMBERS_PER_CALL // dynamics.layout.starts[-1] ** 2, 16)
-    batches = (Batch(dynamics, states[k : k + rows], np.zeros(1, int), 0.0) for k in range(0, len(states), rows))
-    return np.vstack([leg.strategies for batch in batches for leg in batch.legs(detailed=True)])
-
-
-class Moments(NamedTuple):
-    """Sums over `size` particles at each mark: log det, being in S1, earlier rounds in S1, log det's deviations^2."""
-
-    size: int
-    total: np.ndarray
-    inside: np.ndarray
-    visits: np.ndarray
-    squares: np.ndarray
-
-    def joined(self, other: "Moments") -> "Moments":
-        """The pooled variance is that of Chan, Golub and LeVeque."""
-        sums = Moments._make(map(operator.add, self, other))
-        with np.errstate(invalid="ignore"):
-            gap = self.total / self.size - other.total / other.size
-        return sums._replace(squares=sums.squares + gap**2 * (self.size * other.size / sums.size))

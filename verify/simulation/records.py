@@ -11,7 +11,7 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.results import PRIVATE, Result, Summary, as_text
 from verify.simulation import export
-from verify.simulation.orbits import Dynamics, strategies_at
+from verify.simulation.motions import Motion, strategies_at
 from verify.simulation.starts import Law, Samples
 
 
@@ -127,7 +127,9 @@ class Ensemble(Run):
     log_det: np.ndarray | None = field(metadata=PRIVATE)
     state: np.ndarray | None = field(metadata=PRIVATE)
     starts: Samples | Law = field(metadata=PRIVATE)
-    dynamics: Dynamics = field(metadata=PRIVATE)
+    motion: Motion = field(metadata=PRIVATE)
+    #: Whether the mean log det is known to bound the change of entropy from above.
+    bounds_entropy: bool = field(metadata=PRIVATE)
 
     @property
     def start(self) -> np.ndarray:
@@ -143,7 +145,7 @@ class Ensemble(Run):
     @property
     def strategies(self) -> np.ndarray:
         """The last mixed strategies, one row per particle."""
-        return strategies_at(self.dynamics, self.kept()[0])
+        return strategies_at(self.motion, self.kept()[0])
 
     def summary(self) -> Summary:
         measured = "mean log det J" if self.entropy_change is None else "entropy change"

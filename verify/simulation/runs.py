@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.exact import count, margin, positive, probability
-from verify.dynamics.rules import rule_from
+from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.games.loading import load
@@ -17,10 +17,10 @@ from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import export
 from verify.simulation.ensembles import Job, Setting, run_jobs
-from verify.simulation.orbits import Batch, dynamics
+from verify.simulation.motions import motion_of
 from verify.simulation.perturbations import perturbation_from
 from verify.simulation.records import Ensemble, Orbit, with_error
-from verify.simulation.starts import Law, Point, Samples, starts_from
+from verify.simulation.starts import Law, Point, Samples, starts_from, unsplit
 from verify.simulation.work import Progress, checkpoint_folder
 
 MAX_STEPS, MAX_RECORDS, MAX_SWEEP = 10**12, 10**6, 100_000
@@ -62,6 +62,8 @@ def simulate(
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     game, seed = load(game, kind), count(seed, "the seed")
     starts = starts_from(game.shape, start, square, gaussian, particles, grid, seed)
+    rule = rule_from(rule)
+    starts = starts if rule.commutes_with_shifts else unsplit(starts)
     setting = _setting(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
     lam = probability(lam, "lambda")
     if not isinstance(starts, Point):
@@ -74,7 +76,7 @@ def simulate(
 
 def _setting(
     game: Game,
-    rule: Any,
+    rule: Rule,
     eps: Any,
     steps: Any,
     starts: Point | Samples | Law,
@@ -97,15 +99,15 @@ def _setting(
     if steps // every > MAX_RECORDS:
         raise InputError(f"a run is limited to {MAX_RECORDS:,} records; record less often than every {every} steps")
     noise = perturbation_from(game, beta, perturbations, seed)
-    moving = dynamics(game, rule_from(rule), eps, noise, 1 if isinstance(starts, Point) else starts.size)
+    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, Point) else starts.size)
     return Setting(
-        game, eps, margin(delta, game.shape), moving, np.append(np.arange(0, steps, every), steps), (*notes,)
+        game, rule, eps, margin(delta, game.shape), moving, np.append(np.arange(0, steps, every), steps), (*notes,)
     )
 
 
 def _orbit(setting: Setting, start: Point, progress: Progress | None) -> Orbit:
     times = setting.marks
-    batch = Batch(setting.dynamics, start.own[None], times, float(setting.delta))
+    batch = setting.motion.batch(start.own[None], times, float(setting.delta))
     (states, strategies), log_dets = np.empty((2, len(times), len(start.own))), np.empty(len(times))
     for k, leg in enumerate(batch.legs(detailed=True)):
         states[k], strategies[k], log_dets[k] = leg.state[0], leg.strategies[0], leg.log_det[0]
@@ -145,11 +147,11 @@ class Sweep(Result):
         for row, run in zip(self.rows, self.runs, strict=True):
             title = run.game.title or f"game {row['game']}"
             label = f"{title}, {run.rule}, eps = {run.eps}, {run.steps:,} steps"
-            value = ("at most " if run.entropy_change is None else "") + with_error(
-                run.mean_log_det, run.mean_log_det_error
-            )
+            value = with_error(run.mean_log_det, run.mean_log_det_error)
+            if run.entropy_change is None:
+                value = f"at most {value}" if run.bounds_entropy else f"unknown; mean log det J {value}"
             lines.append((label, f"{value}; mass in S1 {run.mass_in_s1:.4g} at delta = {run.delta}"))
-        unknown = any(run.entropy_change is None for run in self.runs)
+        unknown = any(run.entropy_change is None and run.bounds_entropy for run in self.runs)
         return Summary("Entropy change", lines, ("'At most': the map is not known to be injective.",) * unknown)
 
     def save(self, path: str | Path) -> None:
@@ -195,13 +197,14 @@ def sweep(
     sizes, lengths = (v.split(",") if isinstance(v, str) else list(v) if np.iterable(v) else [v] for v in (eps, steps))
     if not 0 < len(loaded) * len(rules) * len(sizes) * len(lengths) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
+    chosen = list(map(rule_from, rules))
     seed, jobs, numbers = count(seed, "the seed"), [], []
     for number, game in enumerate(loaded, 1):
         starts: Any = starts_from(game.shape, None, square, gaussian, particles, None, seed)
-        for choice in product(rules, sizes, lengths):
-            jobs.append(
-                Job(_setting(game, *choice, starts, seed, delta, beta), starts, probability(lam, "lambda"), False)
-            )
+        for own_rule, size, length in product(chosen, sizes, lengths):
+            own: Any = starts if own_rule.commutes_with_shifts else unsplit(starts)
+            setting = _setting(game, own_rule, size, length, own, seed, delta, beta)
+            jobs.append(Job(setting, own, probability(lam, "lambda"), False))
             numbers.append(number)
     runs = [replace(run, inputs=inputs) for run in run_jobs(jobs, threads, scheduler, checkpoint, progress)]
     rows = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +96,15 @@ class Law:
             GAUSSIAN: f"Gaussian with deviation {widths}, seed {self.seed}",
         }
         return f"{self.size:,}, {how[self.kind]}"
+
+
+def unsplit(starts: Point | Samples | Law) -> Point | Samples | Law:
+    """The same starts with no common part, for a rule that would feel its absence."""
+    if isinstance(starts, Samples):
+        return starts
+    centre = starts.centre if isinstance(starts, Law) else starts
+    whole = Point(np.zeros_like(centre.common), centre.common + centre.own)
+    return replace(starts, centre=whole) if isinstance(starts, Law) else whole
 
 
 def differences(states: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

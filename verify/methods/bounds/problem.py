@@ -8,6 +8,7 @@ from typing import Any
 
 from verify import checker
 from verify.algebra.exact import Point, margin, rational
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import power_law
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
@@ -23,15 +24,16 @@ class Problem:
     """The rule's weights are 1/h''(x) = scale * x^power. The region is the whole simplex when delta is 0."""
 
     game: Game
-    rule: Rule
+    dynamics: Rule
     delta: Fraction
     scale: Fraction
     power: int
 
     @staticmethod
-    def of(game: Game, rule: Rule, delta: Fraction) -> "Problem":
+    def of(game: Game, dynamics: Rule, delta: Fraction) -> "Problem":
         game.require_matrix("a bound on det J")
-        if rule.scheme.has_memory:
+        rule = dynamics.as_ftrl("a bound on det J")
+        if rule.has_memory:
             raise InputError(
                 f"under the two-step rule {rule}, a round's determinant depends on the history, so it has no bound "
                 "over strategies alone; --rule omwu-surrogate is the one-step map of equation 10"
@@ -46,7 +48,7 @@ class Problem:
             raise InputError("a bound for a surrogate needs the entropy as its regulariser: --rule omwu-surrogate")
         if not delta and not power:
             raise InputError(f"under {rule}, det J jumps where a probability reaches 0; bound it on S1, with delta > 0")
-        return Problem(game, rule, delta, scale, int(power))
+        return Problem(game, dynamics, delta, scale, int(power))
 
     @staticmethod
     def read(game: Any, kind: str | None, rule: Any, delta: Any, simplex: bool) -> "Problem":
@@ -60,6 +62,10 @@ class Problem:
         else:
             least = margin(delta, loaded.shape)
         return Problem.of(loaded, rule_from("mwu" if rule is None else rule), least)
+
+    @property
+    def rule(self) -> Ftrl:
+        return self.dynamics.as_ftrl("a bound on det J")
 
     @property
     def region(self) -> str:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.claims.statement import LONG_RUN, Statement
+from verify.dynamics.model import PROPERTIES
 from verify.dynamics.regularisers import u
 from verify.errors import InputError
 from verify.evaluation.cases import needs
@@ -221,7 +222,7 @@ class _Prover:
             return
         for pull in (Fraction(1, 10**3), Fraction(1, 10**9)):  # a box must lie inside the region, not on its rim
             x = [[failure.x[j] * (1 - pull) + pull / len(own) for j in own] for own in groups]
-            slope = self.rule.regulariser.slope
+            slope = self.rule.as_ftrl("a bound").regulariser.slope
             centre = [[Fraction(str(slope.evalf(20, subs={u: entry}))) for entry in part] for part in x]
             box = {"density": [{"centre": centre if len(x) > 1 else centre[0], "half_width": pull**2}]}
             yield from (values | box | lam for lam in ([{"lam": 1}, {"lam": 0}] if "lam" in values else [{}]))
@@ -244,8 +245,10 @@ def _otherwise(goal: Goal) -> list[Atom]:
 
 def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: bool = True) -> GameBounds:
     """Whether the conclusions follow from the hypotheses for the statement's game. By default the limits count work."""
-    if statement.kind == LONG_RUN or not statement.rule or statement.setting.scheme.has_memory:
+    if statement.kind == LONG_RUN or not statement.rule or statement.setting.has_memory:
         return GameBounds(stopped="it is not a statement about one round of one rule without memory")
+    if not statement.rule.is_ftrl:
+        return GameBounds(stopped=f"bounds for one game need {PROPERTIES['is_ftrl']}")
     wider = [statement]
     if "lam" in statement.fixed and "dh" in statement.names:  # a bound that is affine in lam shows how to split dh
         wider.append(replace(statement, fixed={k: v for k, v in statement.fixed.items() if k != "lam"}))

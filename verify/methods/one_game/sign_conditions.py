@@ -97,7 +97,7 @@ class Conditions(WrittenOut):
     def __init__(self, statement: Statement) -> None:
         assert statement.game and statement.rule
         super().__init__(statement, statement.game.shape[0], statement.game.shape[-1], Given(statement).value)
-        self.steep = statement.rule.regulariser.is_steep
+        self.is_proper = statement.rule.is_smooth and statement.rule.has_bounded_moves
         #: The position of an unknown -> the name and the indices that it stands for.
         self.names: dict[int, tuple[str, tuple[int, ...]]] = {}
         #: The position of an unknown -> "min", "max", "log" or "between", and the arguments.
@@ -258,4 +258,4 @@ class Conditions(WrittenOut):
 
     def injective(self) -> Goal:
         """Hadamard's theorem."""
-        return Everywhere(self.sign(Ratio(self.named("det")), strict=True)) if self.steep else NEVER
+        return Everywhere(self.sign(Ratio(self.named("det")), strict=True)) if self.is_proper else NEVER

@@ -79,7 +79,7 @@ def _boxes(statement: Statement, witness: Witness) -> Iterator[Witness]:
 
 def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
     """Claims about one round whose counterexamples may be, or lead to, counterexamples to the statement."""
-    if not statement.setting.kind or statement.setting.scheme.has_memory or followed(statement):
+    if not statement.setting.kind or not statement.setting.rule.repeats_on_shifts or followed(statement):
         return
 
     def resting(sentences: tuple[Sentence, ...]) -> tuple[Sentence, ...]:

@@ -28,7 +28,7 @@ GREATEST, MAX_SIZES = 4, 64
 
 def small_sizes(statement: Statement) -> ExactSizes:
     """Stops at the first size that is not decided."""
-    if statement.kind in (SCALAR, POINTWISE) and not statement.setting.scheme.has_memory:
+    if statement.kind in (SCALAR, POINTWISE) and not statement.setting.has_memory:
         return _size_by_size(statement, statement)
     stopped = "it is not a statement about one point of a rule without memory"
     part = _static_part(statement)

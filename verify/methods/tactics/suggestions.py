@@ -22,8 +22,7 @@ from verify.claims.statement import (
 )
 from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
-from verify.dynamics.rules import rule_from
-from verify.dynamics.schemes import PLAIN
+from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, COORDINATION, ZERO_SUM
 from verify.kernel.checking import restated
@@ -75,9 +74,9 @@ def _library(setting: Setting) -> list[Statement]:
             source = in_setting(claim, setting)
         except InputError:  # it names a quantity that this rule lacks
             continue
-        # What names no quantity of the scheme holds under any scheme.
-        of_scheme = {"move", "X", "X2"} & set(source.names)
-        if not claim.game or not of_scheme or setting.scheme == (rule.scheme if rule else PLAIN):
+        # What names no quantity of the update holds under any update.
+        of_update = {"move", "X", "X2"} & set(source.names)
+        if not claim.game or not of_update or setting.rule.ftrl_update == (rule or ANY_FTRL).ftrl_update:
             found.append(source)
     return found
 

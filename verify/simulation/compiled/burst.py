@@ -32,7 +32,7 @@ def burst(
         excess.value += update.closed_form(now) * (excess.value + 1)
         for a in range(size):
             played[a] += x[a]
-    # The plain scheme's move is linear in the opponent's strategy.
+    # The plain update's move is linear in the opponent's strategy.
     move = code.rows(size)
     for i, j in faced:
         update.apply(faced, i, {j: played.after(starts[j])}, move)

@@ -8,9 +8,9 @@ from itertools import accumulate, combinations, permutations
 
 import sympy
 
-from verify.dynamics import schemes
+from verify.dynamics import ftrl, unrolling
 from verify.dynamics.closed_form import Subset, term_count
-from verify.dynamics.rules import Rule
+from verify.dynamics.ftrl import Ftrl
 
 #: Past this many terms, elimination is quicker than the closed form of det J.
 MOST_CLOSED_FORM_TERMS = 100
@@ -35,21 +35,28 @@ class Layout:
     """
 
     shape: tuple[int, ...]
-    rule: Rule
+    rule: Ftrl
     varying: bool = False
     few: bool = False
 
+    def __repr__(self) -> str:
+        """A checkpoint's key hashes this text, which is therefore part of the format of checkpoints."""
+        rule = self.rule
+        update = f"Scheme(name={rule.adjective!r}, update={rule.next_p})"
+        parts = f"regulariser={rule.regulariser!r}, scheme={update}, optimism={rule.optimism!r}, name={rule.name!r}"
+        return f"Layout(shape={self.shape}, rule=Rule({parts}), varying={self.varying}, few={self.few})"
+
     @cached_property
     def move(self) -> sympy.Expr:
-        """The scheme's change of p, for a game that is already multiplied by eps."""
-        eps = schemes.eps
-        scaled = {schemes.payoff: eps, schemes.previous: eps, schemes.drift: eps**2}
-        change = (self.rule.scheme.update - schemes.p).xreplace({name: name / unit for name, unit in scaled.items()})
+        """The update's change of p, for a game that is already multiplied by eps."""
+        eps = unrolling.eps
+        scaled = {unrolling.payoff: eps, ftrl.previous: eps, unrolling.drift: eps**2}
+        change = (self.rule.next_p - unrolling.p).xreplace({name: name / unit for name, unit in scaled.items()})
         return sympy.expand(change)
 
     @property
     def is_plain(self) -> bool:
-        return bool(self.move == schemes.payoff)
+        return bool(self.move == unrolling.payoff)
 
     @cached_property
     def starts(self) -> list[int]:

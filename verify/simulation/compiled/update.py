@@ -1,4 +1,4 @@
-"""One round: the payoffs, the move that the scheme makes of them, and the determinant of that move's Jacobian.
+"""One round: the payoffs, the move that FTRL makes of them, and the determinant of that move's Jacobian.
 
 The move is linear in the payoff, the previous payoff and the drift, so its Jacobian is the same expression of their
 Jacobians. These are taken in the differences p_j - p_n, which leaves the determinant as it is.
@@ -7,7 +7,7 @@ Jacobians. These are taken in the differences p_j - p_n, which leaves the determ
 from functools import partial, reduce
 from itertools import groupby
 
-from verify.dynamics import schemes
+from verify.dynamics import ftrl, unrolling
 from verify.dynamics.regularisers import u
 from verify.simulation.compiled.choice import Choice
 from verify.simulation.compiled.functions import evaluate
@@ -23,11 +23,11 @@ ROUNDS_PER_DETERMINANT, FURTHEST_FROM_IDENTITY = 32, 0.5
 
 
 class Update:
-    """Owns what lasts from round to round: how far p has moved, the summed log det, and the scheme's memory."""
+    """Owns what lasts from round to round: how far p has moved, the summed log det, and the update's memory."""
 
     def __init__(self, code: Code, layout: Layout) -> None:
         self.code, self.layout, self.shape = code, layout, layout.shape
-        size, d, remembers = layout.starts[-1], layout.dimension, layout.rule.scheme.has_memory
+        size, d, remembers = layout.starts[-1], layout.dimension, layout.rule.has_memory
         self.moved, self.log_det = code.carry(size), LogSum(code)
         # The last round's payoffs. By the state at the last determinant, their derivative is G and p's is I + D.
         self.previous = code.carry(size * remembers)
@@ -44,19 +44,19 @@ class Update:
         code, layout, size, is_first = self.code, self.layout, self.layout.starts[-1], t.test("==", 0)
         self.look_at(choices, numbers)
         needed = dict(layout.links).items()  # one link gives a player's payoffs
-        faced = {link: self.faced(link) for link in (layout.links if layout.move.has(schemes.drift) else needed)}
+        faced = {link: self.faced(link) for link in (layout.links if layout.move.has(unrolling.drift) else needed)}
         payoff = code.rows(size)
         for i, j in needed:
             self.apply(faced, i, {j: choices[j].x}, payoff)
         drift = payoff
-        if layout.move.has(schemes.drift):
+        if layout.move.has(unrolling.drift):
             drift, velocity, bend = self._drift(faced, payoff)
-        if layout.rule.scheme.has_memory:
+        if layout.rule.has_memory:
             with code.when(is_first):
                 code.vector_of(size, payoff.__getitem__, self.previous)
         for a in code.loop(size):
             self.moved[a] += self._move(payoff[a], self.previous, drift, a)
-            if layout.rule.scheme.has_memory:
+            if layout.rule.has_memory:
                 self.previous[a] = payoff[a]
 
         if layout.monomials is not None:
@@ -66,15 +66,15 @@ class Update:
             R = {link: self._response(link) for link in layout.links}
             if layout.is_plain and len(self.shape) <= 2:
                 self._plain(R)
-            elif layout.rule.scheme.has_memory:
+            elif layout.rule.has_memory:
                 self._with_memory(R, is_first, is_read | ((t + 1) % ROUNDS_PER_DETERMINANT).test("==", 0))
             else:
                 self._general(R, self._curvature(R, velocity, bend) if drift is not payoff else None)
 
     def _move(self, payoff: Lanes, previous: Rows | Matrix | None, drift: Rows | Matrix | None, *at: Position) -> Lanes:
-        """The scheme's expression, reading only those arrays that it names."""
-        values = {schemes.payoff: payoff}
-        for name, array in ((schemes.previous, previous), (schemes.drift, drift)):
+        """The update's expression, reading only those arrays that it names."""
+        values = {unrolling.payoff: payoff}
+        for name, array in ((ftrl.previous, previous), (unrolling.drift, drift)):
             if array is not None and self.layout.move.has(name):
                 values[name] = array(*at) if isinstance(array, Matrix) else array[at[0]]
         return evaluate(self.code, self.layout.move, values)

@@ -1,0 +1,95 @@
+"""Follow the regularised leader with optimism: the rules for which there are series, closed forms and compiled loops.
+
+Those accelerators take an `Ftrl`, and a rule has one only if its text was recognised as such an update.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+import sympy
+
+from verify.dynamics.assignments import ACTION, Assignment
+from verify.dynamics.regularisers import Regulariser
+from verify.dynamics.unrolling import Unrolled, drift, eps, p, payoff
+from verify.language import tree
+
+MAX_OPTIMISM = 100
+
+#: The payoff in the round before. It starts equal to the present one.
+previous = sympy.Symbol("previous", real=True)
+
+
+@dataclass(frozen=True)
+class FtrlUpdate:
+    """p + eps u, and `optimism` times a correction: eps (u - previous u) with memory, and otherwise eps^2 drift.
+
+    These are equations 3 and 10 of Cheung, Piliouras and Tao at optimism 1, and equation 1 at optimism 0.
+    """
+
+    optimism: Fraction
+    has_memory: bool
+
+    @cached_property
+    def next_p(self) -> sympy.Expr:
+        weight = sympy.Rational(self.optimism)
+        if self.has_memory:
+            return p + eps * (payoff + weight * (payoff - previous))
+        return p + eps * payoff + weight * eps**2 * drift
+
+    @cached_property
+    def settled(self) -> sympy.Expr:
+        """The update as a map of p alone: exact without memory, and through eps^2 from the second update with it.
+
+        The last step was eps * payoff + O(eps^2), so Taylor's theorem gives the previous payoff to first order.
+        """
+        return sympy.expand(self.next_p.subs(previous, payoff - eps * drift))
+
+    @cached_property
+    def first(self) -> sympy.Expr:
+        """The first update, when the memory still equals the present."""
+        return sympy.expand(self.next_p.subs(previous, payoff))
+
+    @property
+    def adjective(self) -> str:
+        return "optimistic" if self.has_memory else "surrogate" if self.optimism else "plain"
+
+
+@dataclass(frozen=True)
+class Ftrl(FtrlUpdate):
+    regulariser: Regulariser
+    name: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+PLAIN = FtrlUpdate(Fraction(0), has_memory=False)
+
+
+def recognised(memory: Sequence[Assignment], unrolled: Unrolled) -> FtrlUpdate | None:
+    """The update that these texts amount to, if they amount to one."""
+    change, present = unrolled.change, tree.name("u", ACTION)
+    if not memory:
+        weight = change.coeff(eps**2 * drift)
+    elif len(memory) == 1 and memory[0].value == present == unrolled.memory[memory[0].target]:
+        remembered = tree.name(memory[0].target, ACTION)
+        change = change.xreplace({symbol: previous for symbol, atom in unrolled.atoms.items() if atom == remembered})
+        weight = -change.coeff(eps * previous)
+    else:
+        return None
+    if not weight.is_Rational or not 0 <= weight <= MAX_OPTIMISM or (memory and weight == 0):
+        return None
+    update = FtrlUpdate(Fraction(weight.p, weight.q), bool(memory))
+    return update if sympy.expand(update.next_p - p - change) == 0 else None
+
+
+def texts(optimism: Fraction, surrogate: bool) -> dict[str, list[str]]:
+    """What the keys `optimism` and `surrogate` of a rule abbreviate."""
+    if not optimism:
+        return {"update": ["p[a] = p[a] + eps * u[a]"]}
+    if surrogate:
+        return {"update": [f"p[a] = p[a] + eps * u[a] + {optimism} * eps^2 * drift[a]"]}
+    step = f"p[a] = p[a] + eps * (now[a] + {optimism} * (now[a] - old[a]))"
+    return {"memory": ["old[a] = u[a]"], "update": ["now[a] = u[a]", step, "old[a] = now[a]"]}

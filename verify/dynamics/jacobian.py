@@ -1,0 +1,167 @@
+"""The Jacobian of any rule and its determinant in powers of eps, by differentiating the rule's update in SymPy."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy.polys.rings import sring
+
+from verify.dynamics import regularisers
+from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_determinant
+from verify.dynamics.model import Dynamics
+from verify.dynamics.rounds import Arithmetic, Formulas, Round, Table
+from verify.dynamics.unrolling import eps, names_in
+from verify.errors import InputError
+from verify.games.game import ZERO_SUM, Game
+from verify.language.tree import Expr
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": sympy.Abs,
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "min": sympy.Min,
+    "max": sympy.Max,
+}
+
+
+class _Symbolic(Arithmetic):
+    """SymPy expressions, and numpy arrays of them. What is compared must be numbers."""
+
+    def constant(self, value: Fraction | np.ndarray) -> Any:
+        return np.frompyfunc(sympy.Mul, 1, 1)(value)
+
+    def vector(self, value: Any, size: int) -> Any:
+        return np.broadcast_to(np.array(value, dtype=object), size)
+
+    def joined(self, vectors: Sequence[Any]) -> Any:
+        return np.concatenate(vectors)
+
+    def times(self, matrix: np.ndarray, vector: Any) -> Any:
+        return matrix.astype(object) @ vector
+
+    def power(self, base: Any, exponent: Fraction) -> Any:
+        return base ** sympy.Rational(exponent)
+
+    def function(self, name: str, *args: Any) -> Any:
+        def compared(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
+            truth = sympy.Rel(a, b, name) if a.is_real and b.is_real else None
+            return sympy.Integer(bool(truth)) if truth in (sympy.true, sympy.false) else sympy.nan
+
+        return np.frompyfunc(_FUNCTIONS.get(name, compared), len(args), 1)(*args)
+
+    def choose(self, truth: Any, if_true: Any, if_false: Any) -> Any:
+        return np.frompyfunc(lambda c, a, b: {1: a, 0: b}.get(c, sympy.nan), 3, 1)(truth, if_true, if_false)
+
+
+def surely_holds(formula: Expr) -> bool:
+    """For a formula in numbers alone."""
+    nothing: dict[str, Any] = {}
+    try:
+        return bool(Formulas(_Symbolic(), nothing.__getitem__, nothing).value(formula, {}) == 1)
+    except (KeyError, ValueError):  # it sums over actions, or takes the least of numbers that are not real
+        return False
+
+
+def _symbols(names: Sequence[Any]) -> np.ndarray:
+    return np.frompyfunc(sympy.Symbol, 1, 1)(np.array(names, dtype=object))
+
+
+class _FirstRound(Round):
+    """In the symbols p_j and x_j, and q_k and y_k for a second player. It is exact through eps^order."""
+
+    def __init__(self, rule: Dynamics, table: Table, shape: Sequence[int], order: int) -> None:
+        self.p, self.z = (_symbols(sum(strategy_names(shape, letters), [])) for letters in ("pq", "xy"))
+        self.order = order
+        free = {name: sympy.Dummy(name) for name, value in rule.parameters if value is None}
+        state = {"p": self.p, "eps": eps, "t": sympy.Integer(0) if rule.has_memory else sympy.Symbol("t"), **free}
+        super().__init__(rule, table, _Symbolic(), state)
+        self.begin_memory()
+
+    def weights(self, z: Any) -> Any:
+        assert self.rule.regulariser
+        weight = self.rule.regulariser.weight
+        return np.array([weight.xreplace({regularisers.u: entry}) for entry in z])
+
+    def regularised(self, shift: Any) -> Any:
+        """By Taylor's formula along the shift, from where that stands at eps = 0."""
+        if shift is None:
+            return self.z
+        at_rest = np.array([entry.subs(eps, 0) for entry in shift])
+        base = self.z
+        if any(entry != 0 for entry in at_rest):
+            self.rule.require("the expansion of strategies that are read after a move of order 1", "is_softmax")
+            tilted = self.z * self.arithmetic.function("exp", at_rest)
+            base = tilted / self.arithmetic.times(self.table.mates, tilted)
+        direction = np.array([sympy.Dummy() for _ in self.z])
+        velocity = sympy.Matrix(self.along(self.z, direction))
+        term = total = sympy.Matrix(self.z)
+        for power in range(1, self.order + 1):
+            term = term.jacobian(self.z.tolist()) * velocity / power
+            total += term
+        places = dict(zip([*self.z, *direction], [*base, *(shift - at_rest)], strict=True))
+        return np.array(list(total.xreplace(places)))
+
+    def derivative(self, vector: sympy.Matrix) -> sympy.Matrix:
+        """In p, by the chain rule through the strategies."""
+        direct = vector.jacobian(self.p.tolist())
+        if not self.rule.is_on_simplex:
+            return direct
+        units = self.arithmetic.constant(np.eye(len(self.z), dtype=int))
+        dz_dp = sympy.Matrix([list(self.along(self.z, unit)) for unit in units]).T
+        return direct + vector.jacobian(self.z.tolist()) * dz_dp
+
+
+def degrees_in_step(rule: Dynamics, shape: Sequence[int]) -> tuple[int, int] | None:
+    """Bounds on the degrees of J and of det J in eps, if the first update is a polynomial in eps on its face."""
+    orders = rule.unrolled.orders()
+    hidden = [line.value for line in rule.first_memory] + ([rule.choice_formula] if rule.choice_formula else [])
+    if orders is None or "eps" in names_in(*hidden):
+        return None
+    degree = len(orders) - 1
+    return degree, degree * (sum(shape) - len(shape) if rule.commutes_with_shifts else sum(shape))
+
+
+def _table(kind: str, shape: Sequence[int], game: Game | None) -> Table:
+    if game:
+        return Table(_Symbolic().constant(np.array(game.payoffs, dtype=object)), shape)
+    A, *B = _symbols(payoff_names(kind, shape))
+    return Table(np.array([A] if len(shape) == 1 else [A, *(B or [-A if kind == ZERO_SUM else A])]), shape)
+
+
+def jacobian(rule: Dynamics, kind: str, shape: Sequence[int], game: Game | None, order: int) -> list[sympy.Matrix]:
+    """The matrices of eps^0 up to eps^order in J, on the simplex. With memory, J is that of the first update.
+
+    Without a game the payoffs are the symbols A_j_k and B_j_k.
+    """
+    rule.require("the expansion", "is_discrete", "has_no_kink")
+    first = _FirstRound(rule, _table(kind, shape, game), shape, order)
+    derivative, matrices = sympy.Matrix(first.p + first.move()), []
+    for power in range(order + 1):
+        coefficient = derivative.xreplace({eps: sympy.Integer(0)}) / math.factorial(power)
+        if not _is_finite(coefficient):
+            raise InputError(f"the update of the rule {rule} has no term of order {power} at eps = 0")
+        matrices.append(first.derivative(coefficient))
+        derivative = derivative.applyfunc(lambda entry: entry.diff(eps)) if power < order else derivative
+    plain = {symbol: sympy.Symbol(symbol.name) for matrix in matrices for symbol in matrix.atoms(sympy.Dummy)}
+    return [matrix.xreplace(plain) for matrix in matrices]
+
+
+def _is_finite(matrix: sympy.Matrix) -> bool:
+    return not matrix.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I)
+
+
+def at_point(matrices: Sequence[sympy.Matrix], point: Mapping[sympy.Symbol, sympy.Expr]) -> list[sympy.Matrix]:
+    there = [matrix.xreplace(point) for matrix in matrices]
+    if not all(map(_is_finite, there)):
+        raise InputError("the rule's Jacobian has no value at this point")
+    return there
+
+
+def determinant(matrices: Sequence[sympy.Matrix], order: int) -> list[sympy.Expr]:
+    """The coefficients of eps^0 up to eps^order, for the sum of matrices[k] eps^k."""
+    _, entries = sring([entry for matrix in matrices for entry in matrix], field=True)
+    tables = np.fromiter(entries, dtype=object).reshape(len(matrices), *matrices[0].shape).tolist()
+    return [coefficient.as_expr() for coefficient in truncated_determinant(tables, order)]

@@ -1,0 +1,268 @@
+"""A learning rule as data: its texts, and the properties that follow from them.
+
+A property is true only where it was shown. False means "not shown", so nothing may rest on a property being false.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from verify.dynamics import assignments, ftrl, regularity, unrolling
+from verify.dynamics.assignments import ACTION, BUILT_IN, CONSTANTS, Assignment, check_new_name, located
+from verify.dynamics.ftrl import Ftrl, FtrlUpdate
+from verify.dynamics.regularisers import Regulariser
+from verify.dynamics.unrolling import Unrolled, names_in
+from verify.errors import InputError, excerpt
+from verify.language.parser import parse
+from verify.language.symbolic import from_sympy
+from verify.language.tree import Expr
+
+#: What a method may require: a property of Dynamics -> the rule that has it, in words.
+PROPERTIES = {
+    "is_discrete": "an update in rounds, and not a flow",
+    "has_values": "a value for each parameter",
+    "is_on_simplex": "strategies that a regulariser chooses",
+    "is_softmax": "strategies that are the softmax of p",
+    "is_always_defined": "formulas that have a value at every point",
+    "has_no_kink": "formulas without abs, min, max or comparisons",
+    "is_ftrl": "the update of FTRL, plain or with optimism",
+    "is_proper": "a smooth update that is a non-zero multiple of p plus a bounded move",
+    "is_quadratic_in_step": "a Jacobian of the form I + eps X1 + eps^2 X2",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dynamics:
+    """The keys of a rule's file. With neither a regulariser nor a choice, it stands for the rule under any regulariser.
+
+    Two texts of one FTRL update are equal.
+    """
+
+    update: tuple[str, ...] = ()
+    flow: tuple[str, ...] = ()
+    memory: tuple[str, ...] = ()
+    regulariser: Regulariser | None = None
+    choice: str = ""
+    #: Each parameter, with its value if it has one.
+    parameters: tuple[tuple[str, Fraction | None], ...] = ()
+    assume: tuple[str, ...] = ()
+    name: str = ""
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def _meaning(self) -> tuple[object, ...]:
+        if self.ftrl_update:
+            return self.ftrl_update, self.regulariser, self.parameters, self.assume
+        return self.update, self.flow, self.memory, self.regulariser, self.choice, self.parameters, self.assume
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dynamics) and self._meaning == other._meaning
+
+    def __hash__(self) -> int:
+        return hash(self._meaning)
+
+    def check(self) -> None:
+        """Read every text now, so that a fault in one is found before any work."""
+        _ = self.assumptions, self.unrolled if self.is_discrete else None
+        if "drift" in names_in(*self._formulas) and self.choice:
+            raise InputError("the drift belongs to a regulariser, and this rule has a choice in its place")
+
+    def require(self, user: str, *properties: str) -> None:
+        """Refuse a rule that lacks one of these PROPERTIES."""
+        for wanted in properties:
+            if not getattr(self, wanted):
+                raise InputError(f"{user} needs {PROPERTIES[wanted]}; that was not shown for the rule {self}")
+
+    def as_ftrl(self, user: str) -> Ftrl:
+        self.require(user, "is_ftrl")
+        assert self.ftrl
+        return self.ftrl
+
+    # The texts as trees
+
+    @cached_property
+    def values(self) -> dict[str, Fraction]:
+        return {name: value for name, value in self.parameters if value is not None}
+
+    @cached_property
+    def _parameter_names(self) -> dict[str, tuple[str, ...]]:
+        names: dict[str, tuple[str, ...]] = {}
+        for name, _ in self.parameters:
+            with located("parameters"):
+                if parse(name) != Expr("name", name=name):
+                    raise InputError(f"{excerpt(name)} is not a name such as alpha")
+                check_new_name(name, names)
+            names[name] = ()
+        return names
+
+    @cached_property
+    def assumptions(self) -> list[Expr]:
+        with located("assume"):
+            return [assignments.read_formula(text, self._parameter_names, self.values) for text in self.assume]
+
+    @cached_property
+    def choice_formula(self) -> Expr | None:
+        if not self.choice:
+            return None
+        with located("choice"):
+            names = {**CONSTANTS, "p": BUILT_IN["p"], **self._parameter_names}
+            target, indices, value = assignments.read_assignment(self.choice, names, self.values)
+            if (target, indices) != ("z", (ACTION,)):
+                raise InputError("it must set z[a]")
+        return value
+
+    @cached_property
+    def first_memory(self) -> list[Assignment]:
+        """The memory in round 0, from the start."""
+        read: dict[str, Assignment] = {}
+        names = {**BUILT_IN, **self._parameter_names}
+        for number, text in enumerate(self.memory, 1):
+            with located(f"memory, line {number}"):
+                line = assignments.read_assignment(text, names, self.values)
+                check_new_name(line.target, {**names, **dict.fromkeys(read, ())})
+            read[line.target] = line
+        return list(read.values())
+
+    @cached_property
+    def lines(self) -> list[Assignment]:
+        """Those of the update, or the rates of the flow."""
+        state = {"p": BUILT_IN["p"]} | {line.target: _sets(line) for line in self.first_memory}
+        names, read = {**BUILT_IN, **self._parameter_names}, []
+        for number, text in enumerate(self.update or self.flow, 1):
+            with located(f"{'flow' if self.flow else 'update'}, line {number}"):
+                line = assignments.read_assignment(text, names | state, self.values, is_rate=bool(self.flow))
+                if line.target not in state:
+                    if self.flow:
+                        raise InputError("only p and the memory have a rate")
+                    check_new_name(line.target, names)
+                if state.setdefault(line.target, _sets(line)) != _sets(line):
+                    raise InputError(f"{line.target} takes {len(state[line.target])} indices")
+            read.append(line)
+        if all(line.target != "p" for line in read):
+            raise InputError("no line of the rule sets p[a]")
+        return read
+
+    @cached_property
+    def unrolled(self) -> Unrolled:
+        self.require("one round of a rule", "is_discrete")
+        return unrolling.unroll(self.first_memory, self.lines)
+
+    @property
+    def _formulas(self) -> list[Expr]:
+        chosen = [self.choice_formula] if self.choice_formula else []
+        return [*chosen, *(line.value for line in (*self.first_memory, *self.lines))]
+
+    # Properties
+
+    @property
+    def is_discrete(self) -> bool:
+        return not self.flow
+
+    @property
+    def has_memory(self) -> bool:
+        return bool(self.memory)
+
+    @property
+    def has_values(self) -> bool:
+        return len(self.values) == len(self.parameters)
+
+    @property
+    def is_on_simplex(self) -> bool:
+        return not self.choice
+
+    @property
+    def is_softmax(self) -> bool:
+        return self.regulariser is not None and self.regulariser.is_entropy
+
+    @property
+    def _is_steep(self) -> bool:
+        return self.regulariser is not None and self.regulariser.is_steep
+
+    @cached_property
+    def is_autonomous(self) -> bool:
+        """Every round applies the same map."""
+        return "t" not in names_in(*self._formulas)
+
+    @cached_property
+    def has_no_kink(self) -> bool:
+        return not any(map(regularity.has_kink, self._formulas))
+
+    @cached_property
+    def is_always_defined(self) -> bool:
+        chosen = [Assignment("z", (ACTION,), self.choice_formula)] if self.choice_formula else []
+        groups = (chosen, *([line] for line in self.first_memory), self.lines)
+        return all(regularity.always_defined(group, self.is_on_simplex) for group in groups)
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """The update is a smooth, and even analytic, function of p."""
+        return self.has_no_kink and self.is_always_defined and (bool(self.choice) or self._is_steep)
+
+    @cached_property
+    def ftrl_update(self) -> FtrlUpdate | None:
+        if self.is_discrete and self.is_on_simplex and self.is_always_defined and self.has_no_kink:
+            return ftrl.recognised(self.first_memory, self.unrolled)
+        return None
+
+    @cached_property
+    def ftrl(self) -> Ftrl | None:
+        """What the accelerators need."""
+        if self.ftrl_update is None or self.regulariser is None:
+            return None
+        return Ftrl(self.ftrl_update.optimism, self.ftrl_update.has_memory, self.regulariser, self.name)
+
+    @property
+    def is_ftrl(self) -> bool:
+        return self.ftrl is not None
+
+    @cached_property
+    def _growth(self) -> Fraction | None:
+        """The number c for which the next p is c p plus a move that is bounded in each round."""
+        if not (self.is_discrete and self.is_on_simplex and self.is_always_defined and self.has_no_kink):
+            return None
+        slope = self.unrolled.change.coeff(unrolling.p)
+        rest = names_in(from_sympy((self.unrolled.change - slope * unrolling.p).expand(), self.unrolled.atoms))
+        # The rest is continuous in the strategies, which are bounded. So is the drift under a steep regulariser, whose
+        # weights 1/h'' tend to 0 at the boundary.
+        has_drift = any(name.partition(assignments.STAGE)[0] == "drift" for name in rest)
+        has_wild_memory = self.has_memory and not self.ftrl_update
+        if not slope.is_Rational or "p" in rest or has_wild_memory or (has_drift and not self._is_steep):
+            return None
+        return 1 + Fraction(slope.p, slope.q)
+
+    @property
+    def has_bounded_moves(self) -> bool:
+        """For one game and step, no round moves any p by more than a constant."""
+        return self._growth == 1 and self.is_autonomous
+
+    @property
+    def is_proper(self) -> bool:
+        """The update is analytic and onto, so it takes a density to a density; bounded sets have bounded preimages."""
+        return bool(self._growth) and self.is_smooth
+
+    @cached_property
+    def is_quadratic_in_step(self) -> bool:
+        """The move is eps times a formula plus eps^2 times another, and so the rule is near the identity."""
+        orders = self.unrolled.orders() if self.is_discrete and not self.has_memory else None
+        return orders is not None and len(orders) <= 3 and orders[0] == Expr("num")
+
+    @cached_property
+    def commutes_with_shifts(self) -> bool:
+        """Adding a constant to one player's cumulative payoffs changes no strategy and no move."""
+        if not self.is_discrete or not self.is_on_simplex:
+            return False
+        unrolled, first = self.unrolled, (line.value for line in self.first_memory)
+        return "p" not in names_in(unrolled.move, *unrolled.shifts, *unrolled.memory.values(), *first)
+
+    @property
+    def repeats_on_shifts(self) -> bool:
+        """An orbit that comes back to a shift of its start repeats its moves for ever."""
+        return self.commutes_with_shifts and self.is_autonomous and not self.has_memory
+
+
+def _sets(line: Assignment) -> tuple[str, ...]:
+    return tuple(index.domain for index in line.indices)

@@ -1,0 +1,68 @@
+"""Whether a rule's formulas have a value and a derivative everywhere, as far as their form shows it."""
+
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+
+from verify.dynamics.assignments import Assignment
+from verify.dynamics.unrolling import names_in
+from verify.language.tree import COMPARISONS, CONNECTIVES, Expr
+
+#: Names whose values the sizes of the game decide.
+_STRUCTURE = {"mates", "is_row", "size"}
+
+
+class Sign(IntEnum):
+    UNKNOWN = 0
+    NOT_NEGATIVE = 1
+    POSITIVE = 2
+
+
+def has_kink(expr: Expr) -> bool:
+    """Whether it compares, or takes abs, min or max of, anything but the structure of the game."""
+    for part in expr.walk():
+        branches = part.op in COMPARISONS or (part.op in ("call", "bind") and part.name in ("abs", "min", "max"))
+        if branches and not names_in(part) <= _STRUCTURE:
+            return True
+    return False
+
+
+def always_defined(assignments: Iterable[Assignment], on_simplex: bool) -> bool:
+    """Whether every denominator is a non-zero number or positive, and so is whatever stands under a root or a log."""
+    signs = dict.fromkeys(("eps", "size"), Sign.POSITIVE) | dict.fromkeys(("t", "mates", "is_row"), Sign.NOT_NEGATIVE)
+    if on_simplex:
+        signs["z"] = Sign.NOT_NEGATIVE
+    for target, _, value in assignments:
+        if not all(_has_value(part, signs) for part in value.walk()):
+            return False
+        signs[target] = _sign(value, signs)
+    return True
+
+
+def _has_value(expr: Expr, signs: Mapping[str, Sign]) -> bool:
+    """Given that its arguments have one."""
+    if expr.op == "/":
+        denominator = expr.args[1]
+        return bool(denominator.value) if denominator.op == "num" else _sign(denominator, signs) == Sign.POSITIVE
+    is_whole_power = expr.op == "^" and expr.args[1].value.denominator == 1 and expr.args[1].value > 0
+    if expr.is_call("log") or (expr.op == "^" and not is_whole_power):
+        return _sign(expr.args[0], signs) == Sign.POSITIVE
+    return not (expr.is_bind("min", "max") and len(expr.args) > 1)  # no index may meet the condition
+
+
+def _sign(expr: Expr, signs: Mapping[str, Sign]) -> Sign:
+    if expr.op == "num":
+        return Sign.POSITIVE if expr.value > 0 else Sign.NOT_NEGATIVE if expr.value == 0 else Sign.UNKNOWN
+    if expr.op == "name":
+        return signs.get(expr.name, Sign.UNKNOWN)
+    if expr.is_call("exp"):
+        return Sign.POSITIVE
+    if expr.op in COMPARISONS or expr.op in CONNECTIVES:
+        return Sign.NOT_NEGATIVE
+    inner = [_sign(arg, signs) for arg in expr.args]
+    if expr.op == "+":
+        return Sign.UNKNOWN if Sign.UNKNOWN in inner else max(inner)
+    if expr.op in ("*", "/", "bind"):  # no index set is empty
+        return min(inner)
+    if expr.op == "^":
+        return max(inner[0], Sign.NOT_NEGATIVE) if expr.args[1].value % 2 == 0 else inner[0]
+    return Sign.UNKNOWN

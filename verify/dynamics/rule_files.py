@@ -1,0 +1,30 @@
+"""The file of a rule, as a table. Reading one needs no SymPy."""
+
+import os
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from verify.errors import InputError, excerpt
+
+MAX_CHARACTERS = 20_000
+
+
+def is_file(source: Any) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and source.lower().endswith(".toml"))
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"a rule's file is limited to {MAX_CHARACTERS:,} characters")
+        return tomllib.loads(text, parse_float=Decimal)
+    except OSError as error:
+        raise InputError(f"cannot read the rule {excerpt(path, 80)}: {error.strerror}") from None
+    except RecursionError:
+        raise InputError(f"{path.name} nests its brackets too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{path.name}: {error}") from None

@@ -1,0 +1,180 @@
+"""Moves starts through any rule in numpy, with the Jacobian of each round by automatic differentiation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from verify.dynamics.model import Dynamics
+from verify.dynamics.rounds import Round, Table
+from verify.errors import InputError
+from verify.games.game import Game
+from verify.simulation import strategies
+from verify.simulation.duals import Dual, Duals, constant
+from verify.simulation.legs import Leg, Moments
+from verify.simulation.perturbations import Perturbation
+from verify.simulation.work import stop_if_cancelled
+
+MAX_ACTIONS, MAX_PROFILES, MAX_NUMBER = 100, 10**4, 10**30
+#: The most derivatives that one array holds.
+NUMBERS_AT_ONCE = 2**18
+#: Within this distance of I, in the norm of row sums, elimination needs no pivoting.
+NEAR_IDENTITY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralMotion:
+    rule: Dynamics
+    shape: tuple[int, ...]
+    eps: float
+    #: By player and actions.
+    payoffs: np.ndarray
+    perturbation: Perturbation | None
+
+    @staticmethod
+    def of(game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None) -> "GeneralMotion":
+        rule.require("a simulation", "is_discrete", "has_values")
+        if sum(game.shape) > MAX_ACTIONS or np.prod(game.shape, dtype=float) > MAX_PROFILES:
+            raise InputError(
+                f"a simulation of a rule other than FTRL is limited to {MAX_ACTIONS} actions in all, "
+                f"and {MAX_PROFILES:,} profiles"
+            )
+        if max(eps, game.a_max, perturbation.beta if perturbation else 0) > MAX_NUMBER:
+            raise InputError(f"eps, the payoffs and their perturbations are limited to {MAX_NUMBER:.0e}")
+        return GeneralMotion(rule, game.shape, float(eps), np.array(game.payoffs, dtype=float), perturbation)
+
+    @property
+    def operations(self) -> int:
+        """Roughly, per particle and round, in those of a compiled loop."""
+        return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.unrolled.shifts))
+
+    @property
+    def identity(self) -> tuple[list[object], list[np.ndarray]]:
+        """The texts and arrays that decide an orbit."""
+        return [self.rule, self.shape, self.eps], [self.payoffs]
+
+    def prepare(self) -> None:
+        """There is nothing to compile."""
+
+    def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> "GeneralBatch":
+        return GeneralBatch(self, start, marks, delta)
+
+    def table(self, t: int) -> Table:
+        assert self.perturbation
+        return Table(self.payoffs + self.perturbation.rounds(t, t + 1)[0], self.shape)
+
+
+class _FloatRound(Round):
+    def weights(self, z: Dual) -> Dual:
+        assert self.rule.regulariser
+        return strategies.weights(self.rule.regulariser, z)
+
+    def regularised(self, shift: Dual | None) -> Dual:
+        assert self.rule.regulariser
+        p = self.named("p") if shift is None else self.named("p") + shift
+        z = np.concatenate([strategies.chosen(self.rule.regulariser, p.value[own]) for own in self.table.players])
+        no_slope = np.zeros((len(z), 1, 1))
+        return Dual(z, self.along(Dual(z, no_slope), Dual(p.slope, no_slope)).value)
+
+
+class _Particles:
+    """The memory carries its derivative in the present p, so that a round's J is its factor in dp / d(start)."""
+
+    def __init__(self, motion: GeneralMotion, start: np.ndarray) -> None:
+        self.motion, self.t = motion, 0
+        # Small moves would vanish beside a huge start, so they are summed apart from it.
+        self.start, self.moved = start.T[:, :, None], np.zeros(1)
+        self.log_det, self.visits = np.zeros((2, len(start)))
+        self._table = Table(motion.payoffs, motion.shape)
+        self._base = self.start
+        if motion.rule.commutes_with_shifts:
+            self._base = np.concatenate([self.start[own] - self.start[own].max(axis=0) for own in self._table.players])
+        self._round = self._begun({})
+        self._round.begin_memory()
+
+    def _begun(self, memory: dict[str, Dual]) -> _FloatRound:
+        motion = self.motion
+        p = Dual(self._base + self.moved, np.eye(len(self.start))[:, None, :])
+        state = {"p": p, "eps": constant(motion.eps), "t": constant(self.t), **memory}
+        return _FloatRound(motion.rule, motion.table(self.t) if motion.perturbation else self._table, Duals(), state)
+
+    @property
+    def state(self) -> np.ndarray:
+        return (self.start + self.moved)[:, :, 0].T
+
+    @property
+    def strategies(self) -> np.ndarray:
+        return np.broadcast_to(self._round.named("z").value, self.start.shape)[:, :, 0].T
+
+    def inside(self, delta: float) -> np.ndarray:
+        return self.strategies.min(axis=1) >= delta
+
+    def advance(self, delta: float) -> None:
+        size, particles, _ = self.start.shape
+        self.visits += self.inside(delta)
+        move, memory = self._round.move(), self._round.next_memory()
+        self.moved = self.moved + move.value
+        if not np.isfinite(self.moved).all():
+            raise InputError(f"in round {self.t} the update of the rule {self.motion.rule} has no value, or overflows")
+        X = np.broadcast_to(move.slope, (size, particles, size)).transpose(1, 0, 2)
+        change = log_det(X)
+        self.log_det += change
+        if memory:
+            regular = np.isfinite(change)[:, None, None]
+            inverse = np.where(regular, np.linalg.inv(np.eye(size) + np.where(regular, X, 0.0)), np.nan)
+            memory = {name: Dual(own.value, _pulled_back(own.slope, inverse)) for name, own in memory.items()}
+        self.t += 1
+        self._round = self._begun(memory)
+
+
+def _pulled_back(slope: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    rows = np.broadcast_to(slope, (*slope.shape[:-2], *inverse.shape[:2]))
+    return (rows[..., None, :] @ inverse)[..., 0, :]
+
+
+def log_det(X: np.ndarray) -> np.ndarray:
+    """log |det(I + X)| for a stack of matrices. Near I the sum is never formed, which would round X away."""
+    near = np.abs(X).sum(axis=2).max(axis=1) < NEAR_IDENTITY
+    result, rest = np.zeros(len(X)), X[near]
+    if not near.all():
+        result[~near] = np.linalg.slogdet(np.eye(X.shape[1]) + X[~near])[1]
+    while rest.size:
+        result[near] += np.log1p(rest[:, 0, 0])
+        rest = rest[:, 1:, 1:] - rest[:, 1:, :1] * rest[:, :1, 1:] / (1 + rest[:, :1, :1])
+    return result
+
+
+class GeneralBatch:
+    """Starts on their way. `marks` are the rounds to record, from 0 up to the last."""
+
+    def __init__(self, motion: GeneralMotion, start: np.ndarray, marks: np.ndarray, delta: float) -> None:
+        self.motion, self.start, self.marks, self.delta = motion, np.asarray(start, float), marks, delta
+        self._records: list[tuple[float, ...]] = []
+
+    def legs(self, detailed: bool = False) -> Iterator[Leg]:
+        """Run the rounds. A `detailed` run stops at every mark."""
+        shape = self.motion.shape
+        rows = max(NUMBERS_AT_ONCE // (sum(shape) * max(sum(shape), int(np.prod(shape)) // min(shape))), 1)
+        with np.errstate(all="ignore"):
+            groups = [_Particles(self.motion, self.start[k : k + rows]) for k in range(0, len(self.start), rows)]
+        for mark in map(int, self.marks):
+            with np.errstate(all="ignore"):
+                leg = self._reach(groups, mark)
+            if detailed or mark == self.marks[-1]:
+                yield leg
+
+    def _reach(self, groups: list[_Particles], mark: int) -> Leg:
+        parts = []
+        for group in groups:
+            while group.t < mark:
+                stop_if_cancelled()
+                group.advance(self.delta)
+            parts.append((group.state, group.log_det, group.strategies, group.inside(self.delta), group.visits))
+        state, summed, chosen, inside, visits = map(np.concatenate, zip(*parts, strict=True))
+        self._records.append((summed.sum(), inside.sum(), visits.sum(), ((summed - summed.mean()) ** 2).sum()))
+        return Leg(mark, state, summed, chosen)
+
+    def moments(self) -> Moments:
+        """At each mark, once the legs are run."""
+        return Moments(len(self.start), *np.array(self._records).T)
