@@ -33,7 +33,7 @@ WIDENINGS = 6
 
 
 def trapped_rounds(scene: Scene) -> list[Scene]:
-    """The rounds of one period, or none if the density is not surely trapped.
+    """The rounds of one period, or none unless the scene is a single case whose density is surely trapped.
 
     Let f be the map of one period, T enclose its Jacobian on the box, and c be the centre. A point lies in a shift of
     the box when its offsets from c differ by at most twice the half-width r between any two actions a, b of one
@@ -41,7 +41,8 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
     |(f(c) - c)[a] - (f(c) - c)[b]| + r sum |T[a,e] - T[b,e]|.
     """
     leaves, numbers = scene.leaves, scene.numbers
-    if not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
+    one_case = all(len(values) == 1 for values in leaves.values())
+    if not one_case or not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
         return []
     if not scene.setting.rule.repeats_on_shifts or len(scene.boxes) > 1:
         return []
