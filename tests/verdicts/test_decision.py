@@ -46,6 +46,8 @@ BORROWED = Steps("lemma", True, ("unproved",))
 
 
 def case(status):
+    if status in ("outside", "unclear"):
+        return Judgement(status, {"a": 0}, hypothesis=Sentence("a < 1", tree.TRUE))
     return Judgement(status, {"a": 0}, conclusion=Sentence("a > 0", tree.TRUE))
 
 

@@ -119,6 +119,14 @@ def test_classes_of_games():
         outcome(claim, [[1, 0], [0, 1]])
 
 
+def test_the_scope_of_several_classes_claims_no_more_than_the_weakest():
+    proved = outcome({"game": ["zero-sum", "coordination"], "claim": "d1 == 0"})
+    assert proved.scope.startswith("all zero-sum / coordination games, all sizes")
+    prose = {"by": "prose", "show": "d1 == 0", "game": "coordination"}
+    mixed = outcome({"game": ["zero-sum", "coordination"], "claim": "d1 == 0", "step": [prose]})
+    assert mixed.verdict == "tested" and mixed.scope.endswith("proved for zero-sum games") and "all " not in mixed.scope
+
+
 def test_another_rule_does_not_inherit_the_proof():
     assert verify.theorem("jacobian").verdict == "proved"
     real = verify.theorem("jacobian", rule="omwu")
@@ -150,11 +158,10 @@ def test_prose_caps_the_verdict_and_an_open_step_is_named():
 
 
 def test_a_proof_is_as_weak_as_its_lemmas(monkeypatch):
-    """A lemma without a proof gives no proof, and no sample can decide a claim about the long run."""
     lemma = from_table(COSH, "cosh")
     monkeypatch.setattr(LIBRARY, "find", lambda name: lemma)
-    result = outcome({**COSH, "claim": f"always({COSH['claim']})", "step": [{"lemma": "cosh"}]})
-    assert result.verdict == "undecided" and "cosh" in result.reason
+    result = outcome({**COSH, "step": [{"lemma": "cosh"}]})
+    assert result.verdict == "tested" and "cosh" in result.reason
 
 
 def test_a_counterexample_to_a_complete_proof_is_an_internal_error(monkeypatch):
@@ -184,6 +191,7 @@ def test_certified_means_that_every_size_asked_for_is_decided(monkeypatch):
         {"variables": ["a"], "claim": "a^2 != 3", "step": [{"by": "prose", "show": "a^2 != 3"}]},
         {"game": "zero-sum", "rule": "omwu", "claim": "x[1] <= 1 and 2 * eps^2 != 1"},
         {"game": "one-population", "claim": "2 * A[1,1]^2 != 1"},
+        {"variables": ["a"], "sequences": ["f"], "claim": "next(f)^2 >= 0 and a^2 != 3"},
     ],
 )
 def test_a_claim_that_fails_only_at_an_irrational_point_does_not_hold(table):
@@ -196,9 +204,9 @@ def test_a_claim_that_fails_at_an_irrational_point_of_one_game_does_not_hold():
 
 
 def test_the_verdicts_own_line_says_when_no_case_is_known(tmp_path):
-    """With b = exp(a) the hypothesis is exp(b) = a + b - log(2), which is false since exp(b) > 2 b > a + b."""
+    """The one solution is irrational, so no sample meets the hypothesis."""
     file = tmp_path / "empty.toml"
-    file.write_text('variables = ["a"]\nassume = "exp(exp(exp(a))) == exp(a + exp(a)) / 2"\nclaim = "a^2 >= 0"')
+    file.write_text('variables = ["a"]\nassume = "exp(a) + a == 2"\nclaim = "a^2 >= 0"')
     result, line = verify.check(file), "proved (no case that meets the hypotheses is known)"
     assert (result.verdict, result.to_json()["case_known"]) == ("proved", False)
     for text in (str(result), result._repr_html_(), str(Survey((result,))), str(verify.check([file, file]))):

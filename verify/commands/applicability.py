@@ -10,8 +10,8 @@ from verify.claims.claim import REFUTED
 from verify.claims.statement import Statement
 from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
-from verify.methods.one_game.fixed_values import Given
 from verify.methods.one_game.rescaling import in_own_units, payoff_bounds, rescaled
+from verify.methods.sizes.fixed_values import Given
 
 
 @dataclass(frozen=True)

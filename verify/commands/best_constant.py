@@ -11,7 +11,7 @@ from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.judging import VIOLATES, Judgement, judge
 from verify.language import tree
 from verify.language.parser import parse
-from verify.methods.one_game.fixed_values import Given, met
+from verify.methods.sizes.fixed_values import Given, met
 from verify.verdicts.gathering import Options, is_provable
 from verify.verdicts.variations import Best
 

@@ -17,8 +17,8 @@ from verify.methods.bounds.problem import Problem
 from verify.methods.bounds.rounding import floor_to
 from verify.methods.bounds.thresholds import Threshold, close_in
 from verify.methods.one_game.certifying import certify_for_game
-from verify.methods.one_game.fixed_values import Given
 from verify.methods.search import search
+from verify.methods.sizes.fixed_values import Given
 
 #: Steps below this share of the tolerance are not told from 0.
 FINEST = Fraction(1, 10**6)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.evaluation.judging import SATISFIES, UNDEFINED, VIOLATES, Judgement
+from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement
 from verify.evidence.scope import Reach, Scope, Size
 from verify.kernel.proof import Proof
 from verify.results import Result
@@ -185,36 +185,34 @@ class Evidence:
     sizes: ExactSizes | None = None
     experiment: Experiment | None = None
 
-    def _first_case(self, *statuses: str) -> Judgement | None:
-        """Among the cases that were judged in exact or ball arithmetic."""
+    def _cases(self) -> list[Judgement]:
+        """All that were judged in exact or ball arithmetic."""
         cases = []
         if self.stored_witness:
             cases.append(self.stored_witness.case)
         if self.sampling:
-            cases += [self.sampling.counterexample, self.sampling.undefined]
+            cases += [self.sampling.counterexample, self.sampling.undefined, self.sampling.example]
         if self.bounds:
             cases.append(self.bounds.judgement)
         if self.sizes:
             cases.append(self.sizes.judgement)
         if self.experiment and self.experiment.decided_exactly:
             cases.append(self.experiment.breach)
-        return next((case for case in cases if case and case.status in statuses), None)
+        return [case for case in cases if case]
 
     @property
     def counterexample(self) -> Judgement | None:
-        return self._first_case(VIOLATES)
+        return next((case for case in self._cases() if case.status == VIOLATES), None)
 
     @property
     def undefined(self) -> Judgement | None:
         """A case that meets the hypotheses, and at which a conclusion has no value."""
-        return self._first_case(UNDEFINED)
+        return next((case for case in self._cases() if case.status == UNDEFINED), None)
 
     @property
     def example(self) -> Judgement | None:
         """A case that meets the hypotheses."""
-        if self.sampling and self.sampling.example:
-            return self.sampling.example
-        return self._first_case(SATISFIES, VIOLATES, UNDEFINED)
+        return next((case for case in self._cases() if case.admissible), None)
 
     @property
     def may_lack_small_steps(self) -> bool:

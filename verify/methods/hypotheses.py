@@ -5,7 +5,7 @@ from dataclasses import replace
 from verify.claims.statement import Statement
 from verify.errors import own_work
 from verify.evidence.records import Contradiction, Satisfiability
-from verify.methods.one_game.fixed_values import blame_order, limits_small_steps
+from verify.methods.sizes.fixed_values import blame_order, limits_small_steps
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.automatic import contradiction
 

@@ -18,8 +18,8 @@ from verify.games.named import NAMED
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr, Index, Template
-from verify.methods.one_game.fixed_values import Given
 from verify.methods.search import evaluate_floats, judge
+from verify.methods.sizes.fixed_values import Given
 from verify.reporting.document import Inline, Math, joined
 from verify.reporting.mathematics import equation
 from verify.reporting.statements import asserted, assignment

@@ -57,7 +57,7 @@ class Report(Result):
 
     def summary(self) -> Summary:
         rows = [("verdicts", self.outcomes.tally())]
-        surprises = [f"{o.id} is {o.verdict}" for o in self.outcomes if not o.is_as_expected]
+        surprises = [f"{o.id} is {o.verdict_line}" for o in self.outcomes if o.caveat or not o.is_as_expected]
         rows += [("note", "; ".join(surprises))] if surprises else []
         return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
 

@@ -136,9 +136,9 @@ def _setting(statement: Statement) -> list[Inline]:
     return text
 
 
-def _ranges(statement: Statement) -> list[Inline]:
-    ranges = joined(Math(statement.latex(text)) for text in statement.ranges)
-    return ["Throughout, ", *ranges, ". "] if ranges else []
+def _ranges(statement: Statement) -> list[Block]:
+    latex = r"\ \text{and}\ ".join(map(statement.latex, statement.ranges))
+    return [Display(latex, "R", ["ranges"])] if latex else []
 
 
 def hypothesis_displays(statement: Statement, statuses: Iterable[HypothesisStatus], checked: bool) -> list[Block]:
@@ -166,8 +166,9 @@ def statement_blocks(
     own = [known.pop(h.text, HypothesisStatus(h.text, None, h.origin)) for h in statement.hypotheses]
     statuses = [*own, *known.values()]
     then = "Then" + ", for every small enough step," * claim.small_step
-    blocks: list[Block] = [say(*_setting(statement), *_ranges(statement), "Assume" if statuses else then)]
-    blocks += [*hypothesis_displays(statement, statuses, checked), say(then)] if statuses else []
+    assumed = [*hypothesis_displays(statement, statuses, checked), *_ranges(statement)]
+    blocks: list[Block] = [say(*_setting(statement), "Assume" if assumed else then)]
+    blocks += [*assumed, say(then)] if assumed else []
     several = len(statement.conclusions) > 1
     for number, conclusion in enumerate(statement.conclusions, 1):
         blocks.append(Display(quantified(statement, conclusion.written), f"C{number}" if several else "C"))

@@ -12,7 +12,7 @@ from verify.claims.catalogue import ClaimSource
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, KINDS, ONE_POPULATION, Game, game_kind
 from verify.games.random_games import families, normalised
-from verify.methods.one_game.fixed_values import Given
+from verify.methods.sizes.fixed_values import Given
 from verify.testing.reading import narrowed
 
 MAX_ACTIONS = 30

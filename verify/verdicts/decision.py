@@ -149,10 +149,10 @@ def _sampled(evidence: Evidence) -> Decision:
         lack = f"it cannot be sampled, since {sampling.unsupported}"
     elif not evidence.example:
         lack = "no sample met the hypotheses"
+    elif sampling.gaps:
+        lack = "; ".join(sampling.gaps)
     elif sampling.reach.samples < ENOUGH_SAMPLES:
         lack = _too_few(sampling.reach.samples)
-    elif sampling.gaps:
-        lack = f"the search left a gap: {'; '.join(sampling.gaps)}"
     else:
         decided = evidence.sizes.certified if evidence.sizes and not evidence.has_prose else ()
         reach = replace(sampling.reach, decided_sizes=decided)

@@ -11,10 +11,10 @@ from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
 from verify.methods.hypotheses import satisfiability
-from verify.methods.one_game.fixed_values import given_values, limits_small_steps
 from verify.methods.proofs import automatic_proof, written_proof
 from verify.methods.sampling import sample
 from verify.methods.search.campaign import Campaign
+from verify.methods.sizes.fixed_values import given_values, limits_small_steps
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.stored_witness import stored_witness
 from verify.simulation.work import Progress

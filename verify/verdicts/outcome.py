@@ -146,7 +146,7 @@ class Outcome(Result):
 
     @property
     def scope(self) -> str:
-        parts = self.by_class if self.holds else (self,)
+        parts = self.by_class if self.holds or self.verdict == NOT_APPLICABLE else (self,)
         alike = merged([part.decision.scope for part in parts if part.verdict == self.verdict])
         others = [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
         text = "; ".join([*map(str, alike), *others])

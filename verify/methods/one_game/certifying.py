@@ -20,7 +20,6 @@ from verify.methods.bounds.extremum import Enclosure, enclose
 from verify.methods.bounds.problem import Problem, players
 from verify.methods.bounds.rounding import shown
 from verify.methods.bounds.sign import exact
-from verify.methods.one_game.fixed_values import met
 from verify.methods.one_game.regions import Failure, Region
 from verify.methods.one_game.sign_conditions import (
     ALWAYS,
@@ -36,6 +35,7 @@ from verify.methods.one_game.sign_conditions import (
     used,
     value_of,
 )
+from verify.methods.sizes.fixed_values import met
 from verify.methods.sizes.polynomials import Ratio
 
 #: The work of one search, in the units of `Allowance`; the most polynomials examined, and the most that stay open.

@@ -20,7 +20,7 @@ from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.bounds.rounding import ball_ends
 from verify.methods.bounds.sign import exact, fraction
-from verify.methods.one_game.fixed_values import Given
+from verify.methods.sizes.fixed_values import Given
 from verify.methods.sizes.polynomials import Place, Ratio, WrittenOut, constant
 
 #: In the order in which a later one may be bounded by the earlier ones. The claim's variables come before eps.

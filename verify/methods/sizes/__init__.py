@@ -1,1 +1,1 @@
-"""Exact decisions at small sizes, with symbolic payoffs."""
+"""Exact decisions at one size, with symbolic payoffs or those of a given game."""

@@ -19,7 +19,7 @@ from verify.evidence.records import ExactSizes
 from verify.evidence.scope import Size, size_text
 from verify.language import tree
 from verify.language.tree import Expr
-from verify.methods.one_game.fixed_values import Given, met, only_narrows_density
+from verify.methods.sizes.fixed_values import Given, met, only_narrows_density
 from verify.methods.sizes.polynomials import Ratio, WrittenOut
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
@@ -28,9 +28,9 @@ GREATEST, MAX_SIZES = 4, 64
 
 def small_sizes(statement: Statement) -> ExactSizes:
     """Stops at the first size that is not decided."""
-    if statement.kind in (SCALAR, POINTWISE) and not statement.setting.has_memory:
+    if _is_about_one_point(statement):
         return _size_by_size(statement, statement)
-    stopped = "it is not a statement about one point of a rule without memory"
+    stopped = "it is not a statement about one point and one round, under a rule without memory"
     part = _static_part(statement)
     if part is None:
         return ExactSizes(stopped=stopped)
@@ -45,6 +45,15 @@ def has_solution(statement: Statement) -> bool:
     assumed = [sentence for sentence in statement.hypotheses if not only_narrows_density(sentence)]
     try:
         return bool(problem.solve(*(problem.formula(met(sentence), {}) for sentence in assumed))[0])
+    except UnsupportedError:
+        return False
+
+
+def _is_about_one_point(statement: Statement) -> bool:
+    if statement.kind not in (SCALAR, POINTWISE) or statement.setting.has_memory:
+        return False
+    try:
+        return not needs(statement).sequences
     except UnsupportedError:
         return False
 
@@ -103,8 +112,6 @@ def _written_out(statement: Statement, size: Size) -> WrittenOut:
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     """Adds the answer at one more size. An UnsupportedError says why there is none."""
-    if needs(statement).sequences:
-        raise UnsupportedError("it follows a sequence over several rounds")
     problem = _written_out(statement, size)
     for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
         for at in product(*(range(problem.sizes[domain]) for domain in domains)):
