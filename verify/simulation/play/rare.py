@@ -79,15 +79,25 @@ def _tilted(
         for _ in range(steps):
             risk = distance = 0.0
             for i in range(players):
-                against[i], shift = 0.0, 0.0
-                for a in range(first[i], first[i + 1]):
-                    odds[a] = start[a] - start[target[i]] + units[a] * (gained[a] - gained[target[i]])
-                    shift = max(shift, odds[a] - MAX_LOG_ODDS)
-                for a in range(first[i], first[i + 1]):
-                    odds[a] = 0.0 if a == target[i] else math.exp(odds[a] - shift)
-                    against[i] += odds[a]
-                    risk += odds[a] * lasting[a]
-                distance += against[i]
+                own, shift = np.uint64(target[i]), 0.0  # an unsigned index needs no wrapping
+                own_start, own_gained, unit = start[own], gained[own], units[own]
+                while True:  # a second time only if the odds are too great
+                    total = own_risk = farthest = 0.0
+                    for k in range(np.uint64(first[i]), np.uint64(first[i + 1])):
+                        if k == own:
+                            odds[k] = 0.0
+                            continue
+                        ahead = start[k] - own_start + unit * (gained[k] - own_gained)
+                        farthest = max(farthest, ahead)
+                        odds[k] = math.exp(ahead - shift + MAX_LOG_ODDS if shift else ahead)
+                        total += odds[k]
+                        own_risk += odds[k] * lasting[k]
+                    if shift or farthest <= MAX_LOG_ODDS:
+                        break
+                    shift = farthest
+                risk += own_risk
+                against[i] = total
+                distance += total
             if risk <= RISK:
                 log_ratios[run] = log_ratio + math.log(ratio) - risk
                 break
@@ -103,7 +113,7 @@ def _tilted(
                     if draw >= 0 and a != target[i]:
                         action = a
                         draw -= odds[a]
-                ratio *= (tilt + against[i]) / (1 + against[i]) / (tilt if action == target[i] else 1.0)
+                ratio *= (tilt + against[i]) / ((1 + against[i]) * (tilt if action == target[i] else 1.0))
                 if not 1e-100 < ratio < 1e100:
                     log_ratio, ratio = log_ratio + math.log(ratio), 1.0
                 played[i] = action - first[i]
