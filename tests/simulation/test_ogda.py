@@ -295,3 +295,8 @@ def test_the_plot_has_both_runs_and_both_predictions():
     figure = verify.plot_ogda(verify.ogda(polynomial=EXAMPLE, eta="1/10"))
     labels = [line.get_label() for line in figure.axes[0].lines]
     assert labels[1::2] == ["predicted 0.909902", "predicted 0.707107"]
+
+
+def test_a_payoff_too_small_for_the_exact_outcome_is_refused():
+    with pytest.raises(InputError, match="at least 1e-200"):
+        verify.ogda("[[1,0],[0,1e-400]]", steps=5)

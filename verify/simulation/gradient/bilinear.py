@@ -159,6 +159,8 @@ def _from_start(
         from verify.dynamics.gradient_outcome import outcome
 
         if limit is None or sum(A.shape) <= QUICK_SIZE:
+            for matrix in filter(None, (A, B)):
+                matrix.require_no_tiny_payoff()
             fate = outcome(A.exact, -A.exact if B is None else B.exact, eta, start, previous, settings.method)
             limit, kind, grow, start_rate = fate.limit, fate.kind, fate.payoffs_grow, fate.rate
 

@@ -21,6 +21,8 @@ from verify.games.named import NAMED
 RANGE = 1e50
 #: Exact eigenvalues, limits and outcomes are computed up to this many rows plus columns.
 EXACT_SIZE = 100
+#: A smaller payoff puts the roots of an orbit's recurrence so close together that flint needs minutes to part them.
+LEAST_PAYOFF = Fraction(1, 10**200)
 #: Floats are not trusted with a relative difference below this.
 DELICATE = 1e-6
 
@@ -50,6 +52,10 @@ class PayoffMatrix:
             raise InputError(f"payoffs must be finite, and the largest between {1 / RANGE:g} and {RANGE:g} in size")
         self.shape: tuple[int, ...] = self.floats.shape
         self.small = sum(self.shape) <= EXACT_SIZE
+
+    def require_no_tiny_payoff(self) -> None:
+        if any(0 < abs(rational(entry)) < LEAST_PAYOFF for row in self.entries for entry in row):
+            raise InputError(f"a run needs every payoff to be 0, or at least {float(LEAST_PAYOFF):g} in size")
 
     @cached_property
     def exact(self) -> Any:
