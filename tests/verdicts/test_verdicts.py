@@ -102,6 +102,15 @@ def test_rescaling_gives_steps_in_the_users_units():
         assert (alone.verdict, alone.quantities["eps"], alone.scale) == (verdict, Fraction(eps), 10)
 
 
+def test_a_rule_that_tells_a_rescaled_game_apart_is_not_rescaled():
+    claim = {"game": "one-population", "rule": {"update": ["p[a] = p[a] + eps * u[a]^3"]}, "claim": "x[1] <= 1"}
+    result = outcome(claim, TENFOLD, samples=10)
+    assert (result.verdict, result.rescaled) == ("not-applicable", None)
+    with pytest.raises(verify.InputError, match="--rescale"):
+        outcome(claim, TENFOLD, rescale=True)
+    assert outcome({**claim, "rule": "ftrl"}, TENFOLD, samples=10).rescaled.scale == 10
+
+
 def test_a_false_claim_may_hold_for_one_game():
     assert verify.theorem("4.9", game="rock-paper-scissors", delta="1/10").verdict == "certified"
     small = verify.Game.load("rock-paper-scissors").scaled(Fraction(1, 100))

@@ -7,7 +7,7 @@ from verify.claims.statement import STANDING, Statement
 from verify.evidence.records import Evidence, GivenValues, HypothesisStatus
 from verify.evidence.scope import Scope
 from verify.games.game import ONE_POPULATION, Game
-from verify.methods.one_game.rescaling import payoff_bounds, rescaled
+from verify.methods.one_game.rescaling import can_rescale, payoff_bounds, rescaled
 from verify.verdicts.gathering import Options, examine
 from verify.verdicts.outcome import Outcome
 
@@ -34,7 +34,7 @@ def examine_for_game(statement: Statement, options: Options) -> Outcome:
     outcome = examine(statement, options)
     failed = {hypothesis.text for hypothesis in outcome.hypotheses if hypothesis.holds is False}
     bounds = failed & payoff_bounds(statement).keys()
-    if bounds:
+    if bounds and can_rescale(statement):
         other = examine_rescaled(statement, options)
         if failed == bounds or other.verdict != NOT_APPLICABLE:
             outcome = replace(outcome, rescaled=other)

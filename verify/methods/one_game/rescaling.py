@@ -20,9 +20,16 @@ def payoff_bounds(statement: Statement) -> dict[str, Fraction]:
     return bounds
 
 
+def can_rescale(statement: Statement) -> bool:
+    """FTRL sees the payoffs only through their product with the step. Another rule may tell the two games apart."""
+    return statement.rule is None or statement.rule.is_ftrl
+
+
 def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
     """The statement for the least M >= 1 that meets the payoff bound, and that M."""
     assert statement.game
+    if statement.rule:
+        statement.rule.require("--rescale", "is_ftrl")
     game = replace(statement.game, kind=statement.setting.kind)  # the class says which payoffs count
     scale = max([Fraction(1), *(game.a_max / bound for bound in payoff_bounds(statement).values())])
     step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
