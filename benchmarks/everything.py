@@ -119,7 +119,7 @@ def row(job, value, unit):
         option = None if (key, command) == ("game", "game") else OPTIONS.get(key, f"--{key}")
         arguments += [option, str(entry)] if option else [str(entry)]
     if command in ("simulate", "sweep", "play"):
-        measured(*arguments)  # kernels compile once for a shape, and stay on disk
+        measured(*arguments)  # loops compile once for a shape, and stay on disk
     processor, wall, memory, _ = measured(*arguments)
     python = ["", ""]
     if command not in ("all", "report"):  # these spend all their time in the calls above

@@ -23,5 +23,5 @@ def test_a_damaged_entry_is_compiled_again_and_mended(suffix, damage, tmp_path, 
     (file,) = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     for hits in (0, 1):
-        kernel = compiled(answer)
-        assert kernel(0) == 0x1234567 and kernel.stats.cache_hits.total() == hits
+        loop = compiled(answer)
+        assert loop(0) == 0x1234567 and loop.stats.cache_hits.total() == hits

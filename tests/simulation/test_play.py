@@ -35,7 +35,7 @@ def reference_run(payoffs, etas, weights, steps, state):
 
 @pytest.mark.parametrize("scale", [0.05, 3, 400])
 @pytest.mark.parametrize("shape", [(2, 2), (1, 3), (3, 7), (2, 2, 2), (3, 2, 4), (2, 3, 2, 2)])
-def test_the_kernel_follows_the_rule(shape, scale):
+def test_the_loop_follows_the_rule(shape, scale):
     rng = np.random.default_rng(len(shape))
     payoffs = rng.normal(size=(len(shape), *shape))
     etas, weights = scale * rng.uniform(0.5, 1, len(shape)), [rng.uniform(0.1, 3, size) for size in shape]

@@ -16,7 +16,7 @@ import verify
 from verify import Game, InputError
 from verify.methods.bounds.printed import printed
 from verify.simulation import ensembles
-from verify.simulation.compiled.loading import kernel
+from verify.simulation.compiled.loading import compiled_loop
 from verify.simulation.starts import differences
 
 #: At eps = 4, p_1 - p_2 goes to itself less 4 tanh of its half: three starts reach 0.
@@ -156,20 +156,20 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
             run(checkpoint=tmp_path, **change)
 
 
-def test_a_new_game_of_the_same_size_needs_no_new_kernel():
+def test_a_new_game_of_the_same_size_needs_no_new_loop():
     verify.simulate("figure-2", steps=1, square=1, particles=10)
-    before = kernel.cache_info().misses
+    before = compiled_loop.cache_info().misses
     verify.simulate(Game.one_population(np.eye(3)), eps=2, steps=7, gaussian=1, particles=99)
-    assert kernel.cache_info().misses == before
+    assert compiled_loop.cache_info().misses == before
 
 
-def test_a_new_process_reads_the_kernel_from_disk():
+def test_a_new_process_reads_the_loop_from_disk():
     run = verify.simulate("figure-2", steps=1, square=1, particles=10)
     script = """
 import verify
-from verify.simulation.compiled.loading import kernel
+from verify.simulation.compiled.loading import compiled_loop
 run = verify.simulate("figure-2", steps=1, square=1, particles=10)
-print(len(kernel(run.motion.layout).function.stats.cache_hits), run.entropy_change)
+print(len(compiled_loop(run.motion.layout).function.stats.cache_hits), run.entropy_change)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", str(run.entropy_change)]
 

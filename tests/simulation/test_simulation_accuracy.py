@@ -1,4 +1,4 @@
-"""The kernels against published orbits, and against finite differences of the rules in 90-digit arithmetic."""
+"""The loops against published orbits, and against finite differences of the rules in 90-digit arithmetic."""
 
 import math
 from fractions import Fraction
@@ -135,7 +135,7 @@ def test_the_four_reference_orbits(game, rule, start, log_det, state, every):
 
 
 #: shape, regulariser, optimism, surrogate. Between them they take every branch of the generator.
-KERNELS = [
+LOOPS = [
     *((shape, "entropy", 0, False) for shape in [(3,), (2, 2), (6,), (9,), (5, 8), (1, 3), (2, 3, 2)]),
     *((shape, "entropy", 1, False) for shape in [(3,), (9,), (4, 6), (3, 1), (2, 2, 2)]),
     *((shape, "entropy", 1, True) for shape in [(3,), (2, 2, 2, 2)]),
@@ -149,7 +149,7 @@ KERNELS = [
 
 
 @pytest.mark.parametrize(("eps", "steps"), [("1e-9", 3), ("1/20", 8), ("3", 4)])
-@pytest.mark.parametrize(("shape", "h", "optimism", "surrogate"), KERNELS, ids=str)
+@pytest.mark.parametrize(("shape", "h", "optimism", "surrogate"), LOOPS, ids=str)
 def test_every_rule_in_every_class(shape, h, optimism, surrogate, eps, steps):
     rng = np.random.default_rng(sum(shape))
     check(random_game(shape, rng), eps, steps, rng.uniform(-0.4, 0.4, sum(shape)), h, optimism, surrogate)

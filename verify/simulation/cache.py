@@ -1,7 +1,7 @@
-"""Compiles kernels with numba and keeps the machine code on disk.
+"""Compiles loops with numba and keeps the machine code on disk.
 
 numba writes to NUMBA_CACHE_DIR if that is set, else beside the source, else, for a read-only install, to the user's
-cache directory. With nowhere to write, a kernel is compiled once per process.
+cache directory. With nowhere to write, a loop is compiled once per process.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ from typing import Any
 
 
 def compiled(function: Callable[..., Any], key: str = "", **names: Any) -> Any:
-    """A module-level function as a kernel that releases the GIL. It also serves as a decorator.
+    """A module-level function, compiled so that it releases the GIL. It also serves as a decorator.
 
     `names` replace globals of the function, which numba freezes into the code. numba notices changes to the function's
     own file only, so `key` must identify all else that the code depends on, those names included.
@@ -26,7 +26,7 @@ def compiled(function: Callable[..., Any], key: str = "", **names: Any) -> Any:
         # numba names its files after the function, and processes that add variants to one index can overwrite each
         # other's code. So each variant has a name, and thus an index, of its own.
         function.__qualname__ = f"{function.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:24]}"
-    kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    loop: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no directory is writable
-        kernel._cache = CheckedCache(function)
-    return kernel
+        loop._cache = CheckedCache(function)
+    return loop

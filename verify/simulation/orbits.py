@@ -1,4 +1,4 @@
-"""Moves a batch of starts through the compiled kernel of a game, a rule and a step."""
+"""Moves a batch of starts through the compiled loop of a game, a rule and a step."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from verify.games.game import Game
 from verify.games.measures import gaps
 from verify.language.symbolic import from_sympy
 from verify.language.tree import name
-from verify.simulation.compiled.layout import SERIES, Layout, Table
-from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, kernel
+from verify.simulation.compiled.layout import SERIES, Layout, PayoffForm
+from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, compiled_loop
 from verify.simulation.legs import Leg, Moments
 from verify.simulation.perturbations import Perturbation
 from verify.simulation.work import stop_if_cancelled
@@ -34,7 +34,7 @@ BURST_ROUNDS, BURST_REACH = 128, 8
 
 @dataclass(frozen=True)
 class CompiledMotion:
-    """What the kernel needs of a game, a rule and a step.
+    """What the loop needs of a game, a rule and a step.
 
     `numbers` leaves out a constant of each player's payoffs, which would only cost digits. `common` is what that
     constant adds to each cumulative payoff in a round.
@@ -49,8 +49,8 @@ class CompiledMotion:
     @property
     def relative(self) -> np.ndarray:
         """A row per link: eps times the payoffs, less those of the player's last action."""
-        shape = (len(Table), len(self.layout.links), self.layout.link_size)
-        return self.numbers[: np.prod(shape)].reshape(shape)[Table.RELATIVE]
+        shape = (len(PayoffForm), len(self.layout.links), self.layout.link_size)
+        return self.numbers[: np.prod(shape)].reshape(shape)[PayoffForm.RELATIVE]
 
     @cached_property
     def reach(self) -> float:
@@ -72,7 +72,7 @@ class CompiledMotion:
         return [self.layout], [self.numbers, self.common]
 
     def prepare(self) -> None:
-        kernel(self.layout)
+        compiled_loop(self.layout)
 
     def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> "Batch":
         return Batch(self, start, marks, delta)
@@ -91,7 +91,7 @@ def compiled_motion(
 
 @lru_cache(maxsize=16)
 def _tables(game: Game, rule: Ftrl, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
-    from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a kernel cannot evaluate
+    from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a loop cannot evaluate
     layout = Layout(game.shape, rule, varying, few)
     whole, unit = whole_payoffs(game)
     if eps * max(Fraction(abs(whole).max(), unit), Fraction(1)) > MAX_MOVE:
@@ -145,7 +145,7 @@ class Batch:
     def legs(self, detailed: bool = False) -> Iterator[Leg]:
         """Run the rounds. A `detailed` run stops at every mark, and gives the strategies too."""
         motion, marks, width = self.motion, self.marks, self.motion.layout.width
-        function, scratch_rows, carry_rows = kernel(motion.layout)
+        function, scratch_rows, carry_rows = compiled_loop(motion.layout)
         particles, steps = len(self.start), int(marks[-1])
         padded = -(-particles // width) * width
         each = motion.operations * padded

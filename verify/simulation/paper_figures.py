@@ -87,7 +87,7 @@ def reproduce(
     radius, steps = positive(radius, "the radius"), printed_steps if steps is None else count(steps, "steps", 1)
     grid = count((FULL_GRID if full else QUICK_GRID) if grid is None else grid, "the grid", RINGS, 2000)
     run = simulate(game, eps=EPS, steps=steps, square=radius, grid=grid, keep=True, **options)
-    # As a table, so that it takes the kernel that the grid compiled.
+    # As a table, so that it takes the loop that the grid compiled.
     at_rest = float(simulate(game, eps=EPS, steps=steps, start=np.zeros((8, sum(run.game.shape)))).log_det[0])
     distances, least = np.hypot(*differences(run.state, run.game.shape).T), run.strategies.min(axis=1)
     # A particle's density falls, and the area around it grows, by exp(log det).

@@ -22,7 +22,7 @@ from verify.results import Result, as_text
 from verify.simulation.play.batches import LANES
 from verify.simulation.play.chain import Chain
 from verify.simulation.play.command import play
-from verify.simulation.play.kernel import RESOLUTION
+from verify.simulation.play.loop import RESOLUTION
 from verify.simulation.work import generator
 
 MAX_RUNS, MAX_STEPS, MAX_PROFILES = 8192, 10**7, 10_000

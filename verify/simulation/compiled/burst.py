@@ -9,7 +9,7 @@ from functools import reduce
 from verify.simulation.compiled.choice import Choice, in_s1
 from verify.simulation.compiled.functions import small_exp
 from verify.simulation.compiled.lanes import Code, Index, Lanes, Matrix, Memory, Rows
-from verify.simulation.compiled.layout import Table
+from verify.simulation.compiled.layout import PayoffForm
 from verify.simulation.compiled.update import Link, Update
 
 
@@ -21,7 +21,7 @@ def burst(
     size, starts = layout.starts[-1], layout.starts[:-1]
     update.look_at(choices, numbers)
     faced = {link: update.faced(link) for link in layout.links}
-    relative = {link: update.faced(link, Table.RELATIVE) for link in layout.links}
+    relative = {link: update.faced(link, PayoffForm.RELATIVE) for link in layout.links}
     weights = [code.vector_of(n, choice.x.__getitem__) for choice, n in zip(choices, shape, strict=True)]
     played, visits, excess = code.vector_of(size, lambda _: 0), code.cell(), code.cell()
     for _ in code.rolled(rounds):

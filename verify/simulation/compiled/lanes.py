@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 DOUBLE, INTEGER = ir.DoubleType(), ir.IntType(64)
-#: A Python int, or an Index known only when the kernel runs.
+#: A Python int, or an Index known only when the compiled code runs.
 Position = Any
 
 
@@ -241,7 +241,7 @@ class Code:
             builder.asm(ir.FunctionType(ir.VoidType(), [anchor.type]), "", "r", [anchor], side_effect=True)
         self._scratch = Rows(Memory(self, scratch))
         self.scratch_rows = 0
-        #: (rows, how many) that start at 0 and last from one call of the kernel to the next.
+        #: (rows, how many) that start at 0 and last from one call of the loop to the next.
         self.carried: list[tuple[Rows, int]] = []
 
     def lanes(self, value: Lanes | float) -> Lanes:
@@ -302,7 +302,7 @@ class Code:
         return self.rolled(stop, start, step)
 
     def rolled(self, stop: Position, start: Position = 0, step: int = 1) -> Iterator[Index]:
-        """A loop in the kernel: Python runs its body once, to emit it."""
+        """A loop in the compiled code: Python runs its body once, to emit it."""
         with cgutils.for_range_slice(self.builder, self.index(start).ir, self.index(stop).ir, INTEGER(step)) as (at, _):
             yield Index(self, at)
 

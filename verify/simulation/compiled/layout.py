@@ -1,4 +1,4 @@
-"""What a kernel is compiled for, and where it finds a game's numbers. Payoffs and the step are data, never code."""
+"""What a loop is compiled for, and where it finds a game's numbers. Payoffs and the step are data, never code."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ MOST_CLOSED_FORM_TERMS = 100
 SERIES = [(0.02, 5), (0.1, 8), (1.1, 14)]
 
 
-class Table(IntEnum):
+class PayoffForm(IntEnum):
     """The forms in which a link's payoffs are stored, times eps. Each is exact before it is rounded."""
 
     PAYOFFS = 0
@@ -30,7 +30,7 @@ class Table(IntEnum):
 class Layout:
     """`shape` has one entry for one population. `varying` games change every round; `few` is for a lone orbit.
 
-    A round's numbers are one row: each Table of each link; then the coefficients of the closed form, or else for one
+    A round's numbers are one row: each form of each link; then the coefficients of the closed form, or else for one
     population eps times the gaps, below the diagonal.
     """
 
@@ -79,7 +79,7 @@ class Layout:
 
     @cached_property
     def monomials(self) -> list[tuple[Subset, Subset]] | None:
-        """The (S, T) of the terms of det J - 1, if the kernel uses the closed form."""
+        """The (S, T) of the terms of det J - 1, if the loop uses the closed form."""
         n, others = self.shape[0], self.shape[1:]
         if not self.is_plain or self.varying or len(others) > 1 or term_count(self.shape) > MOST_CLOSED_FORM_TERMS:
             return None

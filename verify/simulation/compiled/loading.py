@@ -1,4 +1,4 @@
-"""A compiled kernel, and how it is called."""
+"""A compiled loop, and how it is called."""
 
 import hashlib
 from functools import cache, lru_cache
@@ -44,13 +44,13 @@ class Arguments(NamedTuple):
     lane_numbers: Floats
 
 
-class Kernel(NamedTuple):
+class CompiledLoop(NamedTuple):
     function: Any
     scratch_rows: int
     carry_rows: int
 
 
-_body: Any = None  # each kernel sees its own
+_body: Any = None  # each loop sees its own
 
 
 def _advance(*arguments: Any) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def _advance(*arguments: Any) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=256)
-def kernel(layout: Layout) -> Kernel:
+def compiled_loop(layout: Layout) -> CompiledLoop:
     """Compiled on first use and read from disk afterwards."""
     from verify.simulation.compiled.loop import body
 
@@ -67,7 +67,7 @@ def kernel(layout: Layout) -> Kernel:
     key = repr((layout.shape, layout.varying, layout.width, formulas, _generator_digest()))
     function = compiled(_advance, key, _body=body(layout))
     nothing = {int: 0, float: 0.0, Floats: np.empty(0), Integers: np.empty(0, np.int64)}
-    return Kernel(function, *function(*(nothing[kind] for kind in get_type_hints(Arguments).values())))
+    return CompiledLoop(function, *function(*(nothing[kind] for kind in get_type_hints(Arguments).values())))
 
 
 def aligned(count: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The body of a kernel: takes the particles a few at a time, and runs each group through all the rounds of a call."""
+"""The body of a loop: takes the particles a few at a time, and runs each group through all the rounds of a call."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext

@@ -12,7 +12,7 @@ from verify.dynamics.regularisers import u
 from verify.simulation.compiled.choice import Choice
 from verify.simulation.compiled.functions import evaluate
 from verify.simulation.compiled.lanes import Code, Index, Lanes, Mask, Matrix, Memory, Position, Rows
-from verify.simulation.compiled.layout import Layout, Table
+from verify.simulation.compiled.layout import Layout, PayoffForm
 from verify.simulation.compiled.linear import Division, Entries, LogSum, less_product, take_determinant, zero
 
 Link = tuple[int, int]
@@ -37,7 +37,7 @@ class Update:
     def look_at(self, choices: list[Choice], numbers: Memory) -> None:
         """The strategies and the game of the round to emit."""
         self.choices, self.numbers = choices, numbers
-        self.extras = numbers.after(len(Table) * len(self.layout.links) * self.layout.link_size)
+        self.extras = numbers.after(len(PayoffForm) * len(self.layout.links) * self.layout.link_size)
 
     def __call__(self, choices: list[Choice], numbers: Memory, t: Index, is_read: Mask) -> None:
         """Round t. `is_read` says that the summed log det is wanted after it."""
@@ -79,7 +79,7 @@ class Update:
                 values[name] = array(*at) if isinstance(array, Matrix) else array[at[0]]
         return evaluate(self.code, self.layout.move, values)
 
-    def faced(self, link: Link, form: Table = Table.PAYOFFS, velocity: list[Rows] | None = None) -> Matrix:
+    def faced(self, link: Link, form: PayoffForm = PayoffForm.PAYOFFS, velocity: list[Rows] | None = None) -> Matrix:
         """The matrix that i faces against j while the others mix; or its rate of change as they move."""
         code, links, (n, m) = self.code, self.layout.links, (self.shape[player] for player in link)
         table = self.numbers.after((links.index(link) + form * len(links)) * self.layout.link_size)
@@ -129,7 +129,7 @@ class Update:
     def _response(self, link: Link, velocity: list[Rows] | None = None) -> Entries:
         """The derivative of i's payoffs, less the last action's, by j's cumulative payoffs."""
         code, choice, (n, m) = self.code, self.choices[link[1]], (self.shape[player] for player in link)
-        M = self.faced(link, Table.INTERACTION, velocity)
+        M = self.faced(link, PayoffForm.INTERACTION, velocity)
         mean, rest = code.vector_of(n - 1, lambda a: code.dot(m, M, a, choice.v)), code.vector_of(n - 1, lambda a: 0)
         # Near a pure strategy an entry all but equals its row's mean. A second pass finds what rounding took off it.
         with code.when(~(code.fold(m, choice.v.__getitem__, Lanes.at_least) < NEARLY_PURE).all(), rare=False):

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from verify.games.equilibria.supports import Support
 from verify.simulation.play.chain import Chain
-from verify.simulation.play.kernel import FALL, advance
+from verify.simulation.play.loop import FALL, advance
 from verify.simulation.work import generator, stop_if_cancelled
 
-#: The runs of a batch, and how many of them the kernel holds in the cache at a time.
+#: The runs of a batch, and how many of them the loop holds in the cache at a time.
 BATCH, LANES = 4096, 128
-#: The kernel returns after about this many updates of a weight, so that an interrupt is heard.
+#: The loop returns after about this many updates of a weight, so that an interrupt is heard.
 UPDATES_PER_CALL = 2**25
 #: Closed blocks are looked for around this many of a batch's most frequent profiles, besides the strict equilibria.
 BLOCKS = 32
@@ -29,7 +29,7 @@ class Job(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """`held` counts the runs that stay in each closed block. Regrets are times eta, and `sums` is the kernel's."""
+    """`held` counts the runs that stay in each closed block. Regrets are times eta, and `sums` is the loop's."""
 
     held: Counter[Support]
     sums: NDArray

@@ -1,4 +1,4 @@
-"""A game, steps and initial weights, as the tables that the kernels read."""
+"""A game, steps and initial weights, as the tables that the loops read."""
 
 import math
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ class Chain:
             np.cumsum([0, *self.shape]),
             np.array(strides),
             np.cumsum([0, *lengths]),
-            np.concatenate([*(table.ravel() for table in moves), np.zeros(3)]),  # the kernel reads rows four at a time
+            np.concatenate([*(table.ravel() for table in moves), np.zeros(3)]),  # the loop reads rows four at a time
             np.repeat(units, self.shape),
             np.array(start),
         )

@@ -21,7 +21,7 @@ from verify.simulation.play import rare
 from verify.simulation.play.batches import BATCH, LANES, Job, run_batch
 from verify.simulation.play.bounds import clopper_pearson, coordination_lock_in, regret_bound
 from verify.simulation.play.chain import MAX_ROUNDED_FALL, Chain
-from verify.simulation.play.kernel import RESOLUTION
+from verify.simulation.play.loop import RESOLUTION
 from verify.simulation.play.result import LockIn, Play, Regret
 
 MAX_RUNS, MAX_STEPS = 10**10, 10**10

@@ -31,7 +31,7 @@ LEAST_EFFECTIVE = 100
 MAX_MOVE = 2 + 1e-9
 #: The updates of a weight that one estimate may spend.
 BUDGET = 300_000_000
-#: The kernel returns after the run in which it passes this many updates, so that an interrupt is heard.
+#: The loop returns after the run in which it passes this many updates, so that an interrupt is heard.
 UPDATES_PER_CALL = 2**22
 
 
