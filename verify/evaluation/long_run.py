@@ -41,8 +41,7 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
     |(f(c) - c)[a] - (f(c) - c)[b]| + r sum |T[a,e] - T[b,e]|.
     """
     leaves, numbers = scene.leaves, scene.numbers
-    one_case = all(len(values) == 1 for values in leaves.values())
-    if not one_case or not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
+    if not scene.is_single or not {"period", "weight"} <= leaves.keys() or "gaussian" in leaves:
         return []
     if not scene.setting.rule.repeats_on_shifts or len(scene.boxes) > 1:
         return []

@@ -15,12 +15,14 @@ from itertools import combinations
 import numpy as np
 
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
+from verify.claims.vocabulary import BEFORE, COLS, MODAL, ROWS, Setting
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Evaluator, Tensor
+from verify.evaluation.exact import Exact
 from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
+from verify.evaluation.ranges import Ranges
 from verify.evaluation.sequences import followed, repeated
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
@@ -83,6 +85,11 @@ class Scene(Evaluator):
         return [self.frame(box, self.t) for box in range(self.leaves["weight"].shape[1])]
 
     @property
+    def is_single(self) -> bool:
+        """Whether the batch is one case."""
+        return all(len(values) == 1 for values in self.leaves.values())
+
+    @property
     def simplex(self) -> Scene:
         return self.frame(SIMPLEX, self.t)
 
@@ -122,9 +129,21 @@ class Scene(Evaluator):
         truth = np.zeros((1, *self._shape(indices)))
         if not self.has_history(formula):
             truth = self.simplex.over(formula, indices)
+            # A ball reaches a little beyond 0 and 1. A range does not, but is too slow for a batch.
+            if (truth == 0).any() and self.is_single and self._fits_ranges(formula):
+                ranges = Scene(self.statement, Ranges(), self.sizes[ROWS], self.sizes[COLS], self.t, self.leaves)
+                truth = np.where(truth == 0, ranges.simplex.over(formula, indices), truth)
         for point in self.points() + self.more_points(formula):
             truth = np.where(point.over(formula, indices) < 0, -1.0, truth)
         return truth
+
+    def _fits_ranges(self, formula: Expr) -> bool:
+        """Whether the formula speaks of one point alone, at one step."""
+        return (
+            type(self.numbers) is Exact
+            and "time" not in self.vocabulary.varies(formula)
+            and not any(part.is_call(*MODAL) for part in formula.walk())
+        )
 
     def has_history(self, expr: Expr) -> bool:
         return history(self.setting, self.vocabulary.reach(expr))
