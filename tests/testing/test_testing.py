@@ -105,6 +105,11 @@ def test_assert_holds():
         testing.assert_holds("4.6-sharp", [[0, 1], [1, 0]])
 
 
+def test_a_claim_about_the_long_run_has_cases():
+    case = find(testing.cases("4.8"), lambda case: True, settings=settings(derandomize=True, database=None))
+    assert testing.assert_satisfies("4.8", case).status == "satisfies"
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -113,7 +118,7 @@ def test_assert_holds():
         (lambda: testing.games(sizes=(3, 2)), "the greatest size"),
         (lambda: testing.s1_points(3, "1/2"), "above 1/3"),
         (lambda: testing.steps("4.7"), "both a claim and a game"),
-        (lambda: testing.cases("4.5"), "long run"),
+        (lambda: testing.cases("ew-1"), "results of an experiment"),
         (lambda: testing.cases("4.7", Game.load("matching-pennies")), "about one-population games"),
         (lambda: testing.cases({"variables": "a", "assume": "a^2 < 0", "claim": "a > 1"}), "no sample met"),
         (lambda: testing.assert_satisfies("c-bound", {"A": [[1, 0], [0, 1]]}), "say which with kind="),

@@ -145,7 +145,7 @@ class Expansion(Result):
 
     def text(self, full: bool = False) -> str:
         """As printed; `full` writes out the Jacobian and every polynomial, however long."""
-        return str(_Shown(self.summary(full)))
+        return self.summary(full).text()
 
     def latex(self, full: bool = False) -> str:
         """The equations as an align* environment of amsmath, with the notes as comments."""
@@ -158,16 +158,8 @@ class Expansion(Result):
         body = r" \\ ".join(
             f"{left.latex} &= {right.latex}" for left, right in self._equations(False, SHOWN_IN_NOTEBOOK)
         )
-        head = _Shown(Summary(title, rows[: len(self.at or ())], notes))._repr_html_()
+        head = Summary(title, rows[: len(self.at or ())], notes).html()
         return head + escape(rf"\[\begin{{aligned}} {body} \end{{aligned}}\]")
-
-
-@dataclass(frozen=True)
-class _Shown(Result):
-    content: Summary
-
-    def summary(self) -> Summary:
-        return self.content
 
 
 def _monomial(coefficient: Any, factors: Sequence[sympy.Expr], powers: Sequence[Any]) -> sympy.Expr:
