@@ -16,8 +16,8 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, REFUTED, Claim, Step
 from verify.claims.statement import LONG_RUN, Statement, statements
 from verify.errors import InputError
-from verify.kernel.checking import check_proof
 from verify.methods.search import search
+from verify.methods.tactics.checking import check_proof
 from verify.verdicts.gathering import Options, examine
 
 ORACLE_SEED, ORACLE_EFFORT = 1001, 8.0

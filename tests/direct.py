@@ -51,7 +51,9 @@ class World:
             yield {**(place or {}), **dict(zip(indices, actions, strict=True))}
 
     def at(self, indices, place):
-        return [(index.domain, int(index.name) - 1) if index.fixed else place[index] for index in indices]
+        """A world has one point."""
+        over_sets = [index for index in indices if index.domain != "points"]
+        return [(index.domain, int(index.name) - 1) if index.fixed else place[index] for index in over_sets]
 
     def named(self, name, actions):
         if (key := (name, *actions)) not in self.values:
@@ -90,9 +92,7 @@ class World:
                 return (
                     actions[0] == actions[1] if name == "=" else (actions[0] < actions[1]) - (actions[0] > actions[1])
                 )
-            if meaning := normal.meanings.get(name):
-                return self.value(meaning.body, dict(zip(meaning.parameters, actions, strict=True)))
-            return self.named(name, actions)
+            return self.value(normal.meaning(name, indices), place)
 
         def component(factors):
             dummies = list({index for _, indices in factors for index in indices if index.name[0] == "%"})

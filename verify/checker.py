@@ -1652,6 +1652,8 @@ UNDERIVED = {
     "smooth": 0,
     "bounded_moves": 0,
     "softmax": 0,
+    "X_now": 2,
+    "X_past": 2,
     "x_star": 1,
     "y_star": 1,
     "z_star": 1,

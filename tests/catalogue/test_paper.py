@@ -9,9 +9,9 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
 from verify.errors import InputError
-from verify.kernel.checking import LIBRARY
 from verify.methods.search import judge, search
 from verify.methods.tactics.automatic import contradiction, find_proof
+from verify.methods.tactics.checking import LIBRARY
 from verify.verdicts.gathering import Options, examine
 
 CLAIMS = [builtin_claim(name) for name, path in paths().items() if path.parent.name != "renault"]

@@ -13,7 +13,7 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
 from verify.evaluation.judging import evaluate
-from verify.kernel.checking import check_proof
+from verify.methods.tactics.checking import check_proof
 
 SLIDES = [name for name, path in paths().items() if path.parent.name == "renault"]
 PROVED = ["ew-regret", "ew-regret-corrected", "ew-coordination-supermartingale", "ew-2-lock-in", "gda", "gda-sharp"]

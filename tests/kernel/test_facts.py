@@ -170,9 +170,8 @@ WITNESSED = {
         [("* exp", "+ exp"), ("== a", "== abs(a)"), ("== b", "== b^2")],
     ),
     "duality": (game, 12, [("c / 2", "c / 2.01"), ("2 * sum", "sum"), ("<= 1", "< 1")]),
-    "taylor": (with_memory, 5, [("eps^2 * d2", "eps^2 * d2_plain")]),
-    "chain-rule": (with_memory, 12, [("== 0 implies", "<= 1 implies"), ("-eps * R_before", "-eps * R")]),
-    "softmax-shift": (with_memory, 12, [("== z[a] * exp(-", "== z[a] * exp(")]),
+    "chain-rule-with-memory": (with_memory, 12, [("== 0 implies", "<= 1 implies"), ("X_past[a,b]", "-eps * R[a,b]")]),
+    "softmax-of-a-sum": (with_memory, 12, [("== z[a] * exp(-", "== z[a] * exp(")]),
     "uniform-entropy": (in_boxes, 8, [("2 * radius", "1.99 * radius")]),
     "triangle": (moving, 6, [("+ K", "")]),
 }
@@ -224,6 +223,8 @@ class Law(World):
         return self.fields[name][self.point] if name in self.fields else super().named(name, actions)
 
     def value(self, expr, place=None):
+        if expr.is_call("integrable"):
+            return True
         if not expr.is_call("E", "everywhere"):
             return super().value(expr, place)
         values = []
@@ -246,6 +247,21 @@ def test_a_fact_about_expectations_holds_on_finite_laws(name):
         assert all(law.value(sentence.formula) for law in laws)
         assert sum(law.value(sentence.formula.args[0]) for law in laws) > 15
         assert not all(law.value(statements(miss)[0].conclusions[0].formula) for law in laws)
+
+
+def test_a_bounded_function_has_a_finite_mean():
+    """On the law with probabilities 2^-k, a function within K has partial sums within K, and 2^k has no bound."""
+    statement, rng = statements(facts()["bounded-mean"])[0], random.Random(0)
+    points = range(1, 200)
+    operators = {
+        "everywhere": lambda world, expr: all(world.over(expr, points)),
+        "integrable": lambda world, expr: sum(abs(f) / 2**k for k, f in enumerate(world.over(expr, points), 1)) < 100,
+    }
+    seen = set()
+    for ratio in [-2, -1, 0.5, 1, 2] * 4:
+        world = Given(statement, {"f": lambda k, ratio=ratio: ratio**k, "K": rng.randint(0, 50)}, **operators)
+        seen.add((all(world.assumed()), world.value(statement.conclusions[0].formula)))
+    assert seen - {(False, True)} == {(True, True), (False, False)}
 
 
 # Sequences and maps, in floating point
@@ -332,7 +348,12 @@ class TwoActions:
         return self.step(np.stack([q, 0 * q], axis=-1)) @ [1, -1]
 
     def world(self, statement, **values):
-        values |= {"steep": True, "det": self.det, "injective": bool((np.diff(self.moved(self.grid)) > 0).all())}
+        values |= {
+            "smooth": True,
+            "bounded_moves": True,
+            "det": self.det,
+            "injective": bool((np.diff(self.moved(self.grid)) > 0).all()),
+        }
         return Given(
             statement,
             values,
@@ -367,7 +388,7 @@ def test_change_of_variables():
         widths = np.abs(np.diff(dynamics.moved(np.linspace(-1, 1, 201))))
         world = dynamics.world(statement, dh=np.mean(np.log(widths * 100)))
         if all(world.assumed()):
-            assert (formula := statement.conclusions[0].formula).op == "=="
+            assert (formula := statement.conclusions[1].formula).op == "=="
             left, right = map(world.value, formula.args)
             assert left == pytest.approx(right, abs=1e-4)
             met += abs(left) > 0.01
@@ -377,6 +398,7 @@ def test_change_of_variables():
 def test_every_fact_has_a_test():
     by_name = {
         "linear-overtakes-log": test_linear_growth_overtakes_logarithmic,
+        "bounded-mean": test_a_bounded_function_has_a_finite_mean,
         "hadamard": test_hadamard_in_two_actions,
         "change-of-variables": test_change_of_variables,
         "hoeffding": test_facts_slides.test_hoeffding_holds_and_its_constant_is_sharp,

@@ -8,6 +8,7 @@ import pytest
 import sympy
 from direct import World, Writer, strategy
 
+from verify.claims.elaboration import elaborate
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
@@ -16,12 +17,12 @@ from verify.dynamics.rules import rule_from
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate
 from verify.games.game import KINDS
-from verify.kernel.arithmetic import Effort
-from verify.kernel.checking import Library, check_proof
-from verify.kernel.goals import Context, Open
-from verify.kernel.monomials import TooLarge
 from verify.kernel.normal import Normaliser
+from verify.kernel.signature import signature_of
 from verify.language import tree
+from verify.methods.tactics.checking import Library, check_proof
+from verify.methods.tactics.goals import Context, Open
+from verify.methods.tactics.solving import Effort
 
 ONE, TWO = {"game": "one-population"}, {"game": "bimatrix"}
 ARRAYS = {"variables": ["f[rows]", "g[rows]", "M[rows,rows]", "K"]}
@@ -131,6 +132,19 @@ RULES = [
         "0 < f[i] <= g[i] implies log(f[i]) <= log(g[i])",
         ["0 < f[i] <= g[i] and g[j] > 0 implies log(f[i]) <= log(g[j])"],
     ),
+    # A constant of a fact that is given a varying meaning stays outside the fact's quantifiers.
+    (
+        assuming(SEQUENCE, "converges(f)"),
+        {"fact": "limit-order", "where": {"a": "f"}},
+        "always(f >= K) and f == K implies limit(f) >= f",
+        ["limit(f) >= f"],
+    ),
+    (
+        assuming(ONE, "bounded"),
+        {"fact": "triangle", "where": {"K": "max(abs(move[a]) for a in actions)"}},
+        None,
+        ["next(radius) <= radius + max(abs(move[a]) for a in actions)"],
+    ),
     (ARRAYS, {"by": "prose"}, None, ["K == K"]),
 ]
 
@@ -144,10 +158,9 @@ def test_a_rule_accepts_the_right_step_and_no_wrong_one(table, step, right, wron
 @pytest.mark.parametrize(
     ("table", "step", "message"),
     [
-        (SEQUENCE, {"fact": "limit-order", "where": {"a": "f"}}, "may not vary with the time"),
-        (ONE, {"fact": "triangle", "where": {"K": "x[1]"}}, "may not vary with the point"),
-        (ONE, {"lemma": "entropy-gain", "where": {"delta": "x_min"}}, "may not vary|give the meaning"),
-        (ONE, {"fact": "taylor"}, "of another kind"),
+        (ONE, {"lemma": "entropy-gain", "where": {"delta": "x_min"}}, "give the meaning"),
+        (ONE, {"fact": "tailor"}, "unknown fact or lemma"),
+        (ONE, {"show": "0 == 0", "by": "termwize"}, "did you mean 'termwise'"),
         (ARRAYS, {"fact": "hadamard"}, "of another kind"),
         (TWO, {"fact": "determinant-coefficients"}, "not about bimatrix"),
         (ONE, {"lemma": "4.6", "where": {"eps": "1"}}, "has no variable eps"),
@@ -208,7 +221,7 @@ def random_texts(kind, seed, write):
             except InputError:  # an index was shadowed by one over another set
                 continue
 
-    return statement.vocabulary, rng, texts()
+    return statement, rng, texts()
 
 
 def free_indices(expr):
@@ -218,12 +231,12 @@ def free_indices(expr):
 @pytest.mark.parametrize("kind", ["one-population", "bimatrix"])
 def test_the_normal_form_has_the_value_of_the_expression(kind):
     """One normaliser reads them all, so two different parts that shared a symbol would show."""
-    vocabulary, rng, texts = random_texts(kind, 0, lambda writer, scope: writer.number(scope, 3))
-    normal, values = Normaliser(vocabulary), set()
+    statement, rng, texts = random_texts(kind, 0, lambda writer, scope: writer.number(scope, 3))
+    vocabulary, normal, values = statement.vocabulary, Normaliser(signature_of(statement.setting)), set()
     for _ in range(400):
         text, expr = next(texts)
-        normal.algebra._products = 0
-        poly = normal(expr)
+        normal.algebra.work = 0
+        poly = normal(elaborate(vocabulary, expr))
         for n, m in ((2, 3), (3, 2)):
             world = World(vocabulary, rng, n, m)
             places = list(world.places(Writer.FREE.values() if kind == "bimatrix" else free_indices(expr)))
@@ -244,18 +257,19 @@ def test_what_arithmetic_accepts_has_no_counterexample(kind):
         )
         return f"({premise}) implies ({near if near != premise else writer.formula(scope, 2)})"
 
-    vocabulary, rng, texts = random_texts(kind, 1, write)
+    statement, rng, texts = random_texts(kind, 1, write)
+    vocabulary = statement.vocabulary
     worlds = [World(vocabulary, rng, rng.randint(2, 3), rng.randint(2, 3)) for _ in range(12)]
     accepted = false = 0
     for _ in range(130):
         text, formula = next(texts)
-        context = Context(vocabulary, [])
+        context = Context(statement)
         context.effort = Effort(None, 0)
         holds = all(world.value(tree.closure(formula)) for world in worlds)
         false += not holds
         try:
-            context.prove(tree.closure(formula))
-        except (Open, TooLarge):
+            context.prove(elaborate(vocabulary, tree.closure(formula)))
+        except Open:
             continue
         accepted += 1
         assert holds, text

@@ -7,8 +7,9 @@ import verify
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.statement import statements
 from verify.errors import InputError
-from verify.kernel import solver
-from verify.kernel.checking import LIBRARY, restated
+from verify.kernel import scripts
+from verify.kernel.proofs import inferences, replayed_scripts
+from verify.methods.tactics.checking import LIBRARY
 
 #: Coverings alone, without the lemmas about products that cvc5 otherwise tries first.
 COVERINGS = {"nl-ext": "none"}
@@ -26,7 +27,7 @@ def core(script):
     lines = script.splitlines(keepends=True)
     for line in [line for line in reversed(lines) if line.startswith("(assert ")]:
         fewer = [other for other in lines if other != line]
-        lines = fewer if solver.ask("".join(fewer), 100_000) == "unsat" else lines
+        lines = fewer if scripts.ask("".join(fewer), "QF_LRA" in script, 100_000, 0) == "unsat" else lines
     return "".join(lines)
 
 
@@ -38,15 +39,16 @@ def answer(cvc5, script):
     return next((found for found in answers if found != "unknown"), "unknown")
 
 
-def test_cvc5_confirms_every_query_of_every_proof(cvc5):
-    """A lemma is checked anew in each setting that uses it, so those proofs count too."""
-    queries = {}
-    for claim in (claim for claim in map(builtin_claim, paths()) if claim.expect == "proved" or claim.steps):
-        for statement in statements(claim):
-            lemmas = (restated(builtin_claim(name), statement) for name in LIBRARY.proof(statement).lemmas)
-            for one in (statement, *lemmas):
-                for number, step in enumerate(LIBRARY.proof(one).steps, 1):
-                    queries |= dict.fromkeys(step.queries, f"{one.claim.id} {one.setting.kind}, step {number}")
+def test_every_proof_replays_and_cvc5_confirms_its_arithmetic(cvc5):
+    """A lemma is checked anew in each setting that uses it, and its tree is part of the proof's."""
+    queries, replayed = {}, set()
+    claims = [claim for claim in map(builtin_claim, paths()) if claim.expect == "proved" or claim.steps]
+    proofs = [(statement, LIBRARY.proof(statement)) for claim in claims for statement in statements(claim)]
+    for statement, proof in sorted(proofs, key=lambda pair: -len(pair[1].lemmas)):
+        if proof.theorem not in replayed:
+            replayed.update(inferences(proof.theorem))
+            where = f"{statement.claim.id} {statement.setting.kind}"
+            queries |= {script: where for _, script in replayed_scripts(proof.theorem)}
     assert len(queries) > 1500
     assert [(where, found) for script, where in queries.items() if (found := answer(cvc5, script)) != "unsat"] == []
 
@@ -61,8 +63,8 @@ def test_a_satisfiable_query_is_not_confirmed(cvc5):
 def test_the_export_holds_the_queries_of_the_proof_and_its_lemmas(cvc5, tmp_path):
     outcome = verify.theorem("4.6", smtlib=tmp_path / "new")
     files = {path.name: path.read_text() for path in (tmp_path / "new").iterdir()}
-    assert {script for step in outcome.steps for script in step.queries} < set(files.values())
-    assert {name.partition("-step")[0] for name in files} <= {"4.6", *outcome.lemmas}
+    assert {script for _, script in replayed_scripts(outcome.proof.theorem)} == set(files.values())
+    assert {name.partition("-step")[0] for name in files} == {"4.6", *outcome.lemmas}
     assert {answer(cvc5, script) for script in files.values()} == {"unsat"}
 
 

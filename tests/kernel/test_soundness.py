@@ -8,9 +8,9 @@ from verify.claims.statement import statements
 from verify.commands.theorem import ask
 from verify.errors import InputError
 from verify.games.loading import load
-from verify.kernel.checking import check_proof
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.tactics.automatic import find_proof
+from verify.methods.tactics.checking import check_proof
 
 ONE = {"game": "one-population"}
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.mutants import EDITS, Fate, edited, fate, mutants, proofs
 from verify.claims.catalogue import builtin_claim
 from verify.claims.statement import statements
-from verify.kernel.checking import check_proof
+from verify.methods.tactics.checking import check_proof
 
 #: For each kind of mutation. A true mutant costs the oracle its whole budget, which is smaller here.
 SAMPLE, EFFORT = 4, 1.0

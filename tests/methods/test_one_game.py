@@ -17,9 +17,9 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.narrowing import for_game
 from verify.commands.theorem import ask
-from verify.kernel.checking import LIBRARY
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import judge, search
+from verify.methods.tactics.checking import LIBRARY
 
 S1, HEAVY = "x_min >= delta", "mass >= lam"
 #: det J = 1 + eps x1 x2 (2 - eps x3)

@@ -6,8 +6,8 @@ import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.errors import InputError
-from verify.kernel.checking import check_proof
 from verify.methods.search import SAMPLES, judge, search
+from verify.methods.tactics.checking import check_proof
 
 S1 = "x_min >= delta"
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from verify.claims.claim import VERDICTS
 from verify.claims.statement import Sentence
 from verify.evaluation.judging import Judgement
+from verify.evidence.proof import CheckedStep
 from verify.evidence.records import (
     Contradiction,
     Evidence,
@@ -23,7 +24,6 @@ from verify.evidence.records import (
     StoredWitness,
 )
 from verify.evidence.scope import Reach, Scope, merged
-from verify.kernel.proof import CheckedStep
 from verify.language import tree
 from verify.verdicts.checks import checks_of
 from verify.verdicts.decision import HOLDING, Disagreement, decide, hypothesis_statuses

@@ -13,10 +13,10 @@ from verify.claims.statement import statements
 from verify.commands.all import Survey
 from verify.commands.best_constant import simplest
 from verify.commands.theorem import ask
-from verify.kernel.checking import LIBRARY
-from verify.kernel.proof import Proof
+from verify.evidence.proof import Proof
 from verify.methods import proofs
 from verify.methods.search import judge
+from verify.methods.tactics.checking import LIBRARY
 
 GROWTH = {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"]}
 #: True, and beyond both the kernel and polynomials.

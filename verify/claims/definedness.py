@@ -114,6 +114,8 @@ def defined(expr: Expr) -> Expr:
             return _almost_surely(*inner)
         case "next" | "first", (_,):
             return _throughout(expr.name, *inner)
+        case "at", (_,) if inner != [TRUE]:
+            return Expr("call", tuple(inner), "at", expr.indices)
         case "everywhere", (_,):
             return _throughout("everywhere", *inner)
         case "limit", (a,):

@@ -19,7 +19,6 @@ from verify.games.game import game_kind
 MAX_BYTES = 200_000
 MAX_ITEMS = 200
 MAX_SIZE = 1000
-STEP_RULES = ("arithmetic", "identity", "termwise", "induction", "orbit", "point", "small", "prose")
 
 #: What pasting from a page or a word processor brings into a file.
 _SLIPS = {
@@ -129,7 +128,7 @@ def _step(table: Any, where: str) -> Step:
 _STEP_KEYS: dict[str, Reader] = {
     **dict.fromkeys(("show", "fact", "lemma", "name", "note"), lambda value, key: " ".join(_text(value, key).split())),
     **dict.fromkeys(("using", "each"), _texts),
-    "by": _one_of(*STEP_RULES),
+    "by": lambda value, key: _text(value, key).lower(),
     "where": _definitions,
     "game": _kinds,
 }

@@ -13,7 +13,7 @@ from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
 from verify.language.printing import to_text
-from verify.language.tree import COMPARISONS, CONNECTIVES, OVER_ALL_ROUNDS, Expr, Index, Template
+from verify.language.tree import COMPARISONS, CONNECTIVES, OVER_ALL_ROUNDS, ROUNDS, Expr, Index, Template
 
 if TYPE_CHECKING:
     from verify.claims.vocabulary import Vocabulary
@@ -38,10 +38,14 @@ _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 def is_formula(expr: Expr, vocabulary: Vocabulary) -> bool:
     if expr.op == "name":
         return vocabulary[expr.name].entry.is_formula
-    if expr.is_call("next", "first"):
+    if expr.is_call("next", "first", "at"):
         return is_formula(expr.args[0], vocabulary)
     logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before") or expr.is_bind("all", "any")
     return logic or expr.is_call("everywhere", "always", "infinitely_often", "converges", "whole", "integrable")
+
+
+def _is_round(name: str, scope: Mapping[str, Index]) -> bool:
+    return name in scope and scope[name].domain == ROUNDS
 
 
 class Reader:
@@ -64,6 +68,7 @@ class Reader:
         self.internal, self.least_size = internal, least_size
         names = ("rows", "cols", "actions") if vocabulary.setting.kind else ("rows", "cols")
         self.sets = dict(sets or {name: vocabulary.setting.domain(name) for name in names})
+        self.binder_sets = {**self.sets, ROUNDS: ROUNDS} if internal else self.sets
         self.source = ""
 
     def read(self, source: str | Expr, formula: bool | None, indices: Iterable[str] = ()) -> Expr:
@@ -155,12 +160,14 @@ class Reader:
                     expr, f"no fixed index {name} here: {'use an index' if domain == 'actions' else reason}"
                 )
             return Index(name, domain)
-        if domain not in (scope[name].domain, "actions"):
+        if domain not in (scope[name].domain, "actions") or _is_round(name, scope):
             raise self._fault(expr, f"{name} ranges over {scope[name].domain}, but here it must range over {domain}")
         return scope[name]
 
     def _visit(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
         if expr.op == "name":
+            if not expr.indices and _is_round(expr.name, scope):
+                return Expr("call", (tree.name("t"),), "at", (scope[expr.name],))
             if (
                 not expr.indices
                 and expr.name in scope
@@ -187,7 +194,7 @@ class Reader:
     def _between_indices(self, expr: Expr, scope: Mapping[str, Index]) -> Expr | None:
         names = [arg.name if arg.op == "name" and not arg.indices else to_text(arg) for arg in expr.args]
         domains = {scope[name].domain for name in names if name in scope}
-        if not domains or not all(name in scope or name.isdigit() for name in names):
+        if not domains or ROUNDS in domains or not all(name in scope or name.isdigit() for name in names):
             return None
         if any(name in scope and (name in self.own or self.vocabulary.get(name)) for name in names) and any(
             name.isdigit() for name in names
@@ -225,10 +232,10 @@ class Reader:
         if expr.name not in _BINDERS:
             raise self._fault(expr, f"'{expr.name}' cannot range over indices{suggestion(expr.name, _BINDERS)}")
         for index in expr.indices:
-            if index.domain not in self.sets:
+            if index.domain not in (self.binder_sets if expr.name in ("all", "any") else self.sets):
                 hint = suggestion(index.domain, self.sets) or f"; use {' or '.join(self.sets)}"
                 raise self._fault(expr, f"unknown index set '{index.domain}'{hint}")
-        bound = {index.name: Index(index.name, self.sets[index.domain]) for index in expr.indices}
+        bound = {index.name: Index(index.name, self.binder_sets[index.domain]) for index in expr.indices}
         if len(bound) != len(expr.indices):
             raise self._fault(expr, "an index is bound twice")
         square = len(bound) == 2 and len({index.domain for index in bound.values()}) == 1 and len(expr.args) == 1
@@ -258,6 +265,8 @@ class Reader:
                 return tree.total(numbers) if expr.name == "sum" else replace(expr, args=tuple(numbers))
             case "log", (a, b):
                 return tree.node("/", *(tree.call("log", self._as(False, part, scope)) for part in (a, b)))
+            case "at", (Expr("name", _, index, ()), b) if _is_round(index, scope):
+                return Expr("call", (self._visit(b, scope),), "at", (scope[index],))
             case "sqrt", (a,):
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:

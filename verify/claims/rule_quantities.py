@@ -127,6 +127,7 @@ def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
             move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move)
         )  # round 0 repeats the start
         yield Entry("X[a,b]", "J minus the identity", varies="point time game eps")
+        yield from _partial_derivatives(rule.ftrl_update)
         yield from _orders_with_memory(rule.ftrl_update)
     else:
         yield from _stages(rule)
@@ -158,6 +159,17 @@ def _stages(rule: Dynamics) -> Iterator[Entry]:
         yield Entry(f"{drift}[a]", definition=f"sum(U[a,b] * {z}[b] * ({payoff}[b] - {mean}) for b in actions)")
 
 
+def _partial_derivatives(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
+    """The move is linear in this round's payoff and the last one's, and depends on p through these alone."""
+    for name, when, payoff, jacobian in (
+        ("now", "this round", unrolling.payoff, "R[a,b]"),
+        ("past", "the round before", ftrl.previous, "R_before[a,b]"),
+    ):
+        weight = from_sympy(update.next_p.diff(payoff), _WITH_MEMORY)
+        about = f"the derivative of the move in the cumulative payoffs of {when}"
+        yield Entry(f"X_{name}[a,b]", about, rf"X^{{\mathrm{{{name}}}}}", tree.product(weight, parse(jacobian)))
+
+
 def _orders_with_memory(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
     """Round 0 repeats the start, and round 1 is the first update."""
     for order in (1, 2):
@@ -166,7 +178,7 @@ def _orders_with_memory(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
             for next_p in (update.settled, update.first)
         )
         definition = tree.total([tree.product(parse("t >= 2"), settled), tree.product(parse("t == 1"), first)])
-        yield Entry(f"X{order}[a,b]", definition=definition, rests_on=("taylor",))
+        yield Entry(f"X{order}[a,b]", definition=definition)
 
 
 def coefficient(name: str, rule: Dynamics) -> Entry | None:

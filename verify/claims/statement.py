@@ -157,6 +157,11 @@ class Statement:
         own = {f".{name}" if f".{name}" in self.vocabulary.variables else name: value for name, value in values.items()}
         return replace(self, game=game or self.game, fixed={**self.fixed, **own})
 
+    def with_values_assumed(self) -> Statement:
+        """With each fixed value as a further hypothesis."""
+        equations = [tree.node("==", tree.name(name), tree.num(value)) for name, value in self.fixed.items()]
+        return replace(self, hypotheses=(*self.hypotheses, *(Sentence(to_text(each), each) for each in equations)))
+
     def without(self, hypothesis: Sentence) -> Statement:
         kept = (other for other in self.hypotheses if other != hypothesis and other.serves != hypothesis.text)
         return replace(self, hypotheses=tuple(kept))

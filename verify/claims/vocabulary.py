@@ -24,7 +24,7 @@ _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": 
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
-MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next"), "time")
+MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next", "at"), "time")
 
 
 @dataclass(frozen=True)

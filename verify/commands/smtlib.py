@@ -7,7 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from verify import paths
-from verify.kernel.checking import LIBRARY, restated
+from verify.evidence.proof import Proof
+from verify.kernel.proofs import inferences, replayed_scripts
+from verify.kernel.theorems import Theorem
+from verify.methods.tactics.checking import LIBRARY
+from verify.methods.tactics.citations import restated
 from verify.verdicts.outcome import Outcome
 
 
@@ -17,11 +21,25 @@ def smtlib_folder(folder: Any) -> paths.Folder:
 
 
 def queries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
-    """The claim or lemma, the number of the step, and the script, for each question that the solver answered."""
+    """The claim or lemma, the number of the step, and the script, for each question on which the proof rests."""
     for part in outcome.by_class:
-        lemmas = [(name, LIBRARY.proof(restated(LIBRARY.find(name), part.statement)).steps) for name in part.lemmas]
-        for name, steps in [(part.id, part.steps), *lemmas]:
-            yield from ((name, number, script) for number, step in enumerate(steps, 1) for script in step.queries)
+        if part.proof and part.proof.theorem:
+            proofs = [(name, LIBRARY.proof(restated(LIBRARY.claim(name), part.statement))) for name in part.lemmas]
+            # A lemma's tree lies within that of any proof which cites it, so the smaller one names a question.
+            proofs.sort(key=lambda named: len(named[1].lemmas))
+            places = _places([*proofs, (part.id, part.proof)])
+            for theorem, script in replayed_scripts(part.proof.theorem):
+                yield *places[theorem], script
+
+
+def _places(proofs: list[tuple[str, Proof]]) -> dict[Theorem, tuple[str, int]]:
+    """The first step that rests on each theorem. That a conclusion has a value belongs to the last step."""
+    places: dict[Theorem, tuple[str, int]] = {}
+    for name, proof in proofs:
+        for number, theorem in enumerate(filter(None, [*proof.step_theorems, proof.theorem]), 1):
+            for under in inferences(theorem):
+                places.setdefault(under, (name, min(number, len(proof.steps))))
+    return places
 
 
 def with_smtlib(outcome: Outcome, folder: Any) -> Outcome:

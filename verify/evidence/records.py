@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement
+from verify.evidence.proof import Proof
 from verify.evidence.scope import Reach, Scope, Size
-from verify.kernel.proof import Proof
 from verify.results import Result
 
 #: The confirmed samples that `tested` promises.

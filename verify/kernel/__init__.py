@@ -1,1 +1,1 @@
-"""The proof kernel. With the vocabulary and facts.toml it is all that the verdict `proved` trusts."""
+"""The proof kernel. Begin with theorems.py, which holds the rules of inference."""

@@ -1,109 +1,130 @@
-"""One question in real arithmetic.
+"""One question in real arithmetic: whether some formulas and the negation of a goal can all hold.
 
-Leaving out an assertion is always sound, so the choice of what to show the solver needs no audit.
+It has ever fuller stages. Each asserts only what encoding.py says is true, and leaving an assertion out is always
+sound, so the choice of what a stage shows the solver needs no audit.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from verify.algebra.polynomials import times
+from verify.kernel import scripts
 from verify.kernel.encoding import Encoding
-from verify.kernel.normal import Normaliser
-from verify.kernel.solver import END, ask, linear, with_products
-from verify.language.tree import Expr, Index, node
+from verify.kernel.normal import Normaliser, over_sets
+from verify.kernel.scripts import Assertion, Real, compared, joined
+from verify.kernel.signature import Refused, require
+from verify.language.tree import MOMENTS, Expr, Index, node
 
-FIRST_EFFORT = 30_000
-#: Further attempts at a nonlinear question: the work allowed, and a seed for the order of the unknowns.
-ATTEMPTS = ((60_000, 1), (60_000, 2), (60_000, 3), (600_000, 0), (300_000, 4), (300_000, 5))
-
-_UNKNOWN = re.compile(r"\b[rbi][0-9]+\b")
+LINEAR_EFFORT = 3_000_000
+_REAL = re.compile(r"r[0-9]+")
 
 
-def _grown(encoding: Encoding, assertions: list[str], linked: bool) -> tuple[list[str], list[str]]:
-    """These assertions with the laws of their unknowns, and all the unknowns."""
-    found = list(assertions)
-    names: dict[str, None] = {}
-    for assertion in found:
-        for name in _UNKNOWN.findall(assertion):
-            if name not in names:
-                names[name] = None
-                found += encoding.laws[name]
-                if linked and name in encoding.links:
-                    found.append(encoding.links[name]())
-    return [text for text in dict.fromkeys(found) if text != "true"], list(names)
+class Plan(NamedTuple):
+    """How to put a question, so that one call of the solver answers it. No plan can make a false goal pass."""
+
+    #: The rounds and points at which "in every round" and "at every point" are used.
+    moments: tuple[Index, ...] = ()
+    stage: int = 0
+    #: Whether each product of unknowns counts as an unknown of its own.
+    linear: bool = True
+    effort: int = LINEAR_EFFORT
+    #: A seed for the order of the unknowns.
+    shuffle: int = 0
+    #: Pairs of polynomials, for which the sign of the product is asserted.
+    products: tuple[tuple[Real, Real], ...] = ()
 
 
-def _script(encoding: Encoding, core: list[str], instances: list[str], reach: int, linked: bool) -> str:
-    """Reach 0 takes the instances that bring no new indexed value, 1 those that share one, and 2 all."""
+class Question:
+    def __init__(self, normal: Normaliser, known: Sequence[Expr], goal: Expr, moments: tuple[Index, ...]) -> None:
+        for moment in moments:
+            normal.signature.check_index(moment)
+            require(moment.domain in MOMENTS, f"{moment.name} is no round and no point")
+        self._encoding = Encoding(normal, moments)
+        self._coming = self._stages(known, goal)
+        self._made: list[list[Assertion]] = []
 
-    def indexed(assertions: list[str]) -> set[str]:
-        return {name for name in _grown(encoding, assertions, linked)[1] if encoding.values.get(name, (0, ()))[1]}
+    def stage(self, number: int) -> list[Assertion] | None:
+        """None past the last."""
+        self._made += islice(self._coming, max(number + 1 - len(self._made), 0))
+        return self._made[number] if 0 <= number < len(self._made) else None
 
-    present = indexed(core)
-    near = [(text, indexed([text])) for text in instances]
-    kept = [text for text, own in near if own <= present or (reach and own & present) or reach > 1]
-    assertions, names = _grown(encoding, core + kept, linked)
-    if linked or reach or any(name[0] == "i" for name in names):
-        assertions, names = _grown(encoding, assertions + encoding.congruences(names), linked)
-    lines = [f"(declare-const {name} {'Bool' if name[0] == 'b' else 'Real'})" for name in names]
-    return "\n".join(["(set-logic QF_NRA)", *lines, *(f"(assert {text})" for text in assertions), END])
+    def assertions(self, plan: Plan) -> list[Assertion]:
+        stage = self.stage(plan.stage)
+        if stage is None:
+            raise Refused("the question has no such stage")
+        return [*stage, *scripts.distinct(law for pair in plan.products for law in _signs_of_product(*pair))]
 
+    def script(self, plan: Plan) -> str:
+        return scripts.script(self.assertions(plan), plan.linear)
 
-def _scripts(normal: Normaliser, known: Sequence[Expr], goal: Expr) -> Iterator[str]:
-    """Ever fuller questions."""
-    encoding = Encoding(normal)
-    encoding.use([index for formula in (goal, *known) for index in formula.free])
-    calls = {part.name for part in goal.walk() if part.op == "call"}
-    encoding.shifts = [shift for shift in ("next", "first") if shift in calls]
-    sets = dict.fromkeys(map(normal.vocabulary.setting.domain, ("rows", "cols")))
-    core = [encoding.formula(node("not", goal))]
-    wanted = [name for name in _grown(encoding, core, False)[1] if name in encoding.extremes]
-    core += map(encoding.formula, known)
-    instances = encoding.instances()
-    for reach, linked in ((0, False), (0, True), (1, False), (1, True)):
-        yield _script(encoding, core, instances, reach, linked)
-    others = [name for name in _grown(encoding, core, False)[1] if name in encoding.extremes and name not in wanted]
-    for extremes in (wanted, others):
-        core += map(encoding.attained, extremes)
+    def answer(self, plan: Plan) -> str:
+        return scripts.ask(self.script(plan), plan.linear, plan.effort, plan.shuffle)
+
+    def _stages(self, known: Sequence[Expr], goal: Expr) -> Iterator[list[Assertion]]:
+        encoding = self._encoding
+        encoding.use([index for formula in (goal, *known) for index in over_sets(formula.free)])
+        core = [encoding.formula(node("not", goal))]
+        wanted = [name for name in self._grown(core, False)[1] if name in encoding.extremes]
+        core += map(encoding.formula, known)
+        instances = encoding.instances()
+        for reach, linked in ((0, False), (0, True), (1, False), (1, True)):
+            yield self._chosen(core, instances, reach, linked)
+        others = [name for name in self._grown(core, False)[1] if name in encoding.extremes and name not in wanted]
+        for extremes in (wanted, others):
+            core += map(encoding.attained, extremes)
+            instances += encoding.instances()
+            yield self._chosen(core, instances, 1, False)
+        encoding.use_every_set()
         instances += encoding.instances()
-        yield _script(encoding, core, instances, 1, False)
-    # No index set is empty.
-    encoding.use([Index("1", domain) for domain in sets if domain not in (index.domain for index in encoding.indices)])
-    yield _script(encoding, core, instances + encoding.instances(), 2, True)
+        yield self._chosen(core, instances, 2, True)
+        if encoding.witness_moments():
+            yield self._chosen(core, instances + encoding.instances(), 2, True)
+
+    def _grown(self, assertions: list[Assertion], linked: bool) -> tuple[list[Assertion], list[str]]:
+        """These assertions with the laws of their unknowns, and all the unknowns."""
+        found = list(assertions)
+        names: dict[str, None] = {}
+        for assertion in found:
+            for name in assertion.unknowns:
+                if name not in names:
+                    names[name] = None
+                    found += self._encoding.laws[name]
+                    if linked and name in self._encoding.links:
+                        found.append(self._encoding.links[name]())
+        return found, list(names)
+
+    def _chosen(self, core: list[Assertion], instances: list[Assertion], reach: int, linked: bool) -> list[Assertion]:
+        """Reach 0 takes the instances that bring no new indexed value, 1 those that share one, and 2 all."""
+        values = self._encoding.values
+
+        def indexed(assertions: list[Assertion]) -> set[str]:
+            return {name for name in self._grown(assertions, linked)[1] if name in values and values[name].indices}
+
+        present, kept = indexed(core), []
+        for instance in instances:
+            own = indexed([instance])
+            if own <= present or (reach and own & present) or reach > 1:
+                kept.append(instance)
+        assertions, names = self._grown(core + kept, linked)
+        if linked or reach or any(name[0] == "i" for name in names):
+            assertions, _ = self._grown(assertions + self._encoding.congruences(names), linked)
+        return scripts.distinct(assertions)
 
 
-class Effort(NamedTuple):
-    """How many of the ever fuller questions to ask, and how many further attempts to make. The default is all."""
-
-    scripts: int | None = None
-    attempts: int | None = None
-    products: bool = True
-
-
-class Answer(NamedTuple):
-    #: An unsatisfiable script that shows the goal, or nothing.
-    script: str = ""
-    gave_up: bool = False
+def _signs_of_product(p: Real, q: Real) -> list[Assertion]:
+    """True whatever the two polynomials are."""
+    require(all(_REAL.fullmatch(name) for monomial in (*p, *q) for name in monomial), "a factor is no real unknown")
+    both = times(p, q)
+    if p == q:
+        return [joined("and", compared(both, ">="), joined("or", compared(p, "=="), compared(both, ">")))]
+    relations = (">=", ">") if len(p) == 1 else (">=",)
+    return [joined("=>", joined("and", compared(p, r), compared(q, r)), compared(both, r)) for r in relations]
 
 
-def entailed(normal: Normaliser, known: Sequence[Expr], goal: Expr, effort: Effort) -> Answer:
-    undecided: list[str] = []
-    seen = set()
-    for script in islice(_scripts(normal, known, goal), effort.scripts):
-        if script not in seen:
-            seen.add(script)
-            if ask(plain := linear(script)) == "unsat":
-                return Answer(plain)
-            answer = ask(script, FIRST_EFFORT) if "|" in plain else "sat"
-            if answer == "unsat":
-                return Answer(script)
-            if answer == "unknown":
-                if effort.products and not undecided and (fuller := with_products(script)):
-                    return Answer(fuller)
-                undecided.append(script)
-    for attempt in ATTEMPTS[: effort.attempts]:
-        for script in undecided[:2]:
-            if ask(script, *attempt) == "unsat":
-                return Answer(script)
-    return Answer(gave_up=bool(undecided))
+@lru_cache(maxsize=2)
+def question(normal: Normaliser, known: tuple[Expr, ...], goal: Expr, moments: tuple[Index, ...]) -> Question:
+    """The search for a plan and the rule that follows it share one encoding."""
+    return Question(normal, known, goal, moments)

@@ -5,16 +5,17 @@ product of components. Each rewriting here preserves the value at every size.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import chain, groupby, islice, permutations, product
 
+from verify.algebra.polynomials import Polynomial, combine, constant
 from verify.language.tree import Index
 
 Factor = tuple[str, tuple[Index, ...]]
 Component = tuple[Factor, ...]
 Monomial = tuple[Component, ...]
-Poly = dict[Monomial, Fraction]
+Poly = Polynomial[Component]
 
 #: Kronecker's delta, and the sign of the second index minus the first.
 DELTA, SIGN = "=", "<"
@@ -28,20 +29,8 @@ class TooLarge(Exception):
     """The work limit of the kernel was reached, which says nothing about the claim."""
 
 
-def constant(value: int | Fraction) -> Poly:
-    return {(): Fraction(value)} if value else {}
-
-
 def symbol(name: str, *indices: Index) -> Poly:
     return {(((name, indices),),): Fraction(1)}
-
-
-def combine(terms: Iterable[tuple[int | Fraction, Poly]]) -> Poly:
-    result: Poly = {}
-    for scale, poly in terms:
-        for monomial, coefficient in poly.items():
-            result[monomial] = result.get(monomial, 0) + scale * coefficient
-    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
 
 
 def indices_of(component: Component) -> list[Index]:
@@ -57,13 +46,14 @@ class Algebra:
         #: Symbol -> the symbol that its square equals.
         self.squares: dict[str, str] = {}
         self._labelled: dict[Component, tuple[int, Component]] = {}
-        self._products = 0
+        #: The products of two terms so far.
+        self.work = 0
 
     def times(self, *polys: Poly) -> Poly:
         result = polys[0] if polys else constant(1)
         for poly in polys[1:]:
-            self._products += len(result) * len(poly)
-            if self._products > MAX_PRODUCTS:
+            self.work += len(result) * len(poly)
+            if self.work > MAX_PRODUCTS:
                 raise TooLarge
             result = combine((a * b, self._settled(p + q)) for p, a in result.items() for q, b in poly.items())
         return result

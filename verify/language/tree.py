@@ -1,5 +1,6 @@
 """The tree of an expression or formula, and the operations that need no knowledge of what its names mean."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -10,17 +11,36 @@ from typing import NamedTuple
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 CONNECTIVES = ("and", "or", "not", "implies")
 OVER_ALL_ROUNDS = ("always", "infinitely_often", "limit", "converges")
+#: The sorts of index beside the sets of actions. A claim leaves them implicit, and its elaboration does not.
+MOMENTS = ROUNDS, POINTS = "rounds", "points"
 
 
 class Index(NamedTuple):
-    """An index and the set it ranges over. A name made of digits is a fixed position, counted from 1."""
+    """An index and the set it ranges over. A name made of digits is a fixed position, counted from 1, or round 0.
+
+    A round may be shifted. It then stands for max(name - back, 0) + ahead.
+    """
 
     name: str
     domain: str = ""
+    back: int = 0
+    ahead: int = 0
 
     @property
     def fixed(self) -> bool:
         return self.name.isdigit()
+
+    @property
+    def unshifted(self) -> "Index":
+        return Index(self.name, self.domain) if self.back or self.ahead else self
+
+    def shifted(self, back: int = 0, ahead: int = 0) -> "Index":
+        """The round max(self - back, 0) + ahead."""
+        if not back and not ahead:
+            return self
+        undone = min(back, self.ahead)
+        further = 0 if self.fixed else self.back + back - undone
+        return Index(self.name, self.domain, further, self.ahead - undone + ahead)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +70,7 @@ class Expr:
 
     @cached_property
     def _hash(self) -> int:
-        return hash(self._key)
+        return hash((self.op, self.args, self.name, self.indices, self.value.numerator, self.value.denominator))
 
     def __hash__(self) -> int:
         return self._hash
@@ -68,7 +88,7 @@ class Expr:
         inner = [index for arg in self.args for index in arg.free]
         if self.op == "bind":
             return tuple(index for index in dict.fromkeys(inner) if index not in self.indices)
-        return tuple(dict.fromkeys([*self.indices, *inner]))
+        return tuple(dict.fromkeys([*(index.unshifted for index in self.indices), *inner]))
 
     def walk(self) -> Iterator["Expr"]:
         yield self
@@ -76,7 +96,9 @@ class Expr:
             yield from arg.walk()
 
     def map(self, function: Callable[["Expr"], "Expr"]) -> "Expr":
-        return replace(self, args=tuple(map(function, self.args))) if self.args else self
+        if not self.args:
+            return self
+        return Expr(self.op, tuple(map(function, self.args)), self.name, self.indices, self.value, self.column)
 
     def is_call(self, *names: str) -> bool:
         return self.op == "call" and self.name in names
@@ -166,7 +188,8 @@ def peeled(formula: Expr) -> tuple[list[Expr], Expr]:
     return [*conjuncts(formula.args[0]), *premises], conclusion
 
 
-_serial = count()
+# Trees travel between processes, so each process counts from a place of its own. All the numbers are equally long.
+_serial = count(10**19 + int.from_bytes(os.urandom(7)))
 
 
 def fresh(index: Index) -> Index:
@@ -182,8 +205,31 @@ def rename(expr: Expr, mapping: Mapping[Index, Index]) -> Expr:
     if expr.op == "bind":
         taken = {index.name for index in mapping.values()}
         mapping |= {index: fresh(index) for index in expr.indices if index.name in taken}
-    indices = tuple(mapping.get(index, index) for index in expr.indices)
-    return replace(expr, args=tuple(rename(arg, mapping) for arg in expr.args), indices=indices)
+    indices = tuple(
+        mapping[index.unshifted].shifted(index.back, index.ahead) if index.unshifted in mapping else index
+        for index in expr.indices
+    )
+    return Expr(expr.op, tuple(rename(arg, mapping) for arg in expr.args), expr.name, indices, expr.value, expr.column)
+
+
+def alike(left: Expr, right: Expr, bound: tuple[tuple[Index, Index], ...] = ()) -> bool:
+    """Whether the two differ in the names of bound indices alone. `bound` pairs those, the innermost first."""
+    if all(a == b for a, b in bound) and left == right:
+        return True
+    if (left.op, left.name, left.value) != (right.op, right.name, right.value):
+        return False
+    if len(left.args) != len(right.args) or len(left.indices) != len(right.indices):
+        return False
+    pairs = tuple(zip(left.indices, right.indices, strict=True))
+    for a, b in pairs:
+        if (a.domain, a.back, a.ahead) != (b.domain, b.back, b.ahead):
+            return False
+        if left.op != "bind":
+            binder = next((pair for pair in bound if pair[0] == a.unshifted or pair[1] == b.unshifted), None)
+            if a != b if binder is None else binder != (a.unshifted, b.unshifted):
+                return False
+    inner = (*pairs, *bound) if left.op == "bind" else bound
+    return all(alike(a, b, inner) for a, b in zip(left.args, right.args, strict=True))
 
 
 class Template(NamedTuple):

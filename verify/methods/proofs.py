@@ -1,13 +1,25 @@
-"""The two ways to a proof: the steps in the claim's file, and the search for steps."""
+"""The two ways to a proof: the steps in the claim's file, and the search for steps.
+
+Both are tactics, which are not trusted. What they return counts only if its theorem is the statement that was asked.
+"""
 
 from dataclasses import replace
 
 from verify.claims.statement import Statement
 from verify.errors import InputError, own_work
+from verify.evidence.proof import Proof
 from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
-from verify.kernel.checking import LIBRARY, check_proof
+from verify.kernel.proofs import establishes, facts_under
 from verify.methods.tactics.automatic import find_proof
+from verify.methods.tactics.checking import LIBRARY, check_proof
+
+
+def confirmed(proof: Proof, statement: Statement) -> Proof:
+    """With the kernel's own word on whether it is complete, and on the facts under it."""
+    if not proof.complete or proof.theorem is None or not establishes(proof.theorem, statement):
+        return replace(proof, complete=False)
+    return replace(proof, facts=tuple(dict.fromkeys([*proof.facts, *facts_under(proof.theorem)])))
 
 
 def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
@@ -16,21 +28,21 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
     `as_filed` says that the statement is the file's own, so that a step which makes no sense in it is bad input.
     """
     variables = {name: value for name, value in statement.fixed.items() if name.startswith(".")}
-    scope = replace(Scope.of(statement), game=None, fixed=variables)
+    general = replace(statement, game=None, fixed=variables)
     try:
-        # LIBRARY keeps proofs by claim and setting, so it must see only the whole claim.
-        if as_filed and not variables:
-            return ProofAttempt(scope, LIBRARY.proof(statement))
-        values = [statement.sentence(f"{name[1:]} == {value}") for name, value in variables.items()]
-        narrowed = replace(statement, hypotheses=(*statement.hypotheses, *values))
-        return ProofAttempt(scope, check_proof(narrowed, statement.claim.steps))
+        if as_filed and not variables:  # LIBRARY keeps proofs by claim and setting, so it sees only the whole claim
+            proof = LIBRARY.proof(statement)
+        else:
+            proof = check_proof(general.with_values_assumed(), statement.claim.steps)
     except InputError:
         if as_filed:
             raise
         return None  # the steps speak of names that this setting lacks
+    return ProofAttempt(replace(Scope.of(statement), game=None, fixed=variables), confirmed(proof, general))
 
 
 @own_work()
 def automatic_proof(statement: Statement) -> ProofAttempt:
     """For all games, at the given values."""
-    return ProofAttempt(replace(Scope.of(statement), game=None), find_proof(statement))
+    proof = find_proof(statement)
+    return ProofAttempt(replace(Scope.of(statement), game=None), proof and confirmed(proof, statement))

@@ -260,7 +260,7 @@ class _ClaimPage:
             "Versions": [versions()],
         }
         listings: list[Block] = [Verbatim(shlex.join(command)) for command in commands]
-        if any(step.queries for step in outcome.steps):
+        if any(step.questions for step in outcome.steps):
             listings.append(
                 aside("With ", Code("--smtlib DIR"), " it writes the solver's queries, for another to confirm.")
             )

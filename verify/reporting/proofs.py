@@ -9,25 +9,15 @@ from verify.claims.claim import Claim, Step
 from verify.claims.statement import Statement, definitions_of
 from verify.dynamics import compact
 from verify.dynamics.ftrl import Ftrl
+from verify.evidence.proof import CONCLUSION, CheckedStep
 from verify.games.game import ONE_POPULATION
-from verify.kernel.checking import restated
 from verify.kernel.facts import facts
-from verify.kernel.proof import CONCLUSION, CheckedStep
-from verify.language.parser import parse
+from verify.methods.tactics import kinds
+from verify.methods.tactics.citations import restated
 from verify.reporting.document import Block, Code, Display, Inline, Math, Numbered, Strong, aside, joined, say
 from verify.reporting.statements import definitions, quantified
 from verify.verdicts.outcome import Outcome
 
-_GROUNDS = {
-    "arithmetic": "By real arithmetic",
-    "identity": "As an identity of normal forms",
-    "termwise": "Term by term",
-    "induction": "By induction on the round",
-    "small": "The step may be taken so small that",
-    "orbit": "By induction along the orbit",
-    "point": "At a chosen point",
-    "prose": "In prose",
-}
 _ABOUT_DET = re.compile(r"(det|dh|J|X|d[0-9]+)(_plain)?")
 
 #: (rule, id) -> a link to that fact or lemma.
@@ -66,14 +56,14 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     written, blocks, final = step.source, list[Block](), is_conclusion(step)
     source = cited(written, statement) if step.use else statement
     text: list[Inline] = [f"By the {'textbook fact' if step.rule == 'fact' else 'lemma'} "] if step.use else []
-    text += [cite(step.rule, source.claim.id)] if step.use else [_GROUNDS[step.rule]]
+    text += [cite(step.rule, source.claim.id)] if step.use else [kinds.kind(step.rule).PHRASE]
     text += _substitutions(statement, written, source)
     if written.using:
         used = [str(numbers[name]) for name in written.using if name in numbers]
         text += [f", from step{'s' * (len(used) > 1)} {', '.join(used)}"] if used else []
     text += [", the conclusion follows" if step.checked else ", the conclusion should follow"] * final
-    if written.show:
-        blocks += [say(*text, ":"), Display(quantified(statement, parse(written.show)))]
+    if step.formula:
+        blocks += [say(*text, ":"), Display(quantified(statement, step.formula))]
     else:
         blocks += [say(*text, ", whose hypotheses hold here:" if source.hypotheses and step.checked else ":")]
         blocks += [Display(quantified(source, conclusion.written)) for conclusion in source.conclusions]
@@ -84,7 +74,7 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     blocks += [say(*prose(step.note))] if step.note and not final else []
     if not step.checked:
         return [*blocks, say(Strong("Not checked: "), Code(step.open))]
-    asked = len(step.queries)
+    asked = step.questions
     solver = f"; Z3 found {asked} {'queries' if asked > 1 else 'query'} unsatisfiable" if asked else ""
     return [*blocks, aside(f"Checked by the kernel{solver}.")]
 

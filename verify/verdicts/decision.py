@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.evaluation.judging import Judgement
+from verify.evidence.proof import Proof
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, HypothesisStatus, Sampling
 from verify.evidence.scope import Extent, Reach, Scope
 from verify.evidence.value_text import equations
-from verify.kernel.proof import Proof
 
 #: The verdicts that say a claim holds, strongest first.
 HOLDING = (PROVED, CERTIFIED, TESTED)

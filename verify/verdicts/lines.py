@@ -7,9 +7,9 @@ from typing import Any
 
 from verify.claims.statement import CONTEXT, Statement
 from verify.errors import InputError
+from verify.evidence.proof import CONCLUSION, CheckedStep
 from verify.evidence.records import HypothesisStatus
 from verify.evidence.value_text import value_text
-from verify.kernel.proof import CONCLUSION, CheckedStep
 from verify.results import Formula, Line, Typeset, as_latex
 
 _MARKS = {True: "holds    ", False: "FAILS    ", None: "unknown  "}

@@ -11,10 +11,10 @@ from typing import Any
 from verify.claims.claim import NOT_APPLICABLE, REFUTED, TESTED
 from verify.claims.statement import Sentence, Statement
 from verify.evaluation.judging import Enclosure, Judgement
+from verify.evidence.proof import CheckedStep, Proof
 from verify.evidence.records import Evidence, Experiment, HypothesisStatus
 from verify.evidence.scope import Reach, merged, rule_name
 from verify.evidence.value_text import equations
-from verify.kernel.proof import CheckedStep, Proof
 from verify.methods.one_game.rescaling import in_own_units, payoff_bounds
 from verify.results import Line, Lines, Result, Summary, plain
 from verify.verdicts import lines

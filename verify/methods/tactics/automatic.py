@@ -1,25 +1,25 @@
-"""Looks for a proof of a claim that has none. It only proposes steps: the kernel checks them like any others."""
+"""Looks for a proof of a claim that has none. It only proposes steps, which are checked like any others."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import combinations, islice
 
 from verify.claims.claim import Step
+from verify.claims.elaboration import START, elaborate
 from verify.claims.statement import SCALAR, Sentence, Statement
 from verify.errors import InputError
-from verify.kernel.arithmetic import Effort
-from verify.kernel.checking import check_proof
-from verify.kernel.goals import Closer, Context, GaveUp, Open
-from verify.kernel.instances import hypotheses
-from verify.kernel.monomials import TooLarge
-from verify.kernel.proof import Proof
-from verify.kernel.rules import termwise
+from verify.evidence.proof import Proof
+from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.printing import to_text
-from verify.language.tree import Expr, Template
-from verify.methods.tactics import suggestions
+from verify.language.tree import MOMENTS, OVER_ALL_ROUNDS, Expr, Template, node
+from verify.methods.tactics import derived, suggestions
+from verify.methods.tactics.checking import check_proof
+from verify.methods.tactics.display import as_written
+from verify.methods.tactics.goals import Context, GaveUp, Open
+from verify.methods.tactics.kinds import termwise
+from verify.methods.tactics.solving import Effort
+from verify.methods.tactics.steps import ReadStep, proposed
 from verify.methods.tactics.suggestions import Suggestion
 
 MAX_PAIRS = 45
@@ -27,6 +27,10 @@ MAX_PAIRS = 45
 MAX_FAILURES = 8
 #: Without, and with, witnesses of minima and maxima.
 SHALLOW, DEEP = Effort(2, 0), Effort(None, 0, products=False)
+#: In the search for a contradiction, what always holds is written out for this many rounds.
+UNROLLED = (4, 32)
+
+ABSURD = Sentence("0 == 1", node("==", tree.ZERO, tree.ONE))
 
 
 def find_proof(statement: Statement) -> Proof | None:
@@ -39,30 +43,36 @@ def find_proof(statement: Statement) -> Proof | None:
     return None if steps is None else _complete(statement, steps)
 
 
-def _for_conclusions(statement: Statement) -> list[Step] | None:
-    steps: list[Step] = []
+def _sentence(formula: Expr) -> Sentence:
+    return Sentence(to_text(formula), formula)
+
+
+def _for_conclusions(statement: Statement) -> list[ReadStep] | None:
+    steps: list[ReadStep] = []
     for conclusion in statement.conclusions:
         found = _Search(statement, conclusion, f"{len(steps)}.").steps()
         if found is None:
-            with suppress(InputError):  # the claim may hide a name that these steps need, or be too long written out
-                found = _through_volume(statement, conclusion, f"{len(steps)}.")
+            found = _through_volume(statement, conclusion, f"{len(steps)}.")
         if found is None:
             return None
         steps += found
     return steps
 
 
-def _for_small_steps(statement: Statement) -> list[Step] | None:
+def _for_small_steps(statement: Statement) -> list[ReadStep] | None:
     """Those of the usual limits on a small step that the kernel accepts, and a proof for every step below them."""
-    offered = enumerate(suggestions.step_limits(statement))
-    limits = [Step(f"eps <= {text}", "small", name=f"small {k}", using=()) for k, text in offered]
+    formulas = [node("<=", tree.name("eps"), bound) for bound in suggestions.step_limits(statement)]
+    limits = [proposed(statement, formula, "small", name=f"small {k}", using=()) for k, formula in enumerate(formulas)]
     limits = [limit for limit in limits if _complete(replace(statement, conclusions=()), [limit])]
-    assumed = (*statement.hypotheses, *(statement.sentence(limit.show) for limit in limits))
+    assumed = (*statement.hypotheses, *(_sentence(limit.show) for limit in limits if limit.show))
     below = replace(statement, claim=replace(statement.claim, small_step=False), hypotheses=assumed)
     if (steps := _for_conclusions(below)) is None:
         return None
-    names = tuple(limit.name for limit in limits)
-    return [*limits, *(step if step.using is None else replace(step, using=(*step.using, *names)) for step in steps)]
+    names = [limit.written.name for limit in limits]
+    for step in steps:
+        using = step.written.using
+        limits.append(step if using is None else step.named(step.written.name, [*using, *names]))
+    return limits
 
 
 def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:
@@ -77,31 +87,34 @@ def _bounds_on_dh(formula: Expr) -> list[tuple[str, Expr]]:
         elif dh in (small, large):
             bounds.append(("<=", large) if small == dh else (">=", small))
         elif small == tree.call("abs", dh):
-            bounds += [("<=", large), (">=", tree.node("neg", large))]
+            bounds += [("<=", large), (">=", node("neg", large))]
         else:
             return []
     return bounds
 
 
-def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> list[Step] | None:
+def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
     """A bound on dh that is affine in lam, from bounds on log det J: its value at 1 in S1, and at 0 everywhere."""
     varies, bounds = statement.vocabulary.varies, _bounds_on_dh(conclusion.formula)
     if not bounds or any("time" in varies(bound) for _, bound in bounds):
         return None
-    all_in_s1 = _complete(replace(statement, conclusions=(statement.sentence("lam == 1"),)), [])
-    texts, closing = ["det > 0"], [Step(by="fact", use="hadamard")]
+    all_in_s1 = _complete(replace(statement, conclusions=(_sentence(node("==", tree.name("lam"), tree.ONE)),)), [])
+    det, in_s1 = tree.name("det"), node(">=", tree.name("x_min"), tree.name("delta"))
+    positive = node(">", det, tree.ZERO)
+    goals, closing = [positive], [proposed(statement, None, "fact", use="hadamard")]
     for relation, bound in bounds:
-        inside, outside = (to_text(tree.substitute(bound, {"lam": Template((), end)})) for end in (tree.ONE, tree.ZERO))
+        inside, outside = (tree.substitute(bound, {"lam": Template((), end)}) for end in (tree.ONE, tree.ZERO))
         if all_in_s1:  # then any bound will do outside
-            outside = f"min({inside}, -1)" if relation == ">=" else f"max({inside}, 1)"
-        texts.append(f"det > 0 and log(det) {relation} {outside}")
-        texts += [f"x_min >= delta implies det > 0 and log(det) {relation} {inside}"] * (inside != outside)
-        lemma = "entropy-gain" if relation == ">=" else "entropy-loss"
+            outside = tree.call("min", inside, tree.num(-1)) if relation == ">=" else tree.call("max", inside, tree.ONE)
+        goals.append(node("and", positive, node(relation, tree.call("log", det), outside)))
+        if inside != outside:
+            goals.append(node("implies", in_s1, node("and", positive, node(relation, tree.call("log", det), inside))))
         where = {"inside": inside, "outside": outside, **suggestions.spare_parameters(statement)}
-        closing.append(Step(by="lemma", use=lemma, where=where))
+        lemma = "entropy-gain" if relation == ">=" else "entropy-loss"
+        closing.append(proposed(statement, None, "lemma", where, use=lemma))
     timeless = tuple(sentence for sentence in statement.hypotheses if "time" not in varies(sentence.formula))
-    steps: list[Step] = []
-    for goal in map(statement.sentence, texts):
+    steps: list[ReadStep] = []
+    for goal in map(_sentence, goals):
         pointwise = replace(statement, hypotheses=timeless, conclusions=(goal,))
         if (found := _Search(pointwise, goal, f"{prefix}{len(steps)}.").steps()) is None:
             return None
@@ -111,30 +124,52 @@ def _through_volume(statement: Statement, conclusion: Sentence, prefix: str) -> 
 
 def contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:
     """A proof that the hypotheses cannot all hold. `with_steps` also tries the claim's own steps."""
-    claim, statement = statement.claim, _with_fixed(statement)
-    absurd = Sentence("0 == 1", tree.node("==", tree.ZERO, tree.ONE))
-    statement = replace(statement, conclusions=(absurd,))
-    steps = _Search(statement, absurd, "").steps()
+    claim, statement = statement.claim, replace(_with_fixed(statement), conclusions=(ABSURD,))
+    steps = _unrolled(statement) or _Search(statement, ABSURD, "").steps()
     if steps is None and with_steps and claim.steps:
         return _complete(replace(statement, claim=claim), claim.steps)
     return None if steps is None else _complete(statement, steps)
 
 
+def _unrolled(statement: Statement) -> list[ReadStep] | None:
+    """A contradiction within the first rounds."""
+    parts = [part for sentence in statement.hypotheses for part in sentence.formula.walk()]
+    for count in UNROLLED if any(part.is_call(*OVER_ALL_ROUNDS) for part in parts) else ():
+        context = Context(statement)
+        context.rounds = tuple(START.shifted(ahead=round_) for round_ in range(count))
+        context.effort = DEEP if count == UNROLLED[0] else SHALLOW
+        try:
+            context.prove(ABSURD.formula)
+        except Open:
+            continue
+        step = proposed(statement, ABSURD.formula, note=f"From the hypotheses in the first {count} rounds.")
+        return [replace(step, rounds=context.rounds)]
+    return None
+
+
 def _with_fixed(statement: Statement) -> Statement:
-    fixed = [
-        Sentence(f"{name.lstrip('.')} == {value}", tree.node("==", tree.name(name), tree.num(value)))
-        for name, value in statement.fixed.items()
-    ]
-    claim = replace(statement.claim, let={}, steps=())
-    return replace(statement, claim=claim, hypotheses=(*statement.hypotheses, *fixed))
+    return replace(statement.with_values_assumed(), claim=replace(statement.claim, let={}, steps=()))
 
 
-def _complete(statement: Statement, steps: Sequence[Step]) -> Proof | None:
+def _complete(statement: Statement, steps: Sequence[Step | ReadStep]) -> Proof | None:
+    """No proof cites its own claim, though a lemma may."""
     try:
         proof = check_proof(statement, steps, stop_early=True)
     except InputError:  # a borrowed step that makes no sense in this claim
         return None
-    return proof if proof.complete else None
+    return proof if proof.complete and statement.claim.id not in proof.lemmas else None
+
+
+def _obligations(formula: Expr) -> Iterator[Expr]:
+    """Formulas that together give this one."""
+    if formula.op == "and":
+        yield from (part for arg in formula.args for part in _obligations(arg))
+    elif formula.op == "implies":
+        yield from (node("implies", formula.args[0], part) for part in _obligations(formula.args[1]))
+    elif formula.is_bind("all") and formula.indices[0].domain not in MOMENTS:
+        yield from _obligations(formula.args[0])
+    else:
+        yield formula
 
 
 class _Search:
@@ -142,31 +177,41 @@ class _Search:
 
     def __init__(self, statement: Statement, conclusion: Sentence, prefix: str) -> None:
         self.statement, self.conclusion, self.prefix = statement, conclusion, prefix
-        self.context = Context(statement.vocabulary, hypotheses(statement))
+        self.context, self.goal = Context(statement), elaborate(statement.vocabulary, conclusion.formula)
         self.support = list(suggestions.supporting(statement))
         self.gave_up = 0
         #: An obligation -> the suggestions that it needs, or None when it was not met.
         self._met: dict[Expr, list[Suggestion] | None] = {}
+        self._admitted: dict[Expr, Theorem] = {}
 
-    def _follows(self, goal: Expr, given: Sequence[Suggestion], effort: Effort, close: Closer | None = None) -> bool:
-        self.context.known, self.context.effort = [suggestion.formula for suggestion in given], effort
+    def _given(self, given: Sequence[Suggestion], effort: Effort) -> Context:
+        for suggestion in given:
+            if suggestion.formula not in self._admitted:
+                self._admitted[suggestion.formula] = self.context.admitted(suggestion.formula)
+        context = self.context.knowing(self._admitted[suggestion.formula] for suggestion in given)
+        context.effort, context.answered = effort, []
+        return context
+
+    def _follows(self, goal: Expr | ReadStep, given: Sequence[Suggestion], effort: Effort) -> bool:
+        """A step is one that goes term by term."""
+        context = self._given(given, effort)
         try:
-            self.context.prove(goal, close=close)
-        except (Open, TooLarge) as error:
-            self.gave_up += isinstance(error, GaveUp | TooLarge)
+            termwise.apply(context, goal) if isinstance(goal, ReadStep) else context.prove(goal)
+        except Open as error:
+            self.gave_up += isinstance(error, GaveUp)
             return False
         return True
 
-    def _admitted(self, suggestion: Suggestion) -> Suggestion | None:
+    def _usable(self, suggestion: Suggestion) -> Suggestion | None:
         """The suggestion, if its own obligations can be met."""
-        if suggestion.step.by == "termwise":
-            return suggestion if self._follows(suggestion.formula, [], DEEP, partial(termwise, self.context)) else None
+        if suggestion.step.written.by == "termwise":
+            return suggestion if self._follows(suggestion.step, [], DEEP) else None
         needs: list[Suggestion] = []
-        for goal, local in self.context.parts(suggestion.premise, []):
-            part = tree.implication(tree.conjunction(local), goal)
+        for part in map(derived.closed, _obligations(suggestion.premise)):
             if part not in self._met:
                 ways: list[tuple[list[Suggestion], Effort]] = [([], SHALLOW), (self.support, SHALLOW)]
-                if any(leaf.indices or leaf.name in suggestions.MEASURES - {"s", "c"} for leaf in part.walk()):
+                extremes = suggestions.MEASURES - {"s", "c"}
+                if _has_indices(part) or any(leaf.name in extremes for leaf in part.walk()):
                     ways.append(([], DEEP))
                 self._met[part] = next((given for given, effort in ways if self._follows(part, given, effort)), None)
             if self._met[part] is None:
@@ -176,10 +221,10 @@ class _Search:
 
     def _choices(self) -> Iterator[list[Suggestion]]:
         yield []
-        if sums := list(filter(None, map(self._admitted, suggestions.for_sums(self.statement, self.conclusion)))):
+        if sums := list(filter(None, map(self._usable, suggestions.for_sums(self.statement, self.conclusion)))):
             yield sums
         offered: list[Suggestion] = []
-        for suggestion in filter(None, map(self._admitted, suggestions.lemmas(self.statement, self.conclusion))):
+        for suggestion in filter(None, map(self._usable, suggestions.lemmas(self.statement, self.conclusion))):
             offered.append(suggestion)
             yield [*sums, suggestion]
         for pair in islice(combinations(offered, 2), MAX_PAIRS):
@@ -187,18 +232,18 @@ class _Search:
         if len(offered) > 2:
             yield [*sums, *offered]
 
-    def steps(self) -> list[Step] | None:
-        goal = self.conclusion.formula
-        if self._follows(goal, [], Effort() if self.statement.kind == SCALAR else DEEP):
+    def steps(self) -> list[ReadStep] | None:
+        if self._follows(self.goal, [], Effort() if self.statement.kind == SCALAR else DEEP):
             return []
-        effort = DEEP if any(part.indices for part in goal.walk()) else SHALLOW
+        effort = DEEP if _has_indices(self.goal) else SHALLOW
+        stated = [self.conclusion.formula, *(sentence.formula for sentence in self.statement.hypotheses)]
         for choice in self._choices():
-            formulas = [goal, *self.context.hypotheses, *(suggestion.formula for suggestion in choice)]
-            ordered = list(filter(None, map(self._admitted, suggestions.for_logarithms(self.statement, formulas))))
+            formulas = [*stated, *(as_written(suggestion.formula) for suggestion in choice)]
+            ordered = list(filter(None, map(self._usable, suggestions.for_logarithms(self.statement, formulas))))
             for fine in (False, True):
                 bounds = list(suggestions.for_functions(self.statement, formulas, fine))
                 chosen = [*self.support, *choice, *ordered, *bounds]
-                if (bounds or not fine) and self._follows(goal, chosen, effort):
+                if (bounds or not fine) and self._follows(self.goal, chosen, effort):
                     return self._written(self._pruned(chosen, choice, effort))
             if self.gave_up > MAX_FAILURES:
                 break
@@ -209,17 +254,18 @@ class _Search:
         before, effort = self.gave_up, effort._replace(products=False)
         for suggestion in chosen[::-1]:
             fewer = [other for other in chosen if other is not suggestion]
-            if (
-                choice != [suggestion]
-                and self.gave_up == before
-                and self._follows(self.conclusion.formula, fewer, effort)
-            ):
+            if choice != [suggestion] and self.gave_up == before and self._follows(self.goal, fewer, effort):
                 chosen = fewer
         return chosen
 
-    def _written(self, chosen: list[Suggestion]) -> list[Step]:
-        """Each step names the steps that it was found with, so that the kernel asks the solver the same questions."""
+    def _written(self, chosen: list[Suggestion]) -> list[ReadStep]:
+        """Each step names the steps that it was found with, so that the solver is asked the same questions."""
         order = list(dict.fromkeys([*(need for suggestion in chosen for need in suggestion.needs), *chosen]))
         names = {suggestion: f"{self.prefix}{k}" for k, suggestion in enumerate(order)}
-        steps = [replace(s.step, name=names[s], using=tuple(names[need] for need in s.needs)) for s in order]
-        return [*steps, Step(self.conclusion.text, using=tuple(names[suggestion] for suggestion in chosen))]
+        steps = [each.step.named(names[each], [names[need] for need in each.needs]) for each in order]
+        last = proposed(self.statement, self.conclusion.formula, show=self.conclusion.text)
+        return [*steps, last.named("", [names[suggestion] for suggestion in chosen])]
+
+
+def _has_indices(formula: Expr) -> bool:
+    return any(index.domain not in MOMENTS for part in formula.walk() for index in part.indices)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
+from verify.claims.elaboration import elaborate
 from verify.claims.quantities import NO_GAME
 from verify.claims.statement import (
     ANY_REGULARISER,
@@ -25,13 +27,14 @@ from verify.dynamics.regularisers import u
 from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, COORDINATION, ZERO_SUM
-from verify.kernel.checking import restated
 from verify.kernel.facts import facts
-from verify.kernel.instances import instance
 from verify.language import tree
-from verify.language.printing import to_text
 from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
+from verify.methods.tactics import derived
+from verify.methods.tactics.citations import citation, restated
+from verify.methods.tactics.display import as_written
+from verify.methods.tactics.steps import ReadStep, proposed
 
 MAX_FUNCTIONS = 4
 MAX_SUMS = 4
@@ -43,7 +46,8 @@ MEASURES = frozenset({"a_max", "c", "s", "gap", "gap_min", "gap_max", "x_min"})
 
 @dataclass(frozen=True, eq=False)
 class Suggestion:
-    step: Step
+    step: ReadStep
+    #: What it gives, as the kernel reads it.
     formula: Expr
     #: What must be shown first, for a fact or lemma.
     premise: Expr = tree.TRUE
@@ -92,23 +96,27 @@ def similar_claims(statement: Statement) -> Iterator[Claim]:
     """Built-in claims with the same conclusions but for their constants. Their proofs may still work."""
     for source in _library(statement.setting):
         if _shape(source) == _shape(statement):
-            if set(source.formulas) == set(statement.formulas):
+            if set(source.formulas) == set(statement.formulas) and source.claim.id != statement.claim.id:
                 yield replace(source.claim, let={}, steps=(Step(by="lemma", use=source.claim.id),))
-            elif source.claim.steps:
+            else:
                 yield source.claim
 
 
 def _use(
-    statement: Statement, source: Statement, where: Mapping[str, str], local: Expr, by: str = "lemma"
+    statement: Statement, source: Statement, where: Mapping[str, Expr], local: Expr, by: str = "lemma"
 ) -> Iterator[Suggestion]:
     """A fact or lemma under the conclusion's own premises. Nothing, when it does not fit the claim's names."""
+    step = proposed(statement, None, by, where, use=source.claim.id)
     try:
-        premise, conclusion = instance(source, statement, where, {})
+        premise, conclusion = citation(source, step).implication.args
     except InputError:
         return
-    formula = tree.closure(tree.implication(local, conclusion))
-    step = Step("" if local == tree.TRUE else to_text(formula), by, source.claim.id, where)
-    yield Suggestion(step, formula, tree.closure(tree.implication(local, premise)))
+    if source.claim.id != statement.claim.id:
+        supposed = elaborate(statement.vocabulary, local)
+        formula = derived.closed(tree.implication(supposed, conclusion))
+        if local != tree.TRUE:
+            step = proposed(statement, as_written(formula), by, where, use=source.claim.id)
+        yield Suggestion(step, formula, tree.implication(supposed, premise))
 
 
 def supporting(statement: Statement) -> Iterator[Suggestion]:
@@ -123,25 +131,33 @@ def _premises(conclusion: Sentence) -> Expr:
     return tree.conjunction(premise for premise in tree.peeled(body)[0] if not premise.free)
 
 
-def spare_parameters(statement: Statement) -> dict[str, str]:
+def _built_in(statement: Statement, text: str) -> Expr:
+    """In the built-in names, whatever the claim calls its own."""
+    return statement.reader({}).read(text, False)
+
+
+def spare_parameters(statement: Statement) -> dict[str, Expr]:
     """Values that meet the standing hypotheses of a lemma about dh, for the parameters that the claim does not use."""
-    values = {"delta": "1 / (n + m)", "lam": "mass" if "mass" in statement.names else "0"}
+    values = {
+        "delta": _built_in(statement, "1 / (n + m)"),
+        "lam": tree.name("mass") if "mass" in statement.names else tree.ZERO,
+    }
     return {name: value for name, value in values.items() if name not in statement.names}
 
 
-def _levels(statement: Statement) -> Iterator[str]:
+def _levels(statement: Statement) -> Iterator[Expr]:
     """What the conclusions compare the probability of S1 with."""
     for part in (part for sentence in statement.conclusions for part in sentence.formula.walk()):
         if part.op in COMPARISONS and tree.name("mass") in part.args:
-            yield from (to_text(side) for side in part.args if side not in (tree.name("mass"), tree.name("lam")))
+            yield from (side for side in part.args if side not in (tree.name("mass"), tree.name("lam")))
 
 
-def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, str]]:
+def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Expr]]:
     """Values for a lemma's variables: the claim's own of the same names, or the least weight in S1 for omega."""
     regulariser = statement.setting.regulariser
     if source.claim.variables == ("omega",) and regulariser and "omega" not in statement.own:
         margin = "delta" if "delta" in statement.names else "x_min"
-        yield {"omega": to_text(from_sympy(regulariser.weight, {u: tree.name(margin)}))}
+        yield {"omega": statement.reader({}).read(from_sympy(regulariser.weight, {u: tree.name(margin)}), False)}
     elif all(name[1:] in statement.own for name in source.vocabulary.variables):
         yield spare_parameters(statement) if source.kind == ENTROPY else {}
         if source.kind == LONG_RUN and "lam" in source.names:
@@ -167,28 +183,28 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
                 yield from _use(statement, source, where, local)
 
 
-def _arguments(function: str, formulas: Iterable[Expr]) -> list[str]:
+def _arguments(function: str, formulas: Iterable[Expr]) -> list[Expr]:
     parts = dict.fromkeys(part for formula in formulas for part in formula.walk() if not part.free)
-    return [to_text(part.args[0]) for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
+    return [part.args[0] for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
 
 
 def for_logarithms(statement: Statement, formulas: Iterable[Expr]) -> Iterator[Suggestion]:
-    for a, b in permutations(["1", *_arguments("log", formulas)], 2):
+    for a, b in permutations([tree.ONE, *_arguments("log", formulas)], 2):
         yield from _use(statement, restated(builtin_claim("log-monotone"), statement), {"a": a, "b": b}, tree.TRUE)
 
 
 def for_functions(statement: Statement, formulas: Iterable[Expr], fine: bool) -> Iterator[Suggestion]:
     """The tangent bounds of each logarithm and exponential against 1 or 0; if `fine`, Taylor's and mutual ones too."""
-    for function, base in (("log", "1"), ("exp", "0")):
+    for function, base in (("log", tree.ONE), ("exp", tree.ZERO)):
         arguments = _arguments(function, formulas)
         uses = [(f"{function}-tangent", {"a": a, "b": b}) for a, b in permutations([base, *arguments], 2)]
         uses = [use for use in uses if fine or base in use[1].values()]
-        uses += [("log-taylor", {"a": f"{a} - 1"}) for a in arguments if fine and function == "log"]
+        uses += [("log-taylor", {"a": node("-", a, tree.ONE)}) for a in arguments if fine and function == "log"]
         uses += [("exp-taylor", {"a": a}) for a in arguments if fine and function == "exp"]
         for name, where in uses:
             for use in _use(statement, restated(facts()[name], statement), where, tree.TRUE, "fact"):
                 formula = tree.implication(use.premise, use.formula)
-                yield Suggestion(replace(use.step, show=to_text(formula)), formula)
+                yield Suggestion(proposed(statement, as_written(formula), "fact", where, use=name), formula)
 
 
 def _symmetrised(total: Expr) -> Expr | None:
@@ -218,15 +234,17 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
         for other in [tree.ZERO, *(others if total in sums else [])]:
             for relation in ("<=", ">="):
                 formula = tree.closure(tree.implication(local, node(relation, total, other)))
-                yield Suggestion(Step(to_text(formula), "termwise"), formula)
+                step = proposed(statement, formula, "termwise")
+                yield Suggestion(step, step.goal)
 
 
-def step_limits(statement: Statement) -> Iterator[str]:
+def step_limits(statement: Statement) -> Iterator[Expr]:
     """Steps below which a leading term outweighs the remainder, should that term be positive."""
     if not statement.setting.kind:
-        yield "1/1000"
+        yield _built_in(statement, "1/1000")
         return
-    yield "1 / (100 * size)"
+    yield _built_in(statement, "1 / (100 * size)")
     share = "delta^2" + " * lam" * ("lam" in statement.names)
     for leading, order in (("c^2", 3), ("s", 2), ("(-gap_max)", 2)) if "delta" in statement.names else ():
-        yield f"{share} * {leading} / (1000 * size^{order})"
+        with suppress(InputError):  # two players have no gaps
+            yield _built_in(statement, f"{share} * {leading} / (1000 * size^{order})")

@@ -6,20 +6,20 @@ shortest path, and each move on it is one product.
 """
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
+from verify.algebra.polynomials import unknown
+from verify.kernel.scripts import Assertion, Real
+
 Term = tuple[str, ...]
-Polynomial = dict[Term, Fraction]
 #: p and q, for the law that gives the sign of p * q from theirs.
-Product = tuple[Polynomial, Polynomial]
+Product = tuple[Real, Real]
 #: `small` is at most exp(cost) times `large`, because the polynomial is not negative.
-Move = tuple[Term, Term, float, Polynomial]
+Move = tuple[Term, Term, float, Real]
 #: Whether a monomial is known not to be negative.
 Signed = Callable[[Term], bool]
 
@@ -28,60 +28,26 @@ MAX_STATES = 2500
 MAX_MOVES = 12
 MAX_PRODUCTS = 1200
 
-_RELATIONS = (">=", ">", "<=", "<", "=", "distinct")
 
-
-def _parsed(script: str) -> list[Any]:
-    stack: list[list[Any]] = [[]]
-    for token in re.findall(r"[()]|[^\s()]+", script):
-        if token == "(":
-            stack.append([])
-        else:
-            item = stack.pop() if token == ")" else token
-            stack[-1].append(item)
-    return stack[0]
-
-
-def _scaled(polynomial: Polynomial, scale: Fraction | int, by: Term = ()) -> Polynomial:
+def _scaled(polynomial: Real, scale: Fraction | int, by: Term = ()) -> Real:
     return {tuple(sorted(term + by)): scale * value for term, value in polynomial.items()}
 
 
-def _polynomial(item: Any) -> Polynomial | None:
-    """For a sum of products, as the kernel writes it."""
-    if isinstance(item, str):
-        return {(): Fraction(item)} if item[0].isdigit() else {(item,): Fraction(1)} if item[0] == "r" else None
-    if item[0] not in ("+", "-", "*", "/"):
-        return None
-    parts = [part for arg in item[1:] if (part := _polynomial(arg)) is not None]
-    if len(parts) < len(item) - 1:
-        return None
-    result = _scaled(parts[0], -1) if item[0] == "-" else parts[0]
-    for part in parts[1:]:
-        if item[0] == "+":
-            result = {term: result.get(term, Fraction(0)) + part.get(term, 0) for term in result | part}
-        else:
-            ((term, value),) = part.items()
-            result = _scaled(result, value if item[0] == "*" else 1 / value, term)
-    return result
+def compared(assertions: Iterable[Assertion]) -> list[Real]:
+    """Each polynomial that is compared with 0, and each unknown in them; nothing if they are many."""
+    found: dict[object, Real] = {}
 
-
-def compared(script: str) -> list[Polynomial]:
-    """Each polynomial that the script compares with 0, and each unknown in them; nothing for a large script."""
-    found: dict[Any, Polynomial] = {}
-
-    def visit(item: Any) -> None:
-        polynomial = _polynomial(["+", item[1], ["-", item[2]]]) if item[0] in _RELATIONS else None
-        if atom := {term: value for term, value in (polynomial or {}).items() if value}:
-            unknowns: list[Polynomial] = [{(name,): Fraction(1)} for term in atom for name in term]
-            for each in [atom, *unknowns]:
+    def visit(assertion: Assertion) -> None:
+        atom = assertion.polynomial
+        if atom and all(name[0] == "r" for name in assertion.unknowns):
+            for each in [atom, *map(unknown, assertion.unknowns)]:
                 unit = _scaled(each, 1 / each[max(each)])
                 found[frozenset(unit.items())] = unit
-        for arg in item[1:]:
-            if isinstance(arg, list):
-                visit(arg)
+        for part in assertion.parts:
+            visit(part)
 
-    for command in _parsed(script):
-        visit(command)
+    for assertion in assertions:
+        visit(assertion)
     return list(found.values()) if len(found) <= MAX_ATOMS else []
 
 
@@ -94,7 +60,7 @@ def _over(term: Term, divisor: Term) -> Term | None:
     return tuple(rest)
 
 
-def _moves(true: list[Polynomial], signed: Signed) -> list[Move]:
+def _moves(true: list[Real], signed: Signed) -> list[Move]:
     moves = []
     for polynomial in true:
         large = [term for term, value in polynomial.items() if value > 0]
@@ -157,7 +123,7 @@ class _Paths:
             term = tuple(sorted(rest + small))
 
 
-def _cleared(true: list[Polynomial], signed: Signed, found: list[Product]) -> list[Polynomial]:
+def _cleared(true: list[Real], signed: Signed, found: list[Product]) -> list[Real]:
     """Inequalities of two terms, multiplied by their denominators. These take the place of x * (1/x) = 1."""
     pairs = [max(p) for p in true if len(p) == 2 and p.get(()) == -1 and len(max(p)) == 2 and _scaled(p, -1) in true]
     inverses = {max(pair, key=lambda name: int(name[1:])): pair for pair in pairs if signed(pair)}
@@ -181,7 +147,7 @@ def _cleared(true: list[Polynomial], signed: Signed, found: list[Product]) -> li
     ]
 
 
-def _absorbed(true: list[Polynomial], signed: Signed, found: list[Product]) -> list[Polynomial]:
+def _absorbed(true: list[Real], signed: Signed, found: list[Product]) -> list[Real]:
     """From N <= P + Q, a bound on N by P alone, where Q is at most a multiple of P or a fraction of N."""
     wide = [p for p in true if len(p) == 3 and sum(value < 0 for value in p.values()) == 1 and all(map(signed, p))]
     terms = list(dict.fromkeys(term for known in wide for term in known))
@@ -199,7 +165,7 @@ def _absorbed(true: list[Polynomial], signed: Signed, found: list[Product]) -> l
     return result
 
 
-def products(atoms: list[Polynomial], true: list[Polynomial]) -> list[Product]:
+def products(atoms: list[Real], true: list[Real]) -> list[Product]:
     """`true` holds the polynomials known not to be negative, which are among the atoms and their negatives."""
     positive = {
         term[0] for known in true for term, value in known.items() if len(known) == len(term) == 1 and value > 0

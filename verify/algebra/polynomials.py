@@ -1,0 +1,39 @@
+"""Sparse polynomials with rational coefficients, in factors of any type that can be sorted."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, TypeVar
+
+Factor = TypeVar("Factor", bound=Any)
+#: A sorted product of factors -> its coefficient, which is never 0.
+Polynomial = dict[tuple[Factor, ...], Fraction]
+
+
+def constant(value: int | Fraction) -> Polynomial[Any]:
+    return {(): Fraction(value)} if value else {}
+
+
+def unknown(factor: Factor) -> Polynomial[Factor]:
+    return {(factor,): Fraction(1)}
+
+
+def combine(terms: Iterable[tuple[int | Fraction, Polynomial[Factor]]]) -> Polynomial[Factor]:
+    """A linear combination."""
+    result: Polynomial[Factor] = {}
+    for scale, polynomial in terms:
+        for monomial, coefficient in polynomial.items():
+            scaled = coefficient if scale == 1 else scale * coefficient
+            result[monomial] = result[monomial] + scaled if monomial in result else scaled
+    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
+
+
+def difference(left: Polynomial[Factor], right: Polynomial[Factor]) -> Polynomial[Factor]:
+    return combine([(1, left), (-1, right)])
+
+
+def negative(polynomial: Polynomial[Factor]) -> Polynomial[Factor]:
+    return {monomial: -coefficient for monomial, coefficient in polynomial.items()}
+
+
+def times(left: Polynomial[Factor], right: Polynomial[Factor]) -> Polynomial[Factor]:
+    return combine((a, {tuple(sorted(p + q)): b for q, b in right.items()}) for p, a in left.items())

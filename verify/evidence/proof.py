@@ -1,0 +1,59 @@
+"""What came of a list of steps."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from verify.claims.claim import Step
+from verify.kernel.theorems import Theorem
+from verify.language.tree import Expr
+from verify.results import PRIVATE
+
+#: The note of the closing steps, which reach the statement's own conclusions.
+CONCLUSION = "The conclusion."
+
+
+@dataclass(frozen=True)
+class CheckedStep:
+    #: The formula that the step establishes.
+    text: str
+    #: The kind of step, such as "arithmetic", "fact" or "lemma".
+    rule: str
+    #: The id of the fact or lemma.
+    use: str
+    note: str
+    #: Whether the kernel made its theorem. It never does for prose.
+    checked: bool
+    #: The obligation that stayed open.
+    open: str
+    latex: str = field(metadata=PRIVATE)
+    #: The tree of `show`, if the step has one.
+    formula: Expr | None = field(default=None, metadata=PRIVATE)
+    #: How many questions the solver answered for it.
+    questions: int = field(default=0, metadata=PRIVATE)
+    #: The step as it was written.
+    source: Step = field(default=Step(), metadata=PRIVATE)
+
+
+@dataclass(frozen=True)
+class Proof:
+    #: The last steps are the conclusions themselves.
+    steps: tuple[CheckedStep, ...]
+    #: The ids of the textbook facts and of the lemmas under it, at any depth.
+    facts: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    #: The lemmas under it whose own proofs are missing, open or partly prose.
+    unproved: tuple[str, ...] = ()
+    #: Whether `theorem` is the statement, by `kernel.proofs.establishes`.
+    complete: bool = False
+    #: What the steps reached. An open step is among its hypotheses.
+    theorem: Theorem | None = field(default=None, metadata=PRIVATE, compare=False, repr=False)
+    step_theorems: tuple[Theorem, ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)
+
+    @property
+    def follows(self) -> bool:
+        """Whether every step was accepted, taking the lemmas on trust."""
+        return all(step.checked for step in self.steps)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A theorem stays in the process whose kernel made it."""
+        return {**self.__dict__, "theorem": None, "step_theorems": ()}

@@ -1,0 +1,229 @@
+"""The language of the kernel in one setting: its names, what is known of them, and which trees are well formed.
+
+The sorts of index are the rows, the columns, all actions (which are the rows and the columns together), the rounds and
+the points. None is empty. Every function is total, with 1/0 = 0; that a claim has a value is a formula of its own.
+"""
+
+import re
+from functools import cache, cached_property
+
+from verify.claims.elaboration import START, elaborate, is_variable, moments
+from verify.claims.vocabulary import ACTIONS, COLS, ROWS, Quantity, Setting, builtin
+from verify.language import tree
+from verify.language.tree import COMPARISONS, MOMENTS, POINTS, ROUNDS, Expr, Index, Template
+
+NUMBER, FORMULA = "a number", "a formula"
+SIZE_OF = {ROWS: "n", COLS: "m", ACTIONS: "size"}
+
+#: The normal form and the encoding make up names of other shapes, which therefore are new.
+_INDEX = re.compile(r"[A-Za-z][A-Za-z0-9_']*(#[0-9]+)?|[1-9][0-9]*")
+_VARIABLE = re.compile(r"\.?[A-Za-z][A-Za-z0-9_]*")
+
+#: Operator or function -> the sort of its arguments, how many they are (None for any number), and its own sort.
+_OPERATIONS: dict[tuple[str, str], tuple[str, int | None, str]] = {
+    **{(op, ""): (NUMBER, 2, NUMBER) for op in "+-*/^"},
+    **{(op, ""): (NUMBER, 2, FORMULA) for op in COMPARISONS},
+    **{("call", name): (NUMBER, 1, NUMBER) for name in ("abs", "exp", "log")},
+    ("num", ""): (NUMBER, 0, NUMBER),
+    ("neg", ""): (NUMBER, 1, NUMBER),
+    ("and", ""): (FORMULA, None, FORMULA),
+    ("or", ""): (FORMULA, None, FORMULA),
+    ("not", ""): (FORMULA, 1, FORMULA),
+    ("implies", ""): (FORMULA, 2, FORMULA),
+    ("call", "min"): (NUMBER, None, NUMBER),
+    ("call", "max"): (NUMBER, None, NUMBER),
+    ("call", "power"): (NUMBER, 2, NUMBER),
+    ("call", "whole"): (NUMBER, 1, FORMULA),
+    ("call", "indicator"): (FORMULA, 1, NUMBER),
+}
+#: Binder -> the sort of its body, and its own. A matrix and a field are the arguments of eigenvalue and E.
+_BINDERS = {
+    **dict.fromkeys(("sum", "min", "max", "det", "limit"), (NUMBER, NUMBER)),
+    **dict.fromkeys(("all", "any"), (FORMULA, FORMULA)),
+    "converges": (NUMBER, FORMULA),
+    "matrix": (NUMBER, "a matrix"),
+    "field": (NUMBER, "a field"),
+}
+
+
+class Refused(Exception):
+    """The kernel was asked for something that its rules do not give."""
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        raise Refused(what)
+
+
+def fits(index: Index, sort: str) -> bool:
+    return index.domain == sort or (sort == ACTIONS and index.domain in (ROWS, COLS))
+
+
+class Symbol:
+    """A built-in name, with its round and its point among its parameters."""
+
+    def __init__(self, quantity: Quantity) -> None:
+        self._quantity, self.entry = quantity, quantity.entry
+        self.parameters = (*quantity.parameters, *moments(quantity.home, quantity.name))
+        self.varies_with_step = "eps" in quantity.varies
+
+    def _closed(self, body: Expr) -> Template:
+        """A name shows all that it depends on, so no rule needs to look inside one."""
+        plain = elaborate(self._quantity.home, body)
+        loose = [index for index in plain.free if not index.fixed and index not in self.parameters]
+        hidden = [part for part in plain.walk() if part.op == "name" and is_variable(part.name)]
+        require(not loose and not hidden, f"{self._quantity.name} depends on more than its indices")
+        return Template(self.parameters, plain)
+
+    @cached_property
+    def definition(self) -> Template | None:
+        definition = self._quantity.definition
+        return definition and self._closed(tree.rename(definition.body, self._own(definition)))
+
+    @cached_property
+    def axioms(self) -> Template:
+        axioms = self._quantity.axioms
+        return self._closed(tree.rename(axioms.body, self._own(axioms)))
+
+    def _own(self, template: Template) -> dict[Index, Index]:
+        return dict(zip(template.parameters, self._quantity.parameters, strict=True))
+
+
+class Signature:
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.vocabulary = setting, builtin(setting)
+        names = (ROWS, COLS, ACTIONS) if setting.kind else (ROWS, COLS)
+        self.sets = tuple(dict.fromkeys(map(setting.domain, names)))
+        self._symbols: dict[str, Symbol] = {}
+
+    def symbol(self, name: str) -> Symbol | None:
+        """None for a variable, of which nothing is known."""
+        if is_variable(name):
+            return None
+        if name not in self._symbols:
+            quantity = self.vocabulary.get(name)
+            if quantity is None:
+                raise Refused(f"{name} is no name of this setting")
+            self._symbols[name] = Symbol(quantity)
+        return self._symbols[name]
+
+    def definition(self, expr: Expr) -> Expr | None:
+        """What a name stands for at its indices."""
+        symbol = self.symbol(expr.name)
+        return symbol.definition.at(expr.indices) if symbol and symbol.definition else None
+
+    def axioms(self, expr: Expr) -> Expr:
+        symbol = self.symbol(expr.name)
+        return symbol.axioms.at(expr.indices) if symbol else tree.TRUE
+
+    @cached_property
+    def every_strategy_is_a_point(self) -> bool:
+        """In each round. With memory a point is a start, and a map at a bounded distance from the identity is onto."""
+        if not self.setting.has_memory:
+            return True
+        return self.definition(tree.name("bounded_moves")) == tree.node("==", tree.ZERO, tree.ZERO)
+
+    # Well-formed trees
+
+    def check_index(self, index: Index) -> None:
+        sorts = (*self.sets, *MOMENTS) if self.setting.kind else (*self.sets, ROUNDS)
+        require(index.domain in sorts, f"{index.name} has no sort")
+        if index.domain == ROUNDS:
+            shifts = (index.back, index.ahead)
+            require(all(type(shift) is int and shift >= 0 for shift in shifts), "a shift is a count")
+            require(not index.fixed or index == START.shifted(ahead=index.ahead), "a fixed round counts from 0")
+        else:
+            require(index == index.unshifted, "only a round can be shifted")
+            require(not index.fixed or index.domain in (ROWS, COLS), "only a row or a column has a position")
+        require(index.unshifted == START or _INDEX.fullmatch(index.name), f"{index.name} is no name for an index")
+
+    def check_variables(self, indices: tuple[Index, ...]) -> None:
+        for index in indices:
+            self.check_index(index)
+            require(index == index.unshifted and not index.fixed, f"{index.name} is no variable")
+        require(len(set(indices)) == len(indices), "an index is bound twice")
+
+    def check(self, expr: Expr, sort: str) -> None:
+        require(self.sort(expr) == sort, f"{sort} is needed here")
+
+    def sort(self, expr: Expr) -> str:
+        """The sort of a tree that is well formed. Any other is refused."""
+        known = expr.__dict__.setdefault("_sorts", {})  # kept beside the tree's other cached properties
+        if self not in known:
+            known[self] = self._sort(expr)
+        return str(known[self])
+
+    def _sort(self, expr: Expr) -> str:
+        for index in expr.indices:
+            self.check_index(index)
+        if expr.op == "name":
+            return self._sort_of_name(expr)
+        if expr.op == "bind":
+            return self._sort_of_binder(expr)
+        if expr.op in ("same", "before"):
+            self._check_relation(expr)
+            return FORMULA
+        if expr.is_call("E", "integrable"):
+            require(len(expr.args) == 1 and _sorts(expr) == [ROUNDS], "a mean belongs to one round")
+            self.check(expr.args[0], "a field")
+            return NUMBER if expr.name == "E" else FORMULA
+        if expr.is_call("eigenvalue"):
+            require(len(expr.args) == len(expr.indices) == 1, "an eigenvalue has a position and a matrix")
+            self.check(expr.args[0], "a matrix")
+            require(fits(expr.indices[0], expr.args[0].indices[0].domain), "this is no position of the matrix")
+            return NUMBER
+        require((expr.op, expr.name) in _OPERATIONS and not expr.indices, f"{expr.name or expr.op} is no operation")
+        inner, count, own = _OPERATIONS[expr.op, expr.name]
+        require(len(expr.args) == count if count is not None else expr.args or own == FORMULA, "arguments are missing")
+        require(expr.op != "^" or expr.args[1].op == "num", "the exponent of ^ is a number")
+        for arg in expr.args:
+            self.check(arg, inner)
+        return own
+
+    def _sort_of_name(self, expr: Expr) -> str:
+        require(not expr.args, "a name has no arguments")
+        symbol = self.symbol(expr.name)
+        if symbol is None:
+            require(_VARIABLE.fullmatch(expr.name), f"{expr.name} is no name for a variable")
+            return NUMBER
+        sorts = [parameter.domain for parameter in symbol.parameters]
+        require(
+            len(sorts) == len(expr.indices) and all(map(fits, expr.indices, sorts)), f"{expr.name} has other indices"
+        )
+        return FORMULA if symbol.entry.is_formula else NUMBER
+
+    def _sort_of_binder(self, expr: Expr) -> str:
+        require(expr.name in _BINDERS and expr.indices and expr.args, f"{expr.name} is no binder")
+        self.check_variables(expr.indices)
+        sorts = _sorts(expr)
+        over_sets = not set(sorts) & set(MOMENTS)
+        if expr.name in ("all", "any"):
+            require(over_sets or len(sorts) == 1, "a round or a point has a quantifier of its own")
+        elif expr.name in ("limit", "converges", "field"):
+            require(sorts == [POINTS if expr.name == "field" else ROUNDS], f"{expr.name} binds another sort")
+        else:
+            require(over_sets, f"{expr.name} ranges over actions")
+        if expr.name in ("det", "matrix"):
+            require(len(sorts) == 2 and sorts[0] == sorts[1], "a matrix is square")
+        require(len(expr.args) == 1 or expr.name in ("sum", "min", "max"), f"{expr.name} takes no condition")
+        inner, own = _BINDERS[expr.name]
+        self.check(expr.args[0], inner)
+        for condition in expr.args[1:]:
+            self.check(condition, FORMULA)
+        return own
+
+    def _check_relation(self, expr: Expr) -> None:
+        """With no game the two sets may turn out to be one, so their members are not compared."""
+        sorts = set(_sorts(expr))
+        require(len(expr.indices) == 2 and not expr.args and sorts <= set(self.sets), "two actions are compared")
+        if expr.op == "before" or not self.setting.kind:
+            require(sorts in ({ROWS}, {COLS}), "only the members of one set have an order")
+
+
+def _sorts(expr: Expr) -> list[str]:
+    return [index.domain for index in expr.indices]
+
+
+@cache
+def signature_of(setting: Setting) -> Signature:
+    return Signature(setting)

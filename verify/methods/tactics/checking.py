@@ -1,0 +1,176 @@
+"""From a list of steps to a theorem. Each step is a tactic: it asks the kernel for theorems, and can make none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from verify.claims import definedness, elaboration
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import Claim, Step
+from verify.claims.statement import Statement
+from verify.claims.vocabulary import Setting
+from verify.errors import InputError, excerpt, suggestion
+from verify.evidence.proof import CONCLUSION, CheckedStep, Proof
+from verify.kernel import theorems
+from verify.kernel.facts import facts
+from verify.kernel.monomials import TooLarge
+from verify.kernel.proofs import establishes
+from verify.kernel.signature import Refused
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import Expr
+from verify.methods.tactics import citing, derived, steps
+from verify.methods.tactics.display import as_written, shown
+from verify.methods.tactics.goals import TOO_LARGE, Context, Open
+from verify.methods.tactics.kinds import kind
+from verify.methods.tactics.steps import ReadStep
+
+
+def _builtin(name: str) -> Claim:
+    if name.strip().lower() not in map(str.lower, paths()):
+        raise InputError(f"unknown fact or lemma {excerpt(name)}{suggestion(name, [*facts(), *paths()])}")
+    return builtin_claim(name)
+
+
+class Library:
+    """The lemmas. Each is checked anew in the setting that uses it, so what its file declares is never trusted."""
+
+    def __init__(self, find: Callable[[str], Claim] = _builtin) -> None:
+        self._find = find
+        self._proofs: dict[tuple[Claim, Setting], Proof] = {}
+
+    def claim(self, name: str) -> Claim:
+        return self._find(name)
+
+    def proof(self, statement: Statement) -> Proof:
+        """The claim's own proof, for a statement that is the whole claim in one setting."""
+        key = statement.claim, statement.setting
+        if key not in self._proofs:
+            self._refuse_cycles(statement.claim, (), set())
+            self._proofs[key] = check_proof(statement, statement.claim.steps, self)
+        return self._proofs[key]
+
+    def _refuse_cycles(self, claim: Claim, citing: tuple[Claim, ...], cleared: set[Claim]) -> None:
+        if claim in citing:
+            circle = [other.id for other in (*citing[citing.index(claim) :], claim)]
+            raise InputError(f"the proof is circular: {' uses '.join(circle)}")
+        if claim not in cleared:
+            for number, step in enumerate(claim.steps, 1):
+                if step.use and step.use not in facts():
+                    self._refuse_cycles(self._cited(claim, number, step), (*citing, claim), cleared)
+            cleared.add(claim)
+
+    def _cited(self, claim: Claim, number: int, step: Step) -> Claim:
+        try:
+            return self._find(step.use)
+        except InputError as error:
+            raise InputError(f"step {number} of {claim.id}: {error}") from None
+
+
+LIBRARY = Library()
+
+
+class _Checker:
+    def __init__(self, statement: Statement, library: Library) -> None:
+        self.statement = statement.with_definitions(statement.claim.let, internal=True)
+        self.context, self.sources = Context(statement), citing.Sources(library)
+        self.checked: list[CheckedStep] = []
+        #: What each step established, or what is admitted in its place.
+        self.theorems: list[Theorem] = []
+        #: That each formula which a step shows has a value.
+        self.values: list[Theorem] = []
+
+    def _context_of(self, step: ReadStep) -> Context:
+        names = [checked.source.name for checked in self.checked]
+        using = step.written.using
+        for name in set(using or ()) - set(filter(None, names)):
+            raise InputError(f"no earlier step is named '{name}'{suggestion(name, list(filter(None, names)))}")
+        earlier = zip(names, self.theorems, strict=True)
+        context = self.context.knowing(theorem for name, theorem in earlier if using is None or name in using)
+        context.rounds = step.rounds
+        return context
+
+    def _tactic(self, context: Context, step: ReadStep) -> tuple[str, Expr, Callable[[], Theorem]]:
+        """The kind of the step, what it is to establish, and the way to that."""
+        if step.written.use:
+            by, law = self.sources.law(context, step)
+            if step.show:
+                return by, step.goal, lambda: citing.reaching(context, law, step.goal)
+            return by, derived.closed(law.conclusion.args[1]), lambda: citing.conclusion_of(context, law)
+        tactic = kind(step.written.by)
+        if step.where and not getattr(tactic, "TAKES_WHERE", False):
+            raise InputError("`where` belongs to a fact, a lemma or a point")
+        return step.written.by, step.goal, lambda: tactic.apply(context, step)
+
+    def step(self, step: ReadStep) -> None:
+        context, written, problem = self._context_of(step), step.written, ""
+        by, goal, attempt = self._tactic(context, step)
+        answered = len(context.answered)
+        try:
+            theorem = derived.part_of(attempt(), goal)
+            if step.show:
+                self.values.append(self._has_value(step.show, theorem))
+        except (Open, Refused, TooLarge) as error:
+            problem, theorem = str(error) or TOO_LARGE, self.context.admitted(goal)
+        self.theorems.append(theorem)
+        self.checked.append(
+            CheckedStep(
+                text=written.show or shown(goal),
+                rule=by,
+                use=written.use,
+                note=written.note,
+                checked=not problem,
+                open=problem,
+                latex=self.statement.latex(step.as_typed) if step.as_typed else "",
+                formula=step.as_typed,
+                questions=len(context.answered) - answered,
+                source=replace(written, by=by),
+            )
+        )
+
+    def _has_value(self, formula: Expr, theorem: Theorem) -> Theorem:
+        condition = elaboration.elaborate(self.statement.vocabulary, definedness.defined(formula))
+        try:
+            return self.context.knowing([*self.theorems, theorem]).prove(condition)
+        except Open as error:
+            raise Open(f"{error} (needed for the formula to have a value)") from None
+
+    def conclude(self) -> Proof:
+        statement, own_steps, own_values = self.statement, len(self.theorems), len(self.values)
+        for sentence in statement.conclusions:
+            self.step(ReadStep(Step(sentence.text, note=CONCLUSION), statement, sentence.formula, sentence.written))
+        parts = (*self.theorems[own_steps:], *self.values[own_values:])
+        whole = tree.node("and", *(part.conclusion for part in parts))
+        theorem = theorems.conjunction(self.context.signature, whole, parts)
+        proof = Proof(
+            tuple(self.checked),
+            tuple(dict.fromkeys([*self._facts_behind_names(), *self.sources.facts])),
+            tuple(dict.fromkeys(self.sources.lemmas)),
+            tuple(dict.fromkeys(self.sources.unproved)),
+            theorem=theorem,
+            step_theorems=tuple(self.theorems),
+        )
+        return replace(proof, complete=proof.follows and not proof.unproved and establishes(theorem, statement))
+
+    def _facts_behind_names(self) -> list[str]:
+        vocabulary = self.statement.vocabulary
+        formulas = [*self.statement.formulas, *(as_written(theorem.conclusion) for theorem in self.theorems)]
+        names = [tree.name(part.name) for formula in formulas for part in formula.walk() if part.op == "name"]
+        known = vocabulary.reach(*(name for name in names if vocabulary.get(name.name)))
+        return [fact for name in known for fact in vocabulary[name].entry.rests_on]
+
+
+def check_proof(
+    statement: Statement, proof: Sequence[Step | ReadStep], library: Library = LIBRARY, stop_early: bool = False
+) -> Proof:
+    """The general statement is checked: a fixed game or parameter plays no part."""
+    checker = _Checker(statement, library)
+    for number, step in enumerate(proof, 1):
+        if isinstance(step, Step) and step.game and statement.setting.kind not in step.game:
+            continue
+        try:
+            checker.step(steps.read(checker.statement, step) if isinstance(step, Step) else step)
+        except InputError as error:
+            raise InputError(f"step {number} of {statement.claim.id}: {error}") from None
+        if stop_early and not checker.checked[-1].checked:
+            return Proof(tuple(checker.checked))
+    return checker.conclude()

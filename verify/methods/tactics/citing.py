@@ -1,0 +1,76 @@
+"""The step that cites a textbook fact or a lemma."""
+
+from dataclasses import dataclass, field
+
+from verify.claims import elaboration
+from verify.claims.statement import Statement
+from verify.errors import InputError
+from verify.kernel import theorems
+from verify.kernel.facts import facts
+from verify.kernel.signature import signature_of
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import Expr
+from verify.methods.tactics import derived
+from verify.methods.tactics.citations import Citation, citation, own_premises, restated
+from verify.methods.tactics.goals import Context, Open
+from verify.methods.tactics.steps import Lemmas, ReadStep
+
+
+@dataclass
+class Sources:
+    """What one proof has cited so far, at any depth."""
+
+    library: Lemmas
+    facts: list[str] = field(default_factory=list)
+    lemmas: list[str] = field(default_factory=list)
+    unproved: list[str] = field(default_factory=list)
+
+    def law(self, context: Context, step: ReadStep) -> tuple[str, Theorem]:
+        """Whether it is a "fact" or a "lemma", and the theorem that its premises imply its conclusions."""
+        name = step.written.use
+        is_fact = name in facts()
+        source = restated(facts()[name] if is_fact else self.library.claim(name), step.statement)
+        general = self._fact(source) if is_fact else self._lemma(source)
+        cited = citation(source, step)
+        if general is None:
+            return "lemma", _admitted(context, cited)
+        return "fact" if is_fact else "lemma", theorems.instance(context.signature, general, cited.meanings, cited.sets)
+
+    def _fact(self, source: Statement) -> Theorem:
+        if source.claim.game and source.setting.kind not in source.claim.game:
+            raise InputError(f"the fact {source.claim.id} is not about {source.setting.kind} games")
+        self.facts.append(source.claim.id)
+        return theorems.fact(signature_of(source.setting), source.claim.id)
+
+    def _lemma(self, source: Statement) -> Theorem | None:
+        proof = self.library.proof(source)
+        self.facts += proof.facts
+        self.lemmas += [source.claim.id, *proof.lemmas]
+        self.unproved += [*proof.unproved, *([] if proof.follows else [source.claim.id])]
+        if not proof.complete or proof.theorem is None:
+            return None
+        premise, conclusion = elaboration.implication(source).args
+        return theorems.discharge(premise, derived.part_of(proof.theorem, conclusion))
+
+
+def _admitted(context: Context, cited: Citation) -> Theorem:
+    return derived.opened(context.admitted(derived.closed(cited.implication)), cited.implication)
+
+
+def conclusion_of(context: Context, law: Theorem, supposed: Expr = tree.TRUE) -> Theorem:
+    """The premises are obligations, which may use what is supposed. The conclusions then hold under it."""
+    obligation = tree.implication(supposed, law.conclusion.args[0])
+    met = derived.opened(context.prove(derived.closed(obligation)), obligation)
+    if obligation != law.conclusion.args[0]:
+        met = theorems.detach(met, theorems.assume(context.signature, supposed))
+    return derived.close(derived.supposing(supposed, theorems.detach(law, met)))
+
+
+def reaching(context: Context, law: Theorem, goal: Expr) -> Theorem:
+    """Arithmetic with "premises imply conclusions". The premises are settled first where they can be: it is cheaper."""
+    try:
+        useful = conclusion_of(context, law, own_premises(goal))
+    except Open:
+        useful = derived.close(law)
+    return context.knowing([*context.known, useful]).prove(goal)
