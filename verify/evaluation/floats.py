@@ -19,6 +19,8 @@ ROUNDOFF = 2.0**-52
 TIE, VOID = 2.0, 3.0
 #: Below this Frobenius norm of X, eight terms of the series give log det(I + X) to full precision.
 SMALL = 0.01
+#: The greatest magnitude that a state hands on to the next round, as a multiple of its greatest entry.
+CARRIED = 1e4
 
 
 def pair(value: Array, magnitude: Array = 0.0) -> Array:
@@ -145,6 +147,11 @@ class Floats(Numbers):
     def around(self, centre: Array, half_width: Array) -> Array:
         """The centre stands for the whole interval."""
         return centre
+
+    def shortened(self, a: Array) -> Array:
+        """An estimate of the error that is carried through many rounds grows far faster than the error itself."""
+        size = np.abs(a.real).reshape(len(a), -1).max(axis=1).reshape(-1, *[1] * (a.ndim - 1))
+        return pair(a.real, np.where(size > 0, np.minimum(a.imag - np.abs(a.real), CARRIED * size), a.imag))
 
     def floats(self, a: Array) -> Array:
         return a.real

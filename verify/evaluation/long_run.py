@@ -10,11 +10,12 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from verify.claims.statement import Statement
 from verify.claims.vocabulary import COLS, ROWS, Vocabulary
 from verify.evaluation.evaluator import Evaluator, Tensor
 from verify.evaluation.exact import each
@@ -68,13 +69,24 @@ def _repeats(vocabulary: Vocabulary, expr: Expr) -> bool:
     return _repeats(vocabulary, quantity.definition.body) if quantity.definition else "time" not in quantity.varies
 
 
+def single_rounds(scene: Scene) -> int:
+    """How many rounds are evaluated one by one. They reach past those that the statement may single out by number."""
+    named = [int(number) + 2 for number in _constants(scene.statement) if number < MOST_SINGLE]
+    of_the_round = named if "t" in scene.statement.names else []
+    return max(FEWEST_SINGLE, min(scene.t, MOST_SINGLE), *of_the_round, *map(scene.listed, scene.laws))
+
+
+@lru_cache(maxsize=64)
+def _constants(statement: Statement) -> frozenset[Fraction]:
+    return frozenset(part.value for formula in statement.formulas for part in formula.walk() if part.op == "num")
+
+
 class Future:
     """The rounds from `start` on. A `Phase` stands for one round and for all that come whole periods after it."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        listed = [scene.listed(name) for name in scene.laws]
-        self.start = max(FEWEST_SINGLE, min(scene.t, MOST_SINGLE), *listed)
+        self.start = single_rounds(scene)
 
     @cached_property
     def phases(self) -> list[Phase]:
@@ -92,7 +104,7 @@ class Future:
             for t in range(self.start, self.start + (law.order if law else 0)):
                 value = scene.frame(None, t).array(name)
                 state[name, t] = each(lambda entry: widened(entry, entry, ()), value)
-        constants = {part.value for formula in scene.statement.formulas for part in formula.walk() if part.op == "num"}
+        constants = _constants(scene.statement)
         stops = [Fraction(0), *constants, *(-value for value in constants)]
         attempt = 0
         while True:

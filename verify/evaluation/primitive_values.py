@@ -207,7 +207,7 @@ class Scene(Evaluator):
         memory = self.setting.has_memory
         if self.t > memory and (memory or self.box is not None):  # with memory, round 0 repeats the start
             before = self._before("p")
-            return before.array("p") + before.array("move")
+            return self.numbers.shortened(before.array("p") + before.array("move"))
         if self.box is None:
             return self.leaves["start"]
         return self.numbers.around(self.leaves["centre"][:, self.box], self.leaves["half_width"][:, self.box, None])

@@ -15,7 +15,7 @@ from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, expression
-from verify.evaluation.long_run import FEWEST_SINGLE, MOST_SINGLE
+from verify.evaluation.long_run import single_rounds
 from verify.evaluation.numbers import UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.language.parser import parse
@@ -88,7 +88,7 @@ class Guide(Scene):
     def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> np.ndarray:
         """A guess: what the rounds in sight show goes on for ever."""
         (body,) = expr.args
-        start = max(FEWEST_SINGLE, min(self.t, MOST_SINGLE), *map(self.listed, self.laws))
+        start = single_rounds(self)
         rounds = [*range(start), self.t] if expr.name == "always" else range(start, start + self.period + 1)
         values = [self.frame(None, t).over(body, indices) for t in rounds]
         if expr.name == "limit":

@@ -5,9 +5,11 @@ import numpy as np
 from verify.claims.vocabulary import ACTIONS, COLS, ROWS
 from verify.methods.search.space import Genes, Plan, Space
 
-#: Repeat the actions in turn; repeat each in place; add actions with zeros; add actions that each stand to the others
-#: as the last one does; and the same, with the last one's weight shared among them.
-PATTERNS = CYCLE, STRETCH, PAD, ALIKE, SHARED = range(5)
+#: Repeat the actions in turn; repeat each in place; add actions with zeros; or add actions that each stand to the
+#: others as the last one does. In a vector these may also share the last entry, or go on from it as 1/k, 2^k or 2^-k.
+PATTERNS = CYCLE, STRETCH, PAD, ALIKE, SHARED, HARMONIC, RISING, FALLING = range(8)
+#: A geometric pattern stops here, within the range of floats.
+MOST_DOUBLINGS = 900
 
 
 def _sources(size: int, target: int, pattern: int) -> np.ndarray:
@@ -16,6 +18,15 @@ def _sources(size: int, target: int, pattern: int) -> np.ndarray:
     if pattern == CYCLE:
         return position % size
     return position * size // target if pattern == STRETCH else np.minimum(position, size - 1)
+
+
+def _factors(sources: np.ndarray, pattern: int) -> np.ndarray:
+    if pattern == SHARED:
+        return 1 / np.bincount(sources)[sources]
+    earlier_copies = np.arange(len(sources)) - np.searchsorted(sources, sources)
+    if pattern == HARMONIC:
+        return 1 / (1 + earlier_copies)
+    return (2.0 if pattern == RISING else 0.5) ** np.minimum(earlier_copies, MOST_DOUBLINGS)
 
 
 def _distinct_copies(small: np.ndarray, large: np.ndarray) -> np.ndarray:
@@ -37,10 +48,10 @@ def _grown(gene: np.ndarray, domains: tuple[str, ...], plan: Plan, target: Plan,
         large = large.take(sources[domain], axis)
         if pattern == PAD:
             np.moveaxis(large, axis, -1)[..., added[domain]] = 0
-        if pattern == SHARED and len(axes) == 1:
-            large = large / np.bincount(sources[domain])[sources[domain]]
+        if pattern > ALIKE and len(axes) == 1:
+            large = large * _factors(sources[domain], pattern)
     square = len(axes) == 2 and gene.shape[-2] == gene.shape[-1] and large.shape[-2] == large.shape[-1]
-    return _distinct_copies(gene, large) if square and pattern in (ALIKE, SHARED) else large
+    return _distinct_copies(gene, large) if square and pattern >= ALIKE else large
 
 
 def continued(space: Space, plan: Plan, genes: Genes, patterns: np.ndarray, target: Plan) -> Genes:

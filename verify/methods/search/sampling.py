@@ -302,10 +302,11 @@ class Sampler:
         if "n" in held(self.statement):
             return
         layout, sizes = self.space.layout(plan), self.space.needs.sizes
+        fewest = self.statement.claim.sizes[0] if self.statement.claim.sizes else 2
         for less in [sizes, *([size] for size in sizes if len(sizes) == 2)] if sizes else []:
             least = min(getattr(plan, size) for size in less)
             singles = [[i] for i in range(least)][-12:]
-            for drops in ([list(range(least // 2, least))] * (least > 5), singles * (least > 2)):
+            for drops in ([list(range(least // 2, least))] * (least > 2 * fewest + 1), singles * (least > fewest)):
                 if drops:
                     cut = "".join(less) if len(sizes) == 2 else "nm"
                     new = replace(plan, **{size: getattr(plan, size) - len(drops[0]) for size in cut})

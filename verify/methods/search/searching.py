@@ -27,12 +27,13 @@ from verify.evaluation.judging import (
     Judgement,
     judge,
 )
+from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.methods.search import families
 from verify.methods.search.record import Search
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Batch, Sampler, Scores, count_of, joined, rows
 from verify.methods.search.scales import EXPONENTS, scaled
-from verify.methods.search.shrinking import complexity, exact_statuses, first_with, shrunk
+from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import Genes, Plan, Space, looks_to_infinity
 from verify.methods.search.traps import confirmed, stand_ins
 from verify.methods.search.trends import LAST_ROUND, Trends
@@ -56,6 +57,8 @@ FALSE_ALARMS = 4
 SCALABLE = 5000
 #: Boxes that are narrow enough for a ball to follow them through many rounds.
 NARROW = ("1e-40", "1e-500")
+#: A margin that is negative by more than this is not put down to rounding.
+CLEAR = 1e-6
 UNCONFIRMED = "some cases seem to break it, and ball arithmetic neither confirms nor excludes them"
 
 Progress = Callable[[str, int, int], None]
@@ -167,7 +170,7 @@ class _Run:
 
     def _follow(self, suspects: Iterator[Batch]) -> None:
         space = self.sampler.space
-        for plan, genes, _ in islice(suspects, FALSE_ALARMS):
+        for plan, genes, scores in islice(suspects, FALSE_ALARMS):
             try:
                 witness = space.witness(plan, genes)
             except TooLargeError:
@@ -177,7 +180,7 @@ class _Run:
             if judgement.status == VIOLATES and self.sampler.cost(plan) < SCALABLE * 10:
                 self._found(plan, genes, VIOLATES)
             self._keep(judgement)
-            if judgement.status == UNCLEAR:
+            if judgement.status == UNCLEAR and scores.margin[0] < -CLEAR:
                 self._note(gaps=(UNCONFIRMED,))
 
     def _judged(self, witness: Witness) -> Judgement:
@@ -244,9 +247,9 @@ class _Run:
                 self._found(plan, rows(genes, [found[size[found].argmin()]]), wanted)
         if (status == UNCLEAR).any():
             self.obstacle = "ball arithmetic decides none of the samples"
-        margin, sizes = batch.scores.margin[picks], [getattr(plan, size) for size in self.sampler.space.needs.sizes]
+        margin = batch.scores.margin[picks]
         # Floats see a box at its centre alone, which says little once a wide one has moved.
-        if ((status == UNCLEAR) & (margin < -1e-6) & (margin > -TIE)).any() and not (space.sees_width and plan.t):
+        if ((status == UNCLEAR) & (margin < -CLEAR) & (margin > -TIE)).any() and not (space.sees_width and plan.t):
             self._note(gaps=(UNCONFIRMED,))
         if self.undecided is None and (undecided := np.flatnonzero(admissible & (status == UNCLEAR))).size:
             self.undecided = plan, rows(genes, [undecided[size[undecided].argmin()]])
@@ -256,13 +259,38 @@ class _Run:
             self._note(densities=families.densities(space, plan), sequences=families.sequences(space))
         for row in np.flatnonzero(status == SATISFIES).tolist():
             if margin[row] < VACUOUS:
-                case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
-                text = repr([self.regulariser, *sizes, plan.t, case])
-                self.confirmed.add(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
+                self._count(plan, leaves, row)
             plain = size[row] + plan.n + plan.m
             for role, rank in (("tightest", _closeness(margin[row]) + 1e-18 * plain), ("example", plain + margin[row])):
                 if role not in self.best or rank < self.best[role][0]:
                     self.best[role] = float(rank), plan, rows(genes, [row])
+
+    def _count(self, plan: Plan, leaves: dict[str, np.ndarray], row: int) -> None:
+        sizes = [getattr(plan, size) for size in self.sampler.space.needs.sizes]
+        case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
+        text = repr([self.regulariser, *sizes, plan.t, case])
+        self.confirmed.add(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
+
+    def confirm_rounds(self, samples: int) -> None:
+        """Where the hypotheses leave little to draw but the round, one sample is confirmed round after round."""
+        space = self.sampler.space
+        if "example" not in self.best or self.sampler.rounds == [0] or "density" in space.unknowns:
+            return
+        _, plan, genes = self.best["example"]
+        if self.sampler.exact_cost(plan) > SCALABLE:
+            return
+        scene, guide, misses = space.decode(plan, genes, True), space.decode(plan, genes, False), 0
+        for t in range(2 * samples):
+            if len(self.confirmed) >= samples or misses > MOST_SINGLE:
+                return
+            (status,), _, leaves = checked_in(space, scene.frame(None, t), 1)
+            if status == VIOLATES:
+                self._keep(judge(self.statement, space.witness(plan, genes) | {"t": t}))
+            if status == SATISFIES and self.sampler.score_in(guide.frame(None, t), plan, genes).margin[0] < VACUOUS:
+                self._count(replace(plan, t=t), leaves, 0)
+                self._note(confirmed_round=t, greatest_round=t)
+            else:
+                misses += 1
 
     def confirm(self, samples: int) -> None:
         """First the samples that floats could not call and the tightest, then others until there are enough."""
@@ -339,6 +367,7 @@ def _search_one(
                 run.explore_large()
             run.confirm(samples)
             if effort > BRIEF:
+                run.confirm_rounds(samples)
                 run.follow_scales()
                 run.follow_trends(last_round)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):

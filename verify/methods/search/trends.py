@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from verify.evaluation.cases import MAX_COUNT, held
+from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
 from verify.evaluation.primitive_values import Scene
@@ -17,11 +18,15 @@ from verify.methods.search.space import Genes, Plan
 
 #: Every size up to the first is tried while some slack shrinks. Past it, a slack must be heading below 0.
 SURE_SIZE, FIRST_SIZE = 256, 8
+#: The longest array that a witness is to list.
+LAST_SIZE = 32_768
 LAST_ROUND, FIRST_ROUND = 10_240, 5
 #: In the unit of `Sampler.cost`: the work at one size, and the most that one sample may take.
 LEVEL_WORK, DEAREST = 1.5e6, 6e7
 #: The batches that the samples come from, and the samples from each.
-SOURCES, SEEDS = 6, 16
+SOURCES, SEEDS = 6, 12
+#: The generations in which samples are bred to lose their slack quickly.
+GENERATIONS = 8
 #: Up to a round, the number of samples that are run on.
 RUNNERS = ((MOST_SINGLE * 2, 192), (1280, 24), (MAX_COUNT, 6))
 #: How many samples that seem to fail at one level are followed up.
@@ -139,7 +144,8 @@ class Trends:
         if not self.space.needs.sizes or "n" in held(self.space.statement):
             return
         families, size = self._families(), FIRST_SIZE
-        while families and size <= MAX_COUNT:
+        has_arrays = any(self.space.needs.domains.values())
+        while families and size <= (LAST_SIZE if has_arrays else MAX_COUNT):
             seen, objectives = [], []
             for family in families:
                 try:
@@ -194,7 +200,19 @@ class Trends:
         plan = replace(source.plan, hostile=False)
         fresh = sampler.draw(plan, max(1, min(8 * count, int(LEVEL_WORK / sampler.cost(plan)))))
         others = _seeds(sampler, Batch(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
-        return plan, joined(_seeds(sampler, source, SEEDS), others)
+        return plan, joined(_seeds(sampler, source, SEEDS), others, self._bred(plan, others))
+
+    def _bred(self, plan: Plan, genes: Genes) -> Genes:
+        """Descendants that lose the greatest share of their slack in the first rounds."""
+        sampler = self.sampler
+        for _ in range(GENERATIONS if genes else 0):
+            scene, count = self.space.decode(plan, genes, False), count_of(genes)
+            rounds = [scene.frame(None, t) for t in (FIRST_ROUND - 1, 2 * FIRST_ROUND)]
+            share = share_left(np.dstack([slacks(self.space, frame, count) for frame in rounds]))
+            share[~(sampler.score_in(rounds[-1], plan, genes).objective < TIE)] = np.inf
+            best = rows(genes, np.unique(share, return_index=True)[1][:SEEDS])
+            genes = joined(best, sampler.mutated(plan, best, RUNNERS[0][1]))
+        return rows(genes, np.arange(min(SEEDS, count_of(genes))))
 
     def _in_round(self, scene: Scene, plan: Plan, genes: Genes, t: int) -> Scores:
         self.by_round.drawn += count_of(genes)
