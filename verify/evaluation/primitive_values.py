@@ -126,7 +126,7 @@ class Scene(Evaluator):
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
         """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""
-        truth = np.zeros((1, *self._shape(indices)))
+        truth: Array = np.zeros((1, *self._shape(indices)))
         if not self.has_history(formula):
             truth = self.simplex.over(formula, indices)
             # A ball reaches a little beyond 0 and 1. A range does not, but is too slow for a batch.

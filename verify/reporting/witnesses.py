@@ -10,6 +10,7 @@ import numpy as np
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES
+from verify.evaluation.sequences import followed
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.tree import Expr, Index
@@ -63,8 +64,29 @@ def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
     return [np.array(list(map(float, x))) for x in found]
 
 
+def _sequence(statement: Statement, witness: Case, key: str) -> Block:
+    name, period = key.lstrip("."), min(witness.get("period", 1), len(witness[key]))
+    if followed(statement)[f".{name}"]:
+        then = "follows its recurrence"
+    else:
+        then = "stays as it is" if period == 1 else f"repeats its last {period} values"
+    values = joined((Math(number(value)) for value in witness[key]), ", ")
+    return say("The sequence ", Math(statement.latex(name)), " starts with ", *values, f", and then {then}.")
+
+
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
-    blocks = assignments(statement, {key: value for key, value in witness.items() if key not in ("density", "period")})
+    sequences = [key for key in witness if followed(statement).keys() & {key, f".{key}"}]
+    in_words = {"density", "period", *sequences, *({"points", "gaussian"} - statement.own.keys())}
+    blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
+    blocks += [_sequence(statement, witness, key) for key in sequences]
+    for point in witness.get("points", ()) if "points" in in_words else ():
+        strategies = [point] if statement.setting.kind == ONE_POPULATION else point
+        named = (Math(assignment(statement, name, x)) for name, x in zip("xy", strategies, strict=False))
+        blocks.append(say("A further point is ", *joined(named, " and "), "."))
+    if "gaussian" in in_words and "gaussian" in witness:
+        rest = " Otherwise:" if "density" in witness else ""
+        text_after = f", the first cumulative payoffs are independent standard Gaussians.{rest}"
+        blocks.append(say("With probability ", Math(number(witness["gaussian"])), text_after))
     for box in witness.get("density", ()):
         share: list[Inline] = (
             ["With probability ", Math(number(box["weight"])), ", the"] if box["weight"] < 1 else ["The"]
@@ -73,7 +95,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
         centre = [entry for part in centre for entry in part] if isinstance(centre[0], tuple | list) else centre
         text: list[Inline] = [" first cumulative payoffs are uniform on the cube with centre ", Math(number(centre))]
         blocks.append(say(*share, *text, " and half-width ", Math(number(box["half_width"])), "."))
-    if "period" in witness:
+    if "period" in witness and "density" in witness and not sequences:
         rounds = "Each round" if witness["period"] == 1 else f"Every run of {witness['period']} rounds"
         blocks.append(
             say(

@@ -36,7 +36,7 @@ from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import Genes, Plan, Space, looks_to_infinity
 from verify.methods.search.traps import confirmed, stand_ins
-from verify.methods.search.trends import LAST_ROUND, Trends
+from verify.methods.search.trends import CLEAR, LAST_ROUND, Trends
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
@@ -52,13 +52,11 @@ BRIEF = 0.2
 #: The effort on each regulariser beyond the built-in ones, and the rounds that are run under any but the first.
 MORE_EFFORT, FEWER_ROUNDS = 0.04, 160
 #: The samples on one trend that exact arithmetic may reject before the trend is left.
-FALSE_ALARMS = 4
+FALSE_ALARMS = 8
 #: The most that one exact sample may cost if its numbers are to be scaled.
 SCALABLE = 5000
 #: Boxes that are narrow enough for a ball to follow them through many rounds.
 NARROW = ("1e-40", "1e-500")
-#: A margin that is negative by more than this is not put down to rounding.
-CLEAR = 1e-6
 UNCONFIRMED = "some cases seem to break it, and ball arithmetic neither confirms nor excludes them"
 
 Progress = Callable[[str, int, int], None]

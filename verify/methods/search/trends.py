@@ -31,6 +31,8 @@ GENERATIONS = 8
 RUNNERS = ((MOST_SINGLE * 2, 192), (1280, 24), (MAX_COUNT, 6))
 #: How many samples that seem to fail at one level are followed up.
 SUSPECTS = 2
+#: A margin that is negative by more than this is not put down to rounding.
+CLEAR = 1e-6
 
 
 @dataclass
@@ -90,11 +92,6 @@ def _seeds(sampler: Sampler, batch: Batch, count: int) -> Genes:
     return rows(batch.genes, chosen)
 
 
-def _suspects(scores: Scores) -> list[int]:
-    worst = np.argsort(scores.margin, kind="stable")
-    return worst[scores.failing[worst]][:SUSPECTS].tolist()
-
-
 def _sources(batches: list[Batch]) -> list[Batch]:
     """The tightest batch of each size and goal, the tightest first."""
     best: dict[tuple[int, int, int], Batch] = {}
@@ -105,11 +102,20 @@ def _sources(batches: list[Batch]) -> list[Batch]:
 
 
 class Trends:
-    """`sizes` and `rounds` yield single samples that seem to fail, each first where it starts to."""
+    """`sizes` and `rounds` yield single samples that seem to fail, each first where it starts to. To ask for more
+    is to say that those were false alarms.
+    """
 
     def __init__(self, sampler: Sampler, batches: list[Batch]) -> None:
         self.sampler, self.space, self.batches = sampler, sampler.space, batches
         self.by_size, self.by_round = Trail(), Trail()
+        self._misled = False
+
+    def _suspects(self, scores: Scores) -> list[int]:
+        """After a false alarm, only a clear failure counts."""
+        worst = np.argsort(scores.margin, kind="stable")
+        failing = scores.failing & (scores.margin < (-CLEAR if self._misled else 0))
+        return worst[failing[worst]][:SUSPECTS].tolist()
 
     # Sizes
 
@@ -155,11 +161,12 @@ class Trends:
                     slack = slacks(self.space, scene, len(family.patterns))
                 except TooLargeError:
                     continue
-                for row in _suspects(batch.scores):
+                for row in self._suspects(batch.scores):
                     one = family.only(np.array([row]))
                     smaller = size // 2 if size > FIRST_SIZE else 1
                     yield self._at_size(one, _least(partial(self._fails_at, one), smaller, size))[0]
                     yield self._at_size(one, size)[0]
+                    self._misled = True
                 if (batch.scores.margin < VACUOUS).any():
                     self.by_size.greatest = max(self.by_size.greatest, batch.plan.n, batch.plan.m)
                 slack = np.where((batch.scores.margin < INADMISSIBLE)[:, None], slack, np.nan)
@@ -237,7 +244,7 @@ class Trends:
             stride = max(1, horizon // 16) if horizon > 2 * MOST_SINGLE else 1
             for t in range(done + stride, horizon + 1, stride):
                 scores = self._in_round(scene, plan, genes, t)
-                if scores.failing.any():
+                if self._suspects(scores):
                     yield from self._first_failure(scene, plan, genes, t - stride, t)
                 if (scores.margin < VACUOUS).any():
                     self.by_round.greatest = t
@@ -255,9 +262,10 @@ class Trends:
 
     def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Batch]:
         def fails(t: int) -> bool:
-            return bool(self._in_round(scene, plan, genes, t).failing.any())
+            return bool(self._suspects(self._in_round(scene, plan, genes, t)))
 
         for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
             scores = self._in_round(scene, plan, genes, t)
-            for row in _suspects(scores):
+            for row in self._suspects(scores):
                 yield Batch(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
+        self._misled = True
