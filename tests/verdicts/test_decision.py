@@ -84,7 +84,9 @@ OF_METHODS = st.builds(
     ),
     satisfiability=maybe(Satisfiability, contradiction=rarely(Contradiction(COMPLETE, "a < 1"))),
     written_proof=maybe(ProofAttempt, scope=st.just(ASKED), proof=st.sampled_from([OPEN, PROSE, BORROWED, COMPLETE])),
-    automatic_proof=maybe(ProofAttempt, scope=st.just(ASKED), proof=rarely(COMPLETE)),
+    automatic_proof=maybe(
+        ProofAttempt, scope=st.just(ASKED), proof=rarely(COMPLETE), unconfirmed=rarely("a > 0 fails", otherwise="")
+    ),
     bounds=maybe(GameBounds, holds=rarely(True, otherwise=False), judgement=AGAINST),
     sizes=maybe(
         ExactSizes,
@@ -149,6 +151,7 @@ def test_each_verdict_has_the_evidence_that_it_promises(evidence):
         assert (every_size or evidence.bounds.holds) and PROSE not in proofs
     if verdict == "tested":
         assert sampling.reach.samples >= 1000 and not sampling.gaps and evidence.can_be_met
+        assert not (evidence.automatic_proof and evidence.automatic_proof.unconfirmed)
     if verdict == "not-applicable":
         assert hypothesis_fails or contradiction or (sizes.asked and sizes.vacuous == SIZES)
         assert not all(status.holds for status in hypothesis_statuses(evidence))

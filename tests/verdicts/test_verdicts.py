@@ -195,6 +195,7 @@ def test_certified_means_that_every_size_asked_for_is_decided(monkeypatch):
     "table",
     [
         {"variables": ["a"], "claim": "abs(a^3 - 5) > 0"},
+        {"variables": ["a", "b", "c"], "claim": "(a^2 - 2)^2 + (b^3 - a)^2 + (c^2 - b * a - 1)^2 > 0"},
         {"variables": ["a"], "claim": "1 / (a^2 - 3)^2 >= 0"},
         {"variables": ["a"], "claim": "exp(a) > 0 and a^2 != 3"},
         {"variables": ["a"], "claim": "a^2 != 3", "step": [{"by": "prose", "show": "a^2 != 3"}]},

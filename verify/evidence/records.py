@@ -100,6 +100,8 @@ class ProofAttempt:
     scope: Scope
     #: None if the search found none.
     proof: Proof | None
+    #: What the solver found instead: that a conclusion fails, at values that it was not asked for.
+    unconfirmed: str = ""
 
     @property
     def complete(self) -> bool:

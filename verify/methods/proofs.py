@@ -11,7 +11,7 @@ from verify.evidence.proof import Proof
 from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
-from verify.methods.tactics.automatic import find_proof
+from verify.methods.tactics.automatic import find_proof, found_false
 from verify.methods.tactics.checking import LIBRARY, check_proof
 
 
@@ -44,5 +44,8 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
 @own_work()
 def automatic_proof(statement: Statement) -> ProofAttempt:
     """For all games, at the given values."""
-    proof = find_proof(statement)
-    return ProofAttempt(replace(Scope.of(statement), game=None), proof and confirmed(proof, statement))
+    scope = replace(Scope.of(statement), game=None)
+    if proof := find_proof(statement):
+        return ProofAttempt(scope, confirmed(proof, statement))
+    false = found_false(statement)
+    return ProofAttempt(scope, None, f"{false.text} fails" if false else "")

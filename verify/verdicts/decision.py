@@ -96,6 +96,15 @@ def _not_applicable(evidence: Evidence) -> Decision | None:
     return Decision(NOT_APPLICABLE, replace(evidence.asked, extent=Extent.NONE), reason)
 
 
+def _found_by_solver(evidence: Evidence) -> str:
+    """The prover's tactics are not trusted, so what they saw yields to a proof or an exact decision."""
+    if evidence.sizes and evidence.sizes.unconfirmed:
+        return evidence.sizes.unconfirmed
+    if evidence.automatic_proof and not (evidence.complete_proof or _holds_exactly(evidence)):
+        return evidence.automatic_proof.unconfirmed
+    return ""
+
+
 def _in_doubt(evidence: Evidence) -> Decision | None:
     """What refutes nothing, and still bars every verdict that says the claim holds."""
     case = evidence.undefined
@@ -103,8 +112,8 @@ def _in_doubt(evidence: Evidence) -> Decision | None:
     if case:
         assert case.conclusion
         reason = f"{case.conclusion.text} is undefined at the admissible point {_where(case)}"
-    elif evidence.sizes and evidence.sizes.unconfirmed:
-        reason = f"the solver found that {evidence.sizes.unconfirmed}, but no exact witness was confirmed"
+    elif failure := _found_by_solver(evidence):
+        reason = f"the solver found that {failure}, but no exact witness was confirmed"
     elif breach:
         assert breach.conclusion
         values = "; ".join(equations({**breach.witness, **breach.values}))

@@ -43,6 +43,32 @@ def find_proof(statement: Statement) -> Proof | None:
     return None if steps is None else _complete(statement, steps)
 
 
+def found_false(statement: Statement) -> Sentence | None:
+    """A conclusion whose negation the solver can satisfy, if the statement is one that it sees with nothing hidden."""
+    statement = _with_fixed(statement)
+    if not all(_is_plain(statement, sentence.formula) for sentence in statement.hypotheses):
+        return None
+    for conclusion in statement.conclusions:
+        if _is_plain(statement, conclusion.formula):
+            search = _Search(statement, conclusion, "")
+            if not search.follows_directly() and not search.gave_up:
+                return conclusion
+    return None
+
+
+def _is_plain(statement: Statement, formula: Expr) -> bool:
+    """Whether it is arithmetic on single numbers that the claim declares, and that vary with nothing."""
+    if statement.kind != SCALAR or statement.vocabulary.varies(formula) & {"point", "time"}:
+        return False
+    for part in formula.walk():
+        is_builtin = part.op == "name" and not part.name.startswith(".")
+        is_function = part.op == "call" and not part.is_call("abs", "min", "max")
+        is_root = part.op == "^" and part.args[1].value.denominator > 1
+        if part.indices or is_builtin or is_function or is_root:
+            return False
+    return True
+
+
 def _sentence(formula: Expr) -> Sentence:
     return Sentence(to_text(formula), formula)
 
@@ -232,8 +258,11 @@ class _Search:
         if len(offered) > 2:
             yield [*sums, *offered]
 
+    def follows_directly(self) -> bool:
+        return self._follows(self.goal, [], Effort() if self.statement.kind == SCALAR else DEEP)
+
     def steps(self) -> list[ReadStep] | None:
-        if self._follows(self.goal, [], Effort() if self.statement.kind == SCALAR else DEEP):
+        if self.follows_directly():
             return []
         effort = DEEP if _has_indices(self.goal) else SHALLOW
         stated = [self.conclusion.formula, *(sentence.formula for sentence in self.statement.hypotheses)]

@@ -56,10 +56,16 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
             if effort.products and not undecided and (plan := _with_products(question, linear)):
                 return Search(plan)
             undecided.append(nonlinear)
+    retried = undecided[:2]
     for work, shuffle in ATTEMPTS[: effort.attempts]:
-        for plan in (plan._replace(effort=work, shuffle=shuffle) for plan in undecided[:2]):
-            if question.answer(plan) == solver.UNSAT:
-                return Search(plan)
+        for plan in list(retried):
+            harder = plan._replace(effort=work, shuffle=shuffle)
+            answer = question.answer(harder)
+            if answer == solver.UNSAT:
+                return Search(harder)
+            if answer == solver.SAT:
+                retried.remove(plan)
+                undecided.remove(plan)
     return Search(gave_up=bool(undecided))
 
 
