@@ -86,8 +86,8 @@ def test_steps_that_reach_a_contradiction_prove_nothing():
 
 
 def test_a_proof_says_when_no_case_met_the_hypotheses():
-    outcome = ask(from_table({"variables": ["a"], "assume": "a^2 == 2", "claim": "a^4 == 4"}))
-    assert any("true of nothing" in note for note in outcome.notes)
+    outcome = ask(from_table({"variables": ["a"], "assume": "exp(a) + a == 2", "claim": "a < 2"}))
+    assert outcome.verdict_line == "proved (no case that meets the hypotheses is known)"
     outcome = ask(from_table({**ONE, "small_step": True, "assume": "eps >= 1", "claim": "eps >= 1/2"}))
     assert outcome.verdict == "undecided"
 

@@ -168,13 +168,19 @@ def test_prose_caps_the_verdict_and_an_open_step_is_named():
 
 def test_a_proof_is_as_weak_as_its_lemmas(monkeypatch):
     lemma = from_table(COSH, "cosh")
-    monkeypatch.setattr(LIBRARY, "find", lambda name: lemma)
+    monkeypatch.setattr(LIBRARY, "_find", lambda name: lemma)
     result = outcome({**COSH, "step": [{"lemma": "cosh"}]})
     assert result.verdict == "tested" and "cosh" in result.reason
 
 
+def test_a_tactics_word_that_a_proof_is_complete_counts_for_nothing(monkeypatch):
+    monkeypatch.setattr(LIBRARY, "proof", lambda statement: Proof((), complete=True))
+    result = outcome({**COSH, "step": [{"show": COSH["claim"]}]}, samples=10)
+    assert result.verdict == "undecided" and "the kernel did not make the claim" in result.reason
+
+
 def test_a_counterexample_to_a_complete_proof_is_an_internal_error(monkeypatch):
-    monkeypatch.setattr(LIBRARY, "proof", lambda statement: Proof((), (), (), ()))
+    monkeypatch.setattr(proofs, "confirmed", lambda proof, statement: replace(proof, complete=True))
     with pytest.raises(RuntimeError, match="kernel accepts"):
         outcome({"variables": ["a"], "claim": "a > 0", "step": [{"show": "a > 0"}]})
 

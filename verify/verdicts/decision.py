@@ -207,7 +207,9 @@ def why_incomplete(proof: Proof) -> str:
     for number, step in enumerate(proof.steps, 1):
         if not step.checked:
             return f"step {number} is open: {step.open}"
-    return f"its proof uses lemmas that are not proved: {', '.join(proof.unproved)}"
+    if proof.unproved:
+        return f"its proof uses lemmas that are not proved: {', '.join(proof.unproved)}"
+    return "the kernel did not make the claim from its steps"
 
 
 # The hypotheses
