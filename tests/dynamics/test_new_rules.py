@@ -1,5 +1,6 @@
 """A new rule is one file. What the toolkit makes of it is compared with the same rule typed afresh in mpmath."""
 
+import random
 import shutil
 from fractions import Fraction as F
 
@@ -11,8 +12,9 @@ from pytest import approx
 
 import verify
 from verify import Game, InputError
-from verify.claims.files import from_table
+from verify.claims.files import from_table, read_claim, to_toml
 from verify.claims.statement import statements
+from verify.commands.narrowing import with_rule
 from verify.dynamics import rules
 from verify.evaluation.judging import evaluate
 
@@ -252,3 +254,46 @@ def test_memory_of_any_kind_is_simulated():
 def test_an_update_without_a_value_names_the_round():
     with pytest.raises(InputError, match="in round 3 "):
         verify.simulate(GAME, {"update": ["p[a] = p[a] + log(3 - t)"]}, EPS, 9, START)
+
+
+def random_formula(draw, depth, index="a"):
+    if not depth:
+        return draw.choice(
+            [*(f"{name}[{index}]" for name in ("u", "u", "z", "p", "g", "drift", "is_row")), "eps", "2/3"]
+        )
+    left, right = (random_formula(draw, depth - 1, index) for _ in range(2))
+    forms = [f"({left} - {right})", f"{left} * {right}", f"{left} / (1 + ({right})^2)", f"exp(-({left})^2)"]
+    if index == "a":
+        forms.append(f"sum(U[a,b] * {random_formula(draw, depth - 1, 'b')} for b in actions)")
+    return draw.choice(forms)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_claims_and_simulations_agree_on_a_random_rule(seed):
+    draw = random.Random(seed)
+    first, second, third = (random_formula(draw, 2) for _ in range(3))
+    lines = ["g[a] = u[a]", f"p[a] = p[a] + eps * {first}", f"g[a] = {second}", f"p[a] = p[a] + eps * (g[a] + {third})"]
+    run = verify.simulate(GAME, {"update": lines}, EPS, 1, START)
+    read, case = statement({"update": lines}), {"A": A, "B": B, "eps": EPS, "start": [START[:2], START[2:]]}
+    assert floats(evaluate(read, case, "p[a] + move[a]")) == approx(run.state, rel=1e-12)
+    exact = evaluate(read, case, "log(abs(det)) + 0 * sum(p[a] for a in actions)")
+    assert float(exact) == approx(run.log_det, rel=1e-10, abs=1e-15)
+
+
+def test_a_given_rule_is_part_of_the_claim_and_is_not_overwritten(tmp_path):
+    rule, claim = tmp_path / "own.toml", tmp_path / "claim.toml"
+    rule.write_text(NEW["discounted"][0])
+    claim.write_text('game = "zero-sum"\nrule = "own.toml"\nclaim = "det >= 1"')
+    with pytest.raises(InputError, match="own.toml"):
+        verify.check(claim, certificate=rule)
+    claim.write_text(to_toml(with_rule(from_table({"game": "zero-sum", "claim": "det >= 1"}), str(rule))))
+    rule.unlink()
+    assert rules.rule_from(read_claim(claim).rule) == rules.rule_from("discounted")
+
+
+def test_an_irrational_expansion_is_rounded():
+    surrogate = {"regulariser": "tsallis", "update": ["p[a] = p[a] + eps * u[a] + eps^2 * drift[a]"]}
+    # Moving every p by 1 changes no derivative, but the update is no longer FTRL.
+    shifted = {**surrogate, "update": [surrogate["update"][0] + " + 1"]}
+    series, general = (verify.expand(GAME, rule=rule, at="1/3,2/3;1/5,4/5", eps="1/7") for rule in (surrogate, shifted))
+    assert (*general.coefficients, general.det) == approx((*series.coefficients, series.det), rel=1e-15, abs=0)

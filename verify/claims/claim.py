@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 FORMAT = 1
@@ -47,6 +48,8 @@ class Claim:
     game: tuple[str, ...] = ()
     #: What `rule_from` reads, or "ftrl" for every regulariser.
     rule: Any = "mwu"
+    #: The file from which that was read, if it has one of its own.
+    rule_file: Path | None = None
     sizes: tuple[int, int] | None = None
     payoff_bound: Fraction | None = Fraction(1)
     #: Real numbers and arrays such as "a[rows]". A sequence may vary with the round, a field with the point too.

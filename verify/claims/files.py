@@ -166,8 +166,10 @@ def read_claim(path: str | os.PathLike[str]) -> Claim:
         if len(text) > MAX_BYTES:
             raise InputError(f"a claim file is limited to {MAX_BYTES:,} characters")
         claim = from_table(tomllib.loads(text, parse_float=Decimal), file.stem)
-        # A rule's file lies beside the claim's, and its text is part of the statement.
-        return replace(claim, rule=read_table(file.parent / claim.rule)) if is_file(claim.rule) else claim
+        if not is_file(claim.rule):
+            return claim
+        rule_file = file.parent / os.path.expanduser(claim.rule)
+        return replace(claim, rule=read_table(rule_file), rule_file=rule_file)  # its text is part of the statement
     except OSError as error:
         raise InputError(f"cannot read {excerpt(file, 80)}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -15,7 +15,7 @@ GameOption = Annotated[str | None, typer.Option("--game", help="A game's name, a
 KindOption = Annotated[str | None, typer.Option("--as", help="one-population, zero-sum, coordination or bimatrix.")]
 RuleOption = Annotated[
     str | None,
-    typer.Option(help="mwu, omwu, omwu-surrogate, euclidean, tsallis[:Q], log-barrier or ftrl:EXPRESSION in u."),
+    typer.Option(help="mwu, omwu, omwu-surrogate, euclidean, tsallis[:Q], log-barrier, ftrl:EXPRESSION or a file."),
 ]
 DeltaOption = Annotated[str | None, typer.Option(help="The margin of S1: every probability is at least this.")]
 EpsOption = Annotated[str | None, typer.Option(help="The step size.")]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from html import escape
 from typing import Any
 
@@ -14,7 +14,7 @@ from flint import fmpq_mpoly
 
 from verify.algebra.exact import Point, count, positive, strategies
 from verify.dynamics import compact, derivation, jacobian, regularisers, series
-from verify.dynamics.closed_form import strategy_names
+from verify.dynamics.closed_form import strategy_names, truncated_determinant
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
@@ -24,8 +24,10 @@ from verify.results import PRIVATE, Formula, Result, Summary, as_latex, as_text,
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
 SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
 _MONOMIALS_PER_LINE = 3
-#: SymPy expands a rule that is not FTRL. With this many actions in all -> up to this order.
-_SYMBOLIC_ORDERS, _ORDERS_FOR_A_GAME = {4: 4, 6: 2}, {4: 6, 6: 4, 8: 2}
+#: For a rule that is not FTRL: up to this many actions in all -> up to this order. The limits are for an update that is
+#: no polynomial in eps; and for one that is, with symbolic payoffs, for a game, and at a point.
+_SERIES_ORDERS = {4: 3, 6: 2}
+_SYMBOLIC_ORDERS, _GAME_ORDERS, _POINT_ORDERS = {4: 4, 6: 2}, {6: 6, 10: 2}, {10: 40}
 DEFAULT_ORDER = 2
 
 
@@ -45,10 +47,10 @@ class Expansion(Result):
     complete: bool
     eps: Fraction | None
     det: Fraction | float | None
-    _jacobian: Callable[[], list[series.Table]] = field(metadata=PRIVATE, repr=False, compare=False)
+    _jacobian: Callable[[], list[series.Rows]] = field(metadata=PRIVATE, repr=False, compare=False)
 
     @cached_property
-    def jacobian(self) -> list[series.Table]:
+    def jacobian(self) -> list[series.Rows]:
         """J = sum of jacobian[i] eps^i. Rows and columns list the first player's actions, then the second's."""
         return self._jacobian()
 
@@ -129,8 +131,9 @@ class Expansion(Result):
         if rule.ftrl and (ratio := derivation.flip(rule.ftrl)) != 1:
             where = "Where all A_jj + A_kk = A_jk + A_kj, d2" if self.kind == ONE_POPULATION else "d2"
             notes += [f"{where} is {ratio} times that of the same rule without optimism."]
-        if rule.ftrl and isinstance(self.coefficients[0], float):
-            notes += ["The weights 1/h''(x) are irrational here, so the numbers are rounded from ball arithmetic."]
+        if isinstance(self.coefficients[0], float):
+            what = "The weights 1/h''(x) are" if rule.ftrl else "The Jacobian is"
+            notes += [f"{what} irrational here, so the numbers are rounded from ball arithmetic."]
         if not rule.is_always_defined:
             notes += ["The terms hold where the update has a value for all small steps."]
         if rule.regulariser and not rule.regulariser.is_steep and not (self.at and min(map(min, self.at))):
@@ -167,7 +170,7 @@ def _monomial(coefficient: Any, factors: Sequence[sympy.Expr], powers: Sequence[
     return sympy.Mul(sympy.Rational(int(coefficient.p), int(coefficient.q)), *present)
 
 
-def _array(M: series.Table) -> str:
+def _array(M: series.Rows) -> str:
     """A matrix of any width; amsmath's own stop at ten columns."""
     rows = r" \\[1ex] ".join(" & ".join(map(as_latex, row)) for row in M)
     return rf"\left(\begin{{array}}{{{'c' * len(M)}}} {rows} \end{{array}}\right)"
@@ -276,37 +279,38 @@ def _by_differentiation(
 ) -> Expansion:
     rule.require("the expansion", "is_discrete", "has_no_kink")
     in_update, last = jacobian.degrees_in_step(rule, shape) or (None, None)
-    wanted = order if order is not None else DEFAULT_ORDER if last is None else last
+    limits = _SERIES_ORDERS if last is None else _POINT_ORDERS if point else _GAME_ORDERS if game else _SYMBOLIC_ORDERS
+    most = max((power for actions, power in limits.items() if sum(shape) <= actions), default=-1)
+    wanted = order if order is not None else DEFAULT_ORDER if last is None else max(most, 0)
     top = wanted if last is None else min(wanted, last)
-    in_jacobian = top if in_update is None else in_update
-    _refuse_large(shape, in_jacobian if point else max(top, in_jacobian), game is not None)
+    if top > most:
+        listed = ", or ".join(f"order {power} for {actions} actions in all" for actions, power in limits.items())
+        raise InputError(f"for a rule other than FTRL this expansion is limited to {listed}")
     complete = top == last
     if step:
         _require_sum(point, complete and not rule.has_memory)
-    matrices = jacobian.jacobian(rule, kind, shape, game, in_jacobian)
+    matrices = jacobian.jacobian(rule, kind, shape, game, top if in_update is None else min(in_update, most))
     if point:
-        matrices = _at_point(rule, matrices, point)
-    coefficients = jacobian.determinant(matrices, top)
-    convert = _number if point else sympy.expand
-    det = _number(sum(c * sympy.Rational(step) ** k for k, c in enumerate(coefficients))) if step else None
+        there = [matrix.tolist() for matrix in _at_point(rule, matrices, point)]
 
-    def tables() -> list[series.Table]:
-        return [[list(map(convert, row)) for row in matrix.tolist()] for matrix in matrices]
+        def expansion(_: Any, number: Callable[[sympy.Expr], Any]) -> tuple[Any, ...]:
+            J = [[list(map(number, row)) for row in matrix] for matrix in there]
+            coefficients, at = truncated_determinant(J, top), number(sympy.Rational(step or 0))
+            return coefficients, reduce(lambda total, lower: total * at + lower, reversed(coefficients)), J
 
-    shown = tuple(map(_number, coefficients) if point else coefficients)
-    return Expansion(rule, kind, shape, point, shown, complete, step, det, tables)
+        numbers, det, J = series.in_numbers(expansion, sympy.flatten(there))
+        return Expansion(rule, kind, shape, point, tuple(numbers), complete, step, det if step else None, lambda: J)
 
+    def written_out() -> list[series.Rows]:
+        return [jacobian.multiplied_out(matrix).tolist() for matrix in matrices]
 
-def _refuse_large(shape: Sequence[int], order: int, has_game: bool) -> None:
-    limits = _ORDERS_FOR_A_GAME if has_game else _SYMBOLIC_ORDERS
-    if not any(sum(shape) <= actions and order <= most for actions, most in limits.items()):
-        listed = ", or ".join(f"order {most} for {actions} actions in all" for actions, most in limits.items())
-        raise InputError(f"for a rule other than FTRL this expansion is limited to {listed}; see --order")
+    formulas = tuple(jacobian.determinant(matrices, top))
+    return Expansion(rule, kind, shape, None, formulas, complete, None, None, written_out)
 
 
 def _at_point(rule: Rule, matrices: list[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
     rule.require("the expansion at a point", "is_on_simplex", "has_values")
-    if not rule.is_softmax and not min(map(min, point)):
+    if not min(map(min, point)):
         rule.require("the expansion at a point with a probability of 0", "is_softmax")
     names = sum(strategy_names(list(map(len, point))), [])
     values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, sum(point, ()), strict=True)}
@@ -314,7 +318,3 @@ def _at_point(rule: Rule, matrices: list[sympy.Matrix], point: Point) -> list[sy
     if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
         raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
     return there
-
-
-def _number(value: sympy.Expr) -> Fraction | float:
-    return Fraction(value.p, value.q) if value.is_Rational else float(value.evalf(20))

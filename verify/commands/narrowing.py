@@ -7,6 +7,7 @@ from typing import Any
 from verify.algebra import exact
 from verify.claims.claim import Claim
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
+from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
@@ -43,7 +44,11 @@ def with_rule(claim: Claim, rule: Any) -> Claim:
     if rule is None or not claim.game:
         return claim
     own, other = (None if str(name).lower() == ANY_REGULARISER else rule_from(name) for name in (claim.rule, rule))
-    return claim if own == other else replace(claim, rule=rule)
+    if own == other:
+        return claim
+    # A name or a path would leave the rule's text out of the printed claim, and out of the key of a checkpoint.
+    is_text_needed = other is not None and (is_file(rule) or not other.is_ftrl)
+    return replace(claim, rule=other.to_table() if other and is_text_needed else rule)
 
 
 def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:

@@ -79,7 +79,7 @@ def ask(
         raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
-    check_outputs([game, rule], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint)
+    check_outputs([game, rule, claim.rule_file], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint)
     options = Options(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),

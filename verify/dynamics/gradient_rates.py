@@ -11,6 +11,7 @@ from typing import Any
 Sqrt = Callable[[Any], Any]
 
 #: A method moves z by eta * (weights . (gradient now, gradient one step ago)), each player up their own payoff.
+#: These are the rules of the same names in rules/, and the tests compare them with the general path on those files.
 WEIGHTS = {"gda": (1, 0), "ogda": (2, -1)}
 
 

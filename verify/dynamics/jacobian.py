@@ -1,22 +1,26 @@
 """The Jacobian of any rule and its determinant in powers of eps, by differentiating the rule's update in SymPy."""
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy.polys.rings import sring
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.dynamics import regularisers
 from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_determinant
 from verify.dynamics.model import Dynamics
-from verify.dynamics.rounds import Arithmetic, Formulas, Round, Table
+from verify.dynamics.rounds import Arithmetic, Formulas, PayoffArrays, Round
 from verify.dynamics.unrolling import eps, names_in
 from verify.errors import InputError
 from verify.games.game import ZERO_SUM, Game
 from verify.language.tree import Expr
+
+MAX_TERMS = 5000
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": sympy.Abs,
@@ -72,7 +76,7 @@ def _symbols(names: Sequence[Any]) -> np.ndarray:
 class _FirstRound(Round):
     """In the symbols p_j and x_j, and q_k and y_k for a second player. It is exact through eps^order."""
 
-    def __init__(self, rule: Dynamics, table: Table, shape: Sequence[int], order: int) -> None:
+    def __init__(self, rule: Dynamics, table: PayoffArrays, shape: Sequence[int], order: int) -> None:
         self.p, self.z = (_symbols(sum(strategy_names(shape, letters), [])) for letters in ("pq", "xy"))
         self.order = order
         free = {name: sympy.Dummy(name) for name, value in rule.parameters if value is None}
@@ -124,11 +128,11 @@ def degrees_in_step(rule: Dynamics, shape: Sequence[int]) -> tuple[int, int] | N
     return degree, degree * (sum(shape) - len(shape) if rule.commutes_with_shifts else sum(shape))
 
 
-def _table(kind: str, shape: Sequence[int], game: Game | None) -> Table:
+def _table(kind: str, shape: Sequence[int], game: Game | None) -> PayoffArrays:
     if game:
-        return Table(_Symbolic().constant(np.array(game.payoffs, dtype=object)), shape)
+        return PayoffArrays(_Symbolic().constant(np.array(game.payoffs, dtype=object)), shape)
     A, *B = _symbols(payoff_names(kind, shape))
-    return Table(np.array([A] if len(shape) == 1 else [A, *(B or [-A if kind == ZERO_SUM else A])]), shape)
+    return PayoffArrays(np.array([A] if len(shape) == 1 else [A, *(B or [-A if kind == ZERO_SUM else A])]), shape)
 
 
 def jacobian(rule: Dynamics, kind: str, shape: Sequence[int], game: Game | None, order: int) -> list[sympy.Matrix]:
@@ -162,6 +166,59 @@ def at_point(matrices: Sequence[sympy.Matrix], point: Mapping[sympy.Symbol, symp
 
 def determinant(matrices: Sequence[sympy.Matrix], order: int) -> list[sympy.Expr]:
     """The coefficients of eps^0 up to eps^order, for the sum of matrices[k] eps^k."""
-    _, entries = sring([entry for matrix in matrices for entry in matrix], field=True)
-    tables = np.fromiter(entries, dtype=object).reshape(len(matrices), *matrices[0].shape).tolist()
-    return [coefficient.as_expr() for coefficient in truncated_determinant(tables, order)]
+    ring = _Polynomials([entry for matrix in matrices for entry in matrix])
+    tables = [[list(map(ring.polynomial, row)) for row in matrix.tolist()] for matrix in matrices]
+    for table in tables:
+        _limit(max(len(entry) for row in table for entry in row), MAX_TERMS)
+    return list(map(ring.expression, truncated_determinant(tables, order)))
+
+
+def multiplied_out(matrix: sympy.Matrix) -> sympy.Matrix:
+    ring = _Polynomials(list(matrix))
+    return matrix.applyfunc(lambda entry: ring.expression(ring.polynomial(entry)))
+
+
+def _is_arithmetic(expr: sympy.Expr) -> bool:
+    return bool(expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer and expr.exp > 0))
+
+
+class _Polynomials:
+    """Multiplies out on python-flint, far sooner than SymPy would. Whatever is no sum or product is a variable."""
+
+    def __init__(self, exprs: Sequence[sympy.Expr]) -> None:
+        seen, pending = set(), list(exprs)
+        while pending:
+            if (expr := pending.pop()) not in seen:
+                seen.add(expr)
+                pending += expr.args if _is_arithmetic(expr) else ()
+        self.variables = [expr for expr in seen if not expr.is_Rational and not _is_arithmetic(expr)]
+        self.ring = fmpq_mpoly_ctx.get(("v", len(self.variables) or 1), "lex")
+        self._known = dict(zip(self.variables, self.ring.gens(), strict=False))
+
+    def polynomial(self, expr: sympy.Expr) -> fmpq_mpoly:
+        if expr not in self._known:
+            if expr.is_Rational:
+                self._known[expr] = self.ring.constant(fmpq(expr.p, expr.q))
+            elif expr.is_Pow:
+                self._known[expr] = reduce(_product, [self.polynomial(expr.base)] * int(expr.exp))
+            else:
+                self._known[expr] = reduce(operator.add if expr.is_Add else _product, map(self.polynomial, expr.args))
+        return self._known[expr]
+
+    def expression(self, polynomial: fmpq_mpoly) -> sympy.Expr:
+        _limit(len(polynomial), MAX_TERMS)
+        terms = []
+        for powers, coefficient in polynomial.terms():
+            factors = (base ** int(power) for base, power in zip(self.variables, powers, strict=False) if power)
+            terms.append(sympy.Mul(sympy.Rational(int(coefficient.p), int(coefficient.q)), *factors))
+        return sympy.Add(*terms)
+
+
+def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    _limit(len(left) * len(right), 100 * MAX_TERMS)
+    return left * right
+
+
+def _limit(terms: int, most: int) -> None:
+    if terms > most:
+        raise InputError(f"this expansion has more than {MAX_TERMS:,} terms; lower --order, or give a game or a point")

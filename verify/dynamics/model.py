@@ -22,7 +22,7 @@ from verify.language.tree import Expr
 #: What a method may require: a property of Dynamics -> the rule that has it, in words.
 PROPERTIES = {
     "is_discrete": "an update in rounds, and not a flow",
-    "has_values": "a value for each parameter",
+    "has_values": "a value for each parameter, as in parameters = { alpha = 0.1 }",
     "is_on_simplex": "strategies that a regulariser chooses",
     "is_softmax": "strategies that are the softmax of p",
     "is_always_defined": "formulas that have a value at every point",
@@ -64,6 +64,18 @@ class Dynamics:
 
     def __hash__(self) -> int:
         return hash(self._meaning)
+
+    def to_table(self) -> dict[str, object]:
+        """As `rule_from` reads it."""
+        parameters = self.values if self.has_values else [name for name, _ in self.parameters]
+        table: dict[str, object] = {"parameters": parameters, "assume": self.assume, "memory": self.memory}
+        table |= {
+            "update": self.update,
+            "flow": self.flow,
+            "choice": self.choice,
+            "regulariser": str(self.regulariser or ""),
+        }
+        return {key: value for key, value in table.items() if value}
 
     def check(self) -> None:
         """Read every text now, so that a fault in one is found before any work."""

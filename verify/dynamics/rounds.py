@@ -110,7 +110,7 @@ class Formulas:
         return result if expr.name == "sum" else result / any_met
 
 
-class Table:
+class PayoffArrays:
     """A game's payoffs, one array per player with an axis per player. One population has one array with two axes."""
 
     def __init__(self, payoffs: np.ndarray, shape: Sequence[int]) -> None:
@@ -146,7 +146,7 @@ class Round(ABC):
     The strategies that a regulariser chooses have no formula, so each arithmetic finds them in its own way.
     """
 
-    def __init__(self, rule: Dynamics, table: Table, arithmetic: Arithmetic, state: Mapping[str, Value]) -> None:
+    def __init__(self, rule: Dynamics, table: PayoffArrays, arithmetic: Arithmetic, state: Mapping[str, Value]) -> None:
         self.rule, self.table, self.arithmetic = rule, table, arithmetic
         self._known = dict(state)
         self._formulas = Formulas(arithmetic, self.named, table.sets)

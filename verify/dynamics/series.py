@@ -1,7 +1,7 @@
 """J and det J in powers of eps on python-flint: over polynomials, exact numbers or balls."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -22,7 +22,7 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.language.symbolic import from_sympy
 
-Table = list[list[Any]]
+Rows = list[list[Any]]
 
 #: Actions of all players together, for a game at a point.
 MAX_ACTIONS_AT_POINT = 400
@@ -46,11 +46,11 @@ class Player(NamedTuple):
 class Linearisation:
     """J = I + eps R + m eps^2 (R^2 + Rdot) for the payoffs u = G z."""
 
-    G: Table
+    G: Rows
     players: list[Player]
     m: fmpq
 
-    def _times_blocks(self, blocks: Sequence[Table]) -> Table:
+    def _times_blocks(self, blocks: Sequence[Rows]) -> Rows:
         """G times a block-diagonal matrix."""
         parts = [_product([row[own] for row in self.G], block) for own, block in zip(self._own, blocks, strict=True)]
         return [[entry for part in rows for entry in part] for rows in zip(*parts, strict=True)]
@@ -61,11 +61,11 @@ class Linearisation:
         return [slice(end - len(player.x), end) for end, player in zip(ends, self.players, strict=True)]
 
     @cached_property
-    def R(self) -> Table:
+    def R(self) -> Rows:
         return self._times_blocks([_choice(player) for player in self.players])
 
     @cached_property
-    def _choice_drifts(self) -> list[Table]:
+    def _choice_drifts(self) -> list[Rows]:
         payoffs = _product(self.G, [[x] for player in self.players for x in player.x])
         return [_choice_drift(player, payoffs[own]) for player, own in zip(self.players, self._own, strict=True)]
 
@@ -77,7 +77,7 @@ class Linearisation:
         return _dot([a for row in self.G for a in row], [b for row in self._choice_drifts[0] for b in row])
 
     @cached_property
-    def J(self) -> list[Table]:
+    def J(self) -> list[Rows]:
         """The matrices that multiply eps^0, eps^1 and, with optimism, eps^2."""
         zero, size = self.G[0][0] * 0, len(self.G)
         powers = [[[zero + int(j == k) for k in range(size)] for j in range(size)], self.R]
@@ -86,7 +86,7 @@ class Linearisation:
             powers.append([[(a + b) * self.m for a, b in zip(*pair, strict=True)] for pair in rows])
         return powers
 
-    def reduced(self) -> list[Table]:
+    def reduced(self) -> list[Rows]:
         """J on differences from each player's last action. It has the same determinant, since J 1 = 1."""
         kept = [(j, own.stop - 1) for own in self._own for j in range(own.start, own.stop - 1)]
         return [[[M[j][k] - M[last][k] for k, _ in kept] for j, last in kept] for M in self.J]
@@ -96,20 +96,20 @@ def _dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
     return balanced_sum([a * b for a, b in zip(left, right, strict=True)])
 
 
-def _product(M: Table, N: Table) -> Table:
+def _product(M: Rows, N: Rows) -> Rows:
     if matrix := _MATRICES.get(type(M[0][0])):
         return (matrix(M) * matrix(N)).tolist()
     columns = list(zip(*N, strict=True))
     return [[_dot(row, column) for column in columns] for row in M]
 
 
-def _choice(player: Player) -> Table:
+def _choice(player: Player) -> Rows:
     """dx/dp."""
     w = list(enumerate(player.w))
     return [[derivation.choice_entry(int(j == k), a, b, player.rho) for k, b in w] for j, a in w]
 
 
-def _choice_drift(player: Player, payoffs: Table) -> Table:
+def _choice_drift(player: Player, payoffs: Rows) -> Rows:
     """The derivative of dx/dp as p moves along the payoffs, by the product rule."""
     _, w, dw, rho = player
     wdot = [slope * xdot for slope, (xdot,) in zip(dw, _product(_choice(player), payoffs), strict=True)]
@@ -146,7 +146,7 @@ def degree(rule: Ftrl, shape: Sequence[int]) -> int:
     return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.settled) else closed_form.degree(shape)
 
 
-def _minor_sums(M: Table, order: int) -> list[Any]:
+def _minor_sums(M: Rows, order: int) -> list[Any]:
     """det(I + t M) from t^0 up to t^order."""
     matrix, order = _MATRICES[type(M[0][0])], min(order, len(M))
     if matrix is fmpq_mat and order > 2:
@@ -182,7 +182,7 @@ def _numeric_coefficients(rule: Ftrl, linear: Linearisation, order: int) -> list
 
 def at_point(
     rule: Ftrl, game: Game, point: Point, order: int, eps: Fraction | None
-) -> tuple[list[Any], Any, list[Table]]:
+) -> tuple[list[Any], Any, list[Rows]]:
     """The coefficients of det J, their sum at `eps`, and the matrices of J.
 
     They are fractions where the weights 1/h''(x) are rational, and otherwise floats.
@@ -199,7 +199,7 @@ def at_point(
     }
     G = derivation.payoff_map(game.kind, [[[_exact(a) for a in row] for row in M] for M in game.payoffs])
 
-    def expansion(number: Any, of_sympy: Any) -> tuple[list[Any], Any, list[Table]]:
+    def expansion(number: Any, of_sympy: Any) -> tuple[list[Any], Any, list[Rows]]:
         players = []
         for strategy in point:
             w, dw = ([of_sympy(values[x][which]) for x in strategy] for which in (0, 1))
@@ -208,15 +208,24 @@ def at_point(
         coefficients = _numeric_coefficients(rule, linear, order)
         return coefficients, _dot(coefficients, [_exact(eps or 0) ** i for i in range(order + 1)]), linear.J
 
+    return in_numbers(expansion, [value for pair in values.values() for value in pair])
+
+
+def in_numbers(compute: Callable[[Any, Any], Any], inputs: Sequence[sympy.Expr]) -> Any:
+    """Nested lists of fractions if these inputs are rational, and otherwise of floats rounded from ball arithmetic.
+
+    `compute` gets the type of its numbers, and the function that makes one of an input.
+    """
+
     def converted(result: Any, function: Any) -> Any:
         return [converted(part, function) for part in result] if isinstance(result, list | tuple) else function(result)
 
-    if all(value.is_Rational for pair in values.values() for value in pair):
-        return converted(expansion(fmpq, _exact), lambda value: Fraction(int(value.p), int(value.q)))
+    if all(value.is_Rational for value in inputs):
+        return converted(compute(fmpq, _exact), lambda value: Fraction(int(value.p), int(value.q)))
     bits = 128
     while bits <= MAX_BITS:
         with working_precision(bits):
-            balls = expansion(arb, lambda value: enclose(from_sympy(value, {}), arb(0)))
+            balls = compute(arb, lambda value: enclose(from_sympy(value, {}), arb(0)))
             try:
                 return converted(balls, _rounded)
             except ArithmeticError:

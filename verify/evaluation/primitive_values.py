@@ -16,6 +16,7 @@ import numpy as np
 
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE, COLS, MODAL, ROWS, Setting
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Evaluator, Tensor
@@ -227,19 +228,22 @@ class Scene(Evaluator):
         """True by a sufficient condition. False if det J is not positive at an interior point, since the map is within
         a bounded distance of the identity and so has a positive determinant somewhere else.
         """
-        numbers, rule, kind = self.numbers, self.statement.rule, self.setting.kind
-        assert rule is not None
+        numbers, rule = self.numbers, self.setting.rule
         if not rule.is_smooth or not rule.has_bounded_moves:
             return np.zeros(1)
-        eps0 = self.leaves.get("eps0", self.leaves["eps"])
+        truth = self._surely_injective(rule.ftrl) if rule.ftrl else np.zeros(1)
+        for point in [] if rule.has_memory else self.points():
+            positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
+            truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)
+        return truth
+
+    def _surely_injective(self, rule: Ftrl) -> Array:
+        eps0, kind = self.leaves.get("eps0", self.leaves["eps"]), self.setting.kind
         payoffs = np.broadcast_arrays(*(self.array(name) for name in "AB"), eps0[:, None, None])
         truth = np.zeros(len(payoffs[0]))
         for case, (A, B, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in payoffs), strict=True)):
             game = Game.bimatrix(A, B) if kind == BIMATRIX else Game.of_kind(kind, A)
-            truth[case] = rule.ftrl is not None and injectivity(game, rule.ftrl).holds(Fraction(eps[0, 0]))
-        for point in [] if rule.has_memory else self.points():
-            positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
-            truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)
+            truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
         return truth
 
     def points(self) -> list[Scene]:

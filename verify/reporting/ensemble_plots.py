@@ -124,9 +124,9 @@ def plot_entropy(run: Orbit | Ensemble, path: str | Path | None = None) -> Figur
         bottom.set_ylabel("probabilities")
         return saved(figure, path)
     curve = run.curve
-    label = (
-        "entropy change" if run.entropy_change is not None else "mean log det J (an upper bound on the entropy change)"
-    )
+    label = "entropy change" if run.entropy_change is not None else "mean log det J"
+    if run.entropy_change is None and run.bounds_entropy:
+        label += " (an upper bound on the entropy change)"
     top.plot(curve.step, curve.mean_log_det, color=INK, label=label)
     if curve.standard_error is not None:
         low, high = (curve.mean_log_det + sign * 2 * curve.standard_error for sign in (-1, 1))

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from verify.dynamics.model import Dynamics
-from verify.dynamics.rounds import Round, Table
+from verify.dynamics.rounds import PayoffArrays, Round
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation import strategies
@@ -60,9 +60,9 @@ class GeneralMotion:
     def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> "GeneralBatch":
         return GeneralBatch(self, start, marks, delta)
 
-    def table(self, t: int) -> Table:
+    def table(self, t: int) -> PayoffArrays:
         assert self.perturbation
-        return Table(self.payoffs + self.perturbation.rounds(t, t + 1)[0], self.shape)
+        return PayoffArrays(self.payoffs + self.perturbation.rounds(t, t + 1)[0], self.shape)
 
 
 class _FloatRound(Round):
@@ -86,7 +86,7 @@ class _Particles:
         # Small moves would vanish beside a huge start, so they are summed apart from it.
         self.start, self.moved = start.T[:, :, None], np.zeros(1)
         self.log_det, self.visits = np.zeros((2, len(start)))
-        self._table = Table(motion.payoffs, motion.shape)
+        self._table = PayoffArrays(motion.payoffs, motion.shape)
         self._base = self.start
         if motion.rule.commutes_with_shifts:
             self._base = np.concatenate([self.start[own] - self.start[own].max(axis=0) for own in self._table.players])

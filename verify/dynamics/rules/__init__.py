@@ -1,5 +1,6 @@
 """Learning rules from names, files and tables. Each built-in rule is one file of this folder, named after the rule."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -43,7 +44,7 @@ def rule_from(source: Any) -> Rule:
     if isinstance(source, Mapping):
         return _named(_from_table(source))
     if is_file(source):
-        return _named(_from_file(Path(source)), Path(source).name)
+        return _named(_from_file(Path(os.path.expanduser(source))), Path(source).name)
     return _from_name(source) if isinstance(source, str) else Rule.of(source)
 
 
