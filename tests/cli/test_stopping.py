@@ -48,7 +48,7 @@ def is_over(process):
 def in_place_of_wsne(body):
     """The command line, with this as the work of a command."""
     script = f"""
-import os, verify.cli, verify.games.equilibria.weakly_stable as module
+import os, verify.cli, verify.commands.wsne as module
 original = module.wsne
 def wsne(*arguments):
     {body}

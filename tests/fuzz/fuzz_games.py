@@ -9,7 +9,7 @@ import atheris
 
 with atheris.instrument_imports(include=["verify"]):
     from verify.errors import InputError
-    from verify.games.loading import load
+    from verify.games.game import Game
     from verify.games.saving import as_json, as_nfg
 
 # The first byte picks a start, so that every reader is reached at once.
@@ -20,12 +20,12 @@ STARTS += ['NFG 1 R "t" { "a" "b" } {', 'NFG 1 R "t" { "a" "b" } { 1 2 } { { "w"
 def one_input(data):
     text = STARTS[sum(data[:1]) % len(STARTS)] + data[1:].decode(errors="replace")
     try:
-        game = load(text + "\n", default="zero-sum")  # with a line end it is content, not a path
+        game = Game.load(text + "\n", default="zero-sum")  # with a line end it is content, not a path
     except InputError as error:
         assert "\n" not in str(error)
         return
     if len(as_json(game)) < 1000:
-        assert load(as_json(game)).payoffs == load(as_nfg(game)).payoffs == game.payoffs
+        assert Game.load(as_json(game)).payoffs == Game.load(as_nfg(game)).payoffs == game.payoffs
 
 
 if __name__ == "__main__":

@@ -17,9 +17,7 @@ import scipy.sparse
 import sympy
 
 from verify import Game, InputError
-from verify.games import loading
-from verify.games.loading import load
-from verify.games.readers import binary
+from verify.games.readers import binary, sources
 from verify.games.saving import save
 
 A = ((F(1, 2), F(-1), F(2)), (F(3), F(0), F(-5, 2)))
@@ -31,7 +29,7 @@ DILEMMA = Game.bimatrix([[3, 0], [5, 1]], [[3, 5], [0, 1]])
 def read(tmp_path):
     def from_file(content, name="game.csv"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load(tmp_path / name, default="zero-sum")
+        return Game.load(tmp_path / name, default="zero-sum")
 
     return from_file
 
@@ -197,7 +195,7 @@ def test_labels_are_kept(read):
 
 
 def test_decimals_are_exact_from_a_file_and_from_floats(read):
-    for game in (read("(0.1, 0.7),(0.3, 0.5)\n"), load([[(0.1, 0.7), (0.3, 0.5)]])):
+    for game in (read("(0.1, 0.7),(0.3, 0.5)\n"), Game.load([[(0.1, 0.7), (0.3, 0.5)]])):
         assert game.kind == "zero-sum" and game.A[0][1] + game.B[0][1] == F(4, 5)
     assert read('{"A": [[0.10000000000000000000001]]}').A[0][0] == F(1, 10) + F(1, 10**23)
 
@@ -221,19 +219,24 @@ def test_decimals_are_exact_from_a_file_and_from_floats(read):
     ids=lambda source: type(source).__name__,
 )
 def test_python_values(source):
-    assert load(source, "zero-sum") == Game.zero_sum(A)
+    assert Game.load(source, "zero-sum") == Game.zero_sum(A)
 
 
 def test_games_of_other_libraries():
     arrays = [np.array(M) for M in DILEMMA.payoffs]
     like_pygambit = SimpleNamespace(to_arrays=lambda: arrays, players=["Row", "Column"], title="Dilemma")
-    assert load(like_pygambit) == load(nashpy.Game(*arrays)) == load(list(map(pandas.DataFrame, arrays))) == DILEMMA
-    assert load(nashpy.Game(np.array([[3, 0], [1, 2]], dtype=np.uint8))).B[0][0] == -3
+    assert (
+        Game.load(like_pygambit)
+        == Game.load(nashpy.Game(*arrays))
+        == Game.load(list(map(pandas.DataFrame, arrays)))
+        == DILEMMA
+    )
+    assert Game.load(nashpy.Game(np.array([[3, 0], [1, 2]], dtype=np.uint8))).B[0][0] == -3
 
 
 def test_a_frame_that_lost_its_first_row_is_refused():
     with pytest.raises(InputError, match="header=None"):
-        load(pandas.read_csv(io.StringIO("1,-1\n-1,1\n")), "zero-sum")
+        Game.load(pandas.read_csv(io.StringIO("1,-1\n-1,1\n")), "zero-sum")
 
 
 def test_numpy_and_matlab_files(tmp_path):
@@ -243,8 +246,8 @@ def test_numpy_and_matlab_files(tmp_path):
     np.savez(tmp_path / "named.npz", B=second, A=first)
     np.savez(tmp_path / "unnamed.npz", first, second)
     scipy.io.savemat(tmp_path / "two.mat", {"A": first, "B": second, "n": 2})
-    assert load(tmp_path / "one.npy", "zero-sum").A == A
-    assert {load(tmp_path / name) for name in ("two.npy", "named.npz", "unnamed.npz", "two.mat")} == {DILEMMA}
+    assert Game.load(tmp_path / "one.npy", "zero-sum").A == A
+    assert {Game.load(tmp_path / name) for name in ("two.npy", "named.npz", "unnamed.npz", "two.mat")} == {DILEMMA}
 
 
 def test_numpy_files_are_neither_unpickled_nor_trusted(read):
@@ -283,7 +286,7 @@ def test_damaged_binary_files(read, suffix):
 
 
 def test_size_limits(read, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_BYTES", 1000)
+    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
     monkeypatch.setattr(binary, "MAX_UNPACKED_BYTES", 5000)
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -296,14 +299,14 @@ def test_size_limits(read, monkeypatch):
 
 def test_classes():
     lone = [[1, 2], [3, 4]]
-    assert load(lone, "coordination", "zero-sum").kind == "coordination"
-    assert load("matching-pennies", default="one-population").kind == "zero-sum"
-    assert load("matching-pennies", "one-population").shape == (2,)
-    assert load("Rock Paper Scissors", default="zero-sum").shape == (3, 3)
-    assert load("renault-2x3", default="one-population").kind == "coordination"
-    assert load("renault-3x3", default="zero-sum").kind == "bimatrix"
-    assert load(DILEMMA, default="one-population") is DILEMMA
-    assert load(DILEMMA, "one-population") == Game.one_population(DILEMMA.A)
+    assert Game.load(lone, "coordination", "zero-sum").kind == "coordination"
+    assert Game.load("matching-pennies", default="one-population").kind == "zero-sum"
+    assert Game.load("matching-pennies", "one-population").shape == (2,)
+    assert Game.load("Rock Paper Scissors", default="zero-sum").shape == (3, 3)
+    assert Game.load("renault-2x3", default="one-population").kind == "coordination"
+    assert Game.load("renault-3x3", default="zero-sum").kind == "bimatrix"
+    assert Game.load(DILEMMA, default="one-population") is DILEMMA
+    assert Game.load(DILEMMA, "one-population") == Game.one_population(DILEMMA.A)
 
 
 @pytest.mark.parametrize(
@@ -322,18 +325,18 @@ def test_classes():
 )
 def test_bad_sources(source, kind, cause):
     with pytest.raises(InputError, match=cause):
-        load(source, kind)
+        Game.load(source, kind)
 
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(b"3,0\n5,1\n\n3,5\n0,1\n")))
-    assert load("-") == DILEMMA
+    assert Game.load("-") == DILEMMA
 
 
-@pytest.mark.parametrize("game", [DILEMMA, load("figure-2"), Game.from_payoffs(np.arange(36).reshape(3, 2, 3, 2))])
+@pytest.mark.parametrize("game", [DILEMMA, Game.load("figure-2"), Game.from_payoffs(np.arange(36).reshape(3, 2, 3, 2))])
 def test_json_keeps_the_game_and_its_class(tmp_path, game):
     save(game, tmp_path / "game.json")
-    assert load(tmp_path / "game.json", default="zero-sum") == load(json.dumps(game.to_json())) == game
+    assert Game.load(tmp_path / "game.json", default="zero-sum") == Game.load(json.dumps(game.to_json())) == game
 
 
 def test_saving_to_a_bad_place(tmp_path):
@@ -345,10 +348,10 @@ def test_saving_to_a_bad_place(tmp_path):
 
 @pytest.mark.parametrize("second_note", ["checked in 2024", ""])
 def test_a_last_column_headed_as_notes_is_passed_over(second_note):
-    game = load(f",Left,Right,Notes\nTop,1,2,dominated\nBottom,3,4,{second_note}\n", "zero-sum")
+    game = Game.load(f",Left,Right,Notes\nTop,1,2,dominated\nBottom,3,4,{second_note}\n", "zero-sum")
     assert game.A == ((1, 2), (3, 4)) and game.labels == (("Top", "Bottom"), ("Left", "Right"))
 
 
 def test_any_other_last_column_of_text_is_refused():
     with pytest.raises(InputError, match="column 3 holds only text"):
-        load("Left,Middle,Right\n1,2,a\n3,4,b\n", "zero-sum")
+        Game.load("Left,Middle,Right\n1,2,a\n3,4,b\n", "zero-sum")

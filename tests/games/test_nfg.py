@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from verify import Game, InputError
-from verify.games.loading import load
 from verify.games.readers import nfg
 from verify.games.saving import save
 
@@ -23,10 +22,10 @@ def test_gambits_own_games_are_read_and_written(tmp_path):
     expected = json.loads((GAMBIT / "payoffs.json").read_text())
     assert len(expected) == 59 and set(expected) == {file.name for file in GAMBIT.glob("*.nfg")}
     for name, payoffs in expected.items():
-        game = load(GAMBIT / name)
+        game = Game.load(GAMBIT / name)
         assert game.to_json()["payoffs"] == payoffs, name
         save(game, tmp_path / name)
-        assert load(tmp_path / name).to_json() == game.to_json(), name
+        assert Game.load(tmp_path / name).to_json() == game.to_json(), name
 
 
 @pytest.mark.parametrize(
@@ -72,4 +71,4 @@ def test_faults(text, cause):
 def test_titles_and_labels_survive(tmp_path):
     game = replace(Game.load("figure-2"), title='a "b" \\ {c}\nZoë\\', labels=(('"', "}", "\\"),))
     save(game, tmp_path / "game.nfg")
-    assert load(tmp_path / "game.nfg", "one-population").to_json() == game.to_json()
+    assert Game.load(tmp_path / "game.nfg", "one-population").to_json() == game.to_json()

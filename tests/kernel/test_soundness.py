@@ -7,7 +7,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
 from verify.errors import InputError
-from verify.games.loading import load
+from verify.games.game import Game
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.tactics.automatic import find_proof
 from verify.methods.tactics.checking import check_proof
@@ -76,7 +76,7 @@ def test_entropy_does_not_stand_in_for_every_regulariser():
     """The weights of u^2 / 100 are 50."""
     for rule, certified in (("mwu", True), ("ftrl", False)):
         statement = read(game="zero-sum", rule=rule, claim="everywhere(w[a] <= 2)")
-        assert small_sizes(statement.given(load("matching-pennies", None, None))).complete == certified
+        assert small_sizes(statement.given(Game.load("matching-pennies", None, None))).complete == certified
 
 
 def test_steps_that_reach_a_contradiction_prove_nothing():

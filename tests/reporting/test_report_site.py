@@ -10,8 +10,8 @@ from playwright.sync_api import sync_playwright
 from report_tools import Page, program, typeset
 
 import verify
+from verify.commands.report import requests
 from verify.reporting import folder, rendering
-from verify.reporting.command import requests
 from verify.reporting.entries import Entry, entry_of
 
 TRACKED = Path(__file__).parents[2] / "reports"

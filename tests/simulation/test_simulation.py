@@ -58,7 +58,7 @@ def test_the_figures_of_the_paper(figure, radius, entropy, counts, at_rest):
 
 
 def test_an_observation_can_fail(monkeypatch):
-    monkeypatch.setattr("verify.simulation.paper_figures.EPS", Fraction(1, 10**5))
+    monkeypatch.setattr("verify.methods.experiments.reproduction.EPS", Fraction(1, 10**5))
     failed = [seen.name for seen in verify.reproduce("figure-2", grid=9).observations if not seen.holds]
     assert failed == ["step_above_limit"]
 

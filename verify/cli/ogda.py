@@ -23,8 +23,8 @@ def ogda_command(
     as_json: JsonOption = False,
 ) -> None:
     """Limit, rate and best step of optimistic gradient descent-ascent."""
+    from verify.commands.ogda import ogda
     from verify.paths import check_paths
-    from verify.simulation.gradient.command import ogda
 
     check_paths([game], [plot])
     if plot:

@@ -26,8 +26,8 @@ def play_command(
     as_json: JsonOption = False,
 ) -> None:
     """Run exponential weights with realised actions: lock-in probabilities, L^t and regret."""
+    from verify.commands.play import play
     from verify.paths import check_paths
-    from verify.simulation.play.command import play
 
     if game is None:
         raise InputError("name a game, as in: verify play --game coordination-2x2")

@@ -45,6 +45,6 @@ def report_command(
 ) -> None:
     """Check claims, and write a report on each."""
     options = {name: value for name, value in locals().items() if name != "as_json"}
-    from verify.reporting.command import report
+    from verify.commands.report import report
 
     emit(report(progress=_counter, **options), as_json)

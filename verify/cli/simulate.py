@@ -64,15 +64,15 @@ def simulate_command(
     as_json: JsonOption = False,
 ) -> None:
     """Push one start, or a distribution of starts, through a learning rule."""
-    from verify.games.loading import load
-    from verify.simulation.runs import simulate
+    from verify.commands.simulate import simulate
+    from verify.games.game import Game
     from verify.simulation.starts import is_table
 
     if game is None:
         raise InputError("give a game with --game")
     files = out or []
     _check([game, rule, start, perturbations], [*files, out_particles], [plot, plot_panels, plot_simplex], checkpoint)
-    loaded = load(game, kind)
+    loaded = Game.load(game, kind)
     if (out_particles or plot_panels) and not (square or gaussian or is_table(start, loaded.shape)):
         raise InputError("--out-particles and --plot-panels need an ensemble")
     drawings = _drawings(loaded.shape, plot, plot_panels, plot_simplex)
@@ -150,7 +150,7 @@ def sweep_command(
     as_json: JsonOption = False,
 ) -> None:
     """Simulate an ensemble for every combination of game, rule, step size and number of steps."""
-    from verify.simulation.runs import sweep
+    from verify.commands.sweep import sweep
 
     files = out or []
     _check([*game, *(rule or [])], files, [], checkpoint)

@@ -10,7 +10,7 @@ def wsne_command(
     as_json: JsonOption = False,
 ) -> None:
     """List the strict and all the weakly stable Nash equilibria, exactly."""
-    from verify.games.equilibria.weakly_stable import wsne
+    from verify.commands.wsne import wsne
 
     if game is None:
         raise InputError("name a game, as in: verify wsne --game renault-2x3")

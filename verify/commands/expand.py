@@ -18,7 +18,6 @@ from verify.dynamics.closed_form import strategy_names, truncated_determinant
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
-from verify.games.loading import load
 from verify.results import PRIVATE, Formula, Result, Summary, as_latex, as_text, plain
 
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
@@ -231,7 +230,7 @@ def expand(
     if game is None and at is not None:
         raise InputError("a point (--at) needs a game (--game)")
     chosen = rule_from(rule)
-    given: Game | None = None if game is None else load(game, kind)
+    given: Game | None = None if game is None else Game.load(game, kind)
     if given:
         given.require_matrix("the expansion")
     kind, shape = (given.kind, given.shape) if given else _sized(size, kind)

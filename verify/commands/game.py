@@ -10,7 +10,6 @@ from verify.commands.applicability import Applicability, applicability_rows, pub
 from verify.commands.narrowing import parameters_of
 from verify.games.decomposition import Conditions, Decomposition, conditions, decomposition
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game
-from verify.games.loading import load
 from verify.games.measures import Distance, distance, gaps, strength
 from verify.games.saving import save as save_game
 from verify.games.saving import writer_for
@@ -88,7 +87,7 @@ def game(
     check_paths([game], [save, certificate])
     if save is not None:
         writer_for(save)
-    read = load(game, kind)
+    read = Game.load(game, kind)
     parameters = parameters_of(read.shape, delta, eps, lam)
     if certificate is not None:
         from verify.certificates.files import distance_certificate, write_certificate

@@ -11,7 +11,6 @@ from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game
-from verify.games.loading import load
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -30,7 +29,7 @@ def for_game(choices: list[Statement], game: Game) -> Statement | None:
 
 def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
     """A lone matrix is read as the claim's class, unless `kind` says otherwise."""
-    return load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+    return Game.load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
 
 
 def with_class(claim: Claim, kind: str) -> Claim:

@@ -18,7 +18,8 @@ from verify.evaluation.exact import each, to_fmpq
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import MAX_ROUNDS, history, players
 from verify.evaluation.sequences import LISTED, followed
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game, is_list, leading_shape
+from verify.games.game import BIMATRIX, ONE_POPULATION, Game
+from verify.games.tables import is_list, leading_shape
 from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
 

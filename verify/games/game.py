@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from verify.algebra.exact import rational
 from verify.errors import InputError, excerpt, suggestion
+from verify.games.named import NAMED, contents_of_name
+from verify.games.readers import Contents
+from verify.games.tables import MAX_PLAYERS, exact_table
 from verify.results import Result, Summary
 
 Matrix = tuple[tuple[Fraction, ...], ...]
 
 ONE_POPULATION, ZERO_SUM, COORDINATION, BIMATRIX = KINDS = ("one-population", "zero-sum", "coordination", "bimatrix")
 N_PLAYER = "n-player"
-MAX_PAYOFFS = 2_000_000
-MAX_PLAYERS = 20
 
 
 @dataclass(frozen=True)
@@ -34,19 +33,19 @@ class Game(Result):
 
     @staticmethod
     def one_population(A: Any, title: str = "") -> Game:
-        matrix = _tensor(A, 2)
+        matrix = exact_table(A, 2)
         if len(matrix) != len(matrix[0]):
             raise InputError(f"a one-population game needs a square matrix, not {len(matrix)}x{len(matrix[0])}")
         return Game(ONE_POPULATION, (matrix,), title)
 
     @staticmethod
     def zero_sum(A: Any, title: str = "") -> Game:
-        matrix = _tensor(A, 2)
+        matrix = exact_table(A, 2)
         return Game(ZERO_SUM, (matrix, _mapped(matrix, lambda entry: -entry)), title)
 
     @staticmethod
     def coordination(A: Any, title: str = "") -> Game:
-        matrix = _tensor(A, 2)
+        matrix = exact_table(A, 2)
         return Game(COORDINATION, (matrix, matrix), title)
 
     @staticmethod
@@ -59,7 +58,7 @@ class Game(Result):
         """A game of N >= 2 players from N arrays of N dimensions."""
         if not 2 <= len(payoffs) <= MAX_PLAYERS:
             raise InputError(f"a game needs payoffs for 2 to {MAX_PLAYERS} players, not {len(payoffs)}")
-        tensors = tuple(_tensor(table, len(payoffs), len(payoffs)) for table in payoffs)
+        tensors = tuple(exact_table(table, len(payoffs), len(payoffs)) for table in payoffs)
         shapes = dict.fromkeys("x".join(map(str, _shape(tensor))) for tensor in tensors)
         if len(shapes) > 1:
             raise InputError(f"the players' payoffs differ in shape: {' and '.join(shapes)}")
@@ -75,11 +74,26 @@ class Game(Result):
         return makers[game_kind(kind)](A, title)
 
     @staticmethod
-    def load(source: Any, kind: str | None = None) -> Game:
-        """A game from a name, a file, a literal or a matrix. A lone matrix needs `kind`."""
-        from verify.games.loading import load
+    def load(source: Any, kind: str | None = None, default: str | None = None) -> Game:
+        """A game from a name, a path ("-" is standard input), a literal, lists, an array, or another library's game.
 
-        return load(source, kind)
+        `kind` is the class that the user asked for, and a game outside it is an error. `default` is the claim's class:
+        it says how to read a lone matrix when the user did not, and any other game is returned as it is.
+        """
+        from verify.games.readers.sources import opened
+
+        kind, default = (game_kind(name) if name else None for name in (kind, default))
+        if isinstance(source, Game):
+            return _in_class(source, kind)
+        if named := contents_of_name(source):
+            return _named(_from_contents(named, None, None), kind, default)
+        with opened(source) as contents:
+            return _from_contents(contents, kind, default)
+
+    @staticmethod
+    def named(name: str) -> Game:
+        """A key of NAMED, whatever files there are."""
+        return _from_contents(NAMED[name], None, None)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -149,56 +163,40 @@ def _mapped(table: Any, function: Callable[[Fraction], Fraction]) -> Any:
     return tuple(_mapped(part, function) for part in table) if isinstance(table, tuple) else function(table)
 
 
-def is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+def _from_contents(contents: Contents, kind: str | None, default: str | None) -> Game:
+    payoffs, title, labels, stated = contents
+    stated = game_kind(stated) if stated not in (None, N_PLAYER) else None
+    if len(payoffs) != 1:
+        game = _in_class(Game.from_payoffs(payoffs, title), stated)
+    elif wanted := stated or kind or default:
+        game = Game.of_kind(wanted, payoffs[0], title)
+    else:
+        Game.coordination(payoffs[0])  # a fault in the matrix is the first thing to mend
+        raise InputError("a lone matrix needs a class: add --as one-population, zero-sum or coordination")
+    labels = labels[: len(game.shape)]
+    return _in_class(replace(game, labels=labels) if tuple(map(len, labels)) == game.shape else game, kind)
 
 
-def _as_array(table: Any) -> Any:
-    """An array for whatever converts to one. Its entries keep their type, so a float32 0.1 still prints as 0.1."""
-    if isinstance(table, list | tuple) or not hasattr(table, "__array__") and not hasattr(table, "toarray"):
-        return table
-    import numpy
-
-    if hasattr(table, "toarray"):
-        require_size(table.shape)
-        return table.toarray()
-    if numpy.ma.isMaskedArray(table) and numpy.ma.is_masked(table):
-        raise InputError("the array has masked payoffs")
-    return numpy.asarray(table)
+def _named(game: Game, kind: str | None, default: str | None) -> Game:
+    """--as reads a named game's matrix in another class. A claim's class does so only if the game stays the same."""
+    wanted = kind or default
+    misfit = wanted == ONE_POPULATION and game.shape[0] != game.shape[-1] and not kind
+    if not wanted or game.is_a(wanted) or game.kind == BIMATRIX or misfit:
+        return _in_class(game, kind)
+    if wanted == BIMATRIX:
+        return Game.bimatrix(game.A, game.B, game.title)
+    other = Game.of_kind(wanted, game.A, game.title)
+    return other if kind or other.B == game.B else game
 
 
-def leading_shape(table: Any) -> list[int]:
-    """The lengths of a nested list, of its first item, and so on."""
-    shape: list[int] = []
-    while len(shape) <= MAX_PLAYERS + 1 and is_list(table := _as_array(table)):
-        shape.append(len(table))
-        table = table[0] if len(table) else None
-    return shape
-
-
-def require_size(shape: Sequence[int]) -> None:
-    if math.prod(shape) > MAX_PAYOFFS:
-        raise InputError(f"a game may have at most {MAX_PAYOFFS:,} payoffs")
-
-
-def _tensor(table: Any, dimensions: int, players: int = 1) -> Any:
-    """Nested lists or an array, as nested tuples of exact numbers."""
-    shape = leading_shape(table)
-    if len(shape) != dimensions or not all(shape):
-        raise InputError(f"payoffs must be a non-empty table of {dimensions} dimensions, such as [[1, -1], [-1, 1]]")
-    require_size([players, *shape])
-
-    def read(part: Any, at: tuple[int, ...]) -> Any:
-        part = _as_array(part)
-        if not is_list(part) or len(part) != shape[len(at)]:
-            size = len(part) if is_list(part) else 1
-            row = ", ".join(map(str, at))
-            raise InputError(f"ragged payoffs: row {row} has {size} entries where the first has {shape[len(at)]}")
-        if len(at) < dimensions - 1:
-            return tuple(read(entry, (*at, i)) for i, entry in enumerate(part, 1))
-        try:
-            return tuple(map(rational, part))
-        except InputError:  # again, naming each place: too slow for the usual case
-            return tuple(rational(entry, f"the payoff at {(*at, i)}") for i, entry in enumerate(part, 1))
-
-    return read(table, ())
+def _in_class(game: Game, kind: str | None) -> Game:
+    if kind is None:
+        return game
+    if game.is_a(kind):
+        # A constant game is both zero-sum and a coordination game.
+        return replace(game, kind=kind) if kind == COORDINATION else game
+    if kind == ONE_POPULATION and game.kind != N_PLAYER:
+        if tuple(zip(*game.A, strict=True)) == game.B:
+            return Game(ONE_POPULATION, (game.A,), game.title, game.labels[:1])
+        raise InputError("only a symmetric game, where B is the transpose of A, can be read as one-population")
+    raise InputError(f"the game is {game.kind}, so it cannot be read as {kind}")

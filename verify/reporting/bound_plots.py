@@ -13,8 +13,7 @@ from verify.claims.statement import LONG_RUN, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import held, with_regulariser
 from verify.evaluation.judging import SATISFIES
-from verify.games.game import ONE_POPULATION
-from verify.games.named import NAMED
+from verify.games.game import ONE_POPULATION, Game
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr, Index, Template
@@ -70,7 +69,7 @@ def _showcases(outcome: Outcome) -> Iterator[Case]:
     """Cases that might meet the hypotheses: a well-known game at its greatest step, and then the search's own."""
     statement, search, kind = outcome.statement, outcome.evidence.sampling, outcome.statement.setting.kind
     found = [case.witness for case in (search.example, search.tightest) if case] if search else []
-    known = [NAMED[name] for name in SHOWCASE if kind and NAMED[name].is_a(kind)]
+    known = [game for game in map(Game.named, SHOWCASE) if kind and game.is_a(kind)]
     for game in [statement.game] if statement.game else known:
         shape = game.shape[:1] if kind == ONE_POPULATION else (len(game.A), len(game.A[0]))
         usual = {"delta": Fraction(1, max(10, 2 * max(shape))), "lam": Fraction(1)}

@@ -1,4 +1,4 @@
-"""One checked claim, with what its page needs beyond the outcome. This is the slow part, and runs in a worker."""
+"""One checked claim, with what its page needs beyond the outcome."""
 
 import json
 import re
@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from verify.certificates.files import distance_certificate
 from verify.certificates.outcomes import certificate_of
 from verify.claims.claim import Claim
-from verify.commands.theorem import ask
 from verify.games.game import Game
 from verify.reporting.bound_plots import INK, bound_plots
 from verify.reporting.document import Download, Picture
@@ -96,7 +95,3 @@ def entry_of(request: Request, outcome: Outcome, suffix: str) -> Entry:
         return Entry(
             request, outcome, tuple(_pictures(request, outcome, suffix)), tuple(_certificates(request, outcome))
         )
-
-
-def checked(request: Request, suffix: str) -> Entry:
-    return entry_of(request, ask(request.claim, **request.options), suffix)

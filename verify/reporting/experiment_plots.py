@@ -6,12 +6,12 @@ from matplotlib.figure import Figure
 
 from verify.evidence.records import Experiment
 from verify.games.equilibria.weakly_stable import WeaklyStable
+from verify.methods.experiments.reproduction import Reproduction
 from verify.reporting.ensemble_plots import plot_panels
 from verify.reporting.figure_files import saved
 from verify.reporting.gradient_plots import plot_ogda
 from verify.reporting.play_plots import plot_play
 from verify.simulation.gradient.result import Gradient
-from verify.simulation.paper_figures import Reproduction
 from verify.simulation.play.result import Play
 
 #: The components that have a row in the picture.

@@ -35,7 +35,7 @@ KEPT_BY_DEFAULT, MOST_KEPT = 500 * 10**6, 16 * 10**9
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Setup:
     """What one orbit and an ensemble have in common."""
 
     game: Game
@@ -75,7 +75,7 @@ def advance(item: Item) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    setting: Setting
+    setup: Setup
     starts: Samples | Law
     lam: Fraction
     keep: bool | None
@@ -84,7 +84,7 @@ class Job:
     def kept(self) -> tuple[str, ...]:
         """Which arrays with a row per particle the result holds."""
         column = 8 * self.starts.size
-        whole = column * (sum(self.setting.game.shape) + 1)
+        whole = column * (sum(self.setup.game.shape) + 1)
         if self.keep and whole > MOST_KEPT:
             raise InputError(
                 f"keeping every particle takes {whole / 1e9:.0f} GB, past the limit of {MOST_KEPT / 1e9:.0f}"
@@ -97,31 +97,29 @@ class Job:
 
     @cached_property
     def items(self) -> list[Item]:
-        motion, marks, particles = self.setting.motion, self.setting.marks, self.starts.size
+        motion, marks, particles = self.setup.motion, self.setup.marks, self.starts.size
         each = motion.operations * (int(marks[-1]) + 1)
         size = min(max(particles // ITEMS, LEAST_OPERATIONS // each), MOST_OPERATIONS // each)
         # Every item builds the perturbed games anew, which pays only for many particles.
-        size = max(
-            min(size, MOST_NUMBERS_PER_ITEM // sum(self.setting.game.shape)), 1024 if motion.perturbation else 16
-        )
+        size = max(min(size, MOST_NUMBERS_PER_ITEM // sum(self.setup.game.shape)), 1024 if motion.perturbation else 16)
         size = max(size, particles // MOST_ITEMS)
         size -= size % 16
         parts = (self.starts.part(begin, begin + size) for begin in range(0, particles, size))
-        return [Item(motion, part, marks, float(self.setting.delta), self.kept) for part in parts]
+        return [Item(motion, part, marks, float(self.setup.delta), self.kept) for part in parts]
 
     def fingerprint(self) -> str:
         """Of all that decides the outcomes of the items."""
-        motion, starts = self.setting.motion, self.starts
+        motion, starts = self.setup.motion, self.starts
         own_texts, own_arrays = motion.identity
         texts: list[Any] = [
             __version__,
             *own_texts,
-            self.setting.delta,
+            self.setup.delta,
             self.kept,
             self.items[0].starts.size,
             str(starts),
         ]
-        arrays = [*own_arrays, self.setting.marks]
+        arrays = [*own_arrays, self.setup.marks]
         arrays += [starts.table] if isinstance(starts, Samples) else [starts.centre.own, starts.widths]
         if noise := motion.perturbation:
             texts += [motion.eps, noise.beta, noise.seed]
@@ -130,7 +128,7 @@ class Job:
         return repr([*texts, *digests])
 
     def collect(self, outcomes: Iterator[dict[str, Any]]) -> Ensemble:
-        shapes = {"log_det": (), "state": (sum(self.setting.game.shape),)}
+        shapes = {"log_det": (), "state": (sum(self.setup.game.shape),)}
         kept = {name: np.empty((self.starts.size, *shapes[name])) for name in self.kept}
         moments: Any = None
         for outcome in islice(outcomes, len(self.items)):
@@ -143,8 +141,8 @@ class Job:
         return self._result(moments, kept)
 
     def _result(self, moments: Moments, kept: dict[str, np.ndarray]) -> Ensemble:
-        setting, starts, N, steps = self.setting, self.starts, self.starts.size, self.setting.marks
-        motion = setting.motion
+        setup, starts, N, steps = self.setup, self.starts, self.starts.size, self.setup.marks
+        motion = setup.motion
         injective, growth, ceiling = (
             Injectivity(Fraction(0), f"its conditions need {PROPERTIES['is_ftrl']}"),
             None,
@@ -152,12 +150,12 @@ class Job:
         )
         if isinstance(motion, CompiledMotion):
             rule = motion.layout.rule
-            injective, growth = theory.guarantees(setting.game, rule, setting.eps, setting.delta, setting.beta)
+            injective, growth = theory.guarantees(setup.game, rule, setup.eps, setup.delta, setup.beta)
             ceiling = theory.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
         # A law of starts has a density in the differences p_j - p_n alone, and only a map of those keeps it one.
-        bounds_entropy = setting.rule.is_ftrl or (setting.rule.commutes_with_shifts and setting.rule.is_proper)
+        bounds_entropy = setup.rule.is_ftrl or (setup.rule.commutes_with_shifts and setup.rule.is_proper)
         is_entropy, is_sample = (
-            injective.holds(setting.eps),
+            injective.holds(setup.eps),
             N > 1 and not (isinstance(starts, Law) and starts.kind == GRID),
         )
         mean, mass = moments.total / N, moments.inside / N
@@ -189,7 +187,7 @@ class Job:
         last = {name: None if column is None else float(column[-1]) for name, column in vars(curve).items()}
         escaped = steps[mass < float(self.lam)]
         return Ensemble(
-            **setting.fields(mean[-1], *notes),
+            **setup.fields(mean[-1], *notes),
             particles=N,
             entropy_change=last["entropy_change"],
             entropy_error=last["standard_error"] if is_entropy else None,
@@ -220,7 +218,7 @@ def run_jobs(
         key = hashlib.sha256("".join(job.fingerprint() for job in jobs).encode()).hexdigest()
         saved = work.Checkpoint(Path(checkpoint), key)
     for job in jobs if scheduler is None else []:
-        job.setting.motion.prepare()  # once, rather than in every thread
+        job.setup.motion.prepare()  # once, rather than in every thread
     options = {"threads": threads, "scheduler": scheduler, "progress": progress, "checkpoint": saved}
     outcomes: Any = work.run(advance, items, what="simulating", **options)
     with closing(outcomes):

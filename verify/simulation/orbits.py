@@ -17,8 +17,9 @@ from verify.games.game import Game
 from verify.games.measures import gaps
 from verify.language.symbolic import from_sympy
 from verify.language.tree import name
+from verify.simulation.compiled.arguments import MOMENTS, Arguments
 from verify.simulation.compiled.layout import SERIES, Layout, PayoffForm
-from verify.simulation.compiled.loading import MOMENTS, Arguments, aligned, compiled_loop
+from verify.simulation.compiled.loading import aligned, compiled_loop
 from verify.simulation.legs import Leg, Moments
 from verify.simulation.perturbations import Perturbation
 from verify.simulation.work import stop_if_cancelled

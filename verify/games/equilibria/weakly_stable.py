@@ -24,7 +24,7 @@ from verify.games.equilibria.supports import (
     ranked,
     strict_equilibria,
 )
-from verify.games.loading import load
+from verify.games.game import Game
 from verify.results import PRIVATE, Result, Summary, as_text
 
 Strategy = tuple[Any, ...]
@@ -97,9 +97,8 @@ def _description(component: Component) -> list[str]:
     ]
 
 
-def wsne(game: Any, kind: str | None = None) -> WeaklyStable:
+def weakly_stable(game: Game) -> WeaklyStable:
     """The strict equilibria and the whole set of weakly stable Nash equilibria of a game."""
-    game = load(game, kind)
     payoffs = payoff_tensors(game)
     ranks = [ranked(u) for u in payoffs]
     strict = tuple(tuple(action + 1 for action in profile) for profile in strict_equilibria(ranks))

@@ -1,4 +1,4 @@
-"""One reader per format. Each returns what the source holds, and leaves the class of the game to `loading`."""
+"""One reader per format. Each returns what the source holds, and leaves the class of the game to `Game.load`."""
 
 from typing import Any, NamedTuple
 

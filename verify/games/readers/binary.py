@@ -10,10 +10,10 @@ from io import BytesIO
 from typing import Any
 
 from verify.errors import InputError, excerpt
-from verify.games.game import MAX_PAYOFFS, require_size
 from verify.games.readers import Contents, grid, nested
 from verify.games.readers.cells import is_payoff
 from verify.games.readers.grid import Row
+from verify.games.tables import MAX_PAYOFFS, require_size
 
 MAX_UNPACKED_BYTES = 200_000_000
 

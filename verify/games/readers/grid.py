@@ -11,9 +11,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from verify.errors import InputError, excerpt
-from verify.games.game import require_size
 from verify.games.readers import Contents
 from verify.games.readers.cells import Notation, is_payoff
+from verify.games.tables import require_size
 
 #: Headings that say whose payoffs follow.
 _OWNERS = (

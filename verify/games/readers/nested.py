@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from verify.errors import InputError, excerpt
-from verify.games.game import MAX_PLAYERS, is_list, leading_shape
 from verify.games.readers import Contents, position
+from verify.games.tables import MAX_PLAYERS, is_list, leading_shape
 
 FORMAT = 1
 

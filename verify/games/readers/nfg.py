@@ -8,8 +8,8 @@ from typing import Any
 
 from verify.algebra.exact import count, rational
 from verify.errors import InputError, excerpt
-from verify.games.game import MAX_PLAYERS, require_size
 from verify.games.readers import Contents, position
+from verify.games.tables import MAX_PLAYERS, require_size
 
 # Commas separate nothing that white space does not.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}"]|[^\s{}",]+', re.DOTALL)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from verify.errors import InputError
-from verify.games.game import is_list
 from verify.games.readers import Contents, grid, nested
 from verify.games.readers.cells import is_numeric
+from verify.games.tables import is_list
 
 
 def read(source: Any) -> Contents:

@@ -13,7 +13,6 @@ from verify.dynamics.injectivity import power_law
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.games.loading import load
 
 DEFAULT_TOL = Fraction(1, 10**6)
 DEFAULT_BUDGET = 60
@@ -52,7 +51,7 @@ class Problem:
 
     @staticmethod
     def read(game: Any, kind: str | None, rule: Any, delta: Any, simplex: bool) -> "Problem":
-        loaded = load(game, kind)
+        loaded = Game.load(game, kind)
         if delta is None:
             least = Fraction(not simplex, 2 * max(loaded.shape))
         elif not rational(delta, "delta"):

@@ -14,14 +14,13 @@ from verify.algebra.exact import count
 from verify.errors import InputError, excerpt
 from verify.evidence.scope import game_text
 from verify.games.equilibria.supports import Support, payoff_tensors
-from verify.games.equilibria.weakly_stable import wsne
+from verify.games.equilibria.weakly_stable import weakly_stable
 from verify.games.game import Game
-from verify.games.loading import load
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
 from verify.simulation.play.batches import LANES
 from verify.simulation.play.chain import Chain
-from verify.simulation.play.command import play
+from verify.simulation.play.estimates import estimate_play
 from verify.simulation.play.loop import RESOLUTION
 from verify.simulation.work import generator
 
@@ -57,10 +56,10 @@ class Runs(Samples):
         return partial(self._call(sample // LANES), paths=8)
 
     def _call(self, part: int) -> partial[Any]:
-        """`play` records the paths of LANES runs at most."""
+        """One call records the paths of LANES runs at most."""
         runs = min(LANES, self.size - part * LANES)
-        options = {"steps": self.steps, "weights": self.weights, "importance": False, "threads": 1}
-        return partial(play, self.game, self.eta, runs=runs, paths=runs, seed=self.seed + part, **options)
+        chain = partial(estimate_play, self.game, self.eta, self.weights)
+        return partial(chain, runs=runs, steps=self.steps, seed=self.seed + part, paths=runs)
 
     @cached_property
     def _results(self) -> list[Any]:
@@ -99,7 +98,7 @@ class Runs(Samples):
 
     @property
     def weakly_stable(self) -> int | None:
-        found = wsne(self.game)
+        found = weakly_stable(self.game)
         return None if found.undecided else len(found.components)
 
     @property
@@ -214,7 +213,7 @@ def run(
         raise InputError(f"the family is {' or '.join(FAMILIES)}, not {excerpt(family)}")
     size, stages = count(runs, "runs", 1, MAX_RUNS), count(steps, "steps", 10, MAX_STEPS)
     limit = stages if longest is None else count(longest, "longest", stages, MAX_STEPS)
-    given = None if game is None else load(game, kind)
+    given = None if game is None else Game.load(game, kind)
     if given and payoff_tensors(given)[0].size > MAX_PROFILES:
         raise InputError(f"an experiment takes games of at most {MAX_PROFILES:,} profiles")
 

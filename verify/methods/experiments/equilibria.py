@@ -7,9 +7,8 @@ from typing import Any
 
 from verify.errors import InputError
 from verify.evidence.scope import game_text
-from verify.games.equilibria.weakly_stable import wsne
+from verify.games.equilibria.weakly_stable import weakly_stable
 from verify.games.game import Game
-from verify.games.loading import load
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 
@@ -25,7 +24,7 @@ class Components(Samples):
     EXACT = ("strict", *(f"{end}_{player}_{action}" for player in NAMED for action in NAMED for end in _ENDS))
 
     def __init__(self, game: Game) -> None:
-        self.game, self.found = game, wsne(game)
+        self.game, self.found = game, weakly_stable(game)
         if self.found.undecided:
             raise InputError("the solver gave up on a support of this game; `verify wsne` names it")
         self.size = max(len(self.found.components), 1)
@@ -51,11 +50,11 @@ class Components(Samples):
         return {"payoffs": self.game.payoffs, **supports}
 
     def illustration(self, sample: int) -> Callable[[], Result]:
-        return partial(wsne, self.game)
+        return partial(weakly_stable, self.game)
 
 
 def run(seed: int, game: Any, kind: str | None = None) -> Trial:
-    read = load(game, kind)
+    read = Game.load(game, kind)
     return Trial(game_text(read), [Components(read)], one_game=True, complete=True)
 
 

@@ -7,9 +7,8 @@ from typing import Any
 from verify.algebra.exact import count, positive
 from verify.errors import InputError, excerpt
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
+from verify.methods.experiments.reproduction import QUICK_GRID, from_square, reproduction
 from verify.results import Result
-from verify.simulation.paper_figures import QUICK_GRID, reproduce
-from verify.simulation.runs import simulate
 
 MAX_GRID, MAX_PARTICLES = 512, 100_000
 
@@ -24,16 +23,14 @@ class Particles(Samples):
     )
 
     def __init__(self, figure: str, radius: Any, grid: int, size: int, seed: int) -> None:
-        self.call, self.size, self.seed = partial(reproduce, figure, radius=radius, grid=grid), size, seed
+        self.call, self.size, self.seed = partial(reproduction, figure, radius, grid), size, seed
         self.shown = shown = self.call()
         run, seen = shown.run, {observation.name: observation.value for observation in shown.observations}
         self.step, self.step_limit = shown.eps, shown.step_limit
         self.entropy_change, self.lower_bound, self.ceiling = shown.entropy_change, run.lower_bound, run.ceiling
         self.equilibrium_log_det, self.area_growth = shown.equilibrium_log_det, shown.area_growth
         self.least_rise, self.ring_rise = seen["entropy_kept_rising"], seen["density_rises_outwards"]
-        self.log_det = simulate(
-            run.game, eps=shown.eps, steps=shown.steps, square=radius, particles=size, seed=seed, keep=True
-        ).log_det
+        self.log_det = from_square(run.game, shown.steps, radius, size, None, seed).log_det
 
     def case(self, sample: int) -> dict[str, Any]:
         return {"seed": self.seed, "particle": sample + 1}

@@ -18,7 +18,7 @@ from verify.games.game import Game
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 from verify.simulation.gradient import matrices as payoffs
-from verify.simulation.gradient.command import ogda
+from verify.simulation.gradient.analysis import Request, analyse_bilinear
 from verify.simulation.work import generator
 
 #: The most rows plus columns, and the longest period that is looked for.
@@ -51,7 +51,7 @@ class Orbits(Samples):
 
     def illustration(self, sample: int) -> Callable[[], Result]:
         start, previous = self.starts[sample]
-        return partial(ogda, self.game, self.eta, start=start, previous=previous, steps=60)
+        return partial(analyse_bilinear, self.game, Request(eta=self.eta, start=start, previous=previous, steps=60))
 
     @cached_property
     def _fates(self) -> list[Outcome]:

@@ -8,11 +8,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from verify.simulation.compiled.arguments import MOMENTS, Arguments
 from verify.simulation.compiled.burst import burst
 from verify.simulation.compiled.choice import chooser, in_s1
 from verify.simulation.compiled.lanes import Cell, Code, Index, Lanes, Mask, Memory, Rows
 from verify.simulation.compiled.layout import SERIES, Layout
-from verify.simulation.compiled.loading import MOMENTS, Arguments
 from verify.simulation.compiled.update import Update
 
 #: An action this far behind stays behind, and differences of such numbers cannot overflow.

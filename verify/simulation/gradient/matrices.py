@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from verify.algebra.exact import rational
 from verify.errors import InputError
-from verify.games.game import ZERO_SUM, game_kind
-from verify.games.loading import load
+from verify.games.game import ZERO_SUM, Game, game_kind
 from verify.games.named import NAMED
 
 #: The largest payoff and the step lie within this factor of 1, so that their squares and products fit in floats.
@@ -109,7 +108,7 @@ def matrices(game: Any, kind: str | None) -> tuple[PayoffMatrix, PayoffMatrix | 
     if is_array and (zero_sum or kind is None):
         return PayoffMatrix(np.asarray(game)), None, ""
     named = isinstance(game, str) and "-".join(game.lower().replace("_", " ").split()) in NAMED
-    game = load(game, kind, None if named else ZERO_SUM)
+    game = Game.load(game, kind, None if named else ZERO_SUM)
     game.require_matrix("a gradient method")
     # Without the simplex a constant in the payoffs changes the game, so a constant-sum game is general-sum here.
     opposed = all(a == -b for row, other in zip(game.A, game.B, strict=True) for a, b in zip(row, other, strict=True))

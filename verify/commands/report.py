@@ -15,14 +15,15 @@ from verify.claims.claim import Claim
 from verify.claims.files import read_claim
 from verify.commands.all import Survey
 from verify.commands.narrowing import game_for, read_statements
+from verify.commands.theorem import ask
 from verify.errors import InputError, excerpt, suggestion
-from verify.games.loading import load
+from verify.games.game import Game
 from verify.games.saving import as_json
 from verify.paths import check_paths
 from verify.reporting import folder, latex, rendering
 from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
 from verify.reporting.document import Download
-from verify.reporting.entries import Request, checked
+from verify.reporting.entries import Entry, Request, entry_of
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import work
 
@@ -94,9 +95,9 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     read = list({command: (claim, group, command) for claim, group, command in read}.values())
     game, kind = options.get("game"), options.get("kind")
     if isinstance(game, str) and game == "-":  # standard input can be read once, and cannot be named in a command
-        game = load(game, kind, next((claim.game[0] for claim, _, _ in read if sources and claim.game), None))
+        game = Game.load(game, kind, next((claim.game[0] for claim, _, _ in read if sources and claim.game), None))
     if not sources and game is not None:
-        loaded = load(game, kind)
+        loaded = Game.load(game, kind)
         read = [item for item in read if any(map(loaded.is_a, item[0].game)) and not item[0].experiment]
         if not read:
             raise InputError(f"no built-in claim speaks of {loaded.kind} games")
@@ -122,6 +123,11 @@ def _names_of(asked: Sequence[Request]) -> str:
     """A pattern for the files of this report, as far as they are known before the claims are checked."""
     stems = "|".join(re.escape(stem) for stem in (INDEX, ERRATA, FACTS, "verdicts", *(r.name for r in asked)))
     return rf"({stems})(-statement|-result|-fragment)?\.[a-z]+"
+
+
+def checked(request: Request, suffix: str) -> Entry:
+    """The slow part of a report, which runs in a worker."""
+    return entry_of(request, ask(request.claim, **request.options), suffix)
 
 
 def report(

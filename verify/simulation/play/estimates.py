@@ -1,4 +1,4 @@
-"""The function behind `verify play`."""
+"""From many runs to estimates of lock-in and regret."""
 
 import math
 import re
@@ -12,20 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.algebra.exact import Number, count, point, positive
+from verify.algebra.exact import point, positive
 from verify.errors import InputError
 from verify.games.equilibria.supports import Support, action_names, payoff_tensors
-from verify.games.loading import load
+from verify.games.game import Game
 from verify.simulation import work
 from verify.simulation.play import rare
-from verify.simulation.play.batches import BATCH, LANES, Job, run_batch
+from verify.simulation.play.batches import BATCH, Job, run_batch
 from verify.simulation.play.bounds import clopper_pearson, coordination_lock_in, regret_bound
 from verify.simulation.play.chain import MAX_ROUNDED_FALL, Chain
 from verify.simulation.play.loop import RESOLUTION
 from verify.simulation.play.result import LockIn, Play, Regret
 
-MAX_RUNS, MAX_STEPS = 10**10, 10**10
-MAX_CONFIDENCE = 1 - 1e-12
+CONFIDENCE, TOLERANCE = "0.95", "1e-9"
 #: The recorded stages, however long the run: evenly spaced ones, and more in the first tenth, where most runs settle.
 MARKS, EARLY_MARKS = 100, 16
 PILOT_RUNS = 256
@@ -33,36 +32,26 @@ PILOT_RUNS = 256
 RARE, MOST_RARE = 10, 8
 
 
-def play(
-    game: Any,
-    eta: Any = "1/10",
+def estimate_play(
+    game: Game,
+    eta: Any,
+    weights: Any,
     *,
-    runs: Number = 10_000,
-    steps: Number | None = None,
-    weights: Any = None,
-    seed: int = 0,
-    kind: str | None = None,
-    confidence: Number = "0.95",
-    tolerance: Number = "1e-9",
-    paths: int = 8,
-    importance: bool = True,
-    threads: int | None = None,
+    runs: int,
+    steps: int | None,
+    seed: int,
+    paths: int,
+    level: float = float(CONFIDENCE),
+    tolerance: float = float(TOLERANCE),
+    importance: bool = False,
+    threads: int | None = 1,
     progress: work.Progress | None = None,
 ) -> Play:
-    """Run exponential weights with realised actions many times, and estimate where play locks in.
-
-    `eta` is one step or one per player, and `weights` the initial weights, "1,2;1,1" or a list per player. By default
-    the weights are equal and `steps` is long enough for most games to lock in. The result does not depend on `threads`.
-    """
-    game = load(game, kind)
+    """`eta` is one step or one per player. By default the weights are equal, and the runs long enough to lock in."""
     payoffs = payoff_tensors(game)
     shape = payoffs[0].shape
     chain = Chain(payoffs, _etas(eta, len(shape)), _weights(weights, shape))
-    runs, seed = count(runs, "runs", 1, MAX_RUNS), count(seed, "the seed")
-    level, risk = float(min(positive(confidence, "the confidence"), Fraction(1))), positive(tolerance, "the tolerance")
-    if level > MAX_CONFIDENCE or not 1e-300 <= risk <= Fraction(1, 100):
-        raise InputError("the confidence must be below 1 by 1e-12 or more, and the tolerance between 1e-300 and 0.01")
-    steps = _default_steps(chain, seed, float(risk)) if steps is None else count(steps, "steps", 1, MAX_STEPS)
+    steps = steps or _default_steps(chain, seed, tolerance)
     if not chain.is_accurate(steps):
         raise InputError(
             f"floats cannot follow these payoffs: eta times a loss times the {steps:,} stages is limited to "
@@ -70,7 +59,7 @@ def play(
         )
     even, early = np.linspace(0, steps, MARKS + 1), np.geomspace(1, max(steps / 10, 1), EARLY_MARKS)
     marks = np.union1d(even.round(), early.round()).astype(np.int64)
-    job = Job(chain, runs, marks, seed, min(count(paths, "paths", 0, LANES), runs), float(risk))
+    job = Job(chain, runs, marks, seed, min(paths, runs), tolerance)
 
     held: Counter[Support] = Counter()
     sums, squares = np.zeros((len(marks), 1 + len(shape))), np.zeros(len(shape))

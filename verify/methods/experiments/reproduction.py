@@ -9,19 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from verify.algebra.exact import count, positive
+from verify.algebra.exact import count
+from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import ZERO_SUM, Game
 from verify.games.measures import distance, strength
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation.records import Ensemble
-from verify.simulation.runs import simulate
-from verify.simulation.starts import differences
+from verify.simulation.runs import ensemble
+from verify.simulation.starts import differences, starts_from
 
 #: figure -> (game, steps)
 EXPERIMENTS = {"figure-1": ("matching-pennies", 40_000), "figure-2": ("figure-2", 6_000)}
 EPS = Fraction(1, 100)
-QUICK_GRID, FULL_GRID = 128, 256
+QUICK_GRID, FULL_GRID, MAX_GRID = 128, 256, 2000
 MARGINS = tuple(Fraction(k, 20) for k in (1, 2, 4, 6))
 #: The particles are sorted into so many rings of equal mass by their last distance from the equilibrium.
 RINGS = 8
@@ -74,29 +75,34 @@ class Reproduction(Result):
         return Summary(f"{self.figure}. {self.run.caption}", rows)
 
 
-def reproduce(
-    figure: str, full: bool = False, *, radius: Any = "1/2", grid: Any = None, steps: Any = None, **options: Any
-) -> Reproduction:
-    """Run the experiment of "figure-1" or "figure-2" for the paper's number of steps; `full` takes a finer grid.
+def from_square(
+    game: Game, steps: int, radius: Fraction, particles: int | None, grid: int | None, seed: int = 0, **options: Any
+) -> Ensemble:
+    """A run from the square around the equilibrium, of random `particles` or of a `grid`."""
+    starts: Any = starts_from(game.shape, None, radius, None, particles, grid, seed)
+    return ensemble(game, rule_from("mwu"), EPS, steps, starts, seed=seed, **options)
 
-    `radius` is the half-width of the initial square. `options` go to `simulate`: threads, progress and the like.
-    """
+
+def reproduction(figure: str, radius: Fraction, grid: Any, steps: int | None = None, **options: Any) -> Reproduction:
+    """`steps` defaults to the paper's, and `options` go to `ensemble`."""
     if figure not in EXPERIMENTS:
         raise InputError(f"the figure is {' or '.join(EXPERIMENTS)}, not {excerpt(figure)}")
-    game, printed_steps = EXPERIMENTS[figure]
-    radius, steps = positive(radius, "the radius"), printed_steps if steps is None else count(steps, "steps", 1)
-    grid = count((FULL_GRID if full else QUICK_GRID) if grid is None else grid, "the grid", RINGS, 2000)
-    run = simulate(game, eps=EPS, steps=steps, square=radius, grid=grid, keep=True, **options)
+    name, printed_steps = EXPERIMENTS[figure]
+    game, steps, grid = Game.named(name), steps or printed_steps, count(grid, "the grid", RINGS, MAX_GRID)
+    run = from_square(game, steps, radius, None, grid, **options)
     # As a table, so that it takes the loop that the grid compiled.
-    at_rest = float(simulate(game, eps=EPS, steps=steps, start=np.zeros((8, sum(run.game.shape)))).log_det[0])
-    distances, least = np.hypot(*differences(run.state, run.game.shape).T), run.strategies.min(axis=1)
+    centre: Any = starts_from(game.shape, np.zeros((8, sum(game.shape))), None, None, None, None, 0)
+    at_rest = float(ensemble(game, rule_from("mwu"), EPS, steps, centre).kept()[1][0])
+    state, log_det = run.kept()
+    assert run.entropy_change is not None and run.curve.entropy_change is not None  # both maps are injective at EPS
+    distances, least = np.hypot(*differences(state, game.shape).T), run.strategies.min(axis=1)
     # A particle's density falls, and the area around it grows, by exp(log det).
-    area_growth, limit, curve = float(np.exp(run.log_det).mean()), _step_limit(run.game), run.curve
-    elsewhere = run.log_det[run.start.any(axis=1)]  # an odd grid holds the equilibrium itself
-    rings = [ring.mean() for ring in np.array_split(np.exp(-run.log_det)[np.argsort(distances)], RINGS)]
-    observations = [
+    area_growth, limit = float(np.exp(log_det).mean()), _step_limit(game)
+    elsewhere = log_det[run.start.any(axis=1)]  # an odd grid holds the equilibrium itself
+    rings = [ring.mean() for ring in np.array_split(np.exp(-log_det)[np.argsort(distances)], RINGS)]
+    observations: list[tuple[str, str, Any, Any]] = [
         ("entropy_rose", "entropy rose: its change is positive", run.entropy_change, 0),
-        ("entropy_kept_rising", "it rose from each record to the next", np.diff(curve.entropy_change).min(), 0),
+        ("entropy_kept_rising", "it rose from each record to the next", np.diff(run.curve.entropy_change).min(), 0),
         ("above_lower_bound", "its change is above the theorem's lower bound", run.entropy_change, run.lower_bound),
         ("below_ceiling", "the ceiling is above its change", run.ceiling, run.entropy_change),
         ("possible_set_grew", "the possible area grew, by this factor", area_growth, 1),
@@ -114,7 +120,7 @@ def reproduce(
         entropy_change=run.entropy_change,
         area_growth=area_growth,
         equilibrium_log_det=at_rest,
-        radius_correlation=float(np.corrcoef(distances, run.log_det)[0, 1]),
+        radius_correlation=float(np.corrcoef(distances, log_det)[0, 1]),
         s1_counts={delta: int((least >= float(delta)).sum()) for delta in MARGINS},
         observations=tuple(Observation(name, text, float(a), float(b)) for name, text, a, b in observations),
         run=run,

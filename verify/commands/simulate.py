@@ -1,0 +1,63 @@
+"""`verify simulate`: one start, or a distribution of starts, through a learning rule."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from verify.algebra.exact import count, probability
+from verify.dynamics.rules import rule_from
+from verify.errors import InputError
+from verify.games.game import Game
+from verify.paths import check_paths
+from verify.simulation import export
+from verify.simulation.ensembles import Job, run_jobs
+from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, orbit, setup_of
+from verify.simulation.starts import Point, starts_from, unsplit
+from verify.simulation.work import Progress, checkpoint_folder
+
+
+def simulate(
+    game: Any,
+    rule: Any = "mwu",
+    eps: Any = DEFAULT_EPS,
+    steps: Any = DEFAULT_STEPS,
+    start: Any = None,
+    *,
+    kind: str | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: str | Path | None = None,
+    progress: Progress | None = None,
+    square: Any = None,
+    gaussian: Any = None,
+    particles: Any = None,
+    grid: Any = None,
+    seed: int = 0,
+    delta: Any = None,
+    lam: Any = DEFAULT_LAM,
+    beta: Any = None,
+    perturbations: Any = None,
+    every: Any = None,
+    keep: bool | None = None,
+) -> Any:
+    """Push one start (an Orbit) or many (an Ensemble) through `steps` updates, summing log|det J| along the way.
+
+    `start` is one point of cumulative payoffs, or an array or file with a row per particle. `square` (a half-width) and
+    `gaussian` (a deviation) spread `particles` starts around that point, or `grid` of them per coordinate. The payoffs
+    change each round by uniform noise up to `beta`, or by the given `perturbations`. Results are recorded `every` so
+    many steps. `keep` says whether an Ensemble holds each particle; by default it does so up to 500 MB.
+    """
+    inputs = export.files_among(game, rule, start, perturbations)
+    check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
+    game, seed = Game.load(game, kind), count(seed, "the seed")
+    starts = starts_from(game.shape, start, square, gaussian, particles, grid, seed)
+    rule = rule_from(rule)
+    starts = starts if rule.commutes_with_shifts else unsplit(starts)
+    setup = setup_of(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
+    lam = probability(lam, "lambda")
+    if not isinstance(starts, Point):
+        (run,) = run_jobs([Job(setup, starts, lam, keep)], threads, scheduler, checkpoint, progress)
+        return replace(run, inputs=inputs)
+    if scheduler is not None or checkpoint is not None:
+        raise InputError("one orbit cannot be split: a scheduler or a checkpoint needs an ensemble")
+    return replace(orbit(setup, starts, progress), inputs=inputs)

@@ -1,0 +1,106 @@
+"""`verify sweep`: an ensemble for each game, rule, step size and number of steps."""
+
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from verify.algebra.exact import count, probability
+from verify.dynamics.rules import rule_from
+from verify.errors import InputError
+from verify.games.game import Game
+from verify.paths import check_paths
+from verify.results import PRIVATE, Result, Summary
+from verify.simulation import export
+from verify.simulation.ensembles import Job, run_jobs
+from verify.simulation.records import Ensemble, with_error
+from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, setup_of
+from verify.simulation.starts import starts_from, unsplit
+from verify.simulation.work import Progress, checkpoint_folder
+
+MAX_SWEEP = 100_000
+_COLUMNS = (
+    *("rule", "eps", "steps", "delta", "particles", "entropy_change", "mean_log_det", "mean_log_det_error"),
+    *("lower_bound", "ceiling", "mass_in_s1", "mass_error", "escape_step"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(Result):
+    """`rows` has the last values of each Ensemble in `runs`. `game` counts from 1, in the order given."""
+
+    rows: tuple[dict[str, Any], ...]
+    runs: tuple[Ensemble, ...] = field(metadata=PRIVATE, repr=False)
+
+    def summary(self) -> Summary:
+        lines = []
+        for row, run in zip(self.rows, self.runs, strict=True):
+            title = run.game.title or f"game {row['game']}"
+            label = f"{title}, {run.rule}, eps = {run.eps}, {run.steps:,} steps"
+            value = with_error(run.mean_log_det, run.mean_log_det_error)
+            if run.entropy_change is None:
+                value = f"at most {value}" if run.bounds_entropy else f"unknown; mean log det J {value}"
+            lines.append((label, f"{value}; mass in S1 {run.mass_in_s1:.4g} at delta = {run.delta}"))
+        unknown = any(run.entropy_change is None and run.bounds_entropy for run in self.runs)
+        return Summary("Entropy change", lines, ("'At most': the map is not known to be injective.",) * unknown)
+
+    def save(self, path: str | Path) -> None:
+        """The rows as .csv, or as .npz with NaN for a value that does not apply."""
+        table = {name: np.array([row[name] for row in self.rows], dtype=object) for name in self.rows[0]}
+
+        def arrays() -> dict[str, np.ndarray]:
+            return {name: rows.astype(str if name == "rule" else float) for name, rows in table.items()}
+
+        export.save(path, table, arrays, self.runs[0].inputs)
+
+
+def sweep(
+    games: Any,
+    rule: Any = "mwu",
+    eps: Any = DEFAULT_EPS,
+    steps: Any = DEFAULT_STEPS,
+    *,
+    square: Any = None,
+    gaussian: Any = None,
+    particles: Any = None,
+    seed: int = 0,
+    delta: Any = None,
+    beta: Any = None,
+    lam: Any = DEFAULT_LAM,
+    kind: str | None = None,
+    checkpoint: str | Path | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+    threads: int | None = None,
+) -> Sweep:
+    """An ensemble for each game, rule, step size and number of steps, each as `simulate` would give it.
+
+    `games` is a list. `rule`, `eps` and `steps` are one value or a list; numbers may also be text such as "0.1,0.01".
+    """
+    if square is None and gaussian is None:
+        raise InputError("a sweep needs a square or a Gaussian")
+    games = [games] if isinstance(games, str | Path | Game) else list(games)
+    rules = rule if isinstance(rule, list | tuple) else [rule]
+    inputs = export.files_among(*games, *rules)
+    check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
+    loaded = [Game.load(game, kind) for game in games]
+    sizes, lengths = (v.split(",") if isinstance(v, str) else list(v) if np.iterable(v) else [v] for v in (eps, steps))
+    if not 0 < len(loaded) * len(rules) * len(sizes) * len(lengths) <= MAX_SWEEP:
+        raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
+    chosen = list(map(rule_from, rules))
+    seed, jobs, numbers = count(seed, "the seed"), [], []
+    for number, game in enumerate(loaded, 1):
+        starts: Any = starts_from(game.shape, None, square, gaussian, particles, None, seed)
+        for own_rule, size, length in product(chosen, sizes, lengths):
+            own: Any = starts if own_rule.commutes_with_shifts else unsplit(starts)
+            setup = setup_of(game, own_rule, size, length, own, seed, delta, beta)
+            jobs.append(Job(setup, own, probability(lam, "lambda"), False))
+            numbers.append(number)
+    runs = [replace(run, inputs=inputs) for run in run_jobs(jobs, threads, scheduler, checkpoint, progress)]
+    rows = (
+        {"game": number} | {name: getattr(run, name) for name in _COLUMNS}
+        for number, run in zip(numbers, runs, strict=True)
+    )
+    return Sweep(tuple(rows), tuple(runs))
