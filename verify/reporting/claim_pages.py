@@ -133,7 +133,10 @@ def _verdict(outcome: Outcome) -> Box:
     if outcome.rescaled:
         rows.append((["Rescaled"], [*verdict_line(outcome.rescaled), " ", Link("See below.", anchor="rescaled")]))
     rows += [(["Note"], [note]) for note in outcome.notes]
-    return Box(outcome.verdict, [say(*verdict_line(outcome), " ", PROMISES[outcome.verdict]), Fields(rows)])
+    return Box(
+        outcome.verdict,
+        [say(*verdict_line(outcome), ". " if outcome.caveat else " ", PROMISES[outcome.verdict]), Fields(rows)],
+    )
 
 
 def _checks(outcome: Outcome) -> list[Block]:
