@@ -294,39 +294,15 @@ class Given(World):
         return [self.value(sentence.formula) for sentence in self.statement.hypotheses]
 
 
-def test_linear_growth_overtakes_logarithmic():
-    """q has a period, so one period shows what happens infinitely often. f gains g just when q is above the level."""
-    (statement,), rng = statements(facts()["linear-overtakes-log"]), random.Random(0)
-    operators = {
-        "always": lambda world, expr: all(world.over(expr, range(300))),
-        "infinitely_often": lambda world, expr: any(world.over(expr, range(294, 300))),
-        "next": lambda world, expr: world.over(expr, [world.at_place + 1])[0],
-    }
-    seen = []
+def test_the_rounds_pass_every_number():
+    """The last rounds before the horizon stand for the long run, so K stays below it."""
+    fact, rng = facts()["archimedes"], random.Random(0)
+    (statement,), (turned,) = statements(fact), statements(replace(fact, claim=("infinitely_often(t <= K)",)))
+    operators = {"infinitely_often": lambda world, expr: any(world.over(expr, range(994, 1000)))}
     for _ in range(40):
-        period, g, t0 = (
-            [rng.randint(0, 2) for _ in range(rng.randint(1, 3))],
-            rng.choice([0, 0.5, 2]),
-            rng.randint(0, 9),
-        )
-        f = [0.0]
-        for t in range(300):
-            f.append(f[-1] + g if t >= t0 and period[t % len(period)] > 0 else 0.0)
-        values = {
-            "g": g,
-            "C": rng.randint(1, 9),
-            "a": rng.randint(0, 2),
-            "b": 9,
-            "t0": t0,
-            "level": 0,
-            "t": lambda t: t,
-        }
-        world = Given(statement, values | {"f": f.__getitem__, "q": (period * 300).__getitem__}, **operators)
-        assumed, concluded = world.assumed(), world.value(statement.conclusions[0].formula)
-        assert concluded or not all(assumed)
-        seen.append((concluded, *assumed))
-    # The hypotheses are met, and the conclusion fails without g > 0 and without the ceiling.
-    assert {(True,) * 6, (False, False, True, True, True, True), (False, True, True, True, False, True)} <= set(seen)
+        values = {"K": rng.uniform(-900, 900), "t": lambda t: t}
+        truths = [Given(each, values, **operators).value(each.conclusions[0].formula) for each in (statement, turned)]
+        assert truths == [True, False]
 
 
 class TwoActions:
@@ -397,7 +373,8 @@ def test_change_of_variables():
 
 def test_every_fact_has_a_test():
     by_name = {
-        "linear-overtakes-log": test_linear_growth_overtakes_logarithmic,
+        "archimedes": test_the_rounds_pass_every_number,
+        "monotone-convergence": test_facts_slides.test_monotone_convergence_needs_both_premises,
         "bounded-mean": test_a_bounded_function_has_a_finite_mean,
         "hadamard": test_hadamard_in_two_actions,
         "change-of-variables": test_change_of_variables,

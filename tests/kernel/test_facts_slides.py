@@ -44,26 +44,6 @@ def squeeze(rng):
     return {"g": g, "f": [value * Fraction(rng.randint(0, 4), 4) for value in g]}
 
 
-def linear_recurrence(rng):
-    """The roots are well inside r, on it or outside it. They may be equal, and the start may lack the root k."""
-    r = Fraction(rng.choice(["1/2", "1", "3"]))
-    roots = [(0, 0), ("1/2", 0), ("1/3", "-1/3"), ("3/5", "4/5"), (-1, 0), (1, 1), (0, "-2/3")]
-    k, l = (tuple(r * Fraction(part) for part in rng.choice(roots)) for _ in "kl")
-    l = k if rng.random() < 0.2 else l
-
-    def times(a, b):
-        return a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]
-
-    w = [(small(rng), small(rng))]
-    w.append(times(l, w[0]) if rng.random() < 0.25 else (small(rng), small(rng)))
-    while len(w) <= LENGTH:
-        terms = times(k, w[-1]), times(l, w[-1]), times(times(k, l), w[-2])
-        w.append(tuple(a + b - c for a, b, c in zip(*terms, strict=True)))
-    u, v = zip(*w, strict=True)
-    named = dict(zip(("k_re", "k_im", "l_re", "l_im"), (*k, *l), strict=True))
-    return {"u": u[1:], "v": v[1:], "u0": u[:-1], "v0": v[:-1], "r": r, **named}
-
-
 #: Fact -> its cases, and for each conclusion a change that makes it false.
 TEMPORAL = {
     "limit-laws": (
@@ -73,7 +53,6 @@ TEMPORAL = {
     "limit-of-sum": (limit_of_sum, [("all(", "any(")]),
     "limit-order": (limit_order, [(">= a", "> a")]),
     "squeeze": (squeeze, [(" and limit(g) == 0", "")]),
-    "linear-recurrence": (linear_recurrence, [("< r^2", "<= r^2"), (" or first(d_re) == 0 == first(d_im)", "")]),
 }
 
 
@@ -87,6 +66,16 @@ def test_a_fact_about_sequences_holds_where_its_near_misses_fail(name):
         assert set(hypotheses) <= {1} and set(conclusions) == {1}
         caught |= {text for text, truth in zip(misses, wrong, strict=True) if truth < 0}
     assert caught == set(misses)
+
+
+def test_monotone_convergence_needs_both_premises():
+    fact, rng, seen = facts()["monotone-convergence"], random.Random(1), set()
+    for _ in range(200):
+        values = {"f": sequence(rng), "a": small(rng)}
+        (assumed,), (converges,), parts = truths(fact, values, extra=["always(a <= f)", "always(next(f) <= f)"])
+        assert converges == 1 or assumed == -1
+        seen.add((assumed, converges, *parts))
+    assert {(1, 1, 1, 1), (-1, -1, 1, -1), (-1, -1, -1, 1)} <= seen
 
 
 def test_hoeffding_holds_and_its_constant_is_sharp():
