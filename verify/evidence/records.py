@@ -171,6 +171,28 @@ class Experiment:
 
 
 @dataclass(frozen=True)
+class Discrepancy:
+    """A name that has one value by its definition, and another by mpmath. Both are rounded."""
+
+    name: str
+    evaluated: str
+    recomputed: str
+    witness: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    """The rule's quantities at some cases, recomputed by numerical differentiation. It never strengthens a verdict."""
+
+    #: The names on which mpmath and the evaluator agree, and the number of cases.
+    names: tuple[str, ...] = ()
+    cases: int = 0
+    #: Why nothing was recomputed.
+    obstacle: str = ""
+    discrepancy: Discrepancy | None = None
+
+
+@dataclass(frozen=True)
 class Evidence:
     """All that is known of one statement. A method that did not run has None."""
 
@@ -186,6 +208,7 @@ class Evidence:
     bounds: GameBounds | None = None
     sizes: ExactSizes | None = None
     experiment: Experiment | None = None
+    second_opinion: SecondOpinion | None = None
 
     def _cases(self) -> list[Judgement]:
         """All that were judged in exact or ball arithmetic."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from verify.evaluation.judging import VIOLATES, Judgement
-from verify.evidence.records import Evidence, ExactSizes, Experiment, GameBounds, ProofAttempt, Sampling
+from verify.evidence.records import Evidence, ExactSizes, Experiment, GameBounds, ProofAttempt, Sampling, SecondOpinion
 from verify.evidence.scope import sizes_text
 from verify.evidence.value_text import rounded
 from verify.verdicts.decision import why_incomplete
@@ -40,6 +40,8 @@ def checks_of(evidence: Evidence) -> Iterator[Check]:
         yield _sizes(evidence.sizes)
     if evidence.experiment:
         yield from _experiment(evidence.experiment)
+    if evidence.second_opinion:
+        yield _second_opinion(evidence.second_opinion)
 
 
 def _stored_witness(breaks: bool, detail: str = "") -> Check:
@@ -113,3 +115,12 @@ def _experiment(experiment: Experiment) -> Iterator[Check]:
     elif experiment.unclear:
         result += f", and {experiment.unclear:,} were not decided"
     yield Check(f"experiment {experiment.procedure}", "every case" if experiment.exhaustive else covers, result)
+
+
+def _second_opinion(opinion: SecondOpinion) -> Check:
+    method = "mpmath"
+    if not opinion.cases:
+        return Check(method, opinion.obstacle, "not recomputed")
+    cases = "one case" if opinion.cases == 1 else f"{opinion.cases} cases"
+    covers = f"{cases}, recomputed from the rule's update by numerical differentiation"
+    return Check(method, covers, f"agrees on {', '.join(opinion.names)}")

@@ -46,6 +46,11 @@ def _where(case: Judgement) -> str:
 
 
 def _require_agreement(evidence: Evidence) -> None:
+    if found := evidence.second_opinion and evidence.second_opinion.discrepancy:
+        raise Disagreement(
+            f"in {evidence.claim}, the definition of {found.name} gives {found.evaluated} and mpmath finds "
+            f"{found.recomputed}, at {'; '.join(equations(found.witness))}"
+        )
     against = evidence.counterexample or evidence.undefined
     if against and evidence.complete_proof:
         raise Disagreement(

@@ -14,6 +14,7 @@ from verify.methods.hypotheses import satisfiability
 from verify.methods.proofs import automatic_proof, written_proof
 from verify.methods.sampling import sample
 from verify.methods.search.campaign import Campaign
+from verify.methods.second_opinion.comparing import second_opinion
 from verify.methods.sizes.fixed_values import given_values, limits_small_steps
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.stored_witness import stored_witness
@@ -66,6 +67,10 @@ def gather(statement: Statement, options: Options) -> Evidence:
         from verify.methods.experiments import run_experiment  # it loads the simulators
 
         return run_experiment(statement, options.seed, options.samples)
+    return _second_opinion(statement, _until_settled(statement, options))
+
+
+def _until_settled(statement: Statement, options: Options) -> Evidence:
     evidence = _first_look(statement, options)
     if evidence.given.undetermined and not evidence.example:
         return evidence
@@ -151,3 +156,11 @@ def _full_search(statement: Statement, options: Options, evidence: Evidence) -> 
     found = options.sample(statement, options.samples)
     found = replace(found, undefined=found.undefined or first.undefined, example=found.example or first.example)
     return replace(evidence, sampling=found)
+
+
+def _second_opinion(statement: Statement, evidence: Evidence) -> Evidence:
+    if not statement.setting.kind or evidence.given.failed:
+        return evidence
+    tightest = evidence.sampling.tightest if evidence.sampling else None
+    cases = [case for case in (evidence.counterexample, evidence.undefined, tightest, evidence.example) if case]
+    return replace(evidence, second_opinion=second_opinion(statement, cases))

@@ -1,0 +1,232 @@
+"""The evaluator's values at a few cases, against those that mpmath finds.
+
+Differences have errors that nothing here bounds. So a value counts against the evaluator only when a second
+computation, with three times the digits and far smaller steps, gives it again.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+
+from verify.algebra.precision import working_precision
+from verify.claims.statement import Statement
+from verify.errors import InputError
+from verify.evaluation.cases import Case, read_case
+from verify.evaluation.exact import Exact
+from verify.evaluation.judging import PRECISIONS, Judgement
+from verify.evaluation.numbers import UnsupportedError
+from verify.evaluation.primitive_values import Scene
+from verify.evidence.records import Discrepancy, SecondOpinion
+from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
+from verify.language import tree
+from verify.methods.second_opinion.playing import NotRecomputed, Play, Player, Real, Vector, context, real
+from verify.methods.second_opinion.quantities import Point, is_known, order_of
+
+MAX_CASES, MAX_ACTIONS = 2, 12
+#: The most decimal places by which a number of a case may differ from 1.
+MAX_SCALE = 100
+#: The digits at which the first and the second computation aim.
+ROUGH, FINE = 30, 90
+#: Two values agree if they differ by at most this part of their size, plus its square.
+TOLERANCE = 1e-12
+
+#: The column player's payoff, as a multiple of the row player's.
+_COLUMN_SIGN = {ZERO_SUM: -1, COORDINATION: 1}
+_OF_THE_DENSITY = ("dh", "h")
+
+
+def second_opinion(statement: Statement, judgements: Sequence[Judgement]) -> SecondOpinion:
+    """On the first of these cases that can be recomputed."""
+    agreed: list[str] = []
+    cases, reasons = 0, []
+    for position, judgement in enumerate(judgements):
+        if cases == MAX_CASES or any(judgement.witness == earlier.witness for earlier in judgements[:position]):
+            continue
+        try:
+            with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
+                names, discrepancy = _compared(_read(statement, judgement))
+        except NotRecomputed as reason:
+            reasons.append(str(reason))
+            continue
+        if discrepancy:
+            return SecondOpinion(discrepancy=discrepancy)
+        agreed, cases = agreed + names, cases + 1
+    if not cases:
+        return SecondOpinion(obstacle=reasons[0] if reasons else "no case is known")
+    return SecondOpinion(tuple(dict.fromkeys(agreed)), cases)
+
+
+def _read(statement: Statement, judgement: Judgement) -> Case:
+    try:
+        case = read_case(statement, judgement.witness)
+    except (InputError, UnsupportedError):
+        raise NotRecomputed("the case is no plain witness") from None
+    kind, rule = case.statement.setting.kind, case.statement.setting.rule
+    if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN):
+        raise NotRecomputed(f"it knows no {kind} games")
+    if rule.regulariser is None or rule.choice or rule.flow or (rule.has_memory and not rule.is_ftrl):
+        raise NotRecomputed("it knows no rule of this kind")
+    if not case.leaves.keys() & {"x", "start", "centre"}:
+        raise NotRecomputed("the claim speaks of no strategy and no density")
+    if case.n + (kind != ONE_POPULATION) * case.m > MAX_ACTIONS:
+        raise NotRecomputed(f"the case has more than {MAX_ACTIONS} actions")
+    return case
+
+
+class _Recomputation:
+    """One case in mpmath. The extreme numbers of a case cost digits, and make the differences' steps smaller."""
+
+    def __init__(self, scene: Scene, order: int, aim: int) -> None:
+        self.scene, self.rule = scene, scene.setting.rule
+        places = aim + _scale(scene)
+        self.numbers = context(2 * (order + 2) * places + aim)
+        self.small_step = self.numbers.mpf(10) ** -places
+        self.step = self.numbers.sqrt(self.small_step) ** (order + 2)
+        self.eps = self._given("eps") if "eps" in scene.leaves else None
+
+    def _given(self, name: str) -> Any:
+        return np.frompyfunc(partial(real, self.numbers), 1, 1)(self.scene.leaves[name][0])
+
+    def _play(self) -> Play:
+        numbers, kind, leaves = self.numbers, self.scene.setting.kind, self.scene.leaves
+        n, m = self.scene.sizes["rows"], self.scene.sizes["cols"]
+        zeros = np.full((n + m, n + m), numbers.zero)
+        A = self._given("A") if "A" in leaves else zeros[:n, :m]
+        if kind == ONE_POPULATION:
+            U, actions = A, [range(n)]
+        else:
+            B = self._given("B") if "B" in leaves else A * _COLUMN_SIGN.get(kind, 0)
+            U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
+        assert self.rule.regulariser
+        players = [Player(numbers, self.rule.regulariser, own, numbers.sqrt(self.small_step)) for own in actions]
+        return Play(numbers, players, [tuple(row) for row in U], self.step)
+
+    def _from_evaluator(self, name: str) -> Vector:
+        """The evaluator says where the point is in its round."""
+        values = self.scene.array(name)[0]
+        if not all(isinstance(value, fmpq) or value.rel_accuracy_bits() > 4 * ROUGH for value in values):
+            raise NotRecomputed("the point is not known closely")
+        return tuple(_middle(self.numbers, value) for value in values)
+
+    def _on_orbit(self, start: Sequence[Real]) -> Point:
+        return Point.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
+
+    @cached_property
+    def point(self) -> Point:
+        """The witness's own point, or else the centre of its first box."""
+        leaves = self.scene.leaves
+        if not leaves.keys() & {"x", "start"}:
+            return self.centres[0]
+        if "start" in leaves and self.rule.has_memory:
+            return self._on_orbit(self._given("start"))
+        play = self._play()
+        if "start" in leaves:
+            p = self._from_evaluator("p")
+        else:
+            parts = (player.held_at(self._from_evaluator(x)) for player, x in zip(play.players, "xy", strict=False))
+            p = sum(parts, ())
+        return Point(play, self.rule, self.eps, self.scene.t, p, None, self.small_step)
+
+    @cached_property
+    def centres(self) -> list[Point]:
+        return [self._on_orbit(centre) for centre in self._given("centre")]
+
+    def entries(self, name: str) -> list[Real]:
+        if name not in _OF_THE_DENSITY:
+            return self.point.entries(name)
+        # The evaluator encloses all values on a box, and so the one at its centre.
+        ln, mean = self.numbers.ln, self.numbers.zero
+        for centre, weight, half in zip(self.centres, self._given("weight"), self._given("half_width"), strict=True):
+            if name == "dh":
+                mean += weight * ln(abs(centre.entries("det")[0]))
+            else:
+                mean += weight * (len(centre.p) * ln(2 * half) - ln(weight) + centre.log_det_from_start())
+        return [mean]
+
+
+def _scale(scene: Scene) -> int:
+    """The decimal places that the case spans: all its large numbers count, and its small probabilities."""
+    bits = 0
+    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", "x", "y"}:
+        for value in scene.leaves[name].flat:
+            size = value.p.bit_length() - value.q.bit_length()
+            bits = max(bits, abs(size) if name in ("x", "y") else size)
+    if bits > 3 * MAX_SCALE:
+        raise NotRecomputed("the numbers are too extreme")
+    return bits // 3
+
+
+def _middle(numbers: Any, value: fmpq | arb) -> Real:
+    return real(numbers, value) if isinstance(value, fmpq) else numbers.ldexp(*map(int, value.mid().man_exp()))
+
+
+def _agree(numbers: Any, ours: Sequence[Real], theirs: Sequence[Real], slack: Sequence[Real]) -> bool:
+    allowed = TOLERANCE * (max(map(abs, ours)) + TOLERANCE)
+    return all(abs(numbers.mpf(a) - b) <= allowed + extra for a, b, extra in zip(ours, theirs, slack, strict=True))
+
+
+class _Evaluated(NamedTuple):
+    """What the evaluator gives for one name, row by row."""
+
+    name: str
+    values: list[fmpq | arb]
+
+    def agrees_with(self, numbers: Any, ours: Sequence[Real]) -> bool:
+        radii = [0 if isinstance(value, fmpq) else _middle(numbers, value.rad()) for value in self.values]
+        return _agree(numbers, ours, [_middle(numbers, value) for value in self.values], radii)
+
+
+def _evaluated(scene: Scene) -> Iterator[_Evaluated]:
+    """The names that the statement rests on, and det J, of which most proofs speak."""
+    at_point = scene
+    if not scene.leaves.keys() & {"x", "start"}:
+        shrunk = {**scene.leaves, "half_width": 0 * scene.leaves["half_width"]}
+        at_point = scene.anew(scene.t, shrunk).frame(0, scene.t)
+    always = ("z", "det") if {"A", "eps"} <= scene.leaves.keys() else ("z",)
+    for name in dict.fromkeys([*scene.statement.names, *always]):
+        if not (is_known(name) or (name in _OF_THE_DENSITY and "centre" in scene.leaves)):
+            continue
+        if "x" in scene.leaves and name not in _OF_THE_DENSITY and scene.has_history(tree.name(name)):
+            continue  # strategies alone do not determine it
+        try:
+            values = list((scene if name in _OF_THE_DENSITY else at_point).array(name)[0, ...].flat)
+        except UnsupportedError:
+            continue
+        if all(isinstance(value, fmpq) or value.is_finite() for value in values):
+            yield _Evaluated(name, values)
+
+
+def _compared(case: Case) -> tuple[list[str], Discrepancy | None]:
+    """The names on which the two agree, and the first on which they do not."""
+    leaves = {**case.leaves, **({"eps": case.leaves["eps0"]} if "eps0" in case.leaves else {})}
+    scene = Scene(case.statement, Exact(), case.n, case.m, case.t, leaves)
+    order = max(map(order_of, case.statement.names), default=0)
+    rough, fine = (_Recomputation(scene, order, aim) for aim in (ROUGH, FINE))
+    _ = rough.point  # a case that is out of reach is left before the evaluator works on it
+    agreed: list[str] = []
+    obstacle = "the evaluator has no value to compare"
+    for theirs in _evaluated(scene):
+        try:
+            first = rough.entries(theirs.name)
+            if not theirs.agrees_with(rough.numbers, first):
+                second = fine.entries(theirs.name)
+                if not theirs.agrees_with(fine.numbers, second):
+                    if not _agree(fine.numbers, first, second, [0] * len(first)):
+                        raise NotRecomputed("the differences did not settle")
+                    return agreed, _discrepancy(case, theirs, second)
+            agreed.append(theirs.name)
+        except NotRecomputed as reason:
+            obstacle = str(reason)
+    if not agreed:
+        raise NotRecomputed(obstacle)
+    return agreed, None
+
+
+def _discrepancy(case: Case, theirs: _Evaluated, ours: Sequence[Real]) -> Discrepancy:
+    numbers = context(ROUGH)
+    pairs = [(_middle(numbers, value), own) for value, own in zip(theirs.values, ours, strict=True)]
+    evaluated, recomputed = max(pairs, key=lambda pair: abs(pair[0] - pair[1]))
+    return Discrepancy(theirs.name, numbers.nstr(evaluated, 15), numbers.nstr(recomputed, 15), case.witness)
