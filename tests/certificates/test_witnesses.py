@@ -225,12 +225,6 @@ def _names(statement):
     return {name: [index.domain for index in statement.vocabulary[name].parameters] for name in kept}
 
 
-def test_the_checker_derives_or_refuses_every_built_in_name():
-    for kind in KINDS:
-        for name in _statement(kind, "mwu", "0 == 0").vocabulary.public():
-            assert checker.is_derived(name) or name in checker.UNDERIVED, f"list {name} in the checker's section 10"
-
-
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_built_in_name_has_the_evaluators_value(kind, rule):

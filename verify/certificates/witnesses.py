@@ -15,7 +15,7 @@ from verify.evaluation.cases import Case, at_one_point, needs, read_case
 from verify.evaluation.choice import choice
 from verify.evaluation.exact import Exact
 from verify.evaluation.judging import PRECISIONS, Judgement
-from verify.games.game import BIMATRIX, Game
+from verify.games.game import Game
 from verify.games.saving import game_table
 from verify.methods.bounds.problem import Problem, players, rule_table
 
@@ -89,11 +89,8 @@ def _in_game(case: Case, formulas: Formulas) -> dict[str, Any]:
 
 def _game(case: Case) -> Game:
     """Where the statement does not speak of the payoffs, any will do."""
-    kind = case.statement.setting.kind
-    A = case.witness.get("A", [[0] * case.m] * case.n)
-    if kind == BIMATRIX:
-        return Game.bimatrix(A, case.witness.get("B", A))
-    return Game.of_kind(kind, A)
+    game_class, zeros = case.statement.setting.game_class, [[0] * case.m] * case.n
+    return game_class.game_of({name: case.witness.get(name, zeros) for name in game_class.payoffs})
 
 
 def _box(case: Case, formulas: Formulas) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from verify.claims.lookup import Name, Names
 from verify.errors import InputError
 from verify.language.printing import to_text
 from verify.language.tree import (
@@ -23,17 +22,14 @@ from verify.language.tree import (
     total,
 )
 
-if TYPE_CHECKING:
-    from verify.claims.vocabulary import Quantity, Vocabulary
 
-
-def derivative(vocabulary: Vocabulary, quantity: Quantity, parameters: tuple[Index, ...]) -> Template:
+def derivative(vocabulary: Names, quantity: Name, parameters: tuple[Index, ...]) -> Template:
     """The derivative of a defined quantity in p[last parameter]."""
     assert quantity.definition is not None
     return Template(parameters, differentiate(vocabulary, quantity.definition.body, parameters[-1]))
 
 
-def differentiate(vocabulary: Vocabulary, expr: Expr, by: Index) -> Expr:
+def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
     """d expr / d p[by]. An indicator counts as locally constant."""
 
     def d(part: Expr) -> Expr:

@@ -12,9 +12,9 @@ from typing import Any
 
 from verify.algebra.exact import count, positive
 from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
+from verify.claims.classes import class_name
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
-from verify.games.game import game_kind
 
 MAX_BYTES = 200_000
 MAX_ITEMS = 200
@@ -78,7 +78,7 @@ def _one_of(*choices: str) -> Reader:
 
 
 def _kinds(value: Any, key: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(game_kind, _texts(value, key))))
+    return tuple(dict.fromkeys(map(class_name, _texts(value, key))))
 
 
 def _sizes(value: Any, key: str) -> tuple[int, int]:

@@ -6,17 +6,14 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from verify.claims import calculus, definedness, rule_quantities
+from verify.claims.lookup import Names
 from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, CONNECTIVES, OVER_ALL_ROUNDS, ROUNDS, Expr, Index, Template
-
-if TYPE_CHECKING:
-    from verify.claims.vocabulary import Vocabulary
 
 #: A power with a constant exponent of up to these terms is the node ^, which may be multiplied out.
 MAX_POWER = 64
@@ -35,7 +32,7 @@ _TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first")
 _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 
 
-def is_formula(expr: Expr, vocabulary: Vocabulary) -> bool:
+def is_formula(expr: Expr, vocabulary: Names) -> bool:
     if expr.op == "name":
         return vocabulary[expr.name].entry.is_formula
     if expr.is_call("next", "first", "at"):
@@ -57,7 +54,7 @@ class Reader:
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
+        vocabulary: Names,
         free: Mapping[str, Index] | None = None,
         own: Mapping[str, Template] | None = None,
         sets: Mapping[str, str] | None = None,
@@ -66,8 +63,7 @@ class Reader:
     ) -> None:
         self.vocabulary, self.free, self.own = vocabulary, dict(free or {}), own or {}
         self.internal, self.least_size = internal, least_size
-        names = ("rows", "cols", "actions") if vocabulary.setting.kind else ("rows", "cols")
-        self.sets = dict(sets or {name: vocabulary.setting.domain(name) for name in names})
+        self.sets: dict[str, str] = dict(sets or vocabulary.setting.game_class.sets)
         self.binder_sets = {**self.sets, ROUNDS: ROUNDS} if internal else self.sets
         self.source = ""
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 
 import sympy
 
-from verify.claims.quantities import TWO, Entry, per_action
+from verify.claims.entry import Entry, Primitive
+from verify.claims.game_class import GameClass
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.dynamics.regularisers import Regulariser, u
 from verify.dynamics.unrolling import staged
-from verify.games.game import KINDS
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
@@ -29,7 +29,6 @@ _WITH_MEMORY: Mapping[sympy.Expr, Expr] = {
 _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
 #: Their axioms and values take for granted that the point has a density in every round.
 _OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective")
-_PLAYERS = (("x", "j", "rows", KINDS), ("y", "k", "cols", TWO))
 
 
 def require_support(rule: Dynamics) -> None:
@@ -53,39 +52,35 @@ def missing_property(rule: Dynamics, name: str) -> str:
     return ""
 
 
-def choice_quantities(regulariser: Regulariser | None) -> Iterator[Entry]:
+def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Iterator[Entry]:
     """The weights w = 1/h'' as a total W times a share v, which for entropy are 1 and the strategy itself.
 
     With no regulariser, a proof knows only what holds for all of them.
     """
     softmax = regulariser is not None and regulariser.is_entropy
-    yield from per_action(
-        "v[a]", "an action's share of its player's weight", *(("x[j]", "y[k]") if softmax else ("v_x[j]", "v_y[k]"))
-    )
-    yield from per_action(
-        "W[a]", "the total weight of an action's player", *(("1", "1") if softmax else ("W_x", "W_y"))
-    )
+    shares = game.per_action(*(("x[j]", "y[k]") if softmax else ("v_x[j]", "v_y[k]")))
+    totals = game.per_action(*(("1", "1") if softmax else ("W_x", "W_y")))
+    yield Entry("v[a]", "an action's share of its player's weight", definition=shares)
+    yield Entry("W[a]", "the total weight of an action's player", definition=totals)
     steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1"
     yield Entry(
         "steep", "h' is unbounded at 0, so the choice map is smooth", r"h\ \text{is steep}", steep, is_formula=True
     )
-    for player, i, domain, classes in _PLAYERS:
+    for player, i, domain, *_ in game.sides:
         share, total, weight = f"v_{player}[{i}]", f"W_{player}", f"weight_{player}[{i}]"
         signs = (f"0 <= {share} <= 1", f"{player}[{i}] > 0 implies {share} > 0")
         if regulariser is None:
-            yield Entry(share, classes=classes, varies="point", axioms=signs, margin=1, never_negative=True)
-            yield Entry(total, classes=classes, varies="point", axioms=(f"{total} > 0",), never_negative=True)
+            yield Entry(share, varies="point", axioms=signs, margin=1, never_negative=True)
+            yield Entry(total, varies="point", axioms=(f"{total} > 0",), never_negative=True)
             continue
         at = parse(f"{player}[{i}]")
-        yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}), classes=classes)
-        yield Entry(weight, definition=_weight(regulariser, at), classes=classes)
+        yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}))
+        yield Entry(weight, definition=_weight(regulariser, at))
         definition = f"sum({weight} for {i} in {domain})"
         axioms: tuple[str, ...] = (f"{total} > 0",)
-        yield Entry(total, "", "", definition, classes, axioms=axioms, sealed=True, never_negative=True)
+        yield Entry(total, "", "", definition, axioms=axioms, sealed=True, never_negative=True)
         axioms = (*signs, f"{total} * {share} == {weight}")
-        yield Entry(
-            share, "", "", f"{weight} / {total}", classes, axioms=axioms, margin=1, sealed=True, never_negative=True
-        )
+        yield Entry(share, "", "", f"{weight} / {total}", axioms=axioms, margin=1, sealed=True, never_negative=True)
 
 
 def property_quantities(rule: Dynamics) -> Iterator[Entry]:
@@ -126,7 +121,12 @@ def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
         yield Entry(
             move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move)
         )  # round 0 repeats the start
-        yield Entry("X[a,b]", "J minus the identity", varies="point time game eps")
+        yield Primitive(
+            "X[a,b]",
+            "J minus the identity",
+            varies="point time game eps",
+            value=lambda cases: cases.jacobian_with_memory(),
+        )
         yield from _partial_derivatives(rule.ftrl_update)
         yield from _orders_with_memory(rule.ftrl_update)
     else:

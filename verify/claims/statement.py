@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from verify.claims import implied
 from verify.claims.claim import Claim
-from verify.claims.quantities import NO_GAME, QUANTITIES
+from verify.claims.game_class import NO_GAME
 from verify.claims.resolving import Reader
 from verify.claims.vocabulary import Setting, Vocabulary
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
-from verify.games.game import ONE_POPULATION, Game
+from verify.games.game import Game
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
@@ -109,7 +109,9 @@ class Statement:
         written = [part for text in texts for part in parse(text).walk()]
         names = {part.name for part in written if part.op == "name"} - self.own.keys() - {"t"}
         return any(part.is_call("E") for part in written) or any(
-            quantity.varies & {"point", "time"} or quantity.entry.is_formula or quantity.entry not in QUANTITIES
+            quantity.varies & {"point", "time"}
+            or quantity.entry.is_formula
+            or self.vocabulary.comes_from_the_rule(quantity.name)
             for quantity in filter(None, map(self.vocabulary.get, names))
         )
 
@@ -221,7 +223,8 @@ def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
-    sizes = ("n",) if statement.setting.kind == ONE_POPULATION else ("n", "m")
+    sizes = statement.setting.game_class.sizes or ("n", "m")
+    yield from statement.setting.game_class.axioms
     if "dh" in names and "lam" in names and statement.kind != LONG_RUN:
         yield "mass >= lam"
     if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):

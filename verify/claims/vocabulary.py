@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from verify.claims import calculus, resolving, rule_quantities
-from verify.claims.quantities import NO_GAME, QUANTITIES, Entry
+from verify.claims import calculus, classes, quantities, resolving, rule_quantities
+from verify.claims.entry import Entry
+from verify.claims.game_class import ACTIONS, COLS, NO_GAME, ROWS, GameClass
 from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.rules import ANY_FTRL
 from verify.errors import InputError
-from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
-ROWS, COLS, ACTIONS = "rows", "cols", "actions"
 BEFORE, MAX_BEFORE = "_before", 4
-_HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS, "a": ACTIONS, "b": ACTIONS}
+_HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS}
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
@@ -38,6 +37,10 @@ class Setting:
         rule_quantities.require_support(self.rule)
 
     @property
+    def game_class(self) -> GameClass:
+        return classes.game_class(self.kind)
+
+    @property
     def regulariser(self) -> Regulariser | None:
         return self.rule.regulariser
 
@@ -46,7 +49,7 @@ class Setting:
         return self.rule.has_memory
 
     def domain(self, name: str) -> str:
-        return ROWS if self.kind == ONE_POPULATION else name
+        return self.game_class.sets.get(name, name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,25 +110,36 @@ class Vocabulary:
             parameters = tuple(Index(f"i{slot}", domain) for slot, domain in enumerate(domains))
             self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies), self)
         if variables is None:
-            for entry in self._entries():
-                if setting.kind in entry.classes and not rule_quantities.missing_property(setting.rule, entry.head):
-                    self._add(entry)
+            self._add_all(quantities.entries(setting.game_class))
+            self._of_any_rule = set(self._quantities)
+            self._add_all(self._rule_entries())
             for entry in rule_quantities.parameter_quantities(setting.rule):
                 if self.get(entry.head) or rule_quantities.missing_property(setting.rule, entry.head):
                     raise InputError(f"{entry.head} has a meaning in claims; rename that parameter of the rule")
                 self._add(entry)
 
-    def _entries(self) -> Iterator[Entry]:
-        yield from QUANTITIES
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process looks the names up for itself: the value of a primitive is code, which does not travel."""
+        return (builtin, (self.setting,)) if self._shared is self else (Vocabulary, (self.setting, self.variables))
+
+    def _add_all(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if not rule_quantities.missing_property(self.setting.rule, entry.head):
+                self._add(entry)
+
+    def _rule_entries(self) -> Iterator[Entry]:
+        game = self.setting.game_class
         if self.setting.kind:
-            yield from rule_quantities.choice_quantities(self.setting.regulariser)
+            yield from rule_quantities.choice_quantities(game, self.setting.regulariser)
             yield from rule_quantities.property_quantities(self.setting.rule)
             yield from rule_quantities.update_quantities(self.setting.rule)
             yield from rule_quantities.update_quantities(ANY_FTRL, "_plain")
 
     def _add(self, entry: Entry) -> None:
         head = parse(entry.head)
-        parameters = tuple(Index(index.name, self.setting.domain(_HEAD_DOMAINS[index.name])) for index in head.indices)
+        parameters = tuple(
+            Index(index.name, self.setting.domain(_HEAD_DOMAINS.get(index.name, ACTIONS))) for index in head.indices
+        )
         self._quantities[head.name] = Quantity(head.name, parameters, entry, self)
 
     def get(self, name: str) -> Quantity | None:
@@ -152,6 +166,9 @@ class Vocabulary:
         if quantity is None:
             raise KeyError(name)
         return quantity
+
+    def comes_from_the_rule(self, name: str) -> bool:
+        return name not in self._shared._of_any_rule
 
     def public(self) -> list[str]:
         """The built-in names that users may write."""

@@ -6,11 +6,12 @@ from typing import Any
 
 from verify.algebra import exact
 from verify.claims.claim import Claim
+from verify.claims.classes import class_name, game_class
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
 from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game
+from verify.games.game import BIMATRIX, Game
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -22,19 +23,23 @@ def read_statements(claim: Claim) -> list[Statement]:
 
 def for_game(choices: list[Statement], game: Game) -> Statement | None:
     """The claim in the narrowest of its classes that holds the game."""
-    fitting = [statement for statement in choices if game.is_a(statement.setting.kind) and min(game.shape) > 1]
+    fitting = [statement for statement in choices if statement.setting.game_class.holds(game) and min(game.shape) > 1]
     fitting.sort(key=lambda statement: (statement.setting.kind != game.kind, statement.setting.kind == BIMATRIX))
     return fitting[0].given(game) if fitting else None
 
 
 def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
     """A lone matrix is read as the claim's class, unless `kind` says otherwise."""
-    return Game.load(game, kind, claim.game[0] if len(claim.game) == 1 else None)
+    return Game.load(
+        game,
+        kind and game_class(class_name(kind)).kind,
+        game_class(claim.game[0]).kind if len(claim.game) == 1 else None,
+    )
 
 
 def with_class(claim: Claim, kind: str) -> Claim:
     """The claim for this class of games alone, if it speaks of them, and else the same claim."""
-    speaks_of_it = kind in claim.game or (kind != ONE_POPULATION and BIMATRIX in claim.game)
+    speaks_of_it = game_class(kind).is_within(*claim.game)
     return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim
+from verify.claims.classes import class_name
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned, with_variable
 from verify.commands.drop_each import with_dropped
@@ -23,7 +24,7 @@ from verify.commands.narrowing import (
 )
 from verify.commands.smtlib import smtlib_folder, with_smtlib
 from verify.errors import InputError, excerpt
-from verify.games.game import Game, game_kind
+from verify.games.game import Game
 from verify.methods.one_game.rescaling import rescaled
 from verify.methods.search.campaign import Campaign
 from verify.methods.search.searching import MAX_SAMPLES
@@ -87,7 +88,7 @@ def ask(
         campaign=Campaign(scheduler, checkpoint, process_count(processes)),
     )
 
-    question = _question(claim, game, kind and game_kind(kind), rule, best, delta=delta, eps=eps, lam=lam)
+    question = _question(claim, game, kind and class_name(kind), rule, best, delta=delta, eps=eps, lam=lam)
     options = replace(options, as_filed=question.claim is claim)
     if question.is_outside:
         outside = outside_its_classes(question.choices[0], question.game, question.kind)

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from verify.algebra import exact
+from verify.claims.game_class import GameClass
 from verify.claims.statement import LONG_RUN, Statement, in_setting
 from verify.claims.vocabulary import COLS, MODAL, ROWS
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.exact import each, to_fmpq
+from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.numbers import Array, UnsupportedError
-from verify.evaluation.primitive_values import MAX_ROUNDS, history, players
 from verify.evaluation.sequences import LISTED, followed
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game
 from verify.games.tables import is_list, leading_shape
 from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
@@ -133,7 +133,7 @@ def assumes_bounded(statement: Statement) -> bool:
 
 @lru_cache(maxsize=256)
 def needs(statement: Statement, *extra: Expr) -> Needs:
-    vocabulary, kind, memory = statement.vocabulary, statement.setting.kind, statement.setting.has_memory
+    vocabulary, game, memory = statement.vocabulary, statement.setting.game_class, statement.setting.has_memory
     formulas = _with_laws(statement, [*statement.formulas, *extra])
     names = vocabulary.reach(*formulas)
     bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
@@ -155,9 +155,9 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     if history(statement.setting, pointwise):
         used |= {"start", "t", "eps"} if memory else {"start"}
     elif pointwise & {"x", "y"} or ("injective" in names and not density):
-        used |= {"x"} if kind == ONE_POPULATION else {"x", "y"}
+        used |= {side.strategy for side in game.sides}
     if "game" in varies or density or (memory and "start" in used):
-        used |= {"A", "B"} if kind == BIMATRIX else {"A"}
+        used |= set(game.payoffs)
     used |= {"density", "t"} if density else {"t"} & set(names)
     laws = {name: law for name, law in followed(statement).items() if name in names}
     used |= {"t", "period"} if laws else set()
@@ -167,7 +167,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     used = used - {"eps"} | {"eps0"} if statement.claim.small_step else used
     keys = {key: key for key in KEYS if key in used}
     indexed = {index.domain for part in parts for index in part.indices}
-    sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if kind or size in names or domain in indexed)
+    sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if size in names or domain in indexed)
     for name in vocabulary.variables:
         closed_form = (law := laws.get(name)) and law.is_equation and not law.order
         if name in names and not closed_form:
@@ -175,7 +175,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
     domains |= {name: (LISTED, *domains[name]) for name in laws if name in domains}
-    return Needs(keys, domains, sizes[:1] if kind == ONE_POPULATION else sizes, tuple(_optional(statement)))
+    return Needs(keys, domains, game.sizes or sizes, tuple(_optional(statement)))
 
 
 def any_regulariser(statement: Statement) -> bool:
@@ -249,20 +249,20 @@ def _density(value: Any, shape: tuple[int, ...]) -> tuple[dict[str, Any], ...]:
 
 def held(statement: Statement) -> Witness:
     """What the user fixed, by its names in formulas."""
-    game, kind = statement.game, statement.setting.kind
-    if game is None or not kind:
+    game, game_class = statement.game, statement.setting.game_class
+    if game is None or not game_class.name:
         return dict(statement.fixed)
-    if not game.is_a(kind):
-        raise InputError(f"the claim is about {kind} games, and the game is {game.kind}")
-    sizes = {"n": Fraction(len(game.A)), "m": Fraction(len(game.A[0]))}
-    return {**statement.fixed, **sizes, "A": game.A, **({"B": game.B} if kind == BIMATRIX else {})}
+    if not game_class.holds(game):
+        raise InputError(f"the claim is about {game_class.name} games, and the game is {game.kind}")
+    return {**statement.fixed, **game_class.values_of(game)}
 
 
-def _sizes(given: Witness, wanted: Needs, kind: str) -> dict[str, int]:
+def _sizes(given: Witness, wanted: Needs, game: GameClass) -> dict[str, int]:
     """Each size as stated, or as the first array that has it shows."""
     found = {size: given[size] for size in wanted.sizes if size in given}
-    shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if kind else {}
-    if kind == ONE_POPULATION:
+    shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if game.name else {}
+    is_one_population = game.sizes == ("n",)
+    if is_one_population:
         shown["start"] = (ROWS,)
     for name, domains in {**wanted.domains, **shown}.items():
         for domain, length in zip(domains, leading_shape(given.get(name)), strict=False):
@@ -272,16 +272,16 @@ def _sizes(given: Witness, wanted: Needs, kind: str) -> dict[str, int]:
         if size not in found:
             raise InputError(f"the witness needs the size {size}")
     sizes = {size: exact.count(found.get(size, 2), f"the size {size}", 2, MAX_COUNT) for size in "nm"}
-    if kind == ONE_POPULATION and exact.count(given.get("m", sizes["n"]), "m") != sizes["n"]:
+    if is_one_population and exact.count(given.get("m", sizes["n"]), "m") != sizes["n"]:
         raise InputError("one population has m = n")
-    return {"n": sizes["n"], "m": sizes["n" if kind == ONE_POPULATION else "m"]}
+    return {"n": sizes["n"], "m": sizes["n" if is_one_population else "m"]}
 
 
-def _read(name: str, key: str, value: Any, wanted: Needs, kind: str, n: int, m: int) -> Any:
+def _read(name: str, key: str, value: Any, wanted: Needs, game: GameClass, n: int, m: int) -> Any:
     if name == "density":
-        return _density(value, players(kind, n, m))
+        return _density(value, game.shape(n, m))
     if name == "start":
-        return _payoffs(value, players(kind, n, m), key)
+        return _payoffs(value, game.shape(n, m), key)
     if name == "eps0":
         return exact.positive(value, key)
     if name == "period":
@@ -337,7 +337,7 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         raise InputError("the witness has another regulariser than the claim")
     if statement.setting.kind and "start" in case and "x" not in case and "x" in needs(statement, *extra).keys:
         extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
-    wanted, kind, fixed = needs(statement, *extra), statement.setting.kind, held(statement)
+    wanted, game, fixed = needs(statement, *extra), statement.setting.game_class, held(statement)
     names = {
         **{key: key for key in (*KEYS, *OPTIONAL_KEYS)},
         **{name[1:]: name for name in statement.vocabulary.variables},
@@ -359,30 +359,30 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     for name in wanted.sequences:
         if len(leading_shape(given[name])) < len(wanted.domains[name]):
             given[name] = [given[name]]  # the first value alone
-    n, m = (sizes := _sizes(given, wanted, kind)).values()
+    n, m = (sizes := _sizes(given, wanted, game)).values()
     shown = {domain for domains in wanted.domains.values() for domain in domains}
     witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
-    values = {name: _read(name, key, given[name], wanted, kind, n, m) for key, name in wanted.keys.items()}
+    values = {name: _read(name, key, given[name], wanted, game, n, m) for key, name in wanted.keys.items()}
     witness |= {key: values[name] for key, name in wanted.keys.items()}
     for name, value in fixed.items():
         if {**sizes, **values}.get(name, value) != value and (name in values or name in wanted.sizes):
             raise InputError(f"the witness differs from the given {'game' if name in (*'ABnm',) else name.lstrip('.')}")
-    _refuse_derived(given, values, kind)
+    _refuse_derived(given, values, game)
     _check_listed(statement, wanted, values)
-    optional = _optional_values(given, statement, players(kind, n, m))
+    optional = _optional_values(given, statement, game.shape(n, m))
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves_of(values | optional))
 
 
-def _refuse_derived(given: Witness, values: Witness, kind: str) -> None:
+def _refuse_derived(given: Witness, values: Witness, game: GameClass) -> None:
     """A key that follows from the others must not say anything else."""
     if "start" in values and given.keys() & {"x", "y"}:
         raise InputError("here x and y follow from start, the cumulative payoffs; leave them out")
-    if "B" in given and "A" in values and kind != BIMATRIX:
-        B = Game.of_kind(kind, values["A"]).B
+    if "B" in given and "A" in values and "B" not in game.payoffs:
+        B = game.game_of(values).B
         if _array(given["B"], (len(B), len(B[0])), "B") != B:
-            raise InputError(f"with this B the game is not {kind}")
+            raise InputError(f"with this B the game is not {game.name}")
     if (
-        kind == ONE_POPULATION
+        len(game.sides) == 1
         and "y" in given
         and "x" in values
         and _array(given["y"], (len(values["x"]),), "y") != values["x"]

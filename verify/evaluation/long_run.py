@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,13 +19,13 @@ from verify.claims.statement import Statement
 from verify.claims.vocabulary import COLS, ROWS, Vocabulary
 from verify.evaluation.evaluator import Evaluator, Tensor
 from verify.evaluation.exact import each
+from verify.evaluation.frames import Frames
 from verify.evaluation.numbers import Array
 from verify.evaluation.ranges import Range, Ranges, as_ball, as_range, contains, widened
 from verify.evaluation.sequences import repeated
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 
-if TYPE_CHECKING:
-    from verify.evaluation.primitive_values import Scene
+Scene = TypeVar("Scene", bound=Frames)
 
 #: The rounds that are evaluated one by one: those before the witness's own, but at least and at most so many.
 FEWEST_SINGLE, MOST_SINGLE = 3, 64
@@ -69,7 +69,7 @@ def _repeats(vocabulary: Vocabulary, expr: Expr) -> bool:
     return _repeats(vocabulary, quantity.definition.body) if quantity.definition else "time" not in quantity.varies
 
 
-def single_rounds(scene: Scene) -> int:
+def single_rounds(scene: Frames) -> int:
     """How many rounds are evaluated one by one. They reach past those that the statement may single out by number."""
     named = [int(number) + 2 for number in _constants(scene.statement) if number < MOST_SINGLE]
     of_the_round = named if "t" in scene.statement.names else []
@@ -84,9 +84,12 @@ def _constants(statement: Statement) -> frozenset[Fraction]:
 class Future:
     """The rounds from `start` on. A `Phase` stands for one round and for all that come whole periods after it."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Frames) -> None:
         self.scene = scene
-        self.start = single_rounds(scene)
+
+    @cached_property
+    def start(self) -> int:
+        return single_rounds(self.scene)
 
     @cached_property
     def phases(self) -> list[Phase]:
@@ -189,13 +192,13 @@ class Phase(Evaluator):
         return self.later(-law.order).over(law.body, law.indices)
 
 
-def over_all_rounds(scene: Scene, expr: Expr, indices: tuple[Index, ...]) -> Array:
+def over_all_rounds(future: Future, expr: Expr, indices: tuple[Index, ...]) -> Array:
     """The truth of always, infinitely_often or converges; for limit, its value if it has one."""
-    (body,) = expr.args
+    scene, (body,) = future.scene, expr.args
     if "time" not in scene.vocabulary.varies(body):
         present = scene.over(body, indices)
         return np.ones(present.shape) if expr.name == "converges" else present
-    values = [phase.over(body, indices) for phase in scene.future.phases]
+    values = [phase.over(body, indices) for phase in future.phases]
     if expr.name == "infinitely_often":
         return reduce(np.maximum, values)
     if expr.name == "limit":
@@ -205,8 +208,8 @@ def over_all_rounds(scene: Scene, expr: Expr, indices: tuple[Index, ...]) -> Arr
     lasting = reduce(np.minimum, values)
     if "weight" in scene.leaves and _repeats(scene.vocabulary, body) and scene.cycle:
         return np.where(scene.over(body, indices) < 0, -1.0, lasting)
-    for t in range(scene.future.start):
+    for t in range(future.start):
         lasting = np.minimum(lasting, scene.frame(None, t).over(body, indices))
-    if scene.t >= scene.future.start and (lasting == 0).any():
+    if scene.t >= future.start and (lasting == 0).any():
         lasting = np.where(scene.over(body, indices) < 0, -1.0, lasting)
     return lasting

@@ -1,4 +1,4 @@
-"""The names that have no defining formula: c, a sequence, the orbit of a rule with memory, and a density's entropy.
+"""What the primitives of the point and the round ask for: a sequence, an orbit, and a density's entropy.
 
 The first density is a mixture of uniform boxes of cumulative payoffs. In ball arithmetic one orbit encloses a whole
 box, and the mean of a quantity over the box lies in its ball. A standard Gaussian may be mixed in, of which no more is
@@ -7,96 +7,28 @@ used than that its strategies lie in the simplex.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
-from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, COLS, MODAL, ROWS, Setting
+from verify.claims.entry import Primitive
+from verify.claims.vocabulary import BEFORE, COLS, MODAL, ROWS, Earlier
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
-from verify.evaluation.evaluator import Evaluator, Tensor
+from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
+from verify.evaluation.frames import SIMPLEX, Frames
 from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
-from verify.evaluation.numbers import Array, Numbers, UnsupportedError
+from verify.evaluation.numbers import Array
 from verify.evaluation.ranges import Ranges
-from verify.evaluation.sequences import followed, repeated
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game
+from verify.evaluation.sequences import repeated
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 
-MAX_ROUNDS = 20_000
-#: Of rounds further back than this, a long orbit keeps the named arrays alone.
-REMEMBERED = 64
-#: In place of a box: the frame in which each probability is all of [0, 1].
-SIMPLEX = -1
 
-
-def history(setting: Setting, names: Iterable[str]) -> bool:
-    """Whether a strategy alone leaves any of these names undetermined."""
-    return any(name == "p" or (setting.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
-
-
-class Scene(Evaluator):
-    """A batch of cases in round t, at the witness's own point or, in a frame, over one box of its density.
-
-    `leaves` may also hold `start`, `period` and `gaussian`; `centre`, `half_width` and `weight` with an axis of boxes;
-    and `more_x` and `more_y` with an axis of points. A sequence that is followed has an axis of listed rounds.
-    """
-
-    def __init__(
-        self, statement: Statement, numbers: Numbers, n: int, m: int, t: int, leaves: Mapping[str, Array]
-    ) -> None:
-        super().__init__(statement.vocabulary, numbers, n, m, leaves)
-        self.statement, self.setting, self.t = statement, statement.setting, t
-        self.laws = followed(statement)
-        self.law_of = {law.comparison: law for law in self.laws.values() if law}
-        self.box: int | None = None
-        self.root = self
-        self._frames: dict[tuple[int | None, int], Scene] = {}
-
-    def anew(self, t: int, leaves: Mapping[str, Array]) -> Scene:
-        return type(self)(self.statement, self.numbers, self.sizes[ROWS], self.sizes[COLS], t, leaves)
-
-    def frame(self, box: int | None, t: int) -> Scene:
-        if (box, t) == (None, self.root.t):
-            return self.root
-        if (box, t) not in self.root._frames:
-            new = self.anew(t, self.leaves)
-            new.box, new.root = box, self.root
-            self.root._frames[box, t] = new
-        return self.root._frames[box, t]
-
-    def _before(self, name: str) -> Scene:
-        """The round before. Its history is computed oldest first, which keeps the recursion shallow."""
-        if self.t > MAX_ROUNDS:
-            raise UnsupportedError(f"an orbit or a recurrence is followed for at most {MAX_ROUNDS} rounds")
-        if name not in self.frame(self.box, self.t - 1)._arrays:
-            for t in range(self.t):
-                self.frame(self.box, t).array(name)
-        if self.t > REMEMBERED:
-            self.frame(self.box, self.t - REMEMBERED)._values.clear()
-        return self.frame(self.box, self.t - 1)
-
-    @property
-    def boxes(self) -> list[Scene]:
-        return [self.frame(box, self.t) for box in range(self.leaves["weight"].shape[1])]
-
-    @property
-    def is_single(self) -> bool:
-        """Whether the batch is one case."""
-        return all(len(values) == 1 for values in self.leaves.values())
-
-    @property
-    def simplex(self) -> Scene:
-        return self.frame(SIMPLEX, self.t)
-
-    @cached_property
-    def period(self) -> int:
-        return round(self.numbers.floats(self.leaves["period"])[0]) if "period" in self.leaves else 1
+class Scene(Frames):
+    """The frames with a value for every name, and for what speaks of other rounds and points."""
 
     def _compute(self, expr: Expr) -> Tensor:
         if (law := self.law_of.get(expr)) and self.t + law.order >= self.listed(law.name):
@@ -115,7 +47,7 @@ class Scene(Evaluator):
         return Tensor(self.over_all_rounds(expr, indices), indices)
 
     def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> Array:
-        return over_all_rounds(self.root, expr, indices)
+        return over_all_rounds(self.root.future, expr, indices)
 
     @cached_property
     def future(self) -> Future:
@@ -146,53 +78,19 @@ class Scene(Evaluator):
             and not any(part.is_call(*MODAL) for part in formula.walk())
         )
 
-    def has_history(self, expr: Expr) -> bool:
-        return history(self.setting, self.vocabulary.reach(expr))
-
     def _compute_array(self, name: str) -> Array:
-        numbers, quantity, n = self.numbers, self.vocabulary[name], self.sizes[ROWS]
+        quantity = self.vocabulary[name]
         if self is not self.root and not quantity.varies & {"point", "time"}:
             return self.root.array(name)
-        if quantity.definition and name != "dh":
-            return super()._compute_array(name)
-        match name:
-            case _ if name in self.laws:
-                return self._sequence(name) if self.box is None else self.frame(None, self.t).array(name)
-            case "t":
-                return numbers.constant(self.t)
-            case "c" | "c_row" | "c_col" | "c_dual":
-                return numbers.distance(self.array("A"), name)
-            case "x" | "y" if self.box == SIMPLEX:
-                half = np.tile(numbers.constant(Fraction(1, 2)), (1, self.sizes[quantity.parameters[0].domain]))
-                return numbers.around(half, half)
-            case "x" | "y" if self.box is not None or "start" in self.leaves:
-                return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if name == "x" else slice(n, None)])
-            case _ if name.endswith(BEFORE) and not name.startswith("."):
-                return (self._before("p") if self.t else self).array(name.removesuffix(BEFORE))
-            case "p":
-                return self._payoffs()
-            case "X":
-                return self._jacobian_with_memory()
-            case "dh" | "h" | "radius" if "gaussian" in self.leaves:
-                return numbers.missing()
-            case "dh":
-                change = self._mean([numbers.log_det(box.array("X")) for box in self.boxes])
-                return self._if(np.minimum(self.one_to_one, self.frame(self.box, self.t + 1).one_to_one), change)
-            case "h":
-                return self._entropy()
-            case "radius":
-                return self._radius()
-            case "bounded":
-                return np.full(1, -1.0 if "gaussian" in self.leaves else 1.0)
-            case "injective":
-                return self.injective()
+        if name in self.laws:
+            return self._sequence(name) if self.box is None else self.frame(None, self.t).array(name)
+        if isinstance(quantity, Earlier) and not quantity.definition:
+            return (self._before("p") if self.t else self).array(name.removesuffix(BEFORE))
+        if isinstance(quantity.entry, Primitive) and quantity.entry.value:
+            return quantity.entry.value(self)
         return super()._compute_array(name)
 
     # Sequences
-
-    def listed(self, name: str) -> int:
-        """The number of rounds for which the witness gives the sequence's value."""
-        return self.leaves[name].shape[1] if name in self.leaves else 0
 
     def _sequence(self, name: str) -> Array:
         law, listed = self.laws[name], self.listed(name)
@@ -204,7 +102,17 @@ class Scene(Evaluator):
 
     # Orbits
 
-    def _payoffs(self) -> Array:
+    def strategy(self, name: str) -> Array:
+        numbers, domain = self.numbers, self.vocabulary[name].parameters[0].domain
+        if self.box == SIMPLEX:
+            half = np.tile(numbers.constant(Fraction(1, 2)), (1, self.sizes[domain]))
+            return numbers.around(half, half)
+        if self.box is None and "start" not in self.leaves:
+            return super()._compute_array(name)
+        n = self.sizes[ROWS]
+        return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if domain == ROWS else slice(n, None)])
+
+    def cumulative_payoffs(self) -> Array:
         memory = self.setting.has_memory
         if self.t > memory and (memory or self.box is not None):  # with memory, round 0 repeats the start
             before = self._before("p")
@@ -213,7 +121,7 @@ class Scene(Evaluator):
             return self.leaves["start"]
         return self.numbers.around(self.leaves["centre"][:, self.box], self.leaves["half_width"][:, self.box, None])
 
-    def _jacobian_with_memory(self) -> Array:
+    def jacobian_with_memory(self) -> Array:
         """M_t - I, where M_t takes dp^t to dp^(t+1). So dp^(t-1) is the inverse of M_(t-1) applied to dp^t."""
         numbers = self.numbers
         if not self.t:
@@ -238,11 +146,11 @@ class Scene(Evaluator):
         return truth
 
     def _surely_injective(self, rule: Ftrl) -> Array:
-        eps0, kind = self.leaves.get("eps0", self.leaves["eps"]), self.setting.kind
-        payoffs = np.broadcast_arrays(*(self.array(name) for name in "AB"), eps0[:, None, None])
-        truth = np.zeros(len(payoffs[0]))
-        for case, (A, B, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in payoffs), strict=True)):
-            game = Game.bimatrix(A, B) if kind == BIMATRIX else Game.of_kind(kind, A)
+        eps0, game_class = self.leaves.get("eps0", self.leaves["eps"]), self.setting.game_class
+        arrays = np.broadcast_arrays(*map(self.array, game_class.payoffs), eps0[:, None, None])
+        truth = np.zeros(len(arrays[0]))
+        for case, (*payoffs, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in arrays), strict=True)):
+            game = game_class.game_of(dict(zip(game_class.payoffs, payoffs, strict=True)))
             truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
         return truth
 
@@ -281,36 +189,24 @@ class Scene(Evaluator):
         terms = list(map(self.numbers.mul, weights, values))
         return sum(terms[1:], terms[0])
 
-    @cached_property
-    def one_to_one(self) -> Array:
-        """Whether the map from the start to this round is surely injective on the support.
+    def entropy_change(self) -> Array:
+        if "gaussian" in self.leaves:
+            return self.numbers.missing()
+        change = self._mean([self.numbers.log_det(box.array("X")) for box in self.boxes])
+        return self._if(np.minimum(self.one_to_one, self.frame(self.box, self.t + 1).one_to_one), change)
 
-        By the mean value theorem, row by row, it is so on a box over which every matrix in the enclosure of its
-        Jacobian is regular. The images of different boxes must lie apart.
-        """
-        numbers, truth = self.numbers, np.ones(1)
-        for a, b in combinations(self.boxes, 2):
-            truth = np.minimum(truth, -numbers.compare("==", a.array("p"), b.array("p")).min(axis=-1))
-        for box in self.boxes if self.t else []:
-            det = numbers.det(box.jacobian_from_start)
-            truth = np.minimum(truth, -numbers.compare("==", det, numbers.constant(0)))
-        return truth
-
-    @cached_property
-    def jacobian_from_start(self) -> Array:
-        """Of the map from round 0 to this one, which must be a later one."""
-        T = self.frame(self.box, 0).array("J")
-        for t in range(1, self.t):
-            T = self.numbers.matmul(self.frame(self.box, t).array("J"), T)
-        return T
-
-    def _entropy(self) -> Array:
+    def entropy(self) -> Array:
+        if "gaussian" in self.leaves:
+            return self.numbers.missing()
         numbers, parts = self.numbers, []
         for box, (weight, half) in enumerate(zip(self.leaves["weight"].T, self.leaves["half_width"].T, strict=True)):
             volume = numbers.mul(self.array("size"), numbers.function("log", half + half))
             first = numbers.sub(volume, numbers.function("log", weight))
             parts.append(sum((numbers.log_det(self.frame(box, t).array("X")) for t in range(self.t)), first))
         return self._if(self.one_to_one, self._mean(parts))
+
+    def radius(self) -> Array:
+        return self.numbers.missing() if "gaussian" in self.leaves else self._radius()
 
     def _radius(self) -> Array:
         """It is attained at a corner of a box in round 0. Later it lies in the enclosure of the boxes' images."""
@@ -320,7 +216,3 @@ class Scene(Evaluator):
         else:
             reach = numbers.function("abs", self.leaves["centre"]) + self.leaves["half_width"][..., None]
         return numbers.greatest(numbers.greatest(reach))
-
-
-def players(kind: str, n: int, m: int) -> tuple[int, ...]:
-    return (n,) if kind == ONE_POPULATION else (n, m)

@@ -23,6 +23,7 @@ def facts() -> dict[str, Claim]:
 def formula(setting: Setting, name: str) -> Expr:
     """A fact holds under every rule, so whatever it needs of the rule is among its premises."""
     claim = facts()[name]
-    require(setting.kind in claim.game if claim.game else not setting.kind, f"{name} is about another setting")
+    fits = setting.game_class.is_within(*claim.game) if claim.game else not setting.kind
+    require(fits, f"{name} is about another setting")
     require(not claim.small_step, f"{name} is about small steps")
     return elaboration.implication(in_setting(claim, setting))

@@ -92,8 +92,7 @@ class Symbol:
 class Signature:
     def __init__(self, setting: Setting) -> None:
         self.setting, self.vocabulary = setting, builtin(setting)
-        names = (ROWS, COLS, ACTIONS) if setting.kind else (ROWS, COLS)
-        self.sets = tuple(dict.fromkeys(map(setting.domain, names)))
+        self.sets = tuple(dict.fromkeys(setting.game_class.sets.values()))
         self._symbols: dict[str, Symbol] = {}
 
     def symbol(self, name: str) -> Symbol | None:

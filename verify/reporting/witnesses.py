@@ -55,7 +55,7 @@ def _at_start(statement: Statement, case: Case, text: str) -> Any:
 
 def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
     """The point of a case in round 0, or the centre of its density, in floats."""
-    names = ["x[j]"] if statement.setting.kind == ONE_POPULATION else ["x[j]", "y[k]"]
+    names = [f"{side.strategy}[{side.letter}]" for side in statement.setting.game_class.sides]
     if not case.keys() & {"x", "start", "density"}:
         raise InputError("the case has no point")
     found = [_at_start(statement, {**case, "t": 0}, name) for name in names]
@@ -80,7 +80,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
     blocks += [_sequence(statement, witness, key) for key in sequences]
     for point in witness.get("points", ()) if "points" in in_words else ():
-        strategies = [point] if statement.setting.kind == ONE_POPULATION else point
+        strategies = [point] if statement.setting.game_class.is_within(ONE_POPULATION) else point
         named = (Math(assignment(statement, name, x)) for name, x in zip("xy", strategies, strict=False))
         blocks.append(say("A further point is ", *joined(named, " and "), "."))
     if "gaussian" in in_words and "gaussian" in witness:
@@ -158,7 +158,7 @@ def _hypotheses(statement: Statement, case: Case) -> list[Block]:
 def _jacobian(statement: Statement, case: Case) -> list[Block]:
     if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
         return []
-    memory, one = statement.setting.has_memory, statement.setting.kind == ONE_POPULATION
+    memory, one = statement.setting.has_memory, statement.setting.game_class.is_within(ONE_POPULATION)
     rows = [] if "x" in case else [("x[j]", "x"), *[("y[k]", "y")] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
     values = [(latex, value) for text, latex in rows if (value := _at_start(statement, case, text)) is not None]

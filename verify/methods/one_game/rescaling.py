@@ -30,7 +30,7 @@ def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
     assert statement.game
     if statement.rule:
         statement.rule.require("--rescale", "is_ftrl")
-    game = replace(statement.game, kind=statement.setting.kind)  # the class says which payoffs count
+    game = replace(statement.game, kind=statement.setting.game_class.kind)  # the class says which payoffs count
     scale = max([Fraction(1), *(game.a_max / bound for bound in payoff_bounds(statement).values())])
     step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
     return statement.given(statement.game.scaled(1 / scale), **step), scale

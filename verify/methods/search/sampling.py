@@ -12,9 +12,10 @@ import numpy as np
 from verify.claims.vocabulary import COLS, ROWS
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
+from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.judging import bare
 from verify.evaluation.long_run import MOST_SINGLE
-from verify.evaluation.primitive_values import MAX_ROUNDS, Scene
+from verify.evaluation.primitive_values import Scene
 from verify.games import random_games
 from verify.language import tree
 from verify.language.tree import Expr

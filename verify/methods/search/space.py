@@ -352,6 +352,7 @@ class _Decoder:
         game = {"A": self._shaped("A")}
         if "B" in self.genes:
             game["B"] = self._shaped("B") * self._scale("B") + game["A"] * _against(self.genes["B:along"], game["A"])
+        game = dict(self.space.statement.setting.game_class.sample(game))
         unscaled = self._scene({name: self._lifted(matrix) for name, matrix in game.items()})
         gauge = self._value(unscaled, Bound(EQUAL, tree.name(self.plan.gauge)))[0]
         gene = abs(_nonzero(self.genes["A:scale"]))

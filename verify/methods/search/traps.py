@@ -52,7 +52,7 @@ def _at_rest(statement: Statement, expr: Expr) -> Expr:
 
 def _equilibrium(statement: Statement) -> Witness:
     """The one point at which all actions of a given game pay alike, which no sample would hit."""
-    if not statement.game or statement.setting.kind != ONE_POPULATION:
+    if not statement.game or not statement.setting.game_class.is_within(ONE_POPULATION):
         return {}
     first, *others = statement.game.A
     rows = [[ONE] * len(first), *([to_fmpq(a - b) for a, b in zip(row, first, strict=True)] for row in others)]
@@ -91,7 +91,9 @@ def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
     clear = ["x_min > 0", *["x_min != delta"] * ("mass" in statement.names)]  # the box must not straddle a border
     still = still.given(**_equilibrium(still))
     # Two players' Jacobian has the trace of the identity, so no interior point attracts.
-    for texts in [_ATTRACTING, _MOTIONLESS] if statement.setting.kind == ONE_POPULATION else [_MOTIONLESS]:
+    for texts in (
+        [_ATTRACTING, _MOTIONLESS] if statement.setting.game_class.is_within(ONE_POPULATION) else [_MOTIONLESS]
+    ):
         more = (still.sentence(text, STANDING) for text in (*texts, *clear))
         yield replace(still, hypotheses=(*still.hypotheses, *more)), partial(_boxes, statement)
 

@@ -60,6 +60,7 @@ class WrittenOut:
 
     def __init__(self, statement: Statement, n: int, m: int, known: Callable[[Expr], Any] = lambda expr: None) -> None:
         self.vocabulary, self.game, self.known = statement.vocabulary, statement.game, known
+        self.game_class = statement.setting.game_class
         self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m}
         #: What holds of the unknowns whatever the hypotheses.
         self.laws: list[str] = []
@@ -211,13 +212,14 @@ class WrittenOut:
             return self.entries[name, positions]
         quantity = self.vocabulary[name]
         place = dict(zip(quantity.parameters, positions, strict=True))
+        is_strategy = name in (side.strategy for side in self.game_class.sides)
         if quantity.definition:
             value = self.number(quantity.definition.body, place)
-        elif name in ("A", "B") and self.game:
+        elif name in self.game_class.payoffs and self.game:
             value = constant(getattr(self.game, name)[positions[0]][positions[1]])
-        elif name in ("x", "y") and positions[0] == self.sizes[quantity.parameters[0].domain] - 1:
+        elif is_strategy and positions[0] == self.sizes[quantity.parameters[0].domain] - 1:
             value = self.sub(constant(1), self._total(self.entry(name, j) for j in range(positions[0])))
-        elif name in ("A", "B", "x", "y", *PARAMETERS) or name.startswith("."):
+        elif is_strategy or name in (*self.game_class.payoffs, *PARAMETERS) or name.startswith("."):
             value = self.unknown()
         elif name == "c":
             value = self._distance()
@@ -226,7 +228,7 @@ class WrittenOut:
         self.entries[name, positions] = value
         if not quantity.definition:
             self.laws.append(self.formula(quantity.axioms.body, place))
-            if name in ("x", "y"):  # the last probability's law bounds the sum of the others
+            if is_strategy:  # the last probability's law bounds the sum of the others
                 self.entry(name, self.sizes[quantity.parameters[0].domain] - 1)
         return value
 

@@ -165,7 +165,7 @@ def check_proof(
     """The general statement is checked: a fixed game or parameter plays no part."""
     checker = _Checker(statement, library)
     for number, step in enumerate(proof, 1):
-        if isinstance(step, Step) and step.game and statement.setting.kind not in step.game:
+        if isinstance(step, Step) and step.game and not _is_for(step, statement):
             continue
         try:
             checker.step(steps.read(checker.statement, step) if isinstance(step, Step) else step)
@@ -174,3 +174,9 @@ def check_proof(
         if stop_early and not checker.checked[-1].checked:
             return Proof(tuple(checker.checked))
     return checker.conclude()
+
+
+def _is_for(step: Step, statement: Statement) -> bool:
+    """Whether the step names the statement's class, or the class whose payoffs that one restricts."""
+    game_class = statement.setting.game_class
+    return game_class.name in step.game or game_class.kind in step.game

@@ -38,7 +38,7 @@ class Sources:
         return "fact" if is_fact else "lemma", theorems.instance(context.signature, general, cited.meanings, cited.sets)
 
     def _fact(self, source: Statement) -> Theorem:
-        if source.claim.game and source.setting.kind not in source.claim.game:
+        if source.claim.game and not source.setting.game_class.is_within(*source.claim.game):
             raise InputError(f"the fact {source.claim.id} is not about {source.setting.kind} games")
         self.facts.append(source.claim.id)
         return theorems.fact(signature_of(source.setting), source.claim.id)

@@ -11,7 +11,6 @@ from itertools import permutations
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
 from verify.claims.elaboration import elaborate
-from verify.claims.quantities import NO_GAME
 from verify.claims.statement import (
     ANY_REGULARISER,
     ENTROPY,
@@ -26,7 +25,6 @@ from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
 from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError
-from verify.games.game import BIMATRIX, COORDINATION, ZERO_SUM
 from verify.kernel.facts import facts
 from verify.language import tree
 from verify.language.symbolic import from_sympy
@@ -68,8 +66,8 @@ def _library(setting: Setting) -> list[Statement]:
     """The built-in claims that are proved in this setting."""
     found = []
     for claim in map(builtin_claim, paths()):
-        kinds = (*claim.game, *((ZERO_SUM, COORDINATION) if BIMATRIX in claim.game else ())) or (NO_GAME,)
-        if claim.expect != PROVED or claim.experiment or setting.kind not in kinds:
+        fits = setting.game_class.is_within(*claim.game) if claim.game else not setting.kind
+        if claim.expect != PROVED or claim.experiment or not fits:
             continue
         rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
         if claim.game and rule and rule.regulariser != setting.regulariser:

@@ -1,0 +1,106 @@
+"""A new quantity, and a new class of games, is one file with no edit elsewhere."""
+
+import importlib
+import sys
+from fractions import Fraction
+
+import pytest
+
+import verify
+from verify.claims import classes, quantities, vocabulary
+from verify.kernel import facts, signature
+
+SPREAD = """
+from verify.claims.entry import Entry, Primitive
+
+
+def _spread(cases):
+    payoffs, numbers = cases.array("u"), cases.numbers
+    return numbers.sub(numbers.greatest(payoffs), numbers.least(payoffs))
+
+
+def entries(game):
+    yield Entry("purity", "the sum of the squared probabilities", definition="sum(z[a]^2 for a in actions)")
+    yield Primitive("spread", "the range of the payoffs", varies="game point", axioms=("spread >= 0",), value=_spread)
+"""
+TOURNAMENT = """
+from verify.claims.classes.one_population import OnePopulation
+
+
+class Tournament(OnePopulation):
+    name = "tournament"
+    axioms = ("A[i,j] == -A[j,i]",)
+
+    def sample(self, raw):
+        return {"A": raw["A"] - raw["A"].swapaxes(-2, -1)}
+
+
+CLASS = Tournament
+"""
+
+
+@pytest.fixture
+def drop_in(tmp_path, monkeypatch):
+    def forget():
+        for cached in (classes.classes, classes.game_class, vocabulary.builtin, signature.signature_of, facts.formula):
+            cached.cache_clear()
+
+    added = []
+
+    def drop(package, source):
+        (tmp_path / "dropped.py").write_text(source)
+        monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
+        added.append(f"{package.__name__}.dropped")
+        importlib.invalidate_caches()
+        forget()
+
+    yield drop
+    for name in added:
+        sys.modules.pop(name, None)
+    forget()
+
+
+@pytest.fixture
+def check(tmp_path):
+    def checked(kind, claim, **options):
+        file = tmp_path / "claim.toml"
+        file.write_text(f'game = "{kind}"\nclaim = "{claim}"\n')
+        return verify.check(file, **options)
+
+    return checked
+
+
+def test_a_new_quantity(drop_in, check, tmp_path):
+    with pytest.raises(verify.InputError, match="unknown name 'purity'"):
+        check("zero-sum", "purity >= 0")
+    drop_in(quantities, SPREAD)
+    assert (
+        check("zero-sum", "spread >= 0 and purity == sum(x[j]^2 for j in rows) + sum(y[k]^2 for k in cols)").verdict
+        == "proved"
+    )
+    assert check("zero-sum", "spread <= 2").verdict == "tested"
+
+    wide = check("zero-sum", "spread <= 3/2")
+    assert wide.verdict == "refuted" and wide.values["spread"] > Fraction(3, 2)
+
+    pure = check("zero-sum", "purity <= 3/2", certificate=tmp_path / "certificate.json")
+    assert pure.verdict == "refuted"
+    assert sum(entry**2 for entry in (*pure.witness["x"], *pure.witness["y"])) > Fraction(3, 2)
+    assert "purity" in (tmp_path / "certificate.json").read_text()
+    assert verify.recheck(tmp_path / "certificate.json").exit_status == 0
+
+
+def test_a_new_class(drop_in, check):
+    with pytest.raises(verify.InputError, match="unknown class"):
+        check("tournament", "gap[i,j] == 0")
+    drop_in(classes, TOURNAMENT)
+    proved = check("tournament", "gap[i,j] == 0")
+    assert proved.verdict == "proved" and "tournament games" in proved.scope
+    assert check("tournament", "c <= 2 * a_max and abs(c_row[j] + c_col[j]) <= 1").verdict == "tested"
+
+    refuted = check("tournament", "A[i,j] <= 1/2")
+    A = refuted.witness["A"]
+    assert refuted.verdict == "refuted" and A[0][1] == -A[1][0]
+
+    assert check("tournament", "u[a] <= 1", game="rock-paper-scissors").verdict in ("proved", "certified")
+    assert check("tournament", "u[a] <= 1", game=[[1, 0], [0, 1]]).verdict == "not-applicable"

@@ -1,0 +1,13 @@
+"""Two players with the same payoffs."""
+
+from verify.claims.classes.bimatrix import Bimatrix
+from verify.games.game import COORDINATION
+
+
+class Coordination(Bimatrix):
+    name = kind = COORDINATION
+    payoffs = ("A",)
+    B = "A[j,k]"
+
+
+CLASS = Coordination

@@ -1,0 +1,44 @@
+"""One population that plays a symmetric game against itself, so that all three index sets are one."""
+
+from collections.abc import Iterator
+
+from verify.claims.entry import Entry
+from verify.claims.game_class import ACTIONS, COLS, COLUMN_SIDE, ROW_SIDE, ROWS, GameClass
+from verify.games.game import ONE_POPULATION
+
+_PAIRS = "(gap[i,j] for i in rows for j in rows if i != j)"
+
+
+class OnePopulation(GameClass):
+    name = kind = ONE_POPULATION
+    sets = {ROWS: ROWS, COLS: ROWS, ACTIONS: ROWS}
+    sides = (ROW_SIDE,)
+    payoffs = ("A",)
+
+    def entries(self) -> Iterator[Entry]:
+        yield Entry("n", "the number of rows", axioms=("n >= 2",))
+        yield Entry("m", "the number of columns", definition="n")
+        yield Entry("size", "the dimension of the state: n, or n + m for two players", "d", "n")
+        yield Entry("A[j,k]", "the row player's payoffs", varies="game")
+        yield Entry("B[j,k]", "the column player's payoffs", definition="A[k,j]")
+        yield Entry("U[a,b]", "the payoff of action a against action b", definition="A[a,b]")
+        yield self.greatest_payoff("max(abs(A[j,k]) for j in rows for k in cols)")
+        yield Entry("is_row[a]", "1 for an action of the row player, else 0", r"\rho", "1")
+        yield Entry("mates[a,b]", "1 when one player has both actions, else 0", r"\sigma", "1")
+        yield Entry("opposes[a,b]", "1 when action a is played against action b, else 0", r"\omega", "1")
+        yield Entry("y[k]", COLUMN_SIDE.about, definition="x[k]")
+
+        about = "how far play within i and j pays above play across"
+        yield Entry("gap[i,j]", about, r"\Delta", "A[i,i] + A[j,j] - A[i,j] - A[j,i]")
+        yield Entry("gap_min", "the least gap between two different actions", r"\Delta_{\min}", "min" + _PAIRS)
+        yield Entry("gap_max", "the greatest gap between two different actions", r"\Delta_{\max}", "max" + _PAIRS)
+        yield Entry("s", "half the greatest gap, as in Section 4.2", "", "max(gap_max, 0) / 2", axioms=("s >= 0",))
+
+    def per_action(self, rows: str, cols: str) -> str:
+        return rows.replace("[j]", "[a]")
+
+    def shape(self, n: int, m: int) -> tuple[int, ...]:
+        return (n,)
+
+
+CLASS = OnePopulation

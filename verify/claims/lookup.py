@@ -1,0 +1,26 @@
+"""What reading and differentiating an expression ask of a vocabulary, which itself reads its definitions with them."""
+
+from typing import Any, Protocol
+
+from verify.claims.entry import Entry
+from verify.language.tree import Expr, Index, Template
+
+
+class Name(Protocol):
+    @property
+    def parameters(self) -> tuple[Index, ...]: ...
+    @property
+    def entry(self) -> Entry: ...
+    @property
+    def definition(self) -> Template | None: ...
+
+
+class Names(Protocol):
+    #: The class of games and the rule: a `Setting`.
+    setting: Any
+
+    def get(self, name: str) -> Name | None: ...
+    def __getitem__(self, name: str) -> Name: ...
+    def public(self) -> list[str]: ...
+    def varies(self, expr: Expr) -> frozenset[str]: ...
+    def shifted(self, operator: str, expr: Expr) -> Expr: ...

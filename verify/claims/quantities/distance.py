@@ -1,0 +1,22 @@
+"""The distance c of a matrix from a trivial game, with the solutions of the linear program that defines it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from verify.claims.entry import Entry, Primitive
+from verify.claims.game_class import GameClass
+
+
+def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
+    name = head.partition("[")[0]
+    return Primitive(
+        head, about, latex, varies="game", value=lambda cases: cases.numbers.distance(cases.array("A"), name), **laws
+    )
+
+
+def entries(game: GameClass) -> Iterator[Entry]:
+    if "A" in game.payoffs:
+        yield _part("c", "the distance of A from a trivial game (equation 8)", axioms=("c >= 0",))
+        yield _part("c_row[j]", "the row offsets that attain c", "a^*")
+        yield _part("c_col[k]", "the column offsets that attain c", "b^*")
+        yield _part("c_dual[j,k]", "a dual solution for c; its rows and columns sum to 0", "Y", margin=0)
