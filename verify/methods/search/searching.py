@@ -310,7 +310,11 @@ class _Run:
         dear = self.statement.claim.small_step
         thrift = [cost(batch.plan) ** (-4.0 if dear else -1.0) for batch in merged]
         spent, share = 0.0, budget / 5 / max(1, len(merged))
+        before = -1
         for turn in range(1000):
+            if len(self.confirmed) == before:  # a whole turn confirmed nothing new
+                return
+            before = len(self.confirmed)
             for i, batch in enumerate(merged):
                 enough = len(self.confirmed) >= samples
                 if spent > budget or (turn and (enough or not self.confirmed)) or not any(map(len, queues)):
