@@ -3,6 +3,7 @@
 from verify.evaluation.judging import Enclosure, Judgement, evaluate, judge
 from verify.methods.search.guide import evaluate_floats
 from verify.methods.search.record import Search
-from verify.methods.search.searching import SAMPLES, search
+from verify.methods.search.run import SAMPLES
+from verify.methods.search.searching import search
 
 __all__ = ["SAMPLES", "Enclosure", "Judgement", "Search", "evaluate", "evaluate_floats", "judge", "search"]
