@@ -13,8 +13,8 @@ import sympy
 from flint import fmpq_mpoly
 
 from verify.algebra.exact import Point, count, positive, strategies
-from verify.dynamics import compact, derivation, jacobian, regularisers, series
-from verify.dynamics.closed_form import strategy_names, truncated_determinant
+from verify.dynamics import compact, derivation, regularisers, series
+from verify.dynamics.closed_form import truncated_determinant
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
@@ -276,6 +276,8 @@ def _by_differentiation(
     order: int | None,
     step: Fraction | None,
 ) -> Expansion:
+    from verify.dynamics import jacobian  # it loads numpy, which the series do without
+
     rule.require("the expansion", "is_discrete", "has_no_kink")
     in_update, last = jacobian.degrees_in_step(rule, shape) or (None, None)
     limits = _SERIES_ORDERS if last is None else _POINT_ORDERS if point else _GAME_ORDERS if game else _SYMBOLIC_ORDERS
@@ -290,7 +292,7 @@ def _by_differentiation(
         _require_sum(point, complete and not rule.has_memory)
     matrices = jacobian.jacobian(rule, kind, shape, game, top if in_update is None else min(in_update, most))
     if point:
-        there = [matrix.tolist() for matrix in _at_point(rule, matrices, point)]
+        there = [matrix.tolist() for matrix in jacobian.at_point(rule, matrices, point)]
 
         def expansion(_: Any, number: Callable[[sympy.Expr], Any]) -> tuple[Any, ...]:
             J = [[list(map(number, row)) for row in matrix] for matrix in there]
@@ -305,15 +307,3 @@ def _by_differentiation(
 
     formulas = tuple(jacobian.determinant(matrices, top))
     return Expansion(rule, kind, shape, None, formulas, complete, None, None, written_out)
-
-
-def _at_point(rule: Rule, matrices: list[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
-    rule.require("the expansion at a point", "is_on_simplex", "has_values")
-    if not min(map(min, point)):
-        rule.require("the expansion at a point with a probability of 0", "is_softmax")
-    names = sum(strategy_names(list(map(len, point))), [])
-    values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, sum(point, ()), strict=True)}
-    there = jacobian.at_point(matrices, values)
-    if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
-        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
-    return there

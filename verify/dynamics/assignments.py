@@ -16,7 +16,7 @@ from verify.language import tree
 from verify.language.parser import fault, parse
 from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index
 
-MAX_POWER, MAX_BITS, MAX_OPEN_INDICES = 64, 4096, 3
+MAX_POWER, MAX_NUMBER, MAX_BITS, MAX_OPEN_INDICES = 64, 10**100, 4096, 3
 
 ROWS, COLS, ACTIONS = "rows", "cols", "actions"
 ACTION = Index("a", ACTIONS)
@@ -38,6 +38,7 @@ BUILT_IN: Names = {**CONSTANTS, **OF_STRATEGIES, "p": (ACTIONS,), "t": ()}
 STAGE = "_stage"
 
 _FUNCTIONS = ("abs", "exp", "log", "sqrt", "indicator", "min", "max", "sum")
+_TOO_LARGE = f"the numbers of a rule are limited to {MAX_NUMBER:.0e}, and their denominators to {MAX_BITS} bits"
 _EQUALS = re.compile(r"(?<![<>=!])=(?!=)")
 
 
@@ -86,7 +87,7 @@ def read_formula(text: str, names: Names, values: Mapping[str, Fraction]) -> Exp
 
 
 def is_small(value: Fraction) -> bool:
-    return max(abs(value.numerator), value.denominator).bit_length() <= MAX_BITS
+    return abs(value) <= MAX_NUMBER and value.denominator.bit_length() <= MAX_BITS
 
 
 def _is_formula(expr: Expr) -> bool:
@@ -117,7 +118,7 @@ class _Reader:
             read = self._power(read)
         value = tree.constant(read)
         if value is not None and not is_small(value):
-            raise self._fault(expr, f"the numbers of a rule are limited to {MAX_BITS} bits")
+            raise self._fault(expr, _TOO_LARGE)
         return read if value is None else tree.num(value)
 
     def _name(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
@@ -130,6 +131,8 @@ class _Reader:
         if len(expr.indices) != len(sets):
             raise self._fault(expr, f"{expr.name} takes {len(sets)} indices, not {len(expr.indices)}")
         if expr.name in self.values:
+            if not is_small(self.values[expr.name]):
+                raise self._fault(expr, _TOO_LARGE)
             return tree.num(self.values[expr.name])
         indices = []
         for written, wanted in zip(expr.indices, sets, strict=True):

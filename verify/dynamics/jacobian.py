@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from verify.algebra.exact import Point
 from verify.dynamics import regularisers
 from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_determinant
 from verify.dynamics.model import Dynamics
@@ -157,8 +158,15 @@ def _is_finite(matrix: sympy.Matrix) -> bool:
     return not matrix.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I)
 
 
-def at_point(matrices: Sequence[sympy.Matrix], point: Mapping[sympy.Symbol, sympy.Expr]) -> list[sympy.Matrix]:
-    there = [matrix.xreplace(point) for matrix in matrices]
+def at_point(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
+    rule.require("the expansion at a point", "is_on_simplex", "has_values")
+    if not min(map(min, point)):
+        rule.require("the expansion at a point with a probability of 0", "is_softmax")
+    names = sum(strategy_names(list(map(len, point))), [])
+    values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, sum(point, ()), strict=True)}
+    there = [matrix.xreplace(values) for matrix in matrices]
+    if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
+        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
     if not all(map(_is_finite, there)):
         raise InputError("the rule's Jacobian has no value at this point")
     return there

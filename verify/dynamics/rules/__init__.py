@@ -10,7 +10,6 @@ from typing import Any
 
 from verify.algebra.exact import rational
 from verify.dynamics import ftrl
-from verify.dynamics.jacobian import surely_holds
 from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import REGULARISERS, regulariser, tsallis
 from verify.dynamics.rule_files import is_file, read_table
@@ -117,10 +116,17 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         assume=_lines(parts, "assume"),
     )
     rule.check()
-    for text, formula in zip(rule.assume, rule.assumptions, strict=True):
-        if rule.has_values and not surely_holds(formula):
-            raise InputError(f"the values of the parameters do not meet the rule's assumption {excerpt(text)}")
+    if rule.assume and rule.has_values:
+        _check_assumptions(rule)
     return rule
+
+
+def _check_assumptions(rule: Rule) -> None:
+    from verify.dynamics.jacobian import surely_holds  # it loads numpy
+
+    for text, formula in zip(rule.assume, rule.assumptions, strict=True):
+        if not surely_holds(formula):
+            raise InputError(f"the values of the parameters do not meet the rule's assumption {excerpt(text)}")
 
 
 def _abbreviated(optimism: Any, surrogate: Any) -> dict[str, list[str]]:
