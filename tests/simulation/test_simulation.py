@@ -14,7 +14,6 @@ from scipy.spatial import KDTree
 
 import verify
 from verify import Game, InputError
-from verify.methods.bounds.printed import printed
 from verify.simulation import ensembles
 from verify.simulation.compiled.loading import compiled_loop
 from verify.simulation.starts import differences
@@ -52,8 +51,7 @@ def test_the_figures_of_the_paper(figure, radius, entropy, counts, at_rest):
     result = verify.reproduce(figure, radius=radius, grid=64)
     assert (result.entropy_change, result.equilibrium_log_det) == approx((entropy, at_rest), abs=6e-8)
     assert list(result.s1_counts.values()) == counts and result.holds
-    game = result.run.game
-    assert result.step_limit == printed(game, Fraction(1, max(game.shape))).max_eps
+    assert result.step_limit == {"figure-1": Fraction(1, 512), "figure-2": Fraction(1, 12960)}[result.figure]
     assert json.loads(json.dumps(result.to_json()))["observations"][0]["holds"] is True
 
 

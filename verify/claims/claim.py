@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
+ANY_REGULARISER = "ftrl"
 VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
     "proved",
     "certified",
@@ -78,5 +79,7 @@ class Claim:
     #: How a loose statement of the source was made precise.
     precise: str = ""
     expect: str = ""
+    #: The bound that commands show beside their own results; see quotes.py.
+    quote: Mapping[str, Any] = field(default_factory=dict)
     #: Paragraphs under "fails", "depends" and "survives".
     erratum: Mapping[str, str] = field(default_factory=dict)

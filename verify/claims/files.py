@@ -55,7 +55,7 @@ def _table(value: Any, key: str) -> dict[str, Any]:
 
 
 def _definitions(value: Any, key: str) -> dict[str, str]:
-    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - {"source", "format", "id", "example"}):
+    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote"}):
         raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
 
@@ -144,6 +144,7 @@ _CLAIM_KEYS: dict[str, Reader] = {
     "payoff_bound": _bound,
     "small_step": _flag,
     "expect": _one_of(*VERDICTS),
+    "quote": lambda value, key: _fields(value, {"det": _text, "growth": _text, "where": _definitions}, key),
     "erratum": lambda value, key: _fields(value, dict.fromkeys(("fails", "depends", "survives"), _text), key),
     **dict.fromkeys(("needed", "example"), lambda value, key: tuple(_table(item, key) for item in _list(value, key))),
     "step": lambda value, key: tuple(_step(item, f"step {i}") for i, item in enumerate(_list(value, key), 1)),

@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from verify.claims import implied
-from verify.claims.claim import Claim
+from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.game_class import NO_GAME
 from verify.claims.resolving import Reader
 from verify.claims.vocabulary import Setting, Vocabulary
@@ -26,7 +26,6 @@ from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Template
 
-ANY_REGULARISER = "ftrl"
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
 _PARAMETERS = ("n", "m", "eps", "delta", "lam")

@@ -9,11 +9,11 @@ from flint import arb
 from verify.algebra.exact import Point, positive, probability
 from verify.algebra.precision import working_precision
 from verify.certificates.files import write_certificate
+from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.extremum import Enclosure, enclose
-from verify.methods.bounds.printed import printed
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
 from verify.methods.bounds.sign import exact
@@ -25,12 +25,13 @@ UNDECIDED = 3
 
 @dataclass(frozen=True)
 class TheoremBound:
-    """What the paper prints for this game: det J >= lower, for eps up to max_eps and payoffs within [-1, 1]."""
+    """What a built-in claim states for this game: det J >= lower, for eps up to max_eps and bounded payoffs."""
 
     id: str
     lower: Fraction
     max_eps: Fraction
     applies: bool
+    payoff_bound: Fraction | None = field(metadata=PRIVATE)
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,10 @@ class Bound(Result):
             rows.append(("entropy gain", f"{side} {shown(self.entropy_gain, up)} a round{mass}"))
         if theorem := self.theorem:
             met = "met" if theorem.applies else "not met"
-            scope = f"for eps <= {theorem.max_eps} and payoffs in [-1, 1] (conditions {met})"
+            payoffs = (
+                f" and payoffs in [-{theorem.payoff_bound}, {theorem.payoff_bound}]" if theorem.payoff_bound else ""
+            )
+            scope = f"for eps <= {theorem.max_eps}{payoffs} (conditions {met})"
             rows.append((f"Theorem {theorem.id}", f"prints det J >= {shown(theorem.lower, False)}, {scope}"))
         region = f"S1 (delta = {self.delta})" if self.delta else "the whole simplex"
         title = f"{self.extremum.capitalize()} of det J over {region}, for {self.rule} at eps = {self.eps}"
@@ -143,8 +147,9 @@ def bound(
         notes.append(f"No entropy gain is given: it needs {needs}.")
 
     theorem = None
-    if sign == 1 and problem.rule.name == "mwu" and (paper := printed(problem.game, problem.delta)):
-        theorem = TheoremBound(paper.id, paper.lower(step), paper.max_eps, paper.covers(step))
+    if sign == 1 and (paper := determinant_bound(problem.game, problem.dynamics, problem.delta, step)):
+        applies = paper.payoffs_fit and step <= paper.max_eps
+        theorem = TheoremBound(paper.id, paper.lower, paper.max_eps, applies, paper.payoff_bound)
         if theorem.applies and found.upper < theorem.lower:
             notes.append(f"This game is a counterexample to the bound printed with Theorem {paper.id}.")
     extremum = "maximum" if max else "minimum"

@@ -11,6 +11,7 @@ import numpy as np
 from flint import fmpq_mpoly, fmpq_poly
 
 from verify.algebra.exact import Point, positive
+from verify.claims.quotes import determinant_bound
 from verify.commands.bound import UNDECIDED
 from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
@@ -18,7 +19,6 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.polynomials import orders, variables
-from verify.methods.bounds.printed import printed
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem, strategies, within_limits
 from verify.methods.bounds.rounding import point_text, shown
 from verify.methods.bounds.sign import exact
@@ -111,7 +111,7 @@ def max_step(
     problem = Problem.read(game, kind, rule, delta, simplex)
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
-    paper = printed(problem.game, problem.delta) if problem.rule.name == "mwu" else None
+    paper = determinant_bound(problem.game, problem.dynamics, problem.delta, Fraction(0))
     theorem = {"id": paper.id, "max_eps": paper.max_eps} if paper and paper.payoffs_fit else None
     witness = None
     if claim is None:

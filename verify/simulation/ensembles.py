@@ -15,12 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify import __version__
 from verify.dynamics.injectivity import Injectivity
 from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.simulation import theory, work
+from verify.simulation import entropy_bounds, work
 from verify.simulation.legs import Moments
 from verify.simulation.motions import Motion
 from verify.simulation.orbits import CompiledMotion
@@ -112,7 +111,7 @@ class Job:
         motion, starts = self.setup.motion, self.starts
         own_texts, own_arrays = motion.identity
         texts: list[Any] = [
-            __version__,
+            work.KEY_PREFIX,
             *own_texts,
             self.setup.delta,
             self.kept,
@@ -149,9 +148,8 @@ class Job:
             None,
         )
         if isinstance(motion, CompiledMotion):
-            rule = motion.layout.rule
-            injective, growth = theory.guarantees(setup.game, rule, setup.eps, setup.delta, setup.beta)
-            ceiling = theory.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
+            injective, growth = entropy_bounds.guarantees(setup.game, setup.rule, setup.eps, setup.delta, setup.beta)
+            ceiling = entropy_bounds.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
         # A law of starts has a density in the differences p_j - p_n alone, and only a map of those keeps it one.
         bounds_entropy = setup.rule.is_ftrl or (setup.rule.commutes_with_shifts and setup.rule.is_proper)
         is_entropy, is_sample = (

@@ -26,6 +26,8 @@ Outcome = TypeVar("Outcome")
 Progress = Callable[[str, int, int], None]
 
 CHECKPOINT_FORMAT = 1
+#: Begins every key. It names the format by the release that introduced it, and changes only with the format.
+KEY_PREFIX = "0.1.0"
 MAX_THREADS, MAX_PROCESSES = 1024, 60
 CONNECT_SECONDS = 10
 #: Processes may run so many items ahead of the first unfinished one, since claims differ widely in their time.

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.exact import count
+from verify.claims.quotes import determinant_bound
 from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt
-from verify.games.game import ZERO_SUM, Game
-from verify.games.measures import distance, strength
+from verify.games.game import Game
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation.records import Ensemble
 from verify.simulation.runs import ensemble
@@ -97,7 +97,9 @@ def reproduction(figure: str, radius: Fraction, grid: Any, steps: int | None = N
     assert run.entropy_change is not None and run.curve.entropy_change is not None  # both maps are injective at EPS
     distances, least = np.hypot(*differences(state, game.shape).T), run.strategies.min(axis=1)
     # A particle's density falls, and the area around it grows, by exp(log det).
-    area_growth, limit = float(np.exp(log_det).mean()), _step_limit(game)
+    area_growth = float(np.exp(log_det).mean())
+    printed = determinant_bound(game, rule_from("mwu"), Fraction(1, max(game.shape)), EPS)  # at the greatest delta
+    limit = printed.max_eps if printed else Fraction(0)
     elsewhere = log_det[run.start.any(axis=1)]  # an odd grid holds the equilibrium itself
     rings = [ring.mean() for ring in np.array_split(np.exp(-log_det)[np.argsort(distances)], RINGS)]
     observations: list[tuple[str, str, Any, Any]] = [
@@ -125,12 +127,3 @@ def reproduction(figure: str, radius: Fraction, grid: Any, steps: int | None = N
         observations=tuple(Observation(name, text, float(a), float(b)) for name, text, a, b in observations),
         run=run,
     )
-
-
-def _step_limit(game: Game) -> Fraction:
-    """The greatest step that Theorem 4.2, or the bounds behind Theorem 4.7, allow for any delta."""
-    n, m = game.shape[0], game.shape[-1]
-    delta = Fraction(1, max(n, m))
-    if game.kind == ZERO_SUM:
-        return min(Fraction(1, 32 * n**2 * m**2), (delta * distance(game.A).c) ** 2 / 8)
-    return delta**2 * strength(game.A) / (16 * n**2)

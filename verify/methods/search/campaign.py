@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from verify import __version__
 from verify.algebra.precision import DEFAULT_BITS, working_precision
 from verify.claims.files import to_toml
 from verify.claims.statement import Statement
@@ -73,7 +72,7 @@ class Campaign:
         if self.checkpoint is None:
             return None
         hypotheses = [sentence.text for sentence in statement.hypotheses if not sentence.serves]
-        job = [__version__, to_toml(statement.claim), statement.setting.kind, hypotheses, seed, samples]
+        job = [work.KEY_PREFIX, to_toml(statement.claim), statement.setting.kind, hypotheses, seed, samples]
         text = json.dumps([*job, plain(statement.game), plain(statement.fixed)])
         key = hashlib.sha256(text.encode()).hexdigest()
         return work.Checkpoint(Path(self.checkpoint) / f"search-{key[:16]}", key)

@@ -1,0 +1,77 @@
+"""What `bound`, `max-step` and `simulate` quote comes from the claim files, and says no more than they do."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+import verify
+from verify.claims import quotes
+from verify.claims.catalogue import builtin_claim
+from verify.claims.files import from_table
+from verify.claims.statement import statements
+from verify.dynamics.rules import rule_from
+from verify.proving.search import evaluate
+
+DELTA, EPS = Fraction(1, 10), Fraction(1, 100)
+RUN = {"square": "1/10", "particles": 16, "steps": 10, "delta": DELTA}
+
+
+@pytest.fixture
+def catalogue(monkeypatch):
+    return lambda *claims: monkeypatch.setattr(quotes, "quoted_claims", lambda: claims)
+
+
+def test_a_changed_file_changes_the_bound_and_the_step(catalogue):
+    claim = builtin_claim("4.7")
+    catalogue(replace(claim, id="mine", context=("gap_min >= 0", "eps <= s / 7"), define={"gain": "eps / n"}))
+    theorem = verify.bound("figure-2", eps=EPS).theorem
+    assert (theorem.id, theorem.lower, theorem.max_eps, theorem.applies) == ("mine", 1 + EPS / 3, Fraction(1, 70), True)
+    assert verify.max_step("figure-2", budget=1).theorem == {"id": "mine", "max_eps": Fraction(1, 70)}
+
+
+def new_claim(**changes):
+    table = {"game": "one-population", "claim": "dh >= lam - 1/4", "expect": "proved", "quote": {"growth": "Mine"}}
+    return from_table(table | changes)
+
+
+def test_a_new_file_gives_a_lower_bound(catalogue):
+    catalogue(new_claim())
+    run = verify.simulate("figure-2", eps="1/123", **RUN)
+    assert (run.lower_bound, run.lower_bound_source) == (7.5, "Mine")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"expect": "refuted"},
+        {"game": "zero-sum"},
+        {"rule": "omwu"},
+        {"sizes": [2, 2]},
+        {"small_step": True},
+        {"payoff_bound": "1/2"},
+        {"assume": ["eps <= 1/1000"]},
+        {"assume": ["gap[i,j] > 0"]},
+        {"assume": ["x_min >= delta"]},
+        {"assume": ["t >= 5"]},
+        {"assume": ["A[j,k] >= 0"]},
+        {"claim": "dh <= lam"},
+    ],
+    ids=str,
+)
+def test_a_claim_that_does_not_cover_the_run_is_not_quoted(catalogue, changes):
+    catalogue(new_claim(**changes))
+    assert quotes.growth(verify.Game.load("figure-2"), rule_from("mwu"), DELTA, EPS) is None
+
+
+def test_a_bound_with_no_proof_says_so():
+    found = quotes.growth(verify.Game.load("figure-2"), rule_from("omwu"), DELTA, EPS)
+    assert found.source.endswith("tested, not proved")
+
+
+@pytest.mark.parametrize("name", ["n", "m", "size", "a_max", "c", "s", "gap_min"])
+def test_each_measure_has_the_value_that_the_evaluator_gives(name):
+    game = verify.Game.one_population([[3, 0, -5], [1, 2, 4], [0, 7, "1/2"]])
+    (statement,) = statements(builtin_claim("4.7"))
+    measures = quotes.Measures(game, rule_from("mwu"), DELTA, EPS)
+    assert getattr(measures, name) == evaluate(statement.given(game), {}, name)
