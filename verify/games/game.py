@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any
 
 from verify.errors import InputError, excerpt, suggestion
-from verify.games.named import NAMED, contents_of_name
 from verify.games.readers import Contents
+from verify.games.readers.named import NAMED, contents_of_name
 from verify.games.tables import MAX_PLAYERS, exact_table
 from verify.results import Result, Summary
 

@@ -1,8 +1,12 @@
-"""The search for a counterexample, here or as a campaign, with its result as evidence."""
+"""The search for a counterexample, here or as a campaign, with its result as evidence.
+
+The search is not trusted to refute: its witness counts only as the judge finds it here, for the statement asked.
+"""
 
 from verify.claims.statement import Statement
 from verify.errors import own_work
 from verify.evaluation.cases import needs
+from verify.evaluation.judging import VIOLATES, judge
 from verify.evidence.records import Sampling
 from verify.evidence.scope import Reach
 from verify.methods.search.campaign import Campaign
@@ -23,6 +27,9 @@ def sample(
     else:
         with own_work():
             found = search(statement, seed=seed, samples=samples, effort=effort, progress=progress)
+    counterexample, gaps = found.counterexample and judge(statement, found.counterexample.witness), found.gaps
+    if counterexample and counterexample.status != VIOLATES:
+        counterexample, gaps = None, (*gaps, "the search offered a counterexample that the judge did not confirm")
     has_size = found.greatest_size and needs(statement).sizes and not statement.game
     reach = Reach(
         samples=found.confirmed,
@@ -38,10 +45,10 @@ def sample(
     return Sampling(
         reach,
         found.drawn,
-        counterexample=found.counterexample,
+        counterexample=counterexample,
         undefined=found.undefined,
         example=found.example,
         tightest=found.tightest,
         unsupported=found.unsupported,
-        gaps=found.gaps,
+        gaps=gaps,
     )

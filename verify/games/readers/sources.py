@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import InputError, excerpt, suggestion
-from verify.games.named import NAMED
 from verify.games.readers import Contents, binary, objects, text
+from verify.games.readers.named import NAMED
 
 MAX_BYTES = 64_000_000
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from verify.algebra.exact import rational
 from verify.errors import InputError
 from verify.games.game import ZERO_SUM, Game, game_kind
-from verify.games.named import NAMED
+from verify.games.readers.named import NAMED
 
 #: The largest payoff and the step lie within this factor of 1, so that their squares and products fit in floats.
 RANGE = 1e50
