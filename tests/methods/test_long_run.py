@@ -36,7 +36,8 @@ def status(claim, table=ONE, **case):
         ("infinitely_often(mass < first(mass))", "violates"),
         ("limit(mass) == 1", "satisfies"),
         # Each of these is true, although it fails in every round of the first period.
-        ("infinitely_often(t >= 5)", "unclear"),
+        ("infinitely_often(t >= 5)", "satisfies"),
+        ("infinitely_often(t >= 500)", "unclear"),
         ("infinitely_often(h <= -100)", "unclear"),
         ("infinitely_often(radius >= 10)", "unclear"),
         ("infinitely_often(E(p[1]) <= -10)", "unclear"),
