@@ -8,7 +8,6 @@ import pytest
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
-from verify.errors import InputError
 from verify.methods.search import judge, search
 from verify.methods.tactics.automatic import contradiction, find_proof
 from verify.methods.tactics.checking import LIBRARY
@@ -153,5 +152,5 @@ def test_the_orbit_rule_needs_hypotheses_that_hold_all_along_it():
 
 def test_a_fact_about_omwu_serves_no_other_rule():
     rule = {"regulariser": "entropy", "optimism": 2}
-    with pytest.raises(InputError, match="about the rule omwu alone"):
-        LIBRARY.proof(stated("one-population", "det > 0", rule=rule, step=[{"fact": "chain-rule"}]))
+    proof = LIBRARY.proof(stated("one-population", "det > 0", rule=rule, step=[{"fact": "chain-rule"}]))
+    assert proof.unproved == ("chain-rule",) and not proof.complete

@@ -65,7 +65,7 @@ def test_another_spelling_is_the_same_statement(read, text):
         (CLEAN.replace("1/10 * delta", "2 delta"), "a product needs *"),
         (CLEAN.replace("d1", "dh"), "dh belongs to a whole density"),
         (CLEAN.replace("d1", "x[3]"), "no fixed index 3"),
-        (CLEAN.replace("d1", "next(d1)"), "follows the density and not one point"),
+        (CLEAN.replace("d1", "rate(d1)"), "rate needs a rule with a flow"),
         (CLEAN.replace("one-population", "zero-sum"), "belongs to one-population games"),
         (CLEAN.replace("d1", "__import__(os)"), "expected a number, a name"),
         (CLEAN + '[define]\na = "b"\nb = "a"', "depends on itself"),

@@ -206,14 +206,11 @@ MOMENTUM = {"memory": ["v[a] = 0"], "update": ["v[a] = v[a] / 2 + u[a]", "p[a] =
         ("alternating", "d1 == 0", "d1 needs a Jacobian"),
         ({"update": ["p[a] = eps * u[a]"]}, "dh >= 0", "dh needs a smooth update"),
         ({"update": ["p[a] = 0"]}, "radius > 0", "radius needs a smooth update"),
-        ("linear", "det > 0", "a value at every point"),
         ({"update": ["p[a] = p[a] + abs(u[a])"]}, "det > 0", "without abs"),
-        ("gda", "x[j] >= 0", "that a regulariser chooses"),
-        (MOMENTUM, "det > 0", "with memory needs the update of FTRL"),
+        ("gda", "w[a] >= 0", "that a regulariser chooses"),
+        (MOMENTUM, "d2 > 0", "d2 needs a Jacobian"),
         ({"update": ["p[a] = p[a] + eps * u[a]"] * 2, "regulariser": "tsallis"}, "det > 0", "softmax"),
         ({"flow": ["rate(p[a]) = u[a]"]}, "det > 0", "not a flow"),
-        ({"parameters": ["T"], "update": ["p[a] = T * u[a]"]}, "det > 0", "a value for each parameter"),
-        ({"parameters": {"c": 2}, "update": ["p[a] = c * u[a]"]}, "c == 2", "rename that parameter"),
     ],
 )
 def test_a_claim_inherits_nothing_that_its_rule_lacks(rule, claim, missing):

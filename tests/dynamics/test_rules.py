@@ -25,6 +25,7 @@ def test_a_rule_knows_its_name(name):
             {
                 "memory": ["m[b] = u[b]"],
                 "update": ["g[b] = u[b] - m[b] / 2", "m[b] = u[b]", "p[b] = p[b] + 2 * eps * g[b]"],
+                "repeats_start": True,
             },
             "omwu",
         ),

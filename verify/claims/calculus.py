@@ -37,7 +37,7 @@ def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
             return ZERO
         if part.op == "name" and part.name == "p":
             return call("indicator", Expr("same", indices=(part.indices[0], by)))
-        if part.op == "name" and part.name in ("x", "y"):
+        if part.op == "name" and part.name in ("x", "y") and not vocabulary[part.name].definition:
             return name("H", part.indices[0], by)
         if part.op == "name" and vocabulary[part.name].definition:
             return name(part.name + "'", *part.indices, by)

@@ -114,6 +114,9 @@ def defined(expr: Expr) -> Expr:
             return _almost_surely(*inner)
         case "next" | "first", (_,):
             return _throughout(expr.name, *inner)
+        case "total", (_,) if inner != [TRUE]:  # a proof shows the first way, and a witness the second
+            lapses = call("total", call("indicator", node("not", *inner)))
+            return node("or", call("always", *inner), node("==", lapses, ZERO))
         case "at", (_,) if inner != [TRUE]:
             return Expr("call", tuple(inner), "at", expr.indices)
         case "everywhere", (_,):

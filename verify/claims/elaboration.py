@@ -1,13 +1,13 @@
 """A claim as a plain formula, in which the round and the point are variables.
 
 A name that varies takes them as its last indices, so `h` becomes h[t] and `x[j]` becomes x[j, point]. `always` and
-`everywhere` become quantifiers, `next`, `first` and `_before` substitutions, and `E` and `limit` binders. Under a rule
-with memory a point is the start of an orbit, and x[j, t, point] is the strategy that the orbit has in round t.
+`everywhere` become quantifiers, `next`, `first` and `_before` substitutions, and `E`, `total` and `limit` binders.
+Along an orbit, and under a rule with memory, a point is a start, and x[j, t, point] is its strategy in round t.
 """
 
 from verify.claims import definedness
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, Vocabulary
+from verify.claims.vocabulary import BEFORE, Earlier, Setting, Vocabulary
 from verify.language import tree
 from verify.language.tree import POINTS, ROUNDS, Expr, Index, node
 
@@ -19,14 +19,15 @@ _SINCE = Index("since'", ROUNDS)
 PARAMETERS = ("delta", "lam")
 
 
-def is_variable(name: str) -> bool:
-    return name.startswith(".") or name in PARAMETERS
+def is_variable(setting: Setting, name: str) -> bool:
+    """The rule's own parameters are not: like eps, they are constants on which other names depend."""
+    return name in PARAMETERS or (name.startswith(".") and name not in setting.parameters)
 
 
 def moments(vocabulary: Vocabulary, name: str, now: Index = NOW) -> tuple[Index, ...]:
     """The indices that a name takes after its own."""
     varies = vocabulary[name].varies
-    on_orbit = "point" in varies and vocabulary.setting.has_memory
+    on_orbit = "point" in varies and vocabulary.setting.on_orbit
     found = [now] if "time" in varies or on_orbit else []
     return (*found, HERE) if "point" in varies else tuple(found)
 
@@ -57,6 +58,8 @@ def elaborate(vocabulary: Vocabulary, expr: Expr, now: Index = NOW) -> Expr:
             return tree.bind("all", [_SINCE], tree.bind("any", [NOW], later))
         case "limit" | "converges":
             return tree.bind(expr.name, [NOW], inside(NOW))
+        case "total":  # the index is the round before which the sum stops
+            return Expr("call", (tree.bind("sequence", [NOW], inside(NOW)),), "total", (now,))
         case "everywhere":
             return tree.bind("all", [HERE], inside(now))
         case "E" | "integrable":  # the index says whose density is meant
@@ -75,7 +78,7 @@ def quantified(quantifier: str, indices: tuple[Index, ...], body: Expr) -> Expr:
 
 
 def _name(vocabulary: Vocabulary, expr: Expr, now: Index) -> Expr:
-    if expr.name.endswith(BEFORE) and not is_variable(expr.name):
+    if isinstance(vocabulary[expr.name], Earlier):
         return _name(vocabulary, tree.name(expr.name.removesuffix(BEFORE), *expr.indices), now.shifted(back=1))
     quantity = vocabulary[expr.name]
     if quantity.definition and quantity.varies & set(PARAMETERS):  # no variable may hide inside a name

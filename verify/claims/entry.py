@@ -32,6 +32,10 @@ class Entry:
     #: Whether the square of its square root is itself.
     never_negative: bool = False
     is_formula: bool = False
+    #: Along an orbit: its value in round 0, its value in the next round, or a formula that ties the two rounds.
+    initial: str | Expr = ""
+    successor: str | Expr = ""
+    law: str = ""
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()
 

@@ -12,7 +12,8 @@ from verify.language import tree
 from verify.language.tree import TRUE, ZERO, Expr
 
 _POSITIVE_NAMES = ("n", "m", "eps", "delta")
-_NEVER_NEGATIVE_NAMES = ("t", "lam", "c", "a_max", "x_min", "x", "y", "z", "mass")
+_NEVER_NEGATIVE_NAMES = ("t", "lam", "c", "a_max", "mass")
+_PROBABILITIES = ("x_min", "x", "y", "z")
 
 
 class Signs:
@@ -45,10 +46,12 @@ class Signs:
 
         if (value := tree.constant(expr)) is not None:
             return value > 0 if strictly else value >= 0
-        if expr.is_call("exp") or (expr.op == "name" and expr.name in _POSITIVE_NAMES):
+        if expr.is_call("exp") or _is_one_of(expr, _POSITIVE_NAMES):
             return True
-        never_negative = expr.is_call("abs", "indicator") or (expr.op == "name" and expr.name in _NEVER_NEGATIVE_NAMES)
-        if never_negative and not strictly:
+        if not strictly and (expr.is_call("abs", "indicator") or _is_one_of(expr, _NEVER_NEGATIVE_NAMES)):
+            return True
+        setting = self.vocabulary.setting
+        if _is_one_of(expr, _PROBABILITIES) and (setting.is_interior if strictly else setting.rule.is_on_simplex):
             return True
         for small, large, strict in self._orders() if depth else ():
             if large == expr and self._above_zero(small, strictly and not strict, depth - 1):
@@ -73,6 +76,10 @@ class Signs:
                 yield part.args[0], part.args[1], part.op == "<"
             elif part.op in (">", ">="):
                 yield part.args[1], part.args[0], part.op == ">"
+
+
+def _is_one_of(expr: Expr, names: Sequence[str]) -> bool:
+    return expr.op == "name" and expr.name in names
 
 
 def _asserted(formula: Expr) -> Iterator[Expr]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from verify.claims import calculus, definedness, rule_quantities
+from verify.claims import calculus, definedness
 from verify.claims.lookup import Names
 from verify.errors import InputError, suggestion
 from verify.language import tree
@@ -25,10 +25,12 @@ MAX_INDICES = 8
 MAX_DERIVATIVES = 4
 
 #: Function -> whether its argument is a formula.
-_FUNCTIONS = dict.fromkeys(("abs", "exp", "log", "sqrt", "E", "limit", "converges", "whole", "integrable"), False)
+_FUNCTIONS = dict.fromkeys(
+    ("abs", "exp", "log", "sqrt", "E", "limit", "converges", "total", "whole", "integrable"), False
+)
 _FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
-_SPECIAL = ("min", "max", "diff", "next", "first", "eigenvalue")
-_TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first")
+_SPECIAL = ("min", "max", "diff", "rate", "next", "first", "eigenvalue", "has_value")
+_TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first", "total")
 _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 
 
@@ -43,6 +45,10 @@ def is_formula(expr: Expr, vocabulary: Names) -> bool:
 
 def _is_round(name: str, scope: Mapping[str, Index]) -> bool:
     return name in scope and scope[name].domain == ROUNDS
+
+
+class NeedsOrbit(InputError):
+    """The text reads the point in another round, and the setting does not follow an orbit."""
 
 
 class Reader:
@@ -102,8 +108,10 @@ class Reader:
         if quantity and (quantity.entry.about or self.internal):
             return Template(quantity.parameters, tree.name(expr.name, *quantity.parameters))
         kind, rule = self.vocabulary.setting.kind, self.vocabulary.setting.rule
-        if missing := rule_quantities.missing_property(rule, expr.name):
+        if missing := self.vocabulary.lacks(expr.name):
             raise self._fault(expr, f"{expr.name} needs {missing}; that was not shown for the rule {rule}")
+        if kind and expr.name in ("regret", "Z_x", "Z_y"):
+            self._require_orbit(expr)
         hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
         if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
             hint = f"; it belongs to one-population games, and this claim is about {kind} games"
@@ -244,14 +252,49 @@ class Reader:
             body, conditions = tree.node("implies" if expr.name == "all" else "and", *conditions, body), []
         return tree.bind(expr.name, bound.values(), body, *conditions)
 
+    def _require_orbit(self, expr: Expr) -> None:
+        setting = self.vocabulary.setting
+        if not setting.rule.is_discrete:
+            raise self._fault(expr, f"{expr.name} counts rounds, and a flow has none; use rate(...)")
+        if not setting.follows_orbit:
+            message = f"{expr.name} follows the orbit of one point, which a proof may do only if its claim does"
+            raise NeedsOrbit(str(self._fault(expr, message)))
+
+    def _derivative(self, expr: Expr, inner: Expr, by: Index) -> Expr:
+        vocabulary = self.vocabulary
+        self._limit(inner)
+        if any(part.name.count("'") >= MAX_DERIVATIVES for part in inner.walk()):
+            raise self._fault(expr, f"derivatives stop at order {MAX_DERIVATIVES}")
+        if self.internal:
+            return calculus.differentiate(vocabulary, inner, by)
+        if any(is_formula(part, vocabulary) and "point" in vocabulary.varies(part) for part in inner.walk()):
+            raise self._fault(expr, "a comparison that varies with the point has no derivative")
+        if not vocabulary.setting.rule.has_no_kink:
+            raise self._fault(expr, "this rule has abs, min, max or a comparison, and so may have no derivative")
+        slope = calculus.differentiate(vocabulary, inner, by)
+        # The term 0 * inner leaves the derivative without a value wherever the function has none.
+        return (
+            slope
+            if definedness.defined(inner) == tree.TRUE
+            else tree.node("+", slope, tree.node("*", tree.ZERO, inner))
+        )
+
+    def _rate(self, expr: Expr, inner: Expr) -> Expr:
+        """By the chain rule."""
+        if not self.vocabulary.get("velocity"):
+            raise self._fault(expr, "rate needs a rule with a flow; for one in rounds, use next(...)")
+        if "time" in self.vocabulary.varies(inner):
+            raise self._fault(expr, "rate takes a quantity of the point, and this one varies with the round")
+        action = tree.fresh(Index("a", self.sets["actions"]))
+        slope = self._derivative(expr, inner, action)
+        return tree.bind("sum", [action], tree.node("*", slope, tree.name("velocity", action)))
+
     def _call(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
         vocabulary = self.vocabulary
         if expr.name in _TEMPORAL and len(expr.args) == 1:
             argument = self._visit(expr.args[0], scope)
             if "point" in vocabulary.varies(argument):
-                raise self._fault(
-                    expr, f"{expr.name} follows the density and not one point; use E(...) or everywhere(...)"
-                )
+                self._require_orbit(expr)
             if expr.name in ("next", "first"):
                 return vocabulary.shifted(expr.name, argument)
             return replace(expr, args=(self._cast(_FUNCTIONS[expr.name], expr.args[0], argument),))
@@ -266,18 +309,11 @@ class Reader:
             case "sqrt", (a,):
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:
-                inner = self._as(False, a, scope)
-                self._limit(inner)
-                if any(part.name.count("'") >= MAX_DERIVATIVES for part in inner.walk()):
-                    raise self._fault(expr, f"derivatives stop at order {MAX_DERIVATIVES}")
-                if not self.internal and any(
-                    is_formula(part, vocabulary) and "point" in vocabulary.varies(part) for part in inner.walk()
-                ):
-                    raise self._fault(expr, "a comparison that varies with the point has no derivative")
-                slope = calculus.differentiate(vocabulary, inner, self._visit(b, scope).indices[0])
-                # The term 0 * inner leaves the derivative without a value wherever the function has none.
-                total = self.internal or definedness.defined(inner) == tree.TRUE
-                return slope if total else tree.node("+", slope, tree.node("*", tree.ZERO, inner))
+                return self._derivative(expr, self._as(False, a, scope), self._visit(b, scope).indices[0])
+            case "rate", (a,):
+                return self._rate(expr, self._as(False, a, scope))
+            case "has_value", (a,):  # true wherever it has a value
+                return tree.node("==", tree.node("*", tree.ZERO, self._as(False, a, scope)), tree.ZERO)
             case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:
                 matrix = self._binder(b, scope)
                 position = self._index(
@@ -286,6 +322,12 @@ class Reader:
                 return Expr("call", (matrix,), "eigenvalue", (position,))
             case "E" | "everywhere" | "integrable", _ if not vocabulary.setting.kind:
                 raise self._fault(expr, f"{expr.name} needs a game")
+            case "E" | "everywhere" | "integrable", _ if not vocabulary.setting.rule.is_on_simplex:
+                raise self._fault(expr, f"{expr.name} needs strategies in the simplex, and this rule has a choice")
+            case "E" | "integrable", _ if not vocabulary.get("h"):
+                raise self._fault(expr, f"{expr.name} needs {vocabulary.lacks('h')}; that was not shown for this rule")
+            case "everywhere", _ if vocabulary.setting.follows_orbit and not self.internal:
+                raise self._fault(expr, "a claim along an orbit is about every start already, and has no everywhere")
             case function, (a,) if function in _FUNCTIONS:
                 return replace(expr, args=(self._as(_FUNCTIONS[function], a, scope),))
         known = [*_FUNCTIONS, *_SPECIAL, *_BINDERS]

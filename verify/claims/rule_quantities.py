@@ -9,10 +9,12 @@ import sympy
 
 from verify.claims.entry import Entry, Primitive
 from verify.claims.game_class import GameClass
+from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.dynamics.regularisers import Regulariser, u
 from verify.dynamics.unrolling import staged
+from verify.errors import InputError
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
@@ -26,30 +28,45 @@ _WITH_MEMORY: Mapping[sympy.Expr, Expr] = {
     ftrl.previous: parse("u_before[a]"),
     unrolling.drift: parse("drift[a]"),
 }
+_WITH_MEMORY_JACOBIAN = Primitive(
+    "X[a,b]", "J minus the identity", varies="point time game eps", value=lambda cases: cases.jacobian_with_memory()
+)
 _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
 #: Their axioms and values take for granted that the point has a density in every round.
 _OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective")
+_OF_THE_JACOBIAN = ("X", "J", "det", "X1", "X2")
+_OF_A_REGULARISER = ("v", "W", "w", "G", "steep", "drift", "Q")
 
 
 def require_support(rule: Dynamics) -> None:
-    """Refuse a rule for which the state, the strategies or the Jacobian of claims would mean something else."""
-    rule.require("a claim", "is_discrete", "is_on_simplex", "has_values", "is_always_defined", "has_no_kink")
-    if rule.has_memory and not rule.ftrl_update:
-        rule.require("a claim about a rule with memory", "is_ftrl")
-    if rule.unrolled.shifts:
+    """Refuse a rule for which the state or the strategies of claims would mean something else."""
+    if not rule.is_discrete:
+        if rule.has_memory or len(rule.lines) > 1 or not rule.is_autonomous:
+            raise InputError(f"a claim needs a flow of p alone, with no memory and no t; the rule {rule} is not one")
+    elif rule.unrolled.shifts and rule.is_on_simplex:
         rule.require("a claim about a rule that reads the strategies after it has moved p", "is_softmax")
 
 
 def missing_property(rule: Dynamics, name: str) -> str:
     """What the rule lacks for this name, in words, or nothing if it lacks nothing."""
-    if rule.ftrl_update:
+    name = name.partition("[")[0]
+    if rule.ftrl_update and rule.has_memory == rule.repeats_start:
         return ""
-    if name in _OF_A_DENSITY and not rule.is_proper:
-        return PROPERTIES["is_proper"]
     match = _COEFFICIENT.fullmatch(name)
-    if match and not match[3] and not rule.is_quadratic_in_step:
-        return PROPERTIES["is_quadratic_in_step"]
-    return ""
+    is_coefficient = bool(match and not match[3])
+    needs = {
+        "is_discrete": name in (*_OF_A_DENSITY, *_OF_THE_JACOBIAN, "move", "regret") or is_coefficient,
+        "is_on_simplex": name in _OF_A_REGULARISER or name.endswith("_plain"),
+        "has_no_kink": name in (*_OF_THE_JACOBIAN, "divergence") or (name in ("H", "R") and not rule.is_on_simplex),
+        "is_proper": name in _OF_A_DENSITY,
+        "is_quadratic_in_step": is_coefficient,
+    }
+    lacking = [wanted for wanted, needed in needs.items() if needed and not getattr(rule, wanted)]
+    if not lacking and is_coefficient and not rule.has_no_kink:
+        lacking.append("has_no_kink")
+    if not lacking and name in _OF_A_DENSITY and rule.has_memory:
+        return "optimism written as the key `optimism`, or no memory"
+    return PROPERTIES[lacking[0]] if lacking else ""
 
 
 def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Iterator[Entry]:
@@ -88,7 +105,7 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     smooth, bounded, softmax = (
         "0 == 0" if shown else "" for shown in (rule.is_smooth, rule.has_bounded_moves, rule.is_softmax)
     )
-    if rule.regulariser is None:
+    if rule.regulariser is None and rule.is_on_simplex:
         smooth = "steep"
     for name, about, definition in (
         ("smooth", "the update is smooth in p", smooth),
@@ -106,33 +123,27 @@ def _weight(regulariser: Regulariser, at: Expr) -> Expr:
     return tree.product(from_sympy(regulariser.weight, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
 
 
-def parameter_quantities(rule: Dynamics) -> Iterator[Entry]:
-    for name, value in rule.values.items():
-        yield Entry(name, "a parameter of the rule", definition=tree.num(value))
-
-
 def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
     """The update and its Jacobian. `tag` is appended to each name."""
+    if not rule.is_discrete:
+        yield from flow_quantities(rule)
+        return
     mark = r"^{\mathrm{plain}}" if tag else ""
     move_head, move_about = f"move{tag}[a]", "one round's change of a cumulative payoff"
-    if rule.has_memory:
+    if rule.repeats_start:
         assert rule.ftrl_update
         move = from_sympy(sympy.expand(rule.ftrl_update.next_p - unrolling.p), _WITH_MEMORY)
-        yield Entry(
-            move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move)
-        )  # round 0 repeats the start
-        yield Primitive(
-            "X[a,b]",
-            "J minus the identity",
-            varies="point time game eps",
-            value=lambda cases: cases.jacobian_with_memory(),
-        )
+        yield Entry(move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move))
+        yield _WITH_MEMORY_JACOBIAN
         yield from _partial_derivatives(rule.ftrl_update)
         yield from _orders_with_memory(rule.ftrl_update)
     else:
         yield from _stages(rule)
-        yield Entry(move_head, move_about, r"\Delta p" + mark, rule.unrolled.move)
-        yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")
+        yield Entry(move_head, move_about, r"\Delta p" + mark, in_claims(rule, rule.unrolled.move))
+        if rule.has_memory:
+            yield _WITH_MEMORY_JACOBIAN
+        else:
+            yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")
     yield Entry(f"J{tag}[a,b]", "the Jacobian of the update", "J" + mark, f"(a == b) + X{tag}[a,b]")
     yield Entry(
         f"det{tag}", "det J at the point", r"\det J" + mark, f"det(J{tag}[a,b] for a in actions for b in actions)"
@@ -140,7 +151,7 @@ def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
     if rule.is_quadratic_in_step:
         orders = [*(rule.unrolled.orders() or ()), tree.ZERO, tree.ZERO]
         for order in (1, 2):
-            yield Entry(f"X{order}{tag}[a,b]", definition=_jacobian_of(orders[order]))
+            yield Entry(f"X{order}{tag}[a,b]", definition=_jacobian_of(in_claims(rule, orders[order])))
 
 
 def _jacobian_of(array: Expr) -> Expr:
@@ -153,8 +164,9 @@ def _stages(rule: Dynamics) -> Iterator[Entry]:
         shift, z, payoff, drift = (staged(name, stage) for name in ("shift", "z", "u", "drift"))
         total = f"sum(mates[a,b] * z[b] * exp({shift}[b]) for b in actions)"
         mean = f"sum(mates[b,e] * {z}[e] * {payoff}[e] for e in actions)"
-        yield Entry(f"{shift}[a]", definition=value)
-        yield Entry(f"{z}[a]", definition=f"z[a] * exp({shift}[a]) / {total}")
+        yield Entry(f"{shift}[a]", definition=in_claims(rule, value))
+        tilted = f"z[a] * exp({shift}[a]) / {total}"
+        yield Entry(f"{z}[a]", definition=tilted if rule.is_on_simplex else moved_choice(rule, shift))
         yield Entry(f"{payoff}[a]", definition=f"sum(U[a,b] * {z}[b] for b in actions)")
         yield Entry(f"{drift}[a]", definition=f"sum(U[a,b] * {z}[b] * ({payoff}[b] - {mean}) for b in actions)")
 

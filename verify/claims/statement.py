@@ -13,12 +13,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from verify.claims import implied
+from verify.claims import definedness, implied, rule_sentences
 from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.game_class import NO_GAME
-from verify.claims.resolving import Reader
+from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import Setting, Vocabulary
-from verify.dynamics.rules import Rule, rule_from
+from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
 from verify.language import tree
@@ -27,6 +27,7 @@ from verify.language.printing import to_latex, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Template
 
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
+ORBIT = "orbit"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
 _PARAMETERS = ("n", "m", "eps", "delta", "lam")
 _SIZE_OF = {"rows": "n", "cols": "m"}
@@ -99,11 +100,15 @@ class Statement:
             return SMALL_STEP
         if {"h", "mass", "radius"} & set(self.names) or any(part.is_call("E", "integrable") for part in parts):
             return ENTROPY
+        if self.setting.follows_orbit:
+            return ORBIT
         return POINTWISE if self.setting.kind else SCALAR
 
     @cached_property
     def names_a_rule(self) -> bool:
         """False if the statement speaks only of the game and of its own variables, whose rounds are its own too."""
+        if self.setting.follows_orbit or "velocity" in self.names:
+            return True
         texts = (*(sentence.text for sentence in (*self.hypotheses, *self.conclusions)), *self.claim.define.values())
         written = [part for text in texts for part in parse(text).walk()]
         names = {part.name for part in written if part.op == "name"} - self.own.keys() - {"t"}
@@ -126,6 +131,8 @@ class Statement:
         if self.claim.small_step:
             used.add("eps")
         texts = [text for name in _PARAMETERS if name in used for text in self.vocabulary[name].entry.axioms]
+        if self.setting.is_interior:
+            texts.append("x_min > 0")
         return (*texts, "finite_entropy") if "h" in used else tuple(texts)
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
@@ -247,6 +254,18 @@ def _for_values(statement: Statement) -> list[Sentence]:
     return list(found.values())
 
 
+def _rule_has_values(statement: Statement) -> Iterable[Sentence]:
+    """A claim about a rule claims too that the rule's formulas have a value wherever it takes them."""
+    differentiated = any(name.endswith("'") or name == "X" for name in statement.names)
+    for expr in rule_sentences.partial_formulas(statement.vocabulary, differentiated):
+        if definedness.defined(expr) != tree.TRUE:
+            text = f"has_value({to_text(expr)})"
+            formula = tree.closure(tree.node("==", tree.node("*", tree.ZERO, expr), tree.ZERO))
+            if statement.setting.follows_orbit:
+                text, formula = f"always({text})", tree.call("always", formula)
+            yield Sentence(text, formula, STANDING)
+
+
 def _refuse_second_meanings(statement: Statement) -> None:
     """A claim's own name is a fresh one. Where the built-in one is at work too, a reader would take them for one."""
     at_work = set(statement.names).union(*map(statement.vocabulary.varies, statement.formulas))
@@ -263,10 +282,13 @@ def _refuse_second_meanings(statement: Statement) -> None:
 
 
 def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Statement:
+    """`rule` is given for the user's own claim, which may use the rule's names. A fact or a lemma is read without."""
     variables = declared(claim, Reader(Vocabulary(setting, {})).sets)
     vocabulary = Vocabulary(setting, variables)
-    own = {}
+    own = rule_sentences.names(vocabulary) if rule else {}
     for name in variables:
+        if name[1:] in own:
+            raise InputError(f"{name[1:]} belongs to the rule, and cannot be declared again")
         parameters = vocabulary[name].parameters
         own[name[1:]] = Template(parameters, tree.name(name, *parameters))
     bare = Statement(claim, vocabulary, rule, own).with_definitions(claim.define)
@@ -285,7 +307,10 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
                 )
     standing = [read.sentence(text, STANDING) for text in _standing(read)]
     new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
+    new += [Sentence(text, formula, STANDING) for text, formula in rule_sentences.assumptions(vocabulary)]
     read = replace(read, hypotheses=(*stated, *new))
+    if rule and read.names_a_rule:
+        read = replace(read, conclusions=(*read.conclusions, *_rule_has_values(read)))
     _refuse_second_meanings(read)
     return replace(read, hypotheses=(*read.hypotheses, *_for_values(read)))
 
@@ -294,7 +319,9 @@ def statements(claim: Claim) -> list[Statement]:
     """The claim in each of its classes of games. It holds when all of these do."""
     if not claim.game:
         return [in_setting(claim, Setting(NO_GAME))]
-    if str(claim.rule).lower() == ANY_REGULARISER:
-        return [in_setting(claim, Setting(kind)) for kind in claim.game]
-    rule = rule_from(claim.rule)
-    return [in_setting(claim, Setting(kind, rule), rule) for kind in claim.game]
+    rule = None if str(claim.rule).lower() == ANY_REGULARISER else rule_from(claim.rule)
+    settings = [Setting(kind, rule or ANY_FTRL) for kind in claim.game]
+    try:
+        return [in_setting(claim, setting, rule) for setting in settings]
+    except NeedsOrbit:
+        return [in_setting(claim, replace(setting, follows_orbit=True), rule) for setting in settings]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from verify.claims import calculus, classes, quantities, resolving, rule_quantities
+from verify.claims import calculus, classes, orbit_quantities, quantities, resolving, rule_quantities
 from verify.claims.entry import Entry
 from verify.claims.game_class import ACTIONS, COLS, NO_GAME, ROWS, GameClass
 from verify.dynamics.model import Dynamics
@@ -23,7 +23,7 @@ _HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS}
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
-MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next", "at"), "time")
+MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next", "at", "total"), "time")
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,28 @@ class Setting:
 
     kind: str = NO_GAME
     rule: Dynamics = ANY_FTRL
+    #: Whether a claim reads the point in several rounds. Starts are then finite, and the rounds are tied by the rule.
+    follows_orbit: bool = False
 
     def __post_init__(self) -> None:
         rule_quantities.require_support(self.rule)
+        if self.rule.has_memory and not self.rule.repeats_start:  # the memory has no value but along an orbit
+            object.__setattr__(self, "follows_orbit", True)
+
+    @property
+    def on_orbit(self) -> bool:
+        """Whether the point is the one that a start has reached in round t, and not just any."""
+        return self.follows_orbit or self.has_memory
+
+    @property
+    def is_interior(self) -> bool:
+        """Whether every probability is positive, as it is for a finite p under a steep regulariser."""
+        return self.follows_orbit and self.regulariser is not None and self.regulariser.is_steep
+
+    @property
+    def parameters(self) -> list[str]:
+        """The rule's parameters that have no value. They are variables of every claim, which no lemma replaces."""
+        return [f".{name}" for name, value in self.rule.parameters if value is None]
 
     @property
     def game_class(self) -> GameClass:
@@ -75,6 +94,21 @@ class Quantity:
     def axioms(self) -> Template:
         return Template(self.parameters, tree.conjunction(self._resolved(text, True) for text in self.entry.axioms))
 
+    def _template(self, source: str | Expr, formula: bool) -> Template | None:
+        return Template(self.parameters, self._resolved(source, formula)) if source else None
+
+    @cached_property
+    def initial(self) -> Template | None:
+        return self._template(self.entry.initial, False)
+
+    @cached_property
+    def successor(self) -> Template | None:
+        return self._template(self.entry.successor, False)
+
+    @cached_property
+    def law(self) -> Template | None:
+        return self._template(self.entry.law, True)
+
     @cached_property
     def varies(self) -> frozenset[str]:
         inherited = self.home.varies(self.definition.body) if self.definition else frozenset()
@@ -105,7 +139,10 @@ class Vocabulary:
         self._shared = self if variables is None else builtin(setting)
         self._quantities: dict[str, Quantity] = {}
         self._varies: dict[Expr, frozenset[str]] = {}
-        self.variables = dict(variables or {})
+        if clash := set(setting.parameters).intersection(variables or ()):
+            raise InputError(f"{min(clash)[1:]} is a parameter of the rule, and cannot be declared again")
+        self._declared = variables
+        self.variables = {**dict.fromkeys(setting.parameters, ((), "")), **(variables or {})}
         for name, (domains, varies) in self.variables.items():
             parameters = tuple(Index(f"i{slot}", domain) for slot, domain in enumerate(domains))
             self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies), self)
@@ -113,27 +150,32 @@ class Vocabulary:
             self._add_all(quantities.entries(setting.game_class))
             self._of_any_rule = set(self._quantities)
             self._add_all(self._rule_entries())
-            for entry in rule_quantities.parameter_quantities(setting.rule):
-                if self.get(entry.head) or rule_quantities.missing_property(setting.rule, entry.head):
-                    raise InputError(f"{entry.head} has a meaning in claims; rename that parameter of the rule")
-                self._add(entry)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process looks the names up for itself: the value of a primitive is code, which does not travel."""
-        return (builtin, (self.setting,)) if self._shared is self else (Vocabulary, (self.setting, self.variables))
+        return (builtin, (self.setting,)) if self._shared is self else (Vocabulary, (self.setting, self._declared))
 
     def _add_all(self, entries: Iterable[Entry]) -> None:
+        """A later entry replaces an earlier one of its name."""
+        setting = self.setting
         for entry in entries:
-            if not rule_quantities.missing_property(self.setting.rule, entry.head):
-                self._add(entry)
+            if not self.lacks(entry.head):
+                self._add(
+                    orbit_quantities.on_orbit(entry, setting.game_class, setting.rule)
+                    if setting.follows_orbit
+                    else entry
+                )
 
     def _rule_entries(self) -> Iterator[Entry]:
-        game = self.setting.game_class
+        game, rule = self.setting.game_class, self.setting.rule
         if self.setting.kind:
-            yield from rule_quantities.choice_quantities(game, self.setting.regulariser)
-            yield from rule_quantities.property_quantities(self.setting.rule)
-            yield from rule_quantities.update_quantities(self.setting.rule)
+            chosen = rule_quantities.choice_quantities(game, rule.regulariser)
+            yield from chosen if rule.is_on_simplex else orbit_quantities.free_vectors(game, rule)
+            yield from rule_quantities.property_quantities(rule)
+            yield from rule_quantities.update_quantities(rule)
             yield from rule_quantities.update_quantities(ANY_FTRL, "_plain")
+        if self.setting.follows_orbit:
+            yield from orbit_quantities.orbit_quantities(game, rule)
 
     def _add(self, entry: Entry) -> None:
         head = parse(entry.head)
@@ -149,9 +191,9 @@ class Vocabulary:
             return self._shared.get(name)
         if name.endswith(BEFORE):
             base = self.get(name.removesuffix(BEFORE)) if name.count(BEFORE) <= MAX_BEFORE else None
-            if base and self.setting.has_memory and "point" in base.varies:
+            if base and self.setting.rule.repeats_start and "point" in base.varies:
                 latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
-                earlier = replace(base.entry, latex=latex, varies="point time game eps")
+                earlier = replace(base.entry, latex=latex, varies="point time game eps", successor="", law="")
                 self._quantities[name] = Earlier(name, base.parameters, earlier, self)
         elif name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
             base = self[name[:-1]]
@@ -170,6 +212,10 @@ class Vocabulary:
     def comes_from_the_rule(self, name: str) -> bool:
         return name not in self._shared._of_any_rule
 
+    def lacks(self, name: str) -> str:
+        """What the rule would need for this name to have a meaning."""
+        return rule_quantities.missing_property(self.setting.rule, name)
+
     def public(self) -> list[str]:
         """The built-in names that users may write."""
         names = [
@@ -185,6 +231,8 @@ class Vocabulary:
                 found = self[expr.name].varies | ({expr.name} if expr.name.startswith(".") else set())
             elif expr.is_call("E", "integrable"):  # the distribution moves with the dynamics
                 found = found - {"point"} | {"time", "game", "eps"}
+            elif expr.is_call("total"):
+                found |= {"time"}
             elif expr.is_call(*MODAL) and not expr.is_call("next"):
                 found -= {MODAL[expr.name]}
             self._varies[expr] = found
@@ -215,9 +263,9 @@ class Vocabulary:
             return expr
         if expr == tree.name("t"):
             return tree.node("+", expr, tree.ONE) if operator == "next" else tree.ZERO
-        if expr.op == "name" and (definition := self[expr.name].definition):
+        if expr.op == "name" and "point" not in self.varies(expr) and (definition := self[expr.name].definition):
             return self.shifted(operator, definition.at(expr.indices))
-        if expr.op == "name" or expr.is_call("next", "E", "everywhere", "integrable"):
+        if expr.op == "name" or expr.is_call("next", "E", "everywhere", "integrable", "total"):
             return tree.call(operator, expr)
         return expr.map(lambda part: self.shifted(operator, part))
 

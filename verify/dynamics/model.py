@@ -48,6 +48,8 @@ class Dynamics:
     #: Each parameter, with its value if it has one.
     parameters: tuple[tuple[str, Fraction | None], ...] = ()
     assume: tuple[str, ...] = ()
+    #: Whether claims count the start twice, as rounds 0 and 1, the way that a paper writes p^1 = p^0.
+    repeats_start: bool = False
     name: str = ""
 
     def __str__(self) -> str:
@@ -56,7 +58,7 @@ class Dynamics:
     @cached_property
     def _meaning(self) -> tuple[object, ...]:
         if self.ftrl_update:
-            return self.ftrl_update, self.regulariser, self.parameters, self.assume
+            return self.ftrl_update, self.regulariser, self.parameters, self.assume, self.repeats_start
         return self.update, self.flow, self.memory, self.regulariser, self.choice, self.parameters, self.assume
 
     def __eq__(self, other: object) -> bool:
@@ -80,6 +82,8 @@ class Dynamics:
     def check(self) -> None:
         """Read every text now, so that a fault in one is found before any work."""
         _ = self.assumptions, self.unrolled if self.is_discrete else None
+        if self.repeats_start and not (self.has_memory and self.ftrl_update):
+            raise InputError("repeats_start belongs to the update of optimistic FTRL")
         if "drift" in names_in(*self._formulas) and self.choice:
             raise InputError("the drift belongs to a regulariser, and this rule has a choice in its place")
 

@@ -133,7 +133,7 @@ def assumes_bounded(statement: Statement) -> bool:
 
 @lru_cache(maxsize=256)
 def needs(statement: Statement, *extra: Expr) -> Needs:
-    vocabulary, game, memory = statement.vocabulary, statement.setting.game_class, statement.setting.has_memory
+    vocabulary, game, memory = statement.vocabulary, statement.setting.game_class, statement.setting.on_orbit
     formulas = _with_laws(statement, [*statement.formulas, *extra])
     names = vocabulary.reach(*formulas)
     bodies = [definition.body for name in names if (definition := vocabulary[name].definition)]
@@ -159,6 +159,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     if "game" in varies or density or (memory and "start" in used):
         used |= set(game.payoffs)
     used |= {"density", "t"} if density else {"t"} & set(names)
+    used |= {"t"} if any(part.is_call("total") for part in parts) else set()
     laws = {name: law for name, law in followed(statement).items() if name in names}
     used |= {"t", "period"} if laws else set()
     long_run = [*(sentence.formula for sentence in statement.hypotheses), *extra, *as_claimed(statement)]
@@ -170,7 +171,7 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if size in names or domain in indexed)
     for name in vocabulary.variables:
         closed_form = (law := laws.get(name)) and law.is_equation and not law.order
-        if name in names and not closed_form:
+        if (name in names or name in varies) and not closed_form:  # an orbit depends on its rule's parameters
             keys[name if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS) else name[1:]] = name
     arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
@@ -179,7 +180,8 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
 
 
 def any_regulariser(statement: Statement) -> bool:
-    return bool(statement.setting.kind) and statement.setting.regulariser is None
+    setting = statement.setting
+    return bool(setting.kind) and setting.regulariser is None and setting.rule.is_on_simplex
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import Self, cast
 
 import numpy as np
 
+from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
 from verify.evaluation.evaluator import Evaluator
@@ -26,6 +27,8 @@ SIMPLEX = -1
 
 def history(setting: Setting, names: Iterable[str]) -> bool:
     """Whether a strategy alone leaves any of these names undetermined."""
+    if setting.follows_orbit:
+        return any(name in ("p", "x", "y", "X") or name.startswith(MEMORY) or name.endswith(BEFORE) for name in names)
     return any(name == "p" or (setting.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
 
 

@@ -19,9 +19,9 @@ from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
-from verify.evaluation.frames import SIMPLEX, Frames
+from verify.evaluation.frames import MAX_ROUNDS, SIMPLEX, Frames
 from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
-from verify.evaluation.numbers import Array
+from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.ranges import Ranges
 from verify.evaluation.sequences import repeated
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
@@ -35,6 +35,8 @@ class Scene(Frames):
             return Tensor(np.ones(1))
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
+        if expr.is_call("total"):
+            return self._total(expr)
         if expr.is_call("integrable"):  # a comparison is decided only if the enclosure of the mean is finite
             return self.value(node(">", call("E", call("abs", *expr.args)), num(-1)))
         if not expr.is_call("E", "everywhere", *OVER_ALL_ROUNDS):
@@ -86,6 +88,9 @@ class Scene(Frames):
             return self._sequence(name) if self.box is None else self.frame(None, self.t).array(name)
         if isinstance(quantity, Earlier) and not quantity.definition:
             return (self._before("p") if self.t else self).array(name.removesuffix(BEFORE))
+        if quantity.initial and quantity.successor:
+            law = quantity.successor if self.t else quantity.initial
+            return self.numbers.shortened((self._before(name) if self.t else self).over(law.body, law.parameters))
         if isinstance(quantity.entry, Primitive) and quantity.entry.value:
             return quantity.entry.value(self)
         return super()._compute_array(name)
@@ -113,17 +118,29 @@ class Scene(Frames):
         return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if domain == ROWS else slice(n, None)])
 
     def cumulative_payoffs(self) -> Array:
-        memory = self.setting.has_memory
-        if self.t > memory and (memory or self.box is not None):  # with memory, round 0 repeats the start
+        if self.t > self.setting.rule.repeats_start and (self.setting.on_orbit or self.box is not None):
             before = self._before("p")
             return self.numbers.shortened(before.array("p") + before.array("move"))
         if self.box is None:
             return self.leaves["start"]
         return self.numbers.around(self.leaves["centre"][:, self.box], self.leaves["half_width"][:, self.box, None])
 
+    def _total(self, expr: Expr) -> Tensor:
+        """From the latest round that knows its total."""
+        if self.t > MAX_ROUNDS:
+            raise UnsupportedError(f"a total runs over at most {MAX_ROUNDS} rounds")
+        indices = tuple(index for index in expr.free if not index.fixed)
+        known = next((t for t in range(self.t - 1, 0, -1) if expr in self.frame(self.box, t)._values), 0)
+        total = self.frame(self.box, known).over(expr, indices) if known else self.over(num(0), indices)
+        for t in range(known, self.t):
+            total = self.numbers.shortened(total + self.frame(self.box, t).over(expr.args[0], indices))
+        return Tensor(total, indices)
+
     def jacobian_with_memory(self) -> Array:
         """M_t - I, where M_t takes dp^t to dp^(t+1). So dp^(t-1) is the inverse of M_(t-1) applied to dp^t."""
         numbers = self.numbers
+        if not self.setting.rule.repeats_start:
+            raise UnsupportedError("the Jacobian of this rule with memory is not computed")
         if not self.t:
             return numbers.mul(numbers.constant(0), self.array("R"))
         before = self._before("X")
@@ -211,7 +228,7 @@ class Scene(Frames):
     def _radius(self) -> Array:
         """It is attained at a corner of a box in round 0. Later it lies in the enclosure of the boxes' images."""
         numbers = self.numbers
-        if self.t > self.setting.has_memory:
+        if self.t > self.setting.rule.repeats_start:
             reach = np.stack(np.broadcast_arrays(*(numbers.function("abs", b.array("p")) for b in self.boxes)), axis=1)
         else:
             reach = numbers.function("abs", self.leaves["centre"]) + self.leaves["half_width"][..., None]

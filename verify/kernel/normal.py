@@ -131,6 +131,8 @@ class Normaliser:
                 return constant(1)
             case "call", (a, b) if expr.name == "power" and (self(a) == constant(1) or not self(b)):
                 return constant(1)
+            case "call", (terms,) if expr.name == "total" and (expr.indices[0].ahead or expr.indices[0].fixed):
+                return self._total(terms, expr.indices[0])
             case "bind", _ if expr.name == "sum":
                 return combine((1, self._sum(expr, block)) for block in blocks(expr.indices, expr.free))
             case "bind", (body,) if expr.name in ("all", "any") and set(expr.indices).isdisjoint(body.free):
@@ -142,6 +144,14 @@ class Normaliser:
         for index in block.values():
             poly = self.algebra.summed(poly, index)
         return poly
+
+    def _total(self, terms: Expr, round_: Index) -> Poly:
+        """Before round 0 there is nothing, and each round adds its term."""
+        if not round_.ahead:
+            return {}
+        last = round_.shifted(back=1)
+        before = Expr("call", (terms,), "total", (last,))
+        return self(node("+", before, Template(terms.indices, terms.args[0]).at([last])))
 
     # Names
 
@@ -167,10 +177,11 @@ class Normaliser:
 
     def _name(self, expr: Expr) -> Poly:
         symbol, indices = self.signature.symbol(expr.name), over_sets(expr.indices)
-        if symbol and symbol.definition and not symbol.entry.sealed:
-            slots = _slots("$", indices)
-            meaning = symbol.definition.at((*slots, *expr.indices[len(slots) :]))
-            return self.algebra.renamed(self(meaning), dict(zip(slots, indices, strict=True)))
+        slots = _slots("$", indices)
+        if symbol and not symbol.entry.sealed:
+            meaning = self.signature.definition(tree.name(expr.name, *slots, *expr.indices[len(slots) :]))
+            if meaning is not None:
+                return self.algebra.renamed(self(meaning), dict(zip(slots, indices, strict=True)))
         head = self._symbol_of(expr.name, tuple(index if index.domain in MOMENTS else None for index in expr.indices))
         if symbol and symbol.entry.margin is not None:
             self.algebra.margins[head] = symbol.entry.margin

@@ -7,7 +7,7 @@ the points. None is empty. Every function is total, with 1/0 = 0; that a claim h
 import re
 from functools import cache, cached_property
 
-from verify.claims.elaboration import START, elaborate, is_variable, moments
+from verify.claims.elaboration import NOW, START, elaborate, is_variable, moments
 from verify.claims.vocabulary import ACTIONS, COLS, ROWS, Quantity, Setting, builtin
 from verify.language import tree
 from verify.language.tree import COMPARISONS, MOMENTS, POINTS, ROUNDS, Expr, Index, Template
@@ -36,13 +36,14 @@ _OPERATIONS: dict[tuple[str, str], tuple[str, int | None, str]] = {
     ("call", "whole"): (NUMBER, 1, FORMULA),
     ("call", "indicator"): (FORMULA, 1, NUMBER),
 }
-#: Binder -> the sort of its body, and its own. A matrix and a field are the arguments of eigenvalue and E.
+#: Binder -> the sort of its body, and its own. The last three are the arguments of eigenvalue, E and total.
 _BINDERS = {
     **dict.fromkeys(("sum", "min", "max", "det", "limit"), (NUMBER, NUMBER)),
     **dict.fromkeys(("all", "any"), (FORMULA, FORMULA)),
     "converges": (NUMBER, FORMULA),
     "matrix": (NUMBER, "a matrix"),
     "field": (NUMBER, "a field"),
+    "sequence": (NUMBER, "a sequence"),
 }
 
 
@@ -67,26 +68,46 @@ class Symbol:
         self.parameters = (*quantity.parameters, *moments(quantity.home, quantity.name))
         self.varies_with_step = "eps" in quantity.varies
 
-    def _closed(self, body: Expr) -> Template:
+    def _closed(self, template: Template | None, now: Index = NOW) -> Template | None:
         """A name shows all that it depends on, so no rule needs to look inside one."""
-        plain = elaborate(self._quantity.home, body)
+        if template is None:
+            return None
+        vocabulary = self._quantity.home
+        plain = elaborate(vocabulary, template.at(self._quantity.parameters), now)
         loose = [index for index in plain.free if not index.fixed and index not in self.parameters]
-        hidden = [part for part in plain.walk() if part.op == "name" and is_variable(part.name)]
+        hidden = [part for part in plain.walk() if part.op == "name" and is_variable(vocabulary.setting, part.name)]
         require(not loose and not hidden, f"{self._quantity.name} depends on more than its indices")
         return Template(self.parameters, plain)
 
     @cached_property
     def definition(self) -> Template | None:
-        definition = self._quantity.definition
-        return definition and self._closed(tree.rename(definition.body, self._own(definition)))
+        return self._closed(self._quantity.definition)
 
     @cached_property
-    def axioms(self) -> Template:
-        axioms = self._quantity.axioms
-        return self._closed(tree.rename(axioms.body, self._own(axioms)))
+    def axioms(self) -> Template | None:
+        return self._closed(self._quantity.axioms)
 
-    def _own(self, template: Template) -> dict[Index, Index]:
-        return dict(zip(template.parameters, self._quantity.parameters, strict=True))
+    @cached_property
+    def initial(self) -> Template | None:
+        """Its value in round 0."""
+        return self._closed(self._quantity.initial, START)
+
+    @cached_property
+    def successor(self) -> Template | None:
+        """Its value one round after that of the parameters."""
+        return self._closed(self._quantity.successor)
+
+    @cached_property
+    def law(self) -> Template | None:
+        """What ties it to its value one round later."""
+        return self._closed(self._quantity.law)
+
+
+def _one_round_earlier(indices: tuple[Index, ...]) -> tuple[Index, ...] | None:
+    """The same indices with the round t + 1 replaced by t, if they have such a round."""
+    if not any(index.ahead for index in indices):
+        return None
+    return tuple(index.shifted(back=1) if index.ahead else index for index in indices)
 
 
 class Signature:
@@ -97,7 +118,7 @@ class Signature:
 
     def symbol(self, name: str) -> Symbol | None:
         """None for a variable, of which nothing is known."""
-        if is_variable(name):
+        if is_variable(self.setting, name):
             return None
         if name not in self._symbols:
             quantity = self.vocabulary.get(name)
@@ -107,20 +128,32 @@ class Signature:
         return self._symbols[name]
 
     def definition(self, expr: Expr) -> Expr | None:
-        """What a name stands for at its indices."""
-        symbol = self.symbol(expr.name)
-        return symbol.definition.at(expr.indices) if symbol and symbol.definition else None
+        """What a name stands for at its indices: by its definition, or by the rule from the round before."""
+        symbol, earlier = self.symbol(expr.name), _one_round_earlier(expr.indices)
+        if symbol is None:
+            return None
+        if symbol.definition:
+            return symbol.definition.at(expr.indices)
+        if symbol.successor and earlier:
+            return symbol.successor.at(earlier)
+        return symbol.initial.at(expr.indices) if symbol.initial and START in expr.indices else None
 
     def axioms(self, expr: Expr) -> Expr:
-        symbol = self.symbol(expr.name)
-        return symbol.axioms.at(expr.indices) if symbol else tree.TRUE
+        symbol, earlier = self.symbol(expr.name), _one_round_earlier(expr.indices)
+        if symbol is None or symbol.axioms is None:
+            return tree.TRUE
+        laws = [symbol.law.at(earlier)] if symbol.law and earlier else []
+        return tree.conjunction([symbol.axioms.at(expr.indices), *laws])
 
     @cached_property
     def every_strategy_is_a_point(self) -> bool:
-        """In each round. With memory a point is a start, and a map at a bounded distance from the identity is onto."""
-        if not self.setting.has_memory:
-            return True
-        return self.definition(tree.name("bounded_moves")) == tree.node("==", tree.ZERO, tree.ZERO)
+        """In each round. With memory a point is a start, and a map at a bounded distance from the identity is onto.
+
+        The starts of an orbit that a claim follows are finite, so they miss the boundary.
+        """
+        if self.setting.follows_orbit:
+            return False
+        return not self.setting.has_memory or self.setting.rule.has_bounded_moves
 
     # Well-formed trees
 
@@ -162,10 +195,10 @@ class Signature:
         if expr.op in ("same", "before"):
             self._check_relation(expr)
             return FORMULA
-        if expr.is_call("E", "integrable"):
-            require(len(expr.args) == 1 and _sorts(expr) == [ROUNDS], "a mean belongs to one round")
-            self.check(expr.args[0], "a field")
-            return NUMBER if expr.name == "E" else FORMULA
+        if expr.is_call("E", "integrable", "total"):
+            require(len(expr.args) == 1 and _sorts(expr) == [ROUNDS], f"{expr.name} belongs to one round")
+            self.check(expr.args[0], "a sequence" if expr.name == "total" else "a field")
+            return FORMULA if expr.name == "integrable" else NUMBER
         if expr.is_call("eigenvalue"):
             require(len(expr.args) == len(expr.indices) == 1, "an eigenvalue has a position and a matrix")
             self.check(expr.args[0], "a matrix")
@@ -198,7 +231,7 @@ class Signature:
         over_sets = not set(sorts) & set(MOMENTS)
         if expr.name in ("all", "any"):
             require(over_sets or len(sorts) == 1, "a round or a point has a quantifier of its own")
-        elif expr.name in ("limit", "converges", "field"):
+        elif expr.name in ("limit", "converges", "sequence", "field"):
             require(sorts == [POINTS if expr.name == "field" else ROUNDS], f"{expr.name} binds another sort")
         else:
             require(over_sets, f"{expr.name} ranges over actions")

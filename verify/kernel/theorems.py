@@ -202,7 +202,10 @@ def instance(
     else:
         require(sets.keys() == {ROWS, COLS} and set(sets.values()) <= set(signature.sets), "a set is missing")
     for name, meaning in meanings.items():
-        require(is_variable(name), f"{name} is no variable")
+        require(
+            is_variable(theorem.signature.setting, name),
+            f"{name} is no variable",
+        )
         signature.check_variables(meaning.parameters)
         signature.check(meaning.body, NUMBER)
     formulas = (theorem.conclusion, *theorem.hypotheses)

@@ -78,7 +78,7 @@ def _showcases(outcome: Outcome) -> Iterator[Case]:
         step = min(getattr(limit, "lower", limit) or Fraction(1, 10), Fraction(1, 2))
         origin = [0] * sum(shape)
         case: dict[str, Any] = {"eps": step, "t": 2, "density": {"centre": origin, "half_width": Fraction(1, 100)}}
-        if statement.setting.has_memory:
+        if statement.setting.on_orbit:
             case["start"] = origin
         else:
             case |= {name: [Fraction(1, size)] * size for name, size in zip("xy", shape, strict=False)}
@@ -157,7 +157,7 @@ class _Sides:
 
     def at(self, points: list[np.ndarray]) -> dict[str, np.ndarray]:
         """A rule with memory is started from the strategies."""
-        if points and self.statement.setting.has_memory:
+        if points and self.statement.setting.on_orbit:
             return {"start": np.log(np.hstack(points))}
         return dict(zip("xy", points, strict=False))
 
@@ -277,7 +277,7 @@ def _caption(sides: _Sides, against: list[Inline], *varied: str) -> list[Inline]
         f"the regulariser {value}" if isinstance(value, str) else Math(assignment(sides.statement, key, value, True))
         for key, value in sides.case.items()
         if key not in (*varied, "start", "density", "n", "m", *("lam",) * sides.concentrated)
-        and (key != "t" or not sides.on_simplex or sides.statement.setting.has_memory)
+        and (key != "t" or not sides.on_simplex or sides.statement.setting.on_orbit)
     ]
     text: list[Inline] = ["The curves are ", Math(sides.latex[0]), " (solid) and ", Math(sides.latex[1])]
     text += [" (dashed) against ", *against]
@@ -304,7 +304,7 @@ def _over_simplex(sides: _Sides, marked: bool) -> list[Plot]:
         Math(equation(name, tuple(map(float, point)))) for name, point in zip("xy", sides.focus, strict=False)
     ]
     through = through if max(map(np.ptp, sides.focus)) > 1e-9 else ["the centre"]
-    when = " at the start" * sides.statement.setting.has_memory
+    when = " at the start" * sides.statement.setting.on_orbit
     caption = _caption(sides, [Math("x_1"), f"{when}, on the line through ", *joined(through)], "x", "y")
     plots = [Plot(line, caption, "The truth and the claimed value along a line through the simplex")]
     if heat := _heat(sides, marked):
@@ -345,7 +345,7 @@ def bound_plots(outcome: Outcome) -> list[Plot]:
     if "regulariser" in case:
         statement = with_regulariser(statement, case["regulariser"])
     regulariser = statement.setting.regulariser
-    if statement.setting.has_memory and regulariser and not regulariser.is_entropy:
+    if statement.setting.on_orbit and regulariser and not regulariser.is_entropy:
         return []  # the start that gives a strategy is its logarithm for entropy alone
     for comparison in found:
         try:

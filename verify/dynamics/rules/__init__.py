@@ -17,7 +17,18 @@ from verify.errors import InputError, excerpt, suggestion
 
 FOLDER = Path(__file__).parent
 MAX_LINES = 20
-KEYS = ("parameters", "assume", "memory", "update", "flow", "regulariser", "choice", "optimism", "surrogate")
+KEYS = (
+    "parameters",
+    "assume",
+    "memory",
+    "update",
+    "flow",
+    "regulariser",
+    "choice",
+    "optimism",
+    "surrogate",
+    "repeats_start",
+)
 
 
 class Rule(Dynamics):
@@ -103,6 +114,8 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         parts |= _abbreviated(parts.get("optimism", 0), parts.get("surrogate", False))
     elif parts.keys() & {"optimism", "surrogate"}:
         raise InputError("optimism and surrogate abbreviate an update, so they cannot stand beside one")
+    if not isinstance(parts.get("repeats_start", False), bool):
+        raise InputError(f"repeats_start must be true or false, not {excerpt(parts['repeats_start'])}")
     choice = _lines(parts, "choice")
     if "choice" in parts and len(choice) != 1:
         raise InputError("a choice is one line, such as 'z[a] = p[a]'")
@@ -114,6 +127,7 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         choice="".join(choice),
         parameters=_parameters(parts),
         assume=_lines(parts, "assume"),
+        repeats_start=parts.get("repeats_start", False),
     )
     rule.check()
     if rule.assume and rule.has_values:
@@ -129,13 +143,13 @@ def _check_assumptions(rule: Rule) -> None:
             raise InputError(f"the values of the parameters do not meet the rule's assumption {excerpt(text)}")
 
 
-def _abbreviated(optimism: Any, surrogate: Any) -> dict[str, list[str]]:
+def _abbreviated(optimism: Any, surrogate: Any) -> dict[str, Any]:
     weight = rational(optimism, "optimism")
     if not 0 <= weight <= ftrl.MAX_OPTIMISM:
         raise InputError(f"optimism must lie between 0 and {ftrl.MAX_OPTIMISM}, not {weight}")
     if not isinstance(surrogate, bool):
         raise InputError(f"surrogate must be true or false, not {excerpt(surrogate)}")
-    return ftrl.texts(weight, surrogate)
+    return {**ftrl.texts(weight, surrogate), "repeats_start": bool(weight) and not surrogate}
 
 
 def _lines(parts: Mapping[str, Any], key: str) -> tuple[str, ...]:

@@ -245,7 +245,7 @@ def _otherwise(goal: Goal) -> list[Atom]:
 
 def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: bool = True) -> GameBounds:
     """Whether the conclusions follow from the hypotheses for the statement's game. By default the limits count work."""
-    if statement.kind == LONG_RUN or not statement.rule or statement.setting.has_memory:
+    if statement.kind == LONG_RUN or not statement.rule or statement.setting.on_orbit:
         return GameBounds(stopped="it is not a statement about one round of one rule without memory")
     if not statement.rule.is_ftrl:
         return GameBounds(stopped=f"bounds for one game need {PROPERTIES['is_ftrl']}")

@@ -113,7 +113,7 @@ class Guide(Scene):
 
     def injective(self) -> np.ndarray:
         """A guess: the map is injective unless det J is negative in sight."""
-        margins = (point.over(careful(parse("det > 0"))) for point in self.points() if not self.setting.has_memory)
+        margins = (point.over(careful(parse("det > 0"))) for point in self.points() if not self.setting.on_orbit)
         return reduce(np.minimum, margins, np.ones(1))
 
 

@@ -131,7 +131,7 @@ class Sampler:
             return [0]
         if not space.runs_forward:
             return [*ROUNDS, *self._named, 10, 100, 10**4, 10**8]
-        timed = "t" in statement.names or statement.setting.has_memory or space.sees_width or space.laws
+        timed = "t" in statement.names or statement.setting.on_orbit or space.sees_width or space.laws
         parts = (part for formula in (*space.hypotheses, *space.open) for part in formula.walk())
         if not timed and not any(part.is_call("first", "always") for part in parts):
             return [0]

@@ -164,7 +164,7 @@ class Space:
         if expr not in self._rests_on:
             names = set(needs(bare(self.statement), expr).keys.values())
             if "x" in names and "start" in self.unknowns:  # with memory, the point is the end of an orbit
-                names |= {"start", "A", "eps"} if self.statement.setting.has_memory else {"start"}
+                names |= {"start", "A", "eps"} if self.statement.setting.on_orbit else {"start"}
             self._rests_on[expr] = frozenset(names.intersection(self.unknowns))
         return self._rests_on[expr]
 

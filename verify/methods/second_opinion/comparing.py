@@ -23,7 +23,7 @@ from verify.evidence.records import Discrepancy, SecondOpinion
 from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
 from verify.methods.second_opinion.playing import NotRecomputed, Play, Player, Real, Vector, context, real
-from verify.methods.second_opinion.quantities import Point, is_known, order_of
+from verify.methods.second_opinion.quantities import MAX_ROUNDS, Point, is_known, order_of
 
 MAX_CASES, MAX_ACTIONS = 2, 12
 #: The most decimal places by which a number of a case may differ from 1.
@@ -120,7 +120,8 @@ class _Recomputation:
         leaves = self.scene.leaves
         if not leaves.keys() & {"x", "start"}:
             return self.centres[0]
-        if "start" in leaves and self.rule.has_memory:
+        within_reach = self.scene.setting.follows_orbit and self.scene.t <= MAX_ROUNDS
+        if "start" in leaves and (self.rule.has_memory or within_reach):
             return self._on_orbit(self._given("start"))
         play = self._play()
         if "start" in leaves:

@@ -52,7 +52,7 @@ def real(numbers: Any, rational: Any) -> Real:
 
 
 class Formulas:
-    """The values of a rule's trees. A rule with a kink, and so with a comparison, has no claims."""
+    """The values of a rule's trees. A rule with a kink or a comparison is not recomputed."""
 
     def __init__(self, numbers: Any, names: Callable[[str], Any], sets: Mapping[str, range], most_bits: int) -> None:
         self.numbers, self.names, self.sets = numbers, names, sets
@@ -199,8 +199,7 @@ class Play:
         return self._run(rule.first_memory, {"p": p}, eps, 0)
 
     def next_state(self, rule: Dynamics, state: State, eps: Real, t: int) -> State:
-        """With memory, round 0 repeats the start."""
-        return state if rule.has_memory and t == 0 else self._run(rule.lines, state, eps, t)
+        return state if rule.repeats_start and t == 0 else self._run(rule.lines, state, eps, t)
 
     def after(self, rule: Dynamics, start: Vector, eps: Real, rounds: int) -> Vector:
         state = self.first_state(rule, start, eps)

@@ -50,7 +50,7 @@ def has_solution(statement: Statement) -> bool:
 
 
 def _is_about_one_point(statement: Statement) -> bool:
-    if statement.kind not in (SCALAR, POINTWISE) or statement.setting.has_memory:
+    if statement.kind not in (SCALAR, POINTWISE) or statement.setting.on_orbit:
         return False
     try:
         return not needs(statement).sequences

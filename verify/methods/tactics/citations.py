@@ -54,6 +54,8 @@ def citation(source: Statement, step: ReadStep) -> Citation:
             if name in source.names:
                 meanings[name] = meaning
     for name, (domains, _) in source.vocabulary.variables.items():
+        if name in source.setting.parameters:
+            continue
         plain, slots = name[1:], ",".join(f"i{k}" for k in range(len(domains)))
         namesake = f"{plain}[{slots}]" if domains else plain
         if plain not in given and plain not in user.own and (plain != "A" or not user.setting.kind):

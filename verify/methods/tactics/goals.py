@@ -17,7 +17,7 @@ from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.signature import signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import MOMENTS, POINTS, ROUNDS, Expr, Index, Template, conjuncts, rename
+from verify.language.tree import MOMENTS, ROUNDS, Expr, Index, Template, conjuncts, rename
 from verify.methods.tactics import derived
 from verify.methods.tactics.display import shown
 from verify.methods.tactics.solving import Effort, find_plan
@@ -122,8 +122,8 @@ class Context:
         return theorems.generalise(self.signature, goal, (((variable,), case),))
 
     def _closed_by_default(self, goal: Expr, local: list[Theorem]) -> Theorem:
-        """Arithmetic, with the two obligations that a mean brings."""
-        if goal.op == "or" and goal.args and goal.args[0].is_bind("all") and goal.args[0].indices[0].domain == POINTS:
+        """Arithmetic, with the obligations that a mean or a total brings."""
+        if goal.op == "or" and goal.args and goal.args[0].is_bind("all") and goal.args[0].indices[0].domain in MOMENTS:
             with suppress(Open):
                 return self.follows(goal, [self.prove(goal.args[0], local)])
         if goal.is_call("integrable") and goal.indices == (NOW,):

@@ -14,7 +14,7 @@ _BEFORE, _NEXT = NOW.shifted(back=1), NOW.shifted(ahead=1)
 
 
 def apply(context: Context, step: ReadStep) -> Theorem:
-    if not context.signature.setting.has_memory:
+    if not context.signature.setting.on_orbit:
         raise Open("this step needs a rule with memory")
     context, formula = context.apart_from(NOW), step.goal
     later = node(">=", number_of(NOW), tree.ONE)
