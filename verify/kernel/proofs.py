@@ -94,6 +94,8 @@ def replay(theorem: Theorem) -> Iterator[tuple[Theorem, tuple[Any, ...]]]:
         arguments = anew(old.arguments)
         new = made[old] = old.rule(*arguments)
         require(alike(new.conclusion, old.conclusion), "the proof does not replay")
+        for hypothesis in new.hypotheses - old.hypotheses:
+            require(any(alike(hypothesis, other) for other in old.hypotheses), "the proof needs a further hypothesis")
         yield old, arguments
 
 

@@ -111,6 +111,7 @@ def detach(implication: Theorem, premise: Theorem) -> Sequent:
 @_rule
 def conjunction(signature: Signature, goal: Expr, premises: tuple[Theorem, ...]) -> Sequent:
     """Infer any conjunction of conjuncts of the premises. From falsehood, infer anything."""
+    require(type(premises) is tuple, "the premises are read twice, so they are a tuple")
     known = {part for premise in premises for part in conjuncts(premise.conclusion)}
     for part in conjuncts(goal):
         require(part in known or tree.FALSE in known or any(alike(part, other) for other in known), "a part is missing")
@@ -236,6 +237,7 @@ def termwise(binder: str, theorem: Theorem) -> Sequent:
 @_rule
 def normal_form(normal: Normaliser, goal: Expr) -> Sequent:
     """A formula whose normal form is 1, which means true."""
+    require(type(normal) is Normaliser, "there is one normal form")
     normal.signature.check(goal, FORMULA)
     require(normal(goal) == constant(1), "the normal form does not decide it")
     return Sequent(normal.signature, frozenset(), goal)
@@ -244,6 +246,7 @@ def normal_form(normal: Normaliser, goal: Expr) -> Sequent:
 @_rule
 def arithmetic(normal: Normaliser, goal: Expr, premises: tuple[Theorem, ...], plan: Plan) -> Sequent:
     """What follows from the premises in real arithmetic: z3 finds the question that the plan names unsatisfiable."""
+    require(type(normal) is Normaliser, "there is one normal form")
     normal.signature.check(goal, FORMULA)
     sequent = _from(normal.signature, premises, goal)
     known = tuple(premise.conclusion for premise in premises)
