@@ -72,7 +72,7 @@ def change(certificate, draw):
 
 def confirm(certificate):
     """Against the expansion at a point, which derives det J by another road."""
-    table, rule = certificate["game"], rule_from("mwu")
+    table, rule = certificate["game"], rule_from("mwu").ftrl
     game = Game.bimatrix(table["A"], table["B"]) if "B" in table else Game.one_population(table["A"])
     eps, delta, lower, upper = (Fraction(certificate[name]) for name in ("eps", "delta", "lower", "upper"))
     at = tuple(tuple(map(Fraction, x)) for x in certificate["at"])

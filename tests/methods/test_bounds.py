@@ -27,7 +27,7 @@ def random_game(kind, shape, seed):
 
 
 def det(game, point, eps, rule="mwu"):
-    rule = rule_from(rule)
+    rule = rule_from(rule).ftrl
     return series.at_point(rule, game, point, series.degree(rule, game.shape), eps)[1]
 
 
