@@ -146,6 +146,11 @@ WITNESSED = {
     "skew-part": (skew_part, 40, [(">=", "<=")]),
     "hadamard-inequality": (regular, 40, [("> 0", "> 1"), ("2 * log", "3 * log")]),
     "determinant-lemma": (determinant_lemma, 30, [("u[i] + v[i]", "u[i] - v[i]")]),
+    "determinant-product": (
+        lambda rng, kind: {"M": (M := square(rng)), "N": matrix(rng, len(M))},
+        30,
+        [("M[i,k] * N[k,j]", "M[i,k] * N[k,j] * N[k,k]")],
+    ),
     "singular": (singular, 30, [("det(M[i,j]", "det(M[i,j] + (i == j)")]),
     "spectral": (spectral, 40, [("mu[k]", "abs(mu[k])"), ("S[i,j]^2", "S[i,i]^2"), ("1 + mu", "1 + mu[k]^2 + mu")]),
     "log-tangent": (lambda rng, kind: {"a": positive(rng), "b": positive(rng)}, 80, [("b * (", "a * (")]),

@@ -39,6 +39,8 @@ def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
             return call("indicator", Expr("same", indices=(part.indices[0], by)))
         if part.op == "name" and part.name in ("x", "y") and not vocabulary[part.name].definition:
             return name("H", part.indices[0], by)
+        if part.op == "name" and (jacobian := vocabulary[part.name].entry.jacobian):
+            return name(jacobian, *part.indices, by)
         if part.op == "name" and vocabulary[part.name].definition:
             return name(part.name + "'", *part.indices, by)
         if part.is_bind("sum"):

@@ -32,6 +32,8 @@ class Entry:
     #: Whether the square of its square root is itself.
     never_negative: bool = False
     is_formula: bool = False
+    #: The name of its Jacobian in p, where the chain rule gives that more simply than its definition does.
+    jacobian: str = ""
     #: Along an orbit: its value in round 0, its value in the next round, or a formula that ties the two rounds.
     initial: str | Expr = ""
     successor: str | Expr = ""

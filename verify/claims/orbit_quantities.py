@@ -42,19 +42,19 @@ def on_orbit(entry: Entry, game: GameClass, rule: Dynamics) -> Entry:
     for player, i, *_ in game.sides:
         if entry.head == f"{player}[{i}]" and rule.regulariser and rule.regulariser.is_steep:
             # By the law of exp, a move of p multiplies each weight of the softmax by a factor.
-            law = f"next({entry.head}) == {entry.head} * exp(move[{i}]) / Z_{player}" if rule.is_softmax else ""
+            law = f"next({entry.head}) == {entry.head} * exp(move[{i}]) / normaliser[{i}]" if rule.is_softmax else ""
             return replace(moving, axioms=(f"0 < {entry.head} < 1",), law=law)
     return moving
 
 
-def orbit_quantities(game: GameClass, rule: Dynamics) -> Iterator[Entry]:
+def orbit_quantities(rule: Dynamics) -> Iterator[Entry]:
     gain = "u[a] - sum(mates[a,b] * z[b] * u[b] for b in actions)"
     about = "what an action would have earned above its player, over the rounds before this one"
     yield Entry("regret[a]", about, r"\mathrm{Reg}", f"total({gain})")
-    for player, i, domain, *_ in game.sides if rule.is_softmax else ():
-        normaliser = f"sum({player}[{i}] * exp(move[{i}]) for {i} in {domain})"
-        about = f"the sum that makes the next {player} a strategy"
-        yield Entry(f"Z_{player}", about, f"Z_{player}", normaliser, axioms=(f"Z_{player} > 0",))
+    if rule.is_softmax:
+        about = "the sum that makes the next strategy of an action's player add up to 1"
+        weights = "sum(mates[a,b] * z[b] * exp(move[b]) for b in actions)"
+        yield Entry("normaliser[a]", about, "Z", weights, axioms=("normaliser[a] > 0",))
     for target, indices, first in () if rule.repeats_start else rule.first_memory:
         yield Entry(
             MEMORY + target + ("[a]" if indices else ""),

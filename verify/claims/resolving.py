@@ -110,7 +110,7 @@ class Reader:
         kind, rule = self.vocabulary.setting.kind, self.vocabulary.setting.rule
         if missing := self.vocabulary.lacks(expr.name):
             raise self._fault(expr, f"{expr.name} needs {missing}; that was not shown for the rule {rule}")
-        if kind and expr.name in ("regret", "Z_x", "Z_y"):
+        if kind and expr.name in ("regret", "normaliser"):
             self._require_orbit(expr)
         hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
         if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:

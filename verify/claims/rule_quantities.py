@@ -166,7 +166,13 @@ def _stages(rule: Dynamics) -> Iterator[Entry]:
         mean = f"sum(mates[b,e] * {z}[e] * {payoff}[e] for e in actions)"
         yield Entry(f"{shift}[a]", definition=in_claims(rule, value))
         tilted = f"z[a] * exp({shift}[a]) / {total}"
-        yield Entry(f"{z}[a]", definition=tilted if rule.is_on_simplex else moved_choice(rule, shift))
+        if rule.is_on_simplex:
+            softmax_slope = f"{z}[a] * ((a == e) - mates[a,e] * {z}[e])"
+            chained = f"sum({softmax_slope} * ((e == b) + diff({shift}[e], p[b])) for e in actions)"
+            yield Entry(f"{z}[a]", definition=tilted, jacobian=staged("H", stage))
+            yield Entry(f"{staged('H', stage)}[a,b]", definition=chained)
+        else:
+            yield Entry(f"{z}[a]", definition=moved_choice(rule, shift))
         yield Entry(f"{payoff}[a]", definition=f"sum(U[a,b] * {z}[b] for b in actions)")
         yield Entry(f"{drift}[a]", definition=f"sum(U[a,b] * {z}[b] * ({payoff}[b] - {mean}) for b in actions)")
 

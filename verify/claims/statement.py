@@ -281,11 +281,18 @@ def _refuse_second_meanings(statement: Statement) -> None:
             )
 
 
+def _rule_of(claim: Claim) -> Rule | None:
+    return None if str(claim.rule).lower() == ANY_REGULARISER else rule_from(claim.rule)
+
+
 def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Statement:
-    """`rule` is given for the user's own claim, which may use the rule's names. A fact or a lemma is read without."""
+    """`rule` is given for the user's own claim. A fact or a lemma sees only what its own rule shares with this one."""
     variables = declared(claim, Reader(Vocabulary(setting, {})).sets)
     vocabulary = Vocabulary(setting, variables)
-    own = rule_sentences.names(vocabulary) if rule else {}
+    own, written_for = rule_sentences.names(vocabulary), rule
+    if rule is None and (own or not setting.rule.is_always_defined):
+        written_for = _rule_of(claim)
+        own = {name: meaning for name, meaning in own.items() if written_for and written_for.has_name(name)}
     for name in variables:
         if name[1:] in own:
             raise InputError(f"{name[1:]} belongs to the rule, and cannot be declared again")
@@ -309,7 +316,7 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
     new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
     new += [Sentence(text, formula, STANDING) for text, formula in rule_sentences.assumptions(vocabulary)]
     read = replace(read, hypotheses=(*stated, *new))
-    if rule and read.names_a_rule:
+    if written_for == setting.rule and read.names_a_rule:
         read = replace(read, conclusions=(*read.conclusions, *_rule_has_values(read)))
     _refuse_second_meanings(read)
     return replace(read, hypotheses=(*read.hypotheses, *_for_values(read)))
@@ -319,7 +326,7 @@ def statements(claim: Claim) -> list[Statement]:
     """The claim in each of its classes of games. It holds when all of these do."""
     if not claim.game:
         return [in_setting(claim, Setting(NO_GAME))]
-    rule = None if str(claim.rule).lower() == ANY_REGULARISER else rule_from(claim.rule)
+    rule = _rule_of(claim)
     settings = [Setting(kind, rule or ANY_FTRL) for kind in claim.game]
     try:
         return [in_setting(claim, setting, rule) for setting in settings]

@@ -175,7 +175,7 @@ class Vocabulary:
             yield from rule_quantities.update_quantities(rule)
             yield from rule_quantities.update_quantities(ANY_FTRL, "_plain")
         if self.setting.follows_orbit:
-            yield from orbit_quantities.orbit_quantities(game, rule)
+            yield from orbit_quantities.orbit_quantities(rule)
 
     def _add(self, entry: Entry) -> None:
         head = parse(entry.head)

@@ -93,6 +93,11 @@ class Dynamics:
             if not getattr(self, wanted):
                 raise InputError(f"{user} needs {PROPERTIES[wanted]}; that was not shown for the rule {self}")
 
+    def has_name(self, name: str) -> bool:
+        """Whether it is one of the rule's parameters, or of its memory beyond that of optimism."""
+        memory = () if self.repeats_start else self.first_memory
+        return name in self._parameter_names or any(line.target == name for line in memory)
+
     def as_ftrl(self, user: str) -> Ftrl:
         self.require(user, "is_ftrl")
         assert self.ftrl
