@@ -9,9 +9,10 @@ from fractions import Fraction
 import numpy as np
 from flint import ctx
 
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.statement import statements
 from verify.evaluation.evaluator import Tensor
-from verify.evaluation.exact import Exact, each, midpoint, to_fmpq, to_fraction
+from verify.evaluation.exact import Exact, each, midpoint
 from verify.evaluation.primitive_values import Scene
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from verify.algebra.rationals import to_fmpq
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.errors import InputError
-from verify.evaluation.exact import to_fmpq
 from verify.evaluation.judging import evaluate, judge
 from verify.evaluation.ranges import Range, Ranges, as_range
 

@@ -11,11 +11,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-import test_facts_slides
 from direct import World, strategy
 from scipy.optimize import root
 from scipy.special import softmax
 
+from tests.kernel import test_facts_slides
 from verify.claims.statement import statements
 from verify.evaluation.judging import evaluate, judge
 from verify.kernel.facts import facts

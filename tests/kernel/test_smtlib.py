@@ -1,9 +1,9 @@
 """cvc5 confirms each question that z3 answered for a built-in proof."""
 
 import pytest
-from second_solver import SecondSolver
 
 import verify
+from tests.kernel.second_solver import SecondSolver
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.statement import statements
 from verify.errors import InputError

@@ -12,9 +12,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from report_tools import Page, program, typeset
 
 import verify
+from tests.reporting.pages import Page, program, typeset
 from verify.claims.files import from_table
 from verify.commands.theorem import ask
 from verify.language import tree

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
-from report_tools import Page, program, typeset
 
 import verify
+from tests.reporting.pages import Page, program, typeset
 from verify.commands.report import requests
 from verify.reporting import folder, rendering
 from verify.reporting.entries import Entry, entry_of

@@ -20,7 +20,7 @@ VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
 
 @dataclass(frozen=True)
 class Step:
-    """One step of a proof. docs/claims.md describes each rule."""
+    """One step of a proof. docs/proofs.md describes each kind."""
 
     show: str = ""
     by: str = "arithmetic"

@@ -118,8 +118,8 @@ def _step(table: Any, where: str) -> Step:
     parts = _fields(table, _STEP_KEYS, where)
     if len(parts.keys() & {"by", "fact", "lemma"}) > 1:
         raise InputError(f"{where} may have only one of by, fact and lemma")
-    for rule in parts.keys() & {"fact", "lemma"}:
-        parts |= {"by": rule, "use": parts.pop(rule)}
+    for kind in parts.keys() & {"fact", "lemma"}:
+        parts |= {"by": kind, "use": parts.pop(kind)}
     if not parts.get("show") and "use" not in parts:
         raise InputError(f"{where} needs `show`, the formula that it establishes")
     return Step(**parts)

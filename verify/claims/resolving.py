@@ -89,15 +89,8 @@ class Reader:
         return fault(self.source, expr.column, message)
 
     def _limit(self, expr: Expr) -> None:
-        pending, nodes = [(expr, 1, 1)], 0
-        while pending:
-            part, height, degree = pending.pop()
-            nodes += 1
-            if part.op == "^":
-                degree *= max(abs(part.args[1].value.numerator), 1)
-            if nodes > MAX_NODES or height > MAX_HEIGHT or degree > MAX_DEGREE:
-                raise self._fault(expr, "with its definitions and powers written out, this is too large")
-            pending += [(arg, height + 1, degree) for arg in part.args]
+        if tree.exceeds(expr, MAX_NODES, MAX_HEIGHT, MAX_DEGREE):
+            raise self._fault(expr, "with its definitions and powers written out, this is too large")
         if any(len(part.free) > MAX_INDICES for part in expr.walk()):
             raise self._fault(expr, f"at most {MAX_INDICES} indices may be open at once")
 

@@ -8,6 +8,7 @@ from flint import arb
 
 from verify.algebra.exact import Point, positive, probability
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq
 from verify.certificates.files import write_certificate
 from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
@@ -16,7 +17,6 @@ from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.extremum import Enclosure, enclose
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
-from verify.methods.bounds.sign import exact
 from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
 
@@ -184,7 +184,7 @@ def _gain(inside: Fraction, outside: Fraction, mass: Fraction, sign: int) -> Fra
     if min(inside, outside) <= 0:
         return None
     with working_precision(200):
-        share, a, b = (arb(exact(value)) for value in (mass, inside - 1, outside - 1))
+        share, a, b = (arb(to_fmpq(value)) for value in (mass, inside - 1, outside - 1))
         total = sign * (share * a.log1p() + (1 - share) * b.log1p())
         if not total.is_finite():
             return None

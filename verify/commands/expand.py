@@ -175,6 +175,28 @@ def _array(M: series.Rows) -> str:
     return rf"\left(\begin{{array}}{{{'c' * len(M)}}} {rows} \end{{array}}\right)"
 
 
+def _latex_name(name: str) -> str:
+    letter, *positions = name.split("_")
+    letter = "\\" + letter if letter in ("rho", "sigma") else letter
+    return f"{letter}_{{{','.join(positions)}}}" if positions else letter
+
+
+def _latex_terms(polynomial: fmpq_mpoly) -> list[str]:
+    """Each with its sign."""
+    names = [_latex_name(name) for name in polynomial.context().names()]
+    terms: list[str] = []
+    for powers, coefficient in polynomial.terms():
+        factors = [
+            name if power == 1 else f"{name}^{{{power}}}" for name, power in zip(names, powers, strict=True) if power
+        ]
+        size = abs(coefficient)
+        if size != 1 or not factors:
+            factors.insert(0, str(size) if size.q == 1 else rf"\tfrac{{{size.p}}}{{{size.q}}}")
+        plus, minus = ("+ ", "- ") if terms else ("", "-")
+        terms.append((minus if coefficient < 0 else plus) + " ".join(factors))
+    return terms or ["0"]
+
+
 def _shown(value: Any, longest: float) -> Formula:
     if isinstance(value, sympy.Expr):
         terms = len(sympy.Add.make_args(value))
@@ -186,18 +208,9 @@ def _shown(value: Any, longest: float) -> Formula:
     if len(value) > longest:
         size = f"{len(value):,} monomials"
         return Formula(f"({size}; --full writes them out)", rf"\text{{({size})}}")
-    latex = text = str(value)
-    for pattern, replacement in (
-        (r"(\d+)/(\d+)", r"\\tfrac{\1}{\2}"),
-        (r"_(\d+)_(\d+)", r"_{\1,\2}"),
-        (r"([_^])(\d+)", r"\1{\2}"),
-        (r"rho|sigma", r"\\\g<0>"),
-        (r"\*", " "),
-    ):
-        latex = re.sub(pattern, replacement, latex)
-    monomials, step = re.split(r" (?=[+-] )", latex), _MONOMIALS_PER_LINE
+    monomials, step = _latex_terms(value), _MONOMIALS_PER_LINE
     lines = (" ".join(monomials[start : start + step]) for start in range(0, len(monomials), step))
-    return Formula(text, " \\\\\n&\\quad ".join(lines))
+    return Formula(str(value), " \\\\\n&\\quad ".join(lines))
 
 
 def _sized(size: Any, kind: str | None) -> tuple[str, tuple[int, ...]]:

@@ -11,6 +11,7 @@ import numpy as np
 from flint import fmpq_mpoly, fmpq_poly
 
 from verify.algebra.exact import Point, positive
+from verify.algebra.rationals import to_fmpq
 from verify.claims.quotes import determinant_bound
 from verify.commands.bound import UNDECIDED
 from verify.dynamics import series
@@ -21,7 +22,6 @@ from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.polynomials import orders, variables
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem, strategies, within_limits
 from verify.methods.bounds.rounding import point_text, shown
-from verify.methods.bounds.sign import exact
 from verify.methods.bounds.thresholds import Threshold, narrow
 from verify.results import Result, Summary
 
@@ -192,7 +192,7 @@ def _volume(found: Threshold, problem: Problem, level: int, tol: Fraction, budge
     for t in _probes(game):
         point = strategies(t, shape, problem.delta)
         line = series.at_point(problem.rule, game, point, series.degree(problem.rule, shape), None)[0]
-        found.lower_to(fmpq_poly(list(map(exact, line))) - level, t, tol)
+        found.lower_to(fmpq_poly(list(map(to_fmpq, line))) - level, t, tol)
         if found.upper == found.lower or budget.left <= 0:
             budget.stop("the budget ran out")
             return

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mat
 
+from verify.algebra.rationals import to_fmpq
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game, Matrix
 
@@ -135,7 +136,7 @@ def terms(game: Game, order: int | None = None) -> Iterator[Term]:
 
 def multi_affine(game: Game, eps: Fraction) -> dict[tuple[Subset, Subset], fmpq]:
     """(S, T) -> the non-zero coefficient of x_S y_T in det J at this step size."""
-    step = fmpq(eps.numerator, eps.denominator)
+    step = to_fmpq(eps)
     return {(S, T): weight * step**order for order, S, T, weight in terms(game)}
 
 

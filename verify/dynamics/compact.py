@@ -1,6 +1,5 @@
 """The expansion for every size at once, as sums over actions in the notation of Cheung, Piliouras and Tao."""
 
-import re
 from typing import NamedTuple
 
 import sympy
@@ -124,15 +123,16 @@ def _closed_form(rule: Ftrl, kind: str) -> list[tuple[Formula, Formula]]:
     """The formula that `closed_form` evaluates, in which x_S is the product of x_j over S."""
     x, y, scale = ("x", "y", []) if rule.regulariser.is_entropy else ("w", "v", ["rho", "sigma"])
     if kind == ONE_POPULATION:
-        text, scale = f"sum_S eps^(|S|-1) {x}_S w_SS(A)", scale[:1]
+        scale = scale[:1]
+        text, latex = f"sum_S eps^(|S|-1) {x}_S w_SS(A)", rf"\sum_{{S}} \epsilon^{{|S|-1}} {x}_{{S}} w_{{SS}}(A)"
     else:
-        step = "(eps^2)" if kind == ZERO_SUM else "(-eps^2)"
-        weights = "w_ST(A) w_ST(B)" if kind == BIMATRIX else "w_ST(A)^2"
-        text = f"sum_(|S|=|T|) {step}^(|S|-1) {x}_S {y}_T {weights}"
-    text = " ".join([*scale, text])
-    latex = re.sub(r"([_^])(?:\((.*?)\)|([ST]+))", r"\1{\2\3}", text).replace("eps", "epsilon")
+        sign = "" if kind == ZERO_SUM else "-"
+        weights = "{0}(A) {0}(B)" if kind == BIMATRIX else "{0}(A)^2"
+        text = f"sum_(|S|=|T|) ({sign}eps^2)^(|S|-1) {x}_S {y}_T " + weights.format("w_ST")
+        latex = rf"\sum_{{|S|=|T|}} ({sign}\epsilon^2)^{{|S|-1}} {x}_{{S}} {y}_{{T}} " + weights.format("w_{ST}")
+    text, latex = " ".join([*scale, text]), " ".join([*("\\" + letter for letter in scale), latex])
     bordered = r"-\det \begin{pmatrix} A_{ST} & \mathbf{1} \\ \mathbf{1}^\top & 0 \end{pmatrix}"
     return [
-        (Formula("det J", r"\det J"), Formula(text, re.sub(r"sum|epsilon|rho|sigma", r"\\\g<0>", latex))),
+        (Formula("det J", r"\det J"), Formula(text, latex)),
         (Formula("w_ST(A)", "w_{ST}(A)"), Formula("-det [[A_ST, 1], [1', 0]], for non-empty sets S and T", bordered)),
     ]

@@ -7,23 +7,19 @@ from typing import Any, NamedTuple
 from flint import acb, arb, fmpq, fmpq_mat, fmpq_poly
 
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics.gradient_rates import WEIGHTS
 
 BITS = 160
 
 
-def exact_number(value: Any) -> fmpq:
-    return fmpq(int(value.numerator), int(value.denominator))
-
-
 def exact_matrix(rows: Iterable[Iterable[Any]]) -> fmpq_mat:
-    return fmpq_mat([[exact_number(entry) for entry in row] for row in rows])
+    return fmpq_mat([[to_fmpq(entry) for entry in row] for row in rows])
 
 
 def fraction(value: fmpq | arb) -> Fraction:
     """An exact number, or the midpoint of a ball."""
-    exact = value.mid().fmpq() if isinstance(value, arb) else value
-    return Fraction(int(exact.p), int(exact.q))
+    return to_fraction(value.mid().fmpq() if isinstance(value, arb) else value)
 
 
 def identity(size: int) -> fmpq_mat:
@@ -42,7 +38,7 @@ def field_matrix(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
 
 def transition_matrix(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> fmpq_mat:
     """The matrix M that takes (z_t, z_{t-1}) to (z_{t+1}, z_t)."""
-    now, before = (exact_number(eta * weight) * J for weight in WEIGHTS[method])
+    now, before = (to_fmpq(eta * weight) * J for weight in WEIGHTS[method])
     one = identity(J.nrows())
     return _blocks([[one + now, before], [one, 0 * one]])
 
@@ -62,7 +58,7 @@ def pseudo_inverse(A: fmpq_mat) -> fmpq_mat:
     return Rt * (Ct * A * Rt).solve(Ct)
 
 
-def kernel_projection(A: fmpq_mat, v: Sequence[Fraction]) -> tuple[Fraction, ...]:
+def null_space_projection(A: fmpq_mat, v: Sequence[Fraction]) -> tuple[Fraction, ...]:
     """The orthogonal projection of a vector on Ker A."""
     column = exact_matrix([entry] for entry in v)
     if A.rank():
@@ -89,7 +85,7 @@ def nonzero_eigenvalues(S: fmpq_mat) -> list[acb]:
 
 def roots_below(P: fmpq_poly, bound: Fraction) -> bool:
     """For a monic P with real roots only, whether all are below the bound: then P(X + bound) has no sign change."""
-    return all(c > 0 for c in P(fmpq_poly([exact_number(bound), 1])).coeffs())
+    return all(c > 0 for c in P(fmpq_poly([to_fmpq(bound), 1])).coeffs())
 
 
 class Root(NamedTuple):

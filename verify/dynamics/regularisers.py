@@ -11,6 +11,7 @@ from functools import cached_property
 import sympy
 from flint import arb, fmpq
 
+from verify.algebra.rationals import to_fmpq
 from verify.errors import InputError, excerpt
 from verify.language.symbolic import from_sympy, to_sympy
 from verify.language.tree import Expr, name
@@ -108,7 +109,7 @@ def _strictly_convex(h: sympy.Expr) -> bool:
 def enclose(formula: Expr, at: arb) -> arb:
     """A ball around the values that a function of one variable, as from_sympy writes it, takes on a ball."""
     if formula.op == "num":
-        return arb(fmpq(formula.value.numerator, formula.value.denominator))
+        return arb(to_fmpq(formula.value))
     args = [enclose(arg, at) for arg in formula.args]
     match formula.op:
         case "+":

@@ -14,6 +14,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.algebra.exact import Point
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
 from verify.dynamics.ftrl import Ftrl
@@ -120,10 +121,6 @@ def _choice_drift(player: Player, payoffs: Rows) -> Rows:
     return [[wdot[j] * (int(j == k) - w[k] * rho) - w[j] * share[k] for k in actions] for j in actions]
 
 
-def _exact(value: Any) -> fmpq:
-    return fmpq(int(value.numerator), int(value.denominator))
-
-
 def _through_second_order(rule: Ftrl, plain: Sequence[Any], K: Any) -> list[Any]:
     """The rule's coefficients of 1, eps and eps^2, from those of plain updates."""
     one, e1, e2 = [*plain, K * 0, K * 0][:3]
@@ -132,7 +129,7 @@ def _through_second_order(rule: Ftrl, plain: Sequence[Any], K: Any) -> list[Any]
     def value(coefficient: sympy.Expr) -> Any:
         return sum(
             math.prod((t for t, power in zip(traces.values(), powers, strict=True) for _ in range(power)), start=one)
-            * _exact(factor)
+            * to_fmpq(factor)
             for powers, factor in sympy.Poly(coefficient, *traces).terms()
         )
 
@@ -189,7 +186,7 @@ def at_point(
     """
     if sum(game.shape) > MAX_ACTIONS_AT_POINT:
         raise InputError(f"the expansion at a point is limited to {MAX_ACTIONS_AT_POINT} actions in all")
-    m = _exact(derivation.drift_weight(rule.settled))
+    m = to_fmpq(derivation.drift_weight(rule.settled))
     weight = rule.regulariser.weight
     functions = (weight, sympy.diff(weight, u) if m else sympy.Integer(0))
     # An action of probability 0 stays unplayed nearby, so its weight is 0.
@@ -197,16 +194,16 @@ def at_point(
         x: [f.xreplace({u: sympy.Rational(x)}) if x else sympy.Integer(0) for f in functions]
         for x in set(sum(point, ()))
     }
-    G = derivation.payoff_map(game.kind, [[[_exact(a) for a in row] for row in M] for M in game.payoffs])
+    G = derivation.payoff_map(game.kind, [[[to_fmpq(a) for a in row] for row in M] for M in game.payoffs])
 
     def expansion(number: Any, of_sympy: Any) -> tuple[list[Any], Any, list[Rows]]:
         players = []
         for strategy in point:
             w, dw = ([of_sympy(values[x][which]) for x in strategy] for which in (0, 1))
-            players.append(Player([number(_exact(x)) for x in strategy], w, dw, 1 / balanced_sum(w)))
+            players.append(Player([number(to_fmpq(x)) for x in strategy], w, dw, 1 / balanced_sum(w)))
         linear = Linearisation([[number(a) for a in row] for row in G], players, m)
         coefficients = _numeric_coefficients(rule, linear, order)
-        return coefficients, _dot(coefficients, [_exact(eps or 0) ** i for i in range(order + 1)]), linear.J
+        return coefficients, _dot(coefficients, [to_fmpq(eps or 0) ** i for i in range(order + 1)]), linear.J
 
     return in_numbers(expansion, [value for pair in values.values() for value in pair])
 
@@ -221,7 +218,7 @@ def in_numbers(compute: Callable[[Any, Any], Any], inputs: Sequence[sympy.Expr])
         return [converted(part, function) for part in result] if isinstance(result, list | tuple) else function(result)
 
     if all(value.is_Rational for value in inputs):
-        return converted(compute(fmpq, _exact), lambda value: Fraction(int(value.p), int(value.q)))
+        return converted(compute(fmpq, to_fmpq), to_fraction)
     bits = 128
     while bits <= MAX_BITS:
         with working_precision(bits):
@@ -258,7 +255,7 @@ def as_polynomials(
     rule: Ftrl, kind: str, shape: Sequence[int], game: Game | None, order: int
 ) -> tuple[list[fmpq_mpoly], Linearisation]:
     """det J from eps^0 up for a given game, or for symbolic payoffs when there is none."""
-    m, affine = _exact(derivation.drift_weight(rule.settled)), has_affine_weight(rule)
+    m, affine = to_fmpq(derivation.drift_weight(rule.settled)), has_affine_weight(rule)
     _refuse_large(shape, bool(m), order, game is None, affine)
     top = min(order, 2) if m else order
     plain = closed_form.coefficients(game, top) if game else closed_form.symbolic_coefficients(kind, shape, top)
@@ -271,7 +268,7 @@ def as_polynomials(
     for own in extra:
         x = [variable[name] for name in own.x]
         if affine:
-            base, slope = (_exact(f.subs(u, 0)) for f in (rule.regulariser.weight, rule.regulariser.weight.diff(u)))
+            base, slope = (to_fmpq(f.subs(u, 0)) for f in (rule.regulariser.weight, rule.regulariser.weight.diff(u)))
             players.append(
                 Player(x, [base + slope * a for a in x], [one * slope] * len(x), 1 / (len(x) * base + slope))
             )
@@ -279,7 +276,7 @@ def as_polynomials(
             w, dw = ([variable[name] for name in group if name in variable] for group in (own.w, own.dw))
             players.append(Player(x, w, dw, variable[own.rho]))
     if game:
-        matrices = [[[one * _exact(a) for a in row] for row in M] for M in game.payoffs]
+        matrices = [[[one * to_fmpq(a) for a in row] for row in M] for M in game.payoffs]
     else:
         matrices = [[[variable[name] for name in row] for row in M] for M in payoff_names(kind, shape)]
     linear = Linearisation(derivation.payoff_map(kind, matrices), players, m)

@@ -151,14 +151,6 @@ def _product(left: sympy.Expr, right: sympy.Expr) -> sympy.Expr:
 
 
 def _limited(expr: Expr) -> Expr:
-    """Nested powers count by the product of their exponents, which is what they cost in exact arithmetic."""
-    pending, nodes = [(expr, 1, 1)], 0
-    while pending:
-        part, height, degree = pending.pop()
-        nodes += 1
-        if part.op == "^":
-            degree *= max(abs(part.args[1].value.numerator), 1)
-        if nodes > MAX_NODES or height > MAX_HEIGHT or degree > MAX_TERMS:
-            raise _too_large()
-        pending += [(arg, height + 1, degree) for arg in part.args]
+    if tree.exceeds(expr, MAX_NODES, MAX_HEIGHT, MAX_TERMS):
+        raise _too_large()
     return expr

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from verify.algebra import exact
+from verify.algebra.rationals import to_fmpq
 from verify.claims.game_class import GameClass
 from verify.claims.statement import LONG_RUN, Statement, in_setting
 from verify.claims.vocabulary import COLS, MODAL, ROWS
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
-from verify.evaluation.exact import each, to_fmpq
+from verify.evaluation.exact import each
 from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.sequences import LISTED, followed

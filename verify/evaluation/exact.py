@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.evaluation.numbers import Array, Numbers
 from verify.games.measures import distance
 
@@ -16,14 +17,6 @@ ZERO, ONE = fmpq(0), fmpq(1)
 MAX_BITS = 100_000
 #: A power with an exponent past these is computed from exp and log.
 MAX_ROOT, MAX_EXPONENT_BITS = 64, 62
-
-
-def to_fmpq(value: Fraction | int) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def to_fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def midpoint(value: fmpq | arb) -> fmpq:

@@ -10,11 +10,12 @@ import numpy as np
 from flint import arb, fmpq
 
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fraction
 from verify.claims.definedness import defined
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, Witness, as_claimed, at_one_point, needs, read_case
-from verify.evaluation.exact import Exact, to_fraction
+from verify.evaluation.exact import Exact
 from verify.evaluation.germs import Germs
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene

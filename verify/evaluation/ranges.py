@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from verify.evaluation.exact import NAN, ONE, ZERO, Exact, to_fmpq, to_fraction
+from verify.algebra.rationals import to_fmpq, to_fraction
+from verify.evaluation.exact import NAN, ONE, ZERO, Exact
 from verify.evaluation.numbers import Array
 
 #: A rational, or an infinite float.

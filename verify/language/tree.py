@@ -176,6 +176,20 @@ def constant(expr: Expr) -> Fraction | None:
     return a + b if expr.op == "+" else a - b if expr.op == "-" else a * b
 
 
+def exceeds(expr: Expr, most_nodes: int, most_height: int, most_degree: int) -> bool:
+    """Nested powers count by the product of their exponents, which is what they cost in exact arithmetic."""
+    pending, nodes = [(expr, 1, 1)], 0
+    while pending:
+        part, height, degree = pending.pop()
+        nodes += 1
+        if part.op == "^":
+            degree *= max(abs(part.args[1].value.numerator), 1)
+        if nodes > most_nodes or height > most_height or degree > most_degree:
+            return True
+        pending += [(arg, height + 1, degree) for arg in part.args]
+    return False
+
+
 def factors(expr: Expr) -> list[Expr]:
     return [factor for arg in expr.args for factor in factors(arg)] if expr.op == "*" else [expr]
 

@@ -20,7 +20,7 @@ from verify.verdicts.outcome import Outcome
 
 _ABOUT_DET = re.compile(r"(det|dh|J|X|d[0-9]+)(_plain)?")
 
-#: (rule, id) -> a link to that fact or lemma.
+#: (kind of step, id) -> a link to that fact or lemma.
 Cite = Callable[[str, str], Inline]
 Prose = Callable[[str], list[Inline]]
 

@@ -7,17 +7,17 @@ from fractions import Fraction
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
+from verify.algebra.rationals import to_fmpq
 from verify.dynamics import closed_form, series
 from verify.dynamics.regularisers import ENTROPY
 from verify.methods.bounds.problem import Problem, players
-from verify.methods.bounds.sign import exact
 
 
 def variables(shape: Sequence[int], delta: Fraction, further: int) -> tuple[list[fmpq_mpoly], list[fmpq_mpoly]]:
     """All probabilities on S1, in its barycentric coordinates, and some further variables."""
     count = sum(shape)
     t = fmpq_mpoly_ctx.get(("t", count + further), "lex").gens()
-    x = [exact(delta) + exact(1 - len(own) * delta) * t[j] for own in players(shape) for j in own]
+    x = [to_fmpq(delta) + to_fmpq(1 - len(own) * delta) * t[j] for own in players(shape) for j in own]
     return x, list(t[count:])
 
 
@@ -36,4 +36,4 @@ def orders(problem: Problem, x: Sequence[fmpq_mpoly], most: int | None = None) -
         terms, images = closed_form.coefficients(game, most), [entry**problem.power for entry in x]
     sums = (sum(images[j] for j in own) for own in players(game.shape))
     first = ring.constant(1) * (1 if problem.power == 1 else math.prod(sums))
-    return [first, *(c.compose(*images, ctx=ring) * exact(problem.scale**k) for k, c in enumerate(terms) if k)]
+    return [first, *(c.compose(*images, ctx=ring) * to_fmpq(problem.scale**k) for k, c in enumerate(terms) if k)]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify import checker
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import short_point
@@ -47,14 +48,6 @@ class Sign(NamedTuple):
     point: tuple[Fraction, ...] = ()
 
 
-def exact(value: Fraction | int) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
-
-
 def on_simplices(F: fmpq_mpoly, shape: Sequence[int]) -> fmpq_mpoly:
     """F without each player's last coordinate: polynomials that agree on the simplices have the same such form."""
     images = list(F.context().gens())
@@ -71,7 +64,7 @@ def keeps_sign(
     G = _on_unit_box(F, shape, spans)
     if _by_coefficients(G, groups, spans, strict):
         return Sign(True)
-    terms = {tuple(map(int, key)): fraction(value) for key, value in G.to_dict().items()}
+    terms = {tuple(map(int, key)): to_fraction(value) for key, value in G.to_dict().items()}
     if not boxes:
         return Sign(None)
     if math.prod(max(2, d + 1) for d in G.degrees()) > MAX_TENSOR or min(shape) < 2:
@@ -101,7 +94,7 @@ def keeps_sign(
             s if s in span.ends else min(max(s, gap), 1 - gap) for s, span in zip(near[count:], spans, strict=True)
         ]
         point = (*near[:count], *map(Span.at, spans, inside))
-        value = F(*map(exact, point))
+        value = F(*map(to_fmpq, point))
         if min(near) >= 0 and (value < 0 or (strict and value == 0)):
             return Sign(False, point)
     return Sign(None)
@@ -112,7 +105,7 @@ def _on_unit_box(F: fmpq_mpoly, shape: Sequence[int], spans: Sequence[Span]) -> 
     ring, count = F.context(), sum(shape)
     t, free = ring.gens()[:count], ring.gens()[count:]
     lengths = [Fraction(1) if span.high is None else span.high - span.low for span in spans]
-    F = F.compose(*t, *(exact(span.low) + exact(l) * s for span, l, s in zip(spans, lengths, free, strict=True)))
+    F = F.compose(*t, *(to_fmpq(span.low) + to_fmpq(l) * s for span, l, s in zip(spans, lengths, free, strict=True)))
     live = {key[count:] for key in on_simplices(F, shape).monoms()}
     if not live:
         return F * 0
@@ -163,4 +156,4 @@ def _by_coefficients(G: fmpq_mpoly, groups: list[range], spans: Sequence[Span], 
     faces = [[[Fraction(j == k) for j in own] for k in own] for own in groups]
     ends = [[Fraction(end) for end in span.ends] or [Fraction(1, 2)] for span in spans]
     points = ([*chain(*corner), *rest] for corner in product(*faces) for rest in product(*ends))
-    return not strict or all(G(*map(exact, point)) > 0 for point in points)
+    return not strict or all(G(*map(to_fmpq, point)) > 0 for point in points)

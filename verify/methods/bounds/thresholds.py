@@ -8,10 +8,11 @@ from typing import Any
 from flint import arb, fmpq_mpoly, fmpq_poly
 
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import ball_ends, floor_to
-from verify.methods.bounds.sign import Span, exact, fraction, keeps_sign
+from verify.methods.bounds.sign import Span, keeps_sign
 
 #: F >= 0, or F > 0 when the flag is set.
 Condition = tuple[fmpq_mpoly, bool]
@@ -54,7 +55,7 @@ def first_failure(line: fmpq_poly, tol: Fraction, strict: bool) -> Fraction | No
         if not strict and multiplicity % 2 == 0:
             continue
         if factor.degree() == 1:
-            roots.append(fraction(-factor[0] / factor[1]))
+            roots.append(to_fraction(-factor[0] / factor[1]))
             continue
         with working_precision(200 + tol.denominator.bit_length()):
             pairs: Any = factor.complex_roots()
@@ -65,7 +66,7 @@ def first_failure(line: fmpq_poly, tol: Fraction, strict: bool) -> Fraction | No
 
 def along(F: fmpq_mpoly, t: Sequence[Fraction]) -> fmpq_poly:
     """F at one point, as a polynomial in its last variable."""
-    terms = {int(key[-1]): value for key, value in F.subs(dict(enumerate(map(exact, t)))).to_dict().items()}
+    terms = {int(key[-1]): value for key, value in F.subs(dict(enumerate(map(to_fmpq, t)))).to_dict().items()}
     return fmpq_poly([terms.get(k, 0) for k in range(max(terms, default=0) + 1)])
 
 

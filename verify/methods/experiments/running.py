@@ -13,11 +13,12 @@ from flint import arb
 
 from verify.algebra.exact import count
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq
 from verify.claims.claim import Claim
 from verify.claims.statement import LONG_RUN, Sentence, Statement
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation import judging
-from verify.evaluation.exact import NAN, to_fmpq
+from verify.evaluation.exact import NAN
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, GivenValues, HypothesisStatus
 from verify.evidence.scope import Scope

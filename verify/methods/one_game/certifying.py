@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.rationals import to_fmpq
 from verify.claims.statement import LONG_RUN, Statement
 from verify.dynamics.model import PROPERTIES
 from verify.dynamics.regularisers import u
@@ -19,7 +20,6 @@ from verify.methods.bounds.budget import Allowance, Budget
 from verify.methods.bounds.extremum import Enclosure, enclose
 from verify.methods.bounds.problem import Problem, players
 from verify.methods.bounds.rounding import shown
-from verify.methods.bounds.sign import exact
 from verify.methods.one_game.regions import Failure, Region
 from verify.methods.one_game.sign_conditions import (
     ALWAYS,
@@ -203,10 +203,10 @@ class _Prover:
             found = self._enclose(Fraction(0), 1 if value_of(slope) > 0 else -1, None)
             if (edge := found.lower if value_of(slope) > 0 else found.upper) > 0:
                 elsewhere = conditions.number(tree.call("log", tree.num(edge)), {}).top
-                ways.append(split(slope * (exact(least) * log_det + exact(1 - least) * elsewhere) + rest, ALWAYS))
+                ways.append(split(slope * (to_fmpq(least) * log_det + to_fmpq(1 - least) * elsewhere) + rest, ALWAYS))
                 grounds.append(found)
         elif least:  # the rest of the mass must at least do no harm
-            ways.append(split(slope * exact(least) * log_det + rest, conditions.sign(Ratio(slope * log_det))))
+            ways.append(split(slope * to_fmpq(least) * log_det + rest, conditions.sign(Ratio(slope * log_det))))
         more = self.prove(joined(Every, [conditions.injective(), joined(Some, ways)]), given)
         return None if more is None else grounds + more
 

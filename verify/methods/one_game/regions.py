@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly_ctx
 
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics import series
 from verify.evaluation.numbers import TooLargeError
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.polynomials import orders
 from verify.methods.bounds.problem import Problem, players
-from verify.methods.bounds.sign import Span, exact, fraction, keeps_sign
+from verify.methods.bounds.sign import Span, keeps_sign
 from verify.methods.one_game.sign_conditions import PARAMETERS, Atom, Conditions, line, order_of, used, value_of
 
 #: The most coefficients that a polynomial may have on the region, and the most choices among its limits.
@@ -160,6 +161,6 @@ class Region:
         if holds is not False:
             return bool(holds)
         found = dict(zip(live, point, strict=True))
-        at = [exact(found.get(j, _HALF)) for j in range(ring.nvars())]
-        values = {self.conditions.names[i][0]: fraction(images[i](*at)) for i in self.parameters}
-        return Failure([fraction(entry(*at)) for entry in x], values)
+        at = [to_fmpq(found.get(j, _HALF)) for j in range(ring.nvars())]
+        values = {self.conditions.names[i][0]: to_fraction(images[i](*at)) for i in self.parameters}
+        return Failure([to_fraction(entry(*at)) for entry in x], values)

@@ -13,13 +13,13 @@ from typing import Any
 from flint import arb
 
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.statement import Statement
 from verify.evaluation.judging import Enclosure
 from verify.evaluation.numbers import UnsupportedError
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.bounds.rounding import ball_ends
-from verify.methods.bounds.sign import exact, fraction
 from verify.methods.sizes.fixed_values import Given
 from verify.methods.sizes.polynomials import Place, Ratio, WrittenOut, constant
 
@@ -80,7 +80,7 @@ def used(F: Any) -> set[int]:
 
 def value_of(F: Any) -> Fraction:
     """Of a constant polynomial."""
-    return Fraction(0) if F.is_zero() else fraction(F.leading_coefficient())
+    return Fraction(0) if F.is_zero() else to_fraction(F.leading_coefficient())
 
 
 def line(F: Any, i: int) -> tuple[Any, Any] | None:
@@ -206,7 +206,7 @@ class Conditions(WrittenOut):
         """Goals that each give slope * log(a) + rest its sign, the cheapest last."""
         if slope.is_constant() and rest.is_constant() and abs(level := -value_of(rest) / value_of(slope)) < 1000:
             with working_precision(256):
-                edge = ball_ends(arb(exact(level)).exp())[value_of(slope) > 0]
+                edge = ball_ends(arb(to_fmpq(level)).exp())[value_of(slope) > 0]
             yield self.sign(self.mul(Ratio(slope), self.sub(a, constant(edge))), strict)
             return
         one, half = constant(1), constant(Fraction(1, 2))

@@ -30,7 +30,7 @@ from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.methods.search import families
 from verify.methods.search.record import Search
-from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Batch, Sampler, Scores, count_of, joined, rows
+from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import Genes, Plan, Space
@@ -52,9 +52,9 @@ NARROW = ("1e-40", "1e-500")
 UNCONFIRMED = "some cases seem to break it, and ball arithmetic neither confirms nor excludes them"
 
 
-def _merged(batches: list[Batch]) -> Batch:
+def _merged(batches: list[Scored]) -> Scored:
     scores = Scores(*map(np.concatenate, zip(*(batch.scores for batch in batches), strict=True)))
-    return Batch(batches[0].plan, joined(*(batch.genes for batch in batches)), scores)
+    return Scored(batches[0].plan, joined(*(batch.genes for batch in batches)), scores)
 
 
 class _Refuted(Exception):
@@ -71,7 +71,7 @@ class _Run:
         self.statement, self.effort, self.report = statement, effort, report
         self.sampler = Sampler(Space(statement), np.random.default_rng(seed))
         self.result, self.regulariser = Search(), str(statement.setting.regulariser)
-        self.batches: list[Batch] = []
+        self.batches: list[Scored] = []
         self.confirmed: set[int] = set()
         self.best: dict[str, tuple[float, Plan, Genes]] = {}
         #: A sample that meets the hypotheses, and of which the conclusions are not decided.
@@ -120,7 +120,7 @@ class _Run:
         except TooLargeError as error:
             self.obstacle = str(error)
             return None
-        self.batches.append(Batch(plan, genes, scores))
+        self.batches.append(Scored(plan, genes, scores))
         return scores
 
     def explore(self) -> None:
@@ -154,7 +154,7 @@ class _Run:
         if rounds.unfinished and last_round == LAST_ROUND:
             self._note(gaps=(f"its slack is still heading below 0 in round {rounds.greatest:,}",))
 
-    def _follow(self, suspects: Iterator[Batch]) -> None:
+    def _follow(self, suspects: Iterator[Scored]) -> None:
         space = self.sampler.space
         for plan, genes, scores in islice(suspects, FALSE_ALARMS):
             try:
@@ -215,15 +215,15 @@ class _Run:
                 while self.work < until:
                     children = self.sampler.mutated(elite.plan, elite.genes, min(256, self._width(elite.plan)))
                     if (scores := self.look(elite.plan, children)) is not None:
-                        alive[i] = elite = self._elite(_merged([elite, Batch(elite.plan, children, scores)]))
+                        alive[i] = elite = self._elite(_merged([elite, Scored(elite.plan, children, scores)]))
             alive = sorted(alive, key=lambda batch: batch.scores.objective[0])[: (len(alive) + 1) // 2]
             self.report(0.3 + 0.4 * (stage + 1) / stages)
 
-    def _elite(self, batch: Batch) -> Batch:
+    def _elite(self, batch: Scored) -> Scored:
         best = np.unique(batch.scores.objective, return_index=True)[1][:ELITE]
-        return Batch(batch.plan, rows(batch.genes, best), Scores(*(part[best] for part in batch.scores)))
+        return Scored(batch.plan, rows(batch.genes, best), Scores(*(part[best] for part in batch.scores)))
 
-    def _check(self, batch: Batch, picks: np.ndarray) -> None:
+    def _check(self, batch: Scored, picks: np.ndarray) -> None:
         plan, genes = batch.plan, rows(batch.genes, picks)
         space = self.sampler.space
         status, admissible, leaves = exact_statuses(space, plan, genes)
@@ -282,7 +282,7 @@ class _Run:
         """First the samples that floats could not call and the tightest, then others until there are enough."""
         rng, cost = self.sampler.rng, self.sampler.exact_cost
         budget = CONFIRMING * max(self.effort, samples / SAMPLES)
-        by_plan: dict[Plan, list[Batch]] = {}
+        by_plan: dict[Plan, list[Scored]] = {}
         for batch in self.batches:
             by_plan.setdefault(batch.plan, []).append(batch)
         merged = list(map(_merged, by_plan.values()))

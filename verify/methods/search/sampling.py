@@ -48,7 +48,7 @@ class Scores(NamedTuple):
         return (self.margin < 0) & (self.margin > -TIE)
 
 
-class Batch(NamedTuple):
+class Scored(NamedTuple):
     plan: Plan
     genes: Genes
     scores: Scores

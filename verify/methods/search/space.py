@@ -7,17 +7,19 @@ same genes decode to floats and to exact numbers, so an equality or a tight boun
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
 
+from verify.algebra.rationals import to_fraction
 from verify.claims.definedness import defined
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import COLS, ROWS
 from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, leaves_of, needs
-from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fraction
+from verify.evaluation.exact import ZERO, Exact, each, midpoint
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, exact_scene
 from verify.evaluation.numbers import Array
@@ -317,7 +319,7 @@ class _Decoder:
                 if space.rests_on(bound.expr) <= self.placed:
                     yield bound.side, *self._value(self.scene, bound)
         if name == "delta" and plan.roomy and space.statement.setting.kind:
-            yield UPPER, *self._value(self.scene, Bound(UPPER, parse(f"1/{max(plan.n, plan.m)}")))
+            yield UPPER, *self._value(self.scene, Bound(UPPER, tree.num(Fraction(1, max(plan.n, plan.m)))))
         for box, unknown in ((0, "density"), (None, "start")):
             if name == "delta" and plan.inside and unknown in self.placed:
                 yield UPPER, *self._value(self.scene.frame(box, 0), Bound(UPPER, tree.name("x_min")))

@@ -15,11 +15,12 @@ import numpy as np
 from flint import fmpq_mat
 
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness, needs, with_regulariser
 from verify.evaluation.choice import curve
-from verify.evaluation.exact import ONE, Exact, each, midpoint, to_fmpq, to_fraction
+from verify.evaluation.exact import ONE, Exact, each, midpoint
 from verify.evaluation.judging import PRECISIONS, VIOLATES, Judgement, judge
 from verify.evaluation.sequences import followed
 from verify.games.game import ONE_POPULATION

@@ -12,7 +12,7 @@ from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
 from verify.evaluation.primitive_values import Scene
 from verify.methods.search.patterns import PATTERNS, continued
-from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Batch, Sampler, Scores, count_of, joined, rows
+from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.slack import levels_left, points_at_failure, share_left, slacks
 from verify.methods.search.space import Genes, Plan
 
@@ -83,7 +83,7 @@ def _promising(history: np.ndarray, objective: np.ndarray, count: int) -> np.nda
     return np.argsort(best, kind="stable")[:count]
 
 
-def _seeds(sampler: Sampler, batch: Batch, count: int) -> Genes:
+def _seeds(sampler: Sampler, batch: Scored, count: int) -> Genes:
     """The tightest samples, and others that meet the hypotheses: a tight one often stays as tight as it is."""
     objective = batch.scores.objective
     tightest = np.unique(objective, return_index=True)[1][: count // 4]
@@ -92,9 +92,9 @@ def _seeds(sampler: Sampler, batch: Batch, count: int) -> Genes:
     return rows(batch.genes, chosen)
 
 
-def _sources(batches: list[Batch]) -> list[Batch]:
+def _sources(batches: list[Scored]) -> list[Scored]:
     """The tightest batch of each size and goal, the tightest first."""
-    best: dict[tuple[int, int, int], Batch] = {}
+    best: dict[tuple[int, int, int], Scored] = {}
     for batch in sorted(batches, key=lambda batch: batch.scores.objective.min()):
         if (batch.scores.margin < INADMISSIBLE).any():
             best.setdefault((batch.plan.n, batch.plan.m, batch.plan.goal), batch)
@@ -106,7 +106,7 @@ class Trends:
     is to say that those were false alarms.
     """
 
-    def __init__(self, sampler: Sampler, batches: list[Batch]) -> None:
+    def __init__(self, sampler: Sampler, batches: list[Scored]) -> None:
         self.sampler, self.space, self.batches = sampler, sampler.space, batches
         self.by_size, self.by_round = Trail(), Trail()
         self._misled = False
@@ -127,7 +127,8 @@ class Trends:
             plan = replace(source.plan, hostile=False)
             fresh = sampler.draw(plan, max(1, min(256, int(LEVEL_WORK / 4 / sampler.cost(plan)))))
             seeds = joined(
-                _seeds(sampler, source, SEEDS), _seeds(sampler, Batch(plan, fresh, sampler.score(plan, fresh)), SEEDS)
+                _seeds(sampler, source, SEEDS),
+                _seeds(sampler, Scored(plan, fresh, sampler.score(plan, fresh)), SEEDS),
             )
             patterns = np.repeat(PATTERNS if seeds else PATTERNS[:1], count_of(seeds))
             genes = rows(seeds, np.arange(len(patterns)) % count_of(seeds))
@@ -136,17 +137,17 @@ class Trends:
                 families.append(_Family(plan, genes, patterns, growing, history))
         return families
 
-    def _at_size(self, family: _Family, size: int) -> tuple[Batch, Scene]:
+    def _at_size(self, family: _Family, size: int) -> tuple[Scored, Scene]:
         plan = family.plan_at(size)
         genes = continued(self.space, family.plan, family.genes, family.patterns, plan)
         scene = self.space.decode(plan, genes, False)
         self.by_size.drawn += len(family.patterns)
-        return Batch(plan, genes, self.sampler.score_in(scene, plan, genes)), scene
+        return Scored(plan, genes, self.sampler.score_in(scene, plan, genes)), scene
 
     def _fails_at(self, one: _Family, size: int) -> bool:
         return bool(self._at_size(one, size)[0].scores.failing[0])
 
-    def sizes(self) -> Iterator[Batch]:
+    def sizes(self) -> Iterator[Scored]:
         if not self.space.needs.sizes or "n" in held(self.space.statement):
             return
         families, size = self._families(), FIRST_SIZE
@@ -206,7 +207,7 @@ class Trends:
         source = min(sources, key=lambda batch: (max(batch.plan.n + batch.plan.m, 4), batch.plan.boxes))
         plan = replace(source.plan, hostile=False)
         fresh = sampler.draw(plan, max(1, min(8 * count, int(LEVEL_WORK / sampler.cost(plan)))))
-        others = _seeds(sampler, Batch(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
+        others = _seeds(sampler, Scored(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
         return plan, joined(_seeds(sampler, source, SEEDS), others, self._bred(plan, others))
 
     def _bred(self, plan: Plan, genes: Genes) -> Genes:
@@ -225,7 +226,7 @@ class Trends:
         self.by_round.drawn += count_of(genes)
         return self.sampler.score_in(scene.frame(None, t), plan, genes)
 
-    def rounds(self, last: int = LAST_ROUND) -> Iterator[Batch]:
+    def rounds(self, last: int = LAST_ROUND) -> Iterator[Scored]:
         space = self.space
         if self.sampler.rounds == [0] or (runners := self._runners()) is None:
             return
@@ -260,12 +261,12 @@ class Trends:
                 kept = _promising(history, scores.objective, count)
                 genes, history, scene = rows(genes, kept), history[kept], None
 
-    def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Batch]:
+    def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Scored]:
         def fails(t: int) -> bool:
             return bool(self._suspects(self._in_round(scene, plan, genes, t)))
 
         for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
             scores = self._in_round(scene, plan, genes, t)
             for row in self._suspects(scores):
-                yield Batch(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
+                yield Scored(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
         self._misled = True

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from flint import fmpq_mpoly_ctx
 
 from verify.algebra import smt, solver
+from verify.algebra.rationals import to_fmpq
 from verify.algebra.smt import FALSE, TRUE, joined, negation
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import ACTIONS, COLS, ROWS
 from verify.evaluation.cases import PARAMETERS
-from verify.evaluation.exact import to_fmpq
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.language.tree import COMPARISONS, Expr, Index
 

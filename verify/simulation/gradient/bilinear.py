@@ -79,9 +79,11 @@ def _projection(A: PayoffMatrix, settings: Settings) -> Any:
     if settings.start is None:
         return None
     if A.decidable:
-        from verify.dynamics.gradient_matrices import kernel_projection
+        from verify.dynamics.gradient_matrices import null_space_projection
 
-        return kernel_projection(A.exact.transpose(), settings.start[0]) + kernel_projection(A.exact, settings.start[1])
+        return null_space_projection(A.exact.transpose(), settings.start[0]) + null_space_projection(
+            A.exact, settings.start[1]
+        )
     if A.spectrum.rank == max(A.shape):
         return (0.0,) * sum(A.shape)
     x, y = (np.array(part, dtype=float) for part in settings.start)

@@ -17,7 +17,8 @@ from flint import arb, arb_mat
 from verify.algebra import smt
 from verify.algebra.exact import rational
 from verify.algebra.precision import working_precision
-from verify.dynamics.gradient_matrices import BITS, exact_number
+from verify.algebra.rationals import to_fmpq
+from verify.dynamics.gradient_matrices import BITS
 from verify.games.equilibria.solver import Undecided, solve
 
 #: Half the width of the box, relative to the point.
@@ -42,9 +43,9 @@ class Candidate:
             ]
         self.here = self.near + [smt.comparison(self._formula(entry, self.z), "==") for entry in field]
         with working_precision(BITS):
-            self.centre = [arb(exact_number(c)) for c in centre]
-            self.box = [c + arb(0, exact_number(radius)) for c in self.centre]
-            self.located = not radius or self._krawczyk(arb(exact_number(radius)))
+            self.centre = [arb(to_fmpq(c)) for c in centre]
+            self.box = [c + arb(0, to_fmpq(radius)) for c in self.centre]
+            self.located = not radius or self._krawczyk(arb(to_fmpq(radius)))
 
     def _terms(self, expr: sympy.Expr, values: Sequence[Any]) -> list[tuple[Any, list[Any]]]:
         terms = sympy.Poly(expr, *self.variables).terms()
@@ -55,7 +56,7 @@ class Candidate:
 
     def _ball(self, expr: sympy.Expr, values: Sequence[arb]) -> arb:
         with working_precision(BITS):
-            return sum((math.prod(fs, start=arb(exact_number(c))) for c, fs in self._terms(expr, values)), arb(0))
+            return sum((math.prod(fs, start=arb(to_fmpq(c))) for c, fs in self._terms(expr, values)), arb(0))
 
     def _krawczyk(self, radius: arb) -> bool:
         """Krawczyk's test: a Newton step with a fixed matrix maps the box into its interior, so it holds one zero."""

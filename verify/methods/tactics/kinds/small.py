@@ -14,10 +14,10 @@ PHRASE = "The step may be taken so small that"
 
 def apply(context: Context, step: ReadStep) -> Theorem:
     if not step.statement.claim.small_step:
-        raise InputError("the rule small belongs to a claim with small_step = true")
+        raise InputError("the step small belongs to a claim with small_step = true")
     goal = step.goal
     if goal.op != "<=" or goal.args[0] != tree.name("eps"):
-        raise Open(f"this rule gives eps <= K, and not {shown(goal)}")
+        raise Open(f"this step gives eps <= K, and not {shown(goal)}")
     limit = step_limit(goal.args[1])
     if not is_step_limit(context.signature, limit):
         raise Open("the limit of a small step may not vary with the step, the point or the round")
