@@ -16,6 +16,7 @@ from verify.language.parser import parse
 from verify.language.tree import Expr, Template
 
 MEMORY = "memory_"
+_ON_ORBIT = "point time game eps"
 
 
 def in_claims(rule: Dynamics, expr: Expr) -> Expr:
@@ -26,16 +27,11 @@ def in_claims(rule: Dynamics, expr: Expr) -> Expr:
     return tree.substitute(expr, names)
 
 
-def _varies(rule: Dynamics) -> str:
-    """What the point of round t depends on."""
-    return " ".join(["point time game eps", *(f".{name}" for name, value in rule.parameters if value is None)])
-
-
 def on_orbit(entry: Entry, game: GameClass, rule: Dynamics) -> Entry:
     """A name that the point gives directly, as it is along an orbit."""
     if "point" not in entry.varies.split():
         return entry
-    moving = replace(entry, varies=_varies(rule))
+    moving = replace(entry, varies=_ON_ORBIT)
     if entry.head == "p[a]":
         softmax = ("z[a] * sum(mates[a,b] * exp(p[b]) for b in actions) == exp(p[a])",) if rule.is_softmax else ()
         return replace(moving, successor="p[a] + move[a]", axioms=softmax)
@@ -58,7 +54,7 @@ def orbit_quantities(rule: Dynamics) -> Iterator[Entry]:
     for target, indices, first in () if rule.repeats_start else rule.first_memory:
         yield Entry(
             MEMORY + target + ("[a]" if indices else ""),
-            varies=_varies(rule),
+            varies=_ON_ORBIT,
             initial=in_claims(rule, first),
             successor=in_claims(rule, rule.unrolled.memory[target]),
         )

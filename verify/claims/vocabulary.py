@@ -112,7 +112,8 @@ class Quantity:
     @cached_property
     def varies(self) -> frozenset[str]:
         inherited = self.home.varies(self.definition.body) if self.definition else frozenset()
-        return inherited | frozenset(self.entry.varies.split())
+        own = frozenset(self.entry.varies.split())
+        return inherited | own | (self.home.of_the_dynamics if {"game", "eps"} <= own else frozenset())
 
 
 class Earlier(Quantity):
@@ -142,6 +143,8 @@ class Vocabulary:
         if clash := set(setting.parameters).intersection(variables or ()):
             raise InputError(f"{min(clash)[1:]} is a parameter of the rule, and cannot be declared again")
         self._declared = variables
+        #: What the rule's map depends on, and so whatever the map has moved.
+        self.of_the_dynamics = frozenset(["game", "eps", *setting.parameters])
         self.variables = {**dict.fromkeys(setting.parameters, ((), "")), **(variables or {})}
         for name, (domains, varies) in self.variables.items():
             parameters = tuple(Index(f"i{slot}", domain) for slot, domain in enumerate(domains))
@@ -230,7 +233,7 @@ class Vocabulary:
             if expr.op == "name":
                 found = self[expr.name].varies | ({expr.name} if expr.name.startswith(".") else set())
             elif expr.is_call("E", "integrable"):  # the distribution moves with the dynamics
-                found = found - {"point"} | {"time", "game", "eps"}
+                found = found - {"point"} | {"time"} | self.of_the_dynamics
             elif expr.is_call("total"):
                 found |= {"time"}
             elif expr.is_call(*MODAL) and not expr.is_call("next"):
