@@ -1,6 +1,7 @@
 """mpmath agrees with the definitions on every rule, scale and boundary, and notices a fault in one."""
 
 import random
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,6 +12,8 @@ import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.claims.vocabulary import builtin
+from verify.dynamics.rules import built_in, rule_from
+from verify.errors import InputError
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.judging import SATISFIES, Judgement
 from verify.methods.second_opinion.comparing import second_opinion
@@ -38,10 +41,15 @@ QUANTITIES = {
 
 
 def read(kind, rule, quantities):
-    vocabulary = statements(from_table({"game": kind, "rule": rule, "claim": "0 == 0"}))[0].vocabulary
-    known = [text for text in quantities if text.startswith("E(") or vocabulary.get(text.partition("[")[0])]
-    table = {"game": kind, "rule": rule, "payoff_bound": "none", "claim": [f"{text} <= eps + t" for text in known]}
-    return statements(from_table(table))[0]
+    def statement_of(texts):
+        claims = [f"{text} <= eps + t" for text in texts] or ["0 == 0"]
+        return statements(from_table({"game": kind, "rule": rule, "payoff_bound": "none", "claim": claims}))[0]
+
+    known = []
+    for text in quantities:
+        with suppress(InputError):  # the rule has no such name
+            known += [text] * bool(statement_of([text]))
+    return statement_of(known)
 
 
 def random_witness(rng, kind, place, extreme):
@@ -86,6 +94,20 @@ def test_the_definitions_get_no_false_alarm(rule):
     assert agreed >= {"z", "H", "R", "Q", "J", "det", "move", "d2_plain"}
     if rule in ("mwu", "omwu", "omwu-surrogate", "tsallis"):
         assert agreed >= {"d1", "d2", "dh", "h"}
+
+
+@pytest.mark.parametrize("rule", sorted(built_in().keys() - RULES.keys()))
+def test_no_built_in_rule_gets_a_false_alarm(rule):
+    """Along an orbit, with whatever names and parameters the rule has."""
+    rng, agreed = random.Random(rule), set()
+    for kind in ("one-population", "bimatrix"):
+        statement = read(kind, rule, ["total(z[a])", *QUANTITIES["start"], "Q[a,b]"])
+        witness = random_witness(rng, kind, "start", False)
+        witness |= {name[1:]: "1/3" for name in statement.setting.parameters}
+        opinion = second_opinion(statement, [Judgement(SATISFIES, witness)])
+        assert opinion.discrepancy is None
+        agreed |= set(opinion.names)
+    assert agreed >= {"z", "move"} or rule_from(rule).flow or not rule_from(rule).has_no_kink
 
 
 def test_a_kink_is_not_differentiated():

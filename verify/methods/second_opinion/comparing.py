@@ -22,7 +22,7 @@ from verify.evaluation.primitive_values import Scene
 from verify.evidence.records import Discrepancy, SecondOpinion
 from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
-from verify.methods.second_opinion.playing import NotRecomputed, Play, Player, Real, Vector, context, real
+from verify.methods.second_opinion.playing import NotRecomputed, Play, Real, Vector, context, real
 from verify.methods.second_opinion.quantities import MAX_ROUNDS, Point, is_known, order_of
 
 MAX_CASES, MAX_ACTIONS = 2, 12
@@ -67,8 +67,10 @@ def _read(statement: Statement, judgement: Judgement) -> Case:
     kind, rule = case.statement.setting.kind, case.statement.setting.rule
     if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN):
         raise NotRecomputed(f"it knows no {kind} games")
-    if rule.regulariser is None or rule.choice or rule.flow or (rule.has_memory and not rule.is_ftrl):
-        raise NotRecomputed("it knows no rule of this kind")
+    if rule.flow:
+        raise NotRecomputed("a flow has no update")
+    if rule.choice and "x" in case.leaves:
+        raise NotRecomputed("the case does not say where the strategies were chosen")
     if not case.leaves.keys() & {"x", "start", "centre"}:
         raise NotRecomputed("the claim speaks of no strategy and no density")
     if case.n + (kind != ONE_POPULATION) * case.m > MAX_ACTIONS:
@@ -100,9 +102,9 @@ class _Recomputation:
         else:
             B = self._given("B") if "B" in leaves else A * _COLUMN_SIGN.get(kind, 0)
             U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
-        assert self.rule.regulariser
-        players = [Player(numbers, self.rule.regulariser, own, numbers.sqrt(self.small_step)) for own in actions]
-        return Play(numbers, players, [tuple(row) for row in U], self.step)
+        parameters = {name[1:]: self._given(name) for name in self.scene.setting.parameters if name in leaves}
+        given = {**parameters, "U": [tuple(row) for row in U]}
+        return Play(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))
 
     def _from_evaluator(self, name: str) -> Vector:
         """The evaluator says where the point is in its round."""
@@ -151,7 +153,7 @@ class _Recomputation:
 def _scale(scene: Scene) -> int:
     """The decimal places that the case spans: all its large numbers count, and its small probabilities."""
     bits = 0
-    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", "x", "y"}:
+    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", "x", "y", *scene.setting.parameters}:
         for value in scene.leaves[name].flat:
             size = value.p.bit_length() - value.q.bit_length()
             bits = max(bits, abs(size) if name in ("x", "y") else size)
@@ -186,7 +188,8 @@ def _evaluated(scene: Scene) -> Iterator[_Evaluated]:
     if not scene.leaves.keys() & {"x", "start"}:
         shrunk = {**scene.leaves, "half_width": 0 * scene.leaves["half_width"]}
         at_point = scene.anew(scene.t, shrunk).frame(0, scene.t)
-    always = ("z", "det") if {"A", "eps"} <= scene.leaves.keys() else ("z",)
+    has_step = {"A", "eps"} <= scene.leaves.keys() and scene.vocabulary.get("det")
+    always = ("z", "det") if has_step else ("z",)
     for name in dict.fromkeys([*scene.statement.names, *always]):
         if not (is_known(name) or (name in _OF_THE_DENSITY and "centre" in scene.leaves)):
             continue

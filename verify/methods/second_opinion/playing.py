@@ -156,20 +156,29 @@ class Player:
 
 
 class Play:
-    """A game between these players. `U[a][b]` is what action a earns against action b."""
+    """A game between players with these actions, under the choice of one rule.
 
-    def __init__(self, numbers: Any, players: Sequence[Player], U: Sequence[Vector], step: Real) -> None:
-        self.numbers, self.players, self.U = numbers, players, U
+    `given` holds the rule's parameters, and U[a][b], which is what action a earns against action b.
+    """
+
+    def __init__(
+        self, numbers: Any, rule: Dynamics, actions: Sequence[range], given: State, step: Real, reach: Real
+    ) -> None:
+        self.numbers, self.U, self.choice_formula = numbers, given["U"], rule.choice_formula
+        self.players = [Player(numbers, rule.regulariser, own, reach) for own in actions] if rule.regulariser else []
         #: Of the central differences.
         self.step = step
-        actions = range(len(U))
-        self._sets = {"actions": actions, "rows": players[0].actions, "cols": players[-1].actions}
-        mates = [[numbers.mpf(b in own.actions) for b in actions] for own in players for _ in own.actions]
-        self._constants = {"U": U, "size": numbers.mpf(len(U)), "mates": mates, "is_row": mates[0]}
+        everyone = range(len(self.U))
+        self._sets = {"actions": everyone, "rows": actions[0], "cols": actions[-1]}
+        mates = [[numbers.mpf(b in own) for b in everyone] for own in actions for _ in own]
+        self._constants = {**given, "size": numbers.mpf(len(everyone)), "mates": mates, "is_row": mates[0]}
         self._payoffs: dict[Vector, Vector] = {}
         self._drifts: dict[Vector, Vector] = {}
 
     def strategies(self, p: Vector) -> Vector:
+        if self.choice_formula:
+            line = Assignment("chosen", (ACTION,), self.choice_formula)
+            return tuple(self._run([line], {"p": p}, None, 0)["chosen"])
         return tuple(x for player in self.players for x in player.choice(tuple(p[a] for a in player.actions)))
 
     def payoffs(self, p: Vector) -> Vector:
@@ -214,8 +223,8 @@ class Play:
         def named(name: str) -> Any:
             if name in of_p:
                 return of_p[name](state["p"])
-            if name not in state:
-                raise NotRecomputed(f"the rule uses {name}")
+            if state.get(name) is None:
+                raise NotRecomputed(f"{name} has no value here")
             return state[name]
 
         formulas = Formulas(self.numbers, named, self._sets, self.numbers.prec // 3)
