@@ -7,11 +7,11 @@ import pytest
 
 import verify
 from verify.claims import quotes
-from verify.claims.catalogue import builtin_claim
-from verify.claims.files import from_table
+from verify.claims.catalogue import ROOT, builtin_claim
+from verify.claims.files import from_table, read_claim
 from verify.claims.statement import statements
 from verify.dynamics.rules import rule_from
-from verify.proving.search import evaluate
+from verify.proving.search import evaluate, search
 
 DELTA, EPS = Fraction(1, 10), Fraction(1, 100)
 RUN = {"square": "1/10", "particles": 16, "steps": 10, "delta": DELTA}
@@ -75,3 +75,10 @@ def test_each_measure_has_the_value_that_the_evaluator_gives(name):
     (statement,) = statements(builtin_claim("4.7"))
     measures = quotes.Measures(game, rule_from("mwu"), DELTA, EPS)
     assert getattr(measures, name) == evaluate(statement.given(game), {}, name)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("*/slow/*.toml")), ids=lambda path: path.stem)
+def test_a_quoted_claim_outside_the_catalogue_survives_a_short_search(path):
+    (statement,) = statements(read_claim(path))
+    found = search(statement, seed=1, samples=0)
+    assert found.confirmed and not found.counterexample and not found.undefined

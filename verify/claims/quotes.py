@@ -12,8 +12,9 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 
-from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.catalogue import ROOT, paths
 from verify.claims.claim import ANY_REGULARISER, PROVED, TESTED, Claim
+from verify.claims.files import read_claim
 from verify.dynamics.injectivity import power_law
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rules import rule_from
@@ -153,8 +154,9 @@ class _Reading:
 
 @cache
 def quoted_claims() -> list[Claim]:
-    """Most files are never parsed."""
-    return [builtin_claim(name) for name, path in paths().items() if b"\n[quote]" in path.read_bytes()]
+    """From the catalogue, and from the claims that take too long for `verify all`. Most files are never parsed."""
+    files = [*paths().values(), *sorted(ROOT.glob("*/slow/*.toml"))]
+    return [read_claim(path) for path in files if b"\n[quote]" in path.read_bytes()]
 
 
 def _readings(key: str, game: Game, rule: Dynamics, delta: Fraction, eps: Fraction) -> Iterator[_Reading]:

@@ -85,9 +85,8 @@ class Bound(Result):
             rows.append(("entropy gain", f"{side} {shown(self.entropy_gain, up)} a round{mass}"))
         if theorem := self.theorem:
             met = "met" if theorem.applies else "not met"
-            payoffs = (
-                f" and payoffs in [-{theorem.payoff_bound}, {theorem.payoff_bound}]" if theorem.payoff_bound else ""
-            )
+            most = theorem.payoff_bound
+            payoffs = f" and payoffs in [-{most}, {most}]" if most else ""
             scope = f"for eps <= {theorem.max_eps}{payoffs} (conditions {met})"
             rows.append((f"Theorem {theorem.id}", f"prints det J >= {shown(theorem.lower, False)}, {scope}"))
         region = f"S1 (delta = {self.delta})" if self.delta else "the whole simplex"
