@@ -43,7 +43,7 @@ class Context:
         self.signature = signature_of(statement.setting)
         self.normal, self.effort = Normaliser(self.signature), Effort()
         self.hypotheses = [theorems.assume(self.signature, part) for part in elaboration.hypotheses(statement)]
-        self._ranges = [theorems.assume(self.signature, part) for part in elaboration.ranges(statement.vocabulary)]
+        self.ranges = [theorems.assume(self.signature, part) for part in elaboration.ranges(statement.vocabulary)]
         #: What follows from the hypotheses, for the current goal to use. No index over a set is free in it.
         self.known: list[Theorem] = []
         #: Rounds at which arithmetic is to use what always holds, beside those that its goal names.
@@ -93,7 +93,7 @@ class Context:
         return close(self, goal, local) if close else self._closed_by_default(goal, local)
 
     def _looked_up(self, goal: Expr, local: list[Theorem]) -> Theorem | None:
-        for theorem in (*local, *self.known, *self.hypotheses, *self._ranges):
+        for theorem in (*local, *self.known, *self.hypotheses, *self.ranges):
             if goal in conjuncts(theorem.conclusion):
                 return derived.part_of(theorem, goal)
         return None
@@ -160,7 +160,7 @@ class Context:
     def follows(self, goal: Expr, premises: list[Theorem], moments: tuple[Index, ...] = ()) -> Theorem:
         """From these premises alone, and the ranges of the parameters in them."""
         names = _names(goal).union(*(_names(theorem.conclusion) for theorem in premises))
-        given = (*premises, *(theorem for theorem in self._ranges if _names(theorem.conclusion) <= names))
+        given = (*premises, *(theorem for theorem in self.ranges if _names(theorem.conclusion) <= names))
         try:
             asked = question(self.normal, tuple(theorem.conclusion for theorem in given), goal, moments)
             plan, gave_up = find_plan(asked, moments, self.effort)

@@ -25,6 +25,7 @@ class Effort(NamedTuple):
     stages: int | None = None
     attempts: int | None = None
     products: bool = True
+    nonlinear: bool = True
 
 
 class Search(NamedTuple):
@@ -46,7 +47,7 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
         seen.add(script)
         if question.answer(linear) == solver.UNSAT:
             return Search(linear)
-        if not any(assertion.products for assertion in assertions):
+        if not effort.nonlinear or not any(assertion.products for assertion in assertions):
             continue
         nonlinear = linear._replace(linear=False, effort=FIRST_EFFORT)
         answer = question.answer(nonlinear)

@@ -1,0 +1,122 @@
+"""Sums of squares with free indices, and the signs that check them."""
+
+import subprocess
+import sys
+
+import pytest
+
+from verify.claims.files import from_table
+from verify.claims.statement import statements
+from verify.kernel.proofs import replay
+from verify.methods.tactics import squares, steps
+from verify.methods.tactics.checking import check_proof
+from verify.methods.tactics.goals import Context, Open
+from verify.methods.tactics.kinds import kind
+
+
+def S(term):
+    return f"sum({term} for i in rows)"
+
+
+def statement(variables, assume, claim, **keys):
+    return statements(from_table({"variables": variables.split(), "assume": assume, "claim": claim, **keys}))[0]
+
+
+def found(posed, effort=1):
+    proposed = squares.steps(posed, posed.conclusions[0].formula, effort=effort)
+    return None if proposed is None else check_proof(posed, proposed)
+
+
+MIXED = ["w[i] >= 0", f"{S('w[i]')} == 1"]
+TRUE = {
+    "means": ("f[rows]", [], f"{S('f[i]')}^2 <= n * {S('f[i]^2')}"),
+    "weighted": ("w[rows] f[rows]", MIXED, f"{S('w[i] * f[i]')}^2 <= {S('w[i] * f[i]^2')}"),
+    "range": ("w[rows] f[rows]", [*MIXED, "0 <= f[i] <= 3"], f"{S('w[i] * f[i]^2')} - {S('w[i] * f[i]')}^2 <= 9/4"),
+    "distinct indices": ("f[rows]", ["f[i] >= 0"], f"{S('f[i]^2')} <= {S('f[i]')}^2"),
+    "one term": ("f[rows]", [], f"f[j]^2 <= {S('f[i]^2')}"),
+    "denominator": ("w[rows]", MIXED, f"{S('w[i]^2')} >= 1 / n"),
+    "reciprocals": ("f[rows]", ["f[i] > 0"], f"{S('f[i]')} * {S('1 / f[i]')} >= n^2"),
+    "abs and max": ("f[rows]", [], f"{S('f[i]^2')} <= {S('abs(f[i])')} * max(abs(f[i]) for i in rows)"),
+    "positive part": ("f[rows] g[rows]", [], f"{S('(max(f[i], 0) - max(g[i], 0))^2')} <= {S('(f[i] - g[i])^2')}"),
+    "strict": ("f[rows]", [], f"{S('f[i]^2')} + n > {S('f[i]')}"),
+    "two indices": ("f[rows]", ["f[i] * f[j] >= 1"], f"{S('f[i]')}^2 >= n^2"),
+    "equation": ("f[rows] g[rows] K", ["f[i] + g[i] == K"], f"{S('f[i]^2 - g[i]^2')} == K * {S('f[i] - g[i]')}"),
+    "both directions": ("f[rows]", ["0 <= f[i] <= 0"], f"{S('f[i]^2')} == 0"),
+    "premise": ("f[rows] K", [], f"K >= 1 implies K * {S('f[i]^2')} >= {S('f[i]^2')}"),
+    "sum below": ("f[rows]", ["f[i] > 0"], f"{S('f[i]^2')} / {S('f[i]')} >= {S('f[i]')} / n"),
+    "triangle": ("f[rows]", [], f"abs({S('f[i]')}) <= {S('abs(f[i])')}"),
+    "norms": ("f[rows] g[rows]", [], f"sqrt({S('(f[i] - g[i])^2')}) <= sqrt({S('f[i]^2')}) + sqrt({S('g[i]^2')})"),
+    "Nesbitt": ("a b c", ["a > 0", "b > 0", "c > 0"], "a / (b + c) + b / (a + c) + c / (a + b) >= 3/2"),
+    "Schur": ("a b c", ["a >= 0", "b >= 0", "c >= 0"], "a*(a-b)*(a-c) + b*(b-a)*(b-c) + c*(c-a)*(c-b) >= 0"),
+    "Motzkin": ("a b", [], "a^4 * b^2 + a^2 * b^4 + 1 >= 3 * a^2 * b^2"),
+    "root": ("a b", ["a >= 0", "b >= 0"], "sqrt(a) + sqrt(b) <= 1/2 + a + b"),
+}
+NEARLY_TRUE = {
+    "constant": ("f[rows]", [], f"{S('f[i]')}^2 <= 0.999999999 * n * {S('f[i]^2')}"),
+    "strict": ("f[rows]", [], f"{S('f[i]')}^2 < n * {S('f[i]^2')}"),
+    "sign": ("f[rows]", [], f"{S('f[i]^2')} <= {S('f[i]')}^2"),
+    "denominator": ("a b", ["b != 0"], "a^2 / b >= 0"),
+    "equation": ("f[rows]", ["f[i] >= 0"], f"{S('f[i]')} == 0"),
+    "origin": ("a b", [], "(a^2 + b^2)^2 > a^2 * b^2"),
+}
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_a_true_claim_is_proved_and_its_proof_replays(name):
+    proof = found(statement(*TRUE[name]))
+    assert proof.complete and not proof.facts
+    assert {"identity", "signs"} <= {step.rule for step in proof.steps}
+    assert list(replay(proof.theorem))[-1][0] is proof.theorem
+
+
+@pytest.mark.parametrize("name", NEARLY_TRUE)
+def test_a_false_claim_is_not(name):
+    assert found(statement(*NEARLY_TRUE[name]), effort=0.1) is None
+
+
+def test_the_square_of_lagranges_identity_is_found():
+    proof = found(statement("f[rows] g[rows]", [], f"{S('f[i] * g[i]')}^2 <= {S('f[i]^2')} * {S('g[i]^2')}"))
+    assert proof.steps[0].text.endswith("== sum(1/2 * (f[i] * g[j] - f[j] * g[i])^2 for i in rows for j in rows)")
+
+
+def test_the_fourth_order_term_of_a_zero_sum_game_takes_one_square_for_each_bound():
+    proof = found(statement("", [], "0 <= d4 <= d2^2 / 2", game="zero-sum"))
+    assert proof.complete
+    assert [step.rule for step in proof.steps] == ["identity", "signs"] * 2 + ["arithmetic"] * 2
+
+
+def test_an_update_is_used_inside_sums():
+    turn = ["always(next(f[i]) == (3 * f[i] + 4 * g[i]) / 5)", "always(next(g[i]) == (4 * f[i] - 3 * g[i]) / 5)"]
+    norm = S("f[i]^2 + g[i]^2")
+    assert found(statement("", turn, f"next({norm}) == {norm}", sequences=["f[rows]", "g[rows]"])).complete
+
+
+def test_the_budget_ends_the_search():
+    assert found(statement(*TRUE["means"]), effort=1e-5) is None
+
+
+@pytest.mark.parametrize(
+    ("by", "show", "holds"),
+    [
+        ("squares", f"{S('f[i]')}^2 <= n * {S('f[i]^2')}", True),
+        ("signs", f"{S('f[i]')}^2 <= n * {S('f[i]^2')}", False),
+        ("signs", f"K * {S('w[i] * (f[i] - K)^4 / (1 + f[i]^2)')} + K^3 > 0", True),
+        ("signs", "sum(w[i] * w[j] for i in rows for j in rows if i != j) >= 0", True),
+        ("signs", f"{S('w[i] * f[i]^2')} > 0", False),
+        ("signs", f"{S('w[i] * f[i]^3')} >= 0", False),
+    ],
+)
+def test_the_kinds_of_step(by, show, holds):
+    posed = statement("w[rows] f[rows] K", ["w[i] >= 0", "K > 0"], "K >= 0")
+    step = from_table({"claim": "0 == 0", "step": [{"by": by, "show": show}]}).steps[0]
+    read = steps.read(posed, step)
+    if holds:
+        assert kind(by).apply(Context(posed), read).conclusion == read.goal
+    else:
+        with pytest.raises(Open):
+            kind(by).apply(Context(posed), read)
+
+
+def test_the_solver_is_loaded_only_for_a_search():
+    code = "import sys, verify.methods.tactics.squares; sys.exit('clarabel' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,0 +1,12 @@
+"""A comparison for which a semidefinite program finds a sum of squares."""
+
+from verify.kernel.theorems import Theorem
+from verify.methods.tactics import squares
+from verify.methods.tactics.goals import Context
+from verify.methods.tactics.steps import ReadStep
+
+PHRASE = "As a sum of squares"
+
+
+def apply(context: Context, step: ReadStep) -> Theorem:
+    return context.prove(step.goal, close=squares.prove)

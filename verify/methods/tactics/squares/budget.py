@@ -1,0 +1,18 @@
+"""A limit on the work of one search. It counts operations and not time, so that answers repeat."""
+
+#: In units that each take about a microsecond on the machine of docs/benchmarks.md.
+DEFAULT = 6_000_000
+
+
+class Spent(Exception):
+    """The budget is used up."""
+
+
+class Budget:
+    def __init__(self, units: float = DEFAULT) -> None:
+        self.left = units
+
+    def spend(self, units: float) -> None:
+        self.left -= units
+        if self.left < 0:
+            raise Spent

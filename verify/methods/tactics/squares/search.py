@@ -1,0 +1,140 @@
+"""The search for a certificate: programs of growing size, and the identity that the first solution gives."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from verify.algebra.polynomials import combine, difference, times
+from verify.kernel.monomials import Poly
+from verify.language import tree
+from verify.language.tree import Expr, Index, node
+from verify.methods.tactics.squares.bases import Bases, Block, Level, TooMany
+from verify.methods.tactics.squares.forms import added, content, single
+from verify.methods.tactics.squares.matching import Matching
+from verify.methods.tactics.squares.problem import Problem
+from verify.methods.tactics.squares.rewriting import Multiple
+from verify.methods.tactics.squares.rounding import Solution, Square, exact_solution
+
+#: For a goal with sums.
+LEVELS = (
+    Level(1, 0),
+    Level(2, 0),
+    Level(3, 0),
+    Level(1, 2),
+    Level(2, 2),
+    Level(4, 0),
+    Level(3, 0, loose=True),
+    Level(4, 0, loose=True),
+    Level(3, 2, loose=True),
+)
+#: For a goal without: the degree of a positive factor for the goal, and the excess of degree.
+MULTIPLIED = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (0, 3), (0, 4), (3, 0), (2, 2), (4, 0))
+#: The most entries, in all the matrices of one program, for a goal with sums and for one without.
+MAX_ENTRIES = {True: 3500, False: 6000}
+
+
+def programs(problem: Problem, unknowns: Sequence[Poly] = ()) -> Iterator[Matching]:
+    """Ever larger ones."""
+    for own in dict.fromkeys([problem.homogeneous(), problem]):
+        bases, tried = {0: Bases(own)}, set()
+        ladder = [(0, level) for level in LEVELS] if own.has_sums else [(k, Level(0, e)) for k, e in MULTIPLIED]
+        for power, level in ladder:
+            if power not in bases:
+                multiplied = None if unknowns else _multiplied(own, power)
+                if multiplied is None:
+                    continue
+                bases[power] = Bases(multiplied)
+            with suppress(TooMany):
+                blocks = bases[power].blocks(level)
+                sizes = [len(block.basis) for block in blocks]
+                key = power, tuple(sizes), level.excess if own.equations and not own.scales else 0
+                if key not in tried and sum(size * (size + 1) / 2 for size in sizes) <= MAX_ENTRIES[own.has_sums]:
+                    tried.add(key)
+                    yield Matching(bases[power].problem, blocks, bases[power].degree(level), unknowns)
+
+
+def _multiplied(problem: Problem, degree: int) -> Problem | None:
+    """After Polya and Reznick: times a power of the sum of the linear premises, or of the squares of the variables."""
+    forms = problem.forms
+    linear = [premise for premise in problem.inequalities if problem.top_degree(premise.poly) == 1]
+    variables = sorted({part for monomial in problem.goal for part in monomial})
+    if len(linear) >= len(variables) and combine((1, premise.poly) for premise in linear).keys() - {()}:
+        terms, power = [premise.quantity for premise in linear], degree
+    elif degree % 2 == 0 and variables:
+        terms, power = [node("^", forms.expression(single((part,))), tree.num(2)) for part in variables], degree // 2
+    else:
+        return None
+    base = tree.total(terms if problem.scales else [*terms, tree.ONE])
+    factor = base if power == 1 else node("^", base, tree.num(power))
+    poly = forms.of(factor)
+    return replace(
+        problem,
+        goal=forms.summed(times(problem.goal, problem.rewriting.reduced(poly)[0]), ()),
+        multiplier=tree.product(problem.multiplier, factor),
+        multiples=tuple(own._replace(factor=times(own.factor, poly)) for own in problem.multiples),
+    )
+
+
+def by_equations(problem: Problem, unknowns: Sequence[Poly] = ()) -> Iterator[Matching]:
+    """Programs with no squares, for a quantity that is to be 0."""
+    for excess in (0, 2) if problem.equations else (0,):
+        with suppress(TooMany):
+            yield Matching(problem, [], Bases(problem).degree(Level(0, excess)), unknowns)
+
+
+def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr]:
+    """Equations `multiplier * quantity == E`, where E is not negative, or is 0, on its face."""
+    if not problem.goal:
+        yield _identity(problem, quantity, [], [])
+        return
+    for matching in by_equations(problem) if relation == "==" else programs(problem):
+        solution = exact_solution(matching.program, matching.face, problem.forms.budget, shorten=relation != ">")
+        if solution:
+            yield _written(matching, solution, quantity)
+
+
+def _written(matching: Matching, solution: Solution, quantity: Expr) -> Expr:
+    terms: dict[tuple[tuple[Index, ...], tuple[Expr, ...]], list[Expr]] = {}
+    for block, unit, squares in zip(matching.blocks, matching.block_units, solution.squares, strict=True):
+        key = block.indices, tuple(premise.quantity for premise in block.factors)
+        for square in squares:
+            terms.setdefault(key, []).append(
+                _square(matching.problem, block, square._replace(weight=square.weight * unit))
+            )
+    sums = [
+        tree.bind("sum", indices, tree.product(*factors, added(squares)))
+        for (indices, factors), squares in terms.items()
+    ]
+    numbers = zip(matching.multiples, matching.free_units, solution.numbers, strict=True)
+    multiples = [own._replace(factor=combine([(unit * number, own.factor)])) for own, unit, number in numbers]
+    return _identity(matching.problem, quantity, sums, multiples)
+
+
+def _square(problem: Problem, block: Block, square: Square) -> Expr:
+    base = combine(zip(square.coefficients, block.basis, strict=True))
+    if base.keys() == {()}:
+        return tree.num(square.weight * base[()] ** 2)
+    unit = content(base)
+    written = problem.forms.expression(combine([(1 / unit, base)]), (*block.indices, *problem.outer))
+    return tree.product(tree.num(square.weight * unit**2), node("^", written, tree.num(2)))
+
+
+def _identity(problem: Problem, quantity: Expr, sums: list[Expr], multiples: list[Multiple]) -> Expr:
+    left = quantity if problem.multiplier == tree.ONE else node("*", problem.multiplier, quantity)
+    terms = [*sums, *_zeros(problem, [*problem.multiples, *multiples])]
+    if problem.rewriting.rules:
+        rest = difference(problem.forms.of(left), problem.forms.of(added(terms)))
+        terms += _zeros(problem, problem.rewriting.reduced(rest)[1])
+    return node("==", left, added(terms))
+
+
+def _zeros(problem: Problem, multiples: list[Multiple]) -> list[Expr]:
+    factors: dict[tuple[tuple[Index, ...], Expr], list[Poly]] = {}
+    for indices, equation, factor in multiples:
+        factors.setdefault((indices, equation.quantity), []).append(factor)
+    terms = []
+    for (indices, quantity), parts in factors.items():
+        if factor := combine((1, part) for part in parts):
+            written = problem.forms.expression(factor, (*indices, *problem.outer))
+            terms.append(tree.bind("sum", indices, node("*", quantity, written)))
+    return terms
