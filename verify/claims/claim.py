@@ -66,6 +66,8 @@ class Claim:
     # Its evidence
     let: Mapping[str, str] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
+    #: Terms that hold all the variables. The automatic prover applies the claim where it finds each of them.
+    match: tuple[str, ...] = ()
     witness: Mapping[str, Any] = field(default_factory=dict)
     #: The values of cases that meet the hypotheses. A claim about several classes of games may need one for each.
     example: tuple[Mapping[str, Any], ...] = ()

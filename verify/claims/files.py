@@ -55,7 +55,9 @@ def _table(value: Any, key: str) -> dict[str, Any]:
 
 
 def _definitions(value: Any, key: str) -> dict[str, str]:
-    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote"}):
+    for name in _table(value, key).keys() & (
+        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "match"}
+    ):
         raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
 
@@ -134,7 +136,7 @@ _STEP_KEYS: dict[str, Reader] = {
 }
 _CLAIM_KEYS: dict[str, Reader] = {
     **dict.fromkeys(("title", "id", "source", "about", "precise"), _text),
-    **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences"), _texts),
+    **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences", "match"), _texts),
     **dict.fromkeys(("define", "let"), _definitions),
     **dict.fromkeys(("witness", "experiment"), _table),
     "game": _kinds,

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from verify.claims import elaboration
+from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.statement import Statement, in_setting
 from verify.claims.vocabulary import COLS, ROWS, Setting
 from verify.errors import InputError, suggestion
 from verify.kernel import substitution
+from verify.kernel.facts import facts
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr, Template
@@ -21,6 +23,18 @@ def restated(claim: Claim, user: Statement) -> Statement:
     if claim.small_step or claim.experiment or (claim.game and not user.setting.kind):
         raise InputError(f"{claim.id} cannot be used in this proof: it is of another kind")
     return in_setting(claim, user.setting if claim.game else Setting())
+
+
+@cache
+def matchable() -> list[Statement]:
+    """The facts and built-in lemmas about numbers and arrays that say by which terms to apply them."""
+    claims = [*facts().values(), *map(builtin_claim, paths())]
+    return [in_setting(claim, Setting()) for claim in claims if claim.match and not claim.game]
+
+
+@cache
+def terms_to_match(source: Statement) -> list[Expr]:
+    return [source.reader().read(text, False) for text in source.claim.match]
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
@@ -30,12 +30,15 @@ from verify.language import tree
 from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
 from verify.methods.tactics import derived
-from verify.methods.tactics.citations import citation, restated
+from verify.methods.tactics.citations import citation, matchable, terms_to_match
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.steps import ReadStep, proposed
 
 MAX_FUNCTIONS = 4
 MAX_SUMS = 4
+#: Function -> the argument at which the normal form knows its value.
+_TRIVIAL = {"log": tree.ONE, "exp": tree.ZERO}
+_COEFFICIENT = re.compile(r"d([12])(_plain)?")
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
 #: Measures of the game and the point. A lemma about these alone supports the others.
@@ -62,19 +65,32 @@ def _subject(statement: Statement) -> set[str]:
 
 
 @cache
-def _library(setting: Setting) -> list[Statement]:
+def _read_in(claim: Claim, setting: Setting) -> Statement | None:
+    """A proved claim about this class of games, under this rule whatever its own is."""
+    fits = setting.game_class.is_within(*claim.game) if claim.game else not setting.kind
+    if claim.expect != PROVED or claim.experiment or not fits:
+        return None
+    try:
+        return in_setting(claim, setting)
+    except InputError:  # it names a quantity that this rule lacks
+        return None
+
+
+def with_variables(setting: Setting) -> Iterator[Statement]:
+    """The built-in lemmas that have variables. Their proofs may hold under other rules than their own."""
+    claims = (claim for claim in map(builtin_claim, paths()) if claim.variables)
+    return filter(None, (_read_in(claim, setting) for claim in claims))
+
+
+@cache
+def library(setting: Setting) -> list[Statement]:
     """The built-in claims that are proved in this setting."""
     found = []
     for claim in map(builtin_claim, paths()):
-        fits = setting.game_class.is_within(*claim.game) if claim.game else not setting.kind
-        if claim.expect != PROVED or claim.experiment or not fits:
-            continue
         rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
         if claim.game and rule and rule.regulariser != setting.regulariser:
             continue
-        try:
-            source = in_setting(claim, setting)
-        except InputError:  # it names a quantity that this rule lacks
+        if (source := _read_in(claim, setting)) is None:
             continue
         # What names no quantity of the update holds under any update.
         of_update = {"move", "X", "X2"} & set(source.names)
@@ -92,7 +108,7 @@ def _shape(statement: Statement) -> list[Expr]:
 
 def similar_claims(statement: Statement) -> Iterator[Claim]:
     """Built-in claims with the same conclusions but for their constants. Their proofs may still work."""
-    for source in _library(statement.setting):
+    for source in library(statement.setting):
         if _shape(source) == _shape(statement):
             if set(source.formulas) == set(statement.formulas) and source.claim.id != statement.claim.id:
                 yield replace(source.claim, let={}, steps=(Step(by="lemma", use=source.claim.id),))
@@ -118,7 +134,7 @@ def _use(
 
 
 def supporting(statement: Statement) -> Iterator[Suggestion]:
-    for source in _library(statement.setting):
+    for source in library(statement.setting):
         subject = _subject(source)
         if subject and subject <= MEASURES and not source.hypotheses and not source.claim.variables:
             yield from _use(statement, source, {}, tree.TRUE)
@@ -150,28 +166,37 @@ def _levels(statement: Statement) -> Iterator[Expr]:
             yield from (side for side in part.args if side not in (tree.name("mass"), tree.name("lam")))
 
 
+def _least_weights(source: Statement) -> list[str]:
+    """The variables that the lemma's hypotheses put below the weight of every action."""
+    parts = (part for sentence in source.hypotheses for part in sentence.formula.walk())
+    bounds = [part.args[1] for part in parts if part.op == ">=" and part.args[0].name == "w"]
+    return [bound.name for bound in bounds if bound.op == "name"]
+
+
 def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Expr]]:
-    """Values for a lemma's variables: the claim's own of the same names, or the least weight in S1 for omega."""
+    """Values for a lemma's variables: the claim's own of the same names, or the weight of the least probability."""
     regulariser = statement.setting.regulariser
-    if source.claim.variables == ("omega",) and regulariser and "omega" not in statement.own:
-        margin = "delta" if "delta" in statement.names else "x_min"
-        yield {"omega": statement.reader({}).read(from_sympy(regulariser.weight, {u: tree.name(margin)}), False)}
-    elif all(name[1:] in statement.own for name in source.vocabulary.variables):
+    unknown = [name for name in source.vocabulary.variables if name[1:] not in statement.own]
+    if not unknown:
         yield spare_parameters(statement) if source.kind == ENTROPY else {}
         if source.kind == LONG_RUN and "lam" in source.names:
             yield from ({"lam": level} for level in _levels(statement))
+    elif regulariser and set(source.vocabulary.variables) <= set(_least_weights(source)):
+        margin = tree.name("delta" if "delta" in statement.names else "x_min")
+        least = statement.reader({}).read(from_sympy(regulariser.weight, {u: margin}), False)
+        yield {name[1:]: least for name in unknown}
 
 
 def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     """Those about the conclusion's quantities, and then those about the quantities that they bring in."""
     kinds = {statement.kind, POINTWISE} if statement.kind != SCALAR else {SCALAR}
     kinds |= {ENTROPY} if conclusion.formula.is_call("always") else set()
-    library = [source for source in _library(statement.setting) if source.kind in kinds]
+    usable = [source for source in library(statement.setting) if source.kind in kinds]
     direct = _names([conclusion.formula]) - MEASURES or _names(statement.formulas) - MEASURES
-    near = [source for source in library if _subject(source) & direct]
+    near = [source for source in usable if _subject(source) & direct]
     if statement.kind == POINTWISE:
         brought = {name for source in near for name in _subject(source) if name[0] == "d" and name[1:].isdigit()}
-        near += [source for source in library if source not in near and _subject(source) & brought]
+        near += [source for source in usable if source not in near and _subject(source) & brought]
     # An equation between sums helps only a claim that has sums, and a short list of hypotheses marks a sharp form.
     has_sums = any(part.op == "bind" and part.name != "all" for f in statement.formulas for part in f.walk())
     for source in sorted(near, key=lambda source: len(source.hypotheses)):
@@ -186,23 +211,40 @@ def _arguments(function: str, formulas: Iterable[Expr]) -> list[Expr]:
     return [part.args[0] for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
 
 
-def for_logarithms(statement: Statement, formulas: Iterable[Expr]) -> Iterator[Suggestion]:
-    for a, b in permutations([tree.ONE, *_arguments("log", formulas)], 2):
-        yield from _use(statement, restated(builtin_claim("log-monotone"), statement), {"a": a, "b": b}, tree.TRUE)
+def _solved(pattern: Expr, value: Expr) -> tuple[str, Expr] | None:
+    """The variable of a pattern such as `a` or `1 + a`, and the meaning that gives the pattern this value."""
+    if pattern.op == "+" and pattern.args[0].op == "num":
+        return _solved(pattern.args[1], node("-", value, pattern.args[0]))
+    return (pattern.name[1:], value) if pattern.op == "name" and not pattern.indices else None
 
 
-def for_functions(statement: Statement, formulas: Iterable[Expr], fine: bool) -> Iterator[Suggestion]:
-    """The tangent bounds of each logarithm and exponential against 1 or 0; if `fine`, Taylor's and mutual ones too."""
-    for function, base in (("log", tree.ONE), ("exp", tree.ZERO)):
-        arguments = _arguments(function, formulas)
-        uses = [(f"{function}-tangent", {"a": a, "b": b}) for a, b in permutations([base, *arguments], 2)]
-        uses = [use for use in uses if fine or base in use[1].values()]
-        uses += [("log-taylor", {"a": node("-", a, tree.ONE)}) for a in arguments if fine and function == "log"]
-        uses += [("exp-taylor", {"a": a}) for a in arguments if fine and function == "exp"]
-        for name, where in uses:
-            for use in _use(statement, restated(facts()[name], statement), where, tree.TRUE, "fact"):
+def _matches(source: Statement, formulas: Sequence[Expr]) -> Iterator[tuple[dict[str, Expr], bool]]:
+    """Meanings under which each term of `match` is in the formulas or is trivial, and whether one is trivial."""
+    patterns = terms_to_match(source)
+    if not all(pattern.is_call(*_TRIVIAL) and pattern.name == patterns[0].name for pattern in patterns):
+        return
+    trivial = _TRIVIAL[patterns[0].name]
+    for values in permutations([trivial, *_arguments(patterns[0].name, formulas)], len(patterns)):
+        meanings = [_solved(pattern.args[0], value) for pattern, value in zip(patterns, values, strict=True)]
+        if all(meanings) and values != (trivial,):
+            yield dict(filter(None, meanings)), trivial in values
+
+
+def matching_lemmas(statement: Statement, formulas: Sequence[Expr]) -> Iterator[Suggestion]:
+    """The lemmas that compare two of the formulas' logarithms, or two of their exponentials."""
+    for source in matchable():
+        if source.claim.id not in facts() and len(source.claim.match) == 2:
+            for where, _ in _matches(source, formulas):
+                yield from _use(statement, source, where, tree.TRUE)
+
+
+def matching_facts(statement: Statement, formulas: Sequence[Expr], fine: bool) -> Iterator[Suggestion]:
+    """The facts about the formulas' logarithms and exponentials. Unless `fine`, only against log(1) or exp(0)."""
+    for source in (source for source in matchable() if source.claim.id in facts()):
+        for where in (where for where, is_coarse in _matches(source, formulas) if fine or is_coarse):
+            for use in _use(statement, source, where, tree.TRUE, "fact"):
                 formula = tree.implication(use.premise, use.formula)
-                yield Suggestion(proposed(statement, as_written(formula), "fact", where, use=name), formula)
+                yield Suggestion(proposed(statement, as_written(formula), "fact", where, use=source.claim.id), formula)
 
 
 def _symmetrised(total: Expr) -> Expr | None:
@@ -236,13 +278,31 @@ def for_sums(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]
                 yield Suggestion(step, step.goal)
 
 
-def step_limits(statement: Statement) -> Iterator[Expr]:
-    """Steps below which a leading term outweighs the remainder, should that term be positive."""
+def _leading_terms(setting: Setting) -> Iterator[tuple[Expr, int]]:
+    """Each measure of the game by which a lemma keeps a coefficient of det J from 0, and that coefficient's order."""
+    for source in library(setting):
+        for part in (part for sentence in source.conclusions for part in sentence.formula.walk()):
+            coefficient = _COEFFICIENT.fullmatch(part.args[0].name) if part.op in ("<=", ">=") else None
+            for factor in _numerator(part.args[1]) if coefficient else ():
+                if coefficient and source.vocabulary.varies(factor) == {"game"} and _names([factor]) <= MEASURES:
+                    is_gain = part.op == ">=" or factor.op == "^"
+                    yield factor if is_gain else node("neg", factor), int(coefficient[1])
+
+
+def _numerator(expr: Expr) -> list[Expr]:
+    if expr.op in ("/", "neg"):
+        return _numerator(expr.args[0])
+    return [factor for arg in expr.args for factor in _numerator(arg)] if expr.op == "*" else [expr]
+
+
+def step_limits(statement: Statement, is_positive: Callable[[Expr], bool]) -> Iterator[Expr]:
+    """Steps below which a leading term that is positive outweighs the remainder."""
     if not statement.setting.kind:
         yield _built_in(statement, "1/1000")
         return
     yield _built_in(statement, "1 / (100 * size)")
-    share = "delta^2" + " * lam" * ("lam" in statement.names)
-    for leading, order in (("c^2", 3), ("s", 2), ("(-gap_max)", 2)) if "delta" in statement.names else ():
-        with suppress(InputError):  # two players have no gaps
-            yield _built_in(statement, f"{share} * {leading} / (1000 * size^{order})")
+    if "delta" in statement.names:
+        share = _built_in(statement, "delta^2 * lam" if "lam" in statement.names else "delta^2")
+        for leading, order in dict.fromkeys(_leading_terms(statement.setting)):
+            if is_positive(leading):
+                yield node("/", node("*", share, leading), _built_in(statement, f"1000 * size^{order + 1}"))
