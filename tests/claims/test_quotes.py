@@ -11,7 +11,12 @@ from verify.claims.catalogue import ROOT, builtin_claim
 from verify.claims.files import from_table, read_claim
 from verify.claims.statement import statements
 from verify.dynamics.rules import rule_from
+from verify.language import tree
+from verify.language.parser import parse
+from verify.language.printing import to_text
+from verify.language.symbolic import to_sympy
 from verify.proving.search import evaluate, search
+from verify.simulation.play.bounds import regret_bound
 
 DELTA, EPS = Fraction(1, 10), Fraction(1, 100)
 RUN = {"square": "1/10", "particles": 16, "steps": 10, "delta": DELTA}
@@ -82,3 +87,33 @@ def test_a_quoted_claim_outside_the_catalogue_survives_a_short_search(path):
     (statement,) = statements(read_claim(path))
     found = search(statement, seed=1, samples=0)
     assert found.confirmed and not found.counterexample and not found.undefined
+
+
+@pytest.mark.parametrize(
+    "name, id", [("printed", "ogda-2"), ("corrected", "ogda-2-corrected"), ("sharp", "ogda-2-sharp")]
+)
+def test_the_ranges_of_the_step_that_ogda_decides_are_those_of_the_claims(name, id):
+    (statement,) = statements(builtin_claim(id))
+    on_step = [sentence for sentence in statement.hypotheses if "eta" in sentence.text]
+    seen = set()
+    for least, greatest in [(-4, 1), (-3, 1), (-1, 1), (1, 4)]:
+        game = verify.Game.bimatrix([[1, 0], [0, 1]], [[least, 0], [0, greatest]])
+        for eta in (Fraction(k, 24) for k in (5, 6, 7, 8, 11, 12, 13, 14, 16)):
+            case = {"eta": eta, "mu_min": least, "mu_max": greatest}
+            claimed = all(evaluate(statement, case, sentence.formula) for sentence in on_step)
+            decided = {hypothesis.name: hypothesis.holds for hypothesis in verify.ogda(game, eta).hypotheses}
+            assert decided[f"step-{name}"] == claimed, case
+            seen.add(claimed)
+    assert seen == {True, False}
+
+
+def test_the_regret_bound_that_play_shows_is_that_of_the_claim():
+    bound = parse(builtin_claim("ew-regret-corrected").claim[0]).args[1].args[1]
+    names = {"total[a]": 0, "first(p[a])": Fraction(1, 7), "eta": Fraction(1, 3), "t": 5, "norm": 2}
+    values = {parse(text): tree.num(value) for text, value in names.items()}
+
+    def with_values(part):
+        return values[part] if part in values else part.map(with_values)
+
+    claimed = -to_sympy(to_text(with_values(bound)), {})
+    assert regret_bound(1 / 7, 1 / 3, 5, 2) == pytest.approx(float(claimed), rel=1e-12)
