@@ -3,7 +3,7 @@ import pytest
 import verify
 
 #: These need the proofs of the whole catalogue, which one process checks once and keeps.
-WHOLE_CATALOGUE = {"test_paper", "test_report_site", "test_slides", "test_smtlib"}
+WHOLE_CATALOGUE = {"test_paper", "test_report_site", "test_slides", "test_smtlib", "test_steps_in_models"}
 
 
 @pytest.hookimpl(tryfirst=True)
