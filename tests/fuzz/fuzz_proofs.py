@@ -9,10 +9,10 @@ from collections import Counter
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
-sys.path[:0] = [str(TESTS), str(TESTS / "kernel")]
+sys.path[:0] = [str(TESTS.parent), str(TESTS)]
 
-from random_inferences import false_theorems  # noqa: E402
-from random_proofs import false_steps  # noqa: E402
+from tests.kernel.random_inferences import false_theorems  # noqa: E402
+from tests.kernel.random_proofs import false_steps  # noqa: E402
 
 
 def campaign(seconds, seed=1000):

@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from random_proofs import KINDS_OF_STEP, false_steps
-
+from tests.kernel.random_proofs import KINDS_OF_STEP, false_steps
 from verify.claims.elaboration import NOW, number_of
 from verify.kernel import substitution, theorems
 from verify.language import tree

@@ -7,9 +7,9 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from random_inferences import SIGNATURE, Caller, false_theorems
 
 import verify
+from tests.kernel.random_inferences import SIGNATURE, Caller, false_theorems
 from verify.algebra.polynomials import constant
 from verify.claims.elaboration import START, number_of
 from verify.claims.files import from_table
