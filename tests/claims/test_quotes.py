@@ -93,7 +93,8 @@ def test_a_quoted_claim_outside_the_catalogue_survives_a_short_search(path):
     "name, id", [("printed", "ogda-2"), ("corrected", "ogda-2-corrected"), ("sharp", "ogda-2-sharp")]
 )
 def test_the_ranges_of_the_step_that_ogda_decides_are_those_of_the_claims(name, id):
-    (statement,) = statements(builtin_claim(id))
+    claim = builtin_claim(id)
+    (statement,) = statements(replace(claim, experiment={}, variables=tuple({*claim.variables, "mu_min"})))
     on_step = [sentence for sentence in statement.hypotheses if "eta" in sentence.text]
     seen = set()
     for least, greatest in [(-4, 1), (-3, 1), (-1, 1), (1, 4)]:
