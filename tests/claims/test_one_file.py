@@ -8,10 +8,18 @@ import pytest
 
 import verify
 from verify.claims import classes, quantities, vocabulary
+from verify.evaluation.judging import judge
 from verify.kernel import facts, signature
 
 SPREAD = """
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Primitive, ValueSampler
+
+
+class Lottery(ValueSampler):
+    name, sets = "lottery", ("actions",)
+
+    def values(self, genes, draft):
+        return {"bet": abs(genes) / (1 + abs(genes))}
 
 
 def _spread(cases):
@@ -21,7 +29,8 @@ def _spread(cases):
 
 def entries(game):
     yield Entry("purity", "the sum of the squared probabilities", definition="sum(z[a]^2 for a in actions)")
-    yield Primitive("spread", "the range of the payoffs", varies="game point", axioms=("spread >= 0",), value=_spread)
+    yield Primitive("spread", "the range of the payoffs", reads=("u",), axioms=("spread >= 0",), value=_spread)
+    yield Primitive("bet[a]", "any stake below 1", axioms=("0 <= bet[a] < 1",), sampler=Lottery())
 """
 TOURNAMENT = """
 from verify.claims.classes.one_population import OnePopulation
@@ -88,6 +97,15 @@ def test_a_new_quantity(drop_in, check, tmp_path):
     assert sum(entry**2 for entry in (*pure.witness["x"], *pure.witness["y"])) > Fraction(3, 2)
     assert "purity" in (tmp_path / "certificate.json").read_text()
     assert verify.recheck(tmp_path / "certificate.json").exit_status == 0
+
+
+def test_a_new_quantity_that_a_witness_gives(drop_in, check):
+    drop_in(quantities, SPREAD)
+    assert check("zero-sum", "bet[a] * z[a] < 1").verdict == "proved"
+    refuted = check("zero-sum", "exp(bet[a]) < 2")
+    assert refuted.verdict == "refuted" and 0.69 < max(refuted.witness["bet"]) < 1
+    with pytest.raises(verify.InputError, match="does not show that"):
+        judge(refuted.statement, {**refuted.witness, "bet": [2, 2, 2, 2]})
 
 
 def test_a_new_class(drop_in, check):

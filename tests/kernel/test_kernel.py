@@ -313,15 +313,12 @@ def test_axioms_margins_and_signs_hold(kind, rule):
     for name in ("x_before", "y_before", "x_before_before", "x_min_before"):  # these are made on demand
         vocabulary.get(name)
     for home in (vocabulary, general):  # what is assumed of every regulariser must hold of this one
-        for name, quantity in list(home._shared._quantities.items()):
-            entry, term = quantity.entry, tree.name(name, *quantity.parameters)
-            laws += tree.conjuncts(quantity.axioms.body)
-            laws += [tree.node(">=", term, tree.ZERO)] * entry.never_negative
-            for index in quantity.parameters if entry.margin is not None else ():
-                laws.append(tree.node("==", tree.bind("sum", [index], term), tree.num(entry.margin)))
+        for quantity in list(home._shared._quantities.values()):
+            laws += quantity.laws
     assert len(laws) > 25
     for t in range(3):
         case = random_case(rng, kind) | {"t": t}
+        case |= {f"{name}_star": case[name] for name in "xy" if name in case}
         start = [[Fraction(rng.randint(-9, 9), 100) for _ in case[name]] for name in "xy" if name in case]
         start = start if len(start) > 1 else start[0]
         orbit = {key: value for key, value in case.items() if key not in ("x", "y")} | {"start": start}

@@ -6,8 +6,8 @@ import re
 from fractions import Fraction
 
 from verify import checker
+from verify.claims.game_class import ACTIONS, COLS
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import ACTIONS, COLS
 from verify.errors import InputError
 from verify.language.tree import COMPARISONS, Expr, Index
 

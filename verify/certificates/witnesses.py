@@ -9,6 +9,7 @@ from verify import checker
 from verify.algebra.precision import working_precision
 from verify.certificates.files import distance_certificate, texts
 from verify.certificates.formulas import Formulas
+from verify.claims.game_class import PLAYERS
 from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, at_one_point, needs, read_case
@@ -31,6 +32,8 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
         raise InputError("the checker does not run experiments")
     if needs(statement).sequences or judgement.witness.keys() & set(needs(statement).optional):
         raise InputError("the checker evaluates one point, one round and a bounded density, and the witness has more")
+    if PLAYERS in statement.setting.game_class.sets:
+        raise InputError("the checker knows one population or two players")
     assert judgement.conclusion
     witness = dict(judgement.witness)
     if "density" in witness:

@@ -47,6 +47,8 @@ class Claim:
     context: tuple[str, ...] = ()
     #: The classes of games; empty for a claim about numbers alone.
     game: tuple[str, ...] = ()
+    #: For a class that needs the number of its players.
+    players: int | None = None
     #: What `rule_from` reads, or "ftrl" for every regulariser.
     rule: Any = "mwu"
     #: The file from which that was read, if it has one of its own.

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+
+from verify.games import random_games
+from verify.games.game import Game
 from verify.language.tree import Expr
 
 #: An array with one leading axis for a batch of cases.
@@ -27,6 +32,10 @@ class Entry:
     axioms: tuple[str, ...] = ()
     #: The sum over any one index, where that is a constant.
     margin: int | None = None
+    #: With any number of players: whether its entries sum to 1 over each player's actions.
+    is_profile: bool = False
+    #: Whether it is owns[i,a], which is 1 for exactly one player i and else 0.
+    is_partition: bool = False
     #: Whether the kernel leaves the definition folded, and knows the axioms alone.
     sealed: bool = False
     #: Whether the square of its square root is itself.
@@ -38,6 +47,12 @@ class Entry:
     initial: str | Expr = ""
     successor: str | Expr = ""
     law: str = ""
+    #: Whether its definition may lack a value. It is then written out wherever it is read, so that a claim says so.
+    is_partial: bool = False
+    #: What a claim that uses the name takes for granted. These are listed among its hypotheses.
+    standing: tuple[str, ...] = ()
+    #: Whether it has a meaning only where the strategies lie in a simplex.
+    needs_simplex: bool = False
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()
 
@@ -61,8 +76,51 @@ class Cases(Protocol):
     def injective(self) -> Array: ...
 
 
+class Draft(Protocol):
+    """A batch of cases that the search is drawing. Its arrays hold floats or exact numbers, which must decode alike."""
+
+    #: A `GameClass`.
+    game_class: Any
+    #: The game that the user gave, if any.
+    game: Game | None
+    #: The number of actions of each player.
+    shape: tuple[int, ...]
+
+    def floats(self, array: Array) -> Array: ...
+    def constants(self, fractions: Any) -> Array: ...
+    def evaluator(self, leaves: Mapping[str, Array]) -> Callable[[str], Array]: ...
+
+
+class ValueSampler(ABC):
+    """Makes the values of some primitives from one array of unconstrained numbers, its genes."""
+
+    name: str
+    #: The index sets of that array.
+    sets: tuple[str, ...] = ()
+
+    def genes(self, rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> Array:
+        return random_games.entries(rng, count, shape) if shape else random_games.scalars(rng, count)
+
+    @abstractmethod
+    def values(self, genes: Array, draft: Draft) -> Mapping[str, Array]:
+        """By the names of the primitives."""
+
+    def fitted(self, payoffs: Mapping[str, Array], genes: Array, draft: Draft) -> Mapping[str, Array]:
+        """The payoffs, changed so that the standing hypotheses hold. They are rescaled afterwards."""
+        return payoffs
+
+    def gaps(self, game_class: Any, game: Game) -> Iterator[str]:
+        """The values in a given game that no sample takes, each as a clause."""
+        return iter(())
+
+
 @dataclass(frozen=True)
 class Primitive(Entry):
-    """A name whose value no formula gives. A proof knows its axioms, and the evaluator calls `value`."""
+    """A name whose value no formula gives. A proof knows its axioms. The evaluator calls `value`, or else the witness
+    gives one: the search then draws it by `sampler`, and a claim must hold for every choice that meets the axioms.
+    """
 
     value: Callable[[Cases], Array] | None = field(default=None, compare=False)
+    #: The names whose arrays `value` reads. A witness must determine them, and the value varies as they do.
+    reads: tuple[str, ...] = ()
+    sampler: ValueSampler | None = field(default=None, compare=False)

@@ -12,7 +12,7 @@ from typing import Any
 
 from verify.algebra.exact import count, positive
 from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
-from verify.claims.classes import class_name
+from verify.claims.classes import class_name, stated_players
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
 
@@ -56,7 +56,7 @@ def _table(value: Any, key: str) -> dict[str, Any]:
 
 def _definitions(value: Any, key: str) -> dict[str, str]:
     for name in _table(value, key).keys() & (
-        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "match"}
+        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "match", "players"}
     ):
         raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
@@ -141,6 +141,7 @@ _CLAIM_KEYS: dict[str, Reader] = {
     **dict.fromkeys(("witness", "experiment"), _table),
     "game": _kinds,
     "rule": lambda value, key: value if isinstance(value, dict) else _text(value, key),
+    "players": lambda value, key: count(value, key, 2, MAX_SIZE),
     "format": _format,
     "sizes": _sizes,
     "payoff_bound": _bound,
@@ -157,6 +158,9 @@ def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
     parts = _fields(dict(table), _CLAIM_KEYS, "the claim")
     if not parts.get("claim"):
         raise InputError("the key `claim`, which holds the conclusion, is missing or empty")
+    needing = [name for name in parts.get("game", ()) if stated_players(name, parts.get("players"))]
+    if "players" in parts and not needing:
+        raise InputError("`players` belongs to a class with a stated number of players, such as normal-form")
     parts.pop("format", None)
     return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
 
@@ -204,7 +208,7 @@ def to_toml(claim: Claim) -> str:
     if claim.game:
         entries |= {"game": claim.game[0] if len(claim.game) == 1 else claim.game, "rule": claim.rule}
         entries["payoff_bound"] = claim.payoff_bound or "none"
-    for key in ("sizes", "variables", "fields", "sequences", "small_step", "experiment"):
+    for key in ("players", "sizes", "variables", "fields", "sequences", "small_step", "experiment"):
         entries[key] = getattr(claim, key)
     entries["assume"] = (*claim.assume, *(text for text in claim.context if text != f"a_max <= {claim.payoff_bound}"))
     entries["claim"] = claim.claim[0] if len(claim.claim) == 1 else claim.claim

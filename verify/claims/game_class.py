@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from verify.claims.entry import Array, Entry, Primitive
+from verify.games.equilibria import nash
 from verify.games.game import Game
+from verify.games.players import blocks
 
-ROWS, COLS, ACTIONS = "rows", "cols", "actions"
+ROWS, COLS, ACTIONS, PLAYERS = "rows", "cols", "actions", "players"
 NO_GAME = ""
 
 
@@ -31,16 +33,31 @@ COLUMN_SIDE = Side("y", "k", COLS, "m", "the column player's mixed strategy")
 class GameClass:
     """This one is the setting of claims about numbers alone. The games of a subclass lie in the classes above it."""
 
+    #: The number of players that the claim states, or 0.
+    players: int = 0
+
     name: ClassVar[str] = NO_GAME
+    #: The values of `players`, for a class that needs one.
+    player_counts: ClassVar[Sequence[int]] = ()
     #: The `Game.kind` as which a lone matrix is read.
     kind: ClassVar[str] = NO_GAME
     #: The index sets that a claim may name -> their sorts. The sort ACTIONS is the rows and the columns together.
     sets: ClassVar[Mapping[str, str]] = {ROWS: ROWS, COLS: COLS}
+    #: The letters in the head of an entry -> their sets. Any other ranges over all actions.
+    letters: ClassVar[Mapping[str, str]] = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS}
+    #: The numbers of actions of single players, which the key `sizes` bounds.
+    action_counts: ClassVar[tuple[str, ...]] = ("n", "m")
+    #: A name -> its key in a witness, where they differ.
+    keys: ClassVar[Mapping[str, str]] = {}
     sides: ClassVar[tuple[Side, ...]] = ()
     #: The arrays of payoffs that a witness gives.
     payoffs: ClassVar[tuple[str, ...]] = ()
     #: What holds of those arrays. They are standing hypotheses of each claim, so witnesses are checked against them.
     axioms: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.players}-player {self.name}" if self.players else self.name
 
     def is_within(self, *names: str) -> bool:
         """Whether every game of this class lies in one of those."""
@@ -62,8 +79,32 @@ class GameClass:
         """An array at the action a, from its parts at the row j and at the column k."""
         return f"sum((a == j) * {rows} for j in rows) + sum((a == k) * {cols} for k in cols)"
 
+    def per_player(self, name: str, side: Side) -> str:
+        """The head of a number that belongs to the player of the side's action."""
+        return name
+
+    def over_own_actions(self, term: str, side: Side) -> str:
+        """The sum of a term, written at the side's letter, over the actions of that player."""
+        return f"sum({term} for {side.letter} in {side.domain})"
+
+    def sum_of_best(self, name: str) -> str:
+        """The sum over the players of the greatest entry of an array over all actions."""
+        return " + ".join(f"max({name}[{side.letter}] for {side.letter} in {side.domain})" for side in self.sides)
+
+    def payoff(self, z: str) -> str:
+        """That of the action a, when the players use the strategies of this name."""
+        return f"sum(U[a,b] * {z}[b] for b in actions)"
+
+    def slope(self, z: str) -> str:
+        """The derivative of that payoff in the probability of the action b."""
+        return "U[a,b]"
+
+    def shares(self) -> dict[str, Any]:
+        """The fields of an entry that sums to 1 over each player's actions."""
+        return {"margin": 1}
+
     def mixed_strategy(self, head: str, **fields: Any) -> Primitive:
-        return Primitive(head, axioms=(f"0 <= {head} <= 1",), margin=1, never_negative=True, **fields)
+        return Primitive(head, axioms=(f"0 <= {head} <= 1",), never_negative=True, **self.shares(), **fields)
 
     def greatest_payoff(self, definition: str) -> Entry:
         return Entry("a_max", "the greatest absolute payoff", r"a_{\max}", definition, axioms=("a_max >= 0",))
@@ -73,6 +114,18 @@ class GameClass:
     def shape(self, n: int, m: int) -> tuple[int, ...]:
         """The number of actions of each player."""
         return (n, m)
+
+    def counts(self, shape: Sequence[int]) -> tuple[int, int]:
+        """The sizes n and m."""
+        return shape[0], shape[-1]
+
+    def by_side(self, z: Array, shape: Sequence[int]) -> dict[str, Array]:
+        """An array over all actions, in its parts for x and y."""
+        return {side.strategy: z[..., block] for side, block in zip(self.sides, blocks(shape), strict=True)}
+
+    def players_within(self, size: int, shape: Sequence[int]) -> tuple[int, ...]:
+        """The numbers of actions of the players who share a side of this size."""
+        return (size,)
 
     def holds(self, game: Game) -> bool:
         """Whether the game has the form of this class. Its axioms are checked as other hypotheses are."""
@@ -88,3 +141,10 @@ class GameClass:
     def sample(self, raw: Mapping[str, Array]) -> Mapping[str, Array]:
         """Payoffs that meet the axioms, from any arrays of their shapes. Floats and exact numbers both come here."""
         return raw
+
+    def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> Mapping[str, Array]:
+        """A game of the class in which each action earns its gain more, wherever each player's mean gain is 0."""
+        raise NotImplementedError
+
+    def equilibria(self, game: Game) -> nash.Equilibria:
+        raise NotImplementedError

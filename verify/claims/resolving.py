@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verify.claims import calculus, definedness
+from verify.claims.game_class import PLAYERS
 from verify.claims.lookup import Names
 from verify.errors import InputError, suggestion
 from verify.language import tree
@@ -80,7 +81,7 @@ class Reader:
         """
         self.source, parsed = (source, parse(source)) if isinstance(source, str) else (to_text(source), source)
         self._infer(parsed)
-        self.free |= {name: Index(name, self.sets["rows"]) for name in indices if name not in self.free}
+        self.free |= {name: Index(name, next(iter(self.sets.values()))) for name in indices if name not in self.free}
         expr = self._visit(parsed, self.free) if formula is None else self._as(formula, parsed, self.free)
         self._limit(expr)
         return expr
@@ -98,6 +99,8 @@ class Reader:
         if expr.name in self.own:
             return self.own[expr.name]
         quantity = self.vocabulary.get(expr.name)
+        if quantity and quantity.entry.is_partial and quantity.definition:
+            return quantity.definition
         if quantity and (quantity.entry.about or self.internal):
             return Template(quantity.parameters, tree.name(expr.name, *quantity.parameters))
         kind, rule = self.vocabulary.setting.kind, self.vocabulary.setting.rule
@@ -108,6 +111,8 @@ class Reader:
         hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
         if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
             hint = f"; it belongs to one-population games, and this claim is about {kind} games"
+        elif PLAYERS in self.sets and expr.name in ("x", "y", "x_star", "y_star", "A", "B", "c"):
+            hint = "; with any number of players the strategies are z[a], and the payoffs U[a,b] and u[a]"
         elif expr.name in ("lambda", "epsilon"):
             hint = f"; write {expr.name[:3]}"
         elif expr.name[0] == "d" and expr.name[1:].isdigit() and kind:
@@ -149,7 +154,15 @@ class Reader:
             raise self._fault(parsed, "a comparison such as >= is needed here")
         return tree.call("indicator", expr)
 
+    def _set_of(self, sort: str) -> str:
+        return next((name for name in self.sets if self.sets[name] == sort), sort)
+
     def _index(self, expr: Expr, name: str, domain: str, scope: Mapping[str, Index]) -> Index:
+        if name.isdigit() and domain == PLAYERS:
+            least = self.vocabulary.setting.players or 2
+            if not 1 <= int(name) <= least:
+                raise self._fault(expr, f"no player {name} here: they count from 1, and there may be only {least}")
+            return Index(name, domain)
         if name.isdigit():
             if domain == "actions" or not 1 <= int(name) <= self.least_size:
                 reason = f"positions count from 1, and the least size is {self.least_size} (see sizes)"
@@ -158,7 +171,8 @@ class Reader:
                 )
             return Index(name, domain)
         if domain not in (scope[name].domain, "actions") or _is_round(name, scope):
-            raise self._fault(expr, f"{name} ranges over {scope[name].domain}, but here it must range over {domain}")
+            has, needs = self._set_of(scope[name].domain), self._set_of(domain)
+            raise self._fault(expr, f"{name} ranges over {has}, but here it must range over {needs}")
         return scope[name]
 
     def _visit(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
@@ -197,8 +211,9 @@ class Reader:
             name.isdigit() for name in names
         ):
             raise self._fault(expr, "this name is both an index and a quantity; rename the index")
-        if domains == {"rows", "cols"} or ("actions" in domains and expr.op not in ("==", "!=")):
-            raise self._fault(expr, f"an index of {' and one of '.join(sorted(domains))} cannot be compared like this")
+        if expr.op not in ("==", "!=") if "actions" in domains else len(domains) > 1:
+            sets = " and one of ".join(sorted(map(self._set_of, domains)))
+            raise self._fault(expr, f"an index of {sets} cannot be compared like this")
         left, right = (scope.get(name) or self._index(expr, name, min(domains), scope) for name in names)
         pair = (right, left) if expr.op in (">", "<=") else (left, right)
         relation = Expr("same" if expr.op in ("==", "!=") else "before", indices=pair)

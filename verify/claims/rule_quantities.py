@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import sympy
 
 from verify.claims.entry import Entry, Primitive
-from verify.claims.game_class import GameClass
+from verify.claims.game_class import ROW_SIDE, GameClass
 from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.model import PROPERTIES, Dynamics
@@ -76,28 +76,30 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
     """
     softmax = regulariser is not None and regulariser.is_entropy
     shares = game.per_action(*(("x[j]", "y[k]") if softmax else ("v_x[j]", "v_y[k]")))
-    totals = game.per_action(*(("1", "1") if softmax else ("W_x", "W_y")))
+    totals = game.per_action(*(("1", "1") if softmax else (game.per_player("W_x", ROW_SIDE), "W_y")))
     yield Entry("v[a]", "an action's share of its player's weight", definition=shares)
     yield Entry("W[a]", "the total weight of an action's player", definition=totals)
     steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1"
     yield Entry(
         "steep", "h' is unbounded at 0, so the choice map is smooth", r"h\ \text{is steep}", steep, is_formula=True
     )
-    for player, i, domain, *_ in game.sides:
-        share, total, weight = f"v_{player}[{i}]", f"W_{player}", f"weight_{player}[{i}]"
+    for side in game.sides:
+        player, i = side.strategy, side.letter
+        share, total, weight = f"v_{player}[{i}]", game.per_player(f"W_{player}", side), f"weight_{player}[{i}]"
         signs = (f"0 <= {share} <= 1", f"{player}[{i}] > 0 implies {share} > 0")
         if regulariser is None:
-            yield Entry(share, varies="point", axioms=signs, margin=1, never_negative=True)
+            yield Entry(share, varies="point", axioms=signs, never_negative=True, **game.shares())
             yield Entry(total, varies="point", axioms=(f"{total} > 0",), never_negative=True)
             continue
         at = parse(f"{player}[{i}]")
         yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}))
         yield Entry(weight, definition=_weight(regulariser, at))
-        definition = f"sum({weight} for {i} in {domain})"
+        definition = game.over_own_actions(weight, side)
         axioms: tuple[str, ...] = (f"{total} > 0",)
         yield Entry(total, "", "", definition, axioms=axioms, sealed=True, never_negative=True)
         axioms = (*signs, f"{total} * {share} == {weight}")
-        yield Entry(share, "", "", f"{weight} / {total}", axioms=axioms, margin=1, sealed=True, never_negative=True)
+        definition = f"{weight} / {total}"
+        yield Entry(share, "", "", definition, axioms=axioms, sealed=True, never_negative=True, **game.shares())
 
 
 def property_quantities(rule: Dynamics) -> Iterator[Entry]:
@@ -123,7 +125,7 @@ def _weight(regulariser: Regulariser, at: Expr) -> Expr:
     return tree.product(from_sympy(regulariser.weight, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
 
 
-def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
+def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterator[Entry]:
     """The update and its Jacobian. `tag` is appended to each name."""
     if not rule.is_discrete:
         yield from flow_quantities(rule)
@@ -138,7 +140,7 @@ def update_quantities(rule: Dynamics, tag: str = "") -> Iterator[Entry]:
         yield from _partial_derivatives(rule.ftrl_update)
         yield from _orders_with_memory(rule.ftrl_update)
     else:
-        yield from _stages(rule)
+        yield from _stages(game, rule)
         yield Entry(move_head, move_about, r"\Delta p" + mark, in_claims(rule, rule.unrolled.move))
         if rule.has_memory:
             yield _WITH_MEMORY_JACOBIAN
@@ -158,7 +160,7 @@ def _jacobian_of(array: Expr) -> Expr:
     return tree.call("diff", array, parse("p[b]"))
 
 
-def _stages(rule: Dynamics) -> Iterator[Entry]:
+def _stages(game: GameClass, rule: Dynamics) -> Iterator[Entry]:
     """The strategies and payoffs after p has moved within a round. Moving p by a shift tilts its softmax by exp."""
     for stage, value in enumerate(rule.unrolled.shifts, 1):
         shift, z, payoff, drift = (staged(name, stage) for name in ("shift", "z", "u", "drift"))
@@ -173,8 +175,10 @@ def _stages(rule: Dynamics) -> Iterator[Entry]:
             yield Entry(f"{staged('H', stage)}[a,b]", definition=chained)
         else:
             yield Entry(f"{z}[a]", definition=moved_choice(rule, shift))
-        yield Entry(f"{payoff}[a]", definition=f"sum(U[a,b] * {z}[b] for b in actions)")
-        yield Entry(f"{drift}[a]", definition=f"sum(U[a,b] * {z}[b] * ({payoff}[b] - {mean}) for b in actions)")
+        yield Entry(f"{payoff}[a]", definition=game.payoff(z))
+        yield Entry(
+            f"{drift}[a]", definition=f"sum({game.slope(z)} * {z}[b] * ({payoff}[b] - {mean}) for b in actions)"
+        )
 
 
 def _partial_derivatives(update: ftrl.FtrlUpdate) -> Iterator[Entry]:

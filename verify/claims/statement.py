@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from verify.claims import definedness, implied, rule_sentences
 from verify.claims.claim import ANY_REGULARISER, Claim
+from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
 from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import Setting, Vocabulary
@@ -225,12 +226,28 @@ def declared(claim: Claim, sets: Mapping[str, str]) -> dict[str, tuple[tuple[str
     return found
 
 
+def _partial_names(statement: Statement) -> list[str]:
+    """The built-in names that were written out as the sentences, and the definitions that they use, were read."""
+    definitions = {head.name: body for head, body in statement.definitions}
+    trees = [sentence.written for sentence in (*statement.hypotheses, *statement.conclusions)]
+    found = []
+    for written in trees:
+        for name in (part.name for part in written.walk() if part.op == "name"):
+            if name in definitions:
+                trees.append(definitions.pop(name))
+            elif name not in statement.own and (known := statement.vocabulary.get(name)) and known.entry.is_partial:
+                found.append(name)
+    return found
+
+
 def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
-    sizes = statement.setting.game_class.sizes or ("n", "m")
+    sizes = statement.setting.game_class.action_counts
     yield from statement.setting.game_class.axioms
+    for name in (*names, *_partial_names(statement)):
+        yield from statement.vocabulary[name].entry.standing
     if "dh" in names and "lam" in names and statement.kind != LONG_RUN:
         yield "mass >= lam"
     if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):
@@ -312,7 +329,7 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
                     f"{excerpt(sentence.text)} ties a variable to the step, but a small-step claim keeps its variables "
                     "fixed as the step shrinks; write it under [define]"
                 )
-    standing = [read.sentence(text, STANDING) for text in _standing(read)]
+    standing = [read.sentence(text, STANDING) for text in dict.fromkeys(_standing(read))]
     new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
     new += [Sentence(text, formula, STANDING) for text, formula in rule_sentences.assumptions(vocabulary)]
     read = replace(read, hypotheses=(*stated, *new))
@@ -327,7 +344,7 @@ def statements(claim: Claim) -> list[Statement]:
     if not claim.game:
         return [in_setting(claim, Setting(NO_GAME))]
     rule = _rule_of(claim)
-    settings = [Setting(kind, rule or ANY_FTRL) for kind in claim.game]
+    settings = [Setting(kind, rule or ANY_FTRL, players=stated_players(kind, claim.players)) for kind in claim.game]
     try:
         return [in_setting(claim, setting, rule) for setting in settings]
     except NeedsOrbit:

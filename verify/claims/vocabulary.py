@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from verify.claims import calculus, classes, orbit_quantities, quantities, resolving, rule_quantities
-from verify.claims.entry import Entry
-from verify.claims.game_class import ACTIONS, COLS, NO_GAME, ROWS, GameClass
-from verify.dynamics.model import Dynamics
+from verify.claims.entry import Entry, Primitive, ValueSampler
+from verify.claims.game_class import ACTIONS, NO_GAME, GameClass
+from verify.claims.game_class import COLS as COLS
+from verify.claims.game_class import ROWS as ROWS
+from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.rules import ANY_FTRL
 from verify.errors import InputError
@@ -19,7 +21,6 @@ from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
 BEFORE, MAX_BEFORE = "_before", 4
-_HEAD_DOMAINS = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS}
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
@@ -34,6 +35,8 @@ class Setting:
     rule: Dynamics = ANY_FTRL
     #: Whether a claim reads the point in several rounds. Starts are then finite, and the rounds are tied by the rule.
     follows_orbit: bool = False
+    #: For a class that needs the number of its players.
+    players: int = 0
 
     def __post_init__(self) -> None:
         rule_quantities.require_support(self.rule)
@@ -57,7 +60,7 @@ class Setting:
 
     @property
     def game_class(self) -> GameClass:
-        return classes.game_class(self.kind)
+        return classes.game_class(self.kind, self.players)
 
     @property
     def regulariser(self) -> Regulariser | None:
@@ -112,8 +115,30 @@ class Quantity:
     @cached_property
     def varies(self) -> frozenset[str]:
         inherited = self.home.varies(self.definition.body) if self.definition else frozenset()
-        own = frozenset(self.entry.varies.split())
+        inherited = inherited.union(*(self.home[name].varies for name in self.reads))
+        own = frozenset([*self.entry.varies.split(), *([self.sampler.name] if self.sampler else [])])
         return inherited | own | (self.home.of_the_dynamics if {"game", "eps"} <= own else frozenset())
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.entry.reads if isinstance(self.entry, Primitive) else ()
+
+    @property
+    def sampler(self) -> ValueSampler | None:
+        return self.entry.sampler if isinstance(self.entry, Primitive) else None
+
+    @cached_property
+    def laws(self) -> list[Expr]:
+        """All that the kernel takes for granted of it, as closed formulas."""
+        entry, term = self.entry, tree.name(self.name, *self.parameters)
+        found = tree.conjuncts(self.axioms.body)
+        if entry.never_negative:
+            found.append(tree.node(">=", term, tree.ZERO))
+        if entry.margin is not None:
+            found += [tree.node("==", tree.bind("sum", [i], term), tree.num(entry.margin)) for i in self.parameters]
+        if entry.is_profile:
+            found.append(self._resolved(f"sum(owns[i,b] * {self.name}[b] for b in actions) == 1", True))
+        return list(map(tree.closure, found))
 
 
 class Earlier(Quantity):
@@ -139,6 +164,7 @@ class Vocabulary:
         self.setting = setting
         self._shared = self if variables is None else builtin(setting)
         self._quantities: dict[str, Quantity] = {}
+        self._off_simplex: set[str] = set()
         self._varies: dict[Expr, frozenset[str]] = {}
         if clash := set(setting.parameters).intersection(variables or ()):
             raise InputError(f"{min(clash)[1:]} is a parameter of the rule, and cannot be declared again")
@@ -152,6 +178,7 @@ class Vocabulary:
         if variables is None:
             self._add_all(quantities.entries(setting.game_class))
             self._of_any_rule = set(self._quantities)
+            self._drawn: list[str] = [name for name, quantity in self._quantities.items() if quantity.sampler]
             self._add_all(self._rule_entries())
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -162,7 +189,9 @@ class Vocabulary:
         """A later entry replaces an earlier one of its name."""
         setting = self.setting
         for entry in entries:
-            if not self.lacks(entry.head):
+            if entry.needs_simplex and not setting.rule.is_on_simplex:
+                self._off_simplex.add(parse(entry.head).name)
+            elif not self.lacks(entry.head):
                 self._add(
                     orbit_quantities.on_orbit(entry, setting.game_class, setting.rule)
                     if setting.follows_orbit
@@ -175,15 +204,15 @@ class Vocabulary:
             chosen = rule_quantities.choice_quantities(game, rule.regulariser)
             yield from chosen if rule.is_on_simplex else orbit_quantities.free_vectors(game, rule)
             yield from rule_quantities.property_quantities(rule)
-            yield from rule_quantities.update_quantities(rule)
-            yield from rule_quantities.update_quantities(ANY_FTRL, "_plain")
+            yield from rule_quantities.update_quantities(game, rule)
+            yield from rule_quantities.update_quantities(game, ANY_FTRL, "_plain")
         if self.setting.follows_orbit:
             yield from orbit_quantities.orbit_quantities(rule)
 
     def _add(self, entry: Entry) -> None:
-        head = parse(entry.head)
+        head, letters = parse(entry.head), self.setting.game_class.letters
         parameters = tuple(
-            Index(index.name, self.setting.domain(_HEAD_DOMAINS.get(index.name, ACTIONS))) for index in head.indices
+            Index(index.name, self.setting.domain(letters.get(index.name, ACTIONS))) for index in head.indices
         )
         self._quantities[head.name] = Quantity(head.name, parameters, entry, self)
 
@@ -212,11 +241,17 @@ class Vocabulary:
             raise KeyError(name)
         return quantity
 
+    def drawn(self) -> list[str]:
+        """The primitives that have a sampler."""
+        return self._shared._drawn
+
     def comes_from_the_rule(self, name: str) -> bool:
         return name not in self._shared._of_any_rule
 
     def lacks(self, name: str) -> str:
         """What the rule would need for this name to have a meaning."""
+        if name in self._shared._off_simplex:
+            return PROPERTIES["is_on_simplex"]
         return rule_quantities.missing_property(self.setting.rule, name)
 
     def public(self) -> list[str]:
@@ -248,6 +283,7 @@ class Vocabulary:
             if definition := self[name].definition:
                 inner = dict.fromkeys(part.name for part in definition.body.walk() if part.op == "name")
                 names += [new for new in inner if new not in names]
+            names += [new for new in self[name].reads if new not in names]
         return names
 
     def earlier(self, expr: Expr) -> Expr:

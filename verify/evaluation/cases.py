@@ -10,18 +10,21 @@ import numpy as np
 
 from verify.algebra import exact
 from verify.algebra.rationals import to_fmpq
-from verify.claims.game_class import GameClass
+from verify.claims.game_class import COLS, PLAYERS, ROWS, GameClass
+from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import LONG_RUN, Statement, in_setting
-from verify.claims.vocabulary import COLS, MODAL, ROWS
+from verify.claims.vocabulary import MODAL
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
-from verify.evaluation.exact import each
+from verify.evaluation.evaluator import Evaluator
+from verify.evaluation.exact import Exact, each
 from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.sequences import LISTED, followed
 from verify.games.tables import is_list, leading_shape
 from verify.language import tree
+from verify.language.printing import to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
 
 Witness = dict[str, Any]
@@ -167,13 +170,18 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     if density and any(part.is_call(*OVER_ALL_ROUNDS) for formula in long_run for part in formula.walk()):
         used |= {"period"}
     used = used - {"eps"} | {"eps0"} if statement.claim.small_step else used
-    keys = {key: key for key in KEYS if key in used}
+    drawn = [name for name in names if vocabulary[name].sampler]
+    keys = {game.keys.get(name, name): name for name in (*(key for key in KEYS if key in used), *sorted(drawn))}
     indexed = {index.domain for part in parts for index in part.indices}
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if size in names or domain in indexed)
     for name in vocabulary.variables:
         closed_form = (law := laws.get(name)) and law.is_equation and not law.order
         if (name in names or name in varies) and not closed_form:  # an orbit depends on its rule's parameters
-            keys[name if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS) else name[1:]] = name
+            keys[
+                name
+                if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS, *(["actions"] if game.keys else []))
+                else name[1:]
+            ] = name
     arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
     domains |= {name: (LISTED, *domains[name]) for name in laws if name in domains}
@@ -280,25 +288,41 @@ def _sizes(given: Witness, wanted: Needs, game: GameClass) -> dict[str, int]:
     return {"n": sizes["n"], "m": sizes["n" if is_one_population else "m"]}
 
 
-def _read(name: str, key: str, value: Any, wanted: Needs, game: GameClass, n: int, m: int) -> Any:
+def _shape_of_many(given: Witness, game: ManyPlayers) -> tuple[int, ...]:
+    """As stated, or as a list for each player shows."""
+    if "actions" in given:
+        return game.read_shape(given["actions"])
+    for name in ("x", "start", "x_star"):
+        if len(leading_shape(given.get(name))) == 2 and all(map(is_list, given[name])):
+            return game.read_shape([len(part) for part in given[name]])
+    raise InputError("the witness needs the number of actions of each player, such as actions = [2, 2, 3]")
+
+
+def _read(name: str, key: str, value: Any, wanted: Needs, statement: Statement, players: tuple[int, ...]) -> Any:
+    game = statement.setting.game_class
+    n, m = game.counts(players)
     if name == "density":
-        return _density(value, game.shape(n, m))
+        return _density(value, players)
     if name == "start":
-        return _payoffs(value, game.shape(n, m), key)
+        return _payoffs(value, players, key)
     if name == "eps0":
         return exact.positive(value, key)
     if name == "period":
         return exact.count(value, key, 1, MAX_PERIOD)
     if name == "t":
         return exact.count(value, key, 0, MAX_COUNT)
-    lengths = {ROWS: n, COLS: m}
+    if statement.vocabulary[name].entry.is_profile:
+        return exact.strategies(value, players, key)
+    if name == "A" and isinstance(game, ManyPlayers):
+        return game.read_payoffs(value, players)
+    lengths = {ROWS: n, COLS: m, PLAYERS: m}
     if name in wanted.sequences:
         if not is_list(value) or not 1 <= len(value) <= MAX_ROUNDS:
             raise InputError(f"{key} must list its values in the first rounds, such as [0, 1], not {excerpt(value)}")
         lengths[LISTED] = len(value)
     shape = tuple(lengths.get(domain, n + m) for domain in wanted.domains[name])
     read = _array(value, shape, key)
-    if name in ("x", "y"):
+    if statement.vocabulary[name].entry.margin == 1:
         exact.strategies([read], shape, key)
     elif name in PARAMETERS:
         (exact.probability if name == "lam" else exact.positive)(read, key)
@@ -338,11 +362,13 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         statement = with_regulariser(statement, witness["regulariser"])
     elif "regulariser" in case and statement.setting.regulariser != _rule(str(case["regulariser"])).regulariser:
         raise InputError("the witness has another regulariser than the claim")
-    if statement.setting.kind and "start" in case and "x" not in case and "x" in needs(statement, *extra).keys:
+    point = statement.setting.game_class.keys.get("x", "x")
+    if statement.setting.kind and "start" in case and point not in case and point in needs(statement, *extra).keys:
         extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
     wanted, game, fixed = needs(statement, *extra), statement.setting.game_class, held(statement)
     names = {
-        **{key: key for key in (*KEYS, *OPTIONAL_KEYS)},
+        **{key: key for key in (*KEYS, *OPTIONAL_KEYS, *(["actions"] if game.keys else []))},
+        **{game.keys.get(name, name): name for name in (*game.keys, *statement.vocabulary.drawn())},
         **{name[1:]: name for name in statement.vocabulary.variables},
     }
     names |= {**{size: size for size in wanted.sizes}, **wanted.keys}
@@ -362,18 +388,44 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     for name in wanted.sequences:
         if len(leading_shape(given[name])) < len(wanted.domains[name]):
             given[name] = [given[name]]  # the first value alone
-    n, m = (sizes := _sizes(given, wanted, game)).values()
-    shown = {domain for domains in wanted.domains.values() for domain in domains}
-    witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
-    values = {name: _read(name, key, given[name], wanted, game, n, m) for key, name in wanted.keys.items()}
+    if isinstance(game, ManyPlayers):
+        players = witness["actions"] = _shape_of_many(given, game)
+        if players != fixed.get("actions", players):
+            raise InputError("the witness differs from the given game")
+        sizes = dict(zip("nm", game.counts(players), strict=True))
+    else:
+        sizes = _sizes(given, wanted, game)
+        players = game.shape(*sizes.values())
+        shown = {domain for domains in wanted.domains.values() for domain in domains}
+        witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
+    n, m = sizes.values()
+    values = {name: _read(name, key, given[name], wanted, statement, players) for key, name in wanted.keys.items()}
     witness |= {key: values[name] for key, name in wanted.keys.items()}
     for name, value in fixed.items():
         if {**sizes, **values}.get(name, value) != value and (name in values or name in wanted.sizes):
             raise InputError(f"the witness differs from the given {'game' if name in (*'ABnm',) else name.lstrip('.')}")
     _refuse_derived(given, values, game)
     _check_listed(statement, wanted, values)
-    optional = _optional_values(given, statement, game.shape(n, m))
-    return Case(statement, witness | optional, n, m, values.get("t", 0), leaves_of(values | optional))
+    optional = _optional_values(given, statement, players)
+    leaves = leaves_of(in_one_set(game, players, values | optional))
+    for name in filter(lambda name: name in values, statement.vocabulary.drawn()):
+        evaluator = Evaluator(statement.vocabulary, Exact(), n, m, leaves)
+        for law in statement.vocabulary[name].laws:
+            if evaluator.over(law)[0] <= 0:
+                raise InputError(f"the witness does not show that {to_text(law)}")
+    return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)
+
+
+def in_one_set(game: GameClass, players: tuple[int, ...], values: Witness) -> Witness:
+    """With any number of players, the values as arrays over all actions, and whose each action is."""
+    if not isinstance(game, ManyPlayers):
+        return values
+    found = values | game.shape_leaves(players)
+    for name in found.keys() & game.keys.keys():
+        found[name] = game.payoff_leaf(found[name], players) if name == "A" else sum(found[name], ())
+    if "points" in found:
+        found["points"] = [sum(point, ()) for point in found["points"]]
+    return found
 
 
 def _refuse_derived(given: Witness, values: Witness, game: GameClass) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS, Vocabulary
+from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
+from verify.claims.vocabulary import Vocabulary
 from verify.evaluation.numbers import Array, Numbers, TooLargeError, UnsupportedError
 from verify.language import tree
 from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index
@@ -38,7 +39,7 @@ class Evaluator:
 
     def __init__(self, vocabulary: Vocabulary, numbers: Numbers, n: int, m: int, leaves: Mapping[str, Array]) -> None:
         self.vocabulary, self.numbers, self.leaves = vocabulary, numbers, leaves
-        self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m}
+        self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m, PLAYERS: m}
         self._arrays: dict[str, Array] = {"n": numbers.constant(n), "m": numbers.constant(m)}
         self._values: dict[Expr, Tensor] = {}
 

@@ -10,9 +10,10 @@ from typing import Self, cast
 
 import numpy as np
 
+from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import BEFORE, COLS, ROWS, Setting
+from verify.claims.vocabulary import BEFORE, Setting
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.evaluation.sequences import followed
@@ -93,6 +94,8 @@ class Frames(Evaluator, ABC):
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """The number of actions of each player."""
+        if "owns" in self.leaves:
+            return tuple(round(count) for count in self.numbers.floats(self.leaves["owns"])[0].sum(axis=-1))
         return self.setting.game_class.shape(self.sizes[ROWS], self.sizes[COLS])
 
     def has_history(self, expr: Expr) -> bool:

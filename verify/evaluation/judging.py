@@ -176,6 +176,8 @@ def _written(scene: Scene, witness: Witness) -> dict[str, Any]:
         meaning = statement.own.get(name) or (
             quantity and tree.Template(quantity.parameters, tree.name(name, *quantity.parameters))
         )
+        if name not in statement.own and quantity and quantity.entry.is_partial:
+            meaning = quantity.definition
         if not meaning or not set(statement.vocabulary.reach(meaning.body)) <= set(statement.names):
             continue
         if "point" in statement.vocabulary.varies(meaning.body) and not scene.leaves.keys() & {"x", "start"}:
@@ -183,7 +185,8 @@ def _written(scene: Scene, witness: Witness) -> dict[str, Any]:
         if np.prod([scene.sizes[index.domain] for index in meaning.parameters]) <= MAX_SHOWN:
             values[name] = plain(scene.over(meaning.body, meaning.parameters)[0])
     if "start" in known.keys:
-        values |= {name: plain(scene.array(name)[0]) for name in "xy"[: len(known.sizes)]}
+        game = statement.setting.game_class
+        values |= {game.keys.get(name, name): plain(scene.array(name)[0]) for name, *_ in game.sides}
     return values
 
 

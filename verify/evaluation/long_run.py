@@ -15,8 +15,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from verify.claims.game_class import COLS, ROWS
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import COLS, ROWS, Vocabulary
+from verify.claims.vocabulary import Vocabulary
 from verify.evaluation.evaluator import Evaluator, Tensor
 from verify.evaluation.exact import each
 from verify.evaluation.frames import Frames

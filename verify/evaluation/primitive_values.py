@@ -8,12 +8,13 @@ used than that its strategies lie in the simplex.
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from verify.claims.entry import Primitive
-from verify.claims.vocabulary import BEFORE, COLS, MODAL, ROWS, Earlier
+from verify.claims.game_class import COLS, ROWS
+from verify.claims.vocabulary import BEFORE, MODAL, Earlier
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
 from verify.evaluation.choice import choice
@@ -24,6 +25,7 @@ from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.ranges import Ranges
 from verify.evaluation.sequences import repeated
+from verify.games.players import by_player
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 
 
@@ -114,8 +116,11 @@ class Scene(Frames):
             return numbers.around(half, half)
         if self.box is None and "start" not in self.leaves:
             return super()._compute_array(name)
-        n = self.sizes[ROWS]
-        return choice(self.vocabulary, numbers, self.array("p")[:, slice(n) if domain == ROWS else slice(n, None)])
+        game_class = self.setting.game_class
+        p = game_class.by_side(self.array("p"), self.shape)[name]
+        return by_player(
+            partial(choice, self.vocabulary, numbers), p, game_class.players_within(p.shape[-1], self.shape)
+        )
 
     def cumulative_payoffs(self) -> Array:
         if self.t > self.setting.rule.repeats_start and (self.setting.on_orbit or self.box is not None):
@@ -156,7 +161,7 @@ class Scene(Frames):
         numbers, rule = self.numbers, self.setting.rule
         if not rule.is_smooth or not rule.has_bounded_moves:
             return np.zeros(1)
-        truth = self._surely_injective(rule.ftrl) if rule.ftrl else np.zeros(1)
+        truth = self._surely_injective(rule.ftrl) if rule.ftrl and "owns" not in self.leaves else np.zeros(1)
         for point in [] if rule.has_memory else self.points():
             positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
             truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)

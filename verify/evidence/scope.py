@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
 
+from verify.claims.game_class import PLAYERS
 from verify.claims.statement import Statement
 from verify.games.game import Game
 
@@ -35,6 +36,8 @@ class Reach:
     greatest_round: int | None = None
     confirmed_size: int | None = None
     confirmed_round: int | None = None
+    #: The most players that it tried, in a class that leaves their number open.
+    greatest_players: int = 0
     #: The families that the samples come from, in words.
     regularisers: tuple[str, ...] = ()
     densities: tuple[str, ...] = ()
@@ -43,7 +46,7 @@ class Reach:
     decided_sizes: tuple[Size, ...] = ()
 
     def limits(self) -> list[str]:
-        phrases = []
+        phrases = [f"up to {self.greatest_players} players"] if self.greatest_players else []
         ranges = {
             "sizes": (self.greatest_size, self.confirmed_size),
             "rounds": (self.greatest_round, self.confirmed_round),
@@ -69,6 +72,8 @@ class Scope:
     #: The values that the user gave, by their names in formulas.
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
     small_step: bool = False
+    #: Whether the classes leave the number of players open.
+    any_players: bool = False
     #: For an experiment, what its procedure draws from. It takes the place of all the above.
     population: str = ""
     extent: Extent | Reach = Extent.WHOLE
@@ -78,7 +83,8 @@ class Scope:
         """All that the statement speaks of."""
         claim, kind = statement.claim, statement.setting.kind
         return cls(
-            kinds=(kind,) if kind else (),
+            kinds=(statement.setting.game_class.label,) if kind else (),
+            any_players=PLAYERS in statement.setting.game_class.sets and not statement.setting.players,
             game=statement.game,
             sizes=claim.sizes,
             rule=rule_name(statement) if kind and statement.names_a_rule else None,
@@ -112,7 +118,7 @@ class Scope:
     def _whole(self) -> str:
         games, sizes = self._games(), self._listed_sizes()
         if self.kinds and not self.game:
-            games, sizes = f"all {games}", sizes or ["all sizes"]
+            games, sizes = f"all {games}" + " of any number of players" * self.any_players, sizes or ["all sizes"]
         rest = "all other values" if self.fixed else "all values"
         when = " at every small enough step" if self.small_step else ""
         return ", ".join([games, *sizes, *self._given_values(), f"{rest} that meet the hypotheses{when}"])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from verify.algebra.polynomials import combine, constant, difference, negative, times, unknown
 from verify.claims import definedness
-from verify.claims.vocabulary import ACTIONS
+from verify.claims.game_class import ACTIONS
 from verify.kernel import functions
 from verify.kernel.monomials import DELTA, DUMMY, MAX_PRODUCTS, SIGN, Component, Poly, TooLarge, indices_of
 from verify.kernel.normal import Normaliser, blocks

@@ -5,9 +5,9 @@ product of components. Each rewriting here preserves the value at every size.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import chain, groupby, islice, permutations, product
+from itertools import chain, count, groupby, islice, permutations, product
 
 from verify.algebra.polynomials import Polynomial, combine, constant
 from verify.language.tree import Index
@@ -20,7 +20,7 @@ Poly = Polynomial[Component]
 #: Kronecker's delta, and the sign of the second index minus the first.
 DELTA, SIGN = "=", "<"
 DUMMY = "%"
-SIZES = {"rows": "n", "cols": "m"}
+SIZES = {"rows": "n", "cols": "m", "players": "m"}
 MAX_PRODUCTS = 300_000
 MAX_LABELLINGS = 5040
 
@@ -45,6 +45,10 @@ class Algebra:
         self.symmetries: dict[str, list[tuple[tuple[int, ...], int]]] = {SIGN: [((0, 1), 1), ((1, 0), -1)]}
         #: Symbol -> the symbol that its square equals.
         self.squares: dict[str, str] = {}
+        #: The symbol of owns[i,a], which is 1 for exactly one player i, and those that sum to 1 for each player.
+        self.owns = ""
+        self.profiles: set[str] = set()
+        self._serial = count()
         self._labelled: dict[Component, tuple[int, Component]] = {}
         #: The products of two terms so far.
         self.work = 0
@@ -76,6 +80,10 @@ class Algebra:
         name, indices = holders[0]
         if len(holders) == 1 and name in self.margins and (len(indices) == 1 or self.margins[name] == 0):
             return combine([(self.margins[name], {outside: Fraction(1)})])
+        if (total := self._over_a_partition(holders, index)) is not None:
+            factors, dummies = self._opened(inside)
+            rest = self._closed([factor for factor in factors if index not in factor[1]], dummies)
+            return self.times({outside: Fraction(1)}, total, rest)
 
         def apart(slot: Index, part: int) -> Index:
             if slot == index:
@@ -110,6 +118,8 @@ class Algebra:
                 sign, part = self._label(moved) if moved != part else (1, part)
                 total *= sign
                 kept.append(part)
+        if total and self.owns and (merged := self._with_one_owner(kept)) is not None:
+            return combine([(total, merged)])
         for part, times in Counter(kept).items() if len(set(kept)) < len(kept) else ():
             name, slots = part[0]
             if times > 1 and len(part) == 1 and (name in self.squares or name == SIGN):
@@ -122,6 +132,48 @@ class Algebra:
                     square = symbol(self.squares[name], *slots)
                 return self.times({tuple(kept): Fraction(total)}, square) if total else {}
         return {tuple(sorted(kept)): Fraction(total)} if total else {}
+
+    # Any number of players
+
+    def _over_a_partition(self, holders: list[Factor], index: Index) -> Poly | None:
+        """The sum of the product of these factors over an index that they all hold, where a law gives it."""
+        names = [name for name, _ in holders]
+        if index.domain == "players":  # an action has one owner
+            return constant(1) if names == [self.owns] else None
+        others = [name for name in names if name != self.owns]
+        if len(others) != 1 or others[0] not in self.profiles or len(names) > 2:
+            return None
+        return constant(1) if self.owns in names else symbol(SIZES["players"])
+
+    def _with_one_owner(self, parts: list[Component]) -> Poly | None:
+        """The product after one use of owns[i,a] owns[j,a] = owns[i,a] (i == j), if that applies to a free a."""
+        owned = Counter(slots[1] for part in parts for name, slots in part if name == self.owns)
+        action = next((a for a, times in owned.items() if times > 1 and not a.name.startswith(DUMMY)), None)
+        if action is None:
+            return None
+        factors, dummies = self._opened([part for part in parts if action in indices_of(part)])
+        first, second, *_ = (k for k, (name, slots) in enumerate(factors) if name == self.owns and slots[1] == action)
+        factors[second] = (DELTA, (factors[first][1][0], factors[second][1][0]))
+        outside = tuple(sorted(part for part in parts if action not in indices_of(part)))
+        return self.times(self._closed(factors, dummies), {outside: Fraction(1)})
+
+    def _opened(self, parts: Sequence[Component]) -> tuple[list[Factor], list[Index]]:
+        """The factors under the sums, with a new free index for each dummy, and those indices."""
+        factors: list[Factor] = []
+        opened: list[Index] = []
+        for part in parts:
+            dummies = sorted({slot for slot in indices_of(part) if slot.name.startswith(DUMMY)})
+            new = {dummy: Index(f"~{next(self._serial):09}", dummy.domain) for dummy in dummies}
+            factors += [(name, tuple(new.get(slot, slot) for slot in slots)) for name, slots in part]
+            opened += new.values()
+        return factors, opened
+
+    def _closed(self, factors: Sequence[Factor], indices: Sequence[Index]) -> Poly:
+        """The sum of the product over these indices."""
+        poly = self.times(*(self.factor(name, *slots) for name, slots in factors))
+        for index in indices:
+            poly = self.summed(poly, index)
+        return poly
 
     def factor(self, name: str, *indices: Index) -> Poly:
         if name == DELTA:

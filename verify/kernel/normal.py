@@ -13,7 +13,7 @@ from itertools import count, permutations, product
 
 from verify.algebra.polynomials import combine, constant, difference, negative
 from verify.claims.elaboration import HERE, NOW
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.claims.game_class import ACTIONS, COLS, ROWS
 from verify.kernel.monomials import DELTA, DUMMY, SIGN, Algebra, Poly
 from verify.kernel.signature import Signature, require
 from verify.language import tree
@@ -140,7 +140,9 @@ class Normaliser:
         return self._opaque(expr)
 
     def _sum(self, expr: Expr, block: dict[Index, Index]) -> Poly:
-        poly = self.algebra.times(*(self(rename(arg, block)) for arg in expr.args))
+        term, *conditions = expr.args
+        parts = [term, *(condition for condition in conditions if not self._is_idle(condition, term))]
+        poly = self.algebra.times(*(self(rename(part, block)) for part in parts))
         for index in block.values():
             poly = self.algebra.summed(poly, index)
         return poly
@@ -152,6 +154,13 @@ class Normaliser:
         last = round_.shifted(back=1)
         before = Expr("call", (terms,), "total", (last,))
         return self(node("+", before, Template(terms.indices, terms.args[0]).at([last])))
+
+    def _is_idle(self, condition: Expr, term: Expr) -> bool:
+        """Whether it is f > 0 for a factor f that is never negative, so that each term which it leaves out is 0."""
+        if condition.op != ">" or condition.args[1] != tree.ZERO or condition.args[0] not in tree.factors(term):
+            return False
+        symbol = self.signature.symbol(condition.args[0].name) if condition.args[0].op == "name" else None
+        return symbol is not None and symbol.entry.never_negative
 
     # Names
 
@@ -185,6 +194,10 @@ class Normaliser:
         head = self._symbol_of(expr.name, tuple(index if index.domain in MOMENTS else None for index in expr.indices))
         if symbol and symbol.entry.margin is not None:
             self.algebra.margins[head] = symbol.entry.margin
+        if symbol and symbol.entry.is_partition:
+            self.algebra.owns = head
+        if symbol and symbol.entry.is_profile:
+            self.algebra.profiles.add(head)
         return self.algebra.factor(head, *indices)
 
     # Functions

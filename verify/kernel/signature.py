@@ -1,19 +1,21 @@
 """The language of the kernel in one setting: its names, what is known of them, and which trees are well formed.
 
-The sorts of index are the rows, the columns, all actions (which are the rows and the columns together), the rounds and
-the points. None is empty. Every function is total, with 1/0 = 0; that a claim has a value is a formula of its own.
+The sorts of index are the rounds, the points, and those of the class of games: among the rows, the columns, all actions
+(which are the rows and the columns together) and the players. With any number of players, each action is a row.
+None is empty. Every function is total, with 1/0 = 0; that a claim has a value is a formula of its own.
 """
 
 import re
 from functools import cache, cached_property
 
 from verify.claims.elaboration import NOW, START, elaborate, is_variable, moments
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS, Quantity, Setting, builtin
+from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
+from verify.claims.vocabulary import Quantity, Setting, builtin
 from verify.language import tree
 from verify.language.tree import COMPARISONS, MOMENTS, POINTS, ROUNDS, Expr, Index, Template
 
 NUMBER, FORMULA = "a number", "a formula"
-SIZE_OF = {ROWS: "n", COLS: "m", ACTIONS: "size"}
+SIZE_OF = {ROWS: "n", COLS: "m", ACTIONS: "size", PLAYERS: "m"}
 
 #: The normal form and the encoding make up names of other shapes, which therefore are new.
 _INDEX = re.compile(r"[A-Za-z][A-Za-z0-9_']*(#[0-9]+)?|[1-9][0-9]*")
@@ -166,7 +168,7 @@ class Signature:
             require(not index.fixed or index == START.shifted(ahead=index.ahead), "a fixed round counts from 0")
         else:
             require(index == index.unshifted, "only a round can be shifted")
-            require(not index.fixed or index.domain in (ROWS, COLS), "only a row or a column has a position")
+            require(not index.fixed or index.domain in (ROWS, COLS, PLAYERS), "this set has no positions")
         require(index.unshifted == START or _INDEX.fullmatch(index.name), f"{index.name} is no name for an index")
 
     def check_variables(self, indices: tuple[Index, ...]) -> None:
@@ -249,7 +251,7 @@ class Signature:
         sorts = set(_sorts(expr))
         require(len(expr.indices) == 2 and not expr.args and sorts <= set(self.sets), "two actions are compared")
         if expr.op == "before" or not self.setting.kind:
-            require(sorts in ({ROWS}, {COLS}), "only the members of one set have an order")
+            require(sorts in ({ROWS}, {COLS}, {PLAYERS}), "only the members of one set have an order")
 
 
 def _sorts(expr: Expr) -> list[str]:

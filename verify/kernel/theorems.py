@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn, ParamSpec
 
 from verify.algebra.polynomials import constant
 from verify.claims.elaboration import START, is_variable, number_of
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.claims.game_class import ACTIONS, COLS, ROWS
 from verify.kernel import facts, substitution
 from verify.kernel.arithmetic import Plan, question
 from verify.kernel.normal import Normaliser

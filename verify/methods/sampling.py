@@ -38,6 +38,7 @@ def sample(
         greatest_round=found.greatest_round,
         confirmed_size=found.confirmed_size if has_size and found.confirmed_size else None,
         confirmed_round=found.confirmed_round,
+        greatest_players=0 if statement.game or statement.setting.players else found.greatest_players,
         regularisers=found.regularisers,
         densities=found.densities,
         sequences=found.sequences,

@@ -111,7 +111,7 @@ def definitions(statement: Statement, defined: Iterable[Definition]) -> list[Dis
 
 
 def _variables(statement: Statement, heads: Sequence[str]) -> list[Inline]:
-    sizes = {"rows": "n", "cols": "m", "actions": "d"}
+    sizes = {"rows": "n", "cols": "m", "actions": "d", "players": "m"}
     shapes = {head.name: r" \times ".join(sizes[index.name] for index in head.indices) for head in map(parse, heads)}
     return joined(
         Math(statement.latex(name) + (rf" \in \mathbb{{R}}^{{{shape}}}" if shape else ""))

@@ -23,5 +23,13 @@ def class_name(text: str) -> str:
 
 
 @cache
-def game_class(name: str) -> GameClass:
-    return GameClass() if name == NO_GAME else classes()[name]()
+def game_class(name: str, players: int = 0) -> GameClass:
+    return GameClass() if name == NO_GAME else classes()[name](players)
+
+
+def stated_players(name: str, players: int | None) -> int:
+    """The number of players, if the class needs one."""
+    counts = classes()[name].player_counts
+    if counts and players not in counts:
+        raise InputError(f"a claim about {name} games needs the key `players`, from {counts[0]} to {counts[-1]}")
+    return players if counts and players else 0

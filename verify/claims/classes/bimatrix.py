@@ -1,10 +1,14 @@
 """Two players with any payoffs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, ClassVar
 
-from verify.claims.entry import Entry
+import numpy as np
+
+from verify.claims.entry import Array, Entry
 from verify.claims.game_class import ACTIONS, COLS, COLUMN_SIDE, ROW_SIDE, ROWS, GameClass
+from verify.games.equilibria import nash
 from verify.games.game import BIMATRIX, Game
 
 _U = (
@@ -19,14 +23,19 @@ class Bimatrix(GameClass):
     sets = {ROWS: ROWS, COLS: COLS, ACTIONS: ACTIONS}
     sides = (ROW_SIDE, COLUMN_SIDE)
     payoffs: ClassVar[tuple[str, ...]] = ("A", "B")
-    #: The definition of B[j,k], in a class where a witness gives A alone.
-    B: ClassVar[str] = ""
+    #: B as a multiple of A, in a class where a witness gives A alone.
+    column_sign: ClassVar[int] = 0
 
     def entries(self) -> Iterator[Entry]:
         yield from super().entries()
         yield Entry("size", "the dimension of the state: n, or n + m for two players", "d", "n + m")
         yield Entry("A[j,k]", "the row player's payoffs", varies="game")
-        yield Entry("B[j,k]", "the column player's payoffs", definition=self.B, varies="game")
+        yield Entry(
+            "B[j,k]",
+            "the column player's payoffs",
+            definition={0: "", 1: "A[j,k]", -1: "-A[j,k]"}[self.column_sign],
+            varies="game",
+        )
         yield Entry("U[a,b]", "the payoff of action a against action b", definition=_U)
         greatest = [f"max(abs({name}[j,k]) for j in rows for k in cols)" for name in self.payoffs]
         yield self.greatest_payoff(f"max({', '.join(greatest)})" if greatest[1:] else greatest[0])
@@ -34,12 +43,19 @@ class Bimatrix(GameClass):
         yield Entry("mates[a,b]", "1 when one player has both actions, else 0", r"\sigma", _MATES)
         yield Entry("opposes[a,b]", "1 when action a is played against action b, else 0", r"\omega", "1 - mates[a,b]")
 
-    def holds(self, game: Game) -> bool:
-        """The form of a bimatrix game does not show that its B is the one that a subclass defines."""
-        return super().holds(game) and not (self.B and self.kind == BIMATRIX)
-
     def game_of(self, values: Mapping[str, Any]) -> Game:
-        return super().game_of(values) if self.B else Game.bimatrix(values["A"], values["B"])
+        return super().game_of(values) if self.column_sign else Game.bimatrix(values["A"], values["B"])
+
+    def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> Mapping[str, Array]:
+        of_rows, of_cols = gain[:, : shape[0], None], gain[:, None, shape[0] :]
+        if self.column_sign:
+            return {"A": payoffs["A"] + of_rows + self.column_sign * of_cols}
+        return {"A": payoffs["A"] + of_rows, "B": payoffs["B"] + of_cols}
+
+    def equilibria(self, game: Game) -> nash.Equilibria:
+        (n, m), A, B = game.shape, np.array(game.A, dtype=object), np.array(game.B, dtype=object)
+        zeros = np.full((n + m, n + m), Fraction(0), dtype=object)
+        return nash.of_matrix(np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), game.shape)
 
 
 CLASS = Bimatrix

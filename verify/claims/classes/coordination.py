@@ -7,7 +7,7 @@ from verify.games.game import COORDINATION
 class Coordination(Bimatrix):
     name = kind = COORDINATION
     payoffs = ("A",)
-    B = "A[j,k]"
+    column_sign = 1
 
 
 CLASS = Coordination

@@ -1,10 +1,11 @@
 """One population that plays a symmetric game against itself, so that all three index sets are one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from verify.claims.entry import Entry
+from verify.claims.entry import Array, Entry
 from verify.claims.game_class import ACTIONS, COLS, COLUMN_SIDE, ROW_SIDE, ROWS, GameClass
-from verify.games.game import ONE_POPULATION
+from verify.games.equilibria import nash
+from verify.games.game import ONE_POPULATION, Game
 
 _PAIRS = "(gap[i,j] for i in rows for j in rows if i != j)"
 
@@ -14,6 +15,7 @@ class OnePopulation(GameClass):
     sets = {ROWS: ROWS, COLS: ROWS, ACTIONS: ROWS}
     sides = (ROW_SIDE,)
     payoffs = ("A",)
+    action_counts = ("n",)
 
     def entries(self) -> Iterator[Entry]:
         yield Entry("n", "the number of rows", axioms=("n >= 2",))
@@ -39,6 +41,15 @@ class OnePopulation(GameClass):
 
     def shape(self, n: int, m: int) -> tuple[int, ...]:
         return (n,)
+
+    def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> Mapping[str, Array]:
+        """A symmetric matrix stays symmetric, and a skew one skew."""
+        A, transpose = payoffs["A"], payoffs["A"].swapaxes(1, 2)
+        sign = 1 * (transpose == A).all(axis=(1, 2)) - (transpose == -A).all(axis=(1, 2))
+        return {"A": A + gain[:, :, None] + (gain * sign[:, None].astype(gain.dtype))[:, None, :]}
+
+    def equilibria(self, game: Game) -> nash.Equilibria:
+        return nash.of_matrix(game.A, game.shape)
 
 
 CLASS = OnePopulation

@@ -7,7 +7,7 @@ from verify.games.game import ZERO_SUM
 class ZeroSum(Bimatrix):
     name = kind = ZERO_SUM
     payoffs = ("A",)
-    B = "-A[j,k]"
+    column_sign = -1
 
 
 CLASS = ZeroSum

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from verify.claims.entry import Entry, Primitive
-from verify.claims.game_class import GameClass
+from verify.claims.game_class import COLS, GameClass
 
 
 def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
@@ -15,7 +15,7 @@ def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
 
 
 def entries(game: GameClass) -> Iterator[Entry]:
-    if "A" in game.payoffs:
+    if COLS in game.sets:
         yield _part("c", "the distance of A from a trivial game (equation 8)", axioms=("c >= 0",))
         yield _part("c_row[j]", "the row offsets that attain c", "a^*")
         yield _part("c_col[k]", "the column offsets that attain c", "b^*")

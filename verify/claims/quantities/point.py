@@ -19,7 +19,7 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Primitive(
         "p[a]", "the cumulative payoff of an action", varies="point", value=lambda cases: cases.cumulative_payoffs()
     )
-    yield Entry("u[a]", "the payoff of an action at the point", definition="sum(U[a,b] * z[b] for b in actions)")
+    yield Entry("u[a]", "the payoff of an action at the point", definition=game.payoff("z"))
 
     yield Entry("H[a,b]", "the Jacobian of the choice map, dz/dp", "", "W[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
     yield Entry("G[a,b]", "a matrix with G G' = H", "", "sqrt(W[a]) * ((a == b) - mates[a,b] * v[a]) * sqrt(v[b])")

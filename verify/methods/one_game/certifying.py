@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.algebra.rationals import to_fmpq
+from verify.claims.game_class import PLAYERS
 from verify.claims.statement import LONG_RUN, Statement
 from verify.dynamics.model import PROPERTIES
 from verify.dynamics.regularisers import u
@@ -249,6 +250,8 @@ def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: 
         return GameBounds(stopped="it is not a statement about one round of one rule without memory")
     if not statement.rule.is_ftrl:
         return GameBounds(stopped=f"bounds for one game need {PROPERTIES['is_ftrl']}")
+    if PLAYERS in statement.setting.game_class.sets or set(statement.vocabulary.drawn()) & set(statement.names):
+        return GameBounds(stopped="bounds for one game know one population or two players, and no equilibrium")
     wider = [statement]
     if "lam" in statement.fixed and "dh" in statement.names:  # a bound that is affine in lam shows how to split dh
         wider.append(replace(statement, fixed={k: v for k, v in statement.fixed.items() if k != "lam"}))

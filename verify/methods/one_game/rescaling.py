@@ -1,7 +1,8 @@
 """A game divided by M, with the step multiplied by M, has the same dynamics and may meet the bound on payoffs."""
 
-from dataclasses import replace
 from fractions import Fraction
+
+import numpy as np
 
 from verify.claims.statement import Statement
 from verify.evaluation.judging import Enclosure
@@ -30,8 +31,10 @@ def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
     assert statement.game
     if statement.rule:
         statement.rule.require("--rescale", "is_ftrl")
-    game = replace(statement.game, kind=statement.setting.game_class.kind)  # the class says which payoffs count
-    scale = max([Fraction(1), *(game.a_max / bound for bound in payoff_bounds(statement).values())])
+    game_class = statement.setting.game_class  # it says which payoffs count
+    values = game_class.values_of(statement.game)
+    a_max = max(np.abs(np.array(values[name], dtype=object)).max() for name in game_class.payoffs)
+    scale = max([Fraction(1), *(a_max / bound for bound in payoff_bounds(statement).values())])
     step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
     return statement.given(statement.game.scaled(1 / scale), **step), scale
 

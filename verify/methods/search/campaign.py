@@ -26,7 +26,16 @@ _ROLES = {
     "tightest": (SATISFIES,),
     "example": (SATISFIES, UNCLEAR),
 }
-_REACH = ("greatest_round", "confirmed_size", "confirmed_round", "regularisers", "densities", "sequences", "gaps")
+_REACH = (
+    "greatest_round",
+    "confirmed_size",
+    "confirmed_round",
+    "regularisers",
+    "densities",
+    "sequences",
+    "gaps",
+    "greatest_players",
+)
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,9 @@ def gaps(statement: Statement) -> Iterator[str]:
     for_ever = [part for formula in formulas for part in formula.walk() if part.is_call("always")]
     if any(map(looks_to_infinity, formulas)) or any(_of_the_density(part, laws) for part in for_ever):
         yield NO_SAMPLE
+    samplers = {statement.vocabulary[name].sampler for name in statement.names}
+    for sampler in filter(None, samplers):
+        yield from sampler.gaps(statement.setting.game_class, statement.game) if statement.game else ()
     if "radius" in statement.names and not assumes_bounded(statement):
         yield "radius has no value for a density of unbounded support, which the hypotheses allow"
     elif "gaussian" in wanted.optional and "h" in statement.names:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import COLS, ROWS
 from verify.errors import InputError
 from verify.evaluation.cases import needs, read_case
 from verify.evaluation.evaluator import Tensor
@@ -76,9 +75,9 @@ class Guide(Scene):
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:
         """A guess: what holds at the centre and in sight holds everywhere."""
-        n, m = self.sizes[ROWS], self.sizes[COLS]
         leaves = {name: self.leaves[name] for name in self.leaves.keys() - {"start"}}
-        leaves |= {"x": pair(np.full((1, n), 1 / n)), "y": pair(np.full((1, m), 1 / m))}
+        centre = np.repeat(1 / np.array(self.shape), self.shape)[None]
+        leaves |= self.setting.game_class.by_side(pair(centre), self.shape)
         others = self.more_points(formula)
         if not others and not self.has_history(formula):
             others = [self.anew(self.t, leaves)]

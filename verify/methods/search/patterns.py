@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS
+from verify.claims.game_class import ACTIONS, COLS, ROWS
 from verify.methods.search.space import Genes, Plan, Space
 
 #: Repeat the actions in turn; repeat each in place; add actions with zeros; or add actions that each stand to the

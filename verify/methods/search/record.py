@@ -38,6 +38,8 @@ class Search:
     sequences: tuple[str, ...] = ()
     #: Why the samples do not speak for the claim, however many they are. Each is a clause.
     gaps: tuple[str, ...] = ()
+    #: The most players among the drawn samples that met the hypotheses; 0 for a class of one or two.
+    greatest_players: int = 0
 
     @property
     def least_slack(self) -> Fraction | Enclosure | None:
@@ -63,6 +65,7 @@ class Search:
             regularisers=_both(self.regularisers, other.regularisers),
             densities=_both(self.densities, other.densities),
             sequences=_both(self.sequences, other.sequences),
+            greatest_players=max(self.greatest_players, other.greatest_players),
             gaps=_both(self.gaps, other.gaps),
         )
 

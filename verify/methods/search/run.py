@@ -89,7 +89,7 @@ class _Run:
 
     def _place(self, plan: Plan) -> tuple[int, int | None]:
         """The size and the round, as far as they matter."""
-        size = max((getattr(plan, size) for size in self.sampler.space.needs.sizes), default=0)
+        size = max(plan.players or [getattr(plan, size) for size in self.sampler.space.needs.sizes], default=0)
         return size, None if self.sampler.rounds == [0] else plan.t
 
     def _found(self, plan: Plan, genes: Genes, status: str) -> None:
@@ -109,6 +109,7 @@ class _Run:
             scores = self.sampler.score(plan, genes, learn)
             size, t = self._place(plan) if (scores.margin < VACUOUS).any() else (0, None)
             self._note(drawn=count_of(genes), greatest_size=size, greatest_round=t)
+            self._note(greatest_players=len(plan.players) if size else 0)
             for status, seems in (
                 (VIOLATES, scores.failing),
                 (UNDEFINED, scores.undefined & (not self.result.undefined)),
@@ -139,7 +140,7 @@ class _Run:
         """Fresh structured games."""
         for size in LARGE_SIZES if self.sampler.space.needs.sizes else ():
             plan = self.sampler.plan(size, 0)
-            if plan and max(plan.n, plan.m) == size and self.sampler.cost(plan) <= 2 * LARGE:
+            if plan and size in (self._place(plan)[0], len(plan.players)) and self.sampler.cost(plan) <= 2 * LARGE:
                 self.look(plan, self.sampler.draw(plan, min(128, self._width(plan, LARGE * min(1, self.effort)))))
 
     def follow_trends(self, last_round: int) -> None:
@@ -254,7 +255,7 @@ class _Run:
     def _count(self, plan: Plan, leaves: dict[str, np.ndarray], row: int) -> None:
         sizes = [getattr(plan, size) for size in self.sampler.space.needs.sizes]
         case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
-        text = repr([self.regulariser, *sizes, plan.t, case])
+        text = repr([self.regulariser, *sizes, *plan.players, plan.t, case])
         self.confirmed.add(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
 
     def confirm_rounds(self, samples: int) -> None:

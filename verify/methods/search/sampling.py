@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verify.claims.vocabulary import COLS, ROWS
+from verify.claims.game_class import COLS, PLAYERS, ROWS
+from verify.claims.many_players import ManyPlayers
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
 from verify.evaluation.frames import MAX_ROUNDS
@@ -17,6 +18,7 @@ from verify.evaluation.judging import bare
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.primitive_values import Scene
 from verify.games import random_games
+from verify.games.players import blocks
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.search.guide import Guide, careful
@@ -28,6 +30,8 @@ LARGE_SIZES = (16, 32, 100)
 ROUNDS = (0, 1, 2, 2, 3, 2, 5)
 #: How many values a free sequence lists, and how many of them repeat.
 LISTINGS = ((1, 1), (2, 2), (2, 1), (3, 2), (3, 3), (4, 1), (6, 4))
+#: The ways in which a sample with any number of players is made smaller, at each turn.
+MAX_CUTS = 12
 #: The score of a sample that meets no goal's premises, and the least score of one that breaks a hypothesis.
 VACUOUS, INADMISSIBLE = 5.0, 10.0
 
@@ -107,9 +111,11 @@ class Sampler:
         """The cost of a batch of no samples, in the same unit."""
         return 1500 * (len(self._nodes) * self._frames(plan) + 60)
 
-    def _possible(self, n: int, m: int, t: int) -> bool:
+    def _possible(self, n: int, m: int, t: int, players: tuple[int, ...] = ()) -> bool:
         """Whether the hypotheses that speak of sizes and the round alone are met."""
-        scene = Guide(self.statement, Floats(), n, m, t, {})
+        if isinstance(game_class := self.space.game_class, ManyPlayers):
+            n, m = game_class.counts(players or game_class.least_shape)
+        scene = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
         return all(scene.over(formula)[0] > 0 for formula in self._counting)
 
     @cached_property
@@ -153,6 +159,18 @@ class Sampler:
                 return counts if wanted else (2, 2, counts[2])
         return None
 
+    def _players(self, game_class: ManyPlayers, size: int) -> tuple[tuple[int, ...], int] | None:
+        """Numbers of actions near this size, one for each player, and a round, which the hypotheses allow."""
+        rng, game = self.rng, self.statement.game
+        least, most = self.statement.claim.sizes or (2, max(size, 12))
+        for attempt in range(60):
+            shape = game_class.random_shape(rng, size if attempt < 6 else int(rng.integers(2, 13)))
+            players = game.shape if game else tuple(np.clip(shape, least, most).tolist())
+            t = int(rng.choice(self.rounds))
+            if self._possible(*game_class.counts(players), t, players):
+                return players, t
+        return None
+
     def _order(self, goal: int, shuffled: bool) -> tuple[str, ...]:
         """An order of the unknowns in which few constraints are left to luck; often one that has worked."""
         rng, space = self.rng, self.space
@@ -168,7 +186,15 @@ class Sampler:
     def plan(self, size: int, turn: int) -> Plan | None:
         """Early turns keep to the plainest choices, whose witnesses read best."""
         rng, space = self.rng, self.space
-        if (counts := self._counts(size)) is None:
+        players: tuple[int, ...] = ()
+        if not isinstance(space.game_class, ManyPlayers):
+            counts = self._counts(size)
+        elif found := self._players(space.game_class, size):
+            players, t = found
+            counts = (*space.game_class.counts(players), t)
+        else:
+            counts = None
+        if counts is None:
             return None
         goal = int(rng.integers(len(space.goals)))
         plan = Plan(
@@ -182,6 +208,7 @@ class Sampler:
             hostile=turn > 3 and rng.random() < 0.25,
             points=1 + turn % 4 if "points" in space.unknowns else 0,
             gaussian="gaussian" in space.needs.optional and turn % 2 == 1,
+            players=players,
         )
         if any(law is None or not law.is_equation for law in space.laws.values()):
             listed, period = LISTINGS[turn % len(LISTINGS)]
@@ -205,7 +232,9 @@ class Sampler:
         for key, domains in self.space.layout(plan).items():
             name, _, role = key.partition(":")
             shape = self.space.shape(domains, plan)
-            if role == "family":
+            if key in self.space.samplers:
+                genes[key] = self.space.samplers[key].genes(rng, count, shape)
+            elif role == "family":
                 odds = self._families(plan, name) ** 2 + 0.005
                 odds[0] *= 4
                 genes[key] = rng.choice(len(odds), count, p=odds / odds.sum()) * ~plain * 1.0
@@ -300,7 +329,10 @@ class Sampler:
 
     def smaller(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
         """One sample with the last half of a player's actions removed, or any one of them."""
-        if "n" in held(self.statement):
+        if self.statement.game or "n" in held(self.statement):
+            return
+        if plan.players:
+            yield from self._fewer_of_many(plan, genes)
             return
         layout, sizes = self.space.layout(plan), self.space.needs.sizes
         fewest = self.statement.claim.sizes[0] if self.statement.claim.sizes else 2
@@ -313,6 +345,22 @@ class Sampler:
                     new = replace(plan, **{size: getattr(plan, size) - len(drops[0]) for size in cut})
                     parts = [{k: _without(genes[k], layout[k], cut, drop, plan.n) for k in genes} for drop in drops]
                     yield new, joined(*parts)
+
+    def _fewer_of_many(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
+        """One sample without a player, or without one action."""
+        layout, cuts = self.space.layout(plan), []
+        for player, own in enumerate(blocks(plan.players)):
+            before, after = plan.players[:player], plan.players[player + 1 :]
+            if plan.m > (self.statement.setting.players or 2):
+                cuts.append(((*before, *after), {ROWS: list(range(own.start, own.stop)), PLAYERS: [player]}))
+            for action in range(own.start, own.stop) if plan.players[player] > 2 else ():
+                cuts.append(((*before, plan.players[player] - 1, *after), {ROWS: [action]}))
+        for players, dropped in sorted(cuts, key=lambda cut: sum(cut[0]))[:MAX_CUTS]:
+            rest = dict(genes)
+            for key in genes:
+                for axis, domain in enumerate(layout[key], 1):
+                    rest[key] = np.delete(rest[key], dropped.get(domain, []), axis)
+            yield replace(plan, n=sum(players), m=len(players), players=players), rest
 
 
 def _without(array: np.ndarray, domains: tuple[str, ...], cut: str, drop: list[int], n: int) -> np.ndarray:

@@ -4,7 +4,7 @@ Unknowns are placed one after another, each between the bounds that the hypothes
 same genes decode to floats and to exact numbers, so an equality or a tight bound that holds in one holds in the other.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -16,16 +16,18 @@ from flint import arb, fmpq
 
 from verify.algebra.rationals import to_fraction
 from verify.claims.definedness import defined
+from verify.claims.game_class import COLS, PLAYERS, ROWS
+from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import COLS, ROWS
-from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, leaves_of, needs
-from verify.evaluation.exact import ZERO, Exact, each, midpoint
+from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, in_one_set, leaves_of, needs
+from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fmpq
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, exact_scene
 from verify.evaluation.numbers import Array
 from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import LISTED, followed
 from verify.games import random_games
+from verify.games.players import blocks, by_player
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr
@@ -75,6 +77,8 @@ class Plan:
     #: The number of further points, and whether a Gaussian is mixed into the density.
     points: int = 0
     gaussian: bool = False
+    #: For a class with any number of players, the number of actions of each.
+    players: tuple[int, ...] = ()
 
 
 def to_exact(values: np.ndarray) -> Array:
@@ -106,6 +110,12 @@ def _against(values: Array, array: Array) -> Array:
     return values.reshape(-1, *[1] * (array.ndim - 1))
 
 
+def _without_noise(changed: Array, original: Array) -> Array:
+    """What cancels in exact numbers must be 0 in floats too, or rescaling would blow the rounding up."""
+    reach = _against(np.abs(original).reshape(len(original), -1).max(axis=1), original)
+    return np.where(np.abs(changed) < 1e-14 * reach, 0.0, changed)
+
+
 def _parts(formula: Expr) -> list[Expr]:
     """The conjuncts, also from under "for every" and `always`."""
     if formula.is_bind("all") and len(inner := _parts(formula.args[0])) > 1:
@@ -129,7 +139,14 @@ class Space:
         self.statement, self.needs = statement, needs(statement)
         fixed = held(statement)
         names = [name for name in self.needs.keys.values() if name not in ("t", "eps0", "period")]
-        self.held = leaves_of({name: fixed[name] for name in names if name in fixed})
+        self.game_class, vocabulary = statement.setting.game_class, statement.vocabulary
+        given = {name: fixed[name] for name in names if name in fixed}
+        self.held = leaves_of(in_one_set(self.game_class, fixed["actions"], given) if "actions" in fixed else given)
+        #: The primitives that have a sampler -> that sampler. Those that share one are one unknown, of its name.
+        self.drawn = {
+            name: sampler for name in names if name in vocabulary.drawn() and (sampler := vocabulary[name].sampler)
+        }
+        self.samplers = {sampler.name: sampler for sampler in self.drawn.values()}
         if statement.claim.small_step:
             self.held["eps"] = to_exact(np.array([SMALL_STEP]))
         self.held_floats = {name: pair(Exact().floats(value)) for name, value in self.held.items()}
@@ -138,12 +155,14 @@ class Space:
             name for name in statement.names if "A" in self.held and statement.vocabulary[name].varies == {"game"}
         ]
         self.measures: dict[bool, dict[str, Array]] = {}
-        free = [name for name in names if name not in self.held and name not in ("B", "y")]
+        free = [name for name in names if name not in self.held and name not in ("B", "y", *self.drawn)]
+        free += self.samplers
         free += ["points"] * ("points" in self.needs.optional)
         self.laws = followed(statement)
         self.unknowns = tuple(sorted(free, key=lambda name: (name in self.laws, (*_USUAL_ORDER, name).index(name))))
         #: What the judge checks as it reads a case.
         self.standing = [parse(text) for name in free for text in _STANDING.get(name, ())]
+        self.standing += [law for name in self.drawn for law in vocabulary[name].laws]
         equations = {law.comparison for law in self.laws.values() if law and law.is_equation}
         assumed = (part for h in statement.hypotheses for part in _parts(h.formula))
         self.hypotheses = self.standing + [
@@ -165,6 +184,7 @@ class Space:
         """The unknowns that the value depends on."""
         if expr not in self._rests_on:
             names = set(needs(bare(self.statement), expr).keys.values())
+            names |= {sampler.name for name, sampler in self.drawn.items() if name in names}
             if "x" in names and "start" in self.unknowns:  # with memory, the point is the end of an orbit
                 names |= {"start", "A", "eps"} if self.statement.setting.on_orbit else {"start"}
             self._rests_on[expr] = frozenset(names.intersection(self.unknowns))
@@ -198,7 +218,7 @@ class Space:
 
     def shape(self, domains: tuple[str, ...], plan: Plan) -> tuple[int, ...]:
         """A domain made of digits is that many rounds or points."""
-        sizes = {ROWS: plan.n, COLS: plan.m}
+        sizes = {ROWS: plan.n, COLS: plan.m, PLAYERS: plan.m}
         return tuple(int(domain) if domain.isdigit() else sizes.get(domain, plan.n + plan.m) for domain in domains)
 
     def domains(self, name: str) -> tuple[str, ...]:
@@ -230,6 +250,8 @@ class Space:
                 found |= {"weight": ()} if name == "density" and plan.boxes > 1 else {}
                 found |= {"half_width": ()} if name == "density" and self.sees_width else {}
                 continue
+            if name in self.samplers:
+                found[name] = tuple(map(self.statement.setting.domain, self.samplers[name].sets))
             if name == "points":
                 for part, domain in zip(("more_x", "more_y"), (ROWS, COLS)[: len(self.needs.sizes)], strict=False):
                     found[part] = (str(plan.points), domain)
@@ -240,6 +262,13 @@ class Space:
                     if self.domains(part) and name != "x":
                         found |= {f"{part}:scale": (), f"{part}:family": ()}
         return found | ({"B:along": ()} if "B" in found else {})
+
+    def structure(self, players: tuple[int, ...], exact: bool) -> dict[str, Array]:
+        """The leaves that say whose each action is."""
+        if not isinstance(self.game_class, ManyPlayers):
+            return {}
+        leaves = self.game_class.shape_leaves(players or self.game_class.least_shape)
+        return leaves_of(leaves) if exact else {name: pair(np.array([value], float)) for name, value in leaves.items()}
 
     @cached_property
     def sees_width(self) -> bool:
@@ -268,7 +297,11 @@ class Space:
             keys = ("weight", "centre", "half_width")
             values["density"] = [dict(zip(keys, box, strict=True)) for box in zip(*map(values.pop, keys), strict=True)]
         values |= {"t": plan.t}
-        sizes = {size: getattr(plan, size) for size in self.needs.sizes}
+        sizes: Witness = {size: getattr(plan, size) for size in self.needs.sizes}
+        if isinstance(self.game_class, ManyPlayers):
+            sizes = {"actions": plan.players}
+            if "A" in values:
+                values["A"] = self.game_class.written_payoffs(values["A"], plan.players).tolist()
         witness: Witness = sizes | {key: values[name] for key, name in self.needs.keys.items() if name != "eps0"}
         if "more_x" in values:
             both = "more_y" in values
@@ -282,7 +315,10 @@ class _Decoder:
     def __init__(self, space: Space, plan: Plan, genes: Genes, exact: bool) -> None:
         self.space, self.plan, self.exact = space, plan, exact
         self.genes = {key: to_exact(g) if exact and not key.endswith(":family") else g for key, g in genes.items()}
-        self.leaves = dict(space.held if exact else space.held_floats)
+        self.game_class, self.game = space.game_class, space.statement.game
+        self.shape = plan.players or self.game_class.shape(plan.n, plan.m)
+        self.structure = space.structure(plan.players, exact)
+        self.leaves = (space.held if exact else space.held_floats) | self.structure
         shared: dict[str, float] = {"period": plan.period} if "period" in space.needs.keys else {}
         if plan.gaussian:
             shared["gaussian"] = FAINT if "density" in space.unknowns else 1.0
@@ -302,6 +338,19 @@ class _Decoder:
     def _lifted(self, values: Array) -> Array:
         return values + ZERO if self.exact else pair(values)
 
+    def floats(self, array: Array) -> Array:
+        return Exact().floats(array) if self.exact else array
+
+    def constants(self, fractions: Any) -> Array:
+        return each(to_fmpq, np.array(fractions, dtype=object)) if self.exact else np.array(fractions, dtype=float)
+
+    def evaluator(self, leaves: Mapping[str, Array]) -> Callable[[str], Array]:
+        scene = self._scene_at(leaves)
+        return lambda name: scene.array(name) if self.exact else scene.array(name).real
+
+    def _scene_at(self, values: Mapping[str, Array]) -> Scene:
+        return self._scene(self.structure | {name: self._lifted(value) for name, value in values.items()})
+
     def _value(self, scene: Scene, bound: Bound) -> tuple[Array, Array]:
         """A bound's plain values, and where it has them."""
         values = scene.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
@@ -319,7 +368,7 @@ class _Decoder:
                 if space.rests_on(bound.expr) <= self.placed:
                     yield bound.side, *self._value(self.scene, bound)
         if name == "delta" and plan.roomy and space.statement.setting.kind:
-            yield UPPER, *self._value(self.scene, Bound(UPPER, tree.num(Fraction(1, max(plan.n, plan.m)))))
+            yield UPPER, *self._value(self.scene, Bound(UPPER, tree.num(Fraction(1, max(self.shape)))))
         for box, unknown in ((0, "density"), (None, "start")):
             if name == "delta" and plan.inside and unknown in self.placed:
                 yield UPPER, *self._value(self.scene.frame(box, 0), Bound(UPPER, tree.name("x_min")))
@@ -354,8 +403,11 @@ class _Decoder:
         game = {"A": self._shaped("A")}
         if "B" in self.genes:
             game["B"] = self._shaped("B") * self._scale("B") + game["A"] * _against(self.genes["B:along"], game["A"])
-        game = dict(self.space.statement.setting.game_class.sample(game))
-        unscaled = self._scene({name: self._lifted(matrix) for name, matrix in game.items()})
+        game = dict(self.game_class.sample(game))
+        for name, sampler in self.space.samplers.items():
+            fitted = sampler.fitted(game, self.genes[name], self)
+            game = {key: fitted[key] if self.exact else _without_noise(fitted[key], game[key]) for key in game}
+        unscaled = self._scene_at(game)
         gauge = self._value(unscaled, Bound(EQUAL, tree.name(self.plan.gauge)))[0]
         gene = abs(_nonzero(self.genes["A:scale"]))
         limits = [(LOWER, gene * 0, np.ones(1, bool)), *self._limits("A", self.plan.gauge)]
@@ -380,13 +432,20 @@ class _Decoder:
         return np.stack(values, axis=1)
 
     def _strategy(self, name: str) -> Array:
-        share = random_games.normalised(self.genes[name])
+        share = self._normalised(self.genes[name])
         floor = share * 0
         for side, value, known in (*self._limits("x", "x_min"), *self._limits("x", name)):
             value = np.where(known, value, value * 0).reshape(len(value), -1)
             floor = np.where((value > floor) & (side != UPPER), value, floor)
-        room = 1 - floor.sum(axis=-1, keepdims=True)
-        return np.where(room >= (0 if self.exact else -1e-15), floor + abs(room) * share, share)
+        parts = []
+        for own in blocks(self.game_class.players_within(share.shape[-1], self.shape)):
+            room = 1 - floor[:, own].sum(axis=-1, keepdims=True)
+            fits = room >= (0 if self.exact else -1e-15)
+            parts.append(np.where(fits, floor[:, own] + abs(room) * share[:, own], share[:, own]))
+        return np.concatenate(parts, axis=-1)
+
+    def _normalised(self, genes: Array) -> Array:
+        return by_player(random_games.normalised, genes, self.game_class.players_within(genes.shape[-1], self.shape))
 
     def _density(self) -> dict[str, Array]:
         centres = np.stack([self.genes[f"centre{i}"] * self._scale(f"centre{i}") for i in range(self.plan.boxes)], 1)
@@ -403,12 +462,14 @@ class _Decoder:
             values = self._game()
         elif name == "x":
             values = {part: self._strategy(part) for part in "xy" if part in self.genes}
+        elif name in self.space.samplers:
+            values = dict(self.space.samplers[name].values(self.genes[name], self))
         elif name == "density":
             values = self._density()
         elif name == "start":
             values = {name: self.genes[name] * self._scale(name)}
         elif name == "points":
-            values = {key: random_games.normalised(gene) for key, gene in self.genes.items() if key.startswith("more_")}
+            values = {key: self._normalised(gene) for key, gene in self.genes.items() if key.startswith("more_")}
         else:
             gene = self._shaped(name) * self._scale(name) if self.space.domains(name) else self.genes[name]
             values = {name: self._sequence(name, gene) if name in self.space.laws else self._limited(name, name, gene)}

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from verify.claims.many_players import ManyPlayers
 from verify.evaluation.cases import MAX_COUNT, held
 from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
@@ -148,7 +149,11 @@ class Trends:
         return bool(self._at_size(one, size)[0].scores.failing[0])
 
     def sizes(self) -> Iterator[Scored]:
-        if not self.space.needs.sizes or "n" in held(self.space.statement):
+        if (
+            not self.space.needs.sizes
+            or "n" in held(self.space.statement)
+            or isinstance(self.space.game_class, ManyPlayers)
+        ):
             return
         families, size = self._families(), FIRST_SIZE
         has_arrays = any(self.space.needs.domains.values())

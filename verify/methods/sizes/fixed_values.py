@@ -9,6 +9,7 @@ from flint import arb, fmpq_poly
 
 from verify.algebra.smt import joined
 from verify.claims import definedness
+from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate, plain
@@ -47,7 +48,9 @@ class Given:
     def value(self, expr: Expr) -> Any:
         """The exact value or truth, or None if it is left open, has none, or is out of reach."""
         if expr not in self._values:
-            any_size = {} if self.statement.game else {"n": 2, "m": 2}
+            game_class = self.statement.setting.game_class
+            least = {"actions": game_class.least_shape} if isinstance(game_class, ManyPlayers) else {"n": 2, "m": 2}
+            any_size = {} if self.statement.game else least
             try:
                 self._values[expr] = None if self.free(expr) else evaluate(self.statement, any_size, expr)
             except InputError:
@@ -86,7 +89,7 @@ class Given:
         """The point and the density need not be written out where only x_min and mass speak of them."""
         written = {part.name for formula in formulas for part in formula.walk() if part.op == "name"}
         pointwise = {name for name in written if "point" in self.vocabulary[name].varies}
-        centre, zero = constant(Fraction(1, max(problem.sizes["rows"], problem.sizes["cols"]))), constant(0)
+        centre, zero = constant(Fraction(1, max(problem.shape))), constant(0)
         for name in sorted(written & {"mass", "t"} | (pointwise if pointwise == {"x_min"} else set())):
             new = problem.entries[name, ()] = problem.unknown()
             problem.laws.append(problem.formula(self.vocabulary[name].axioms.body, {}))

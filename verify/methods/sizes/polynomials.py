@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import permutations, product
+from operator import getitem
 from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly_ctx
@@ -15,10 +16,12 @@ from flint import fmpq_mpoly_ctx
 from verify.algebra import smt, solver
 from verify.algebra.rationals import to_fmpq
 from verify.algebra.smt import FALSE, TRUE, joined, negation
+from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
+from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import ACTIONS, COLS, ROWS
-from verify.evaluation.cases import PARAMETERS
+from verify.evaluation.cases import PARAMETERS, in_one_set
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
+from verify.games.players import blocks
 from verify.language.tree import COMPARISONS, Expr, Index
 
 MAX_UNKNOWNS = 96
@@ -61,7 +64,15 @@ class WrittenOut:
     def __init__(self, statement: Statement, n: int, m: int, known: Callable[[Expr], Any] = lambda expr: None) -> None:
         self.vocabulary, self.game, self.known = statement.vocabulary, statement.game, known
         self.game_class = statement.setting.game_class
-        self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m}
+        #: The number of actions of each player. With any number of players n and m do not tell, and are not used.
+        self.shape = self.game_class.shape(n, m)
+        if isinstance(self.game_class, ManyPlayers):
+            self.shape = self.game.shape if self.game else self.game_class.least_shape
+            n, m = self.game_class.counts(self.shape)
+        self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m, PLAYERS: m}
+        known_values = self.game_class.values_of(self.game) if self.game and self.game_class.name else {}
+        #: The arrays that the game and its shape settle.
+        self._settled = in_one_set(self.game_class, self.shape, known_values)
         #: What holds of the unknowns whatever the hypotheses.
         self.laws: list[str] = []
         #: (name, positions) -> its value.
@@ -213,24 +224,31 @@ class WrittenOut:
         quantity = self.vocabulary[name]
         place = dict(zip(quantity.parameters, positions, strict=True))
         is_strategy = name in (side.strategy for side in self.game_class.sides)
+        is_mixed = quantity.entry.is_profile or quantity.entry.margin == 1
+        own = self._own_actions(quantity.parameters[0], *positions) if is_mixed else range(0)
         if quantity.definition:
             value = self.number(quantity.definition.body, place)
-        elif name in self.game_class.payoffs and self.game:
-            value = constant(getattr(self.game, name)[positions[0]][positions[1]])
-        elif is_strategy and positions[0] == self.sizes[quantity.parameters[0].domain] - 1:
-            value = self.sub(constant(1), self._total(self.entry(name, j) for j in range(positions[0])))
-        elif is_strategy or name in (*self.game_class.payoffs, *PARAMETERS) or name.startswith("."):
+        elif name in self._settled:
+            value = constant(reduce(getitem, positions, self._settled[name]))
+        elif (is_strategy or quantity.sampler) and own and positions[0] == own[-1]:
+            value = self.sub(constant(1), self._total(self.entry(name, j) for j in own[:-1]))
+        elif is_strategy or quantity.sampler or name in (*self.game_class.payoffs, *PARAMETERS) or name[0] == ".":
             value = self.unknown()
         elif name == "c":
             value = self._distance()
         else:
             raise UnsupportedError(f"{name} is not a polynomial in the game and the point")
         self.entries[name, positions] = value
-        if not quantity.definition:
+        if not quantity.definition and name not in self._settled:
             self.laws.append(self.formula(quantity.axioms.body, place))
-            if is_strategy:  # the last probability's law bounds the sum of the others
-                self.entry(name, self.sizes[quantity.parameters[0].domain] - 1)
+            if own:  # the last probability's law bounds the sum of the others
+                self.entry(name, own[-1])
         return value
+
+    def _own_actions(self, index: Index, position: int) -> range:
+        """The positions in the set of this index that belong to the same player."""
+        players = self.game_class.players_within(self.sizes[index.domain], self.shape)
+        return next(range(own.start, own.stop) for own in blocks(players) if position < own.stop)
 
     # Expressions
 

@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from verify.claims import elaboration
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim
+from verify.claims.game_class import ACTIONS, COLS, ROWS
 from verify.claims.statement import Statement, in_setting
-from verify.claims.vocabulary import COLS, ROWS, Setting
+from verify.claims.vocabulary import Setting
 from verify.errors import InputError, suggestion
 from verify.kernel import substitution
 from verify.kernel.facts import facts
@@ -56,7 +57,7 @@ def citation(source: Statement, step: ReadStep) -> Citation:
     given = {parse(head).name: (head, body) for head, body in step.where.items()}
     sets = {}
     for name in () if source.setting.kind else (ROWS, COLS):
-        _, chosen = given.pop(name, (name, name))
+        _, chosen = given.pop(name, (name, name if name in known else ACTIONS))
         if not isinstance(chosen, str) or chosen not in known:
             raise InputError(f"{name} must be one of {', '.join(known)}")
         sets[name] = known[chosen]
