@@ -14,6 +14,7 @@ _PUBLIC = {
     "InputError": "verify.errors",
     "WorkerError": "verify.errors",
     "Rule": "verify.dynamics.rules",
+    "rules": "verify.commands.rules",
     "list": "verify.commands.listing",
     "show": "verify.commands.listing",
     "theorem": "verify.commands.theorem",

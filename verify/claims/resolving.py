@@ -193,6 +193,8 @@ class Reader:
                 )
             slots = zip(expr.indices, template.parameters, strict=True)
             return template.at(self._index(expr, index.name, slot.domain, scope) for index, slot in slots)
+        if expr.op in ("same", "before"):  # from the tree of a rule
+            return replace(expr, indices=tuple(scope[index.name] for index in expr.indices))
         if expr.is_bind("matrix"):
             raise self._fault(expr, "a matrix is no number; it can only stand inside eigenvalue(...)")
         if expr.op in ("bind", "call"):
@@ -314,6 +316,8 @@ class Reader:
                 return tree.node("/", *(tree.call("log", self._as(False, part, scope)) for part in (a, b)))
             case "at", (Expr("name", _, index, ()), b) if _is_round(index, scope):
                 return Expr("call", (self._visit(b, scope),), "at", (scope[index],))
+            case "power", (a, b) if self.internal:
+                return self._power(tree.node("^", self._as(False, a, scope), self._as(False, b, scope)))
             case "sqrt", (a,):
                 return tree.node("^", self._as(False, a, scope), tree.num(Fraction(1, 2)))
             case "diff", (a, Expr("name", _, "p", (_,)) as b) if "p" not in self.own:

@@ -23,6 +23,7 @@ COMMANDS = {
     "all": "claims",
     "show": "claims",
     "game": "game",
+    "rules": "rules",
     "expand": "expand",
     "bound": "bound",
     "max-step": "bound",

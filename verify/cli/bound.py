@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from verify.cli.common import DeltaOption, JsonOption, KindOption, LambdaOption, RuleOption, emit
+from verify.cli.common import DeltaOption, JsonOption, KindOption, LambdaOption, RuleOption, SetOption, emit
 
 OneGame = Annotated[str, typer.Option("--game", help="A game's name, a file, or a literal [[1,-1],[-1,1]].")]
 Tolerance = Annotated[str, typer.Option(help="The greatest distance between the two bounds.")]
@@ -17,6 +17,7 @@ def bound_command(
     eps: Annotated[str, typer.Option(help="The step size.")],
     kind: KindOption = None,
     rule: RuleOption = "mwu",
+    parameters: SetOption = None,
     delta: DeltaOption = None,
     lam: LambdaOption = None,
     maximum: Annotated[bool, typer.Option("--max", help="Enclose the maximum instead.")] = False,
@@ -29,7 +30,7 @@ def bound_command(
     """Enclose the minimum of det J over S1 for one game."""
     from verify.commands.bound import bound
 
-    region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
+    region: dict[str, Any] = {"kind": kind, "rule": rule, "parameters": parameters, "delta": delta, "simplex": simplex}
     found = bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region)
     emit(found, as_json, after_interrupt=True)
 
@@ -38,6 +39,7 @@ def max_step_command(
     game: OneGame,
     kind: KindOption = None,
     rule: RuleOption = None,
+    parameters: SetOption = None,
     claim: Annotated[str | None, typer.Option(help="A claim's id or file; its conclusion replaces det J >= 1.")] = None,
     delta: DeltaOption = None,
     lam: LambdaOption = None,
@@ -49,5 +51,5 @@ def max_step_command(
     """The largest step up to which det J >= 1, or a claim, holds on S1, and up to which the map is injective."""
     from verify.commands.max_step import max_step
 
-    region: dict[str, Any] = {"kind": kind, "rule": rule, "delta": delta, "simplex": simplex}
+    region: dict[str, Any] = {"kind": kind, "rule": rule, "parameters": parameters, "delta": delta, "simplex": simplex}
     emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json, after_interrupt=True)

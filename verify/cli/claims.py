@@ -15,6 +15,7 @@ from verify.cli.common import (
     ProcessesOption,
     RuleOption,
     SeedOption,
+    SetOption,
     emit,
     progress,
 )
@@ -56,6 +57,7 @@ def theorem_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = None,
+    parameters: SetOption = None,
     delta: DeltaOption = None,
     eps: EpsOption = None,
     lam: LambdaOption = None,
@@ -84,6 +86,7 @@ def check_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = None,
+    parameters: SetOption = None,
     delta: DeltaOption = None,
     eps: EpsOption = None,
     lam: LambdaOption = None,

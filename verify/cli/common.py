@@ -15,7 +15,10 @@ GameOption = Annotated[str | None, typer.Option("--game", help="A game's name, a
 KindOption = Annotated[str | None, typer.Option("--as", help="one-population, zero-sum, coordination or bimatrix.")]
 RuleOption = Annotated[
     str | None,
-    typer.Option(help="mwu, omwu, omwu-surrogate, euclidean, tsallis[:Q], log-barrier, ftrl:EXPRESSION or a file."),
+    typer.Option(help="A name that `verify rules` lists, such as mwu or omwu; tsallis:Q, ftrl:EXPRESSION or a file."),
+]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the rule; may be repeated.")
 ]
 DeltaOption = Annotated[str | None, typer.Option(help="The margin of S1: every probability is at least this.")]
 EpsOption = Annotated[str | None, typer.Option(help="The step size.")]

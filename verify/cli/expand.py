@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.common import EpsOption, GameOption, JsonOption, KindOption, RuleOption, emit
+from verify.cli.common import EpsOption, GameOption, JsonOption, KindOption, RuleOption, SetOption, emit
 from verify.errors import InputError
 
 
@@ -13,6 +13,7 @@ def expand_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = "mwu",
+    parameters: SetOption = None,
     at: Annotated[str | None, typer.Option(help="Mixed strategies: 1/2,1/3,1/6, or x;y for two players.")] = None,
     eps: EpsOption = None,
     order: Annotated[int | None, typer.Option(help="The last power of eps. By default, all.")] = None,
@@ -25,7 +26,7 @@ def expand_command(
 
     if latex and as_json:
         raise InputError("choose one of --latex and --json")
-    result = expand(game, size=size, kind=kind, rule=rule, at=at, eps=eps, order=order)
+    result = expand(game, size=size, kind=kind, rule=rule, parameters=parameters, at=at, eps=eps, order=order)
     if as_json:
         emit(result, as_json)
     print(result.latex(full) if latex else result.text(full))

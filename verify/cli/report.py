@@ -16,6 +16,7 @@ from verify.cli.common import (
     ProcessesOption,
     RuleOption,
     SeedOption,
+    SetOption,
     emit,
 )
 
@@ -34,6 +35,7 @@ def report_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = None,
+    parameters: SetOption = None,
     delta: DeltaOption = None,
     eps: EpsOption = None,
     lam: LambdaOption = None,

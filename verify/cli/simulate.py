@@ -15,6 +15,7 @@ from verify.cli.common import (
     KindOption,
     RuleOption,
     SeedOption,
+    SetOption,
     emit,
     progress,
 )
@@ -35,6 +36,7 @@ def simulate_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = "mwu",
+    parameters: SetOption = None,
     eps: EpsOption = "1/100",
     steps: Annotated[str, Option(help="The number of updates.")] = "1000",
     start: Annotated[
@@ -86,6 +88,7 @@ def simulate_command(
             eps,
             steps,
             start,
+            parameters=parameters,
             threads=threads,
             scheduler=scheduler,
             checkpoint=checkpoint,
@@ -134,6 +137,10 @@ def sweep_command(
     game: Annotated[list[str], Option(help="A game's name, a file or a literal; may be repeated.")],
     kind: KindOption = None,
     rule: Annotated[list[str] | None, Option(help="A rule; may be repeated.  [default: mwu]")] = None,
+    parameters: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUES", help="A parameter's values, as in alpha=0.1,0.2; may be repeated."),
+    ] = None,
     eps: Annotated[str, Option(help="Step sizes, separated by commas.")] = "1/100",
     steps: Annotated[str, Option(help="Numbers of updates, separated by commas.")] = "1000",
     square: SquareOption = None,
@@ -157,7 +164,7 @@ def sweep_command(
     options: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "seed": seed, "lam": lam}
     options |= {"delta": delta, "beta": beta, "threads": threads, "scheduler": scheduler, "checkpoint": checkpoint}
     with progress() as report:
-        table = sweep(game, rule or "mwu", eps, steps, kind=kind, progress=report, **options)
+        table = sweep(game, rule or "mwu", eps, steps, kind=kind, parameters=parameters, progress=report, **options)
     for path in files:
         table.save(path)
     emit(table, as_json)

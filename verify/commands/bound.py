@@ -102,6 +102,7 @@ def bound(
     lam: Any = None,
     kind: str | None = None,
     rule: Any = "mwu",
+    parameters: Any = None,
     tol: Any = DEFAULT_TOL,
     max: bool = False,
     simplex: bool = False,
@@ -113,7 +114,7 @@ def bound(
     `certificate` is a path to write the certificate to; the result holds it as data in any case.
     """
     check_paths([game, rule], [certificate])
-    problem = Problem.read(game, kind, rule, delta, simplex)
+    problem = Problem.read(game, kind, rule, parameters, delta, simplex)
     if eps is None:
         raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1

@@ -230,6 +230,7 @@ def expand(
     size: Any = None,
     kind: str | None = None,
     rule: Any = "mwu",
+    parameters: Any = None,
     at: Any = None,
     eps: Any = None,
     order: Any = None,
@@ -242,7 +243,7 @@ def expand(
         raise InputError("give either a size for symbolic payoffs (--size 3 or 2x3) or a game (--game)")
     if game is None and at is not None:
         raise InputError("a point (--at) needs a game (--game)")
-    chosen = rule_from(rule)
+    chosen = rule_from(rule, parameters)
     given: Game | None = None if game is None else Game.load(game, kind)
     if given:
         given.require_matrix("the expansion")

@@ -91,6 +91,7 @@ def max_step(
     delta: Any = None,
     kind: str | None = None,
     rule: Any = None,
+    parameters: Any = None,
     claim: Any = None,
     lam: Any = None,
     tol: Any = DEFAULT_TOL,
@@ -108,7 +109,7 @@ def max_step(
         claim, game, rule = max_step_of_claim.read_inputs(claim, game, kind, rule)
     elif lam is not None:
         raise InputError("det J >= 1 does not depend on lambda; --lambda goes with --claim")
-    problem = Problem.read(game, kind, rule, delta, simplex)
+    problem = Problem.read(game, kind, rule, parameters, delta, simplex)
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
     paper = determinant_bound(problem.game, problem.dynamics, problem.delta, Fraction(0))

@@ -9,7 +9,7 @@ from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
 from verify.dynamics.rule_files import is_file
-from verify.dynamics.rules import rule_from
+from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import BIMATRIX, Game
 
@@ -43,16 +43,27 @@ def with_class(claim: Claim, kind: str) -> Claim:
     return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
 
 
-def with_rule(claim: Claim, rule: Any) -> Claim:
-    """The same claim, if the rule is its own."""
-    if rule is None or not claim.game:
+def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:
+    """The same claim, if the rule and the values of its parameters are its own."""
+    if parameters and rule is None and not claim.game:
+        raise InputError(f"{claim.id} has no rule, so there is no parameter to set")
+    if (rule is None and not parameters) or not claim.game:
         return claim
-    own, other = (None if str(name).lower() == ANY_REGULARISER else rule_from(name) for name in (claim.rule, rule))
+    rule = claim.rule if rule is None else rule
+    own, other = _rule(claim.rule, None), _rule(rule, parameters)
     if own == other:
         return claim
     # A name or a path would leave the rule's text out of the printed claim, and out of the key of a checkpoint.
-    is_text_needed = other is not None and (is_file(rule) or not other.is_ftrl)
+    is_text_needed = other is not None and (is_file(rule) or not other.is_ftrl or other.parameters)
     return replace(claim, rule=other.to_table() if other and is_text_needed else rule)
+
+
+def _rule(source: Any, parameters: Any) -> Rule | None:
+    if str(source).lower() != ANY_REGULARISER:
+        return rule_from(source, parameters)
+    if parameters:
+        raise InputError(f"the rule {ANY_REGULARISER} has no parameter to set")
+    return None
 
 
 def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:

@@ -16,6 +16,7 @@ from verify.claims.files import read_claim
 from verify.commands.all import Survey
 from verify.commands.narrowing import game_for, read_statements
 from verify.commands.theorem import ask
+from verify.dynamics.parameters import as_option, values_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import Game
 from verify.games.saving import as_json
@@ -34,7 +35,7 @@ FORMATS = {
     "pdf": (".pdf", f"{INDEX}.pdf"),
     "markdown": ("", "verdicts.md"),
 }
-_FLAGS = {"kind": "--as", "lam": "--lambda"}
+_FLAGS = {"kind": "--as", "lam": "--lambda", "parameters": "--set"}
 #: The ends of the names of a claim's further files, and the names that Windows refuses.
 _RESERVED = re.compile(
     rf"{INDEX}|{ERRATA}|{FACTS}|.*-(fragment|plot[0-9]+|rescaled|anyway)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?"
@@ -138,6 +139,7 @@ def report(
     format: str = "html",
     kind: str | None = None,
     rule: Any = None,
+    parameters: Any = None,
     delta: Any = None,
     eps: Any = None,
     lam: Any = None,
@@ -160,12 +162,13 @@ def report(
     target, (suffix, first) = Path(out).expanduser(), FORMATS[format]
     workers = work.process_count(processes)
     given = {"game": game, "kind": kind, "rule": rule, "delta": delta, "eps": eps, "lam": lam, "samples": samples}
+    given["parameters"] = as_option(values_from(parameters)) or None
     options = {name: value for name, value in given.items() if value is not None}
     options |= {"rescale": True} if rescale else {}
     several = isinstance(claims, Iterable) and not isinstance(claims, str)
     sources = list(claims) if several else [] if claims is None else [claims]
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
-    reads = [*sources, game, rule]
+    reads = [*sources, game, rule, *(request.claim.rule_file for request in asked)]
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
     entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))

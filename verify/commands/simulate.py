@@ -24,6 +24,7 @@ def simulate(
     start: Any = None,
     *,
     kind: str | None = None,
+    parameters: Any = None,
     threads: int | None = None,
     scheduler: str | None = None,
     checkpoint: str | Path | None = None,
@@ -51,7 +52,7 @@ def simulate(
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     game, seed = Game.load(game, kind), count(seed, "the seed")
     starts = starts_from(game.shape, start, square, gaussian, particles, grid, seed)
-    rule = rule_from(rule)
+    rule = rule_from(rule, parameters)
     starts = starts if rule.commutes_with_shifts else unsplit(starts)
     setup = setup_of(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
     lam = probability(lam, "lambda")

@@ -1,6 +1,9 @@
 """`verify sweep`: an ensemble for each game, rule, step size and number of steps."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -8,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.exact import count, probability
-from verify.dynamics.rules import rule_from
-from verify.errors import InputError
+from verify.dynamics.parameters import choices_from
+from verify.dynamics.rules import Rule, rule_from
+from verify.errors import InputError, excerpt
 from verify.games.game import Game
 from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
@@ -56,6 +60,18 @@ class Sweep(Result):
         export.save(path, table, arrays, self.runs[0].inputs)
 
 
+def _with_each_value(sources: Sequence[Any], choices: dict[str, list[Fraction]]) -> list[Rule]:
+    rules, unused = [], set(choices)
+    for source in sources:
+        names = [name for name, _ in rule_from(source).parameters if name in choices]
+        unused -= set(names)
+        for values in product(*(choices[name] for name in names)):
+            rules.append(rule_from(source, dict(zip(names, values, strict=True))))
+    if unused:
+        raise InputError(f"no rule of this sweep has the parameter {excerpt(min(unused))}")
+    return rules
+
+
 def sweep(
     games: Any,
     rule: Any = "mwu",
@@ -70,6 +86,7 @@ def sweep(
     beta: Any = None,
     lam: Any = DEFAULT_LAM,
     kind: str | None = None,
+    parameters: Any = None,
     checkpoint: str | Path | None = None,
     progress: Progress | None = None,
     scheduler: str | None = None,
@@ -78,6 +95,7 @@ def sweep(
     """An ensemble for each game, rule, step size and number of steps, each as `simulate` would give it.
 
     `games` is a list. `rule`, `eps` and `steps` are one value or a list; numbers may also be text such as "0.1,0.01".
+    So may the value of each of `parameters`, which serves the rules that have it.
     """
     if square is None and gaussian is None:
         raise InputError("a sweep needs a square or a Gaussian")
@@ -87,9 +105,10 @@ def sweep(
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     loaded = [Game.load(game, kind) for game in games]
     sizes, lengths = (v.split(",") if isinstance(v, str) else list(v) if np.iterable(v) else [v] for v in (eps, steps))
-    if not 0 < len(loaded) * len(rules) * len(sizes) * len(lengths) <= MAX_SWEEP:
+    choices = choices_from(parameters)
+    if not 0 < math.prod(map(len, (loaded, rules, sizes, lengths, *choices.values()))) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
-    chosen = list(map(rule_from, rules))
+    chosen = _with_each_value(rules, choices)
     seed, jobs, numbers = count(seed, "the seed"), [], []
     for number, game in enumerate(loaded, 1):
         starts: Any = starts_from(game.shape, None, square, gaussian, particles, None, seed)

@@ -49,6 +49,7 @@ def ask(
     *,
     kind: str | None = None,
     rule: Any = None,
+    parameters: Any = None,
     delta: Any = None,
     eps: Any = None,
     lam: Any = None,
@@ -80,7 +81,9 @@ def ask(
         raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
-    check_outputs([game, rule, claim.rule_file], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint)
+    check_outputs(
+        [game, rule, claim.rule, claim.rule_file], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint
+    )
     options = Options(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),
@@ -88,7 +91,8 @@ def ask(
         campaign=Campaign(scheduler, checkpoint, process_count(processes)),
     )
 
-    question = _question(claim, game, kind and class_name(kind), rule, best, delta=delta, eps=eps, lam=lam)
+    restated = with_rule(claim, rule, parameters)
+    question = _question(restated, game, kind and class_name(kind), best, delta=delta, eps=eps, lam=lam)
     options = replace(options, as_filed=question.claim is claim)
     if question.is_outside:
         outside = outside_its_classes(question.choices[0], question.game, question.kind)
@@ -130,8 +134,7 @@ class _Question(NamedTuple):
     is_outside: bool
 
 
-def _question(claim: Claim, game: Any, kind: str | None, rule: Any, best: str | None, **given: Any) -> _Question:
-    claim = with_rule(claim, rule)
+def _question(claim: Claim, game: Any, kind: str | None, best: str | None, **given: Any) -> _Question:
     if best is not None:
         claim = with_variable(claim, best)
     if game is not None:
@@ -175,7 +178,7 @@ def _unused_parameters(question: _Question) -> list[str]:
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
     """Check a built-in claim; with a game, for that game.
 
-    The options are kind, rule, delta, eps, lam, samples, seed, require, rescale, best, drop_each, certificate,
-    smtlib, processes, scheduler and checkpoint.
+    The options are kind, rule, parameters, delta, eps, lam, samples, seed, require, rescale, best, drop_each,
+    certificate, smtlib, processes, scheduler and checkpoint.
     """
     return ask(builtin_claim(str(id)), game, **options)

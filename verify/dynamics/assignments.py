@@ -1,7 +1,7 @@
 """The lines of a rule, from text to checked trees. Nothing in them runs as code.
 
 In a tree every index carries its set, and the index of the assigned array is `ACTION`. The names x, y, A and B are
-spelt as parts of z and U, and a power has a rational exponent or is spelt with exp and log.
+spelt as parts of z and U, n and m as sums, and a power whose exponent is no fraction as the call `power`.
 """
 
 import re
@@ -34,6 +34,10 @@ CONSTANTS: Names = {
 }
 OF_STRATEGIES: Names = {"z": (ACTIONS,), "x": (ROWS,), "y": (COLS,), "u": (ACTIONS,), "drift": (ACTIONS,)}
 BUILT_IN: Names = {**CONSTANTS, **OF_STRATEGIES, "p": (ACTIONS,), "t": ()}
+#: A rule may take these names for its own, as momentum does m.
+SIZES = {"n": tree.bind("sum", [Index("j", ROWS)], tree.ONE), "m": tree.bind("sum", [Index("k", COLS)], tree.ONE)}
+#: Two indices are equal, or in order.
+RELATIONS = ("same", "before")
 #: Marks the strategies and payoffs that a round reads after it has changed p.
 STAGE = "_stage"
 
@@ -59,8 +63,8 @@ def located(where: str) -> Iterator[None]:
 
 
 def check_new_name(name: str, known: Names) -> None:
-    """An expansion writes the entries of p, x and A as p_1, x_1 and A_1_1."""
-    if name in known or name in BUILT_IN or STAGE in name or re.match(r"[pqxyAB]_[0-9]", name):
+    """An expansion writes the entries of p, x and A as p_1, x_1 and A_1_1, or with a player as x3_1."""
+    if name in known or name in BUILT_IN or STAGE in name or re.match(r"[pqxyABU][0-9]*_[0-9]", name):
         raise InputError(f"the name {excerpt(name)} is taken")
 
 
@@ -91,7 +95,7 @@ def is_small(value: Fraction) -> bool:
 
 
 def _is_formula(expr: Expr) -> bool:
-    return expr.op in COMPARISONS or expr.op in CONNECTIVES
+    return expr.op in (*COMPARISONS, *CONNECTIVES, *RELATIONS)
 
 
 class _Reader:
@@ -109,6 +113,10 @@ class _Reader:
             return self._name(expr, scope)
         if expr.op == "bind":
             return self._binder(expr, scope)
+        if expr.op in COMPARISONS and all(
+            arg.op == "name" and arg.name in scope and not arg.indices for arg in expr.args
+        ):
+            return self._relation(expr, *(scope[arg.name] for arg in expr.args))
         read = expr.map(lambda arg: self._visit(arg, scope))
         if read.op in CONNECTIVES and not all(map(_is_formula, read.args)):
             raise self._fault(expr, f"'{read.op}' joins comparisons")
@@ -121,9 +129,19 @@ class _Reader:
             raise self._fault(expr, _TOO_LARGE)
         return read if value is None else tree.num(value)
 
+    def _relation(self, expr: Expr, left: Index, right: Index) -> Expr:
+        domains, is_equation = {left.domain, right.domain}, expr.op in ("==", "!=")
+        if domains == {ROWS, COLS} or (ACTIONS in domains and not is_equation):
+            raise self._fault(expr, f"an index of {left.domain} and one of {right.domain} cannot be compared like this")
+        pair = (right, left) if expr.op in (">", "<=") else (left, right)
+        relation = Expr("same" if is_equation else "before", indices=pair)
+        return tree.node("not", relation) if expr.op in ("!=", "<=", ">=") else relation
+
     def _name(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
         if expr.name in scope and not expr.indices:
-            raise self._fault(expr, f"in a rule the index {expr.name} can only be a subscript")
+            raise self._fault(expr, f"the index {expr.name} can only be a subscript or be compared with an index")
+        if expr.name in SIZES and expr.name not in self.names and "size" in self.names and not expr.indices:
+            return SIZES[expr.name]
         if expr.name not in self.names:
             hint = suggestion(expr.name, self.names) or f"; the names here are {', '.join(self.names) or 'none'}"
             raise self._fault(expr, f"'{expr.name}' is unknown, or is read before it is set{hint}")
@@ -140,7 +158,8 @@ class _Reader:
             if index is None:
                 raise self._fault(expr, f"the index {written.name} is neither assigned nor summed over")
             if wanted not in (ACTIONS, index.domain):
-                raise self._fault(expr, f"{index.name} ranges over {index.domain}, but here it must over {wanted}")
+                message = f"{index.name} ranges over {index.domain}, but here it must range over {wanted}"
+                raise self._fault(expr, message + ("; z, u and U take any action" if index.domain == ACTIONS else ""))
             indices.append(index)
         whole = {"x": "z", "y": "z", "A": "U", "B": "U"}.get(expr.name, expr.name)
         return tree.name(whole, *(reversed(indices) if expr.name == "B" else indices))
@@ -168,6 +187,8 @@ class _Reader:
                 return replace(expr, op="^", name="", args=(a, tree.num(Fraction(1, 2))))
             case "indicator", (a,) if _is_formula(a):
                 return a
+            case "log", (a, b):
+                return tree.node("/", tree.call("log", a), tree.call("log", b))
             case "sum", (_, _, *_):
                 return tree.total(expr.args)
             case ("abs" | "exp" | "log", (_,)) | ("min" | "max", (_, _, *_)):
@@ -179,7 +200,7 @@ class _Reader:
     def _power(self, expr: Expr) -> Expr:
         base, exponent = expr.args
         if exponent.op != "num":
-            return tree.call("exp", tree.product(exponent, tree.call("log", base)))
+            return tree.call("power", base, exponent)
         if max(abs(exponent.value.numerator), exponent.value.denominator) > MAX_POWER:
             raise self._fault(expr, f"an exponent must be a fraction with terms up to {MAX_POWER}")
         return expr

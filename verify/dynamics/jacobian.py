@@ -19,14 +19,25 @@ from verify.dynamics.rounds import Arithmetic, Formulas, PayoffArrays, Round
 from verify.dynamics.unrolling import eps, names_in
 from verify.errors import InputError
 from verify.games.game import ZERO_SUM, Game
+from verify.language.symbolic import MAX_POWER, bounded_exp
 from verify.language.tree import Expr
 
 MAX_TERMS = 5000
 
+
+def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if any(abs(number) > MAX_POWER for number in exponent.atoms(sympy.Rational)):
+        raise InputError(f"the numbers in an exponent are limited to {MAX_POWER} here")
+    if base.is_negative and not (exponent.is_integer or exponent.free_symbols):
+        return sympy.nan
+    return base**exponent
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": sympy.Abs,
-    "exp": sympy.exp,
+    "exp": bounded_exp,
     "log": sympy.log,
+    "power": _power,
     "min": sympy.Min,
     "max": sympy.Max,
 }
@@ -159,7 +170,8 @@ def _is_finite(matrix: sympy.Matrix) -> bool:
 
 
 def at_point(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
-    rule.require("the expansion at a point", "is_on_simplex", "has_values")
+    rule.require("the expansion at a point", "is_on_simplex")
+    rule.require_values("the expansion at a point")
     if not min(map(min, point)):
         rule.require("the expansion at a point with a probability of 0", "is_softmax")
     names = sum(strategy_names(list(map(len, point))), [])

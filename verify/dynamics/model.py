@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from verify.dynamics import assignments, ftrl, regularity, unrolling
-from verify.dynamics.assignments import ACTION, BUILT_IN, CONSTANTS, Assignment, check_new_name, located
+from verify.dynamics.assignments import ACTION, BUILT_IN, CONSTANTS, SIZES, Assignment, check_new_name, located
 from verify.dynamics.ftrl import Ftrl, FtrlUpdate
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.unrolling import Unrolled, names_in
@@ -22,7 +22,8 @@ from verify.language.tree import Expr
 #: What a method may require: a property of Dynamics -> the rule that has it, in words.
 PROPERTIES = {
     "is_discrete": "an update in rounds, and not a flow",
-    "has_values": "a value for each parameter, as in parameters = { alpha = 0.1 }",
+    "is_memoryless": "a rule without memory",
+    "is_autonomous": "a rule that does not read t",
     "is_on_simplex": "strategies that a regulariser chooses",
     "is_softmax": "strategies that are the softmax of p",
     "is_always_defined": "formulas that have a value at every point",
@@ -69,19 +70,21 @@ class Dynamics:
 
     def to_table(self) -> dict[str, object]:
         """As `rule_from` reads it."""
-        parameters = self.values if self.has_values else [name for name, _ in self.parameters]
+        listed = [name if value is None else f"{name} = {value}" for name, value in self.parameters]
+        parameters = self.values if self.has_values else listed
         table: dict[str, object] = {"parameters": parameters, "assume": self.assume, "memory": self.memory}
         table |= {
             "update": self.update,
             "flow": self.flow,
             "choice": self.choice,
             "regulariser": str(self.regulariser or ""),
+            "repeats_start": self.repeats_start,
         }
         return {key: value for key, value in table.items() if value}
 
     def check(self) -> None:
         """Read every text now, so that a fault in one is found before any work."""
-        _ = self.assumptions, self.unrolled if self.is_discrete else None
+        _ = self.assumptions, self.unrolled if self.is_discrete else self.lines
         if self.repeats_start and not (self.has_memory and self.ftrl_update):
             raise InputError("repeats_start belongs to the update of optimistic FTRL")
         if "drift" in names_in(*self._formulas) and self.choice:
@@ -92,6 +95,11 @@ class Dynamics:
         for wanted in properties:
             if not getattr(self, wanted):
                 raise InputError(f"{user} needs {PROPERTIES[wanted]}; that was not shown for the rule {self}")
+
+    def require_values(self, user: str) -> None:
+        for name, value in self.parameters:
+            if value is None:
+                raise InputError(f"{user} needs a value for each parameter of {self}: add --set {name}=VALUE")
 
     def has_name(self, name: str) -> bool:
         """Whether it is one of the rule's parameters, or of its memory beyond that of optimism."""
@@ -152,7 +160,8 @@ class Dynamics:
     def lines(self) -> list[Assignment]:
         """Those of the update, or the rates of the flow."""
         state = {"p": BUILT_IN["p"]} | {line.target: _sets(line) for line in self.first_memory}
-        names, read = {**BUILT_IN, **self._parameter_names}, []
+        names = {**BUILT_IN, **self._parameter_names}
+        read: list[Assignment] = []
         for number, text in enumerate(self.update or self.flow, 1):
             with located(f"{'flow' if self.flow else 'update'}, line {number}"):
                 line = assignments.read_assignment(text, names | state, self.values, is_rate=bool(self.flow))
@@ -160,6 +169,10 @@ class Dynamics:
                     if self.flow:
                         raise InputError("only p and the memory have a rate")
                     check_new_name(line.target, names)
+                    if any(SIZES.get(line.target) in earlier.value.walk() for earlier in (*read, line)):
+                        raise InputError(f"{line.target} is read before it is set, and then means a number of actions")
+                if self.flow and any(earlier.target == line.target for earlier in read):
+                    raise InputError(f"{line.target} has a rate already")
                 if state.setdefault(line.target, _sets(line)) != _sets(line):
                     raise InputError(f"{line.target} takes {len(state[line.target])} indices")
             read.append(line)
@@ -186,6 +199,10 @@ class Dynamics:
     @property
     def has_memory(self) -> bool:
         return bool(self.memory)
+
+    @property
+    def is_memoryless(self) -> bool:
+        return not self.memory
 
     @property
     def has_values(self) -> bool:

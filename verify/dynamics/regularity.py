@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 
-from verify.dynamics.assignments import Assignment
+from verify.dynamics.assignments import RELATIONS, SIZES, Assignment
 from verify.dynamics.unrolling import names_in
 from verify.language.tree import COMPARISONS, CONNECTIVES, Expr
 
@@ -43,10 +43,22 @@ def _has_value(expr: Expr, signs: Mapping[str, Sign]) -> bool:
     if expr.op == "/":
         denominator = expr.args[1]
         return bool(denominator.value) if denominator.op == "num" else _sign(denominator, signs) == Sign.POSITIVE
+    if expr.is_call("power"):
+        base, exponent = expr.args
+        is_safe_factor = (base.op == "num" and base.value != 0) or _sign(exponent, signs) != Sign.UNKNOWN
+        return _sign(base, signs) == Sign.POSITIVE or (_is_whole(exponent) and is_safe_factor)
     is_whole_power = expr.op == "^" and expr.args[1].value.denominator == 1 and expr.args[1].value > 0
     if expr.is_call("log") or (expr.op == "^" and not is_whole_power):
         return _sign(expr.args[0], signs) == Sign.POSITIVE
     return not (expr.is_bind("min", "max") and len(expr.args) > 1)  # no index may meet the condition
+
+
+def _is_whole(expr: Expr) -> bool:
+    if expr.op in ("+", "-", "*", "neg"):
+        return all(map(_is_whole, expr.args))
+    if expr.op == "name":
+        return expr.name == "t" or expr.name in _STRUCTURE
+    return expr.value.denominator == 1 if expr.op == "num" else expr in SIZES.values()
 
 
 def _sign(expr: Expr, signs: Mapping[str, Sign]) -> Sign:
@@ -56,7 +68,11 @@ def _sign(expr: Expr, signs: Mapping[str, Sign]) -> Sign:
         return signs.get(expr.name, Sign.UNKNOWN)
     if expr.is_call("exp"):
         return Sign.POSITIVE
-    if expr.op in COMPARISONS or expr.op in CONNECTIVES:
+    if expr.is_call("log") and expr.args[0].op == "num" and expr.args[0].value > 1:
+        return Sign.POSITIVE
+    if expr.is_call("power"):
+        return _sign(expr.args[0], signs)
+    if expr.op in (*COMPARISONS, *CONNECTIVES, *RELATIONS):
         return Sign.NOT_NEGATIVE
     inner = [_sign(arg, signs) for arg in expr.args]
     if expr.op == "+":

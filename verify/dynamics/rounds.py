@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.dynamics.assignments import ACTION, COLS, ROWS, STAGE
+from verify.dynamics.assignments import ACTION, COLS, RELATIONS, ROWS, STAGE
 from verify.dynamics.model import Dynamics
 from verify.dynamics.unrolling import staged
 from verify.errors import InputError
@@ -53,7 +53,7 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def function(self, name: str, *args: Value) -> Value:
-        """abs, exp, log, min or max of two, or a comparison."""
+        """abs, exp, log, power, min or max of two, or a comparison."""
 
     @abstractmethod
     def choose(self, truth: Value, if_true: Value, if_false: Value) -> Value: ...
@@ -74,6 +74,9 @@ class Formulas:
             return whole[tuple(at[index.name] for index in expr.indices)] if expr.indices else whole
         if expr.op == "bind":
             return self._binder(expr, at)
+        if expr.op in RELATIONS:
+            left, right = (at[index.name] for index in expr.indices)
+            return arithmetic.constant(np.array(left == right if expr.op == "same" else left < right, dtype=int))
         if expr.op == "^":
             return arithmetic.power(self.value(expr.args[0], at), expr.args[1].value)
         args = [self.value(arg, at) for arg in expr.args]

@@ -13,7 +13,15 @@ from verify.language.tree import Expr
 MAX_POWER = 100
 MAX_BITS = 20_000
 
-_FUNCTIONS = {"exp": sympy.exp, "log": sympy.log, "sqrt": sympy.sqrt}
+
+def bounded_exp(exponent: sympy.Expr) -> sympy.Expr:
+    """SymPy writes exp(k log 2) out as 2^k."""
+    if exponent.has(sympy.log) and any(abs(number) > MAX_BITS for number in exponent.atoms(sympy.Rational)):
+        raise InputError(f"inside exp and beside a log, a number is limited to {MAX_BITS:,}")
+    return sympy.exp(exponent)
+
+
+_FUNCTIONS = {"exp": bounded_exp, "log": sympy.log, "sqrt": sympy.sqrt}
 
 
 def to_sympy(source: str, symbols: Mapping[str, sympy.Expr]) -> sympy.Expr:

@@ -66,6 +66,15 @@ def _times(matrix: np.ndarray, array: np.ndarray) -> np.ndarray:
     return (matrix @ array.reshape(len(array), -1)).reshape(len(matrix), *array.shape[1:])
 
 
+def _power(base: Dual, exponent: Dual) -> Dual:
+    """As in claims, a negative base needs a whole exponent, and 0 one that is not negative."""
+    a, k = base.value, exponent.value
+    has_value = (a > 0) | ((a == 0) & (k >= 0)) | ((a < 0) & (k == np.round(k)))
+    value = np.where(has_value & ~np.isnan(k), a**k, np.nan)
+    in_base = base.chained(value, np.where(k == 0, 0.0, k * a ** (k - 1)))
+    return Dual(value, in_base.slope + exponent.chained(value, value * np.log(a)).slope)
+
+
 class Duals(Arithmetic):
     """What has no value is NaN."""
 
@@ -95,6 +104,8 @@ class Duals(Arithmetic):
                 return a.chained(value, value)
             case "log", (a,):
                 return a.chained(np.where(a.value > 0, np.log(a.value), np.nan), 1 / a.value)
+            case "power", (a, b):
+                return _power(a, b)
             case "min" | "max", (a, b):
                 return self.choose(self.function("<=" if name == "min" else ">=", a, b), a, b)
         left, right = (arg.value for arg in args)

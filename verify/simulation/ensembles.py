@@ -111,8 +111,6 @@ class Job:
         motion, starts = self.setup.motion, self.starts
         own_texts, own_arrays = motion.identity
         texts: list[Any] = [
-            work.KEY_PREFIX,
-            *own_texts,
             self.setup.delta,
             self.kept,
             self.items[0].starts.size,
@@ -124,7 +122,7 @@ class Job:
             texts += [motion.eps, noise.beta, noise.seed]
             arrays += [] if noise.sequence is None else [noise.sequence]
         digests = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in arrays]
-        return repr([*texts, *digests])
+        return f"[{', '.join([repr(work.KEY_PREFIX), *own_texts, *map(repr, [*texts, *digests])])}]"
 
     def collect(self, outcomes: Iterator[dict[str, Any]]) -> Ensemble:
         shapes = {"log_det": (), "state": (sum(self.setup.game.shape),)}

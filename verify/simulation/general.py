@@ -34,7 +34,8 @@ class GeneralMotion:
 
     @staticmethod
     def of(game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None) -> "GeneralMotion":
-        rule.require("a simulation", "is_discrete", "has_values")
+        rule.require("a simulation", "is_discrete")
+        rule.require_values("a simulation")
         if sum(game.shape) > MAX_ACTIONS or np.prod(game.shape, dtype=float) > MAX_PROFILES:
             raise InputError(
                 f"a simulation of a rule other than FTRL is limited to {MAX_ACTIONS} actions in all, "
@@ -50,9 +51,9 @@ class GeneralMotion:
         return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.unrolled.shifts))
 
     @property
-    def identity(self) -> tuple[list[object], list[np.ndarray]]:
+    def identity(self) -> tuple[list[str], list[np.ndarray]]:
         """The texts and arrays that decide an orbit."""
-        return [self.rule, self.shape, self.eps], [self.payoffs]
+        return [repr((self.rule.to_table(), self.shape, self.eps))], [self.payoffs]
 
     def prepare(self) -> None:
         """There is nothing to compile."""

@@ -68,9 +68,9 @@ class CompiledMotion:
         return algebra + 4 * len(layout.links) * layout.link_size + choices
 
     @property
-    def identity(self) -> tuple[list[object], list[np.ndarray]]:
+    def identity(self) -> tuple[list[str], list[np.ndarray]]:
         """The texts and arrays that decide an orbit."""
-        return [self.layout], [self.numbers, self.common]
+        return [self.layout.checkpoint_text()], [self.numbers, self.common]
 
     def prepare(self) -> None:
         compiled_loop(self.layout)

@@ -11,9 +11,12 @@ from typing import Any
 from verify.algebra.exact import rational
 from verify.dynamics import ftrl
 from verify.dynamics.model import Dynamics
+from verify.dynamics.parameters import values_from
 from verify.dynamics.regularisers import REGULARISERS, regulariser, tsallis
 from verify.dynamics.rule_files import is_file, read_table
+from verify.dynamics.unrolling import names_in
 from verify.errors import InputError, excerpt, suggestion
+from verify.language import tree
 
 FOLDER = Path(__file__).parent
 MAX_LINES = 20
@@ -44,11 +47,14 @@ class Rule(Dynamics):
 ANY_FTRL = Dynamics(update=tuple(ftrl.texts(Fraction(0), False)["update"]), name="ftrl")
 
 
-def rule_from(source: Any) -> Rule:
+def rule_from(source: Any, parameters: Any = None) -> Rule:
     """A rule from a Rule, a table, a file, a regulariser, or a name.
 
     A name is a built-in one, `tsallis:Q` or `ftrl:EXPRESSION`. It may start with `optimistic-` or `surrogate-`.
+    `parameters` gives values to some of the rule's own, in the place of any that it has.
     """
+    if values := values_from(parameters):
+        return _with_values(rule_from(source), values, Path(source).name if is_file(source) else "")
     if isinstance(source, Rule):
         return source
     if isinstance(source, Mapping):
@@ -56,6 +62,15 @@ def rule_from(source: Any) -> Rule:
     if is_file(source):
         return _named(_from_file(Path(os.path.expanduser(source))), Path(source).name)
     return _from_name(source) if isinstance(source, str) else Rule.of(source)
+
+
+def _with_values(rule: Rule, values: Mapping[str, Fraction], file_name: str) -> Rule:
+    own = dict(rule.parameters)
+    for name in values:
+        if name not in own:
+            hint = suggestion(name, own) or f"; it has {', '.join(own) or 'none'}"
+            raise InputError(f"the rule {rule} has no parameter {excerpt(name)}{hint}")
+    return _named(_checked(replace(rule, parameters=tuple((own | dict(values)).items()))), file_name)
 
 
 def built_in() -> Mapping[str, Path]:
@@ -129,18 +144,26 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         assume=_lines(parts, "assume"),
         repeats_start=parts.get("repeats_start", False),
     )
+    return _checked(rule)
+
+
+def _checked(rule: Rule) -> Rule:
     rule.check()
-    if rule.assume and rule.has_values:
+    if rule.assume and (rule.values or not rule.parameters):
         _check_assumptions(rule)
     return rule
 
 
 def _check_assumptions(rule: Rule) -> None:
+    """A part that names a parameter without a value is left to be a hypothesis of claims."""
     from verify.dynamics.jacobian import surely_holds  # it loads numpy
 
     for text, formula in zip(rule.assume, rule.assumptions, strict=True):
-        if not surely_holds(formula):
-            raise InputError(f"the values of the parameters do not meet the rule's assumption {excerpt(text)}")
+        if not all(names_in(part) or surely_holds(part) for part in tree.conjuncts(formula)):
+            given = ", ".join(_value_texts(rule)) or "none"
+            raise InputError(
+                f"the values of the parameters ({given}) do not meet the rule's assumption {excerpt(text)}"
+            )
 
 
 def _abbreviated(optimism: Any, surrogate: Any) -> dict[str, Any]:
@@ -161,25 +184,31 @@ def _lines(parts: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _parameters(parts: Mapping[str, Any]) -> tuple[tuple[str, Fraction | None], ...]:
-    """A list of names, or a table of names and values."""
+    """A list of texts such as "alpha" or "alpha = 1/10", or a table of names and values."""
     given = parts.get("parameters")
     if not isinstance(given, Mapping):
-        return tuple((name, None) for name in _lines(parts, "parameters"))
+        sides = (text.partition("=") for text in _lines(parts, "parameters"))
+        return tuple((name.strip(), rational(value, name.strip()) if equals else None) for name, equals, value in sides)
     names = _lines({"parameters": list(given)}, "parameters")
     return tuple((name, rational(value, name)) for name, value in zip(names, given.values(), strict=True))
 
 
+def _value_texts(rule: Rule) -> list[str]:
+    return [f"{name} = {value}" for name, value in rule.values.items()]
+
+
 def _named(rule: Rule, file_name: str = "") -> Rule:
     """A built-in rule's name belongs to that rule alone, however it was spelt."""
-    for path in built_in().values():
-        if _built_in_rule(path) == rule:
-            return _built_in_rule(path)
+    values = _value_texts(rule)
+    unset = replace(rule, parameters=tuple((name, None) for name, _ in rule.parameters))
+    for known in map(_built_in_rule, built_in().values()):
+        if known.parameters == unset.parameters and known == (unset if values else rule):
+            return replace(rule, name=", ".join([known.name, *values])) if values else known
     if rule.ftrl and not rule.parameters:
         correction = f", {rule.ftrl.adjective} with weight {rule.ftrl.optimism}" if rule.ftrl.optimism else ""
         return replace(rule, name=f"ftrl with h(u) = {rule.regulariser}{correction}")
     if file_name:
-        return replace(rule, name=file_name)
+        return replace(rule, name=", ".join([file_name, *values]))
     chosen = rule.choice or ("" if rule.is_softmax else f"h(u) = {rule.regulariser}")
-    values = (f"{name} = {value}" for name, value in rule.values.items())
     first = (f"at first {line}" for line in rule.memory)
     return replace(rule, name="; ".join(filter(None, (*rule.update, *rule.flow, *first, chosen, *values))))

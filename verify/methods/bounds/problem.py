@@ -50,7 +50,7 @@ class Problem:
         return Problem(game, dynamics, delta, scale, int(power))
 
     @staticmethod
-    def read(game: Any, kind: str | None, rule: Any, delta: Any, simplex: bool) -> "Problem":
+    def read(game: Any, kind: str | None, rule: Any, parameters: Any, delta: Any, simplex: bool) -> "Problem":
         loaded = Game.load(game, kind)
         if delta is None:
             least = Fraction(not simplex, 2 * max(loaded.shape))
@@ -60,7 +60,7 @@ class Problem:
             raise InputError("the whole simplex has no margin; give --simplex or --delta, not both")
         else:
             least = margin(delta, loaded.shape)
-        return Problem.of(loaded, rule_from("mwu" if rule is None else rule), least)
+        return Problem.of(loaded, rule_from("mwu" if rule is None else rule, parameters), least)
 
     @property
     def rule(self) -> Ftrl:

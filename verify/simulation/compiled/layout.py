@@ -39,7 +39,7 @@ class Layout:
     varying: bool = False
     few: bool = False
 
-    def __repr__(self) -> str:
+    def checkpoint_text(self) -> str:
         """A checkpoint's key hashes this text, which is therefore part of the format of checkpoints."""
         rule = self.rule
         update = f"Scheme(name={rule.adjective!r}, update={rule.next_p})"
