@@ -80,7 +80,7 @@ def test_a_regulariser_is_strictly_convex(h):
         ({"update": "p[a] == u[a]"}, "not an assignment"),
         ({"update": "p[a] = p[a] + ep * u[a]"}, r"line 1: .*column 8: 'ep' is unknown.*did you mean 'eps'"),
         ({"update": ["p[a] = p[a] + g[a]", "g[a] = u[a]"]}, "read before it is set"),
-        ({"update": "p[a] = x[a]"}, "must over rows"),
+        ({"update": "p[a] = x[a]"}, "must range over rows"),
         ({"update": "p[a] = u[b]"}, "neither assigned nor summed"),
         ({"update": "p = 1"}, "p takes 1 ind"),
         ({"update": ["u[a] = 1", "p[a] = u[a]"]}, "'u' is taken"),
