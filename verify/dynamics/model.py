@@ -169,7 +169,8 @@ class Dynamics:
                     if self.flow:
                         raise InputError("only p and the memory have a rate")
                     check_new_name(line.target, names)
-                    if any(SIZES.get(line.target) in earlier.value.walk() for earlier in (*read, line)):
+                    size = SIZES.get(line.target)
+                    if size and any(size in earlier.value.walk() for earlier in (*read, line)):
                         raise InputError(f"{line.target} is read before it is set, and then means a number of actions")
                 if self.flow and any(earlier.target == line.target for earlier in read):
                     raise InputError(f"{line.target} has a rate already")
