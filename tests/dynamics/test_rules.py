@@ -23,8 +23,8 @@ def test_a_rule_knows_its_name(name):
         ({"update": "p[i] = eps * sum(u[i], 0) / 2 + p[i] + u[i] * eps / 2"}, "mwu"),
         (
             {
-                "memory": ["m[b] = u[b]"],
-                "update": ["g[b] = u[b] - m[b] / 2", "m[b] = u[b]", "p[b] = p[b] + 2 * eps * g[b]"],
+                "memory": ["old[b] = u[b]"],
+                "update": ["g[b] = u[b] - old[b] / 2", "old[b] = u[b]", "p[b] = p[b] + 2 * eps * g[b]"],
                 "repeats_start": True,
             },
             "omwu",

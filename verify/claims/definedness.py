@@ -12,6 +12,7 @@ from verify.language.tree import (
     call,
     conjunction,
     implication,
+    name,
     node,
     rename,
 )
@@ -43,14 +44,14 @@ def whole(expr: Expr) -> Expr:
 
 def inhabited(binder: Expr) -> Expr:
     """The formula that some index meets the condition of a binder."""
-    for condition in binder.args[1:]:
-        pair = condition.args[0] if condition.op == "not" else condition
-        bound = len(set(pair.indices) & set(binder.indices))
-        # Every index set has at least two members.
-        unequal = condition.op == "not" and pair.op == "same" and len(set(pair.indices)) == 2 and bound >= 1
-        if not unequal and not (pair.op == "before" and bound == 2):
-            return bind("any", binder.indices, condition)
-    return TRUE
+    condition = conjunction(binder.args[1:])
+    pair = condition.args[0] if condition.op == "not" else condition
+    bound = len(set(pair.indices) & set(binder.indices))
+    # Every index set has at least two members.
+    unequal = condition.op == "not" and pair.op == "same" and len(set(pair.indices)) == 2 and bound >= 1
+    if condition == TRUE or unequal or (pair.op == "before" and bound == 2):
+        return TRUE
+    return bind("any", binder.indices, condition)
 
 
 def _is_gram(entry: Expr, i: Index, j: Index) -> bool:
@@ -79,7 +80,8 @@ def finite(mean: Expr) -> Expr:
 
 @lru_cache(maxsize=4096)
 def defined(expr: Expr) -> Expr:
-    """The formula that no denominator is 0, and no root, logarithm, extreme, eigenvalue, mean or limit lacks a value.
+    """The formula that no denominator is 0, and no root, logarithm, extreme, eigenvalue, mean, limit or radius lacks a
+    value.
 
     Connectives guard from left to right, so `s > 0 implies 1/s > 0` is always defined.
     """
@@ -105,6 +107,8 @@ def defined(expr: Expr) -> Expr:
             own = node("!=", a, ZERO)
         case "power", (a, b):
             own = _power_has_value(a, b)
+        case "radius", ():
+            own = name("bounded")
         case "eigenvalue", (Expr(args=(entry,), indices=(i, j)),) if not _is_gram(entry, i, j):
             # Only a symmetric matrix is sure to have real ones.
             own = bind("all", (i, j), node("==", entry, rename(entry, {i: j, j: i})))

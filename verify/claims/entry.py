@@ -43,6 +43,8 @@ class Entry:
     is_formula: bool = False
     #: The name of its Jacobian in p, where the chain rule gives that more simply than its definition does.
     jacobian: str = ""
+    #: Whether it is a derivative in p that no formula gives. One with a formula shows that by its `diff`.
+    is_derivative: bool = False
     #: Along an orbit: its value in round 0, its value in the next round, or a formula that ties the two rounds.
     initial: str | Expr = ""
     successor: str | Expr = ""

@@ -299,6 +299,15 @@ class Reader:
         slope = self._derivative(expr, inner, action)
         return tree.bind("sum", [action], tree.node("*", slope, tree.name("velocity", action)))
 
+    def _everywhere(self, expr: Expr, inner: Expr) -> Expr:
+        """A formula that reads p ranges over the points that have one."""
+        vocabulary, rule = self.vocabulary, self.vocabulary.setting.rule
+        if not (self.internal or rule.is_always_defined):
+            raise self._fault(expr, f"everywhere needs a rule that has a value at every point; {rule} may have none")
+        if finite := vocabulary.finite_payoffs(inner):
+            inner = tree.node("implies", Reader(vocabulary).read(finite, True), inner)
+        return replace(expr, args=(inner,))
+
     def _call(self, expr: Expr, scope: Mapping[str, Index]) -> Expr:
         vocabulary = self.vocabulary
         if expr.name in _TEMPORAL and len(expr.args) == 1:
@@ -340,6 +349,8 @@ class Reader:
                 raise self._fault(expr, f"{expr.name} needs {vocabulary.lacks('h')}; that was not shown for this rule")
             case "everywhere", _ if vocabulary.setting.follows_orbit and not self.internal:
                 raise self._fault(expr, "a claim along an orbit is about every start already, and has no everywhere")
+            case "everywhere", (a,):
+                return self._everywhere(expr, self._as(True, a, scope))
             case function, (a,) if function in _FUNCTIONS:
                 return replace(expr, args=(self._as(_FUNCTIONS[function], a, scope),))
         known = [*_FUNCTIONS, *_SPECIAL, *_BINDERS]

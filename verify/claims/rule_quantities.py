@@ -29,7 +29,11 @@ _WITH_MEMORY: Mapping[sympy.Expr, Expr] = {
     unrolling.drift: parse("drift[a]"),
 }
 _WITH_MEMORY_JACOBIAN = Primitive(
-    "X[a,b]", "J minus the identity", varies="point time game eps", value=lambda cases: cases.jacobian_with_memory()
+    "X[a,b]",
+    "J minus the identity",
+    varies="point time game eps",
+    is_derivative=True,
+    value=lambda cases: cases.jacobian_with_memory(),
 )
 _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
 #: Their axioms and values take for granted that the point has a density in every round.
@@ -79,7 +83,7 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
     totals = game.per_action(*(("1", "1") if softmax else (game.per_player("W_x", ROW_SIDE), "W_y")))
     yield Entry("v[a]", "an action's share of its player's weight", definition=shares)
     yield Entry("W[a]", "the total weight of an action's player", definition=totals)
-    steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1"
+    steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1" if regulariser.is_flat else ""
     yield Entry(
         "steep", "h' is unbounded at 0, so the choice map is smooth", r"h\ \text{is steep}", steep, is_formula=True
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from verify.claims import definedness
 from verify.claims.orbit_quantities import MEMORY, in_claims, moved_choice
 from verify.claims.resolving import Reader
 from verify.claims.vocabulary import Vocabulary
@@ -43,7 +44,7 @@ def partial_formulas(vocabulary: Vocabulary, differentiated: bool) -> list[Expr]
         return []
     written = [line.value for line in rule.first_memory]
     if rule.is_discrete:  # a part of an update needs a value even where it cancels from the move
-        written += rule.unrolled.atoms.values()
+        written += [atom for atom in rule.unrolled.atoms.values() if atom.op != "name"]
         written += rule.unrolled.memory.values()
     else:
         written += [line.value for line in rule.lines]
@@ -51,11 +52,19 @@ def partial_formulas(vocabulary: Vocabulary, differentiated: bool) -> list[Expr]
         stages = range(1, len(rule.unrolled.shifts) + 1) if rule.is_discrete else ()
         written += [rule.choice_formula, *(moved_choice(rule, staged("shift", stage)) for stage in stages)]
     formulas = [_resolved(vocabulary, expr, False) for expr in dict.fromkeys(written)]
-    return [_without_zero_roots(formula) for formula in formulas] if differentiated else formulas
+    return [_without_zero_roots(vocabulary, formula) for formula in formulas] if differentiated else formulas
 
 
-def _without_zero_roots(expr: Expr) -> Expr:
-    expr = expr.map(_without_zero_roots)
+def _by_logarithm(base: Expr, exponent: Expr) -> Expr:
+    return tree.call("exp", tree.product(exponent, tree.call("log", base)))
+
+
+def _without_zero_roots(vocabulary: Vocabulary, expr: Expr) -> Expr:
+    if "point" not in vocabulary.varies(expr):  # a constant, whose derivative is 0
+        return expr
+    expr = expr.map(lambda part: _without_zero_roots(vocabulary, part))
     if expr.op == "^" and expr.args[1].value.denominator > 1:
-        return tree.call("exp", tree.product(expr.args[1], tree.call("log", expr.args[0])))
+        return _by_logarithm(*expr.args)
+    if expr.is_call("power") and definedness.whole(expr.args[1]) != tree.TRUE:
+        return _by_logarithm(*expr.args)
     return expr

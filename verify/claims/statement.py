@@ -18,7 +18,7 @@ from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
 from verify.claims.resolving import NeedsOrbit, Reader
-from verify.claims.vocabulary import Setting, Vocabulary
+from verify.claims.vocabulary import MODAL, Setting, Vocabulary
 from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -252,8 +252,19 @@ def _standing(statement: Statement) -> Iterable[str]:
         yield "mass >= lam"
     if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):
         yield from (f"delta <= 1/{size}" for size in sizes)
+    if finite := statement.vocabulary.finite_payoffs(*statement.formulas):
+        yield finite
     if claim.sizes:
         yield from (f"{claim.sizes[0]} <= {size} <= {claim.sizes[1]}" for size in sizes)
+
+
+def _integrands(formulas: Iterable[Expr]) -> set[Expr]:
+    """What these formulas call integrable, whatever its indices and its round."""
+
+    def outline(expr: Expr) -> Expr:
+        return outline(expr.args[0]) if expr.is_call("next", "first") else replace(expr.map(outline), indices=())
+
+    return {outline(part) for formula in formulas for part in formula.walk() if part.is_call("integrable")}
 
 
 def _for_values(statement: Statement) -> list[Sentence]:
@@ -261,11 +272,11 @@ def _for_values(statement: Statement) -> list[Sentence]:
     signs = implied.Signs(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
     needs = [(sentence, implied.value_conditions(sentence.formula, signs)) for sentence in statement.hypotheses]
     needs += [(sentence, implied.finite_means(sentence.formula)) for sentence in statement.conclusions]
-    claimed = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
+    claimed = _integrands(sentence.formula for sentence in statement.conclusions)
     found: dict[Expr, Sentence] = {}
     for sentence, conditions in needs:
         for condition in conditions:
-            if condition not in signs.known and not (condition.is_call("integrable") and condition in claimed):
+            if condition not in signs.known and not _integrands([condition]) & claimed:
                 text = to_text(statement.folded(condition))
                 found.setdefault(condition, Sentence(text, condition, STANDING, sentence.text))
     return list(found.values())
@@ -273,12 +284,15 @@ def _for_values(statement: Statement) -> list[Sentence]:
 
 def _rule_has_values(statement: Statement) -> Iterable[Sentence]:
     """A claim about a rule claims too that the rule's formulas have a value wherever it takes them."""
-    differentiated = any(name.endswith("'") or name == "X" for name in statement.names)
+    differentiated = any(statement.vocabulary[name].is_derivative for name in statement.names)
+    other_rounds = any(
+        part.op == "call" and MODAL.get(part.name) == "time" for each in statement.formulas for part in each.walk()
+    )
     for expr in rule_sentences.partial_formulas(statement.vocabulary, differentiated):
         if definedness.defined(expr) != tree.TRUE:
             text = f"has_value({to_text(expr)})"
             formula = tree.closure(tree.node("==", tree.node("*", tree.ZERO, expr), tree.ZERO))
-            if statement.setting.follows_orbit:
+            if statement.setting.follows_orbit or other_rounds:
                 text, formula = f"always({text})", tree.call("always", formula)
             yield Sentence(text, formula, STANDING)
 

@@ -113,6 +113,12 @@ class Quantity:
         return self._template(self.entry.law, True)
 
     @cached_property
+    def is_derivative(self) -> bool:
+        source = self.entry.definition or tree.ZERO
+        parts = (parse(source) if isinstance(source, str) else source).walk()
+        return self.entry.is_derivative or self.name.endswith("'") or any(part.is_call("diff") for part in parts)
+
+    @cached_property
     def varies(self) -> frozenset[str]:
         inherited = self.home.varies(self.definition.body) if self.definition else frozenset()
         inherited = inherited.union(*(self.home[name].varies for name in self.reads))
@@ -286,6 +292,17 @@ class Vocabulary:
             names += [new for new in self[name].reads if new not in names]
         return names
 
+    def finite_payoffs(self, *exprs: Expr) -> str:
+        """If these read p at the point itself, the formula that p is finite there: a steep regulariser has no p for
+        a point of the boundary.
+        """
+        setting, regulariser = self.setting, self.setting.regulariser
+        if setting.follows_orbit or not setting.rule.is_on_simplex or (regulariser and regulariser.is_flat):
+            return ""
+        if all(name.replace(BEFORE, "") != "p" for name in self.reach(*map(_at_the_point, exprs))):
+            return ""
+        return "x_min > 0" if regulariser and regulariser.is_steep else "steep implies x_min > 0"
+
     def earlier(self, expr: Expr) -> Expr:
         """The expression one round earlier on the same orbit. Round 0 is its own round before."""
         if not self.varies(expr) & {"point", "time"}:
@@ -307,6 +324,11 @@ class Vocabulary:
         if expr.op == "name" or expr.is_call("next", "E", "everywhere", "integrable", "total"):
             return tree.call(operator, expr)
         return expr.map(lambda part: self.shifted(operator, part))
+
+
+def _at_the_point(expr: Expr) -> Expr:
+    """Without the parts that range over other points."""
+    return tree.ZERO if expr.op == "call" and MODAL.get(expr.name) == "point" else expr.map(_at_the_point)
 
 
 @cache

@@ -38,7 +38,7 @@ PROPERTIES = {
 class Dynamics:
     """The keys of a rule's file. With neither a regulariser nor a choice, it stands for the rule under any regulariser.
 
-    Two texts of one FTRL update are equal.
+    Two texts of one FTRL update are equal, unless claims can tell them apart by the name of their memory.
     """
 
     update: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Dynamics:
 
     @cached_property
     def _meaning(self) -> tuple[object, ...]:
-        if self.ftrl_update:
+        if self.ftrl_update and self.has_memory == self.repeats_start:  # other memory has a name in claims
             return self.ftrl_update, self.regulariser, self.parameters, self.assume, self.repeats_start
         return self.update, self.flow, self.memory, self.regulariser, self.choice, self.parameters, self.assume
 
@@ -87,6 +87,9 @@ class Dynamics:
         _ = self.assumptions, self.unrolled if self.is_discrete else self.lines
         if self.repeats_start and not (self.has_memory and self.ftrl_update):
             raise InputError("repeats_start belongs to the update of optimistic FTRL")
+        if self.repeats_start and [line.target for line in self.first_memory] != ["old"]:
+            # Claims cannot read this memory, so under another name they might read a built-in quantity in its place.
+            raise InputError("with repeats_start, the memory must be called old")
         if "drift" in names_in(*self._formulas) and self.choice:
             raise InputError("the drift belongs to a regulariser, and this rule has a choice in its place")
 
@@ -287,7 +290,8 @@ class Dynamics:
     def is_quadratic_in_step(self) -> bool:
         """The move is eps times a formula plus eps^2 times another, and so the rule is near the identity."""
         orders = self.unrolled.orders() if self.is_discrete and not self.has_memory else None
-        return orders is not None and len(orders) <= 3 and orders[0] == Expr("num")
+        choice_has_step = self.choice_formula is not None and "eps" in names_in(self.choice_formula)
+        return orders is not None and len(orders) <= 3 and orders[0] == Expr("num") and not choice_has_step
 
     @cached_property
     def commutes_with_shifts(self) -> bool:

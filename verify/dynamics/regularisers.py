@@ -46,6 +46,11 @@ class Regulariser:
         """Whether h' tends to minus infinity at 0, so that no probability ever reaches 0."""
         return self.is_entropy or sympy.limit(self.slope, u, 0, "+") == -sympy.oo
 
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether h' has a finite limit at 0. Where SymPy finds no limit, neither this nor `is_steep` holds."""
+        return not self.is_entropy and sympy.limit(self.slope, u, 0, "+").is_finite is True
+
     def __str__(self) -> str:
         return str(self.h).replace("**", "^")
 

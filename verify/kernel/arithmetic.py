@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from verify.algebra.polynomials import times
+from verify.claims.vocabulary import ACTIONS
 from verify.kernel import scripts
 from verify.kernel.encoding import Encoding
 from verify.kernel.normal import Normaliser, over_sets
@@ -42,6 +43,8 @@ class Question:
         for moment in moments:
             normal.signature.check_index(moment)
             require(moment.domain in MOMENTS, f"{moment.name} is no round and no point")
+        for formula in (goal, *known):
+            require(all(index.domain != ACTIONS for index in formula.free), "a free index is a row or a column")
         self._encoding = Encoding(normal, moments)
         self._coming = self._stages(known, goal)
         self._made: list[list[Assertion]] = []

@@ -16,7 +16,7 @@ from verify.kernel import functions
 from verify.kernel.monomials import DELTA, DUMMY, MAX_PRODUCTS, SIGN, Component, Poly, TooLarge, indices_of
 from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.scripts import FALSE, TRUE, Assertion, Real, compared, indicates, joined, truth
-from verify.kernel.signature import fits
+from verify.kernel.signature import fits, require
 from verify.language import tree
 from verify.language.tree import COMPARISONS, MOMENTS, Expr, Index, node, rename
 
@@ -88,6 +88,7 @@ class Encoding:
                 return joined("=>", self.formula(a, -sign), self.formula(b, sign))
             case "same" | "before", _:
                 i, j = expr.indices
+                require(ACTIONS not in (i.domain, j.domain), "an action is compared only as a row or as a column")
                 return self._ordered(i, "==" if expr.op == "same" else "<", j) if i.domain == j.domain else FALSE
             case "bind", (body,) if expr.name == "any":
                 return joined("not", self.formula(tree.bind("all", expr.indices, node("not", body)), -sign))

@@ -239,7 +239,8 @@ class Signature:
             require(over_sets, f"{expr.name} ranges over actions")
         if expr.name in ("det", "matrix"):
             require(len(sorts) == 2 and sorts[0] == sorts[1], "a matrix is square")
-        require(len(expr.args) == 1 or expr.name in ("sum", "min", "max"), f"{expr.name} takes no condition")
+        conditions = 1 if expr.name in ("sum", "min", "max") else 0
+        require(len(expr.args) <= 1 + conditions, f"{expr.name} has too many conditions")
         inner, own = _BINDERS[expr.name]
         self.check(expr.args[0], inner)
         for condition in expr.args[1:]:
