@@ -41,6 +41,7 @@ def test_a_page_runs_and_links_to_what_exists(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(compile(block, page.name, "exec"), names)
         elif language == "toml" and (name := re.match(r"# (\S+\.toml)\n", block)):
+            Path(name[1]).parent.mkdir(exist_ok=True)
             Path(name[1]).write_text(block, encoding="utf-8")
     prose = re.sub(r"`[^`\n]*`", "", re.sub(blocks, "", text, flags=re.MULTILINE | re.DOTALL))
     links = [link for link in re.findall(r"\]\(([^)#]+)[^)]*\)", prose) if "://" not in link]

@@ -1,14 +1,13 @@
 """The built-in claims: one file each under proofs/, in a folder per source."""
 
 import os
-import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from verify.claims.claim import Claim
-from verify.claims.files import from_table, read_claim
+from verify.claims.files import from_table, natural_order, read_claim
 from verify.errors import InputError, excerpt, suggestion
 
 ClaimSource = Claim | Mapping[str, Any] | str | os.PathLike[str]
@@ -16,14 +15,10 @@ ClaimSource = Claim | Mapping[str, Any] | str | os.PathLike[str]
 ROOT = Path(__file__).parents[2] / "proofs"
 
 
-def _natural(path: Path) -> list[tuple[str, int]]:
-    """4.9 comes before 4.10, and 4.7 before 4.7-sharp."""
-    return [(word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d*)", f"{path.parent.name}/{path.stem}")]
-
-
 @cache
 def paths() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(ROOT.glob("*/*.toml"), key=_natural)}
+    files = sorted(ROOT.glob("*/*.toml"), key=lambda path: natural_order(f"{path.parent.name}/{path.stem}"))
+    return {path.stem: path for path in files}
 
 
 @cache

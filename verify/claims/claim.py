@@ -68,6 +68,10 @@ class Claim:
     # Its evidence
     let: Mapping[str, str] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
+    #: The built-in claims and the files that the automatic prover is to use.
+    use: tuple[str, ...] = ()
+    #: The user's own lemmas, by the paths that `use` and the steps give.
+    cited: Mapping[str, "Claim"] = field(default_factory=dict)
     #: Terms that hold all the variables. The automatic prover applies the claim where it finds each of them.
     match: tuple[str, ...] = ()
     witness: Mapping[str, Any] = field(default_factory=dict)
@@ -78,6 +82,7 @@ class Claim:
 
     # Its place in the catalogue
     id: str = ""
+    file: Path | None = None
     source: str = ""
     about: str = ""
     #: How a loose statement of the source was made precise.

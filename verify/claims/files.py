@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -17,6 +18,7 @@ from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
 
 MAX_BYTES = 200_000
+MAX_DEPTH = 30
 MAX_ITEMS = 200
 MAX_SIZE = 1000
 
@@ -56,7 +58,7 @@ def _table(value: Any, key: str) -> dict[str, Any]:
 
 def _definitions(value: Any, key: str) -> dict[str, str]:
     for name in _table(value, key).keys() & (
-        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "match", "players"}
+        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "use", "match", "players"}
     ):
         raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
@@ -136,7 +138,7 @@ _STEP_KEYS: dict[str, Reader] = {
 }
 _CLAIM_KEYS: dict[str, Reader] = {
     **dict.fromkeys(("title", "id", "source", "about", "precise"), _text),
-    **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences", "match"), _texts),
+    **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences", "use", "match"), _texts),
     **dict.fromkeys(("define", "let"), _definitions),
     **dict.fromkeys(("witness", "experiment"), _table),
     "game": _kinds,
@@ -165,8 +167,61 @@ def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
     return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
 
 
-def read_claim(path: str | os.PathLike[str]) -> Claim:
-    file = Path(path)
+def read_claim(path: str | os.PathLike[str], known: dict[str, Claim] | None = None) -> Claim:
+    """With the files that it cites. Calls that share `known` read each file once."""
+    return _with_cited(Path(path), {} if known is None else known, {})
+
+
+def with_lemmas(claim: Claim) -> Claim:
+    """For a claim that has no file, so that its paths start from the working directory."""
+    return replace(claim, cited=_cited(claim, Path(), {}, {}))
+
+
+def _with_cited(file: Path, known: dict[str, Claim], citing: dict[str, str]) -> Claim:
+    """`citing` has the real paths and the names of the files that wait for this one."""
+    if "\0" in str(file):
+        raise InputError(f"cannot read {excerpt(file, 80)}: it is not a path")
+    place = os.path.realpath(file)
+    if place in citing:
+        circle = [*list(citing.values())[list(citing).index(place) :], file.name]
+        raise InputError(f"the proof is circular: {' uses '.join(circle)}")
+    if len(citing) > MAX_DEPTH:
+        raise InputError(f"lemmas may cite lemmas to a depth of {MAX_DEPTH}")
+    if place not in known:
+        claim = _read_alone(file)
+        cited = _cited(claim, file.parent, known, {**citing, place: file.name})
+        known[place] = replace(claim, file=file.absolute(), cited=cited)
+    return known[place]
+
+
+def _cited(claim: Claim, folder: Path, known: dict[str, Claim], citing: dict[str, str]) -> dict[str, Claim]:
+    found = {}
+    for name in filter(is_file, (*claim.use, *(step.use for step in claim.steps))):
+        file = folder / os.path.expanduser(name)
+        if not os.path.isfile(file):
+            raise InputError(f"{claim.id} cites {excerpt(name, 80)}, and there is no file {excerpt(file, 120)}")
+        found[name] = _with_cited(file, known, citing)
+    return found
+
+
+def holds_claim(file: Path) -> bool:
+    """False for the TOML of something else, such as a rule. What cannot be read is left for `read_claim` to explain."""
+    if not file.is_file():
+        return False
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            keys = {key.strip().lower() for key in tomllib.loads(stream.read(MAX_BYTES + 1))}
+    except (OSError, ValueError, RecursionError):
+        return True
+    return "claim" in keys or (not keys & {"update", "flow"} and bool(keys & {"assume", "variables", "game", "step"}))
+
+
+def natural_order(name: str) -> list[tuple[str, int]]:
+    """4.9 comes before 4.10, and 4.7 before 4.7-sharp."""
+    return [(word, int(digits or -1)) for word, digits in re.findall(r"(\D*)(\d*)", name)]
+
+
+def _read_alone(file: Path) -> Claim:
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(MAX_BYTES + 1)
@@ -219,3 +274,17 @@ def to_toml(claim: Claim) -> str:
             f"{name if name.isidentifier() else _toml(name)} = {_toml(body)}" for name, body in claim.define.items()
         ]
     return "\n".join(lines) + "\n"
+
+
+def to_toml_with_proof(claim: Claim) -> str:
+    described = {key: getattr(claim, key) for key in ("source", "about", "precise", "match", "example")}
+    lines = [f"{key} = {_toml(value)}" for key, value in described.items() if value]
+    lines.append(to_toml(claim))
+    if claim.let:
+        lines += ["[let]", *(f"{_toml(head)} = {_toml(body)}" for head, body in claim.let.items()), ""]
+    for step in claim.steps:
+        entries = {"name": step.name, step.by if step.use else "by": step.use or step.by, "show": step.show}
+        entries |= {key: getattr(step, key) for key in ("where", "each", "game", "note")}
+        lines += ["[[step]]", *(f"{key} = {_toml(value)}" for key, value in entries.items() if value)]
+        lines += [""] if step.using is None else [f"using = {_toml(step.using)}", ""]
+    return "\n".join(lines)

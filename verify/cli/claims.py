@@ -27,6 +27,8 @@ Rescale = Annotated[
     bool, typer.Option("--rescale", help="Divide the payoffs by M, to meet their bound, and multiply the step by M.")
 ]
 BestOption = Annotated[str | None, typer.Option(metavar="K", help="Find the best value of this variable.")]
+Find = Annotated[str | None, typer.Option(metavar="K1,K2", help="Find values of these variables that give a proof.")]
+SaveProof = Annotated[str | None, typer.Option(metavar="FILE", help="Write the claim with its proof's steps here.")]
 DropEach = Annotated[bool, typer.Option("--drop-each", help="Show which hypotheses are needed, with witnesses.")]
 Certificate = Annotated[str | None, typer.Option(help="Write a certificate for `verify recheck` here.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the --samples on this Dask cluster.")]
@@ -66,7 +68,9 @@ def theorem_command(
     require: Require = None,
     rescale: Rescale = False,
     best: BestOption = None,
+    find: Find = None,
     drop_each: DropEach = False,
+    save_proof: SaveProof = None,
     certificate: Certificate = None,
     smtlib: Smtlib = None,
     processes: ProcessesOption = None,
@@ -82,7 +86,7 @@ def theorem_command(
 
 
 def check_command(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files, or folders of them.")],
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = None,
@@ -95,7 +99,9 @@ def check_command(
     require: Require = None,
     rescale: Rescale = False,
     best: BestOption = None,
+    find: Find = None,
     drop_each: DropEach = False,
+    save_proof: SaveProof = None,
     certificate: Certificate = None,
     smtlib: Smtlib = None,
     processes: ProcessesOption = None,

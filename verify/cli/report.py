@@ -28,7 +28,8 @@ def _counter(what: str, done: int, total: int) -> None:
 
 def report_command(
     claims: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID or FILE]...", help="By default, every built-in claim.")
+        list[str] | None,
+        typer.Argument(metavar="[ID or FILE]...", help="A folder too. By default, every built-in claim."),
     ] = None,
     out: Annotated[str, typer.Option(help="The folder to write into.")] = "reports",
     format: Annotated[str, typer.Option(help="html, latex, pdf or markdown.")] = "html",

@@ -52,5 +52,7 @@ def all(
     names = [builtin_claim(name).id for name in ids or paths()]
     if len(names) > 1 and options.get("certificate"):
         raise InputError("a certificate holds one claim, so it takes one id")
+    if len(names) > 1 and options.get("save_proof"):
+        raise InputError("a saved proof holds one claim, so it takes one id")
     one, workers = partial(theorem, **options), work.process_count(processes)
     return Survey(tuple(work.run(one, names, threads=1, processes=workers, progress=progress, labels=names)))

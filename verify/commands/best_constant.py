@@ -29,14 +29,14 @@ _RETREATS = (
 )
 
 
-def with_variable(claim: Claim, name: str) -> Claim:
+def with_variable(claim: Claim, name: str, option: str = "--best") -> Claim:
     """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
     if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
         define = {head: body for head, body in claim.define.items() if head != name}
         return replace(claim, variables=(*claim.variables, name), define=define)
     if name not in claim.variables:
         hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
-        raise InputError(f"--best needs a variable of the claim, and {excerpt(name)} is none{hint}")
+        raise InputError(f"{option} needs a variable of the claim, and {excerpt(name)} is none{hint}")
     return claim
 
 
@@ -149,16 +149,31 @@ class _Tuner:
         at_value = (self.at(statement, value) for statement in self.choices)
         return self.admissible(value) and all(is_provable(statement, self.options) for statement in at_value)
 
-    def best_proved(self, start: Fraction) -> Fraction | None:
-        failed = None
-        for value in dict.fromkeys([start, *self._retreats(start)]):
+    def best_proved(self, start: Fraction, refuted: Fraction) -> Fraction | None:
+        """`start` is the best value that is not refuted."""
+        proved = start if self.provable(start) else None
+        if proved is not None and abs(refuted - start) <= (abs(start) or 1) * TOLERANCE * 4:
+            return proved
+        from verify.methods.tactics.squares.constants import extreme  # it loads the solver
+
+        tried = {start}
+        for value in extreme(self.choices, "." + self.name, self.sign):
+            is_better = proved is None or (value - proved) * self.sign > 0
+            if value not in tried and is_better and (refuted - value) * self.sign > 0 and self.provable(value):
+                proved = value
+            tried.add(value)
+        return self._retreated(start) if proved is None else proved
+
+    def _retreated(self, start: Fraction) -> Fraction | None:
+        failed = start
+        for value in dict.fromkeys(value for value in self._retreats(start) if value != start):
             if self.provable(value):
                 break
             failed = value
         else:
             return None
-        for _ in range(HALVINGS if failed is not None else 0):
-            middle = _between(value, failed or Fraction(0))
+        for _ in range(HALVINGS):
+            middle = _between(value, failed)
             value, failed = (middle, failed) if self.provable(middle) else (value, middle)
         return value
 
@@ -172,7 +187,9 @@ def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Be
     if not first:
         return Best(name, None, None, None, None, None), {}
     good, case = tuner.bracket(*first)
-    proved = None if good is None else tuner.best_proved(good)
+    proved = None if good is None else tuner.best_proved(good, case.witness[name])
+    if proved is not None and good is not None and (proved - good) * tuner.sign > 0:
+        good = proved
     if good is not None and proved != good and (found := tuner.counterexample(good, options.samples)):
         good, case = tuner.bracket(*found)  # the full search sees what the quick ones missed
     refuted = case.witness[name]

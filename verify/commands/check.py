@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from verify.claims.files import from_table, read_claim
-from verify.commands.narrowing import read_statements
+from verify.claims.claim import Claim
+from verify.claims.files import from_table, read_claim, with_lemmas
+from verify.claims.projects import files_read, is_folder, with_folders_opened
+from verify.commands.narrowing import check_lemmas, read_statements
 from verify.commands.theorem import ask, check_outputs
 from verify.errors import InputError
 from verify.results import Results, Summary
@@ -25,17 +27,24 @@ class Checked(Results[Outcome]):
 
 
 def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
-    """Check a claim file, a list of them, or a dictionary with a file's keys. The options are those of `theorem`."""
+    """Check a claim file, a folder or a list of them, or a dictionary with a file's keys.
+
+    The options are those of `theorem`.
+    """
     if isinstance(file, Mapping):
-        return ask(from_table(file), game, **options)
-    if isinstance(file, str | os.PathLike):
+        return ask(with_lemmas(from_table(file)), game, **options)
+    is_path = isinstance(file, str | os.PathLike)
+    if is_path and not is_folder(file):
         check_outputs([file], **options)
         return ask(read_claim(file), game, **options)
-    files = list(file)
-    check_outputs(files, **options)
-    claims = [read_claim(path) for path in files]
+    known: dict[str, Claim] = {}
+    claims = [read_claim(path, known) for path in with_folders_opened([file] if is_path else file)]
+    check_outputs(files_read(claims), **options)
     if len(claims) > 1 and options.get("certificate"):
         raise InputError("a certificate holds one claim, so --certificate takes one file")
+    if len(claims) > 1 and options.get("save_proof"):
+        raise InputError("a saved proof holds one claim, so --save-proof takes one file")
     for claim in claims:  # a typo in the last file should not wait for the search on the first
         read_statements(claim)
+        check_lemmas(claim)
     return Checked(tuple(ask(claim, game, **options) for claim in claims))

@@ -5,13 +5,16 @@ from fractions import Fraction
 from typing import Any
 
 from verify.algebra import exact
+from verify.claims.catalogue import paths
 from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class
+from verify.claims.projects import family, lemmas_under
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
 from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import Rule, rule_from
-from verify.errors import InputError
+from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, Game
+from verify.kernel.facts import facts
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -19,6 +22,17 @@ def read_statements(claim: Claim) -> list[Statement]:
         return statements(claim)
     except InputError as error:
         raise InputError(f"{claim.id}: {error}") from None
+
+
+def check_lemmas(claim: Claim) -> None:
+    """Refuses, before any work, a user's lemma that cannot be read, and a name under `use` that means nothing."""
+    for citing in (*lemmas_under(claim), claim):
+        if citing is not claim:
+            read_statements(citing)
+        for name in citing.use:
+            if name not in citing.cited and name not in facts() and not family(name):
+                hint = suggestion(name, [*facts(), *paths()]) or "; the name of a file ends in .toml"
+                raise InputError(f"{citing.id} uses {excerpt(name)}, which is no fact or built-in claim{hint}")
 
 
 def for_game(choices: list[Statement], game: Game) -> Statement | None:

@@ -13,8 +13,9 @@ from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import Claim
 from verify.claims.files import read_claim
+from verify.claims.projects import files_read, with_folders_opened
 from verify.commands.all import Survey
-from verify.commands.narrowing import game_for, read_statements
+from verify.commands.narrowing import check_lemmas, game_for, read_statements
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
 from verify.errors import InputError, excerpt, suggestion
@@ -64,11 +65,11 @@ class Report(Result):
         return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
 
 
-def _read(source: Any) -> tuple[Claim, str, tuple[str, str]]:
+def _read(source: Any, known: dict[str, Claim]) -> tuple[Claim, str, tuple[str, str]]:
     """The claim, its folder in the catalogue, and the command that checks it. An id wins over a file of that name."""
     text = os.fspath(source) if isinstance(source, os.PathLike) else str(source)
     if is_file(source):
-        return read_claim(text), "", ("check", "./" * text.startswith("-") + text)
+        return read_claim(text, known), "", ("check", "./" * text.startswith("-") + text)
     claim = builtin_claim(text)
     return claim, paths()[claim.id].parent.name, ("theorem", claim.id)
 
@@ -92,7 +93,9 @@ def _flags(options: dict[str, Any]) -> list[str]:
 
 def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     """With no source, the catalogue; with a game too, those of its claims that speak of that class of games."""
-    read = [_read(source) for source in dict.fromkeys(sources) or paths()]
+    known: dict[str, Claim] = {}
+    opened = [each for source in sources for each in (with_folders_opened([source]) if is_file(source) else [source])]
+    read = [_read(source, known) for source in dict.fromkeys(opened) or paths()]
     read = list({command: (claim, group, command) for claim, group, command in read}.values())
     game, kind = options.get("game"), options.get("kind")
     if isinstance(game, str) and game == "-":  # standard input can be read once, and cannot be named in a command
@@ -110,6 +113,7 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     for claim, group, command in read:
         if not group:  # a typo in the last file should not wait for the search on the first
             read_statements(claim)
+            check_lemmas(claim)
         own, typed, inputs = dict(options), dict(options), []
         if game is not None and not isinstance(game, str | os.PathLike):
             typed["game"] = file = f"{names[command]}-game.json"
@@ -151,8 +155,8 @@ def report(
 ) -> Report:
     """Check claims and write their report into the folder `out`.
 
-    `claims` is an id, a claim file or a list of these, and by default the whole catalogue. `format` is html, latex, pdf
-    or markdown. `processes=None` uses every core. The other options are those of `theorem`.
+    `claims` is an id, a claim file, a folder or a list of these, and by default the whole catalogue. `format` is html,
+    latex, pdf or markdown. `processes=None` uses every core. The other options are those of `theorem`.
     """
     if format not in FORMATS:
         hint = suggestion(str(format), FORMATS) or f"; use {', '.join(FORMATS)}"
@@ -168,7 +172,7 @@ def report(
     several = isinstance(claims, Iterable) and not isinstance(claims, str)
     sources = list(claims) if several else [] if claims is None else [claims]
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
-    reads = [*sources, game, rule, *(request.claim.rule_file for request in asked)]
+    reads = [*files_read(request.claim for request in asked), game, rule]
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
     entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))

@@ -10,8 +10,6 @@ from verify import paths
 from verify.evidence.proof import Proof
 from verify.kernel.proofs import inferences, replayed_scripts
 from verify.kernel.theorems import Theorem
-from verify.methods.tactics.checking import LIBRARY
-from verify.methods.tactics.citations import restated
 from verify.verdicts.outcome import Outcome
 
 
@@ -24,9 +22,8 @@ def queries(outcome: Outcome) -> Iterator[tuple[str, int, str]]:
     """The claim or lemma, the number of the step, and the script, for each question on which the proof rests."""
     for part in outcome.by_class:
         if part.proof and part.proof.theorem:
-            proofs = [(name, LIBRARY.proof(restated(LIBRARY.claim(name), part.statement))) for name in part.lemmas]
             # A lemma's tree lies within that of any proof which cites it, so the smaller one names a question.
-            proofs.sort(key=lambda named: len(named[1].lemmas))
+            proofs = sorted(part.proof.cited, key=lambda named: len(named[1].lemmas))
             places = _places([*proofs, (part.id, part.proof)])
             for theorem, script in replayed_scripts(part.proof.theorem):
                 yield *places[theorem], script

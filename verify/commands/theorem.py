@@ -1,7 +1,7 @@
 """`verify theorem`: a claim, with the user's game, rule and parameters, to one outcome."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -10,10 +10,13 @@ from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.classes import class_name
+from verify.claims.projects import files_read
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned, with_variable
 from verify.commands.drop_each import with_dropped
+from verify.commands.find_constants import found_values, names_to_find
 from verify.commands.narrowing import (
+    check_lemmas,
     for_game,
     game_for,
     parameters_of,
@@ -22,6 +25,7 @@ from verify.commands.narrowing import (
     with_parameters,
     with_rule,
 )
+from verify.commands.saved_proof import with_saved_proof
 from verify.commands.smtlib import smtlib_folder, with_smtlib
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -37,10 +41,17 @@ from verify.verdicts.outcome import Outcome
 
 
 def check_outputs(
-    reads: Iterable[Any], certificate: Any = None, smtlib: Any = None, checkpoint: Any = None, **others: Any
+    reads: Iterable[Any],
+    certificate: Any = None,
+    smtlib: Any = None,
+    checkpoint: Any = None,
+    save_proof: Any = None,
+    **others: Any,
 ) -> None:
     """The paths among the options of `ask`. Any built-in claim may be read, as a lemma."""
-    check_paths([*reads, *paths().values()], [certificate], [smtlib_folder(smtlib), checkpoint_folder(checkpoint)])
+    check_paths(
+        [*reads, *paths().values()], [certificate, save_proof], [smtlib_folder(smtlib), checkpoint_folder(checkpoint)]
+    )
 
 
 def ask(
@@ -58,7 +69,9 @@ def ask(
     require: str | None = None,
     rescale: bool = False,
     best: str | None = None,
+    find: str | Sequence[str] | None = None,
     drop_each: bool = False,
+    save_proof: str | os.PathLike[str] | None = None,
     certificate: str | os.PathLike[str] | None = None,
     smtlib: str | os.PathLike[str] | None = None,
     processes: int | None = 1,
@@ -71,6 +84,10 @@ def ask(
         raise InputError(f"--require takes {', '.join(HOLDING)}, not {excerpt(require)}")
     if claim.experiment and (rescale or drop_each or best is not None or certificate is not None):
         raise InputError(f"{claim.id} is an experiment, so it takes no --rescale, --drop-each, --best or --certificate")
+    if claim.experiment and (find is not None or save_proof is not None):
+        raise InputError(f"{claim.id} is an experiment, so it takes no --find or --save-proof")
+    if find is not None and best is not None:
+        raise InputError("--find and --best both choose values, so give one of them")
     if claim.experiment and game is not None:
         from verify.methods.experiments import with_game
 
@@ -81,9 +98,9 @@ def ask(
         raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
     if rescale and game is None:
         raise InputError("--rescale needs a --game")
-    check_outputs(
-        [game, rule, claim.rule, claim.rule_file], certificate=certificate, smtlib=smtlib, checkpoint=checkpoint
-    )
+    check_outputs([game, rule, claim.rule, *files_read([claim])], certificate, smtlib, checkpoint, save_proof)
+    check_lemmas(claim)
+    sought = [] if find is None else names_to_find(find)
     options = Options(
         exact.count(seed, "the seed"),
         None if samples is None else exact.count(samples, "samples", 1, MAX_SAMPLES),
@@ -92,14 +109,14 @@ def ask(
     )
 
     restated = with_rule(claim, rule, parameters)
-    question = _question(restated, game, kind and class_name(kind), best, delta=delta, eps=eps, lam=lam)
+    question = _question(restated, game, kind and class_name(kind), best, sought, delta=delta, eps=eps, lam=lam)
     options = replace(options, as_filed=question.claim is claim)
     if question.is_outside:
         outside = outside_its_classes(question.choices[0], question.game, question.kind)
         return replace(outside, seed=options.seed, required=require)
 
     outcome = _answer(question, options, rescale, best, drop_each)
-    is_as_filed = options.as_filed and not (question.game or question.parameters or best)
+    is_as_filed = options.as_filed and not (question.game or question.parameters or best or sought)
     outcome = replace(
         outcome,
         expected=claim.expect if is_as_filed and claim.expect else None,
@@ -108,6 +125,8 @@ def ask(
     )
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
+    if save_proof is not None:
+        outcome = with_saved_proof(outcome, save_proof)
     if certificate is not None:
         from verify.certificates.outcomes import with_certificate
 
@@ -132,11 +151,17 @@ class _Question(NamedTuple):
     choices: list[Statement]
     #: Whether the claim does not speak of this game or class.
     is_outside: bool
+    #: The variables of `--find`.
+    sought: list[str]
 
 
-def _question(claim: Claim, game: Any, kind: str | None, best: str | None, **given: Any) -> _Question:
+def _question(
+    claim: Claim, game: Any, kind: str | None, best: str | None, sought: list[str], **given: Any
+) -> _Question:
     if best is not None:
         claim = with_variable(claim, best)
+    for name in sought:
+        claim = with_variable(claim, name, "--find")
     if game is not None:
         game = game_for(claim, game, kind)
     elif kind:
@@ -145,9 +170,9 @@ def _question(claim: Claim, game: Any, kind: str | None, best: str | None, **giv
     parameters = parameters_of(game.shape if game else smallest, **given)
     choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
     if game is None:
-        return _Question(claim, None, kind or "", parameters, choices, bool(kind) and kind not in claim.game)
+        return _Question(claim, None, kind or "", parameters, choices, bool(kind) and kind not in claim.game, sought)
     chosen = for_game(choices, game)
-    return _Question(claim, game, game.kind, parameters, [chosen] if chosen else choices, chosen is None)
+    return _Question(claim, game, game.kind, parameters, [chosen] if chosen else choices, chosen is None, sought)
 
 
 def _answer(question: _Question, options: Options, rescale: bool, best: str | None, drop_each: bool) -> Outcome:
@@ -158,6 +183,9 @@ def _answer(question: _Question, options: Options, rescale: bool, best: str | No
     if best is not None:
         found, values = tuned(as_examined(choices), best, options)
         choices = [statement.given(None, **values) for statement in choices]
+    constants = found_values(as_examined(choices), question.sought, options) if question.sought else None
+    if constants:
+        choices = [statement.given(None, **constants) for statement in choices]
     if rescale:
         outcome = examine_rescaled(choices[0], options)
     elif question.game:
@@ -166,7 +194,10 @@ def _answer(question: _Question, options: Options, rescale: bool, best: str | No
         outcome = weakest(choices, options)
     if drop_each:
         outcome = with_dropped(outcome, as_examined(choices), options)
-    return replace(outcome, best=found)
+    if question.sought and not constants:
+        note = f"No values of {', '.join(question.sought)} were found that give a proof. The verdict is for all values."
+        outcome = replace(outcome, notes=(*outcome.notes, note))
+    return replace(outcome, best=found, found=constants)
 
 
 def _unused_parameters(question: _Question) -> list[str]:
@@ -178,7 +209,7 @@ def _unused_parameters(question: _Question) -> list[str]:
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
     """Check a built-in claim; with a game, for that game.
 
-    The options are kind, rule, parameters, delta, eps, lam, samples, seed, require, rescale, best, drop_each,
-    certificate, smtlib, processes, scheduler and checkpoint.
+    The options are kind, rule, parameters, delta, eps, lam, samples, seed, require, rescale, best, find, drop_each,
+    save_proof, certificate, smtlib, processes, scheduler and checkpoint.
     """
     return ask(builtin_claim(str(id)), game, **options)

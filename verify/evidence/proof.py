@@ -1,5 +1,6 @@
 """What came of a list of steps."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +33,8 @@ class CheckedStep:
     questions: int = field(default=0, metadata=PRIVATE)
     #: The step as it was written.
     source: Step = field(default=Step(), metadata=PRIVATE)
+    #: The abbreviations in `text`, if the step was found and they are its own.
+    let: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class Proof:
     unproved: tuple[str, ...] = ()
     #: Whether `theorem` is the statement, by `kernel.proofs.establishes`.
     complete: bool = False
+    #: The abbreviations that all the steps share.
+    let: Mapping[str, str] = field(default_factory=dict, metadata=PRIVATE)
+    #: Each of `lemmas` with its proof.
+    cited: tuple[tuple[str, "Proof"], ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)
     #: What the steps reached. An open step is among its hypotheses.
     theorem: Theorem | None = field(default=None, metadata=PRIVATE, compare=False, repr=False)
     step_theorems: tuple[Theorem, ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)
@@ -56,4 +63,4 @@ class Proof:
 
     def __getstate__(self) -> dict[str, Any]:
         """A theorem stays in the process whose kernel made it."""
-        return {**self.__dict__, "theorem": None, "step_theorems": ()}
+        return {**self.__dict__, "theorem": None, "step_theorems": (), "cited": ()}

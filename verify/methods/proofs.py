@@ -3,8 +3,10 @@
 Both are tactics, which are not trusted. What they return counts only if its theorem is the statement that was asked.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
+from verify.claims.projects import lemmas_under
 from verify.claims.statement import Statement
 from verify.errors import InputError, own_work
 from verify.evidence.proof import Proof
@@ -13,6 +15,7 @@ from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
 from verify.methods.tactics.automatic import find_proof, found_false
 from verify.methods.tactics.checking import LIBRARY, check_proof
+from verify.methods.tactics.citations import restated
 
 
 def confirmed(proof: Proof, statement: Statement) -> Proof:
@@ -22,11 +25,22 @@ def confirmed(proof: Proof, statement: Statement) -> Proof:
     return replace(proof, facts=tuple(dict.fromkeys([*proof.facts, *facts_under(proof.theorem)])))
 
 
+def _prove_own_lemmas(statement: Statement) -> None:
+    """A user's lemma needs steps no more than a claim does. What is wrong with one is reported where it is cited."""
+    for claim in lemmas_under(statement.claim):
+        with suppress(InputError):
+            source = restated(claim, statement)
+            is_new = (claim, source.setting) not in LIBRARY.found and all(step.by != "prose" for step in claim.steps)
+            if is_new and not (claim.steps and LIBRARY.proof(source).complete):
+                LIBRARY.found[claim, source.setting] = find_proof(source)
+
+
 def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
     """The claim's steps, checked for all games and parameters, and for the values given to its variables.
 
     `as_filed` says that the statement is the file's own, so that a step which makes no sense in it is bad input.
     """
+    _prove_own_lemmas(statement)
     variables = {name: value for name, value in statement.fixed.items() if name.startswith(".")}
     general = replace(statement, game=None, fixed=variables)
     try:
@@ -44,6 +58,7 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
 @own_work()
 def automatic_proof(statement: Statement) -> ProofAttempt:
     """For all games, at the given values."""
+    _prove_own_lemmas(statement)
     scope = replace(Scope.of(statement), game=None)
     if proof := find_proof(statement):
         return ProofAttempt(scope, confirmed(proof, statement))

@@ -1,6 +1,7 @@
 """The page of one claim."""
 
 import json
+import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
@@ -8,9 +9,10 @@ from functools import cache
 from importlib.metadata import version
 
 import verify
-from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.catalogue import paths
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Claim
 from verify.claims.files import to_toml
+from verify.claims.projects import lemma
 from verify.claims.statement import statements
 from verify.evidence.value_text import number_text
 from verify.games.game import BIMATRIX
@@ -66,7 +68,17 @@ class Site:
     def __init__(self, entries: Sequence[Entry] = ()) -> None:
         self.entries = entries
         self.builtin = {entry.outcome.id: entry for entry in entries if entry.request.group}
-        self.uses = {entry.request.name: proofs.direct_lemmas(entry.outcome) for entry in entries}
+        self._by_file = {os.path.realpath(file): entry for entry in entries if (file := entry.request.claim.file)}
+        #: The name of a page -> those of the pages of its lemmas.
+        self.uses: dict[str, list[str]] = {}
+        for entry in entries:
+            pages = (self.page_of(name, entry.request.claim) for name in proofs.direct_lemmas(entry.outcome))
+            self.uses[entry.request.name] = [page.request.name for page in pages if page]
+
+    def page_of(self, name: str, citing: Claim) -> Entry | None:
+        """That of a lemma, which is built in or the user's own."""
+        file = citing.cited[name].file if name in citing.cited else None
+        return self._by_file.get(os.path.realpath(file)) if file else self.builtin.get(name)
 
     def link(self, id: str) -> Inline:
         return Link(id, self.builtin[id].request.name) if id in self.builtin else id
@@ -105,10 +117,10 @@ def erratum(entry: Entry, site: Site) -> list[Block]:
     ]
 
 
-def stated(claim: Claim, site: Site, anchor: str) -> Section:
+def stated(claim: Claim, site: Site, anchor: str, builtin: bool = True) -> Section:
     """A fact or a lemma, without its proof."""
-    about = [aside(Code(claim.id)), *([say(*site.prose(claim.about))] if claim.about else [])]
-    return Section(site.prose(claim.title), [*about, *statement_blocks(statements(claim)[0])], anchor)
+    about = [aside(Code(claim.id)), *([say(*site.prose(claim.about, builtin))] if claim.about else [])]
+    return Section(site.prose(claim.title, builtin), [*about, *statement_blocks(statements(claim)[0])], anchor)
 
 
 @cache
@@ -186,7 +198,13 @@ class _ClaimPage:
         self.builtin = bool(entry.request.group)
         #: The outcome whose proof the page shows.
         self.proven = self.outcome if self.outcome.steps else self.outcome.rescaled or self.outcome
-        self.lemmas = proofs.direct_lemmas(self.proven)
+        claim = entry.request.claim
+        self.lemmas = {name: lemma(name, claim) for name in proofs.direct_lemmas(self.proven)}
+        self.pages = {name: page for name in self.lemmas if (page := site.page_of(name, claim))}
+        #: For a lemma with no page, its place on this one. A user's path is no safe anchor.
+        self.anchors = {
+            name: f"lemma-{number if name in claim.cited else name}" for number, name in enumerate(self.lemmas, 1)
+        }
 
     def prose(self, text: str) -> list[Inline]:
         return self.site.prose(text, self.builtin)
@@ -194,7 +212,7 @@ class _ClaimPage:
     def cite(self, rule: str, id: str) -> Inline:
         if rule == "fact":
             return Link(id, FACTS if self.site.entries else "", f"fact-{id}")
-        return self.site.link(id) if id in self.site.builtin else Link(id, anchor=f"lemma-{id}")
+        return Link(id, self.pages[id].request.name) if id in self.pages else Link(id, anchor=self.anchors[id])
 
     def statement(self) -> list[Block]:
         outcome, statement = self.outcome, self.outcome.statement
@@ -218,15 +236,15 @@ class _ClaimPage:
 
     def dependencies(self) -> list[Block]:
         site, entry = self.site, self.entry
-        users = [user for user in site.entries if self.builtin and self.outcome.id in site.uses[user.request.name]]
+        users = [user for user in site.entries if entry.request.name in site.uses[user.request.name]]
         if not self.lemmas and not users:
             return []
         # A lemma without a page was checked for this proof, in this setting.
         word = PROVED if self.proven.verdict == PROVED else ""
         nodes = {
-            f"lemma {id}": node(site.builtin[id])
-            if id in site.builtin
-            else graph.Node(id, builtin_claim(id).title, word, anchor=f"lemma-{id}")
+            f"lemma {id}": node(self.pages[id])
+            if id in self.pages
+            else graph.Node(id, self.lemmas[id].title, word, anchor=self.anchors[id])
             for id in self.lemmas
         }
         uses = {**{key: [] for key in nodes}, "": list(nodes), **{user.request.name: [""] for user in users}}
@@ -275,7 +293,11 @@ class _ClaimPage:
         source: list[Inline] = [Code(outcome.id), *([" · ", claim.source] if claim.source else [])]
         floats = aside("The figures are drawn in floating point. They illustrate the verdict, and play no part in it.")
         changed = f" The claim is restated for {outcome.rule}, so the verdict is not one on the original."
-        unstated = [id for id in self.lemmas if id not in site.builtin]
+        unstated = [
+            stated(used, site, self.anchors[name], name not in claim.cited)
+            for name, used in self.lemmas.items()
+            if name not in self.pages
+        ]
         blocks: list[Block] = [
             aside(*source),
             *([Paragraph(self.prose(claim.about), "lead")] if claim.about else []),
@@ -298,7 +320,7 @@ class _ClaimPage:
             *section("Hypotheses that are needed", needed_hypotheses(outcome)),
             *section("Dependencies", self.dependencies()),
             *section("Textbook facts trusted", self.facts()),
-            *section("Lemmas used", (stated(builtin_claim(id), site, f"lemma-{id}") for id in unstated)),
+            *section("Lemmas used", unstated),
             *section("Notation", notation(statement)),
             *section("Reproduce", self.reproduce()),
         ]

@@ -94,11 +94,9 @@ def _tables(site: Site) -> Iterator[Block]:
 
 
 def _graphs(site: Site) -> Iterator[Block]:
-    pages = {id: entry.request.name for id, entry in site.builtin.items()}
-    uses = {name: [pages[id] for id in lemmas if id in pages] for name, lemmas in site.uses.items()}
     for title, _, entries in _groups(list(site.entries)):
         nodes = {entry.request.name: node(entry) for entry in entries}
-        yield Graph(graph.layout(nodes, graph.reduced(uses, list(nodes))), f"Dependencies: {title}", title)
+        yield Graph(graph.layout(nodes, graph.reduced(site.uses, list(nodes))), f"Dependencies: {title}", title)
 
 
 def _refuted(site: Site) -> list[Entry]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.catalogue import builtin_claim
 from verify.claims.claim import Claim, Step
+from verify.claims.projects import lemma
 from verify.claims.statement import Statement, definitions_of
 from verify.dynamics import compact
 from verify.dynamics.ftrl import Ftrl
@@ -30,16 +31,8 @@ def is_conclusion(step: CheckedStep) -> bool:
     return step.source == Step(step.text, note=CONCLUSION)
 
 
-def author(outcome: Outcome) -> Claim:
-    """The claim whose abbreviations the steps use: a proof that was found may be that of a built-in claim."""
-    claim = outcome.statement.claim
-    written = {step.source.show for step in outcome.steps if not is_conclusion(step)}
-    lenders = (claim, *map(builtin_claim, paths())) if written else ()
-    return next((other for other in lenders if written <= {step.show for step in other.steps}), claim)
-
-
 def cited(step: Step, user: Statement) -> Statement:
-    return restated(facts()[step.use] if step.by == "fact" else builtin_claim(step.use), user)
+    return restated(facts()[step.use] if step.by == "fact" else lemma(step.use, user.claim), user)
 
 
 def _substitutions(statement: Statement, step: Step, source: Statement) -> list[Inline]:
@@ -56,7 +49,7 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     written, blocks, final = step.source, list[Block](), is_conclusion(step)
     source = cited(written, statement) if step.use else statement
     text: list[Inline] = [f"By the {'textbook fact' if step.rule == 'fact' else 'lemma'} "] if step.use else []
-    text += [cite(step.rule, source.claim.id)] if step.use else [kinds.kind(step.rule).PHRASE]
+    text += [cite(step.rule, _name(step, statement.claim))] if step.use else [kinds.kind(step.rule).PHRASE]
     text += _substitutions(statement, written, source)
     if written.using:
         used = [str(numbers[name]) for name in written.using if name in numbers]
@@ -64,6 +57,7 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
     text += [", the conclusion follows" if step.checked else ", the conclusion should follow"] * final
     if step.formula:
         blocks += [say(*text, ":"), Display(quantified(statement, step.formula))]
+        blocks += [say("where"), *definitions(statement, definitions_of(step.let))] if step.let else []
     else:
         blocks += [say(*text, ", whose hypotheses hold here:" if source.hypotheses and step.checked else ":")]
         blocks += [Display(quantified(source, conclusion.written)) for conclusion in source.conclusions]
@@ -80,9 +74,9 @@ def _step(statement: Statement, step: CheckedStep, numbers: dict[str, int], cite
 
 
 def proof_blocks(outcome: Outcome, cite: Cite, prose: Prose) -> list[Block]:
-    if not outcome.steps:
+    if not outcome.proof or not outcome.steps:
         return []
-    let = author(outcome).let
+    let = outcome.proof.let
     statement = outcome.statement.with_definitions(let, internal=True)
     numbers = {step.source.name: k for k, step in enumerate(outcome.steps, 1)}
     blocks: list[Block] = [say("Write"), *definitions(statement, definitions_of(let))] if let else []
@@ -100,7 +94,12 @@ def distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:
 
 def direct_lemmas(outcome: Outcome) -> list[str]:
     steps: Sequence[CheckedStep] = [step for part in outcome.by_class for step in part.steps]
-    return list(dict.fromkeys(builtin_claim(step.use).id for step in steps if step.rule == "lemma"))
+    return list(dict.fromkeys(_name(step, outcome.statement.claim) for step in steps if step.rule == "lemma"))
+
+
+def _name(step: CheckedStep, citing: Claim) -> str:
+    """The id of the fact or built-in claim that the step cites, or the path of the user's own lemma."""
+    return step.use if step.rule == "fact" or step.use in citing.cited else builtin_claim(step.use).id
 
 
 @cache

@@ -77,6 +77,7 @@ def step_lines(steps: Iterable[CheckedStep]) -> list[Line]:
         if step.note == CONCLUSION:
             grounds = f"conclusion, by {grounds}"
         lines.append([f"{number}. ", _shown_by(step), f"  [{grounds}]"])
+        lines += [[f"   where {head} = {body}"] for head, body in step.let.items()]
         if not step.checked:
             lines.append([f"   OPEN: {step.open}"])
     return lines

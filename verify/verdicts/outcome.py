@@ -31,7 +31,7 @@ _FIELDS = (
     *("hypotheses", "ranges", "conclusions", "kind", "rule", "quantities"),
     *("witness", "broken", "values", "undefined_at"),
     *("steps", "facts", "lemmas", "checks", "samples", "least_slack", "seed", "classes"),
-    *("rescaled", "scale", "anyway", "best", "dropped", "expected", "required", "notes"),
+    *("rescaled", "scale", "anyway", "best", "found", "dropped", "expected", "required", "notes"),
 )
 
 
@@ -50,6 +50,8 @@ class Outcome(Result):
     anyway: Outcome | None = None
     relaxed: bool = False
     best: Best | None = None
+    #: The values that `--find` gave, at which this is the outcome.
+    found: Mapping[str, Fraction] | None = None
     dropped: tuple[Dropped, ...] = ()
 
     #: What the claim's file expects, when the claim was checked as the file states it, and what the user requires.
@@ -306,6 +308,7 @@ class Outcome(Result):
             "textbook facts": _plain(", ".join(self.facts)),
             "checks": _plain(*(f"{check.method}: {check.result} ({check.covers})" for check in self.checks)),
             "best": _plain(*self.best.lines()) if self.best else [],
+            "found": lines.value_lines(statement, self.found),
             "if dropped": _plain(*(line for dropped in self.dropped for line in dropped.lines())),
         }
 

@@ -12,6 +12,7 @@ from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.offers import DEEP, SHALLOW, Search, completed, sentence_of
 from verify.methods.tactics.steps import ReadStep, proposed
 from verify.methods.tactics.strategies import strategies
+from verify.methods.tactics.uses import Use, uses
 
 #: In the search for a contradiction, what always holds is written out for this many rounds.
 UNROLLED = (4, 32)
@@ -25,8 +26,38 @@ def find_proof(statement: Statement) -> Proof | None:
     for similar in suggestions.similar_claims(statement):
         if proof := completed(replace(statement, claim=replace(statement.claim, let=similar.let)), similar.steps):
             return proof
-    steps = _for_small_steps(statement) if statement.claim.small_step else _for_conclusions(statement)
+    if proof := _with_uses(statement):
+        return proof
+    steps = _for_claim(statement)
     return None if steps is None else completed(statement, steps)
+
+
+def _for_claim(statement: Statement) -> list[ReadStep] | None:
+    return _for_small_steps(statement) if statement.claim.small_step else _for_conclusions(statement)
+
+
+def _with_uses(statement: Statement) -> Proof | None:
+    """The lemmas under `use` count as further hypotheses in the search. Those that the proof does without then go."""
+    offered = uses(statement)
+    assumed = (*statement.hypotheses, *(sentence_of(use.formula) for use in offered))
+    found = _for_claim(replace(statement, hypotheses=assumed)) if offered else None
+    if found is None:
+        return None
+
+    def proof_from(chosen: list[Use]) -> Proof | None:
+        names = [use.steps[-1].written.name for use in chosen]
+        steps = [step for use in chosen for step in use.steps]
+        for step in found:
+            using = step.written.using
+            steps.append(step if using is None else step.named(step.written.name, [*using, *names]))
+        return completed(statement, steps)
+
+    proof = proof_from(offered)
+    for use in offered[::-1] if proof else ():
+        fewer = [other for other in offered if other is not use]
+        if shorter := proof_from(fewer):
+            offered, proof = fewer, shorter
+    return proof
 
 
 def found_false(statement: Statement) -> Sentence | None:

@@ -37,9 +37,15 @@ class Library:
     def __init__(self, find: Callable[[str], Claim] = _builtin) -> None:
         self._find = find
         self._proofs: dict[tuple[Claim, Setting], Proof] = {}
+        #: What the automatic prover made of a user's lemma. Each reading of a file is another claim.
+        self.found: dict[tuple[Claim, Setting], Proof | None] = {}
 
-    def claim(self, name: str) -> Claim:
-        return self._find(name)
+    def claim(self, name: str, citing: Claim) -> Claim:
+        return citing.cited[name] if name in citing.cited else self._find(name)
+
+    def lemma(self, statement: Statement) -> Proof:
+        """The claim's own proof, or the one that was found in its place."""
+        return self.found.get((statement.claim, statement.setting)) or self.proof(statement)
 
     def proof(self, statement: Statement) -> Proof:
         """The claim's own proof, for a statement that is the whole claim in one setting."""
@@ -61,7 +67,7 @@ class Library:
 
     def _cited(self, claim: Claim, number: int, step: Step) -> Claim:
         try:
-            return self._find(step.use)
+            return self.claim(step.use, claim)
         except InputError as error:
             raise InputError(f"step {number} of {claim.id}: {error}") from None
 
@@ -124,6 +130,7 @@ class _Checker:
                 formula=step.as_typed,
                 questions=len(context.answered) - answered,
                 source=replace(written, by=by),
+                let=step.let,
             )
         )
 
@@ -146,6 +153,8 @@ class _Checker:
             tuple(dict.fromkeys([*self._facts_behind_names(), *self.sources.facts])),
             tuple(dict.fromkeys(self.sources.lemmas)),
             tuple(dict.fromkeys(self.sources.unproved)),
+            let=statement.claim.let,
+            cited=tuple({id(own): (name, own) for name, own in self.sources.cited}.values()),
             theorem=theorem,
             step_theorems=tuple(self.theorems),
         )

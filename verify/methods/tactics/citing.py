@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from verify.claims import elaboration
 from verify.claims.statement import Statement
 from verify.errors import InputError
+from verify.evidence.proof import Proof
 from verify.kernel import theorems
 from verify.kernel.facts import facts
 from verify.kernel.signature import signature_of
@@ -25,13 +26,16 @@ class Sources:
     facts: list[str] = field(default_factory=list)
     lemmas: list[str] = field(default_factory=list)
     unproved: list[str] = field(default_factory=list)
+    cited: list[tuple[str, Proof]] = field(default_factory=list)
 
     def law(self, context: Context, step: ReadStep) -> tuple[str, Theorem]:
         """Whether it is a "fact" or a "lemma", and the theorem that its premises imply its conclusions."""
         name = step.written.use
-        is_fact = name in facts()
-        source = restated(facts()[name] if is_fact else self.library.claim(name), step.statement)
-        general = self._fact(source) if is_fact else self._lemma(source)
+        is_fact, user = name in facts(), step.statement.claim
+        source = restated(facts()[name] if is_fact else self.library.claim(name, user), step.statement)
+        general = (
+            self._fact(source) if is_fact else self._lemma(source, name if name in user.cited else source.claim.id)
+        )
         cited = citation(source, step)
         if general is None:
             return "lemma", _admitted(context, cited)
@@ -43,11 +47,12 @@ class Sources:
         self.facts.append(source.claim.id)
         return theorems.fact(signature_of(source.setting), source.claim.id)
 
-    def _lemma(self, source: Statement) -> Theorem | None:
-        proof = self.library.proof(source)
+    def _lemma(self, source: Statement, name: str) -> Theorem | None:
+        proof = self.library.lemma(source)
+        self.cited += [(name, proof), *proof.cited]
         self.facts += proof.facts
-        self.lemmas += [source.claim.id, *proof.lemmas]
-        self.unproved += [*proof.unproved, *([] if proof.follows else [source.claim.id])]
+        self.lemmas += [name, *proof.lemmas]
+        self.unproved += [*proof.unproved, *([] if proof.follows else [name])]
         if not proof.complete or proof.theorem is None:
             return None
         premise, conclusion = elaboration.implication(source).args

@@ -20,9 +20,9 @@ _INDEX = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
 class Lemmas(Protocol):
-    def claim(self, name: str) -> Claim: ...
+    def claim(self, name: str, citing: Claim) -> Claim: ...
 
-    def proof(self, statement: Statement) -> Proof: ...
+    def lemma(self, statement: Statement) -> Proof: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,8 @@ class ReadStep:
     free: Mapping[str, Index] = field(default_factory=dict)
     #: Rounds at which arithmetic is to use what always holds.
     rounds: tuple[Index, ...] = ()
+    #: The abbreviations in the text of a step that was found.
+    let: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def goal(self) -> Expr:

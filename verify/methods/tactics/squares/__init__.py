@@ -15,7 +15,8 @@ from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.squares.budget import DEFAULT, Budget
 from verify.methods.tactics.squares.proving import Prover
-from verify.methods.tactics.steps import ReadStep, proposed
+from verify.methods.tactics.squares.wording import worded
+from verify.methods.tactics.steps import ReadStep
 
 
 def prove(context: Context, goal: Expr, local: list[Theorem], effort: float = 1) -> Theorem:
@@ -38,7 +39,7 @@ def steps(
     written: list[ReadStep] = []
 
     def write(shown: Expr, by: str, using: list[str]) -> str:
-        step = proposed(statement, as_written(shown), by)
+        step = worded(statement, as_written(shown), by)
         written.append(step.named(f"{prefix}s{len(written) + 1}", using))
         return written[-1].written.name
 
@@ -50,7 +51,7 @@ def steps(
         usable.append(write(shown, by, [*usable, *own]))
     if written and tree.alike(written[-1].goal, goal):
         return written
-    return [*written, proposed(statement, formula).named("", usable)]
+    return [*written, worded(statement, formula, "arithmetic").named("", usable)]
 
 
 def _signs_for_values(goal: Expr) -> Iterator[Expr]:

@@ -20,13 +20,17 @@ MAX_CELLS = 6_000_000
 
 
 class Matching:
-    """`unknowns` are further forms, of which any multiple may be added to the squares. Their numbers come first."""
+    """`parts`, if given, are a form in place of the goal, and forms of which any multiple may be added to the squares.
 
-    def __init__(self, problem: Problem, blocks: Sequence[Block], degree: int, unknowns: Sequence[Poly] = ()) -> None:
+    The numbers of those multiples come first among the free ones.
+    """
+
+    def __init__(self, problem: Problem, blocks: Sequence[Block], degree: int, parts: Sequence[Poly] = ()) -> None:
         self.problem, self.forms, self.blocks = problem, problem.forms, blocks
         self.rows: dict[Monomial, int] = {}
         self._sums: dict[tuple[Monomial, tuple[Index, ...]], list[tuple[int, int]]] = {}
-        target = self._column(problem.goal)
+        wanted, *unknowns = parts or [problem.goal]
+        target = self._column(wanted)
         columns = [self._column(unknown) for unknown in unknowns]
         entries = [self._entries(block) for block in blocks]
         self.multiples: list[Multiple] = []
@@ -36,8 +40,8 @@ class Matching:
             polys.append(poly)
             columns.append(self._column(poly))
         #: Each form enters with whole coefficients. These turn the program's numbers into the problem's.
-        self.block_units = [content(problem.goal) / content(block.poly) for block in blocks]
-        self.free_units = [content(problem.goal) / content(poly) for poly in polys]
+        self.block_units = [content(wanted) / content(block.poly) for block in blocks]
+        self.free_units = [content(wanted) / content(poly) for poly in polys]
 
         height = len(self.rows)
         free = sparse.lil_array((height, len(columns)))

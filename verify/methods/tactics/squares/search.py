@@ -33,14 +33,14 @@ MULTIPLIED = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (0, 3), (0, 4), (3, 0), (2
 MAX_ENTRIES = {True: 3500, False: 6000}
 
 
-def programs(problem: Problem, unknowns: Sequence[Poly] = ()) -> Iterator[Matching]:
-    """Ever larger ones."""
+def programs(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]:
+    """Ever larger ones. `parts` are as a Matching takes them."""
     for own in dict.fromkeys([problem.homogeneous(), problem]):
         bases, tried = {0: Bases(own)}, set()
         ladder = [(0, level) for level in LEVELS] if own.has_sums else [(k, Level(0, e)) for k, e in MULTIPLIED]
         for power, level in ladder:
             if power not in bases:
-                multiplied = None if unknowns else _multiplied(own, power)
+                multiplied = None if parts else _multiplied(own, power)
                 if multiplied is None:
                     continue
                 bases[power] = Bases(multiplied)
@@ -50,7 +50,7 @@ def programs(problem: Problem, unknowns: Sequence[Poly] = ()) -> Iterator[Matchi
                 key = power, tuple(sizes), level.excess if own.equations and not own.scales else 0
                 if key not in tried and sum(size * (size + 1) / 2 for size in sizes) <= MAX_ENTRIES[own.has_sums]:
                     tried.add(key)
-                    yield Matching(bases[power].problem, blocks, bases[power].degree(level), unknowns)
+                    yield Matching(bases[power].problem, blocks, bases[power].degree(level), parts)
 
 
 def _multiplied(problem: Problem, degree: int) -> Problem | None:
@@ -75,11 +75,11 @@ def _multiplied(problem: Problem, degree: int) -> Problem | None:
     )
 
 
-def by_equations(problem: Problem, unknowns: Sequence[Poly] = ()) -> Iterator[Matching]:
+def by_equations(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]:
     """Programs with no squares, for a quantity that is to be 0."""
     for excess in (0, 2) if problem.equations else (0,):
         with suppress(TooMany):
-            yield Matching(problem, [], Bases(problem).degree(Level(0, excess)), unknowns)
+            yield Matching(problem, [], Bases(problem).degree(Level(0, excess)), parts)
 
 
 def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr]:

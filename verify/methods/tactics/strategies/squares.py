@@ -1,0 +1,30 @@
+"""A semidefinite program finds an identity that shows the conclusion."""
+
+from verify.claims.statement import Sentence, Statement
+from verify.language.tree import Expr
+from verify.methods.tactics import squares
+from verify.methods.tactics.steps import ReadStep
+
+
+def rank(statement: Statement) -> int:
+    """A polynomial in the payoffs and the strategies needs none of the catalogue's measures."""
+    return 5 if statement.setting.kind and _is_polynomial(statement) else 30
+
+
+def _is_polynomial(statement: Statement) -> bool:
+    formulas = [sentence.formula for sentence in statement.conclusions]
+    definitions: list[Expr] = []
+    for name in statement.vocabulary.reach(*formulas):
+        quantity = statement.vocabulary[name]
+        if quantity.definition:
+            definitions.append(quantity.definition.body)
+        elif not quantity.parameters and name not in ("n", "m", "eps") and not name.startswith("."):
+            return False
+    if any(part.is_bind("min", "max") for definition in definitions for part in definition.walk()):
+        return False
+    parts = (part for formula in (*formulas, *definitions) for part in formula.walk())
+    return not any(part.is_bind("det", "matrix") or part.is_call("exp", "log", "power", "E") for part in parts)
+
+
+def steps(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
+    return squares.steps(statement, conclusion.formula, prefix)

@@ -1,0 +1,172 @@
+"""The lemmas that a claim lists under `use`, at the meanings of their variables that fit the claim best.
+
+A meaning comes from a term of the lemma's conclusion that the claim has too, or else is one of the claim's own names.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, product
+from typing import NamedTuple
+
+from verify.claims.catalogue import builtin_claim
+from verify.claims.claim import Claim
+from verify.claims.projects import family
+from verify.claims.statement import Statement
+from verify.claims.vocabulary import COLS, ROWS
+from verify.errors import InputError
+from verify.kernel.facts import facts
+from verify.language import tree
+from verify.language.printing import to_text
+from verify.language.tree import COMPARISONS, Expr, Index, Template, alike
+from verify.methods.tactics import derived, squares
+from verify.methods.tactics.citations import citation, restated
+from verify.methods.tactics.display import as_written
+from verify.methods.tactics.offers import Search, sentence_of
+from verify.methods.tactics.steps import ReadStep, proposed
+
+#: For each lemma: how many fits are kept while matching, how many are tried, and how many are offered to the prover.
+MAX_FITS, MAX_TRIED, MAX_OFFERED = 60, 16, 4
+#: The share of the usual work that the search for squares may spend on a lemma's hypotheses.
+EFFORT = 0.05
+
+
+class Use(NamedTuple):
+    """Steps that end in the lemma, and what they establish."""
+
+    steps: list[ReadStep]
+    formula: Expr
+
+
+class _Fit(NamedTuple):
+    meanings: Mapping[str, Template]
+    #: The set that each of the lemma's stands for.
+    sets: Mapping[str, str]
+    #: How much of the lemma's conclusion was found in the claim.
+    size: int = 0
+
+
+def uses(statement: Statement) -> list[Use]:
+    found: list[Use] = []
+    for name, claim in _listed(statement.claim):
+        with suppress(InputError):  # it is of another kind, or names what this rule lacks
+            source = restated(claim, statement)
+            own: dict[Expr, Use] = {}
+            for number, fit in enumerate(islice(_fits(source, statement), MAX_TRIED)):
+                if len(own) < MAX_OFFERED and (use := _use(statement, name, source, fit, f"use {len(found)}.{number}")):
+                    own.setdefault(use.formula, use)
+            found += own.values()
+    return found
+
+
+def _listed(claim: Claim) -> Iterator[tuple[str, Claim]]:
+    for name in claim.use:
+        if name in claim.cited or name in facts():
+            yield name, claim.cited.get(name) or facts()[name]
+        else:
+            yield from ((id, builtin_claim(id)) for id in family(name))
+
+
+def _use(statement: Statement, name: str, source: Statement, fit: _Fit, label: str) -> Use | None:
+    """With the lemma's hypotheses shown, or else left as premises of its conclusion."""
+    where = {to_text(tree.name(variable, *own.parameters)): own.body for variable, own in fit.meanings.items()}
+    sets = {old: new for old, new in fit.sets.items() if old != new}
+    loose = {index for own in fit.meanings.values() for index in own.body.free if index not in own.parameters}
+    each = tuple(sorted(f"{index.name} in {index.domain}" for index in loose if not index.fixed))
+
+    def citing(formula: Expr | None) -> ReadStep:
+        step = proposed(statement, formula, "fact" if name in facts() else "lemma", where, use=name, each=each)
+        written = replace(step.written, where={**step.written.where, **sets})
+        return replace(step, written=written, where={**where, **sets})
+
+    try:
+        law = citation(source, citing(None)).implication
+    except InputError:
+        return None
+    premise, conclusion = (as_written(derived.closed(part)) for part in law.args)
+    before: list[ReadStep] | None = []
+    if not Search(statement, sentence_of(premise), "").follows_directly(patiently=False):
+        before = squares.steps(statement, premise, f"{label}.", effort=EFFORT)
+    if before is None:
+        conditional = as_written(derived.closed(law))
+        return Use([citing(conditional).named(label, [])], conditional) if fit.size else None
+    return Use([*before, citing(None).named(label, [step.written.name for step in before[-1:]])], conclusion)
+
+
+def _fits(source: Statement, user: Statement) -> Iterator[_Fit]:
+    targets = list(dict.fromkeys(part for formula in user.formulas[::-1] for part in formula.walk()))
+    fits = [_Fit({}, {domain: domain for domain in (ROWS, COLS)} if source.setting.kind else {})]
+    for pattern in dict.fromkeys(term for sentence in source.conclusions for term in _terms(sentence.formula)):
+        size = sum(1 for _ in pattern.walk())
+        wider = (new for fit in fits for target in targets for new in _matches(pattern, target, {}, fit))
+        fits += [fit._replace(size=fit.size + size) for fit in islice(wider, MAX_FITS)]
+        fits = sorted(fits, key=lambda fit: -fit.size)[: MAX_FITS - 1] + [fit for fit in fits if not fit.size]
+    seen = []
+    for fit in fits:
+        for whole in _completed(fit, source, user):
+            if (whole.meanings, whole.sets) not in seen:
+                seen.append((whole.meanings, whole.sets))
+                yield whole
+
+
+def _terms(formula: Expr) -> Iterator[Expr]:
+    """The sides of its comparisons, and the sums and functions in them."""
+    for part in formula.walk():
+        sides = part.args if part.op in COMPARISONS else (part,) if part.op in ("bind", "call") else ()
+        for side in sides:
+            has_variable = any(inner.op == "name" and inner.name.startswith(".") for inner in side.walk())
+            if side.args and has_variable and not side.free:
+                yield side
+
+
+def _slots(domains: tuple[str, ...]) -> tuple[Index, ...]:
+    return tuple(Index(f"i{number}", domain) for number, domain in enumerate(domains, 10))
+
+
+def _matches(pattern: Expr, value: Expr, bound: Mapping[Index, Index], fit: _Fit) -> Iterator[_Fit]:
+    """`bound` pairs the indices of the sums that both lie in."""
+    if pattern.op == "name" and pattern.name.startswith("."):
+        own = [bound.get(index) for index in pattern.indices]
+        if None not in own and len(set(own)) == len(own) and set(value.free) & set(bound.values()) <= set(own):
+            slots = _slots(tuple(index.domain for index in own if index))
+            meaning = Template(slots, tree.rename(value, dict(zip(filter(None, own), slots, strict=True))))
+            if alike(fit.meanings.get(pattern.name, meaning).body, meaning.body):
+                yield fit._replace(meanings={pattern.name: meaning, **fit.meanings})
+        return
+    shapes = [(part.op, part.name, part.value, len(part.args), len(part.indices)) for part in (pattern, value)]
+    if shapes[0] != shapes[1]:
+        return
+    pairs = list(zip(pattern.indices, value.indices, strict=True))
+    if pattern.op == "bind":
+        sets = dict(fit.sets)
+        if any(sets.setdefault(old.domain, new.domain) != new.domain for old, new in pairs):
+            return
+        bound, fit = {**bound, **dict(pairs)}, fit._replace(sets=sets)
+    elif any(bound.get(old, old) != new for old, new in pairs):
+        return
+    commutes = pattern.op in ("+", "*") or pattern.is_call("min", "max")
+    for args in dict.fromkeys([value.args, value.args[::-1] if commutes else value.args]):
+        fits = [fit]
+        for inner, arg in zip(pattern.args, args, strict=True):
+            fits = list(islice((new for old in fits for new in _matches(inner, arg, bound, old)), MAX_FITS))
+        yield from fits
+
+
+def _completed(fit: _Fit, source: Statement, user: Statement) -> Iterator[_Fit]:
+    """A variable that no term fixed means a name of the claim's with the same sets, its namesake first."""
+    names = {name: own for name, own in user.own.items() if own.body.op not in (*COMPARISONS, *tree.CONNECTIVES)}
+    for part in (part for formula in user.formulas for part in formula.walk() if part.op == "name"):
+        if not part.name.startswith(".") and not user.vocabulary[part.name].entry.is_formula:
+            slots = user.vocabulary[part.name].parameters
+            names.setdefault(part.name, Template(slots, tree.name(part.name, *slots)))
+    choices = {}
+    for variable, (domains, _) in source.vocabulary.variables.items():
+        if variable not in fit.meanings and variable not in source.setting.parameters:
+            slots = _slots(tuple(fit.sets.get(domain, domain) for domain in domains))
+            shape = [slot.domain for slot in slots]
+            fitting = [name for name, own in names.items() if [index.domain for index in own.parameters] == shape]
+            fitting.sort(key=variable[1:].__ne__)
+            choices[variable] = [Template(slots, names[name].at(slots)) for name in fitting]
+    chosen = list(islice(product(*choices.values()), MAX_FITS))
+    for meanings in sorted(chosen, key=lambda meanings: -len(set(meanings)))[: MAX_OFFERED if fit.size else None]:
+        yield fit._replace(meanings={**fit.meanings, **dict(zip(choices, meanings, strict=True))})
