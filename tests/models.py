@@ -185,12 +185,13 @@ class Frame(Scene):
         behind = -5 if self.setting.follows_orbit else BEHIND  # a claim along an orbit has finite starts
         if as_starts not in self._others:
             shared = {name: value for name, value in self.leaves.items() if name not in ("x", "y", "start")}
-            sizes = self.model.players
+            sizes = self.shape
             self._others[as_starts] = []
             for number, point in enumerate(product(*map(landmarks, sizes)), 3):
                 if len(sizes) > 1 and number % 3 and not all(max(own) == 1 for own in point):
                     continue
-                place = dict(zip("xy", map(array, point), strict=False))
+                strategies = [sum(point, ())] if "owns" in self.leaves else point
+                place = dict(zip("xy", map(array, strategies), strict=False))
                 if as_starts:
                     place = {"start": array([0 if share else behind for own in point for share in own])}
                 self._others[as_starts].append(other := Frame(self.model, self.t, shared | place, number))
@@ -218,10 +219,6 @@ class Model:
         with working_precision(BITS):
             self.frame = Frame(self, self.t, self.leaves)
 
-    @property
-    def players(self):
-        return self.statement.setting.game_class.shape(self.n, self.m)
-
     def truth(self, formula):
         with working_precision(BITS), np.errstate(all="ignore"):
             try:
@@ -241,11 +238,11 @@ class Model:
         return longer.truth(formula) == FALSE and longer.is_admissible
 
 
-def random_leaves(statement, rng, n, m):
+def random_leaves(statement, rng, n, m, players=None):
     """A value for every primitive name. Sequences have a first value, and then the period 2."""
     kind, vocabulary = statement.setting.kind, statement.vocabulary
     sizes = {"rows": n, "cols": m, "actions": n + m}
-    players = statement.setting.game_class.shape(n, m)
+    players = players or statement.setting.game_class.shape(n, m)
 
     def numbers(*shape, among=(-1, "-1/2", 0, "1/3", "1/2", 1)):
         return array(np.array([rng.choice(among) for _ in range(int(np.prod(shape)))], dtype=object).reshape(shape))
@@ -265,10 +262,14 @@ def random_leaves(statement, rng, n, m):
         leaves["centre"][0, 1, 0] += 3
         if statement.setting.on_orbit:
             return leaves | {"start": numbers(sum(players))}
-        for name, size in zip("xy", players, strict=False):
+        strategies = []
+        for size in players:
             weights = numbers(size, among=(0, 1, 2, 3, 5))
             weights[0, rng.randrange(size)] += 1
-            leaves[name] = weights / weights.sum()
+            strategies.append(weights / weights.sum())
+        if vocabulary.get("owns"):  # the rows are all actions
+            return leaves | {"A": numbers(n, n), "x": np.concatenate(strategies, axis=1)}
+        leaves |= dict(zip("xy", strategies, strict=False))
     return leaves
 
 
@@ -282,7 +283,8 @@ def models_around(statement, witness, rng):
     """The witness's values, with random ones for the names that only a proof uses."""
     case = read_case(statement, witness)
     statement, given = case.statement, dict(case.leaves)
-    leaves = random_leaves(statement, rng, case.n, case.m)
+    players = Scene(statement, Exact(), case.n, case.m, case.t, given).shape
+    leaves = random_leaves(statement, rng, case.n, case.m, players)
     if given.keys() & {"x", "start"}:
         leaves = {name: value for name, value in leaves.items() if name not in ("x", "y", "start")}
     for name in set(sequences_of(statement)).intersection(given) - set(needs(statement).sequences):

@@ -10,6 +10,7 @@ import pytest
 from models import TRUE, models_around
 
 from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.files import from_table
 from verify.claims.statement import LONG_RUN, statements
 from verify.errors import InputError
 from verify.evaluation.cases import specialisations
@@ -105,3 +106,11 @@ def test_a_false_step_would_be_noticed(name, text):
     statement = statements(builtin_claim(name))[0]
     formula = statement.reader(internal=True).read(text, True)
     assert any(model.refutes(formula) for model in admissible_models(statement))
+
+
+@pytest.mark.parametrize("game", [{"game": "polymatrix-zero-sum"}, {"game": "normal-form", "players": 3}])
+def test_games_of_many_players_have_models(game):
+    (statement,) = statements(from_table({**game, "claim": "eps * u[a] * z[a] <= 5"}))
+    models, read = admissible_models(statement), statement.reader().read
+    assert any(model.truth(read("everywhere(sum(z[a] for a in actions) == m)", True)) == TRUE for model in models)
+    assert any(model.refutes(read("everywhere(z[a] > 0)", True)) for model in models)

@@ -110,6 +110,24 @@ def test_no_built_in_rule_gets_a_false_alarm(rule):
     assert agreed >= {"z", "move"} or rule_from(rule).flow or not rule_from(rule).has_no_kink
 
 
+@pytest.mark.parametrize("rule", ["mwu", "omwu", "euclidean", "omwu-surrogate"])
+@pytest.mark.parametrize("kind", ["polymatrix", "polymatrix-zero-sum"])
+def test_games_of_many_players_get_no_false_alarm(kind, rule):
+    owner = [0, 0, 1, 1, 2, 2, 2]
+    sign = -1 if kind == "polymatrix-zero-sum" else 2
+    U = [
+        [Fraction(a * b % 5, 7) * (i != j) * (sign if a > b else 1) for b, j in enumerate(owner)]
+        for a, i in enumerate(owner)
+    ]
+    game = {"actions": [2, 2, 3], "U": U, "eps": "1/5", "t": 2}
+    for place, point in (
+        ("strategies", {"z": [["1/3", "2/3"], ["1/5", "4/5"], [0, "1/4", "3/4"]]}),
+        ("start", {"start": [["1/3", 0], [0, "1/5"], [0, "1/4", "1/7"]]}),
+    ):
+        opinion = second_opinion(read(kind, rule, QUANTITIES[place]), [Judgement(SATISFIES, game | point)])
+        assert opinion.discrepancy is None and {"H", "d2"} <= set(opinion.names), opinion
+
+
 def test_a_kink_is_not_differentiated():
     """The second action is just leaving the support, so the two one-sided derivatives differ."""
     witness = {"A": [[1, 0], [0, 1]], "eps": "1/4", "t": 0, "start": [1, 0]}

@@ -6,6 +6,7 @@ computation, with three times the digits and far smaller steps, gives it again.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from flint import arb, fmpq
 
 from verify.algebra.precision import working_precision
 from verify.claims.statement import Statement
+from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.evaluation.cases import Case, read_case
 from verify.evaluation.exact import Exact
@@ -35,6 +37,8 @@ TOLERANCE = 1e-12
 
 #: The column player's payoff, as a multiple of the row player's.
 _COLUMN_SIGN = {ZERO_SUM: -1, COORDINATION: 1}
+#: The polymatrix classes, and whether each is zero-sum. Their rows are all actions.
+_IN_PAIRS = {"polymatrix": False, "polymatrix-zero-sum": True}
 _OF_THE_DENSITY = ("dh", "h")
 
 
@@ -65,17 +69,25 @@ def _read(statement: Statement, judgement: Judgement) -> Case:
     except (InputError, UnsupportedError):
         raise NotRecomputed("the case is no plain witness") from None
     kind, rule = case.statement.setting.kind, case.statement.setting.rule
-    if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN):
+    if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN, *_IN_PAIRS):
         raise NotRecomputed(f"it knows no {kind} games")
+    if kind in _IN_PAIRS and _names_a_side(rule):
+        raise NotRecomputed("the rule speaks of rows or columns")
     if rule.flow:
         raise NotRecomputed("a flow has no update")
     if rule.choice and "x" in case.leaves:
         raise NotRecomputed("the case does not say where the strategies were chosen")
     if not case.leaves.keys() & {"x", "start", "centre"}:
         raise NotRecomputed("the claim speaks of no strategy and no density")
-    if case.n + (kind != ONE_POPULATION) * case.m > MAX_ACTIONS:
+    if case.n + (kind in (BIMATRIX, *_COLUMN_SIGN)) * case.m > MAX_ACTIONS:
         raise NotRecomputed(f"the case has more than {MAX_ACTIONS} actions")
     return case
+
+
+def _names_a_side(rule: Dynamics) -> bool:
+    formulas = [line.value for line in (*rule.first_memory, *rule.lines)] + [rule.choice_formula or tree.ZERO]
+    parts = [part for formula in formulas for part in formula.walk()]
+    return any(part.name == "is_row" or {"rows", "cols"} & {i.domain for i in part.indices} for part in parts)
 
 
 class _Recomputation:
@@ -99,6 +111,12 @@ class _Recomputation:
         A = self._given("A") if "A" in leaves else zeros[:n, :m]
         if kind == ONE_POPULATION:
             U, actions = A, [range(n)]
+        elif kind in _IN_PAIRS:
+            actions = [range(low, high) for low, high in pairwise(accumulate(self.scene.shape, initial=0))]
+            U = np.array(self._given("A") if "A" in leaves else zeros[:n, :n])
+            for own in actions:
+                U[np.ix_(own, own)] = numbers.zero
+            U = (U - U.T) / 2 if _IN_PAIRS[kind] else U
         else:
             B = self._given("B") if "B" in leaves else A * _COLUMN_SIGN.get(kind, 0)
             U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
@@ -129,8 +147,8 @@ class _Recomputation:
         if "start" in leaves:
             p = self._from_evaluator("p")
         else:
-            parts = (player.held_at(self._from_evaluator(x)) for player, x in zip(play.players, "xy", strict=False))
-            p = sum(parts, ())
+            z = sum((self._from_evaluator(name) for name in "xy" if name in leaves), ())
+            p = sum((player.held_at([z[a] for a in player.actions]) for player in play.players), ())
         return Point(play, self.rule, self.eps, self.scene.t, p, None, self.small_step)
 
     @cached_property
