@@ -41,7 +41,7 @@ def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
             return name("H", part.indices[0], by)
         if part.op == "name" and (jacobian := vocabulary[part.name].entry.jacobian):
             return name(jacobian, *part.indices, by)
-        if part.op == "name" and vocabulary[part.name].definition:
+        if part.op == "name" and (vocabulary[part.name].definition or vocabulary[part.name].entry.initial):
             return name(part.name + "'", *part.indices, by)
         if part.is_bind("sum"):
             moved = {index: fresh(index) if index.name == by.name else index for index in part.indices}

@@ -233,10 +233,14 @@ class Vocabulary:
                 latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
                 earlier = replace(base.entry, latex=latex, varies="point time game eps", successor="", law="")
                 self._quantities[name] = Earlier(name, base.parameters, earlier, self)
-        elif name.endswith("'"):  # the derivative in p of a defined quantity, with one more index
+        elif name.endswith("'"):  # the derivative in p of a quantity, with one more index
             base = self[name[:-1]]
             parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))
-            self._quantities[name] = Quantity(name, parameters, Entry(name, definition="derived"), self)
+            # That of a rule's memory has no formula in one round. The evaluator carries it along the orbit.
+            slope = Entry(name, definition="derived")
+            if base.entry.initial:
+                slope = Entry(name, varies=base.entry.varies)
+            self._quantities[name] = Quantity(name, parameters, slope, self)
         elif self.setting.kind and (entry := rule_quantities.coefficient(name, self.setting.rule)):
             self._add(entry)
         return self._quantities.get(name)

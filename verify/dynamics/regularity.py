@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 
-from verify.dynamics.assignments import RELATIONS, SIZES, Assignment
+from verify.dynamics.assignments import ACTIONS, RELATIONS, SIZES, Assignment
 from verify.dynamics.unrolling import names_in
-from verify.language.tree import COMPARISONS, CONNECTIVES, Expr
+from verify.language.tree import COMPARISONS, CONNECTIVES, ZERO, Expr, node
 
 #: Names whose values the sizes of the game decide.
 _STRUCTURE = {"mates", "is_row", "size"}
@@ -61,6 +61,14 @@ def _is_whole(expr: Expr) -> bool:
     return expr.value.denominator == 1 if expr.op == "num" else expr in SIZES.values()
 
 
+def _counts_mates(expr: Expr) -> bool:
+    """sum(mates[a,b] for b in actions), which counts a itself."""
+    if not expr.is_bind("sum") or len(expr.args) > 1 or any(index.domain != ACTIONS for index in expr.indices):
+        return False
+    (body,) = expr.args
+    return body.op == "name" and body.name == "mates" and bool(set(body.indices) & set(expr.indices))
+
+
 def _sign(expr: Expr, signs: Mapping[str, Sign]) -> Sign:
     if expr.op == "num":
         return Sign.POSITIVE if expr.value > 0 else Sign.NOT_NEGATIVE if expr.value == 0 else Sign.UNKNOWN
@@ -74,7 +82,15 @@ def _sign(expr: Expr, signs: Mapping[str, Sign]) -> Sign:
         return _sign(expr.args[0], signs)
     if expr.op in (*COMPARISONS, *CONNECTIVES, *RELATIONS):
         return Sign.NOT_NEGATIVE
+    if expr.is_call("abs"):
+        return Sign.NOT_NEGATIVE
     inner = [_sign(arg, signs) for arg in expr.args]
+    if expr.is_call("max", "min"):
+        return max(inner) if expr.name == "max" else min(inner)
+    if _counts_mates(expr):
+        return Sign.POSITIVE
+    if expr.op == "+" and inner[0] >= Sign.NOT_NEGATIVE and expr.args[1] == node("==", expr.args[0], ZERO):
+        return Sign.POSITIVE  # f + (f == 0), the way to write "f, or 1 where f is 0"
     if expr.op == "+":
         return Sign.UNKNOWN if Sign.UNKNOWN in inner else max(inner)
     if expr.op in ("*", "/", "bind"):  # no index set is empty

@@ -12,7 +12,7 @@ from verify.algebra import exact
 from verify.algebra.rationals import to_fmpq
 from verify.claims.game_class import COLS, PLAYERS, ROWS, GameClass
 from verify.claims.many_players import ManyPlayers
-from verify.claims.statement import LONG_RUN, Statement, in_setting
+from verify.claims.statement import LONG_RUN, STANDING, Statement, in_setting
 from verify.claims.vocabulary import MODAL
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
@@ -74,7 +74,11 @@ def as_claimed(statement: Statement) -> tuple[Expr, ...]:
     singled_out = frozenset().union(*(varies(sentence.formula) for sentence in statement.hypotheses))
     if statement.claim.small_step:  # one bound on the step for all points is more than one for each
         singled_out |= {"point", "time"}
-    return tuple(opened(sentence.formula, singled_out) for sentence in statement.conclusions)
+    # That the rule's formulas have a value is seen in the rounds that a case runs through.
+    return tuple(
+        opened(sentence.formula, frozenset() if sentence.origin == STANDING else singled_out)
+        for sentence in statement.conclusions
+    )
 
 
 @dataclass(frozen=True)

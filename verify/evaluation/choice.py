@@ -24,8 +24,11 @@ def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
     regulariser = vocabulary.setting.regulariser
     assert regulariser is not None
     if regulariser.is_entropy:
-        top = np.take_along_axis(p, numbers.floats(p).argmax(axis=-1)[:, None], axis=-1)
-        weights = numbers.function("exp", numbers.sub(p, top))
+        best = numbers.floats(p).argmax(axis=-1)[:, None]
+        behind = numbers.sub(p, np.take_along_axis(p, best, axis=-1))
+        # A ball less itself is not 0, and that error would grow along an orbit.
+        np.put_along_axis(behind, best, numbers.constant(0)[:, None], axis=-1)
+        weights = numbers.function("exp", behind)
         return numbers.div(weights, weights.sum(axis=-1, keepdims=True))
     with np.errstate(all="ignore"):
         guess = _guess(vocabulary, numbers.floats(p))

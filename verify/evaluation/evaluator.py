@@ -20,6 +20,9 @@ class Tensor(NamedTuple):
     data: Array
     indices: tuple[Index, ...] = ()
 
+    def aligned(self, indices: tuple[Index, ...]) -> Array:
+        return _aligned(self, indices)
+
 
 def _union(*groups: Sequence[Index]) -> tuple[Index, ...]:
     return tuple(dict.fromkeys(index for group in groups for index in group))

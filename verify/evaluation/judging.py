@@ -16,6 +16,7 @@ from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, Witness, as_claimed, at_one_point, needs, read_case
 from verify.evaluation.exact import Exact
+from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.germs import Germs
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene
@@ -28,6 +29,7 @@ from verify.language.tree import COMPARISONS, Expr, Index
 VIOLATES, SATISFIES, OUTSIDE, UNDEFINED, UNCLEAR = "violates", "satisfies", "outside", "undefined", "unclear"
 #: Bits of the balls; each is tried while the answer is unclear.
 PRECISIONS = (256, 2048)
+BITS_PER_ROUND = 4
 #: The values of eps0 that are tried for a small-step claim whose witness names none.
 STEP_LIMITS = [Fraction(1, 10**k) for k in (1, 2, 3, 4, 6, 9, 12, 18, 30)]
 #: Larger arrays are left out of `values`.
@@ -134,6 +136,12 @@ def exact_scene(statement: Statement, n: int, m: int, t: int, leaves: Mapping[st
     return Scene(statement, Germs(), n, m, t, {**leaves, "eps": Germs().step(leaves["eps0"])})
 
 
+def precisions(case: Case) -> tuple[int, ...]:
+    """Those that are tried in turn. A ball loses a few bits in each round of an orbit."""
+    needed = BITS_PER_ROUND * min(case.t, MAX_ROUNDS) if "start" in case.leaves else 0
+    return (*PRECISIONS, needed) if needed > PRECISIONS[-1] else PRECISIONS
+
+
 def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int, Scene]:
     with working_precision(precision), np.errstate(all="ignore"):
         scene = exact_scene(case.statement, case.n, case.m, case.t, case.leaves)
@@ -222,11 +230,12 @@ def judge(statement: Statement, case: Mapping[str, Any]) -> Judgement:
     """
     try:
         open_ended = statement.claim.small_step and "eps0" not in case
-        tries = (
-            [({"eps0": eps0}, PRECISIONS[0]) for eps0 in STEP_LIMITS] if open_ended else [({}, p) for p in PRECISIONS]
-        )
-        for limit, precision in tries:
-            read = read_case(statement, {**case, **limit})
+        if open_ended:
+            tries = ((read_case(statement, {**case, "eps0": eps0}), PRECISIONS[0]) for eps0 in STEP_LIMITS)
+        else:
+            given = read_case(statement, case)
+            tries = ((given, precision) for precision in precisions(given))
+        for read, precision in tries:
             status, position, scene = status_of(read, precision)
             if status != UNCLEAR:
                 break
@@ -250,7 +259,8 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
     expr, indices = expression(statement, source)
     try:
         read = read_case(bare(statement), case, expr)
-        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
+        along_orbit = "start" in read.leaves and read.t > PRECISIONS[0] // BITS_PER_ROUND
+        with working_precision(precisions(read)[-1 if along_orbit else 0]), np.errstate(all="ignore"):
             scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
             exists = scene.over(defined(expr), indices) > 0
             values = scene.over(expr, indices)

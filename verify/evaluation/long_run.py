@@ -154,9 +154,14 @@ class Phase(Evaluator):
             return self.later(1).value(expr.args[0])
         if expr.is_call("everywhere", "integrable"):
             return Tensor(self._on_the_simplex(expr, indices), indices)
+        if expr.is_call("total"):
+            return Tensor(self._unknown(indices), indices)
         if expr.is_call("E"):
             return Tensor(self._mean(expr.args[0], indices), indices)
         return super()._compute(expr)
+
+    def _unknown(self, indices: tuple[Index, ...]) -> Array:
+        return np.broadcast_to(self.numbers.missing(), (1, *self._shape(indices)))
 
     def _is_steady(self, expr: Expr) -> bool:
         """Whether the value is the same function of the strategies in every round."""
@@ -178,13 +183,14 @@ class Phase(Evaluator):
             return self.numbers.indicator(self.scene.simplex.over(body.args[0], indices) if steady else np.zeros(shape))
         if self._is_steady(body):
             return self.scene.simplex.over(body, indices)
-        return np.broadcast_to(self.numbers.missing(), shape)
+        return self._unknown(indices)
 
     def _compute_array(self, name: str) -> Array:
         if name == "t":
             return np.array([Range(Fraction(self.t), math.inf, whole=True)], dtype=object)
         if name not in self.scene.laws:
-            return super()._compute_array(name) if self.vocabulary[name].definition else self.numbers.missing()
+            quantity = self.vocabulary[name]
+            return super()._compute_array(name) if quantity.definition else self._unknown(quantity.parameters)
         law = self.scene.laws[name]
         if law is None:
             return self.leaves[name][:, repeated(self.t, self.scene.listed(name), self.scene.period)]

@@ -8,12 +8,14 @@ used than that its strategies lie in the simplex.
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from verify.claims.calculus import differentiate
 from verify.claims.entry import Primitive
 from verify.claims.game_class import COLS, ROWS
+from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE, MODAL, Earlier
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
@@ -23,10 +25,13 @@ from verify.evaluation.exact import Exact
 from verify.evaluation.frames import MAX_ROUNDS, SIMPLEX, Frames
 from verify.evaluation.long_run import Future, over_all_rounds, trapped_rounds
 from verify.evaluation.numbers import Array, UnsupportedError
+from verify.evaluation.periodic import if_periodic
 from verify.evaluation.ranges import Ranges
 from verify.evaluation.sequences import repeated
 from verify.games.players import by_player
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
+
+_derivative = lru_cache(maxsize=64)(differentiate)
 
 
 class Scene(Frames):
@@ -51,7 +56,7 @@ class Scene(Frames):
         return Tensor(self.over_all_rounds(expr, indices), indices)
 
     def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> Array:
-        return over_all_rounds(self.root.future, expr, indices)
+        return if_periodic(self, expr, indices, over_all_rounds(self.root.future, expr, indices))
 
     @cached_property
     def future(self) -> Future:
@@ -93,6 +98,8 @@ class Scene(Frames):
         if quantity.initial and quantity.successor:
             law = quantity.successor if self.t else quantity.initial
             return self.numbers.shortened((self._before(name) if self.t else self).over(law.body, law.parameters))
+        if name.startswith(MEMORY) and name.endswith("'"):
+            return self._memory_slope(name)
         if isinstance(quantity.entry, Primitive) and quantity.entry.value:
             return quantity.entry.value(self)
         return super()._compute_array(name)
@@ -141,11 +148,25 @@ class Scene(Frames):
             total = self.numbers.shortened(total + self.frame(self.box, t).over(expr.args[0], indices))
         return Tensor(total, indices)
 
+    def _memory_slope(self, name: str) -> Array:
+        """How the memory changes with this round's p, as the start is moved. By the chain rule it is the change with
+        the p of the round before, times the inverse of that round's J.
+        """
+        memory, (*own, by) = self.vocabulary[name[:-1]], self.vocabulary[name].parameters
+        law = memory.successor if self.t else memory.initial
+        assert law
+        source = self._before(name) if self.t else self
+        slope = source.over(_derivative(self.vocabulary, law.body, by), (*own, by))
+        if not self.t:
+            return slope
+        product = self.numbers.matmul(slope if own else slope[:, None], self.numbers.inverse(source.array("J")))
+        return self.numbers.shortened(product if own else product[:, 0])
+
     def jacobian_with_memory(self) -> Array:
         """M_t - I, where M_t takes dp^t to dp^(t+1). So dp^(t-1) is the inverse of M_(t-1) applied to dp^t."""
         numbers = self.numbers
         if not self.setting.rule.repeats_start:
-            raise UnsupportedError("the Jacobian of this rule with memory is not computed")
+            return self.array("move'")
         if not self.t:
             return numbers.mul(numbers.constant(0), self.array("R"))
         before = self._before("X")

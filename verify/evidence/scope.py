@@ -42,6 +42,8 @@ class Reach:
     regularisers: tuple[str, ...] = ()
     densities: tuple[str, ...] = ()
     sequences: tuple[str, ...] = ()
+    #: Whether most cases were equalities that balls neither break nor confirm, so that special ones were counted.
+    only_rational: bool = False
     #: The sizes at which exact arithmetic showed that the claim holds.
     decided_sizes: tuple[Size, ...] = ()
 
@@ -69,6 +71,9 @@ class Scope:
     sizes: tuple[int, int] | None = None
     #: None if the statement says nothing of a learning rule.
     rule: str | None = None
+    #: The rule's parameters that have no value, and whether the statement is about the orbit of every start.
+    parameters: tuple[str, ...] = ()
+    orbit: bool = False
     #: The values that the user gave, by their names in formulas.
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
     small_step: bool = False
@@ -82,12 +87,15 @@ class Scope:
     def of(cls, statement: Statement) -> "Scope":
         """All that the statement speaks of."""
         claim, kind = statement.claim, statement.setting.kind
+        names_a_rule = bool(kind and statement.names_a_rule)
         return cls(
             kinds=(statement.setting.game_class.label,) if kind else (),
             any_players=PLAYERS in statement.setting.game_class.sets and not statement.setting.players,
             game=statement.game,
             sizes=claim.sizes,
-            rule=rule_name(statement) if kind and statement.names_a_rule else None,
+            rule=rule_name(statement) if names_a_rule else None,
+            parameters=tuple(statement.setting.parameters) if names_a_rule else (),
+            orbit=statement.setting.follows_orbit,
             fixed=statement.fixed,
             small_step=claim.small_step,
         )
@@ -113,6 +121,8 @@ class Scope:
 
     def _given_values(self) -> list[str]:
         phrases = [f"rule {self.rule}"] if self.rule else []
+        if free := [name.lstrip(".") for name in self.parameters if name not in self.fixed]:
+            phrases[0] += f" with any {' and '.join(free)} that it allows"
         return phrases + [f"{name.lstrip('.')} = {value}" for name, value in self.fixed.items()]
 
     def _whole(self) -> str:
@@ -121,13 +131,17 @@ class Scope:
             games, sizes = f"all {games}" + " of any number of players" * self.any_players, sizes or ["all sizes"]
         rest = "all other values" if self.fixed else "all values"
         when = " at every small enough step" if self.small_step else ""
-        return ", ".join([games, *sizes, *self._given_values(), f"{rest} that meet the hypotheses{when}"])
+        starts = ["the orbit of every start"] if self.orbit else []
+        return ", ".join([games, *sizes, *self._given_values(), *starts, f"{rest} that meet the hypotheses{when}"])
 
     def _sampled(self, reach: Reach) -> str:
-        source = self.population or ", ".join([self._games(), *self._given_values(), *reach.limits()])
+        starts = ["the orbit of any start"] if self.orbit else []
+        source = self.population or ", ".join([self._games(), *self._given_values(), *starts, *reach.limits()])
         text = f"{reach.samples:,} samples (seed {reach.seed}) from {source}"
         if self.small_step:
             text += ", each at every small enough step"
+        if reach.only_rational:
+            text += "; equality is confirmed only in the special cases whose values are rational"
         if reach.decided_sizes:
             text += f"; decided exactly at {sizes_text(reach.decided_sizes)}"
         return text

@@ -42,6 +42,7 @@ def sample(
         regularisers=found.regularisers,
         densities=found.densities,
         sequences=found.sequences,
+        only_rational=found.only_rational,
     )
     return Sampling(
         reach,

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.statement import STANDING, Sentence
 from verify.evaluation.judging import Judgement
 from verify.evidence.proof import Proof
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, HypothesisStatus, Sampling
 from verify.evidence.scope import Extent, Reach, Scope
 from verify.evidence.value_text import equations
+from verify.language.printing import to_text
 
 #: The verdicts that say a claim holds, strongest first.
 HOLDING = (PROVED, CERTIFIED, TESTED)
@@ -110,13 +112,21 @@ def _found_by_solver(evidence: Evidence) -> str:
     return ""
 
 
+def _partial(conclusion: Sentence) -> str:
+    """A conclusion that the rule brought says that one of its formulas has a value."""
+    if conclusion.origin != STANDING:
+        return conclusion.text
+    has_value = next(part for part in conclusion.written.walk() if part.is_call("has_value"))
+    return f"the rule's formula {to_text(has_value.args[0])}"
+
+
 def _in_doubt(evidence: Evidence) -> Decision | None:
     """What refutes nothing, and still bars every verdict that says the claim holds."""
     case = evidence.undefined
     breach = evidence.experiment and evidence.experiment.breach
     if case:
         assert case.conclusion
-        reason = f"{case.conclusion.text} is undefined at the admissible point {_where(case)}"
+        reason = f"{_partial(case.conclusion)} is undefined at the admissible point {_where(case)}"
     elif failure := _found_by_solver(evidence):
         reason = f"the solver found that {failure}, but no exact witness was confirmed"
     elif breach:

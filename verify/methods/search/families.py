@@ -63,7 +63,9 @@ def gaps(statement: Statement) -> Iterator[str]:
     wanted = needs(statement)
     laws = {law.comparison for law in followed(statement).values() if law}
     for_ever = [part for formula in formulas for part in formula.walk() if part.is_call("always")]
-    if any(map(looks_to_infinity, formulas)) or any(_of_the_density(part, laws) for part in for_ever):
+    varies = statement.vocabulary.varies
+    of_an_orbit = statement.setting.follows_orbit and any({"point", "time"} <= varies(f.args[0]) for f in for_ever)
+    if any(map(looks_to_infinity, formulas)) or of_an_orbit or any(_of_the_density(part, laws) for part in for_ever):
         yield NO_SAMPLE
     samplers = {statement.vocabulary[name].sampler for name in statement.names}
     for sampler in filter(None, samplers):

@@ -1,12 +1,14 @@
 """Floats for the search and for plots, arranged so that det - 1 keeps its digits however small it is."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs, read_case
@@ -20,8 +22,11 @@ from verify.evaluation.primitive_values import Scene
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
+from verify.methods.search.long_orbits import LongOrbits, NoShortcut, with_error
 
 _DETERMINANTS = ("det", "det_plain")
+#: Later rounds of an orbit come from `LongOrbits`, where it knows the rule.
+EVALUATED_ROUNDS = 12
 
 
 def _minus(a: Expr, b: Expr) -> Expr:
@@ -72,6 +77,37 @@ class Guide(Scene):
             data, indices = self.value(expr.args[0])
             return Tensor(self.numbers.function("log1p", data), indices)
         return super()._compute(expr)
+
+    @cached_property
+    def long_orbits(self) -> LongOrbits | None:
+        if not self.setting.on_orbit or "start" not in self.leaves:
+            return None
+        try:
+            return LongOrbits(self)
+        except (NoShortcut, UnsupportedError):
+            return None
+
+    @property
+    def _shortcut(self) -> LongOrbits | None:
+        return self.root.long_orbits if self.box is None and self.t > EVALUATED_ROUNDS else None
+
+    def _compute_array(self, name: str) -> np.ndarray:
+        is_state = name == "p" or name.startswith(MEMORY)
+        if is_state and (orbits := self._shortcut) and name in orbits.names:
+            return with_error(orbits.state(name, self.t), self.t)
+        return super()._compute_array(name)
+
+    def _before(self, name: str) -> Self:
+        return self.frame(None, self.t - 1) if name == "p" and self._shortcut else super()._before(name)
+
+    def _total(self, expr: Expr) -> Tensor:
+        indices = tuple(index for index in expr.free if not index.fixed)
+        if orbits := self._shortcut:
+            with suppress(NoShortcut):
+                values = orbits.total(expr.args[0], indices, self.t)
+                first_term = self.frame(None, 0).over(expr.args[0], indices)
+                return Tensor(with_error(values, self.t, first_term.imag), indices)
+        return super()._total(expr)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:
         """A guess: what holds at the centre and in sight holds everywhere."""

@@ -36,6 +36,8 @@ class Search:
     regularisers: tuple[str, ...] = ()
     densities: tuple[str, ...] = ()
     sequences: tuple[str, ...] = ()
+    #: Whether the conclusions are mostly equalities between irrationals, so that only special cases were confirmed.
+    only_rational: bool = False
     #: Why the samples do not speak for the claim, however many they are. Each is a clause.
     gaps: tuple[str, ...] = ()
     #: The most players among the drawn samples that met the hypotheses; 0 for a class of one or two.
@@ -66,6 +68,7 @@ class Search:
             densities=_both(self.densities, other.densities),
             sequences=_both(self.sequences, other.sequences),
             greatest_players=max(self.greatest_players, other.greatest_players),
+            only_rational=self.only_rational or other.only_rational,
             gaps=_both(self.gaps, other.gaps),
         )
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.precision import working_precision
-from verify.claims.statement import Statement
+from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness
 from verify.evaluation.floats import TIE, VOID
@@ -30,6 +30,7 @@ from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.methods.search import families
 from verify.methods.search.record import Search
+from verify.methods.search.resting import can_rest, moves_the_point, resting
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
@@ -49,6 +50,8 @@ FALSE_ALARMS = 8
 SCALABLE = 5000
 #: Boxes that are narrow enough for a ball to follow them through many rounds.
 NARROW = ("1e-40", "1e-500")
+#: The sizes of the batches of resting cases, and their width where they serve only to refute.
+RESTING_SIZES, RESTING_GLANCE = (2, 2, 3, 2, 3, 2, 3, 3), 32
 UNCONFIRMED = "some cases seem to break it, and ball arithmetic neither confirms nor excludes them"
 
 
@@ -78,11 +81,17 @@ class _Run:
         self.undecided: tuple[Plan, Genes] | None = None
         self.alarms = {VIOLATES: 0, UNDEFINED: 0}
         self.work = 0.0
+        #: Exact checks so far, and those of them whose sides agree in floats and in balls without being shown equal.
+        self.checked = self.unconfirmed_ties = 0
         #: Why no sample could be judged, should that be so.
         self.obstacle = ""
 
     def _width(self, plan: Plan, work: float = BATCH) -> int:
         return max(1, min(512, int(work // self.sampler.cost(plan)))) if self.sampler.space.unknowns else 1
+
+    @property
+    def ties_prevail(self) -> bool:
+        return moves_the_point(self.statement) and 4 * self.unconfirmed_ties > self.checked
 
     def _note(self, **facts: Any) -> None:
         self.result = self.result.joined(Search(**facts))
@@ -135,6 +144,24 @@ class _Run:
             else:
                 self.look(plan, self.sampler.draw(plan, self._width(plan)), learn=True)
             self.report(0.3 * min(1, self.work / budget))
+
+    def explore_resting(self, count: int) -> list[Scored]:
+        """Small cases that do not move. Their sizes and rounds are drawn as those of the others are."""
+        known = len(self.batches)
+        for turn, size in enumerate(RESTING_SIZES if can_rest(self.sampler.space) else ()):
+            plan = self.sampler.plan(size, turn)
+            if plan and self.sampler.cost(plan) <= 10 * SCALABLE:
+                self.look(plan, resting(self.sampler, plan, count))
+        return self.batches[known:]
+
+    def confirm_resting(self, samples: int) -> None:
+        """Balls can break an equation but never confirm it, so the number is made up with rational cases."""
+        if not self.unconfirmed_ties or len(self.confirmed) >= samples:
+            return
+        for batch in sorted(self.explore_resting(samples // 2), key=lambda batch: self.sampler.cost(batch.plan)):
+            picks = np.flatnonzero(batch.scores.margin < VACUOUS)[: 10 + samples - len(self.confirmed)]
+            if len(picks) and len(self.confirmed) < samples:
+                self._check(batch, picks)
 
     def explore_large(self) -> None:
         """Fresh structured games."""
@@ -235,6 +262,8 @@ class _Run:
         if (status == UNCLEAR).any():
             self.obstacle = "ball arithmetic decides none of the samples"
         margin = batch.scores.margin[picks]
+        self.checked += len(picks)
+        self.unconfirmed_ties += int(((status == UNCLEAR) & admissible & np.isin(margin, (TIE, VOID))).sum())
         # Floats see a box at its centre alone, which says little once a wide one has moved.
         if ((status == UNCLEAR) & (margin < -CLEAR) & (margin > -TIE)).any() and not (space.sees_width and plan.t):
             self._note(gaps=(UNCONFIRMED,))
@@ -303,6 +332,8 @@ class _Run:
         for turn in range(1000):
             if len(self.confirmed) == before:  # a whole turn confirmed nothing new
                 return
+            if self.ties_prevail and can_rest(self.sampler.space):  # more of the same would stay unconfirmed too
+                return
             before = len(self.confirmed)
             for i, batch in enumerate(merged):
                 enough = len(self.confirmed) >= samples
@@ -342,6 +373,7 @@ class _Run:
             judgement = judge(self.statement, space.witness(*self.undecided))
             found |= {"example": judgement} if judgement.admissible else {}
         unsupported = "" if found or self.result.example else self.obstacle
+        found |= {"only_rational": self.ties_prevail}
         found |= {"confirmed": len(self.confirmed), "fingerprints": frozenset(self.confirmed)}
         return replace(self.result, unsupported=unsupported, **found)
 
@@ -353,10 +385,13 @@ def search_once(
         run = _Run(statement, seed, effort, report)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"), suppress(_Refuted):
             run.explore()
+            if statement.kind == LONG_RUN:  # the future of no other orbit is known
+                run.explore_resting(RESTING_GLANCE)
             run.descend()
             if effort > BRIEF:
                 run.explore_large()
             run.confirm(samples)
+            run.confirm_resting(samples)
             if effort > BRIEF:
                 run.confirm_rounds(samples)
                 run.follow_scales()

@@ -90,6 +90,10 @@ class Sampler:
     def _frames(self, plan: Plan) -> int:
         """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
         regulariser = self.statement.setting.regulariser
+        if "start" in self.space.unknowns and not self.space.runs_forward:
+            return 2 if regulariser is None or regulariser.is_entropy else 6
+        if "start" in self.space.unknowns and regulariser is None:
+            return plan.t + 2
         if regulariser is None or not self.space.needs.keys.keys() & {"density", "start"}:
             rounds = plan.t if self.space.runs_forward else 0
             return 1 + (rounds + plan.listed) // 2 if self.space.laws else 1 + plan.points
@@ -139,7 +143,7 @@ class Sampler:
             return [*ROUNDS, *self._named, 10, 100, 10**4, 10**8]
         timed = "t" in statement.names or statement.setting.on_orbit or space.sees_width or space.laws
         parts = (part for formula in (*space.hypotheses, *space.open) for part in formula.walk())
-        if not timed and not any(part.is_call("first", "always") for part in parts):
+        if not timed and not any(part.is_call("first", "always", "total") for part in parts):
             return [0]
         late = [t for t in self._named if t > max(ROUNDS)]
         # A late round is dear, and is reached by following a trend unless the hypotheses allow no other.

@@ -206,7 +206,7 @@ class Space:
         found = 0
         for formula in (*self.hypotheses, *self.goals[goal].premises):
             for last in [name for name in order if name in self.rests_on(formula)][-1:]:
-                names = {"A": (*GAUGES, "A", "B"), "x": ("x_min", "x", "y")}.get(last, (last,))
+                names = {"A": (*GAUGES, "A", "B"), "x": ("x_min", "x", "y"), "start": ("p",)}.get(last, (last,))
                 found += not any(self.bounds(last, name, formula) for name in names)
         return found
 
@@ -232,8 +232,12 @@ class Space:
     @cached_property
     def runs_forward(self) -> bool:
         """Whether a round can only be reached through all earlier ones."""
+        vocabulary = self.statement.vocabulary
         recurrence = any(law and law.order for law in self.laws.values())
-        return recurrence or bool({"density", "start"}.intersection(self.unknowns))
+        bodies = [definition.body for name in self.statement.names if (definition := vocabulary[name].definition)]
+        totals = any(part.is_call("total") for expr in (*self.statement.formulas, *bodies) for part in expr.walk())
+        orbit = "start" in self.unknowns and self.statement.setting.on_orbit
+        return recurrence or totals or orbit or "density" in self.unknowns
 
     def families(self, name: str, plan: Plan) -> list[random_games.Family]:
         shape = self.shape(self.domains(name), plan)
@@ -467,7 +471,7 @@ class _Decoder:
         elif name == "density":
             values = self._density()
         elif name == "start":
-            values = {name: self.genes[name] * self._scale(name)}
+            values = {name: self._limited(name, "p", self.genes[name] * self._scale(name))}
         elif name == "points":
             values = {key: self._normalised(gene) for key, gene in self.genes.items() if key.startswith("more_")}
         else:

@@ -12,6 +12,7 @@ from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
 from verify.evaluation.primitive_values import Scene
+from verify.methods.search.guide import Guide
 from verify.methods.search.patterns import PATTERNS, continued
 from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.slack import levels_left, points_at_failure, share_left, slacks
@@ -30,10 +31,14 @@ SOURCES, SEEDS = 6, 12
 GENERATIONS = 8
 #: Up to a round, the number of samples that are run on.
 RUNNERS = ((MOST_SINGLE * 2, 192), (1280, 24), (MAX_COUNT, 6))
+#: Where `LongOrbits` makes rounds cheap: the samples that are run on, and the round that they always reach.
+QUICK_RUNNERS, SURE_ROUND = 32, 5120
 #: How many samples that seem to fail at one level are followed up.
 SUSPECTS = 2
 #: A margin that is negative by more than this is not put down to rounding.
 CLEAR = 1e-6
+#: The same for a late round, where a false alarm is dear, until there has been one.
+LATE_CLEAR = 1e-9
 
 
 @dataclass
@@ -112,10 +117,10 @@ class Trends:
         self.by_size, self.by_round = Trail(), Trail()
         self._misled = False
 
-    def _suspects(self, scores: Scores) -> list[int]:
+    def _suspects(self, scores: Scores, t: int = 0) -> list[int]:
         """After a false alarm, only a clear failure counts."""
-        worst = np.argsort(scores.margin, kind="stable")
-        failing = scores.failing & (scores.margin < (-CLEAR if self._misled else 0))
+        worst, late = np.argsort(scores.margin, kind="stable"), t > MOST_SINGLE and "start" in self.space.unknowns
+        failing = scores.failing & (scores.margin < (-CLEAR if self._misled else -LATE_CLEAR * late))
         return worst[failing[worst]][:SUSPECTS].tolist()
 
     # Sizes
@@ -250,7 +255,7 @@ class Trends:
             stride = max(1, horizon // 16) if horizon > 2 * MOST_SINGLE else 1
             for t in range(done + stride, horizon + 1, stride):
                 scores = self._in_round(scene, plan, genes, t)
-                if self._suspects(scores):
+                if self._suspects(scores, t):
                     yield from self._first_failure(scene, plan, genes, t - stride, t)
                 if (scores.margin < VACUOUS).any():
                     self.by_round.greatest = t
@@ -258,20 +263,23 @@ class Trends:
             history = np.dstack([history, np.where((scores.margin < INADMISSIBLE)[:, None], slack, np.nan)])
             self.by_round.unfinished = points_at_failure(history)
             shrinking = history[..., -1] < np.nanmin(history[..., :-1], axis=-1, initial=np.inf) * (1 - 1e-9)
-            if space.runs_forward and horizon > max(named, MOST_SINGLE) and not shrinking.any():
+            quick = isinstance(scene, Guide) and scene.long_orbits and "X" not in space.statement.names
+            least = SURE_ROUND - 1 if quick else MOST_SINGLE
+            if space.runs_forward and horizon > max(named, least) and not shrinking.any():
                 return
             done, horizon = horizon, 2 * horizon
             count = next(count for until, count in RUNNERS if min(horizon, MAX_COUNT) <= until)
+            count = max(count, QUICK_RUNNERS) if quick else count
             if count < len(history) and space.runs_forward:
                 kept = _promising(history, scores.objective, count)
                 genes, history, scene = rows(genes, kept), history[kept], None
 
     def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Scored]:
         def fails(t: int) -> bool:
-            return bool(self._suspects(self._in_round(scene, plan, genes, t)))
+            return bool(self._suspects(self._in_round(scene, plan, genes, t), t))
 
         for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
             scores = self._in_round(scene, plan, genes, t)
-            for row in self._suspects(scores):
+            for row in self._suspects(scores, t):
                 yield Scored(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
         self._misled = True

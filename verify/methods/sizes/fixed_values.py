@@ -93,7 +93,7 @@ class Given:
         for name in sorted(written & {"mass", "t"} | (pointwise if pointwise == {"x_min"} else set())):
             new = problem.entries[name, ()] = problem.unknown()
             problem.laws.append(problem.formula(self.vocabulary[name].axioms.body, {}))
-            if name == "x_min":
+            if name == "x_min" and self.statement.setting.rule.is_on_simplex:
                 problem.laws.append(problem.compare("<=", new, centre))
             if name == "mass" and self.statement.rule and self.statement.game:  # a single point has probability 0
                 has_volume = problem.compare("<", problem.number(tree.name("delta"), {}), centre)

@@ -1,0 +1,69 @@
+"""The long run of an orbit that comes back to its start exactly: a fixed point, or a short cycle of rationals."""
+
+from functools import reduce
+
+import numpy as np
+
+from verify.claims.orbit_quantities import MEMORY
+from verify.claims.vocabulary import Vocabulary
+from verify.evaluation.frames import Frames
+from verify.evaluation.numbers import Array
+from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
+
+LONGEST_PERIOD = 6
+
+
+def _follows_from_the_state(vocabulary: Vocabulary, expr: Expr) -> bool:
+    """Whether two rounds with the same strategies and memory, and the same p up to a shift, give the same value."""
+    if expr.is_call("first", *OVER_ALL_ROUNDS) or "time" not in vocabulary.varies(expr):
+        return True
+    if expr.op != "name":
+        reads_more = expr.is_call("total", "E", "integrable", "everywhere")
+        return not reads_more and all(_follows_from_the_state(vocabulary, arg) for arg in expr.args)
+    if definition := vocabulary[expr.name].definition:
+        return _follows_from_the_state(vocabulary, definition.body)
+    if expr.name == "p":
+        return not vocabulary.setting.rule.commutes_with_shifts
+    return expr.name in ("x", "y") or (expr.name.startswith(MEMORY) and not expr.name.endswith("'"))
+
+
+def _is_same_state(earlier: Frames, later: Frames) -> Array:
+    """Surely, for each case. A constant that is added to a player's p counts only if the rule sees it."""
+    numbers, rule = earlier.numbers, earlier.setting.rule
+    moved = numbers.sub(later.array("p"), earlier.array("p"))
+    if rule.commutes_with_shifts:
+        firsts = np.cumsum([0, *earlier.shape[:-1]])
+        moved = numbers.sub(moved, moved[:, np.repeat(firsts, earlier.shape)])
+    changes = [moved]
+    for line in () if rule.repeats_start else rule.first_memory:
+        changes.append(numbers.sub(later.array(MEMORY + line.target), earlier.array(MEMORY + line.target)))
+    truths = (numbers.compare("==", change, numbers.constant(0)).reshape(len(change), -1) for change in changes)
+    return reduce(np.logical_and, (truth.min(axis=1) > 0 for truth in truths))
+
+
+def _returns(scene: Frames, period: int) -> Array:
+    """A rule that repeats its start remembers the round before, so two rounds in a row must come back."""
+    rounds = range(1 + scene.setting.rule.repeats_start)
+    return reduce(np.logical_and, (_is_same_state(scene.frame(None, t), scene.frame(None, t + period)) for t in rounds))
+
+
+def if_periodic(scene: Frames, expr: Expr, indices: tuple[Index, ...], otherwise: Array) -> Array:
+    """The value of always, infinitely_often, converges or limit, in the cases whose orbit is surely periodic."""
+    (body,), setting = expr.args, scene.setting
+    if not (setting.follows_orbit and setting.rule.is_autonomous and scene.box is None and "start" in scene.leaves):
+        return otherwise
+    if not _follows_from_the_state(scene.vocabulary, body):
+        return otherwise
+    returns = [_returns(scene, period) for period in range(1, LONGEST_PERIOD + 1)]
+    rests, periodic = (truth.reshape(-1, *[1] * len(indices)) for truth in (returns[0], reduce(np.logical_or, returns)))
+    if not periodic.any():
+        return otherwise
+    values = [scene.frame(None, t).over(body, indices) for t in range(LONGEST_PERIOD)]
+    if expr.name == "limit":
+        found = values[0]
+    elif expr.name == "converges":
+        constant = reduce(np.minimum, (scene.numbers.compare("==", values[0], value) for value in values))
+        found = np.where(rests, 1.0, constant)
+    else:
+        found = reduce(np.minimum if expr.name == "always" else np.maximum, values)
+    return np.where(periodic, found, otherwise)
