@@ -79,8 +79,15 @@ class Forms:
     def __init__(self, signature: Signature, budget: Budget) -> None:
         self.normal, self.budget = Normaliser(signature), budget
         self.algebra = self.normal.algebra
+        self._named: dict[str, Expr] = {}
         self._closed: dict[tuple[Monomial, tuple[Index, ...]], Poly] = {}
         self._opened: dict[tuple[Component, tuple[Index | None, ...]], Poly] = {}
+
+    def named(self, expr: Expr) -> Poly:
+        """A new symbol for an expression with no indices."""
+        name = f"~{len(self._named):03}"
+        self._named[name] = expr
+        return self.algebra.factor(name)
 
     def of(self, expr: Expr) -> Poly:
         self.algebra.work = 0
@@ -154,6 +161,8 @@ class Forms:
 
     def meaning(self, name: str, indices: tuple[Index, ...]) -> Expr:
         """A symbol as a number in the language of claims."""
+        if name in self._named:
+            return self._named[name]
         if name == DELTA:
             return tree.call("indicator", Expr("same", indices=indices))
         if name == SIGN:

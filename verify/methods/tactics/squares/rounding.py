@@ -29,7 +29,7 @@ SMALL = 1e-3
 #: A solution with more squares than this is worth an attempt to shorten it, if that costs little.
 FEW_SQUARES, CHEAP = 1, 2e8
 #: Operations of the solver in one step, for one unit of the budget in a whole solution.
-_OPERATIONS = 700
+_OPERATIONS = 300
 
 
 class Square(NamedTuple):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
-from verify.algebra.polynomials import combine, difference, times
+from verify.algebra.polynomials import combine, constant, difference, times
 from verify.kernel.monomials import Poly
 from verify.language import tree
 from verify.language.tree import Expr, Index, node
@@ -14,6 +15,7 @@ from verify.methods.tactics.squares.matching import Matching
 from verify.methods.tactics.squares.problem import Problem
 from verify.methods.tactics.squares.rewriting import Multiple
 from verify.methods.tactics.squares.rounding import Solution, Square, exact_solution
+from verify.methods.tactics.squares.slacks import in_slacks
 
 #: For a goal with sums.
 LEVELS = (
@@ -36,6 +38,7 @@ MAX_ENTRIES = {True: 3500, False: 6000}
 def programs(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]:
     """Ever larger ones. `parts` are as a Matching takes them."""
     for own in dict.fromkeys([problem.homogeneous(), problem]):
+        own = own if parts else in_slacks(own)
         bases, tried = {0: Bases(own)}, set()
         ladder = [(0, level) for level in LEVELS] if own.has_sums else [(k, Level(0, e)) for k, e in MULTIPLIED]
         for power, level in ladder:
@@ -59,17 +62,18 @@ def _multiplied(problem: Problem, degree: int) -> Problem | None:
     linear = [premise for premise in problem.inequalities if problem.top_degree(premise.poly) == 1]
     variables = sorted({part for monomial in problem.goal for part in monomial})
     if len(linear) >= len(variables) and combine((1, premise.poly) for premise in linear).keys() - {()}:
-        terms, power = [premise.quantity for premise in linear], degree
+        terms, power = [premise.poly for premise in linear], degree
     elif degree % 2 == 0 and variables:
-        terms, power = [node("^", forms.expression(single((part,))), tree.num(2)) for part in variables], degree // 2
+        terms, power = [single((part, part)) for part in variables], degree // 2
     else:
         return None
-    base = tree.total(terms if problem.scales else [*terms, tree.ONE])
+    terms += [] if problem.scales else [constant(1)]
+    base = tree.total(map(forms.expression, terms))
     factor = base if power == 1 else node("^", base, tree.num(power))
-    poly = forms.of(factor)
+    poly = reduce(times, [combine((1, term) for term in terms)] * power)
     return replace(
         problem,
-        goal=forms.summed(times(problem.goal, problem.rewriting.reduced(poly)[0]), ()),
+        goal=forms.summed(times(problem.goal, poly), ()),
         multiplier=tree.product(problem.multiplier, factor),
         multiples=tuple(own._replace(factor=times(own.factor, poly)) for own in problem.multiples),
     )

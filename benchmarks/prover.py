@@ -1,0 +1,103 @@
+"""How many claims get their expected verdict with no steps, and in what time. Triples is the peer on polynomials.
+
+The argument is a folder with the claim files `field/*.toml` and `dynamics/*.toml`, and with `outside/polya.json` and
+`outside/polynomial.json`, which list the tables of claim files. Times are processor seconds, after start-up.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sympy
+from threadpoolctl import threadpool_limits
+
+import verify
+from verify.claims.files import read_claim
+
+SETS = ("field", "dynamics", "polya", "polynomial")
+#: The seconds that Triples may take for one problem.
+PEER_LIMIT = 30
+
+
+class Case(NamedTuple):
+    name: str
+    #: What `verify.check` takes.
+    source: Any
+    expected: str
+
+
+class Run(NamedTuple):
+    case: Case
+    verdict: str
+    seconds: float
+
+
+def cases(folder: Path, name: str) -> list[Case]:
+    if (folder / name).is_dir():
+        return [Case(file.stem, file, read_claim(file).expect) for file in sorted((folder / name).glob("*.toml"))]
+    tables = json.loads((folder / "outside" / f"{name}.json").read_text())
+    return [Case(table.pop("name", str(number)), table, table["expect"]) for number, table in enumerate(tables, 1)]
+
+
+def ours(case: Case) -> str:
+    try:
+        return verify.check(case.source).verdict
+    except verify.InputError as error:
+        return f"refused: {error}"
+
+
+def triples(case: Case) -> str:
+    from triples import sum_of_squares
+
+    def difference(text: str, sign: str) -> sympy.Expr:
+        left, right = (sympy.sympify(side, rational=True) for side in text.split(sign))
+        return left - right
+
+    assumed = case.source["assume"]
+    signs, zeros = ([difference(text, sign) for text in assumed if sign in text] for sign in (">=", "=="))
+    solution = sum_of_squares(difference(case.source["claim"], ">="), signs, zeros, time_limit=PEER_LIMIT)
+    return "open" if solution is None else "proved"
+
+
+def measure(label: str, method: Callable[[Case], str], chosen: list[Case], verbose: bool) -> None:
+    method(Case("start-up", {"variables": ["a", "b"], "assume": [], "claim": "a^4 + b^4 >= a^3 * b"}, "proved"))
+    runs = []
+    for case in chosen:
+        start = time.process_time()
+        runs.append(Run(case, method(case), time.process_time() - start))
+        if verbose or runs[-1].verdict != case.expected:
+            print(f"  {case.name}: {runs[-1].verdict}, expected {case.expected}, {runs[-1].seconds:.2f} s", flush=True)
+    parts = []
+    for verdict in dict.fromkeys(case.expected for case in chosen):
+        own = [run for run in runs if run.case.expected == verdict]
+        parts.append(f"{sum(run.verdict == verdict for run in own)} of {len(own)} {verdict}")
+    parts.append(f"{sum(run.seconds for run in runs):.1f} s in all")
+    if proofs := [run.seconds for run in runs if run.verdict == "proved"]:
+        parts.append(f"median proof {statistics.median(proofs):.2f} s")
+    if missed := [run.seconds for run in runs if run.verdict != run.case.expected]:
+        parts.append(f"slowest miss {max(missed):.1f} s")
+    print(f"{label}: {', '.join(parts)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?", default=Path(__file__).parents[2] / "shared" / "cases")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--first", type=int, help="Only so many of each set.")
+    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--verbose", action="store_true", help="A line for each claim, and not only for each miss.")
+    options = parser.parse_args()
+    with threadpool_limits(1):
+        for name in options.sets:
+            chosen = cases(options.folder, name)[: options.first]
+            measure(name, ours, chosen, options.verbose)
+            if name == "polynomial" and not options.no_peer:
+                measure("polynomial, Triples", triples, chosen, options.verbose)
+
+
+if __name__ == "__main__":
+    main()
