@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import verify
+from verify import checker
+from verify.certificates.witnesses import witness_certificate
 from verify.claims.classes import classes
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
@@ -92,6 +94,15 @@ def test_a_claim_must_hold_at_every_equilibrium(check):
     assert (
         check("bimatrix", "kl <= 5", DILEMMA, assume="z_star[a] > 0", payoff_bound="none").verdict == "not-applicable"
     )
+
+
+def test_the_certificate_assumes_the_conditions_of_an_equilibrium():
+    statement = read("zero-sum", "kl <= 1/10")
+    certificate = witness_certificate(statement, judge(statement, PENNIES | {"x": ["1/4", "3/4"], "y": [HALF, HALF]}))
+    checker.check(certificate)
+    for forged in (["1", "0"], ["1", "1"]):
+        with pytest.raises(checker.Invalid):
+            checker.check(certificate | {"values": certificate["values"] | {"x_star_": forged}})
 
 
 def test_the_equilibria_of_a_game():

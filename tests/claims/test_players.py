@@ -164,6 +164,7 @@ def test_the_normal_form_keeps_the_value():
     ("kind", "claim"),
     [
         ("normal-form", "d1 == 0"),
+        ("normal-form", "owns[3,a] >= 0"),
         ("polymatrix", "d1 == 0 and sum(z[a] for a in actions) == m"),
         ("polymatrix", "sum(H[a,b] for b in actions) == 0 and mates[a,b] * U[a,b] == 0"),
         ("polymatrix-zero-sum", "sum(z[a] * u[a] for a in actions) == 0"),
@@ -193,7 +194,12 @@ def test_a_lemma_is_checked_again_in_the_class_that_cites_it(check):
 def test_a_false_claim_is_refuted_with_the_fewest_players(check, kind, claim, players):
     outcome = check(kind, claim)
     assert outcome.verdict == "refuted" and len(outcome.witness["actions"]) == players
+    assert outcome.evidence.second_opinion.cases == 1
     assert judge(read(kind, claim), outcome.to_json()["witness"]).status == "violates"
+
+
+def test_a_density_that_stays_outside_s1_is_found(check):
+    assert check("polymatrix", "infinitely_often(mass >= 1/2)").verdict == "refuted"
 
 
 def test_listed_sizes_do_not_certify_every_number_of_players(check):
@@ -245,12 +251,14 @@ def test_a_game_is_polymatrix_when_pairs_give_its_payoffs(kind):
         assert not fits or (tables_of(U, SHAPE) == tables).all()
 
 
-def test_a_given_game_of_three_players(check):
+def test_a_given_game_of_three_players(check, tmp_path):
     _, tables = random_case(random.Random(3), "normal-form", (2, 2, 2))
     game = Game.from_payoffs(tables.tolist())
     best = tables.max()
     assert check("normal-form", f"u[a] <= {best}", game=game).verdict == "certified"
     refuted = check("normal-form", f"u[a] < {best}", game=game)
     assert refuted.verdict == "refuted" and refuted.witness["payoffs"] == game.payoffs
+    page = verify.report(tmp_path / "claim.toml", game=game, out=tmp_path / "report").entry
+    assert "The given game" in page.read_text()
     assert check("polymatrix", "d1 == 0", game=game).verdict == "not-applicable"
     assert check("normal-form", "d1 == 0", game=game, players=4).verdict == "not-applicable"

@@ -117,7 +117,7 @@ class Formulas:
 
     def _quantity(self, expr: Expr) -> str:
         quantity = self.vocabulary[expr.name]
-        if expr.name.startswith("."):
+        if expr.name.startswith(".") or quantity.sampler:  # the witness gives its value
             name = self._name(expr.name)
         elif checker.is_derived(expr.name):
             name = expr.name

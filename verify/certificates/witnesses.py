@@ -42,6 +42,8 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
 
     formulas = Formulas(case.statement)
     assume = [formulas.write(hypothesis.formula) for hypothesis in case.statement.hypotheses]
+    for name in filter(lambda name: name in case.leaves, case.statement.vocabulary.drawn()):
+        assume += map(formulas.write, case.statement.vocabulary[name].laws)
     claim = formulas.write(at_one_point(judgement.conclusion.formula))
     setting = _in_game(case, formulas) if case.statement.rule else _without_game(case, formulas)
     statement_fields = {"claim": claim, "assume": assume, "define": formulas.define}

@@ -92,7 +92,10 @@ def hypotheses(statement: Statement) -> list[Expr]:
 
 
 def ranges(vocabulary: Vocabulary) -> list[Expr]:
-    return [part for name in PARAMETERS for part in tree.conjuncts(vocabulary[name].axioms.body)]
+    found = [part for name in PARAMETERS for part in tree.conjuncts(vocabulary[name].axioms.body)]
+    if players := vocabulary.setting.players:  # a mention of the third player assumes that there are three
+        found.append(node("<=", tree.num(players), tree.name("m")))
+    return found
 
 
 def conclusions(statement: Statement) -> list[Expr]:

@@ -255,6 +255,20 @@ class Vocabulary:
         """The primitives that have a sampler."""
         return self._shared._drawn
 
+    @cached_property
+    def _written_out(self) -> dict[Expr, Expr]:
+        found: dict[Expr, Expr] = {}
+        for quantity in list(self._shared._quantities.values()):
+            if quantity.entry.is_partial and quantity.definition and not quantity.parameters:
+                body, name = quantity.definition.body, tree.name(quantity.name)
+                found |= {self.shifted(operator, body): tree.call(operator, name) for operator in ("next", "first")}
+                found[body] = name
+        return found
+
+    def abbreviated(self, expr: Expr) -> Expr:
+        """For reading: with the names that were written out as they were read."""
+        return self._written_out.get(expr) or expr.map(self.abbreviated)
+
     def comes_from_the_rule(self, name: str) -> bool:
         return name not in self._shared._of_any_rule
 

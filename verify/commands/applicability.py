@@ -10,7 +10,7 @@ from verify.claims.claim import REFUTED
 from verify.claims.statement import Statement
 from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
-from verify.methods.one_game.rescaling import in_own_units, payoff_bounds, rescaled
+from verify.methods.one_game.rescaling import can_rescale, in_own_units, payoff_bounds, rescaled
 from verify.methods.sizes.fixed_values import Given
 
 
@@ -35,7 +35,7 @@ def _applicability(statement: Statement) -> Applicability:
     fails = tuple(status.text for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
     eps_max, fits = given.eps_max(), False
-    if payoff_bounds(statement).keys() & fails:
+    if payoff_bounds(statement).keys() & fails and can_rescale(statement):
         smaller, scale = rescaled(statement)
         if fits := all(status.holds is not False for status in Given(smaller).hypotheses()):
             eps_max = Given(smaller).eps_max()

@@ -8,6 +8,7 @@ from verify.algebra import exact
 from verify.claims.catalogue import paths
 from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class
+from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
 from verify.dynamics.rule_files import is_file
@@ -54,6 +55,8 @@ def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
 def with_class(claim: Claim, kind: str) -> Claim:
     """The claim for this class of games alone, if it speaks of them, and else the same claim."""
     speaks_of_it = game_class(kind).is_within(*claim.game)
+    if not speaks_of_it and all(isinstance(game_class(name), ManyPlayers) for name in claim.game):
+        raise InputError(f"a claim about {' or '.join(claim.game)} games cannot be narrowed to the class {kind}")
     return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
 
 

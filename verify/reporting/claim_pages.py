@@ -12,10 +12,11 @@ import verify
 from verify.claims.catalogue import paths
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Claim
 from verify.claims.files import to_toml
+from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import lemma
 from verify.claims.statement import statements
 from verify.evidence.value_text import number_text
-from verify.games.game import BIMATRIX
+from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
 from verify.reporting import graph, proofs
 from verify.reporting.document import (
@@ -167,7 +168,14 @@ def _given(outcome: Outcome) -> list[Block]:
         blocks += [say(f"Title: {game.title}")] if game.title else []
         for player, labels in enumerate(game.labels, 1):
             blocks.append(say(f"Actions{f' of player {player}' * (len(game.labels) > 1)}: {', '.join(labels)}."))
-        blocks += assignments(statement, {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {}))
+        game_class = statement.setting.game_class
+        if isinstance(game_class, ManyPlayers) and game_class.holds(game):
+            payoffs = {game_class.keys.get(name, name): value for name, value in game_class.values_of(game).items()}
+        elif game.kind == N_PLAYER:
+            payoffs = {"payoffs": game.payoffs}
+        else:
+            payoffs = {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {})
+        blocks += assignments(statement, payoffs)
     return blocks + assignments(statement, outcome.quantities)
 
 

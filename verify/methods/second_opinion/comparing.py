@@ -13,6 +13,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from verify.algebra.precision import working_precision
+from verify.claims.classes.normal_form import NormalForm
 from verify.claims.statement import Statement
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
@@ -69,9 +70,9 @@ def _read(statement: Statement, judgement: Judgement) -> Case:
     except (InputError, UnsupportedError):
         raise NotRecomputed("the case is no plain witness") from None
     kind, rule = case.statement.setting.kind, case.statement.setting.rule
-    if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN, *_IN_PAIRS):
+    if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN, *_IN_PAIRS, NormalForm.name):
         raise NotRecomputed(f"it knows no {kind} games")
-    if kind in _IN_PAIRS and _names_a_side(rule):
+    if kind in (*_IN_PAIRS, NormalForm.name) and _names_a_side(rule):
         raise NotRecomputed("the rule speaks of rows or columns")
     if rule.flow:
         raise NotRecomputed("a flow has no update")
@@ -111,17 +112,19 @@ class _Recomputation:
         A = self._given("A") if "A" in leaves else zeros[:n, :m]
         if kind == ONE_POPULATION:
             U, actions = A, [range(n)]
-        elif kind in _IN_PAIRS:
+        elif kind in (*_IN_PAIRS, NormalForm.name):
             actions = [range(low, high) for low, high in pairwise(accumulate(self.scene.shape, initial=0))]
-            U = np.array(self._given("A") if "A" in leaves else zeros[:n, :n])
+            U = np.array(self._given("A") if "A" in leaves and kind in _IN_PAIRS else zeros[:n, :n])
             for own in actions:
                 U[np.ix_(own, own)] = numbers.zero
-            U = (U - U.T) / 2 if _IN_PAIRS[kind] else U
+            U = (U - U.T) / 2 if _IN_PAIRS.get(kind) else U
         else:
             B = self._given("B") if "B" in leaves else A * _COLUMN_SIGN.get(kind, 0)
             U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
         parameters = {name[1:]: self._given(name) for name in self.scene.setting.parameters if name in leaves}
         given = {**parameters, "U": [tuple(row) for row in U]}
+        if isinstance(game_class := self.scene.setting.game_class, NormalForm) and "A" in leaves:
+            given |= {"U": None, "tables": game_class.written_payoffs(self._given("A"), self.scene.shape)}
         return Play(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))
 
     def _from_evaluator(self, name: str) -> Vector:

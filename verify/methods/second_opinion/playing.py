@@ -158,7 +158,8 @@ class Player:
 class Play:
     """A game between players with these actions, under the choice of one rule.
 
-    `given` holds the rule's parameters, and U[a][b], which is what action a earns against action b.
+    `given` holds the rule's parameters, and U[a][b], which is what action a earns against action b. Where no U gives
+    the payoffs it is None, and `tables` holds each player's payoff at each profile.
     """
 
     def __init__(
@@ -168,7 +169,7 @@ class Play:
         self.players = [Player(numbers, rule.regulariser, own, reach) for own in actions] if rule.regulariser else []
         #: Of the central differences.
         self.step = step
-        everyone = range(len(self.U))
+        everyone, self._actions, self._tables = range(actions[-1].stop), actions, given.get("tables", ())
         self._sets = {"actions": everyone, "rows": actions[0], "cols": actions[-1]}
         mates = [[numbers.mpf(b in own) for b in everyone] for own in actions for _ in own]
         self._constants = {**given, "size": numbers.mpf(len(everyone)), "mates": mates, "is_row": mates[0]}
@@ -184,8 +185,16 @@ class Play:
     def payoffs(self, p: Vector) -> Vector:
         if p not in self._payoffs:
             z = self.strategies(p)
-            self._payoffs[p] = tuple(self.numbers.fdot(row, z) for row in self.U)
+            self._payoffs[p] = tuple(self.numbers.fdot(row, z) for row in self.U) if self.U else self._expected(z)
         return self._payoffs[p]
+
+    def _expected(self, z: Vector) -> Vector:
+        u = [self.numbers.zero] * len(z)
+        for profile in product(*self._actions):
+            place = tuple(a - own.start for a, own in zip(profile, self._actions, strict=True))
+            for table, a in zip(self._tables, profile, strict=True):
+                u[a] += table[place] * self.numbers.fprod(z[b] for b in profile if b != a)
+        return tuple(u)
 
     def drift(self, p: Vector) -> Vector:
         if p not in self._drifts:
