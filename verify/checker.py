@@ -17,7 +17,8 @@ Each section uses only those above it:
 9. Formulas
 10. The built-in names
 11. Witnesses
-12. Files and the command line
+12. Orbits
+13. Files and the command line
 """
 
 import ast
@@ -31,7 +32,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from itertools import combinations, pairwise, product
-from math import comb, factorial, floor, lcm, prod
+from math import ceil, comb, factorial, floor, lcm, prod
 from typing import Any, NamedTuple
 
 FORMAT = 1
@@ -1366,12 +1367,16 @@ def read_definition(head: Any, body: Any) -> Definition:
 class Grammar:
     """Admits a formula only if every part of it is in the language, whether or not that part is ever evaluated."""
 
-    def __init__(self, arity: dict[str, int], sets: Sequence[str], renamed: dict[str, str]) -> None:
+    def __init__(
+        self, arity: dict[str, int], sets: Sequence[str], renamed: dict[str, str], operators: Sequence[str] = ()
+    ) -> None:
         #: The number of subscripts of each name.
         self.arity = arity
         self.sets = sets
         #: These names are replaced in the tree itself, which is then both evaluated and printed.
         self.renamed = renamed
+        #: Further functions of one argument.
+        self.operators = operators
 
     def admit(self, node: ast.expr, bound: frozenset[str]) -> None:
         """`bound` holds the indices that are in scope."""
@@ -1402,6 +1407,8 @@ class Grammar:
                 most = 2 if name == "log" else 1
                 require(name in FOLDS or len(node.args) <= most, f"{name} has too many arguments")
                 parts = node.args
+            case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in self.operators:
+                parts = [argument]
             case _:
                 raise Invalid(f"a formula is outside the checker's language: {ast.unparse(node)!a:.60}")
         for part in parts:
@@ -1886,6 +1893,26 @@ def read_values(table: Any) -> dict[str, Any]:
     return values
 
 
+def confirm(evaluator: Evaluator, hypotheses: list[ast.expr], claim: ast.expr) -> None:
+    for hypothesis in hypotheses:
+        if evaluator.value(hypothesis, {}) != TRUE:
+            raise Invalid(f"{ast.unparse(hypothesis)!a} is not shown to be True")
+    if evaluator.value(claim, {}) != FALSE:
+        raise Invalid(f"{ast.unparse(claim)!a} is not shown to be False")
+
+
+def statement_text(hypotheses: list[ast.expr], claim: ast.expr, definitions: list[Definition]) -> str:
+    statement = ""
+    for hypothesis in hypotheses:
+        statement += f"if {ast.unparse(hypothesis)}, "
+    if hypotheses:
+        statement += "then "
+    statement += ast.unparse(claim)
+    for definition in definitions:
+        statement += f"; {definition}"
+    return statement
+
+
 class Witness:
     """A statement and the case in which it fails, with every name resolved.
 
@@ -2021,24 +2048,9 @@ class Witness:
         for formula in (*self.hypotheses, self.claim):
             grammar.admit(formula, frozenset())
 
-    def confirm(self) -> None:
-        for hypothesis in self.hypotheses:
-            if self.evaluator.value(hypothesis, {}) != TRUE:
-                raise Invalid(f"{ast.unparse(hypothesis)!a} is not shown to be True")
-        if self.evaluator.value(self.claim, {}) != FALSE:
-            raise Invalid(f"{ast.unparse(self.claim)!a} is not shown to be False")
-
     def __str__(self) -> str:
-        statement = ""
-        for hypothesis in self.hypotheses:
-            statement += f"if {ast.unparse(hypothesis)}, "
-        if self.hypotheses:
-            statement += "then "
-        statement += ast.unparse(self.claim)
-        for definition in self.definitions:
-            if definition.name not in self.built_in:
-                statement += f"; {definition}"
-
+        own = [definition for definition in self.definitions if definition.name not in self.built_in]
+        statement = statement_text(self.hypotheses, self.claim, own)
         case = []
         for name, value in self.values.items():
             if name in PARAMETERS or name not in self.built_in:
@@ -2055,11 +2067,327 @@ class Witness:
 
 def check_witness(certificate: Any) -> str:
     witness = Witness(certificate)
-    witness.confirm()
+    confirm(witness.evaluator, witness.hypotheses, witness.claim)
     return str(witness)
 
 
-# 12. Files and the command line
+# 12. Orbits
+
+MAX_ROUNDS = 20_000
+#: A number of the state stays exact up to the first length. Past it, and for an interval, so many bits are kept.
+EXACT_BITS, KEPT_BITS = 4000, 700
+#: They read their argument in the next round, in round 0, and summed over the rounds before this one.
+OTHER_ROUNDS = ("next", "first", "total")
+
+#: The names in DERIVED that mean the same under every rule: of the game, of a round, and of a round under softmax.
+OF_THE_GAME = ("size", "a_max", "mates", "opposes", "gap", "gap_min", "gap_max", "s")
+OF_A_ROUND = ("u", "x_min")
+OF_SOFTMAX = ("w", "W", "v", "H", "R", "drift")
+DERIVED_ON_ORBITS = {
+    "x[j]": "z[j]",
+    "y[k]": "z[size - m + k]",
+    "move[a]": "next(p[a]) - p[a]",
+    "x_star[j]": "z_star[j]",
+    "y_star[k]": "z_star[size - m + k]",
+}
+
+#: p, the strategies z, the memory and the temporaries: each is an Interval, or a list with one for each action.
+State = dict[str, Any]
+
+
+def shortened(a: Interval) -> Interval:
+    """Rounded outwards, so that the numbers do not grow longer from round to round."""
+    greatest = magnitude(a).high
+    above = greatest.numerator.bit_length()
+    below = greatest.denominator.bit_length()
+    if a.is_exact and above + below <= EXACT_BITS:
+        return a
+    unit = Fraction(2) ** (above - below - KEPT_BITS)
+    return Interval(floor(a.low / unit) * unit, ceil(a.high / unit) * unit)
+
+
+def softmax(p: list[Interval]) -> list[Interval]:
+    """A probability rises with its own weight and falls with the others, so each end comes from one corner."""
+    top = exactly(max(entry.high for entry in p))
+    weights = [exp(subtract(entry, top)) for entry in p]
+    lows = [max(weight.low, FALSE.low) for weight in weights]
+    highs = [weight.high for weight in weights]
+    all_low = sum(lows)
+    all_high = sum(highs)
+    strategy = []
+    for low, high in zip(lows, highs, strict=True):
+        strategy.append(shortened(Interval(low / (low + all_high - high), high / (high + all_low - low))))
+    return strategy
+
+
+def read_lines(texts: Any) -> list[Definition]:
+    """Assignments such as "p[a] = p[a] + eps * u[a]"."""
+    lines = []
+    for text in listed(texts):
+        head, _, body = text.partition(" = ")
+        line = read_definition(head, body)
+        require(len(line.indices) <= 1, "a line of a rule sets a number, or an array over the actions")
+        lines.append(line)
+    return lines
+
+
+def lines_text(lines: list[Definition]) -> str:
+    return "{" + "; ".join(str(line).replace(" means ", " = ", 1) for line in lines) + "}"
+
+
+class Names(dict[str, Meaning]):
+    """Each meaning is found when it is first used."""
+
+    def __init__(self, find: Callable[[str], Meaning]) -> None:
+        self.find = find
+
+    def __missing__(self, name: str) -> Meaning:
+        self[name] = self.find(name)
+        return self[name]
+
+
+class Moment(Evaluator):
+    """Evaluates formulas at one state: where round t begins, or between two lines of its update."""
+
+    def __init__(self, orbit: "Orbit", t: int, state: State) -> None:
+        super().__init__(orbit.sets, two_players=bool(orbit.game.B))
+        self.orbit = orbit
+        self.t = t
+        self.state = state
+        self.names = Names(self.meaning)
+
+    def meaning(self, name: str) -> Meaning:
+        if name == "t":
+            return Meaning((), lambda: exactly(self.t))
+        if name in self.state:
+            value = self.state[name]
+            if isinstance(value, list):
+                return Meaning((ACTIONS,), lambda a: value[a.value - 1])
+            return Meaning((), lambda: value)
+        if name in self.orbit.constants:
+            return self.orbit.constants[name]
+        slots, definition = self.orbit.formulas[name]
+        return Meaning(slots, self.defined(definition))
+
+    def charge(self, result: Interval) -> None:
+        """All rounds share one limit of work."""
+        self.orbit.meter.charge(result)
+
+    def call(self, node: Any, scope: dict[str, Index]) -> Interval:
+        name = node.func.id
+        if name not in OTHER_ROUNDS:
+            return super().call(node, scope)
+        (body,) = node.args
+        if name != "total":
+            return self.orbit.round(self.t + 1 if name == "next" else 0).value(body, scope)
+        total = FALSE
+        for t in range(self.t):
+            total = shortened(add(total, self.orbit.round(t).value(body, scope)))
+        return total
+
+    def assigned(self, line: Definition) -> Any:
+        """What the line gives its target. All entries of an array are set at once."""
+        at = self.defined(line)
+        if not line.indices:
+            return shortened(at())
+        return [shortened(at(Index(a, ACTIONS))) for a in self.sets[ACTIONS]]
+
+
+class Orbit:
+    """A statement, and the round of an orbit in which it fails. The orbit is replayed from the rule's own lines."""
+
+    def __init__(self, certificate: Any) -> None:
+        fields(certificate, "format kind game rule values start equilibrium define assume claim")
+        self.game = read_game(certificate["game"])
+        require(self.game.kind != "constant-sum", "the game is not zero-sum: B must be -A")
+        n = len(self.game.A)
+        m = len(self.game.A[0])
+        require(min(n, m) >= 2, "a claim is about games with at least 2 actions for each player")
+        size = self.game.players[-1].stop
+        self.sets: dict[str, Sequence[Any]] = {
+            ROWS: range(1, n + 1),
+            COLS: range(1, m + 1),
+            ACTIONS: range(1, size + 1),
+        }
+        self.start = vector(certificate["start"], size)
+        self.values = read_values(certificate["values"])
+        require("t" in self.values and not self.values.keys() & {"n", "m"}, "values must give t, and the game n and m")
+        self.equilibrium = self.read_equilibrium(certificate["equilibrium"])
+        self.read_formulas(certificate)
+        self.require_own_names()
+
+        self.meter = Evaluator({}, two_players=False)
+        self.rounds: list[Moment] = []
+        #: The names that no round changes, and those that each round computes from a formula.
+        self.constants: dict[str, Meaning] = {}
+        self.formulas: dict[str, tuple[tuple[str, ...], Definition]] = {}
+        self.give_meanings()
+        self.admit_statement(self.admit_rule())
+
+    def read_equilibrium(self, at: Any) -> list[Fraction] | None:
+        if at is None:
+            return None
+        z = self.game.point(at)
+        u = [dot(row, z) for row in self.payoffs()]
+        for own in self.game.players:
+            best = max(u[a] for a in own)
+            require(all(u[a] == best or z[a] == 0 for a in own), "the equilibrium is not one of this game")
+        return z
+
+    def payoffs(self) -> Rows:
+        return Map(self.game.A, self.game.B, 1, 1, Fraction(0), self.game.players).payoffs()
+
+    def read_formulas(self, certificate: Any) -> None:
+        choice, memory, update, self.repeats_start = fields(certificate["rule"], "choice memory update repeats_start")
+        require(isinstance(self.repeats_start, bool), "repeats_start must be true or false")
+        define = certificate["define"]
+        require(isinstance(define, dict), "define must be a table")
+        texts = [choice, *listed(memory), *listed(update), *define, *define.values(), *listed(certificate["assume"])]
+        if sum(map(len, [*texts, certificate["claim"]])) > MAX_FORMULAS:
+            raise Refused(f"the formulas are limited to {MAX_FORMULAS:,} characters")
+        #: No line for softmax, and else the one that sets z.
+        self.choice = [] if choice == "softmax" else read_lines([choice])
+        self.memory = read_lines(memory)
+        self.update = read_lines(update)
+        self.definitions = list(map(read_definition, define, define.values()))
+        self.hypotheses = list(map(parse, certificate["assume"]))
+        self.claim = parse(certificate["claim"])
+
+    def require_own_names(self) -> None:
+        """No name of the certificate is built in, so each built-in name is printed in its true meaning."""
+        remembered = [line.name for line in self.memory]
+        temporaries = {line.name for line in self.update} - {"p", *remembered}
+        variables = self.values.keys() - PARAMETERS.keys()
+        own = [*variables, *remembered, *temporaries, *(definition.name for definition in self.definitions)]
+        require(len(set(own)) == len(own), "a name is given two meanings")
+        for name in own:
+            taken = is_derived(name) or name in UNDERIVED or name in OTHER_ROUNDS or name.startswith("_")
+            require(not taken, f"the name {name:.60} is already in use")
+
+    def give_meanings(self) -> None:
+        game = self.game
+        n = len(game.A)
+        size = len(self.start)
+
+        def add_constant(name: str, value: Any, *slots: str) -> None:
+            self.constants[name] = Meaning(slots, cache(partial(entry_of, value)))
+
+        add_constant("n", n)
+        add_constant("m", len(game.A[0]))
+        add_constant("A", game.A, ROWS, COLS)
+        add_constant("B", game.B or transposed(game.A), ROWS, COLS)
+        add_constant("U", self.payoffs(), ACTIONS, ACTIONS)
+        add_constant("is_row", [1] * n + [0] * (size - n), ACTIONS)
+        add_constant("_scale", 1)
+        add_constant("_power", 1)
+        if self.equilibrium:
+            add_constant("z_star", self.equilibrium, ACTIONS)
+        for name, value in self.values.items():
+            if name != "t":
+                add_constant(name, value, *(ACTIONS if length == size else "" for length in shape_of(value)))
+
+        wanted = {*OF_THE_GAME, *OF_A_ROUND, *(() if self.choice else OF_SOFTMAX)}
+        built_in = [definition for definition in derived(bool(game.B)) if definition.name in wanted]
+        for head, body in DERIVED_ON_ORBITS.items():
+            if self.equilibrium or "_star" not in head:
+                built_in.append(read_definition(head, body))
+        timeless = Moment(self, 0, {})
+        for definition in built_in:
+            slots = tuple(SLOTS[index] for index in definition.indices)
+            if definition.name in OF_THE_GAME:
+                self.constants[definition.name] = Meaning(slots, timeless.defined(definition))
+            else:
+                self.formulas[definition.name] = slots, definition
+
+    def admit_rule(self) -> dict[str, int]:
+        """A line reads neither another round nor a name that is not yet set. Returns the names that a round has."""
+
+        def admit(line: Definition, arity: dict[str, int]) -> None:
+            grammar = Grammar(arity, list(self.sets), {})
+            grammar.admit_indices(line.indices)
+            grammar.admit(line.body, frozenset(line.indices))
+
+        names = {name: len(meaning.slots) for name, meaning in self.constants.items() if not name.startswith("_")}
+        names["p"] = 1
+        for line in self.choice:
+            require(line.name == "z" and line.indices, "a choice must set z")
+            admit(line, names)
+        names |= {"z": 1, "t": 0}
+        names |= {name: len(slots) for name, (slots, _) in self.formulas.items() if name != "move"}
+        for line in self.memory:
+            admit(line, names)
+        names |= {line.name: len(line.indices) for line in self.memory}
+        with_temporaries = dict(names)
+        for line in self.update:
+            admit(line, with_temporaries)
+            count = with_temporaries.setdefault(line.name, len(line.indices))
+            require(count == len(line.indices), f"{line.name:.60} has the wrong number of indices")
+        return names | {"move": 1}
+
+    def admit_statement(self, names: dict[str, int]) -> None:
+        for definition in self.definitions:
+            names[definition.name] = len(definition.indices)
+            self.formulas[definition.name] = ("",) * len(definition.indices), definition
+        grammar = Grammar(names, list(self.sets), {}, OTHER_ROUNDS)
+        for definition in self.definitions:
+            grammar.admit_indices(definition.indices)
+            grammar.admit(definition.body, frozenset(definition.indices))
+        for formula in (*self.hypotheses, self.claim):
+            grammar.admit(formula, frozenset())
+
+    def at(self, p: list[Interval]) -> State:
+        """The strategies always belong to the present p."""
+        if self.choice:
+            return {"p": p, "z": Moment(self, 0, {"p": p}).assigned(self.choice[0])}
+        z = []
+        for own in self.game.players:
+            z += softmax(p[own.start : own.stop])
+        self.meter.work += 20_000 * len(z)
+        return {"p": p, "z": z}
+
+    def first_state(self) -> State:
+        start = Moment(self, 0, self.at(list(map(exactly, self.start))))
+        return start.state | {line.name: start.assigned(line) for line in self.memory}
+
+    def next_state(self, moment: Moment) -> State:
+        if self.repeats_start and moment.t == 0:
+            return moment.state
+        kept = list(moment.state)
+        for line in self.update:
+            value = moment.assigned(line)
+            changed = self.at(value) if line.name == "p" else {line.name: value}
+            moment = Moment(self, moment.t, moment.state | changed)
+        return {name: moment.state[name] for name in kept}
+
+    def round(self, t: int) -> Moment:
+        if t > MAX_ROUNDS:
+            raise Refused(f"an orbit is followed for at most {MAX_ROUNDS:,} rounds")
+        afford(0, stored=20 * t * len(self.start) ** 2)
+        while len(self.rounds) <= t:
+            state = self.next_state(self.rounds[-1]) if self.rounds else self.first_state()
+            self.rounds.append(Moment(self, len(self.rounds), state))
+        return self.rounds[t]
+
+    def __str__(self) -> str:
+        rule = f"plays {lines_text(self.choice)}" if self.choice else "plays each player's softmax of p"
+        if self.memory:
+            rule += f", starts with the memory {lines_text(self.memory)}"
+        rule += f", and in each round{' but round 0' if self.repeats_start else ''} does {lines_text(self.update)}"
+        case = [f"{name} = {shown(value)}" for name, value in self.values.items()]
+        case += [f"the start p = {shown(self.start)}", str(self.game)]
+        if self.equilibrium:
+            case.append(f"its Nash equilibrium z_star = {shown(self.equilibrium)}")
+        statement = statement_text(self.hypotheses, self.claim, self.definitions)
+        return f"This is false: {statement}. It fails in round t of the rule that {rule}, for {'; '.join(case)}."
+
+
+def check_orbit(certificate: Any) -> str:
+    orbit = Orbit(certificate)
+    confirm(orbit.round(int(orbit.values["t"])), orbit.hypotheses, orbit.claim)
+    return str(orbit)
+
+
+# 13. Files and the command line
 
 
 def check_parts(certificate: Any) -> str:
@@ -2070,7 +2398,7 @@ def check_parts(certificate: Any) -> str:
     return " ".join(map(check, parts))
 
 
-CHECKS = {"distance": check_distance, "witness": check_witness, "bounds": check_parts}
+CHECKS = {"distance": check_distance, "witness": check_witness, "orbit": check_orbit, "bounds": check_parts}
 CHECKS |= dict.fromkeys(LEMMAS, check_bound)
 
 

@@ -130,13 +130,13 @@ class Formulas:
             is_new = expr.name not in self.names
             name = self._name(expr.name)
             if is_new:
-                head = _subscripted(name, [self._name(index) for index in quantity.parameters])
+                head = subscripted(name, [self._name(index) for index in quantity.parameters])
                 self.define[head] = self.write(quantity.definition.body)
         slots = zip(expr.indices, quantity.parameters, strict=True)
-        return _subscripted(name, [self._index(index, slot.domain) for index, slot in slots])
+        return subscripted(name, [self._index(index, slot.domain) for index, slot in slots])
 
 
-def _subscripted(name: str, indices: list[str]) -> str:
+def subscripted(name: str, indices: list[str]) -> str:
     return f"{name}[{', '.join(indices)}]" if indices else name
 
 

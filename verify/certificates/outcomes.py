@@ -44,7 +44,7 @@ def with_certificate(outcome: Outcome, path: Any) -> Outcome:
         return replace(outcome, notes=(*outcome.notes, f"No certificate was written: {cause}."))
     write_certificate(certificate, path)
     holds = "the bounds on det J that the claim follows from"
-    if certificate["kind"] == "witness":
+    if certificate["kind"] in ("witness", "orbit"):
         holds = "a counterexample"
     if other:
         holds += ", without the hypotheses that fail"

@@ -7,15 +7,17 @@ from flint import arb
 
 from verify import checker
 from verify.algebra.precision import working_precision
+from verify.algebra.rationals import to_fraction
 from verify.certificates.files import distance_certificate, texts
 from verify.certificates.formulas import Formulas
+from verify.certificates.orbit_formulas import EQUILIBRIUM, OrbitFormulas
 from verify.claims.game_class import PLAYERS
 from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, at_one_point, needs, read_case
 from verify.evaluation.choice import choice
 from verify.evaluation.exact import Exact
-from verify.evaluation.judging import PRECISIONS, Judgement
+from verify.evaluation.judging import PRECISIONS, Judgement, evaluate
 from verify.games.game import Game
 from verify.games.saving import game_table
 from verify.methods.bounds.problem import Problem, players, rule_table
@@ -26,7 +28,8 @@ DIGITS = 20
 
 def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str, Any]:
     """A certificate that the checker has accepted. An InputError says why there is none."""
-    if statement.kind not in (SCALAR, POINTWISE, ENTROPY):
+    on_orbit = "start" in judgement.witness and "density" not in judgement.witness and not statement.claim.small_step
+    if statement.kind not in (SCALAR, POINTWISE, ENTROPY) and not on_orbit:
         raise InputError(f"the checker evaluates one step at one step size, and this is a {statement.kind} claim")
     if statement.claim.experiment:
         raise InputError("the checker does not run experiments")
@@ -40,14 +43,19 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
         witness["t"] = 0  # the checker knows round 0 alone, where a density that refutes a later round often fails too
     case = read_case(statement, witness)
 
-    formulas = Formulas(case.statement)
+    formulas = OrbitFormulas(case.statement) if on_orbit else Formulas(case.statement)
     assume = [formulas.write(hypothesis.formula) for hypothesis in case.statement.hypotheses]
     for name in filter(lambda name: name in case.leaves, case.statement.vocabulary.drawn()):
         assume += map(formulas.write, case.statement.vocabulary[name].laws)
     claim = formulas.write(at_one_point(judgement.conclusion.formula))
-    setting = _in_game(case, formulas) if case.statement.rule else _without_game(case, formulas)
+    if isinstance(formulas, OrbitFormulas):
+        setting = _on_orbit(case, formulas)
+    else:
+        setting = _in_game(case, formulas) if case.statement.rule else _without_game(case, formulas)
     statement_fields = {"claim": claim, "assume": assume, "define": formulas.define}
-    certificate = texts({"format": checker.FORMAT, "kind": "witness", **statement_fields, **setting})
+    certificate = texts(
+        {"format": checker.FORMAT, "kind": "orbit" if on_orbit else "witness", **statement_fields, **setting}
+    )
     try:
         checker.check(certificate)
     except (checker.Invalid, checker.Refused) as fault:
@@ -90,6 +98,19 @@ def _in_game(case: Case, formulas: Formulas) -> dict[str, Any]:
     any_margin = Fraction(1, 2 * max(game.shape))
     rule = rule_table(Problem.of(game, case.statement.rule, any_margin))
     return {"game": game_table(game), "rule": rule, "values": values, "points": points, "distance": distance}
+
+
+def _on_orbit(case: Case, formulas: OrbitFormulas) -> dict[str, Any]:
+    if case.t and not case.statement.setting.on_orbit:
+        raise InputError("the checker follows an orbit from round 0, and the witness gives the point of a later round")
+    game, rule = _game(case), formulas.rule()
+    equilibrium = None
+    if formulas.derived & set(EQUILIBRIUM):
+        z = evaluate(case.statement, case.witness, "z_star[a]")
+        equilibrium = [z[own.start : own.stop] for own in players(game.shape)]
+    values = {"eps": "1"} | _values(case, formulas) | {"t": str(case.t)}  # without a step, any will do
+    start = list(map(to_fraction, case.leaves["start"][0]))
+    return {"game": game_table(game), "rule": rule, "values": values, "start": start, "equilibrium": equilibrium}
 
 
 def _game(case: Case) -> Game:

@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
     written: tuple[Expr, Expr]
 
 
-def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Comparison]:
+def comparisons(statement: Statement, sentence: Sentence) -> Iterator[Comparison]:
     def rank(side: Expr) -> tuple[bool, ...]:
         names = {part.name for part in side.walk() if part.op == "name"}
         return bool(names & {"dh", "h"}), "point" in statement.vocabulary.varies(side), bool(names)
@@ -65,7 +65,7 @@ def _comparisons(statement: Statement, sentence: Sentence) -> Iterator[Compariso
             yield Comparison(sentence, truth, bound, sign, premise, (written_truth, written_bound))
 
 
-def _showcases(outcome: Outcome) -> Iterator[Case]:
+def showcases(outcome: Outcome) -> Iterator[Case]:
     """Cases that might meet the hypotheses: a well-known game at its greatest step, and then the search's own."""
     statement, search, kind = outcome.statement, outcome.evidence.sampling, outcome.statement.setting.kind
     found = [case.witness for case in (search.example, search.tightest) if case] if search else []
@@ -91,7 +91,7 @@ def _showcases(outcome: Outcome) -> Iterator[Case]:
 def _case(outcome: Outcome) -> Case | None:
     if outcome.witness:
         return outcome.witness
-    for case in _showcases(outcome):
+    for case in showcases(outcome):
         try:
             if (judgement := judge(outcome.statement, case)).status == SATISFIES:
                 return judgement.witness
@@ -175,7 +175,7 @@ class _Sides:
         return (np.expm1(truth), np.expm1(bound), applies) if self.concentrated else (truth, bound, applies)
 
 
-def _figure(*rectangles: tuple[float, float, float, float]) -> tuple[Figure, list[Any]]:
+def blank_figure(*rectangles: tuple[float, float, float, float]) -> tuple[Figure, list[Any]]:
     figure = Figure(figsize=(4.2, 3.3), facecolor="none")
     panels = [figure.add_axes(rectangle, facecolor="none") for rectangle in rectangles]
     for axes in panels:
@@ -191,7 +191,7 @@ def _curves(
     truth, bound, applies = values
     if not np.isfinite(truth).any() or not np.isfinite(bound).any() or (mark is None and applies.sum() < 2):
         return None
-    figure, (axes,) = _figure((0.15, 0.14, 0.81, 0.68))
+    figure, (axes,) = blank_figure((0.15, 0.14, 0.81, 0.68))
     axes.spines[["top", "right"]].set_visible(False)
     axes.plot(grid, truth, color=TRUTH, label="truth")
     axes.plot(grid, np.where(applies, bound, np.nan), "--", color=BOUND, label="claimed")
@@ -241,7 +241,7 @@ def _heat(sides: _Sides, marked: bool) -> Figure | None:
     def place(a: Any, b: Any) -> tuple[Any, Any]:
         return (a + b / 2, b * np.sqrt(3) / 2) if triangle else (a, b)
 
-    figure, (axes, scale) = _figure(
+    figure, (axes, scale) = blank_figure(
         (0.04, 0.1, 0.72, 0.8) if triangle else (0.13, 0.14, 0.6, 0.76), (0.8, 0.14, 0.03, 0.72)
     )
     filled = axes.tricontourf(*place(a, b), truth, levels=8, cmap="cividis")
@@ -337,8 +337,10 @@ def bound_plots(outcome: Outcome) -> list[Plot]:
     statement, refuted = outcome.statement, outcome.witness is not None
     if statement.kind == LONG_RUN or statement.claim.experiment or not (outcome.holds or refuted):
         return []
+    if not statement.setting.rule.is_on_simplex:
+        return []
     sentences = [sentence for sentence in statement.conclusions if outcome.broken in (None, sentence.text)]
-    found = [c for sentence in sentences for c in _comparisons(statement, sentence) if c.sign or refuted]
+    found = [c for sentence in sentences for c in comparisons(statement, sentence) if c.sign or refuted]
     found.sort(key=lambda c: (c.truth.name not in ("dh", "det"), "point" not in statement.vocabulary.varies(c.truth)))
     if not found or (case := _case(outcome)) is None:
         return []

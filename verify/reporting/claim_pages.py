@@ -46,6 +46,7 @@ from verify.reporting.document import (
 )
 from verify.reporting.entries import Entry
 from verify.reporting.mathematics import prose
+from verify.reporting.rules import rule_blocks
 from verify.reporting.statements import assignments, hypothesis_displays, hypothesis_notes, notation, statement_blocks
 from verify.reporting.witnesses import needed_hypotheses, worked_witness
 from verify.verdicts.outcome import Outcome
@@ -312,6 +313,7 @@ class _ClaimPage:
             *([say(Strong("Another rule."), changed)] if other_rule(entry) else []),
             _verdict(outcome),
             *section("Statement", self.statement()),
+            *section("The rule", rule_blocks(statement)),
             *section("Experiment", _experiment(entry.request.claim, outcome)),
             *section("The given game and parameters" if statement.game else "Quantities", _given(outcome)),
             *section("Erratum", erratum(entry, site)),

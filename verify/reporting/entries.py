@@ -12,9 +12,10 @@ from verify.certificates.files import distance_certificate
 from verify.certificates.outcomes import certificate_of
 from verify.claims.claim import Claim
 from verify.games.game import Game
-from verify.reporting.bound_plots import INK, bound_plots
+from verify.reporting.bound_plots import INK, Plot, bound_plots
 from verify.reporting.document import Download, Picture
 from verify.reporting.figure_files import figure_bytes
+from verify.reporting.orbit_plots import orbit_plots
 from verify.verdicts.outcome import Outcome
 
 
@@ -57,6 +58,10 @@ def _experiment_figure(outcome: Outcome) -> Figure | None:
     return plot_experiment(outcome.details) if outcome.details else None
 
 
+def _plots(outcome: Outcome) -> list[Plot]:
+    return orbit_plots(outcome) if outcome.statement.setting.follows_orbit else bound_plots(outcome)
+
+
 def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
     pictures = []
     choices = (
@@ -64,7 +69,7 @@ def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
         ("For the rescaled game. ", outcome.rescaled),
         ("Without the hypotheses that fail. ", outcome.anyway),
     )
-    label, plots = next(((label, plots) for label, part in choices if part and (plots := bound_plots(part))), ("", []))
+    label, plots = next(((label, plots) for label, part in choices if part and (plots := _plots(part))), ("", []))
     for k, (figure, caption, description) in enumerate(plots, 1):
         data = figure_bytes(figure, suffix)
         data = _inline_svg(data, f"plot{k}") if suffix == ".svg" else data

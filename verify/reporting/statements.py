@@ -27,6 +27,8 @@ _FUNCTIONS = {
     "E": (r"\mathbb{E}[f]", "the mean of f under the distribution of the point in round t"),
     "next": (r"\mathrm{next}(f)", "f one round later"),
     "first": (r"\mathrm{first}(f)", "f in round 0"),
+    "total": (r"\mathrm{total}(f)", "the sum of f over the rounds before this one"),
+    "rate": (r"\mathrm{rate}(f)", "the derivative of f in time"),
     "everywhere": (r"(P)\ \text{everywhere}", "P holds at every point of the closed simplex"),
     "eigenvalue": (r"\mathrm{eigenvalue}(k, S)", "the eigenvalue number k of the symmetric matrix S"),
 }
@@ -126,6 +128,8 @@ def _setting(statement: Statement) -> list[Inline]:
         rule: list[Inline] = [_RULES[name]] if name in _RULES else ["the rule ", Code(name)]
         classes = " or ".join(filter(None, [", ".join(claim.game[:-1]), claim.game[-1]]))
         text += [f"Consider a {classes} game", *([" under ", *rule] if statement.names_a_rule else []), ". "]
+    if statement.setting.follows_orbit:
+        text += ["The point is the one that any start has reached in round ", Math("t"), ". "]
     kinds = (
         (claim.variables, " be computed by the experiment below. " if claim.experiment else " be real. "),
         (claim.sequences, " vary with the round. "),

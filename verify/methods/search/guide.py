@@ -1,6 +1,6 @@
 """Floats for the search and for plots, arranged so that det - 1 keeps its digits however small it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -171,3 +171,17 @@ def evaluate_floats(statement: Statement, case: Mapping[str, Any], source: Expr 
         raise InputError(f"cannot evaluate {to_text(expr)}: {error}") from None
     rows = max(map(len, arrays.values()), default=1)
     return np.array(np.broadcast_to(values.real if np.iscomplexobj(values) else values > 0, (rows, *values.shape[1:])))
+
+
+def along_orbit(
+    statement: Statement, case: Mapping[str, Any], expr: Expr, indices: tuple[Index, ...], rounds: Iterable[int]
+) -> np.ndarray:
+    """As `evaluate_floats`, with a row for each of these rounds of the case's orbit and an axis for each index."""
+    try:
+        read = read_case(statement, case)
+        leaves = {name: pair(Exact().floats(values)) for name, values in read.leaves.items()}
+        guide = Guide(read.statement, Floats(), read.n, read.m, 0, leaves)
+        values = np.array([guide.frame(None, int(t)).over(careful(expr), indices)[0] for t in rounds])
+    except UnsupportedError as error:
+        raise InputError(f"cannot evaluate {to_text(expr)}: {error}") from None
+    return values.real if np.iscomplexobj(values) else values > 0
