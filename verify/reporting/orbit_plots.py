@@ -98,7 +98,7 @@ def _curves(statement: Statement, shown: _Shown, case: Case, refuted: bool) -> _
         if "time" in statement.vocabulary.varies(condition):
             applies &= along_orbit(statement, case, tree.closure(condition), (), rounds)
     positions = {index: k + 1 for index, k in zip(free, place, strict=True)}
-    return _Curves(rounds, [side[:, *place] for side in sides], applies, positions)
+    return _Curves(rounds, [np.moveaxis(side, 0, -1)[tuple(place)] for side in sides], applies, positions)
 
 
 def _moves(curves: _Curves) -> bool:

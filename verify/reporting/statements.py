@@ -92,6 +92,8 @@ def assignment(statement: Statement, name: str, value: Any, rounded: bool = Fals
     special |= {} if statement.claim.experiment else {"start": "p^0"}
     special |= {"eps_rescaled": r"M \varepsilon", "eps_max_rescaled": r"M \varepsilon_{\max}"}
     left = special[name] if name in special and name not in statement.own else statement.latex(name.lstrip("."))
+    if left == "p^0" and isinstance(value[0], tuple | list):  # one list for each player would read as a matrix
+        value = tuple(entry for part in value for entry in part)
     return equation(left, _floats(value) if rounded else value)
 
 

@@ -191,6 +191,8 @@ class _Run:
                 self._note(gaps=(UNCONFIRMED,))
                 return
             judgement = self._judged(witness)
+            if judgement.admissible and self.statement.setting.follows_orbit:
+                self._note(greatest_round=plan.t)
             if judgement.status == VIOLATES and self.sampler.cost(plan) < SCALABLE * 10:
                 self._found(plan, genes, VIOLATES)
             self._keep(judgement)

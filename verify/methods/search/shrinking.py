@@ -151,7 +151,7 @@ def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement
         if misses == 2:
             break
     plan, genes = fewer_actions(plan, genes)
-    for t in range(min(plan.t, max(ROUNDS))) if space.laws else ():
+    for t in range(min(plan.t, max(ROUNDS))) if space.laws or statement.setting.follows_orbit else ():
         if first_with(sampler, replace(plan, t=t), genes, status) is not None:
             plan = replace(plan, t=t)
             break

@@ -12,6 +12,7 @@ from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
 from verify.evaluation.primitive_values import Scene
+from verify.games.random_games import rounded
 from verify.methods.search.guide import Guide
 from verify.methods.search.patterns import PATTERNS, continued
 from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
@@ -274,6 +275,14 @@ class Trends:
                 kept = _promising(history, scores.objective, count)
                 genes, history, scene = rows(genes, kept), history[kept], None
 
+    def _with_fewer_digits(self, plan: Plan, one: Genes) -> Iterator[Scored]:
+        """The first rounding of a sample that seems to fail too. A late witness is too dear to be shrunk exactly."""
+        variants = [{key: rounded(gene, digits) for key, gene in one.items()} for digits in (1, 2, 4)]
+        genes = joined(*variants) | {key: one[key].repeat(len(variants)) for key in one if key.endswith(":family")}
+        scores = self.sampler.score(plan, genes)
+        for row in np.flatnonzero(scores.failing & (scores.margin < -CLEAR))[:1]:
+            yield Scored(plan, rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
+
     def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Scored]:
         def fails(t: int) -> bool:
             return bool(self._suspects(self._in_round(scene, plan, genes, t), t))
@@ -281,5 +290,7 @@ class Trends:
         for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
             scores = self._in_round(scene, plan, genes, t)
             for row in self._suspects(scores, t):
+                if self.space.statement.setting.follows_orbit:
+                    yield from self._with_fewer_digits(replace(plan, t=t), rows(genes, [row]))
                 yield Scored(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
         self._misled = True
