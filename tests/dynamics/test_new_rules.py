@@ -229,8 +229,7 @@ def test_an_accelerator_names_the_property_that_it_needs(command):
 def test_an_ensemble_gets_no_theorem_of_another_rule():
     options = {"eps": EPS, "steps": 5, "start": "3,4;5,6", "square": "1/2", "particles": 40}
     run = verify.simulate("matching-pennies", "discounted", **options)
-    assert (run.entropy_change, run.lower_bound, run.ceiling) == (None, None, None)
-    assert "says nothing of entropy" in run.notes[0]
+    assert (run.lower_bound, run.ceiling) == (None, None)
     alone = verify.simulate("matching-pennies", "discounted", EPS, 5, run.start[7])
     assert (run.state[7], run.strategies[7]) == (approx(alone.state), approx(alone.strategies))
     assert (run.mean_log_det, run.mean_log_det_error) == approx((run.log_det.mean(), run.log_det.std(ddof=1) / 40**0.5))

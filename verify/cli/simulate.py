@@ -38,7 +38,7 @@ def simulate_command(
     rule: RuleOption = "mwu",
     parameters: SetOption = None,
     eps: EpsOption = "1/100",
-    steps: Annotated[str, Option(help="The number of updates.")] = "1000",
+    steps: Annotated[str, Option(help="The number of updates. For a flow, each is a time of eps.")] = "1000",
     start: Annotated[
         str | None,
         Option(help="Cumulative payoffs 'p;q': one orbit, or a law's centre. Or a .npy or .csv file, a row per start."),
@@ -67,6 +67,7 @@ def simulate_command(
 ) -> None:
     """Push one start, or a distribution of starts, through a learning rule."""
     from verify.commands.simulate import simulate
+    from verify.dynamics.rules import rule_from
     from verify.games.game import Game
     from verify.simulation.starts import is_table
 
@@ -77,7 +78,7 @@ def simulate_command(
     loaded = Game.load(game, kind)
     if (out_particles or plot_panels) and not (square or gaussian or is_table(start, loaded.shape)):
         raise InputError("--out-particles and --plot-panels need an ensemble")
-    drawings = _drawings(loaded.shape, plot, plot_panels, plot_simplex)
+    drawings = _drawings(loaded.shape, rule_from(rule).is_on_simplex, plot, plot_panels, plot_simplex)
     keep = bool(out_particles or plot_panels or plot_simplex or any(path.suffix.lower() == ".npz" for path in files))
     law: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "grid": grid, "seed": seed}
     law |= {"delta": delta, "lam": lam, "beta": beta, "perturbations": perturbations, "every": every, "keep": keep}
@@ -116,7 +117,9 @@ def _check(
         check_format(path)
 
 
-def _drawings(shape: tuple[int, ...], curve: Path | None, panels: Path | None, simplex: Path | None) -> list[Any]:
+def _drawings(
+    shape: tuple[int, ...], is_on_simplex: bool, curve: Path | None, panels: Path | None, simplex: Path | None
+) -> list[Any]:
     """A function of the run for each figure asked for. What cannot be drawn is refused now, before the run."""
     if not (curve or panels or simplex):
         return []
@@ -124,7 +127,7 @@ def _drawings(shape: tuple[int, ...], curve: Path | None, panels: Path | None, s
     from verify.reporting.figure_files import check_format
 
     if panels:
-        plots.require_plane(shape)
+        plots.require_plane(shape, is_on_simplex)
     if simplex:
         plots.require_triangles(shape)
     asked = ((plots.plot_entropy, curve), (plots.plot_panels, panels), (plots.plot_simplex, simplex))

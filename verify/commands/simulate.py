@@ -12,7 +12,7 @@ from verify.paths import check_paths
 from verify.simulation import export
 from verify.simulation.ensembles import Job, run_jobs
 from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, orbit, setup_of
-from verify.simulation.starts import Point, starts_from, unsplit
+from verify.simulation.starts import Point, starts_from
 from verify.simulation.work import Progress, checkpoint_folder
 
 
@@ -47,13 +47,13 @@ def simulate(
     `gaussian` (a deviation) spread `particles` starts around that point, or `grid` of them per coordinate. The payoffs
     change each round by uniform noise up to `beta`, or by the given `perturbations`. Results are recorded `every` so
     many steps. `keep` says whether an Ensemble holds each particle; by default it does so up to 500 MB.
+    For a flow, a step is a time of `eps`.
     """
     inputs = export.files_among(game, rule, start, perturbations)
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     game, seed = Game.load(game, kind), count(seed, "the seed")
-    starts = starts_from(game.shape, start, square, gaussian, particles, grid, seed)
     rule = rule_from(rule, parameters)
-    starts = starts if rule.commutes_with_shifts else unsplit(starts)
+    starts = starts_from(game.shape, rule, start, square, gaussian, particles, grid, seed)
     setup = setup_of(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
     lam = probability(lam, "lambda")
     if not isinstance(starts, Point):

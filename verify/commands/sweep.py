@@ -21,7 +21,7 @@ from verify.simulation import export
 from verify.simulation.ensembles import Job, run_jobs
 from verify.simulation.records import Ensemble, with_error
 from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, setup_of
-from verify.simulation.starts import starts_from, unsplit
+from verify.simulation.starts import starts_from
 from verify.simulation.work import Progress, checkpoint_folder
 
 MAX_SWEEP = 100_000
@@ -43,10 +43,12 @@ class Sweep(Result):
         for row, run in zip(self.rows, self.runs, strict=True):
             title = run.game.title or f"game {row['game']}"
             label = f"{title}, {run.rule}, eps = {run.eps}, {run.steps:,} steps"
-            value = with_error(run.mean_log_det, run.mean_log_det_error)
+            value = with_error(run.measured, run.mean_log_det_error)
             if run.entropy_change is None:
                 value = f"at most {value}" if run.bounds_entropy else f"unknown; mean log det J {value}"
-            lines.append((label, f"{value}; mass in S1 {run.mass_in_s1:.4g} at delta = {run.delta}"))
+            if run.is_on_simplex:
+                value += f"; mass in S1 {run.mass_in_s1:.4g} at delta = {run.delta}"
+            lines.append((label, value))
         unknown = any(run.entropy_change is None and run.bounds_entropy for run in self.runs)
         return Summary("Entropy change", lines, ("'At most': the map is not known to be injective.",) * unknown)
 
@@ -111,9 +113,8 @@ def sweep(
     chosen = _with_each_value(rules, choices)
     seed, jobs, numbers = count(seed, "the seed"), [], []
     for number, game in enumerate(loaded, 1):
-        starts: Any = starts_from(game.shape, None, square, gaussian, particles, None, seed)
         for own_rule, size, length in product(chosen, sizes, lengths):
-            own: Any = starts if own_rule.commutes_with_shifts else unsplit(starts)
+            own: Any = starts_from(game.shape, own_rule, None, square, gaussian, particles, None, seed)
             setup = setup_of(game, own_rule, size, length, own, seed, delta, beta)
             jobs.append(Job(setup, own, probability(lam, "lambda"), False))
             numbers.append(number)

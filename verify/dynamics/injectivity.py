@@ -49,6 +49,7 @@ def injectivity(game: Game, rule: Ftrl, beta: Fraction = Fraction(0)) -> Injecti
     return _two_players(game, beta, masses)
 
 
+CONTRACTION = "each update moves two orbits by less than their distance"
 _NO_MASS = Injectivity(Fraction(0), "no bound on the regulariser's 1/h'' was found")
 
 
@@ -86,38 +87,46 @@ def _two_players(game: Game, beta: Fraction, masses: list[Any]) -> Injectivity:
     return Injectivity(below, "the step is small against the game's distance from zero-sum")
 
 
-def _by_contraction(game: Game, rule: Ftrl, beta: Fraction, masses: list[Any]) -> Injectivity:
-    """No update cancels the difference Dp, measured by its greatest range max - min over one player's actions.
+def payoff_sensitivity(game: Game, h: Regulariser, beta: Fraction) -> Fraction | None:
+    """The Lipschitz constant L of the payoffs in p, both measured by their greatest range over one player's actions.
 
-    Payoffs are Lipschitz in that measure, with the constant L: a quarter of the sum over opponents of W times the
-    greatest 2x2 double difference, since a covariance is at most a quarter of the product of the ranges.
+    It is a quarter of the sum over opponents of W times the greatest 2x2 double difference, since a covariance is at
+    most a quarter of the product of the ranges.
     """
+    masses: list[Any] = [weight_mass(h, size) for size in game.shape]
     if None in masses:
-        return _NO_MASS
+        return None
     tables, unit = whole_payoffs(game)
     players = range(len(tables))
     rates = [Fraction(0)] * len(tables)
     for i, j in list(permutations(players, 2)) or [(0, 1)]:
         rates[i] += masses[j % len(masses)] * (Fraction(_double_difference(tables[i], i, j), 4 * unit) + beta)
-    L, a = max(rates), rule.optimism
+    return max(rates)
+
+
+def _by_contraction(game: Game, rule: Ftrl, beta: Fraction, masses: list[Any]) -> Injectivity:
+    """No update cancels the difference Dp, measured by its greatest range max - min over one player's actions."""
+    L, a = payoff_sensitivity(game, rule.regulariser, beta), rule.optimism
+    if L is None:
+        return _NO_MASS
     if not L:
         return Injectivity(None, "no player's preferences depend on the others")
-    reason = "each update moves two orbits by less than their distance"
     if not a:
-        return Injectivity(1 / L, reason)
+        return Injectivity(1 / L, CONTRACTION)
     if rule.has_memory:
         # If a round keeps the share r of the distance, the next keeps 1 - eps L (1 + a + a / r), which must be >= r.
         shares = (Fraction(k, 16) for k in range(1, 16))
-        return Injectivity(max(r * (1 - r) / ((1 + a) * r + a) for r in shares) / L, reason)
+        return Injectivity(max(r * (1 - r) / ((1 + a) * r + a) for r in shares) / L, CONTRACTION)
     law = power_law(rule.regulariser.weight)
     if law is None or law[1] < 1:
         return Injectivity(Fraction(0), "no bound on the second derivative of the choice map was found")
     # The drift's derivative is R^2 + u''[u, .]. The latter is at most L times the range of u, times max |w'| for an
     # opponent's own curvature, plus W / 2 for each further opponent.
-    spread = max(Fraction(np.ptp(tables[i], axis=i).max(), unit) for i in players) + 2 * beta
+    tables, unit = whole_payoffs(game)
+    spread = max(Fraction(np.ptp(table, axis=i).max(), unit) for i, table in enumerate(tables)) + 2 * beta
     second = a * L * (L + spread * (law[0] * law[1] + max(len(tables) - 2, 0) * max(masses) / 2))
     discriminant = L * L + 4 * second  # of eps L + eps^2 second = 1
-    return Injectivity(2 / (L + 1 / _root_below(1 / discriminant)), reason)
+    return Injectivity(2 / (L + 1 / _root_below(1 / discriminant)), CONTRACTION)
 
 
 def power_law(expr: sympy.Expr) -> tuple[Fraction, Fraction] | None:

@@ -15,6 +15,7 @@ from verify.dynamics.ftrl import Ftrl, FtrlUpdate
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.unrolling import Unrolled, names_in
 from verify.errors import InputError, excerpt
+from verify.language import tree
 from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
 from verify.language.tree import Expr
@@ -84,7 +85,7 @@ class Dynamics:
 
     def check(self) -> None:
         """Read every text now, so that a fault in one is found before any work."""
-        _ = self.assumptions, self.unrolled if self.is_discrete else self.lines
+        _ = self.assumptions, self.change
         if self.repeats_start and not (self.has_memory and self.ftrl_update):
             raise InputError("repeats_start belongs to the update of optimistic FTRL")
         if self.repeats_start and [line.target for line in self.first_memory] != ["old"]:
@@ -188,6 +189,14 @@ class Dynamics:
     def unrolled(self) -> Unrolled:
         self.require("one round of a rule", "is_discrete")
         return unrolling.unroll(self.first_memory, self.lines)
+
+    @cached_property
+    def change(self) -> Unrolled:
+        """One round; or for a flow, with the rate of p as its move."""
+        if self.is_discrete:
+            return self.unrolled
+        (rate,) = (line for line in self.lines if line.target == "p")
+        return unrolling.unroll([], [rate._replace(value=tree.node("+", tree.name("p", ACTION), rate.value))])
 
     @property
     def _formulas(self) -> list[Expr]:
@@ -296,15 +305,17 @@ class Dynamics:
     @cached_property
     def commutes_with_shifts(self) -> bool:
         """Adding a constant to one player's cumulative payoffs changes no strategy and no move."""
-        if not self.is_discrete or not self.is_on_simplex:
+        if not self.is_on_simplex:
             return False
+        if not self.is_discrete:
+            return "p" not in names_in(*self._formulas)
         unrolled, first = self.unrolled, (line.value for line in self.first_memory)
         return "p" not in names_in(unrolled.move, *unrolled.shifts, *unrolled.memory.values(), *first)
 
     @property
     def repeats_on_shifts(self) -> bool:
         """An orbit that comes back to a shift of its start repeats its moves for ever."""
-        return self.commutes_with_shifts and self.is_autonomous and not self.has_memory
+        return self.is_discrete and self.commutes_with_shifts and self.is_autonomous and not self.has_memory
 
 
 def _sets(line: Assignment) -> tuple[str, ...]:

@@ -173,6 +173,10 @@ class Round(ABC):
         after = self.rule.unrolled.memory
         return {line.target: self._state(after[line.target], bool(line.indices)) for line in self.rule.first_memory}
 
+    def rates(self) -> dict[str, Value]:
+        """Of a flow: those of p, and of the memory that has one."""
+        return {line.target: self._state(line.value, bool(line.indices)) for line in self.rule.lines}
+
     def _state(self, expr: Expr, is_array: bool) -> Value:
         return self.over_actions(expr) if is_array else self._formulas.value(expr, {})
 

@@ -37,6 +37,8 @@ class Unrolled:
     #: The value of each name of the memory after the round.
     memory: Mapping[str, Expr]
     move: Expr
+    #: The shifts, as polynomials like the change.
+    changes_so_far: tuple[sympy.Expr, ...]
 
     def orders(self) -> list[Expr] | None:
         """The coefficients of the move from eps^0 up, if it is a polynomial in eps on its face."""
@@ -61,7 +63,8 @@ def unroll(memory: Sequence[Assignment], update: Sequence[Assignment]) -> Unroll
         machine.run(assignment)
     after = {target: machine.written_out(tree.name(target, *indices)) for target, indices, _ in memory}
     change = machine.shift()
-    return Unrolled(tuple(map(machine.tree, machine.shifts)), change, machine.atoms, after, machine.tree(change))
+    shifts = tuple(map(machine.tree, machine.shifts))
+    return Unrolled(shifts, change, machine.atoms, after, machine.tree(change), tuple(machine.shifts))
 
 
 def _too_large() -> InputError:

@@ -16,14 +16,20 @@ from verify.simulation.records import Ensemble, Orbit, Run
 from verify.simulation.starts import Law, differences
 
 MOST_DOTS, BINS = 70_000, 60
+#: Past this, areas and the ranges of axes overflow.
+LARGEST = 1e150
 HEAT, INK, FAINT = "turbo", "#1f4e79", "#c9ced4"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 
 
-def require_plane(shape: tuple[int, ...]) -> list[int]:
-    """The two differences p_j - p_n that plot_panels shows: the first of two players if there are two."""
-    firsts = [sum(shape[:i]) - i for i, n in enumerate(shape) if n > 1]
-    if sum(shape) - len(shape) < 2:
+def require_plane(shape: tuple[int, ...], is_on_simplex: bool = True) -> list[int]:
+    """The two coordinates that plot_panels shows: the first of two players if there are two.
+
+    They are among the differences p_j - p_n, or under a choice among the entries of p.
+    """
+    counts = [n - 1 for n in shape] if is_on_simplex else shape
+    firsts = [sum(counts[:i]) for i, count in enumerate(counts) if count]
+    if sum(counts) < 2:
         raise InputError("the four panels need three actions, or two players with two")
     return firsts[:2] if len(firsts) > 1 else [0, 1]
 
@@ -44,8 +50,11 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     if not isinstance(run, Ensemble):
         raise InputError("the four panels need the result of simulating an ensemble")
     shape, (state, log_det) = run.game.shape, run.kept()
-    plane, shown = require_plane(shape), _shown(run)
-    first, last = (differences(rows[shown], shape)[:, plane] for rows in (run.start, state))
+    plane, shown = require_plane(shape, run.is_on_simplex), _shown(run)
+    starts, ends = (differences(rows, shape) if run.is_on_simplex else rows for rows in (run.start, state))
+    first, last = starts[shown][:, plane], ends[shown][:, plane]
+    if max(np.abs(first).max(), np.abs(last).max()) > LARGEST:
+        raise InputError(f"the four panels need cumulative payoffs up to {LARGEST:.0e}; take fewer steps")
     figure, dots = _figure(run, 10.4, 8.8), _dots(len(last))
     panels: list[Any] = [
         figure.add_subplot(2, 2, place, projection="3d" if place == 4 else None) for place in (1, 2, 3, 4)
@@ -53,12 +62,14 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     initial, possible, probable, relief = panels
     initial.scatter(*first.T, color=INK, **dots)
     possible.scatter(*last.T, color=INK, **dots)
-    if sum(shape) - len(shape) == 2 and run.entropy_change is not None and isinstance(run.starts, Law):
-        where, density, label = last, np.exp(run.starts.log_density() - log_det)[shown], "density"
+    own_density = _density(run, log_det) if ends.shape[1] == 2 else None
+    if own_density is not None:
+        where, density, label = last, own_density[shown], "density"
         colours = {"cmap": HEAT, "norm": Normalize(*np.nanquantile(density, [0, 0.995]))}
         heat = probable.scatter(*where.T, c=density, **colours, **dots)
     else:
-        counts, edges = np.histogramdd(differences(state, shape)[:, plane], bins=BINS, density=True)
+        points = ends[:, plane]
+        counts, edges = np.histogramdd(points, bins=BINS, range=list(map(_extent, points.T)), density=True)
         centres = np.stack(np.meshgrid(*((edge[1:] + edge[:-1]) / 2 for edge in edges), indexing="ij"), axis=-1)
         where, density, label = centres[counts > 0], counts[counts > 0], "density, counted in bins"
         colours, dots = {"cmap": HEAT, "norm": Normalize(0, density.max())}, _dots(len(density))
@@ -66,7 +77,7 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     figure.colorbar(heat, cax=probable.inset_axes((1.03, 0, 0.04, 1)), label=label)
     relief.scatter(*where.T, density, c=density, depthshade=False, **colours, **dots)
     relief.set_box_aspect(None, zoom=0.9)
-    names = [name for i, n in enumerate(shape) for name in _difference_names(shape, i, n)]
+    names = [name for i, n in enumerate(shape) for name in _coordinate_names(shape, i, n, run.is_on_simplex)]
     titles = ["Initial set", f"Possible after {run.steps:,} steps", "Probable", "Densities"]
     for axes, title in zip(panels, titles, strict=True):
         axes.set(title=title, xlabel=names[plane[0]], ylabel=names[plane[1]])
@@ -78,6 +89,26 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     return saved(figure, path)
 
 
+def _density(run: Ensemble, log_det: np.ndarray) -> np.ndarray | None:
+    """At each particle, if it is known and floats hold it."""
+    if run.entropy_change is None or not isinstance(run.starts, Law) or not np.isfinite(run.entropy_change):
+        return None
+    logs = run.starts.log_density() - log_det - (run.entropy_change - run.mean_log_det)
+    return np.exp(logs) if logs.max() < math.log(LARGEST) else None
+
+
+def _extent(values: np.ndarray) -> tuple[float, float]:
+    """Wide enough for bins, even where the particles have met in one point."""
+    low, high = values.min(), values.max()
+    lacking = max(1e-9 * max(-low, high, 1e-50) - (high - low), 0)
+    return low - lacking, high + lacking
+
+
+def _are_probabilities(strategies: np.ndarray, shape: tuple[int, ...]) -> bool:
+    players = np.split(strategies, np.cumsum(shape)[:-1], axis=1)
+    return all(own.min() >= 0 and np.allclose(own.sum(axis=1), 1) for own in players)
+
+
 def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figure:
     """For each player with three actions: an orbit's path, or an ensemble's first and last strategies."""
     shape = run.game.shape
@@ -86,6 +117,9 @@ def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figur
     if isinstance(run, Ensemble):
         shown, (state, log_det) = _shown(run), run.kept()
         first, last = (strategies_at(run.motion, rows[shown]) for rows in (run.start, state))
+    drawn = np.vstack([first, last]) if isinstance(run, Ensemble) else run.strategy_path
+    if not run.is_on_simplex and not _are_probabilities(drawn, shape):
+        raise InputError(f"a simplex plot needs probabilities, and the strategies of {run.rule} are none")
     for axes, i in zip(figure.subplots(1, len(players), squeeze=False)[0], players, strict=True):
         own, delta = slice(sum(shape[:i]), sum(shape[: i + 1])), float(run.delta)
         axes.fill(*CORNERS.T, fill=False, edgecolor="black")
@@ -113,34 +147,51 @@ def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figur
 def plot_entropy(run: Orbit | Ensemble, path: str | Path | None = None) -> Figure:
     """Over time: an ensemble's entropy change between its bounds, and its mass in S1; an orbit's log det and play."""
     figure = _figure(run, 8, 6.5)
-    top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
-    bottom.set(xlabel="step", ylim=(-0.03, 1.03))
+    if isinstance(run, Ensemble) and not run.is_on_simplex:
+        top = bottom = figure.subplots()
+    else:
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
+    bottom.set_xlabel("step" if run.is_discrete else "time")
+    if run.is_on_simplex:
+        bottom.set_ylim(-0.03, 1.03)
+    unit = 1 if run.is_discrete else float(run.eps)
     if isinstance(run, Orbit):
-        top.plot(run.times, run.log_det_path, color=INK)
-        top.set_ylabel("summed log det J")
-        bottom.plot(run.times, run.strategy_path, linewidth=0.9, label=run.column_names("x"))
-        if sum(run.game.shape) <= 10:  # the colours repeat after that
-            bottom.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-        bottom.set_ylabel("probabilities")
-        return saved(figure, path)
+        _draw_orbit(run, run.times * unit, top, bottom)
+    else:
+        _draw_curve(run, run.curve.step * unit, top, bottom)
+    return saved(figure, path)
+
+
+def _draw_orbit(run: Orbit, times: np.ndarray, top: Any, bottom: Any) -> None:
+    top.plot(times, run.log_det_path, color=INK)
+    top.set_ylabel("summed log det J")
+    strategies = np.where(np.abs(run.strategy_path) <= LARGEST, run.strategy_path, np.nan)
+    bottom.plot(times, strategies, linewidth=0.9, label=run.column_names("x"))
+    if sum(run.game.shape) <= 10:  # the colours repeat after that
+        bottom.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    bottom.set_ylabel("probabilities" if run.is_on_simplex else "strategies")
+
+
+def _draw_curve(run: Ensemble, times: np.ndarray, top: Any, bottom: Any) -> None:
     curve = run.curve
+    measured = curve.mean_log_det if curve.entropy_change is None else curve.entropy_change
     label = "entropy change" if run.entropy_change is not None else "mean log det J"
     if run.entropy_change is None and run.bounds_entropy:
         label += " (an upper bound on the entropy change)"
-    top.plot(curve.step, curve.mean_log_det, color=INK, label=label)
+    top.plot(times, measured, color=INK, label=label)
     if curve.standard_error is not None:
-        low, high = (curve.mean_log_det + sign * 2 * curve.standard_error for sign in (-1, 1))
-        top.fill_between(curve.step, low, high, color=INK, alpha=0.2, linewidth=0, label="two standard errors")
+        low, high = (measured + sign * 2 * curve.standard_error for sign in (-1, 1))
+        top.fill_between(times, low, high, color=INK, alpha=0.2, linewidth=0, label="two standard errors")
     if curve.ceiling is not None:
-        top.plot(curve.step, curve.ceiling, ":", color="crimson", label="ceiling")
+        top.plot(times, curve.ceiling, ":", color="crimson", label="ceiling")
     if curve.lower_bound is not None:
-        top.plot(curve.step, curve.lower_bound, "--", color="seagreen", label=f"lower bound ({run.lower_bound_source})")
+        top.plot(times, curve.lower_bound, "--", color="seagreen", label=f"lower bound ({run.lower_bound_source})")
     top.set_ylabel("nats")
     top.legend(frameon=False)
-    bottom.plot(curve.step, curve.mass_in_s1, color=INK)
-    bottom.axhline(float(run.lam), color="grey", linestyle="--", linewidth=0.8)
-    bottom.set_ylabel(f"mass in S1, delta = {run.delta}")
-    return saved(figure, path)
+    if run.is_on_simplex:
+        bottom.plot(times, curve.mass_in_s1, color=INK)
+        bottom.axhline(float(run.lam), color="grey", linestyle="--", linewidth=0.8)
+        bottom.set_ylabel(f"mass in S1, delta = {run.delta}")
 
 
 def _figure(run: Run, width: float, height: float) -> Figure:
@@ -160,6 +211,8 @@ def _dots(count: int) -> dict[str, Any]:
     return {"s": min(max(50_000 / count, 2), 20), "linewidths": 0, "rasterized": True}
 
 
-def _difference_names(shape: tuple[int, ...], i: int, n: int) -> list[str]:
+def _coordinate_names(shape: tuple[int, ...], i: int, n: int, is_on_simplex: bool) -> list[str]:
     symbol = "pq"[i] if len(shape) <= 2 else f"p^{{({i + 1})}}"
+    if not is_on_simplex:
+        return [f"${symbol}_{{{j}}}$" for j in range(1, n + 1)]
     return [f"${symbol}_{{{j}}} - {symbol}_{{{n}}}$" for j in range(1, n)]

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.dynamics.injectivity import Injectivity
-from verify.dynamics.model import PROPERTIES, Dynamics
+from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation import entropy_bounds, work
@@ -25,6 +24,7 @@ from verify.simulation.motions import Motion
 from verify.simulation.orbits import CompiledMotion
 from verify.simulation.records import Curve, Ensemble
 from verify.simulation.starts import GRID, Law, Samples
+from verify.simulation.volumes import volumes
 
 #: An item takes between a few milliseconds and a second, and within that a job has about this many.
 LEAST_OPERATIONS, MOST_OPERATIONS, ITEMS = 2**29, 2**35, 128
@@ -55,7 +55,8 @@ class Setup:
             notes += ("An orbit met a singular Jacobian or overflowed, so its log det J is not a finite number.",)
         rule, steps = str(self.rule), int(self.marks[-1])
         numbers = {"eps": self.eps, "steps": steps, "delta": self.delta, "beta": float(self.beta)}
-        return {"game": self.game, "rule": rule, **numbers, "notes": (*notes, *self.notes)}
+        properties = {"is_discrete": self.rule.is_discrete, "is_on_simplex": self.rule.is_on_simplex}
+        return {"game": self.game, "rule": rule, **numbers, **properties, "notes": (*notes, *self.notes)}
 
 
 class Item(NamedTuple):
@@ -140,16 +141,13 @@ class Job:
     def _result(self, moments: Moments, kept: dict[str, np.ndarray]) -> Ensemble:
         setup, starts, N, steps = self.setup, self.starts, self.starts.size, self.setup.marks
         motion = setup.motion
-        injective, growth, ceiling = (
-            Injectivity(Fraction(0), f"its conditions need {PROPERTIES['is_ftrl']}"),
-            None,
-            None,
-        )
+        growth = ceiling = None
         if isinstance(motion, CompiledMotion):
             injective, growth = entropy_bounds.guarantees(setup.game, setup.rule, setup.eps, setup.delta, setup.beta)
             ceiling = entropy_bounds.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
-        # A law of starts has a density in the differences p_j - p_n alone, and only a map of those keeps it one.
-        bounds_entropy = setup.rule.is_ftrl or (setup.rule.commutes_with_shifts and setup.rule.is_proper)
+            bounds_entropy, along_shifts = True, 0.0
+        else:
+            injective, bounds_entropy, along_shifts = volumes(setup.game, setup.rule, setup.eps, setup.beta)
         is_entropy, is_sample = (
             injective.holds(setup.eps),
             N > 1 and not (isinstance(starts, Law) and starts.kind == GRID),
@@ -157,7 +155,7 @@ class Job:
         mean, mass = moments.total / N, moments.inside / N
         curve = Curve(
             step=steps,
-            entropy_change=mean if is_entropy else None,
+            entropy_change=mean - along_shifts * steps if is_entropy else None,
             mean_log_det=mean,
             standard_error=np.sqrt(moments.squares / (N * (N - 1))) if is_sample else None,
             mass_in_s1=mass,
@@ -165,7 +163,11 @@ class Job:
             ceiling=ceiling,
         )
         notes = []
-        if not bounds_entropy:
+        if is_entropy and along_shifts:
+            notes.append(
+                "The entropy is that of the differences p_j - p_n. J also scales the shifts of p, which hold none."
+            )
+        elif not is_entropy and not bounds_entropy:
             notes.append("J is taken in all coordinates of p. For this rule its log det says nothing of entropy.")
         elif not is_entropy:
             known = (

@@ -1,4 +1,7 @@
-"""Moves starts through any rule in numpy, with the Jacobian of each round by automatic differentiation."""
+"""Moves starts through any rule in numpy, with the Jacobian of each round by automatic differentiation.
+
+A flow is integrated, and one round of it is a time of eps.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation import strategies
 from verify.simulation.duals import Dual, Duals, constant
+from verify.simulation.flows import Trajectory
 from verify.simulation.legs import Leg, Moments
 from verify.simulation.perturbations import Perturbation
 from verify.simulation.work import stop_if_cancelled
@@ -34,7 +38,8 @@ class GeneralMotion:
 
     @staticmethod
     def of(game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None) -> "GeneralMotion":
-        rule.require("a simulation", "is_discrete")
+        if perturbation:
+            rule.require("a perturbation, which changes with the round,", "is_discrete")
         rule.require_values("a simulation")
         if sum(game.shape) > MAX_ACTIONS or np.prod(game.shape, dtype=float) > MAX_PROFILES:
             raise InputError(
@@ -48,7 +53,7 @@ class GeneralMotion:
     @property
     def operations(self) -> int:
         """Roughly, per particle and round, in those of a compiled loop."""
-        return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.unrolled.shifts))
+        return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.change.shifts))
 
     @property
     def identity(self) -> tuple[list[str], list[np.ndarray]]:
@@ -129,6 +134,50 @@ class _Particles:
         self._round = self._begun(memory)
 
 
+class _FlowingParticles(_Particles):
+    """The integrator's array has a column per particle: the change of p, the memory, and last the log volume.
+
+    That volume is in p and the memory together, so its rate is the divergence in all these coordinates.
+    """
+
+    def __init__(self, motion: GeneralMotion, start: np.ndarray, steps: int) -> None:
+        super().__init__(motion, start)
+        #: Name -> its rows. A number has one.
+        self._rows: dict[str, slice | int] = {"p": slice(0, len(self.start))}
+        first = [np.zeros(self.start.shape)]
+        for target, indices, _ in motion.rule.first_memory:
+            begin, length = sum(map(len, first)), len(self.start) if indices else 1
+            self._rows[target] = slice(begin, begin + length) if indices else begin
+            first.append(np.broadcast_to(self._round.named(target).value, (length, len(start), 1)))
+        whole = np.concatenate([*first, np.zeros((1, len(start), 1))])
+        self._shape, self._units = whole.shape, np.eye(len(whole) - 1)[:, None, :]
+        speed = max(1.0, float(np.abs(motion.payoffs).max()))
+        self._trajectory = Trajectory(self._rates, whole.ravel(), steps * motion.eps, speed, str(motion.rule))
+
+    def _at(self, time: float, whole: np.ndarray) -> _FloatRound:
+        state = {name: Dual(whole[rows], self._units[rows]) for name, rows in self._rows.items()}
+        state["p"] = Dual(self._base + state["p"].value, state["p"].slope)
+        state |= {"eps": constant(self.motion.eps), "t": constant(time)}
+        return _FloatRound(self.motion.rule, self._table, Duals(), state)
+
+    def _rates(self, time: float, flat: np.ndarray) -> np.ndarray:
+        rates = np.zeros(self._shape)
+        for name, rate in self._at(time, flat.reshape(self._shape)).rates().items():
+            rows = self._rows[name]
+            rates[rows] = rate.value
+            diagonal = (rate.slope * self._units[rows]).sum(axis=-1, keepdims=True)
+            rates[-1] += diagonal.sum(axis=0) if isinstance(rows, slice) else diagonal
+        return rates.ravel()
+
+    def advance(self, delta: float) -> None:
+        self.visits += self.inside(delta)
+        self.t += 1
+        time = self.t * self.motion.eps
+        whole = self._trajectory.at(time).reshape(self._shape)
+        self.moved, self.log_det = whole[self._rows["p"]], whole[-1, :, 0]
+        self._round = self._at(time, whole)
+
+
 def _pulled_back(slope: np.ndarray, inverse: np.ndarray) -> np.ndarray:
     rows = np.broadcast_to(slope, (*slope.shape[:-2], *inverse.shape[:2]))
     return (rows[..., None, :] @ inverse)[..., 0, :]
@@ -158,12 +207,17 @@ class GeneralBatch:
         shape = self.motion.shape
         rows = max(NUMBERS_AT_ONCE // (sum(shape) * max(sum(shape), int(np.prod(shape)) // min(shape))), 1)
         with np.errstate(all="ignore"):
-            groups = [_Particles(self.motion, self.start[k : k + rows]) for k in range(0, len(self.start), rows)]
+            groups = [self._group(self.start[k : k + rows]) for k in range(0, len(self.start), rows)]
         for mark in map(int, self.marks):
             with np.errstate(all="ignore"):
                 leg = self._reach(groups, mark)
             if detailed or mark == self.marks[-1]:
                 yield leg
+
+    def _group(self, start: np.ndarray) -> _Particles:
+        if self.motion.rule.is_discrete:
+            return _Particles(self.motion, start)
+        return _FlowingParticles(self.motion, start, int(self.marks[-1]))
 
     def _reach(self, groups: list[_Particles], mark: int) -> Leg:
         parts = []

@@ -26,6 +26,9 @@ class Run(Result):
     delta: Fraction
     beta: float
     notes: tuple[str, ...]
+    is_discrete: bool = field(default=True, kw_only=True, metadata=PRIVATE)
+    #: Under a choice the strategies need not be probabilities, so text and figures leave S1 out.
+    is_on_simplex: bool = field(default=True, kw_only=True, metadata=PRIVATE)
     #: The files that were read, which `save` does not replace.
     inputs: tuple[Path, ...] = field(default=(), kw_only=True, metadata=PRIVATE)
 
@@ -70,15 +73,10 @@ class Orbit(Run):
         state, strategies = (
             [own.tolist() for own in np.split(row, cuts)] if len(cuts) else row for row in (self.state, self.strategies)
         )
-        rows = [
-            ("state", state),
-            ("strategies", strategies),
-            ("summed log det J", self.log_det),
-            (
-                f"in S1 (delta = {self.delta})",
-                f"{self.rounds_in_s1:,} rounds; {'in' if self.in_s1 else 'out'} at the end",
-            ),
-        ]
+        rows: list[tuple[str, Any]] = [("state", state), ("strategies", strategies), ("summed log det J", self.log_det)]
+        if self.is_on_simplex:
+            at_the_end = "in" if self.in_s1 else "out"
+            rows.append((f"in S1 (delta = {self.delta})", f"{self.rounds_in_s1:,} rounds; {at_the_end} at the end"))
         return Summary(self.caption, rows, self.notes)
 
     def save(self, path: str | Path) -> None:
@@ -104,7 +102,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble(Run):
-    """Many starts. `entropy_change` is None unless the map is known to be injective; `mean_log_det` bounds it above.
+    """Many starts. `entropy_change` is None unless the map is known to be injective.
 
     Errors are standard errors of the sample. `escape_step` is the first recorded step with a mass in S1 below `lam`.
     `log_det` and `state` have a row per particle, or are None if they were not kept.
@@ -136,6 +134,10 @@ class Ensemble(Run):
         """The starts, one per row."""
         return self.starts.draw() + (self.starts.centre.common if isinstance(self.starts, Law) else 0)
 
+    @property
+    def measured(self) -> float:
+        return self.mean_log_det if self.entropy_change is None else self.entropy_change
+
     def kept(self) -> tuple[np.ndarray, np.ndarray]:
         """`state` and `log_det`, or an error that says how to get them."""
         if self.state is None or self.log_det is None:
@@ -152,12 +154,13 @@ class Ensemble(Run):
         escape = "not by the end" if self.escape_step is None else f"by step {self.escape_step:,}"
         rows: list[tuple[str, Any]] = [
             ("particles", str(self.starts)),
-            (measured, with_error(self.mean_log_det, self.mean_log_det_error)),
+            (measured, with_error(self.measured, self.mean_log_det_error)),
             ("lower bound", self.lower_bound_source and f"{self.lower_bound:.6g} ({self.lower_bound_source})"),
             ("ceiling", None if self.ceiling is None else f"{self.ceiling:.6g}"),
-            (f"mass in S1 (delta = {self.delta})", with_error(self.mass_in_s1, self.mass_error)),
-            (f"mass in S1 first below {self.lam}", escape),
         ]
+        if self.is_on_simplex:
+            rows.append((f"mass in S1 (delta = {self.delta})", with_error(self.mass_in_s1, self.mass_error)))
+            rows.append((f"mass in S1 first below {self.lam}", escape))
         return Summary(self.caption, [row for row in rows if row[1] is not None], self.notes)
 
     def save(self, path: str | Path) -> None:

@@ -37,7 +37,13 @@ def setup_of(
     eps, steps, notes = positive(eps, "eps"), count(steps, "steps", 0, MAX_STEPS), []
     if delta is None:
         delta = Fraction(1, 2 * max(game.shape))
-        notes.append(f"delta was not given, so it is 1/(2 max(n, m)) = {delta}.")
+        if rule.is_on_simplex:
+            notes.append(f"delta was not given, so it is 1/(2 max(n, m)) = {delta}.")
+    if not rule.is_discrete:
+        volume = "p and the memory" if rule.has_memory else "p"
+        notes.append(
+            f"This flow ran until time {eps * steps}. log det J is the integral of its divergence in {volume}."
+        )
     is_orbit = isinstance(starts, Point)
     if every is None:
         # For an ensemble a record costs as much as several rounds, so short runs get fewer.

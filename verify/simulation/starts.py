@@ -1,4 +1,7 @@
-"""Where the particles begin. A law lies over the differences p_j - p_n, which alone decide the strategies."""
+"""Where the particles begin. A law lies over the differences p_j - p_n, which alone decide the strategies.
+
+Under a rule with a choice every coordinate of p counts, and a law lies over them all.
+"""
 
 import math
 from collections.abc import Collection
@@ -9,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.exact import count, point, positive
+from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.simulation.arrays import read_array, symmetric_uniforms
 
@@ -58,10 +62,11 @@ class Law:
     size: int
     side: int = 0  # of a grid
     first: int = 0
+    is_free: bool = False  # whether it lies over p itself
 
     def part(self, begin: int, end: int) -> "Law":
         size = min(end, self.size) - begin
-        return Law(self.kind, self.shape, self.centre, self.widths, self.seed, size, self.side, self.first + begin)
+        return replace(self, size=size, first=self.first + begin)
 
     def standard(self) -> np.ndarray:
         """The differences, less the centre's, in units of the widths."""
@@ -78,9 +83,10 @@ class Law:
 
     def draw(self) -> np.ndarray:
         """The starts, less the centre's common part."""
-        return np.insert(
-            self.standard() * self.widths, np.cumsum(self.shape) - np.arange(len(self.shape)) - 1, 0, 1
-        ) + (self.centre.own)
+        offsets = self.standard() * self.widths
+        if not self.is_free:
+            offsets = np.insert(offsets, np.cumsum(self.shape) - np.arange(len(self.shape)) - 1, 0, 1)
+        return offsets + self.centre.own
 
     def log_density(self) -> np.ndarray:
         """At each start."""
@@ -98,22 +104,13 @@ class Law:
         return f"{self.size:,}, {how[self.kind]}"
 
 
-def unsplit(starts: Point | Samples | Law) -> Point | Samples | Law:
-    """The same starts with no common part, for a rule that would feel its absence."""
-    if isinstance(starts, Samples):
-        return starts
-    centre = starts.centre if isinstance(starts, Law) else starts
-    whole = Point(np.zeros_like(centre.common), centre.common + centre.own)
-    return replace(starts, centre=whole) if isinstance(starts, Law) else whole
-
-
 def differences(states: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """p_j - p_n for every player, from rows of cumulative payoffs."""
     return np.hstack([own[:, :-1] - own[:, -1:] for own in np.split(states, np.cumsum(shape)[:-1], axis=1)])
 
 
 def starts_from(
-    shape: tuple[int, ...], start: Any, square: Any, gaussian: Any, particles: Any, grid: Any, seed: int
+    shape: tuple[int, ...], rule: Dynamics, start: Any, square: Any, gaussian: Any, particles: Any, grid: Any, seed: int
 ) -> Point | Samples | Law:
     if square is not None and gaussian is not None:
         raise InputError("give a square or a Gaussian, not both")
@@ -122,22 +119,25 @@ def starts_from(
     if square is None and gaussian is None:
         if start is None or particles is not None:
             raise InputError("give a start, or a square or a Gaussian with a number of particles")
-        return _samples(start, shape) if is_table(start, shape) else _point(start, shape)
+        return _samples(start, shape) if is_table(start, shape) else _point(start, shape, rule)
     if is_table(start, shape):
         raise InputError("with a square or a Gaussian, the start is one point: its centre")
-    d = sum(shape) - len(shape)
+    is_free = not rule.is_on_simplex
+    d = sum(shape) if is_free else sum(shape) - len(shape)
     if not d:
         raise InputError("a law of starts needs a player with two actions or more")
-    centre = _point([0] * sum(shape) if start is None else start, shape)
+    centre = _point([0] * sum(shape) if start is None else start, shape, rule)
     kind, what = (GAUSSIAN, "the deviation") if square is None else (SQUARE, "the square's half-width")
-    widths = _widths(gaussian if square is None else square, d, what)
+    widths = _widths(
+        gaussian if square is None else square, d, what, "entries of p" if is_free else "differences p_j - p_n"
+    )
     if grid is None:
         size = count(DEFAULT_PARTICLES if particles is None else particles, "particles", 1, MAX_PARTICLES)
-        return Law(kind, shape, centre, widths, seed, size)
+        return Law(kind, shape, centre, widths, seed, size, is_free=is_free)
     side = count(grid, "the grid", 2, MAX_PARTICLES)
     if side**d > MAX_PARTICLES:
         raise InputError(f"a grid of {side}^{d} points is past the limit of {MAX_PARTICLES:,} particles")
-    return Law(GRID, shape, centre, widths, seed, side**d, side)
+    return Law(GRID, shape, centre, widths, seed, side**d, side, is_free=is_free)
 
 
 def is_table(start: Any, shape: tuple[int, ...]) -> bool:
@@ -159,21 +159,23 @@ def _samples(start: Any, shape: tuple[int, ...]) -> Samples:
     return Samples(table)
 
 
-def _point(start: Any, shape: tuple[int, ...]) -> Point:
+def _point(start: Any, shape: tuple[int, ...], rule: Dynamics) -> Point:
     players = point(start if np.iterable(start) else [start], shape, "the start")
     if any(abs(entry) > 10**308 for own in players for entry in own):
         raise InputError("a cumulative payoff is limited to 1e308")
     # An action far behind keeps its digits only if nothing is taken off, so only a shared part is.
     commons = [min(own, key=abs) if min(own) * max(own) > 0 else 0 for own in players]
+    if not rule.commutes_with_shifts:  # it would feel the absence of that part
+        commons = [0] * len(shape)
     own = [float(entry - common) for own, common in zip(players, commons, strict=True) for entry in own]
     return Point(np.repeat(np.array(commons, dtype=float), shape), np.array(own))
 
 
-def _widths(value: Any, d: int, what: str) -> np.ndarray:
+def _widths(value: Any, d: int, what: str, coordinates: str) -> np.ndarray:
     entries = value.replace(";", ",").split(",") if isinstance(value, str) else value if np.iterable(value) else [value]
     widths = [positive(entry, what) for entry in entries]
     if len(widths) not in (1, d):
-        raise InputError(f"{what} is one number, or one for each of the {d} differences p_j - p_n, not {len(widths)}")
+        raise InputError(f"{what} is one number, or one for each of the {d} {coordinates}, not {len(widths)}")
     if max(widths) > MAX_WIDTH or min(widths) * MAX_WIDTH < 1:
         raise InputError(f"{what} must lie between 1e-100 and 1e100")
     return np.resize(np.array(widths, dtype=float), d)

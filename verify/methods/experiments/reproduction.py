@@ -79,7 +79,7 @@ def from_square(
     game: Game, steps: int, radius: Fraction, particles: int | None, grid: int | None, seed: int = 0, **options: Any
 ) -> Ensemble:
     """A run from the square around the equilibrium, of random `particles` or of a `grid`."""
-    starts: Any = starts_from(game.shape, None, radius, None, particles, grid, seed)
+    starts: Any = starts_from(game.shape, rule_from("mwu"), None, radius, None, particles, grid, seed)
     return ensemble(game, rule_from("mwu"), EPS, steps, starts, seed=seed, **options)
 
 
@@ -91,7 +91,7 @@ def reproduction(figure: str, radius: Fraction, grid: Any, steps: int | None = N
     game, steps, grid = Game.named(name), steps or printed_steps, count(grid, "the grid", RINGS, MAX_GRID)
     run = from_square(game, steps, radius, None, grid, **options)
     # As a table, so that it takes the loop that the grid compiled.
-    centre: Any = starts_from(game.shape, np.zeros((8, sum(game.shape))), None, None, None, None, 0)
+    centre: Any = starts_from(game.shape, rule_from("mwu"), np.zeros((8, sum(game.shape))), None, None, None, None, 0)
     at_rest = float(ensemble(game, rule_from("mwu"), EPS, steps, centre).kept()[1][0])
     state, log_det = run.kept()
     assert run.entropy_change is not None and run.curve.entropy_change is not None  # both maps are injective at EPS
