@@ -156,6 +156,13 @@ def as_latex(value: Any) -> str:
     return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
+def aligned(equations: Sequence[tuple[Formula, Formula]], comments: Sequence[str]) -> str:
+    """An align* environment of amsmath. Each comment is one line."""
+    body = " \\\\\n".join(f"{left.latex} &= {right.latex}" for left, right in equations)
+    head = "".join(f"% {line}\n" for line in comments)
+    return f"{head}{{\\allowdisplaybreaks\n\\begin{{align*}}\n{body}\n\\end{{align*}}}}"
+
+
 def _is_mathematics(value: Any) -> bool:
     if hasattr(value, "tolist"):
         value = value.tolist()

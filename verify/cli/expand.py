@@ -9,7 +9,7 @@ from verify.errors import InputError
 
 
 def expand_command(
-    size: Annotated[str | None, typer.Option(help="N or NxM actions, with symbolic payoffs.")] = None,
+    size: Annotated[str | None, typer.Option(help="N, NxM or NxMxK actions, with symbolic payoffs.")] = None,
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = "mwu",

@@ -13,6 +13,7 @@ from verify.certificates.files import write_certificate
 from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
+from verify.methods.bounds.any_rule import PolynomialProblem, read_problem
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.extremum import Enclosure, enclose
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
@@ -114,13 +115,15 @@ def bound(
     `certificate` is a path to write the certificate to; the result holds it as data in any case.
     """
     check_paths([game, rule], [certificate])
-    problem = Problem.read(game, kind, rule, parameters, delta, simplex)
+    problem = read_problem(game, kind, rule, parameters, delta, simplex)
+    if certificate is not None:
+        problem.dynamics.require("a certificate", "is_ftrl")
     if eps is None:
         raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
     mass = Fraction(1) if lam is None else probability(lam, "lambda")
     clock = Budget.of(budget)
-    found = enclose(problem, step, sign, width, clock)
+    found = _enclose(problem, step, sign, width, clock)
     if certificate is not None and found.certificate:
         write_certificate(found.certificate, certificate)
 
@@ -128,13 +131,15 @@ def bound(
     within = found.upper - found.lower <= width
     if not within:
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
-    if not found.certificate:
+    if isinstance(problem, PolynomialProblem):
+        notes.append("The bounds are exact. They have no certificate, since the checker knows only the rules of FTRL.")
+    elif not found.certificate:
         notes.append("The outer bound comes from the size of the payoffs alone, and has no certificate.")
     injective = s2 = gain = None
     try:
         injective = _injective(problem, step, found if sign == 1 else None, width, clock)
         if injective and mass < 1 and problem.delta and problem.power and not clock.interrupted:
-            s2 = _outer(enclose(replace(problem, delta=Fraction(0)), step, sign, width, clock), sign)
+            s2 = _outer(_enclose(replace(problem, delta=Fraction(0)), step, sign, width, clock), sign)
     except KeyboardInterrupt:
         pass
     except InputError as cause:
@@ -155,26 +160,54 @@ def bound(
     extremum = "maximum" if max else "minimum"
     return Bound(
         *(found.lower, found.upper, found.at, extremum, within, width, step, problem.delta, mass),
-        *(str(problem.rule), found.method, found.boxes, injective, s2, gain, theorem, tuple(notes), found.certificate),
+        *(
+            str(problem.dynamics),
+            found.method,
+            found.boxes,
+            injective,
+            s2,
+            gain,
+            theorem,
+            tuple(notes),
+            found.certificate,
+        ),
     )
+
+
+def _enclose(
+    problem: Problem | PolynomialProblem,
+    eps: Fraction,
+    sign: int,
+    tol: Fraction,
+    clock: Budget,
+    against: Fraction | None = None,
+) -> Enclosure:
+    if isinstance(problem, PolynomialProblem):
+        return problem.enclose(eps, sign, tol, clock, against)
+    return enclose(problem, eps, sign, tol, clock, against)
 
 
 def _outer(found: Enclosure, sign: int) -> Fraction:
     return found.lower if sign == 1 else found.upper
 
 
-def _injective(problem: Problem, eps: Fraction, least: Enclosure | None, tol: Fraction, clock: Budget) -> bool | None:
+def _injective(
+    problem: Problem | PolynomialProblem, eps: Fraction, least: Enclosure | None, tol: Fraction, clock: Budget
+) -> bool | None:
     """The map moves each point a bounded distance, so by Hadamard's theorem det J > 0 everywhere makes it injective.
 
     det J is 1 at a pure strategy, and an injective map's determinant never changes sign.
     """
-    if injectivity(problem.game, problem.rule).holds(eps):
+    if isinstance(problem, PolynomialProblem):
+        if not problem.folds_where_negative:
+            return None
+    elif injectivity(problem.game, problem.rule).holds(eps):
         return True
     if least and (least.upper < 0 or (least.lower > 0 and not problem.delta)):
         return least.lower > 0
     if not problem.power or clock.left <= 0:
         return None
-    whole = enclose(replace(problem, delta=Fraction(0)), eps, 1, tol, clock.share(0.25), against=Fraction(0))
+    whole = _enclose(replace(problem, delta=Fraction(0)), eps, 1, tol, clock.share(0.25), against=Fraction(0))
     return True if whole.lower > 0 else False if whole.upper < 0 else None
 
 

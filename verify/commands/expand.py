@@ -15,18 +15,23 @@ from flint import fmpq_mpoly
 from verify.algebra.exact import Point, count, positive, strategies
 from verify.dynamics import compact, derivation, regularisers, series
 from verify.dynamics.closed_form import truncated_determinant
+from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
-from verify.games.game import BIMATRIX, ONE_POPULATION, Game, game_kind
-from verify.results import PRIVATE, Formula, Result, Summary, as_latex, as_text, plain
+from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, game_kind
+from verify.results import PRIVATE, Formula, Result, Summary, aligned, as_latex, as_text, plain
 
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
 SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
+#: A term with comparisons fills a line.
+SHOWN_WITH_KINKS = 50
 _MONOMIALS_PER_LINE = 3
 #: For a rule that is not FTRL: up to this many actions in all -> up to this order. The limits are for an update that is
 #: no polynomial in eps; and for one that is, with symbolic payoffs, for a game, and at a point.
+#: The last are for a rule with a kink.
 _SERIES_ORDERS = {4: 3, 6: 2}
 _SYMBOLIC_ORDERS, _GAME_ORDERS, _POINT_ORDERS = {4: 4, 6: 2}, {6: 6, 10: 2}, {10: 40}
+_KINK_ORDERS = {3: 2, 4: 1}
 DEFAULT_ORDER = 2
 
 
@@ -35,7 +40,7 @@ class Expansion(Result):
     """det J = sum of coefficients[i] eps^i, plus higher orders unless `complete`.
 
     A coefficient is a number at a point, and otherwise a formula that is valid on the simplex: a python-flint
-    polynomial for FTRL, and a SymPy expression for any other rule.
+    polynomial for FTRL with up to two players, and otherwise a SymPy expression.
     """
 
     rule: Rule = field(metadata=PRIVATE)
@@ -58,17 +63,25 @@ class Expansion(Result):
         """The formulas that hold at every size."""
         return {left.text: right.text for left, right in self._compact_equations()}
 
+    @property
+    def _ftrl(self) -> Ftrl | None:
+        return _with_series(self.rule, self.shape)
+
+    def _written(self) -> list[tuple[str, str]]:
+        """The rule's own lines, where no compact formulas state the update."""
+        return [] if self._ftrl else [(key, "\n".join(lines)) for key, lines in self.rule.texts().items()]
+
     def _compact_equations(self) -> list[tuple[Formula, Formula]]:
-        return compact.equations(self.rule.ftrl, self.kind) if self.rule.ftrl else []
+        return compact.equations(self._ftrl, self.kind) if self._ftrl else []
 
     def to_json(self) -> Any:
         more = {"compact": self.compact, "jacobian": plain(self.jacobian), "notes": list(self._notes())}
-        return {"rule": str(self.rule), **super().to_json(), **more}
+        return {"rule": str(self.rule), **plain(self.rule.texts()), **super().to_json(), **more}
 
     def to_sympy(self, part: str = "det") -> Any:
         """The part "det" as one expression, "coefficients" as a list or "jacobian" as a matrix."""
         meanings: dict[str, sympy.Expr] = {}
-        for player in series.auxiliary_names(self.shape) if self.rule.ftrl else ():
+        for player in series.auxiliary_names(self.shape) if self._ftrl else ():
             x = sympy.symbols(player.x)
             weight = self.rule.as_ftrl("a series").regulariser.weight
             w, dw = ([f.subs(regularisers.u, a) for a in x] for f in (weight, weight.diff(regularisers.u)))
@@ -93,6 +106,7 @@ class Expansion(Result):
 
     def _equations(self, full: bool, longest: int = SHOWN_MONOMIALS) -> list[tuple[Formula, Formula]]:
         rows = self._compact_equations()
+        longest = longest if self.rule.has_no_kink else SHOWN_WITH_KINKS
         for power, M in enumerate(self.jacobian if full or self._shows_jacobian else ()):
             label = Formula(f"eps^{power} in J", rf"[\epsilon^{{{power}}}]\, J")
             if not power and all(entry == (j == k) for j, row in enumerate(M) for k, entry in enumerate(row)):
@@ -116,23 +130,27 @@ class Expansion(Result):
         """Polynomial entries take a line each, and those of eps^2 are long."""
         if self.at:
             return sum(self.shape) <= SHOWN_ACTIONS
+        if not self._ftrl:
+            return sum(self.shape) <= 4 and self.rule.has_no_kink
         orders = None if self.rule.has_memory else self.rule.unrolled.orders()
         return sum(self.shape) <= 4 and orders is not None and len(orders) <= 2
 
     def _notes(self) -> tuple[str, ...]:
-        rule, notes = self.rule, []
-        if rule.has_memory and not rule.ftrl:
+        rule, ftrl, notes = self.rule, self._ftrl, []
+        if rule.has_memory and not ftrl:
             notes += ["This is the first update, from the first memory. Later ones depend on the history."]
-        if rule.has_memory and rule.ftrl:
+        if ftrl and ftrl.has_memory:
             notes += ["The orders past eps^2 depend on the history. These hold from the second update on."]
         elif not self.complete:
             notes += [f"The orders past eps^{len(self.coefficients) - 1} are left out."]
-        if rule.ftrl and (ratio := derivation.flip(rule.ftrl)) != 1:
+        if ftrl and (ratio := derivation.flip(ftrl)) != 1:
             where = "Where all A_jj + A_kk = A_jk + A_kj, d2" if self.kind == ONE_POPULATION else "d2"
             notes += [f"{where} is {ratio} times that of the same rule without optimism."]
         if isinstance(self.coefficients[0], float):
-            what = "The weights 1/h''(x) are" if rule.ftrl else "The Jacobian is"
+            what = "The weights 1/h''(x) are" if ftrl else "The Jacobian is"
             notes += [f"{what} irrational here, so the numbers are rounded from ball arithmetic."]
+        if not rule.has_no_kink:
+            notes += ["A comparison counts as 1 or 0. The terms hold away from the points where one changes."]
         if not rule.is_always_defined:
             notes += ["The terms hold where the update has a value for all small steps."]
         if rule.regulariser and not rule.regulariser.is_steep and not (self.at and min(map(min, self.at))):
@@ -142,8 +160,12 @@ class Expansion(Result):
 
     def summary(self, full: bool = False) -> Summary:
         title = f"det J of {self.rule} in powers of eps ({self.kind}, {'x'.join(map(str, self.shape))} actions)"
-        point = [(name, list(x)) for name, x in zip("xy", self.at or (), strict=False)]
-        return Summary(title, [*point, *((left.text, right) for left, right in self._equations(full))], self._notes())
+        equations = [(left.text, right) for left, right in self._equations(full)]
+        return Summary(title, [*self._given(), *equations], self._notes())
+
+    def _given(self) -> list[tuple[str, Any]]:
+        names = "xy" if len(self.shape) <= 2 else [f"x{player + 1}" for player in range(len(self.shape))]
+        return [*self._written(), *((name, list(x)) for name, x in zip(names, self.at or (), strict=False))]
 
     def text(self, full: bool = False) -> str:
         """As printed; `full` writes out the Jacobian and every polynomial, however long."""
@@ -151,16 +173,15 @@ class Expansion(Result):
 
     def latex(self, full: bool = False) -> str:
         """The equations as an align* environment of amsmath, with the notes as comments."""
-        body = " \\\\\n".join(f"{left.latex} &= {right.latex}" for left, right in self._equations(full))
-        comments = [f"% {line}\n" for line in (self.summary().title, *self._notes())]
-        return "".join([*comments, f"{{\\allowdisplaybreaks\n\\begin{{align*}}\n{body}\n\\end{{align*}}}}"])
+        lines = [line for _, text in self._written() for line in text.splitlines()]
+        return aligned(self._equations(full), (self.summary().title, *lines, *self._notes()))
 
     def _repr_html_(self) -> str:
-        title, rows, notes = self.summary()
+        title, _, notes = self.summary()
         body = r" \\ ".join(
             f"{left.latex} &= {right.latex}" for left, right in self._equations(False, SHOWN_IN_NOTEBOOK)
         )
-        head = Summary(title, rows[: len(self.at or ())], notes).html()
+        head = Summary(title, self._given(), notes).html()
         return head + escape(rf"\[\begin{{aligned}} {body} \end{{aligned}}\]")
 
 
@@ -213,11 +234,21 @@ def _shown(value: Any, longest: float) -> Formula:
     return Formula(str(value), " \\\\\n&\\quad ".join(lines))
 
 
+def _with_series(rule: Rule, shape: tuple[int, ...]) -> Ftrl | None:
+    return rule.ftrl if len(shape) <= 2 else None
+
+
 def _sized(size: Any, kind: str | None) -> tuple[str, tuple[int, ...]]:
     parts = re.split(r"[xX×]", size) if isinstance(size, str) else size if isinstance(size, list | tuple) else [size]
-    if len(parts) not in (1, 2):
-        raise InputError(f"a size is N or NxM, not {excerpt(size)}")
+    if not parts:
+        raise InputError(f"a size is N, NxM or NxMxK and so on, not {excerpt(size)}")
     shape = tuple(count(part, "a size", least=1) for part in parts)
+    if len(shape) > 2:
+        if kind not in (None, N_PLAYER):
+            raise InputError(
+                f"with more than two players the payoffs are any numbers, so a size is N or NxM for --as {kind}"
+            )
+        return N_PLAYER, shape
     kind = game_kind(kind) if kind else ONE_POPULATION if len(shape) == 1 else BIMATRIX
     if kind == ONE_POPULATION and shape[0] != shape[-1]:
         raise InputError(f"a one-population game needs a square matrix, not {shape[0]}x{shape[1]}")
@@ -234,10 +265,11 @@ def expand(
     at: Any = None,
     eps: Any = None,
     order: Any = None,
-) -> Expansion:
+) -> Any:
     """J and det J in powers of eps, for symbolic payoffs of a `size` (N or "NxM") or for a `game`.
 
     `at` gives mixed strategies for the game, `eps` a step at which to sum det J there, and `order` the last power.
+    The result is an Expansion, or for a flow a FlowExpansion.
     """
     if (game is None) == (size is None):
         raise InputError("give either a size for symbolic payoffs (--size 3 or 2x3) or a game (--game)")
@@ -245,13 +277,18 @@ def expand(
         raise InputError("a point (--at) needs a game (--game)")
     chosen = rule_from(rule, parameters)
     given: Game | None = None if game is None else Game.load(game, kind)
-    if given:
-        given.require_matrix("the expansion")
     kind, shape = (given.kind, given.shape) if given else _sized(size, kind)
     point = None if at is None else strategies(at, shape, "the point")
     most = None if order is None else count(order, "the order")
     step = None if eps is None else positive(eps, "eps")
-    return (_by_series if chosen.is_ftrl else _by_differentiation)(chosen, kind, shape, given, point, most, step)
+    if not chosen.is_discrete:
+        from verify.commands.expand_flow import expand_flow  # it loads numpy
+
+        if most is not None or step is not None:
+            raise InputError("a flow has no step to expand in, so it takes no --order or --eps")
+        return expand_flow(chosen, kind, shape, given, point)
+    method = _by_series if _with_series(chosen, shape) else _by_differentiation
+    return method(chosen, kind, shape, given, point, most, step)
 
 
 def _require_sum(point: Point | None, complete: bool) -> None:
@@ -292,15 +329,16 @@ def _by_differentiation(
 ) -> Expansion:
     from verify.dynamics import jacobian  # it loads numpy, which the series do without
 
-    rule.require("the expansion", "is_discrete", "has_no_kink")
     in_update, last = jacobian.degrees_in_step(rule, shape) or (None, None)
     limits = _SERIES_ORDERS if last is None else _POINT_ORDERS if point else _GAME_ORDERS if game else _SYMBOLIC_ORDERS
+    if not rule.has_no_kink:
+        limits = _KINK_ORDERS
     most = max((power for actions, power in limits.items() if sum(shape) <= actions), default=-1)
-    wanted = order if order is not None else DEFAULT_ORDER if last is None else max(most, 0)
+    wanted = order if order is not None else max(min(DEFAULT_ORDER, most) if last is None else most, 0)
     top = wanted if last is None else min(wanted, last)
     if top > most:
         listed = ", or ".join(f"order {power} for {actions} actions in all" for actions, power in limits.items())
-        raise InputError(f"for a rule other than FTRL this expansion is limited to {listed}")
+        raise InputError(f"for a rule other than FTRL, or more than two players, this expansion is limited to {listed}")
     complete = top == last
     if step:
         _require_sum(point, complete and not rule.has_memory)

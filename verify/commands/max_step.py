@@ -18,11 +18,12 @@ from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
 from verify.games.game import Game
+from verify.methods.bounds.any_rule import PolynomialProblem, read_problem
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.polynomials import orders, variables
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem, strategies, within_limits
 from verify.methods.bounds.rounding import point_text, shown
-from verify.methods.bounds.thresholds import Threshold, narrow
+from verify.methods.bounds.thresholds import Threshold, along, narrow
 from verify.results import Result, Summary
 
 #: The most actions in all for which det J is searched as a polynomial in the strategies and the step.
@@ -109,7 +110,7 @@ def max_step(
         claim, game, rule = max_step_of_claim.read_inputs(claim, game, kind, rule)
     elif lam is not None:
         raise InputError("det J >= 1 does not depend on lambda; --lambda goes with --claim")
-    problem = Problem.read(game, kind, rule, parameters, delta, simplex)
+    problem = read_problem(game, kind, rule, parameters, delta, simplex)
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
     paper = determinant_bound(problem.game, problem.dynamics, problem.delta, Fraction(0))
@@ -119,6 +120,8 @@ def max_step(
         with _so_far(clock):
             _volume(main, problem, 1, width, clock.share(0.7))
     else:
+        problem.dynamics.require("the largest step of a claim", "is_ftrl")
+        assert isinstance(problem, Problem)
         statement, read = max_step_of_claim.question(claim, problem, lam)
         search = max_step_of_claim.ClaimThreshold(statement, width)
         with _so_far(clock):
@@ -127,9 +130,12 @@ def max_step(
         theorem = theorem if theorem and theorem["id"] == claim.id else None
     if not main.within(width):
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
-    one_to_one = Threshold(injectivity(problem.game, problem.rule).below)
+    if isinstance(problem, Problem):
+        one_to_one, det_decides = Threshold(injectivity(problem.game, problem.rule).below), bool(problem.power)
+    else:
+        one_to_one, det_decides = Threshold(), problem.folds_where_negative
     with _so_far(clock):
-        if one_to_one.lower is not None and problem.power and clock.left > 0:
+        if one_to_one.lower is not None and det_decides and clock.left > 0:
             _volume(one_to_one, whole, 0, width, clock.share(0.15))
     step = _step(main, problem, width)
     if witness and "x" in witness:
@@ -140,7 +146,7 @@ def max_step(
         claim=claim and claim.id,
         witness=witness,
         delta=problem.delta,
-        rule=str(problem.rule),
+        rule=str(problem.dynamics),
         injective=_step(one_to_one, whole, width),
         theorem=theorem,
         notes=tuple(notes),
@@ -156,7 +162,7 @@ def _so_far(clock: Budget) -> Iterator[None]:
         clock.interrupt()
 
 
-def _step(found: Threshold, problem: Problem, tol: Fraction) -> StepRange:
+def _step(found: Threshold, problem: Problem | PolynomialProblem, tol: Fraction) -> StepRange:
     at = strategies(found.t, problem.game.shape, problem.delta) if found.t else None
     return StepRange(found.lower, found.upper, at, found.lower is None, found.within(tol))
 
@@ -179,11 +185,17 @@ def _probes(game: Game) -> Iterator[list[Fraction]]:
     yield [Fraction(1, size) for size in game.shape for _ in range(size)]
 
 
-def _volume(found: Threshold, problem: Problem, level: int, tol: Fraction, budget: Budget) -> None:
+def _volume(found: Threshold, problem: Problem | PolynomialProblem, level: int, tol: Fraction, budget: Budget) -> None:
     """Narrow the largest step for det J >= 1, or with level 0 for injectivity.
 
     By Hadamard's theorem det J > 0 on the closed simplex suffices for that, and det J < 0 at one point rules it out.
     """
+    if isinstance(problem, PolynomialProblem):
+        excess = problem.on_region() - level
+        for t in _probes(problem.game):
+            found.lower_to(along(excess, t), t, tol)
+        narrow(found, [(excess, not level)], [(excess, False)], problem.game.shape, tol, budget)
+        return
     game, shape, f = problem.game, problem.game.shape, problem.step(Fraction(1))
     with within_limits():
         # Then no term of det J is negative, whatever the weights 1/h'' are.

@@ -9,6 +9,7 @@ Both are affine in each probability. Off the simplex they differ from the litera
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
@@ -80,7 +81,9 @@ def symbolic_weights(A: Sequence[Sequence[Any]]) -> Weights:
     return weight
 
 
-def truncated_determinant(J: Sequence[Sequence[Sequence[Any]]], order: int) -> list[Any]:
+def truncated_determinant(
+    J: Sequence[Sequence[Sequence[Any]]], order: int, times: Callable[[Any, Any], Any] = operator.mul
+) -> list[Any]:
     """det(J[0] + eps J[1] + ...) through eps^order, by Laplace expansion with shared minors."""
     size, zero = len(J[0]), J[0][0][0] * 0
 
@@ -92,7 +95,7 @@ def truncated_determinant(J: Sequence[Sequence[Sequence[Any]]], order: int) -> l
             for power, M in enumerate(J):
                 entry = (-1) ** place * M[size - len(columns)][k]
                 for other in range(order + 1 - power):
-                    total[power + other] = total[power + other] + entry * rest[other]
+                    total[power + other] = total[power + other] + times(entry, rest[other])
         return total
 
     return minor(tuple(range(size)))

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.algebra.exact import Point
-from verify.dynamics import regularisers
+from verify.dynamics import branches, regularisers
 from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_determinant
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rounds import Arithmetic, Formulas, PayoffArrays, Round
@@ -34,17 +34,17 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": sympy.Abs,
+    "abs": lambda a: branches.greater(a, -a),
     "exp": bounded_exp,
     "log": sympy.log,
     "power": _power,
-    "min": sympy.Min,
-    "max": sympy.Max,
+    "min": branches.lesser,
+    "max": branches.greater,
 }
 
 
 class _Symbolic(Arithmetic):
-    """SymPy expressions, and numpy arrays of them. What is compared must be numbers."""
+    """SymPy expressions, and numpy arrays of them."""
 
     def constant(self, value: Fraction | np.ndarray) -> Any:
         return np.frompyfunc(sympy.Mul, 1, 1)(value)
@@ -62,14 +62,10 @@ class _Symbolic(Arithmetic):
         return base ** sympy.Rational(exponent)
 
     def function(self, name: str, *args: Any) -> Any:
-        def compared(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
-            truth = sympy.Rel(a, b, name) if a.is_real and b.is_real else None
-            return sympy.Integer(bool(truth)) if truth in (sympy.true, sympy.false) else sympy.nan
-
-        return np.frompyfunc(_FUNCTIONS.get(name, compared), len(args), 1)(*args)
+        return np.frompyfunc(_FUNCTIONS.get(name, partial(branches.truth, name)), len(args), 1)(*args)
 
     def choose(self, truth: Any, if_true: Any, if_false: Any) -> Any:
-        return np.frompyfunc(lambda c, a, b: {1: a, 0: b}.get(c, sympy.nan), 3, 1)(truth, if_true, if_false)
+        return np.frompyfunc(branches.chosen, 3, 1)(truth, if_true, if_false)
 
 
 def surely_holds(formula: Expr) -> bool:
@@ -77,7 +73,7 @@ def surely_holds(formula: Expr) -> bool:
     nothing: dict[str, Any] = {}
     try:
         return bool(Formulas(_Symbolic(), nothing.__getitem__, nothing).value(formula, {}) == 1)
-    except (KeyError, ValueError):  # it sums over actions, or takes the least of numbers that are not real
+    except KeyError:  # it sums over actions
         return False
 
 
@@ -85,11 +81,18 @@ def _symbols(names: Sequence[Any]) -> np.ndarray:
     return np.frompyfunc(sympy.Symbol, 1, 1)(np.array(names, dtype=object))
 
 
+def action_names(shape: Sequence[int], letters: str = "xy") -> list[list[str]]:
+    """x_j and y_k; or with more than two players x1_j, x2_j, x3_j and so on."""
+    if len(shape) <= 2:
+        return strategy_names(shape, letters)
+    return strategy_names(shape, [f"{letters[0]}{player + 1}" for player in range(len(shape))])
+
+
 class _FirstRound(Round):
     """In the symbols p_j and x_j, and q_k and y_k for a second player. It is exact through eps^order."""
 
     def __init__(self, rule: Dynamics, table: PayoffArrays, shape: Sequence[int], order: int) -> None:
-        self.p, self.z = (_symbols(sum(strategy_names(shape, letters), [])) for letters in ("pq", "xy"))
+        self.p, self.z = (_symbols(sum(action_names(shape, letters), [])) for letters in ("pq", "xy"))
         self.order = order
         free = {name: sympy.Dummy(name) for name, value in rule.parameters if value is None}
         state = {"p": self.p, "eps": eps, "t": sympy.Integer(0) if rule.has_memory else sympy.Symbol("t"), **free}
@@ -143,6 +146,10 @@ def degrees_in_step(rule: Dynamics, shape: Sequence[int]) -> tuple[int, int] | N
 def _table(kind: str, shape: Sequence[int], game: Game | None) -> PayoffArrays:
     if game:
         return PayoffArrays(_Symbolic().constant(np.array(game.payoffs, dtype=object)), shape)
+    if len(shape) > 2:
+        places = np.ndindex(len(shape), *shape)
+        names = ["U" + "_".join(str(k + 1) for k in place) for place in places]
+        return PayoffArrays(_symbols(names).reshape(len(shape), *shape), shape)
     A, *B = _symbols(payoff_names(kind, shape))
     return PayoffArrays(np.array([A] if len(shape) == 1 else [A, *(B or [-A if kind == ZERO_SUM else A])]), shape)
 
@@ -150,9 +157,9 @@ def _table(kind: str, shape: Sequence[int], game: Game | None) -> PayoffArrays:
 def jacobian(rule: Dynamics, kind: str, shape: Sequence[int], game: Game | None, order: int) -> list[sympy.Matrix]:
     """The matrices of eps^0 up to eps^order in J, on the simplex. With memory, J is that of the first update.
 
-    Without a game the payoffs are the symbols A_j_k and B_j_k.
+    Without a game the payoffs are the symbols A_j_k and B_j_k, or U1_j_k_l and so on for more players.
     """
-    rule.require("the expansion", "is_discrete", "has_no_kink")
+    rule.require("the expansion", "is_discrete")
     first = _FirstRound(rule, _table(kind, shape, game), shape, order)
     derivative, matrices = sympy.Matrix(first.p + first.move()), []
     for power in range(order + 1):
@@ -161,6 +168,20 @@ def jacobian(rule: Dynamics, kind: str, shape: Sequence[int], game: Game | None,
             raise InputError(f"the update of the rule {rule} has no term of order {power} at eps = 0")
         matrices.append(first.derivative(coefficient))
         derivative = derivative.applyfunc(lambda entry: entry.diff(eps)) if power < order else derivative
+    return _without_dummies(matrices)
+
+
+def vector_field(rule: Dynamics, kind: str, shape: Sequence[int], game: Game | None) -> list[sympy.Matrix]:
+    """The rate of p under a flow, and its Jacobian."""
+    rule.require("the Jacobian of a flow", "is_memoryless")
+    now = _FirstRound(rule, _table(kind, shape, game), shape, 0)
+    field = sympy.Matrix(now.rates()["p"])
+    if not _is_finite(field):
+        raise InputError(f"the flow of the rule {rule} has no value")
+    return _without_dummies([field, now.derivative(field)])
+
+
+def _without_dummies(matrices: Sequence[sympy.Matrix]) -> list[sympy.Matrix]:
     plain = {symbol: sympy.Symbol(symbol.name) for matrix in matrices for symbol in matrix.atoms(sympy.Dummy)}
     return [matrix.xreplace(plain) for matrix in matrices]
 
@@ -169,18 +190,24 @@ def _is_finite(matrix: sympy.Matrix) -> bool:
     return not matrix.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I)
 
 
-def at_point(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
-    rule.require("the expansion at a point", "is_on_simplex")
-    rule.require_values("the expansion at a point")
+def with_strategies(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
+    rule.require("the expansion at a point", "is_on_simplex", "has_no_kink")
     if not min(map(min, point)):
         rule.require("the expansion at a point with a probability of 0", "is_softmax")
-    names = sum(strategy_names(list(map(len, point))), [])
+    names = sum(action_names(list(map(len, point))), [])
     values = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(names, sum(point, ()), strict=True)}
     there = [matrix.xreplace(values) for matrix in matrices]
-    if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
-        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
     if not all(map(_is_finite, there)):
         raise InputError("the rule's Jacobian has no value at this point")
+    return there
+
+
+def at_point(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> list[sympy.Matrix]:
+    """As numbers."""
+    rule.require_values("the expansion at a point")
+    there = with_strategies(rule, matrices, point)
+    if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
+        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
     return there
 
 
@@ -190,7 +217,7 @@ def determinant(matrices: Sequence[sympy.Matrix], order: int) -> list[sympy.Expr
     tables = [[list(map(ring.polynomial, row)) for row in matrix.tolist()] for matrix in matrices]
     for table in tables:
         _limit(max(len(entry) for row in table for entry in row), MAX_TERMS)
-    return list(map(ring.expression, truncated_determinant(tables, order)))
+    return list(map(ring.expression, truncated_determinant(tables, order, _product)))
 
 
 def multiplied_out(matrix: sympy.Matrix) -> sympy.Matrix:

@@ -31,6 +31,7 @@ PROPERTIES = {
     "has_no_kink": "formulas without abs, min, max or comparisons",
     "is_ftrl": "the update of FTRL, plain or with optimism",
     "is_proper": "a smooth update that is a non-zero multiple of p plus a bounded move",
+    "is_polynomial_in_step": "a move that is a polynomial in eps, and reads the strategies at one p",
     "is_quadratic_in_step": "a Jacobian of the form I + eps X1 + eps^2 X2",
 }
 
@@ -68,6 +69,12 @@ class Dynamics:
 
     def __hash__(self) -> int:
         return hash(self._meaning)
+
+    def texts(self) -> dict[str, tuple[str, ...]]:
+        """The lines that say what the rule does, by their keys."""
+        parts = {"choice": (self.choice,) if self.choice else (), "memory": self.memory}
+        parts |= {"update": self.update, "flow": self.flow}
+        return {key: lines for key, lines in parts.items() if lines}
 
     def to_table(self) -> dict[str, object]:
         """As `rule_from` reads it."""
@@ -294,6 +301,10 @@ class Dynamics:
     def is_proper(self) -> bool:
         """The update is analytic and onto, so it takes a density to a density; bounded sets have bounded preimages."""
         return bool(self._growth) and self.is_smooth
+
+    @property
+    def is_polynomial_in_step(self) -> bool:
+        return self.is_discrete and self.unrolled.orders() is not None
 
     @cached_property
     def is_quadratic_in_step(self) -> bool:

@@ -10,7 +10,7 @@ from verify import checker
 from verify.algebra.exact import Point, margin, rational
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import power_law
-from verify.dynamics.rules import Rule, rule_from
+from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import Game
 
@@ -49,19 +49,6 @@ class Problem:
             raise InputError(f"under {rule}, det J jumps where a probability reaches 0; bound it on S1, with delta > 0")
         return Problem(game, dynamics, delta, scale, int(power))
 
-    @staticmethod
-    def read(game: Any, kind: str | None, rule: Any, parameters: Any, delta: Any, simplex: bool) -> "Problem":
-        loaded = Game.load(game, kind)
-        if delta is None:
-            least = Fraction(not simplex, 2 * max(loaded.shape))
-        elif not rational(delta, "delta"):
-            least = Fraction(0)
-        elif simplex:
-            raise InputError("the whole simplex has no margin; give --simplex or --delta, not both")
-        else:
-            least = margin(delta, loaded.shape)
-        return Problem.of(loaded, rule_from("mwu" if rule is None else rule, parameters), least)
-
     @property
     def rule(self) -> Ftrl:
         return self.dynamics.as_ftrl("a bound on det J")
@@ -74,6 +61,16 @@ class Problem:
         """One round at this step size. Scaling the weights does to det J what scaling the step does."""
         B = self.game.B if len(self.game.shape) == 2 else ()
         return checker.Map(self.game.A, B, eps * self.scale, self.power, self.rule.optimism, players(self.game.shape))
+
+
+def margin_of(game: Game, delta: Any, simplex: bool) -> Fraction:
+    if delta is None:
+        return Fraction(not simplex, 2 * max(game.shape))
+    if not rational(delta, "delta"):
+        return Fraction(0)
+    if simplex:
+        raise InputError("the whole simplex has no margin; give --simplex or --delta, not both")
+    return margin(delta, game.shape)
 
 
 def players(shape: Sequence[int]) -> list[range]:
