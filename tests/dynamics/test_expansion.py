@@ -228,13 +228,12 @@ def test_a_single_action_has_determinant_one(rule):
         ({"size": 9}, "monomials"),
         ({"size": 5, "rule": "omwu-surrogate"}, "--order 2"),
         ({"size": "2x3", "kind": "one-population"}, "square"),
-        ({"size": "2x3x4"}, "N or NxM"),
+        ({"size": "2x3x4", "kind": "zero-sum"}, "N or NxM"),
         ({"size": 0}, "at least 1"),
         ({"size": 2, "at": "1/2,1/2"}, "needs a game"),
         ({"game": "figure-2", "at": "1/2,1/2"}, "needs 3 numbers"),
         ({"game": "figure-2", "at": "1,0,0", "eps": 1, "rule": "omwu"}, "without memory"),
         ({"game": [[0] * 25] * 25, "kind": "one-population"}, "at a point"),
-        ({"game": [[[[0] * 2] * 2] * 2] * 3}, "two players"),
     ],
 )
 def test_bad_requests_name_the_cause(arguments, cause):

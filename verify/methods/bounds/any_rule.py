@@ -74,7 +74,8 @@ class PolynomialProblem:
             return to_fraction(F(*map(to_fmpq, [*t, eps])))
 
         t = [Fraction(1, size) for size in shape for _ in range(size)]
-        outer, tree = value(t), []
+        outer = value(t)
+        tree: list[Any] = []
         if not F.is_constant():
             level = outer
             line = None if against is None else sign * against - level
