@@ -1,4 +1,4 @@
-"""Times `play`, `ogda` and `wsne` against their peers, in processor time. Needs the `benchmark` extra."""
+"""Times `play`, `ogda`, `wsne` and `equilibria` against their peers, in processor time. Needs the `benchmark` extra."""
 
 import os
 
@@ -112,6 +112,13 @@ def main() -> None:
     with warnings.catch_warnings(action="ignore"):
         ours, theirs = seconds(lambda: verify.wsne(game)), seconds(lambda: list(peer.support_enumeration()), 1)
     print(f"wsne 12x12: {ours * 1e3:.2f} ms, {theirs / ours:.0f} times sooner than Nashpy on 7x7")
+
+    payoffs = stream.integers(-999, 1000, size=(2, 10, 10))
+    ours = seconds(lambda: verify.equilibria(verify.Game.bimatrix(*payoffs)))
+    theirs = seconds(lambda: list(nashpy.Game(*payoffs).vertex_enumeration()), 1)
+    print(f"equilibria 10x10: {ours * 1e3:.0f} ms, {theirs / ours:.0f} times sooner than Nashpy's vertex enumeration")
+    payoffs = stream.integers(-999, 1000, size=(200, 200))
+    print(f"equilibria of a 200x200 zero-sum game: {seconds(lambda: verify.equilibria(payoffs, 'zero-sum'), 1):.1f} s")
 
     for name, job in [
         ("play", partial(verify.play, "coordination-2x2", runs=100)),

@@ -26,6 +26,7 @@ _PUBLIC = {
     "recheck": "verify.commands.recheck",
     "expand": "verify.commands.expand",
     "wsne": "verify.commands.wsne",
+    "equilibria": "verify.commands.equilibria",
     "simulate": "verify.commands.simulate",
     "sweep": "verify.commands.sweep",
     "play": "verify.commands.play",

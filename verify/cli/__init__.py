@@ -29,6 +29,7 @@ COMMANDS = {
     "max-step": "bound",
     "recheck": "recheck",
     "wsne": "wsne",
+    "equilibria": "equilibria",
     "simulate": "simulate",
     "sweep": "simulate",
     "play": "play",

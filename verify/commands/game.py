@@ -9,6 +9,7 @@ from typing import Any
 from verify.commands.applicability import Applicability, applicability_rows, published_claims
 from verify.commands.narrowing import parameters_of
 from verify.games.decomposition import Conditions, Decomposition, conditions, decomposition
+from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game
 from verify.games.measures import Distance, distance, gaps, strength
 from verify.games.saving import save as save_game
@@ -18,6 +19,7 @@ from verify.results import Result, Summary
 
 #: The most payoffs of one player for which the claims and conditions 11 and 12 are worked out, and that are printed.
 MAX_PAYOFFS, MAX_PRINTED = 2500, 150
+MAX_SOLVED = 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Description(Result):
     conditions: Conditions | None
     #: The published claims about this class of games; None for a game above MAX_PAYOFFS.
     theorems: tuple[Applicability, ...] | None
+    #: For two players or one population, up to MAX_SOLVED actions each.
+    equilibria: Equilibria | None
 
     def summary(self) -> Summary:
         title, payoffs, _ = Game(self.kind, self.payoffs, self.title).summary()
@@ -62,6 +66,7 @@ class Description(Result):
             words = {True: "holds", False: "fails"}
             rows.append(("condition 11", f"{words[found.condition_11]}: the greatest product is {found.greatest}"))
             rows.append(("condition 12", f"{words[found.condition_12]}: the least product is {found.least}"))
+        rows += self.equilibria.rows() if self.equilibria else []
         rows += applicability_rows(self.theorems or ())
         note = "A claim applies when its hypotheses can be met. `verify theorem ID --game ...` gives its verdict."
         if not self.theorems:
@@ -118,4 +123,5 @@ def game(
         decomposition=decomposition(read) if two else None,
         conditions=conditions(read) if two and small else None,
         theorems=tuple(published_claims(read, parameters)) if small else None,
+        equilibria=equilibria_of(read) if read.kind != N_PLAYER and max(read.shape) <= MAX_SOLVED else None,
     )

@@ -74,7 +74,7 @@ def of_matrix(U: Any, shape: Sequence[int]) -> Equilibria:
     return Equilibria(list(faces.values()), complete)
 
 
-def _conditions(payoffs: Sequence[Any], shape: Sequence[int], support: Support) -> Iterator[str]:
+def conditions(payoffs: Sequence[Any], shape: Sequence[int], support: Support) -> Iterator[str]:
     starts = [block.start for block in blocks(shape)]
 
     def payoff(player: int, action: int) -> str:
@@ -99,7 +99,7 @@ def of_tensors(payoffs: Sequence[Any], shape: Sequence[int]) -> Equilibria:
     for support in supports:
         unknowns = [f"z{action}" for own in support for action in own]
         with suppress(solver.Undecided):
-            found = solver.solve(unknowns, list(_conditions(tensors, shape, support)), milliseconds=500)
+            found = solver.solve(unknowns, list(conditions(tensors, shape, support)), milliseconds=500)
             values = [(found or {}).get(f"z{action}", Fraction(0)) for action in range(sum(shape))]
             rational = tuple(value for value in values if isinstance(value, Fraction))
             settled += len(rational) == len(values)

@@ -24,13 +24,21 @@ def solve(
     return answer.values if answer.status == solver.SAT else None
 
 
+def _defining(root: solver.Root) -> Any:
+    import sympy
+
+    return sympy.Poly([sympy.Rational(c) for c in reversed(root.coefficients)], sympy.Symbol("t"))
+
+
+def enclosure(root: solver.Root, width: Fraction) -> tuple[Fraction, Fraction]:
+    (lower, upper), _ = sorted(_defining(root).intervals(eps=width))[root.position - 1]
+    return Fraction(lower.p, lower.q), Fraction(upper.p, upper.q)
+
+
 def exact(value: Fraction | solver.Root) -> Any:
     """A solver's number as a Fraction, or as a SymPy number when it is irrational."""
     if isinstance(value, Fraction):
         return value
-    import sympy
-
-    defining = sympy.Poly([sympy.Rational(c) for c in reversed(value.coefficients)], sympy.Symbol("t"))
-    roots = list(dict.fromkeys(defining.real_roots()))
+    roots = list(dict.fromkeys(_defining(value).real_roots()))
     root = roots[value.position - 1]
     return Fraction(root.p, root.q) if root.is_Rational else root
