@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 from verify.claims.entry import Array, Entry, Primitive
@@ -130,6 +131,10 @@ class GameClass:
     def holds(self, game: Game) -> bool:
         """Whether the game has the form of this class. Its axioms are checked as other hypotheses are."""
         return game.is_a(self.kind)
+
+    def offset(self, game: Game) -> Fraction:
+        """What the column player of a game that the class holds earns beyond what the class takes it to."""
+        return Fraction(0)
 
     def values_of(self, game: Game) -> dict[str, Any]:
         """The game as a witness gives it."""

@@ -60,7 +60,8 @@ def missing_property(rule: Dynamics, name: str) -> str:
     is_coefficient = bool(match and not match[3])
     needs = {
         "is_discrete": name in (*_OF_A_DENSITY, *_OF_THE_JACOBIAN, "move", "regret") or is_coefficient,
-        "is_on_simplex": name in _OF_A_REGULARISER or name.endswith("_plain"),
+        "is_on_simplex": name in _OF_A_REGULARISER,
+        "is_ftrl": name.endswith("_plain"),
         "has_no_kink": name in (*_OF_THE_JACOBIAN, "divergence") or (name in ("H", "R") and not rule.is_on_simplex),
         "is_proper": name in _OF_A_DENSITY,
         "is_quadratic_in_step": is_coefficient,

@@ -7,6 +7,7 @@ assumes is among its `hypotheses` and its `ranges`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -18,7 +19,7 @@ from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
 from verify.claims.resolving import NeedsOrbit, Reader
-from verify.claims.vocabulary import MODAL, Setting, Vocabulary
+from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
 from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -31,6 +32,12 @@ SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entro
 ORBIT = "orbit"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
 _PARAMETERS = ("n", "m", "eps", "delta", "lam")
+#: The names that keep their values under FTRL when a constant is added to all the payoffs of the column player.
+_BLIND_TO_OFFSETS = re.compile(
+    r"\..*|[nmtAcxyzhvwWGHRQ]'*|(u|move)'+|([XJ]|det|d[0-9]+)(_plain)?'*|X_now|X_past|drift'*|[xyz]_star|c_(row|col|dual)"
+    r"|eps|delta|lam|size|a_max|x_min|is_row|mates|opposes|dh|mass|kl|nash_gap|regret"
+    r"|bounded|finite_entropy|injective|steep|smooth|softmax|bounded_moves"
+)
 _SIZE_OF = {"rows": "n", "cols": "m"}
 
 
@@ -160,6 +167,16 @@ class Statement:
             if fits and tree.rename(body, dict(zip(places, free, strict=True))) == expr:
                 return tree.name(name, *(free[places.index(index)] for index in parameters))
         return expr.map(self.folded)
+
+    def speaks_of(self, game: Game) -> bool:
+        """A class may stand for games that differ from its own by a constant, if the statement cannot see that."""
+        game_class = self.setting.game_class
+        if not game_class.holds(game) or not game_class.offset(game):
+            return game_class.holds(game)
+        stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
+        written = {part.name for formula in stated for part in formula.walk() if part.op == "name"}
+        is_blind = all(_BLIND_TO_OFFSETS.fullmatch(name.replace(BEFORE, "")) for name in written)
+        return is_blind and self.setting.rule.ftrl_update is not None
 
     def given(self, game: Game | None = None, **values: Fraction) -> Statement:
         """A value for a name that the claim declares belongs to that variable, and not to the built-in name."""

@@ -8,7 +8,7 @@ from verify.algebra.exact import probability
 from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
 from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, Statement
-from verify.commands.narrowing import for_game, game_for, read_statements
+from verify.commands.narrowing import for_game, game_for, read_statements, with_rule
 from verify.errors import InputError
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.games.game import Game
@@ -34,7 +34,7 @@ def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Cl
 
 def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[str]]:
     """The claim for this game and region without its limits on the step, and notes on how it was read."""
-    read = for_game(read_statements(replace(claim, rule=problem.dynamics)), problem.game) if claim.game else None
+    read = for_game(read_statements(with_rule(claim, problem.dynamics)), problem.game) if claim.game else None
     if read is None:
         raise InputError(f"{claim.id} is not about {problem.game.kind} games with two or more actions")
     varies = read.vocabulary.varies

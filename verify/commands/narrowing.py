@@ -11,11 +11,13 @@ from verify.claims.classes import class_name, game_class
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
+from verify.claims.vocabulary import Setting, builtin
 from verify.dynamics.rule_files import is_file
-from verify.dynamics.rules import Rule, rule_from
+from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, Game
 from verify.kernel.facts import facts
+from verify.language.parser import parse
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -38,7 +40,7 @@ def check_lemmas(claim: Claim) -> None:
 
 def for_game(choices: list[Statement], game: Game) -> Statement | None:
     """The claim in the narrowest of its classes that holds the game."""
-    fitting = [statement for statement in choices if statement.setting.game_class.holds(game) and min(game.shape) > 1]
+    fitting = [statement for statement in choices if statement.speaks_of(game) and min(game.shape) > 1]
     fitting.sort(key=lambda statement: (statement.setting.kind != game.kind, statement.setting.kind == BIMATRIX))
     return fitting[0].given(game) if fitting else None
 
@@ -70,9 +72,23 @@ def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:
     own, other = _rule(claim.rule, None), _rule(rule, parameters)
     if own == other:
         return claim
+    _refuse_other_meanings(claim, own, other)
     # A name or a path would leave the rule's text out of the printed claim, and out of the key of a checkpoint.
     is_text_needed = other is not None and (is_file(rule) or not other.is_ftrl or other.parameters)
     return replace(claim, rule=other.to_table() if other and is_text_needed else rule)
+
+
+def _refuse_other_meanings(claim: Claim, *rules: Rule | None) -> None:
+    """A rule's names hide built-in ones, so another rule could change what the claim says."""
+    vocabularies = [builtin(Setting(kind, ANY_FTRL, follows_orbit=True)) for kind in claim.game]
+    for text in (*claim.assume, *claim.context, *claim.claim, *claim.define.values()):
+        for name in (part.name for part in parse(text).walk() if part.op == "name"):
+            in_one_only = len({rule is not None and rule.has_name(name) for rule in rules}) > 1
+            if in_one_only and any(vocabulary.get(name) for vocabulary in vocabularies):
+                raise InputError(
+                    f"{name} is both a built-in name and a name of a rule, so {claim.id} would mean something else "
+                    "under this rule; rename it in the rule"
+                )
 
 
 def _rule(source: Any, parameters: Any) -> Rule | None:

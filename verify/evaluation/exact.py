@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,9 @@ def _eigenvalues(rows: list[list[Any]]) -> list[Any]:
         return [NAN] * len(rows)
     polynomial: Any = fmpq_mat(rows).charpoly()
     rational = [root for root, _ in polynomial.roots()]
-    # The balls are disjoint, and each holds one distinct root.
     balls = sorted(((z.real, times) for z, times in polynomial.complex_roots()), key=lambda pair: pair[0].mid())
+    if not all(lower < upper for (lower, _), (upper, _) in pairwise(balls)):  # each must hold one distinct root
+        return [NAN] * len(rows)
     return [
         next((root for root in rational if ball.lower().fmpq() <= root <= ball.upper().fmpq()), ball)
         for ball, times in balls

@@ -11,13 +11,13 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from verify.claims.game_class import COLS, ROWS
 from verify.claims.statement import Statement
-from verify.claims.vocabulary import Vocabulary
+from verify.claims.vocabulary import MODAL, Vocabulary
 from verify.evaluation.evaluator import Evaluator, Tensor
 from verify.evaluation.exact import each
 from verify.evaluation.frames import Frames
@@ -62,8 +62,11 @@ def trapped_rounds(scene: Scene) -> list[Scene]:
 
 def _repeats(vocabulary: Vocabulary, expr: Expr) -> bool:
     """Whether the value sees neither the number of the round, nor a shift, nor the density's shape."""
+    if expr.is_call("first", *OVER_ALL_ROUNDS):
+        return True
     if expr.op != "name":
-        return expr.is_call("first", *OVER_ALL_ROUNDS) or all(_repeats(vocabulary, arg) for arg in expr.args)
+        looks_back = expr.is_call(*MODAL) and not expr.is_call("next", "E", "integrable", "everywhere")
+        return not looks_back and all(_repeats(vocabulary, arg) for arg in expr.args)
     if expr.name in ("dh", "p"):
         return expr.name == "dh"
     quantity = vocabulary[expr.name]
@@ -199,6 +202,14 @@ class Phase(Evaluator):
         return self.later(-law.order).over(law.body, law.indices)
 
 
+def _share_a_limit(one: Any, other: Any) -> int:
+    """Surely (1) if both are the same one number, and surely not (-1) across a gap. Unequal values may still meet."""
+    a, b = as_range(one), as_range(other)
+    if a is None or b is None:
+        return 0
+    return -1 if a.high < b.low or b.high < a.low else int(a.low == a.high == b.low == b.high)
+
+
 def over_all_rounds(future: Future, expr: Expr, indices: tuple[Index, ...]) -> Array:
     """The truth of always, infinitely_often or converges; for limit, its value if it has one."""
     scene, (body,) = future.scene, expr.args
@@ -210,8 +221,8 @@ def over_all_rounds(future: Future, expr: Expr, indices: tuple[Index, ...]) -> A
         return reduce(np.maximum, values)
     if expr.name == "limit":
         return each(as_ball, values[0])
-    if expr.name == "converges":  # an enclosure is surely equal to itself only if it is one number
-        return reduce(np.minimum, (Ranges().compare("==", values[0], value) for value in values))
+    if expr.name == "converges":
+        return reduce(np.minimum, (each(_share_a_limit, values[0], value).astype(float) for value in values))
     lasting = reduce(np.minimum, values)
     if "weight" in scene.leaves and _repeats(scene.vocabulary, body) and scene.cycle:
         return np.where(scene.over(body, indices) < 0, -1.0, lasting)

@@ -56,6 +56,9 @@ class Scene(Frames):
         return Tensor(self.over_all_rounds(expr, indices), indices)
 
     def over_all_rounds(self, expr: Expr, indices: tuple[Index, ...]) -> Array:
+        if self.box is not None and "point" in self.vocabulary.varies(expr):  # the future is that of one start
+            shape = (1, *self._shape(indices))
+            return np.broadcast_to(self.numbers.missing(), shape) if expr.name == "limit" else np.zeros(shape)
         return if_periodic(self, expr, indices, over_all_rounds(self.root.future, expr, indices))
 
     @cached_property

@@ -18,6 +18,8 @@ def outside_its_classes(statement: Statement, game: Game | None, kind: str) -> O
     text = f"the game is {' or '.join(claim.game)}"
     if game and min(game.shape) < 2:
         text, note = "n >= 2 and m >= 2", "a player has one action"
+    elif game and statement.setting.game_class.holds(game):
+        note = "its payoffs add up to a constant other than 0, and this claim or its rule can tell the difference"
     elif game and ONE_POPULATION in claim.game and len(game.shape) == 2 and tuple(zip(*game.A, strict=True)) == game.B:
         note += "; being symmetric, it can be read --as one-population"
     given = GivenValues((HypothesisStatus(text, False, STANDING, note),), other_class=True)

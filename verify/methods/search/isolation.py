@@ -111,3 +111,24 @@ def _by_slope(root: Expr, slope: Expr, side: int) -> Iterator[Bound]:
     """The root bounds from one side or the other; on the wrong one it is divided by 0, and so ignored."""
     for sign, op in ((1, ">"), (-1, "<")):
         yield Bound(side * sign, node("/", root, call("indicator", node(op, slope, ZERO))))
+
+
+def as_implication(formula: Expr) -> Expr:
+    """Nearly every sample meets `a != b or c`. Only those with a == b bear on it, so that becomes a premise."""
+
+    def alternatives(part: Expr) -> list[Expr]:
+        if part.op == "not" and part.args[0].op == "and":
+            return [tree.node("not", inner) for inner in tree.conjuncts(part.args[0])]
+        return [inner for arg in part.args for inner in alternatives(arg)] if part.op == "or" else [part]
+
+    def is_unequal(part: Expr) -> bool:
+        return part.op == "!=" or (part.op == "not" and part.args[0].op == "==")
+
+    if formula.is_bind("all"):
+        return formula.map(as_implication)
+    parts = alternatives(formula)
+    kept = [part for part in parts if not is_unequal(part)] or parts[-1:]
+    premises = [part.args[0] if part.op == "not" else tree.node("==", *part.args) for part in parts if part not in kept]
+    if not premises:
+        return formula
+    return tree.node("implies", tree.conjunction(premises), tree.node("or", *kept) if kept[1:] else kept[0])

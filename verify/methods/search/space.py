@@ -177,7 +177,7 @@ class Space:
 
     def _goals(self, premises: tuple[Expr, ...], formula: Expr) -> Iterator[Goal]:
         for part in tree.conjuncts(formula) or [formula]:
-            more, rest = tree.peeled(part)
+            more, rest = tree.peeled(isolation.as_implication(part))
             yield from self._goals((*premises, *more), rest) if more else [Goal(premises, rest)]
 
     def rests_on(self, expr: Expr) -> frozenset[str]:

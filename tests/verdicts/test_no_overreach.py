@@ -1,0 +1,68 @@
+"""Cases in which a witness, a given game or a given rule once seemed to say more than it does."""
+
+import pytest
+
+import verify
+from verify.claims.files import from_table
+from verify.claims.statement import statements
+from verify.evaluation.judging import judge
+from verify.language.parser import parse
+from verify.language.printing import to_text
+from verify.methods.search.isolation import as_implication
+
+CONSTANT_SUM = verify.Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]])
+
+
+def status(claim, witness):
+    return judge(statements(from_table(claim))[0], witness).status
+
+
+def test_phases_that_never_meet_may_share_a_limit():
+    claim = {"sequences": ["f"], "assume": ["always(0 <= f <= 1)"], "claim": "converges(f / (t + 1))"}
+    witness = {"f": [0, 1], "period": 2, "t": 0}
+    assert status(claim, witness) != "violates"
+    assert status({**claim, "claim": "converges(f)"}, witness) == "violates"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"assume": ["always(mass >= 1/2)"], "claim": "infinitely_often(total(mass) >= 1)"},
+        {"assume": ["a_max == 0", "E(x_min > 1/4) == 1", "x_min < 1"], "claim": "E(always(x_min > 1/4)) == 1"},
+    ],
+)
+def test_a_true_claim_about_a_trapped_density_is_not_refuted(claim):
+    assert verify.check({"game": "one-population", **claim}).verdict != "refuted"
+
+
+@pytest.mark.parametrize(("theorem", "name"), [("4.7", "s"), ("4.9", "c")])
+def test_a_given_rule_cannot_rename_a_theorems_quantity(theorem, name):
+    rule = {"parameters": {name: 1}, "update": [f"p[a] = p[a] + {name} * eps * u[a]"]}
+    with pytest.raises(verify.InputError, match="would mean something else"):
+        verify.theorem(theorem, rule=rule)
+
+
+@pytest.mark.parametrize(
+    ("classes", "claim", "verdict"),
+    [
+        ("zero-sum", "A[j,k] + B[j,k] == 0", "not-applicable"),
+        (["zero-sum", "bimatrix"], "A[j,k] + B[j,k] == 0", "refuted"),
+        ("zero-sum", "d1 == 0", "proved"),
+    ],
+)
+def test_a_constant_sum_game_is_zero_sum_only_where_that_cannot_show(classes, claim, verdict):
+    assert verify.check({"game": classes, "claim": claim}, game=CONSTANT_SUM).verdict == verdict
+
+
+@pytest.mark.parametrize("text", ["exp(a) != 2 or a > 5", "a > 5 or exp(a) != 2", "not (exp(a) == 2 and a <= 5)"])
+def test_an_equation_is_a_premise_however_it_is_spelt(text):
+    assert to_text(as_implication(parse(text))).startswith("exp(a) == 2 implies")
+
+
+def test_samples_that_miss_the_equation_do_not_test_a_claim():
+    assert verify.check({"variables": ["a"], "claim": "exp(a) != 2 or a > 5"}).verdict == "undecided"
+
+
+def test_only_ftrl_has_a_plain_form():
+    with pytest.raises(verify.InputError, match="det_plain needs"):
+        verify.check({"game": "zero-sum", "rule": "discounted-mwu", "claim": "det_plain == det"})
