@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
@@ -24,7 +25,7 @@ class _Player:
     def equalising(self, own: Sequence[int], replies: Sequence[int]) -> Strategy | None:
         """The vector on `own`, of sum 1, that earns the same against all these replies, if there is exactly one."""
         first = [to_fmpq(self.payoffs[j][replies[0]]) for j in own]
-        rows = [
+        rows: list[list[Any]] = [
             [*(to_fmpq(self.payoffs[j][k]) - base for j, base in zip(own, first, strict=True)), 0] for k in replies[1:]
         ]
         reduced, rank = fmpq_mat([[1] * (len(own) + 1), *rows]).rref()
