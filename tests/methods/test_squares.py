@@ -85,6 +85,12 @@ def test_the_fourth_order_term_of_a_zero_sum_game_takes_one_square_for_each_boun
     assert [step.rule for step in proof.steps] == ["identity", "signs"] * 2 + ["arithmetic"] * 2
 
 
+def test_a_game_of_many_players_has_squares_too():
+    mean = "sum(z[a] * u[a] for a in actions)"
+    claim = f"{mean}^2 <= sum(z[a] for a in actions) * sum(z[a] * u[a]^2 for a in actions)"
+    assert found(statement("", [], claim, game="polymatrix")).complete
+
+
 def test_an_update_is_used_inside_sums():
     turn = ["always(next(f[i]) == (3 * f[i] + 4 * g[i]) / 5)", "always(next(g[i]) == (4 * f[i] - 3 * g[i]) / 5)"]
     norm = S("f[i]^2 + g[i]^2")

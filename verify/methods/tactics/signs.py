@@ -108,9 +108,7 @@ class _Signs:
     def apply(self, rule: str, values: tuple[Expr, ...], *premises: Theorem) -> Theorem:
         signature = self.context.signature
         meanings = {f".{name}": Template((), value) for name, value in zip("abc", values, strict=False)}
-        law = theorems.instance(
-            signature, _rule(rule), meanings, {s: signature.setting.domain(s) for s in (ROWS, COLS)}
-        )
+        law = theorems.instance(signature, _rule(rule), meanings, dict.fromkeys((ROWS, COLS), signature.sets[0]))
         if not premises:
             return law
         return theorems.detach(law, theorems.conjunction(signature, law.conclusion.args[0], premises))

@@ -1,7 +1,7 @@
 """A limit on the work of one search. It counts operations and not time, so that answers repeat."""
 
 #: In units that each take about a microsecond on the machine of docs/benchmarks.md.
-DEFAULT = 6_000_000
+DEFAULT = 3_000_000
 
 
 class Spent(Exception):

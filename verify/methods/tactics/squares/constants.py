@@ -77,7 +77,7 @@ def feasible(choices: Sequence[Statement], names: Sequence[str]) -> Iterator[lis
 
 def extreme(choices: Sequence[Statement], name: str, sign: int) -> Iterator[Fraction]:
     """The greatest value that each program allows, or with sign -1 the least, and then one just short of it."""
-    budget = Budget(DEFAULT / 3)
+    budget = Budget(DEFAULT / 2)
     with suppress(Spent, TooLarge, _NotLinear):
         for matchings, conditions in _ladder(choices, [name], budget):
             if (estimate := _solution(matchings, conditions, 1, budget, -sign)) is not None:

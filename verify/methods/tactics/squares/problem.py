@@ -140,6 +140,13 @@ class Problem:
                     odd ^= {slot}
         return _reduced(self._bits(monomial), self._odd), frozenset(odd)
 
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether the goal has an odd degree in a symbol of which nothing is known, and so takes either sign."""
+        bound = symbols(monomial for poly in self.polys[1:] for monomial in poly)
+        degrees = zip(*map(self._exponents, self.goal), strict=True)
+        return any(max(own) % 2 and name not in bound for name, own in zip(self._variables, degrees, strict=True))
+
     def homogeneous(self) -> Problem:
         """Without the premises that fix a scale, if the goal has none."""
         kept = replace(self, inequalities=(), equations=())

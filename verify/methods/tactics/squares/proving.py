@@ -7,6 +7,7 @@ from verify.algebra.polynomials import difference
 from verify.kernel import theorems
 from verify.kernel.monomials import TooLarge
 from verify.kernel.normal import Normaliser
+from verify.kernel.signature import Refused
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr, node
@@ -48,7 +49,7 @@ class Prover:
         start = len(self.record)
         try:
             for method in (self._by_bounds, self._by_squaring, self._directly, self._by_both_directions):
-                with suppress(Open):
+                with suppress(Open, Refused):
                     if theorem := method(context, goal, local):
                         return theorem
                 del self.record[start:]

@@ -91,6 +91,8 @@ def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr
     if not problem.goal:
         yield _identity(problem, quantity, [], [])
         return
+    if problem.is_unbounded:
+        return
     for matching in by_equations(problem) if relation == "==" else programs(problem):
         solution = exact_solution(matching.program, matching.face, problem.forms.budget, shorten=relation != ">")
         if solution:

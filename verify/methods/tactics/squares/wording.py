@@ -66,6 +66,8 @@ class _Abbreviations:
 
     def for_long_parts(self, part: Expr) -> Expr:
         """So that each formula is short enough for a claim file."""
+        if len(to_text(part)) <= MAX_LENGTH // 2:
+            return part
         part = part.map(self.for_long_parts)
         if part.op in ("+", "-", "*") and len(to_text(part)) > MAX_LENGTH // 2:
             return part.map(lambda arg: self._named(arg, arg) if len(to_text(arg)) > MAX_LENGTH // 4 else arg)
