@@ -16,14 +16,18 @@ def is_file(source: Any) -> bool:
 
 
 def read_table(path: Path) -> dict[str, Any]:
+    """The whole file, or its `[rule]` table if it has one, as a claim's file may."""
     try:
         with path.open(encoding="utf-8-sig") as stream:
             text = stream.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"a rule's file is limited to {MAX_CHARACTERS:,} characters")
-        return tomllib.loads(text, parse_float=Decimal)
+        table = tomllib.loads(text, parse_float=Decimal)
+        return table["rule"] if isinstance(table.get("rule"), dict) else table
     except OSError as error:
         raise InputError(f"cannot read the rule {excerpt(path, 80)}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise InputError(f"{path.name} nests its brackets too deeply") from None
     except ValueError as error:

@@ -18,6 +18,8 @@ from verify.simulation.starts import Law, differences
 MOST_DOTS, BINS = 70_000, 60
 #: Past this, areas and the ranges of axes overflow.
 LARGEST = 1e150
+#: Relative differences below this are not drawn.
+ROUNDING = 1e-9
 HEAT, INK, FAINT = "turbo", "#1f4e79", "#c9ced4"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 
@@ -65,7 +67,8 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
     own_density = _density(run, log_det) if ends.shape[1] == 2 else None
     if own_density is not None:
         where, density, label = last, own_density[shown], "density"
-        colours = {"cmap": HEAT, "norm": Normalize(*np.nanquantile(density, [0, 0.995]))}
+        low, high = np.nanquantile(density, [0, 0.995])
+        colours = {"cmap": HEAT, "norm": Normalize(low, high) if low < high else Normalize(0, 2 * high)}
         heat = probable.scatter(*where.T, c=density, **colours, **dots)
     else:
         points = ends[:, plane]
@@ -94,13 +97,15 @@ def _density(run: Ensemble, log_det: np.ndarray) -> np.ndarray | None:
     if run.entropy_change is None or not isinstance(run.starts, Law) or not np.isfinite(run.entropy_change):
         return None
     logs = run.starts.log_density() - log_det - (run.entropy_change - run.mean_log_det)
+    if np.ptp(logs) < ROUNDING:  # its colours would show nothing but noise
+        logs = np.full_like(logs, logs.mean())
     return np.exp(logs) if logs.max() < math.log(LARGEST) else None
 
 
 def _extent(values: np.ndarray) -> tuple[float, float]:
     """Wide enough for bins, even where the particles have met in one point."""
     low, high = values.min(), values.max()
-    lacking = max(1e-9 * max(-low, high, 1e-50) - (high - low), 0)
+    lacking = max(ROUNDING * max(-low, high, 1e-50) - (high - low), 0)
     return low - lacking, high + lacking
 
 
