@@ -75,3 +75,18 @@ def test_a_garbled_rule_is_used_or_refused():
     draw = random.Random(0)
     read = [use(garbled(draw.choice)) for _ in range(80)]
     assert 20 < sum(read) < 80
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("# to be written", "holds no rule"),
+        ('parameters = ["alpha"]', "no update or flow"),
+        ("update = “p[a] = u[a]”", "plain quotes"),
+        ('flow = ["rate(p[a]) = u[a]", "rate(p[a]) = 1"]', "line 2: p has a rate already"),
+    ],
+)
+def test_a_file_that_holds_no_rule(text, message, tmp_path):
+    (tmp_path / "rule.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(verify.InputError, match=message):
+        rule_from(tmp_path / "rule.toml")

@@ -16,19 +16,12 @@ from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
 from verify.claims.classes import class_name, stated_players
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
+from verify.language import toml_slips
 
 MAX_BYTES = 200_000
 MAX_DEPTH = 30
 MAX_ITEMS = 200
 MAX_SIZE = 1000
-
-#: What pasting from a page or a word processor brings into a file.
-_SLIPS = {
-    "“”‘’": 'use plain quotes (") around text',
-    "`": "remove the lines of backticks",
-    "\N{NO-BREAK SPACE}": "replace the no-break spaces by plain ones",
-    "\\": "write formulas without backslashes, such as eps and delta",
-}
 
 Reader = Callable[[Any, str], Any]
 
@@ -239,8 +232,7 @@ def _read_alone(file: Path) -> Claim:
     except RecursionError:
         raise InputError(f"{file.name} nests its brackets too deeply") from None
     except tomllib.TOMLDecodeError as error:
-        hint = next((f"; {advice}" for marks, advice in _SLIPS.items() if any(mark in text for mark in marks)), "")
-        raise InputError(f"{file.name} is not valid TOML: {error}{hint}") from None
+        raise InputError(toml_slips.explained(file.name, text, error)) from None
     except ValueError as error:
         raise InputError(f"{file.name}: {error}") from None
 

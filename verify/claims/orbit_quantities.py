@@ -51,7 +51,7 @@ def orbit_quantities(rule: Dynamics) -> Iterator[Entry]:
         about = "the sum that makes the next strategy of an action's player add up to 1"
         weights = "sum(mates[a,b] * z[b] * exp(move[b]) for b in actions)"
         yield Entry("normaliser[a]", about, "Z", weights, axioms=("normaliser[a] > 0",))
-    for target, indices, first in () if rule.repeats_start else rule.first_memory:
+    for target, indices, first in rule.own_memory:
         yield Entry(
             MEMORY + target + ("[a]" if indices else ""),
             varies=_ON_ORBIT,

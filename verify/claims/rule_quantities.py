@@ -45,7 +45,7 @@ _OF_A_REGULARISER = ("v", "W", "w", "G", "steep", "drift", "Q")
 def require_support(rule: Dynamics) -> None:
     """Refuse a rule for which the state or the strategies of claims would mean something else."""
     if not rule.is_discrete:
-        if rule.has_memory or len(rule.lines) > 1 or not rule.is_autonomous:
+        if not rule.is_decided_by_p:
             raise InputError(f"a claim needs a flow of p alone, with no memory and no t; the rule {rule} is not one")
     elif rule.unrolled.shifts and rule.is_on_simplex:
         rule.require("a claim about a rule that reads the strategies after it has moved p", "is_softmax")
@@ -54,7 +54,7 @@ def require_support(rule: Dynamics) -> None:
 def missing_property(rule: Dynamics, name: str) -> str:
     """What the rule lacks for this name, in words, or nothing if it lacks nothing."""
     name = name.partition("[")[0]
-    if rule.ftrl_update and rule.has_memory == rule.repeats_start:
+    if rule.ftrl_update and not rule.own_memory:
         return ""
     match = _COEFFICIENT.fullmatch(name)
     is_coefficient = bool(match and not match[3])

@@ -40,7 +40,7 @@ class Setting:
 
     def __post_init__(self) -> None:
         rule_quantities.require_support(self.rule)
-        if self.rule.has_memory and not self.rule.repeats_start:  # the memory has no value but along an orbit
+        if self.rule.own_memory:  # it has no value but along an orbit
             object.__setattr__(self, "follows_orbit", True)
 
     @property

@@ -60,7 +60,7 @@ class Dynamics:
 
     @cached_property
     def _meaning(self) -> tuple[object, ...]:
-        if self.ftrl_update and self.has_memory == self.repeats_start:  # other memory has a name in claims
+        if self.ftrl_update and not self.own_memory:
             return self.ftrl_update, self.regulariser, self.parameters, self.assume, self.repeats_start
         return self.update, self.flow, self.memory, self.regulariser, self.choice, self.parameters, self.assume
 
@@ -114,8 +114,7 @@ class Dynamics:
 
     def has_name(self, name: str) -> bool:
         """Whether it is one of the rule's parameters, or of its memory beyond that of optimism."""
-        memory = () if self.repeats_start else self.first_memory
-        return name in self._parameter_names or any(line.target == name for line in memory)
+        return name in self._parameter_names or any(line.target == name for line in self.own_memory)
 
     def as_ftrl(self, user: str) -> Ftrl:
         self.require(user, "is_ftrl")
@@ -166,6 +165,11 @@ class Dynamics:
                 check_new_name(line.target, {**names, **dict.fromkeys(read, ())})
             read[line.target] = line
         return list(read.values())
+
+    @property
+    def own_memory(self) -> list[Assignment]:
+        """The memory that has names in claims. That of optimism is read from the round before instead."""
+        return [] if self.repeats_start else self.first_memory
 
     @cached_property
     def lines(self) -> list[Assignment]:
@@ -244,6 +248,11 @@ class Dynamics:
     def is_autonomous(self) -> bool:
         """Every round applies the same map."""
         return "t" not in names_in(*self._formulas)
+
+    @property
+    def is_decided_by_p(self) -> bool:
+        """What happens next depends on the present p alone."""
+        return self.is_memoryless and self.is_autonomous
 
     @cached_property
     def has_no_kink(self) -> bool:
@@ -326,7 +335,7 @@ class Dynamics:
     @property
     def repeats_on_shifts(self) -> bool:
         """An orbit that comes back to a shift of its start repeats its moves for ever."""
-        return self.is_discrete and self.commutes_with_shifts and self.is_autonomous and not self.has_memory
+        return self.is_discrete and self.commutes_with_shifts and self.is_decided_by_p
 
 
 def _sets(line: Assignment) -> tuple[str, ...]:

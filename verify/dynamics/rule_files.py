@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.errors import InputError, excerpt
+from verify.language import toml_slips
 
 MAX_CHARACTERS = 20_000
 
@@ -23,6 +24,8 @@ def read_table(path: Path) -> dict[str, Any]:
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"a rule's file is limited to {MAX_CHARACTERS:,} characters")
         table = tomllib.loads(text, parse_float=Decimal)
+        if not table:
+            raise InputError("the file holds no rule")
         return table["rule"] if isinstance(table.get("rule"), dict) else table
     except OSError as error:
         raise InputError(f"cannot read the rule {excerpt(path, 80)}: {error.strerror}") from None
@@ -30,5 +33,7 @@ def read_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise InputError(f"{path.name} nests its brackets too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(toml_slips.explained(path.name, text, error)) from None
     except ValueError as error:
         raise InputError(f"{path.name}: {error}") from None

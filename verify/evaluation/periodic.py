@@ -35,7 +35,7 @@ def _is_same_state(earlier: Frames, later: Frames) -> Array:
         firsts = np.cumsum([0, *earlier.shape[:-1]])
         moved = numbers.sub(moved, moved[:, np.repeat(firsts, earlier.shape)])
     changes = [moved]
-    for line in () if rule.repeats_start else rule.first_memory:
+    for line in rule.own_memory:
         changes.append(numbers.sub(later.array(MEMORY + line.target), earlier.array(MEMORY + line.target)))
     truths = (numbers.compare("==", change, numbers.constant(0)).reshape(len(change), -1) for change in changes)
     return reduce(np.logical_and, (truth.min(axis=1) > 0 for truth in truths))

@@ -125,6 +125,7 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         raise InputError("a rule gives one of its keys twice")
     if {"update", "flow"} <= parts.keys() or {"regulariser", "choice"} <= parts.keys():
         raise InputError("a rule has either an update or a flow, and either a regulariser or a choice")
+    has_formulas = bool(parts.keys() & {"update", "flow", "choice"})
     if not parts.keys() & {"update", "flow", "memory"}:
         parts |= _abbreviated(parts.get("optimism", 0), parts.get("surrogate", False))
     elif parts.keys() & {"optimism", "surrogate"}:
@@ -144,7 +145,10 @@ def _from_table(table: Mapping[Any, Any]) -> Rule:
         assume=_lines(parts, "assume"),
         repeats_start=parts.get("repeats_start", False),
     )
-    return _checked(rule)
+    _checked(rule)
+    if rule.parameters and not has_formulas:
+        raise InputError("this rule has parameters, but no update or flow to read them")
+    return rule
 
 
 def _checked(rule: Rule) -> Rule:

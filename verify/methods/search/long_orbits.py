@@ -92,7 +92,7 @@ class LongOrbits:
         self._definitions: dict[str, Function] = {}
         self._totals: dict[Expr, tuple[Function, list[np.ndarray]]] = {}
 
-        memory = [] if self.rule.repeats_start else [MEMORY + line.target for line in self.rule.first_memory]
+        memory = [MEMORY + line.target for line in self.rule.own_memory]
         self.names = ["p", *memory]
         move = self.vocabulary["move"].parameters
         laws = {"p": Template(move, tree.node("+", tree.name("p", *move), tree.name("move", *move)))}
