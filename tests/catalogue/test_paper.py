@@ -10,7 +10,7 @@ from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
 from verify.methods.search import judge, search
 from verify.methods.tactics.automatic import contradiction, find_proof
-from verify.methods.tactics.checking import LIBRARY
+from verify.methods.tactics.checking import LIBRARY, check_proof
 from verify.verdicts.gathering import Options, examine
 
 CLAIMS = [builtin_claim(name) for name, path in paths().items() if path.parent.name != "renault"]
@@ -139,7 +139,8 @@ def test_contradictions_are_found_and_not_invented():
 )
 def test_the_orbit_rule_looks_back_one_round(rule, claim, step, accepted):
     steps = [{"lemma": "payoff-bounds", "show": "abs(u[a]) <= 1"}, {**step, "show": claim}]
-    assert LIBRARY.proof(stated("one-population", claim, rule=rule, step=steps)).complete is accepted
+    statement = stated("one-population", claim, rule=rule, step=steps)
+    assert check_proof(statement, statement.claim.steps).complete is accepted
 
 
 def test_the_orbit_rule_needs_hypotheses_that_hold_all_along_it():

@@ -47,7 +47,7 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
         if as_filed and not variables:  # LIBRARY keeps proofs by claim and setting, so it sees only the whole claim
             proof = LIBRARY.proof(statement)
         else:
-            proof = check_proof(general.with_values_assumed(), statement.claim.steps)
+            proof = check_proof(general.with_values_assumed(), statement.claim.steps, retries=1)
     except InputError:
         if as_filed:
             raise

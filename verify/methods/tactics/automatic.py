@@ -11,7 +11,7 @@ from verify.methods.tactics import suggestions
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.offers import DEEP, SHALLOW, Search, completed, sentence_of
 from verify.methods.tactics.steps import ReadStep, proposed
-from verify.methods.tactics.strategies import strategies
+from verify.methods.tactics.strategies import analysis, strategies
 from verify.methods.tactics.uses import Use, uses
 
 #: In the search for a contradiction, what always holds is written out for this many rounds.
@@ -121,9 +121,15 @@ def contradiction(statement: Statement, with_steps: bool = False) -> Proof | Non
     """A proof that the hypotheses cannot all hold. `with_steps` also tries the claim's own steps."""
     claim, statement = statement.claim, replace(_with_fixed(statement), conclusions=(ABSURD,))
     steps = _unrolled(statement) or Search(statement, ABSURD, "").steps()
+    if steps is None and any(map(_has_function, statement.hypotheses)):
+        steps = analysis.steps(statement, ABSURD, "")
     if steps is None and with_steps and claim.steps:
         return completed(replace(statement, claim=claim), claim.steps)
     return None if steps is None else completed(statement, steps)
+
+
+def _has_function(sentence: Sentence) -> bool:
+    return any(part.is_call("exp", "log", "power") for part in sentence.formula.walk())
 
 
 def _unrolled(statement: Statement) -> list[ReadStep] | None:

@@ -19,10 +19,16 @@ from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.tactics import citing, derived, steps
+from verify.methods.tactics.analysis.prover import Prover
 from verify.methods.tactics.display import as_written, shown
 from verify.methods.tactics.goals import TOO_LARGE, Context, Open
 from verify.methods.tactics.kinds import kind
 from verify.methods.tactics.steps import ReadStep
+
+ANALYSIS = "analysis"
+#: The kinds of step that a second attempt cannot help.
+_FINAL = (ANALYSIS, "prose")
+MAX_RETRIES = 2
 
 
 def _builtin(name: str) -> Claim:
@@ -52,7 +58,7 @@ class Library:
         key = statement.claim, statement.setting
         if key not in self._proofs:
             self._refuse_cycles(statement.claim, (), set())
-            self._proofs[key] = check_proof(statement, statement.claim.steps, self)
+            self._proofs[key] = check_proof(statement, statement.claim.steps, self, retries=MAX_RETRIES)
         return self._proofs[key]
 
     def _refuse_cycles(self, claim: Claim, citing: tuple[Claim, ...], cleared: set[Claim]) -> None:
@@ -76,9 +82,12 @@ LIBRARY = Library()
 
 
 class _Checker:
-    def __init__(self, statement: Statement, library: Library) -> None:
+    def __init__(self, statement: Statement, library: Library, retries: int) -> None:
         self.statement = statement.with_definitions(statement.claim.let, internal=True)
         self.context, self.sources = Context(statement), citing.Sources(library)
+        self.context.folded = self.statement.folded
+        #: How many more open steps the automatic prover may fail at.
+        self.retries = retries
         self.checked: list[CheckedStep] = []
         #: What each step established, or what is admitted in its place.
         self.theorems: list[Theorem] = []
@@ -93,7 +102,21 @@ class _Checker:
         earlier = zip(names, self.theorems, strict=True)
         context = self.context.knowing(theorem for name, theorem in earlier if using is None or name in using)
         context.rounds = step.rounds
+        context.automation = Prover(self.statement, self.sources, step.written.by == ANALYSIS).close
         return context
+
+    def _persisting(self, context: Context, attempt: Callable[[], Theorem]) -> Theorem:
+        """What stays open is tried again, with the automatic prover for each of its obligations."""
+        try:
+            return attempt()
+        except Open:
+            if not self.retries:
+                raise
+        context.is_automatic = True
+        self.retries -= 1
+        theorem = attempt()
+        self.retries += 1
+        return theorem
 
     def _tactic(self, context: Context, step: ReadStep) -> tuple[str, Expr, Callable[[], Theorem]]:
         """The kind of the step, what it is to establish, and the way to that."""
@@ -112,9 +135,9 @@ class _Checker:
         by, goal, attempt = self._tactic(context, step)
         answered = len(context.answered)
         try:
-            theorem = derived.part_of(attempt(), goal)
+            theorem = derived.part_of(attempt() if by in _FINAL else self._persisting(context, attempt), goal)
             if step.show:
-                self.values.append(self._has_value(step.show, theorem))
+                self.values.append(self._has_value(step.show, theorem, by))
         except (Open, Refused, TooLarge) as error:
             problem, theorem = str(error) or TOO_LARGE, self.context.admitted(goal)
         self.theorems.append(theorem)
@@ -134,10 +157,13 @@ class _Checker:
             )
         )
 
-    def _has_value(self, formula: Expr, theorem: Theorem) -> Theorem:
+    def _has_value(self, formula: Expr, theorem: Theorem, by: str) -> Theorem:
         condition = elaboration.elaborate(self.statement.vocabulary, definedness.defined(formula))
+        context = self.context.knowing([*self.theorems, theorem])
+        context.automation = Prover(self.statement, self.sources, False).close
+        context.is_automatic = any(checked.rule == ANALYSIS for checked in self.checked) or by == ANALYSIS
         try:
-            return self.context.knowing([*self.theorems, theorem]).prove(condition)
+            return self._persisting(context, lambda: context.prove(condition))
         except Open as error:
             raise Open(f"{error} (needed for the formula to have a value)") from None
 
@@ -169,10 +195,17 @@ class _Checker:
 
 
 def check_proof(
-    statement: Statement, proof: Sequence[Step | ReadStep], library: Library = LIBRARY, stop_early: bool = False
+    statement: Statement,
+    proof: Sequence[Step | ReadStep],
+    library: Library = LIBRARY,
+    stop_early: bool = False,
+    retries: int = 0,
 ) -> Proof:
-    """The general statement is checked: a fixed game or parameter plays no part."""
-    checker = _Checker(statement, library)
+    """The general statement is checked: a fixed game or parameter plays no part.
+
+    An open step goes to the automatic prover, until that has failed `retries` times.
+    """
+    checker = _Checker(statement, library, 0 if _needs_no_search(statement.claim) else retries)
     for number, step in enumerate(proof, 1):
         if isinstance(step, Step) and step.game and not _is_for(step, statement):
             continue
@@ -183,6 +216,12 @@ def check_proof(
         if stop_early and not checker.checked[-1].checked:
             return Proof(tuple(checker.checked))
     return checker.conclude()
+
+
+def _needs_no_search(claim: Claim) -> bool:
+    """A built-in proof is complete as it stands, unless it leans on the automatic prover."""
+    is_builtin = claim.id in paths() and claim.steps == builtin_claim(claim.id).steps
+    return is_builtin and all(step.by != ANALYSIS for step in claim.steps)
 
 
 def _is_for(step: Step, statement: Statement) -> bool:

@@ -41,6 +41,10 @@ class Sources:
             return "lemma", _admitted(context, cited)
         return "fact" if is_fact else "lemma", theorems.instance(context.signature, general, cited.meanings, cited.sets)
 
+    def general(self, source: Statement) -> Theorem | None:
+        """That the premises of a built-in claim imply its conclusions. None for a lemma whose proof is not complete."""
+        return self._fact(source) if source.claim.id in facts() else self._lemma(source, source.claim.id)
+
     def _fact(self, source: Statement) -> Theorem:
         if source.claim.game and not source.setting.game_class.is_within(*source.claim.game):
             raise InputError(f"the fact {source.claim.id} is not about {source.setting.kind} games")

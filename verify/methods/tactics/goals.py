@@ -17,9 +17,10 @@ from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.signature import signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
+from verify.language.printing import to_text
 from verify.language.tree import MOMENTS, ROUNDS, Expr, Index, Template, conjuncts, rename
 from verify.methods.tactics import derived
-from verify.methods.tactics.display import shown
+from verify.methods.tactics.display import as_written
 from verify.methods.tactics.solving import Effort, find_plan
 
 TOO_LARGE = "written out, this step is too large for the kernel"
@@ -50,6 +51,14 @@ class Context:
         self.rounds: tuple[Index, ...] = ()
         #: Each theorem that the solver confirmed.
         self.answered: list[Theorem] = []
+        #: The automatic prover, and whether a goal that arithmetic leaves open goes to it.
+        self.automation: Closer | None = None
+        self.is_automatic = False
+        #: Puts the user's own names in place of what they stand for.
+        self.folded = statement.folded
+
+    def shown(self, formula: Expr) -> str:
+        return to_text(self.folded(as_written(formula)))
 
     def knowing(self, known: Iterable[Theorem]) -> Context:
         other = copy(self)
@@ -90,7 +99,12 @@ class Context:
         if goal.is_bind("all"):
             over_moment = goal.indices[0].domain in MOMENTS
             return (self._for_every_moment if over_moment else self._for_every_index)(goal, local, close)
-        return close(self, goal, local) if close else self._closed_by_default(goal, local)
+        if close:
+            return close(self, goal, local)
+        if self.is_automatic and self.automation:
+            with suppress(Open):
+                return self.automation(self, goal, local)
+        return self._closed_by_default(goal, local)
 
     def _looked_up(self, goal: Expr, local: list[Theorem]) -> Theorem | None:
         for theorem in (*local, *self.known, *self.hypotheses, *self.ranges):
@@ -155,7 +169,7 @@ class Context:
             return self.follows(goal, premises, moments)
         except Open as error:
             obligation = tree.implication(tree.conjunction(theorem.conclusion for theorem in local), goal)
-            raise type(error)(f"{shown(obligation)}{error}") from None
+            raise type(error)(f"{self.shown(obligation)}{error}") from None
 
     def follows(self, goal: Expr, premises: list[Theorem], moments: tuple[Index, ...] = ()) -> Theorem:
         """From these premises alone, and the ranges of the parameters in them."""

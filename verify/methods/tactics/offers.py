@@ -15,6 +15,7 @@ from verify.language.printing import to_text
 from verify.language.tree import MOMENTS, Expr, node
 from verify.methods.tactics import derived, suggestions
 from verify.methods.tactics.checking import check_proof
+from verify.methods.tactics.citations import matchable
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context, GaveUp, Open
 from verify.methods.tactics.kinds import termwise
@@ -39,7 +40,9 @@ def completed(statement: Statement, steps: Sequence[Step | ReadStep]) -> Proof |
         proof = check_proof(statement, steps, stop_early=True)
     except InputError:  # a borrowed step that makes no sense in this claim
         return None
-    return proof if proof.complete and statement.claim.id not in proof.lemmas else None
+    own = statement.claim.id  # a user's file may have the name of a lemma that is applied by matching
+    is_circular = own in proof.lemmas and all(source.claim.id != own for source in matchable())
+    return proof if proof.complete and not is_circular else None
 
 
 def _obligations(formula: Expr) -> Iterator[Expr]:

@@ -233,7 +233,8 @@ def _matches(source: Statement, formulas: Sequence[Expr]) -> Iterator[tuple[dict
 def matching_lemmas(statement: Statement, formulas: Sequence[Expr]) -> Iterator[Suggestion]:
     """The lemmas that compare two of the formulas' logarithms, or two of their exponentials."""
     for source in matchable():
-        if source.claim.id not in facts() and len(source.claim.match) == 2:
+        is_conditional = any(sentence.formula.op == "implies" for sentence in source.conclusions)
+        if source.claim.id not in facts() and len(source.claim.match) == 2 and not is_conditional:
             for where, _ in _matches(source, formulas):
                 yield from _use(statement, source, where, tree.TRUE)
 

@@ -1,0 +1,132 @@
+"""The prover for exp, log, sums and rounds: what it proves unaided, and that near misses stay open."""
+
+import re
+
+import pytest
+
+from verify.claims.files import from_table
+from verify.claims.statement import statements
+from verify.kernel.proofs import establishes, replay
+from verify.methods.tactics.automatic import contradiction, find_proof
+from verify.methods.tactics.checking import LIBRARY
+from verify.methods.tactics.strategies import analysis
+
+
+def table(claim, variables="", assume="", sequences="", **more):
+    """S(f) stands for the sum of f over i."""
+
+    def spelt(text):
+        while start := re.search(r"\bS\(", text):
+            end, depth = start.end(), 1
+            while depth:
+                depth += {"(": 1, ")": -1}.get(text[end], 0)
+                end += 1
+            text = f"{text[: start.start()]}sum({text[start.end() : end - 1]} for i in rows){text[end:]}"
+        return text
+
+    lists = {"variables": variables.split(), "sequences": sequences.split(), "assume": spelt(assume).split(";")}
+    return {"claim": spelt(claim), **lists, **more}
+
+
+def stated(entries):
+    return statements(from_table(entries))[0]
+
+
+MIXED = "p[i] > 0; S(p[i]) == 1"
+BOTH = MIXED + "; q[i] > 0; S(q[i]) == 1"
+LOSSES = (
+    "h > 0; always(0 <= l[i] <= 1); first(L[i]) == 0; first(paid) == 0; always(next(L[i]) == L[i] + l[i]);"
+    "always(next(paid) == paid + S(exp(-h * L[i]) * l[i]) / S(exp(-h * L[i])))"
+)
+#: Name -> a true claim, and a change that makes it false.
+CASES = {
+    "laws": (table("log(a^3 * exp(b) / 8) == 3 * log(a / 2) + b", "a b", "a > 0"), ("/ 8", "/ 9")),
+    "pade": (table("log(1 + a) >= 2 * a / (2 + a)", "a", "a >= 0"), ("2 * a", "2.01 * a")),
+    "young": (table("a * b <= exp(a) + b * log(b) - b", "a b", "b > 0"), ("<=", "<")),
+    "constant": (table("log(2) > 0.69"), ("0.69", "0.694")),
+    "base": (table("a <= 81", "a", "a > 0; log(a, 3) <= 4"), ("81", "80")),
+    "high powers": (table("(a + b + 1)^40 < (a + 2 * b + 1)^60", "a b", "a > 0; b > 0"), ("^60", "^20")),
+    "jensen": (table("exp(S(p[i] * g[i])) <= S(p[i] * exp(g[i]))", "p[rows] g[rows]", MIXED), ("<=", "<")),
+    "harmonic": (table("S(1 / p[i]) >= n^2", "p[rows]", MIXED), ("n^2", "n^3")),
+    "pinsker": (
+        table("2 * S(p[i] * log(p[i] / q[i])) >= S((p[i] - q[i])^2)", "p[rows] q[rows]", BOTH),
+        ("2 * ", "0.9 * "),
+    ),
+    "second order": (
+        table("log(S(p[i] * exp(-l[i]))) <= S(p[i] * (l[i]^2 / 2 - l[i]))", "p[rows] l[rows]", MIXED + "; l[i] >= 0"),
+        ("/ 2", "/ 3"),
+    ),
+    "each player": (
+        table("sum(y[k] * log(y[k]) for k in cols) >= -log(m)", assume="x_min > 0", game="bimatrix"),
+        ("log(m)", "log(n)"),
+    ),
+    "geometric": (table("V <= c^t * first(V)", "c", "c >= 0; always(next(V) <= c * V)", "V"), ("c^t", "c^(t + 1)")),
+    "telescope": (
+        table(
+            "G <= first(V)",
+            "",
+            "first(G) == 0; always(next(G) == G + g and next(V) <= V - g and V >= 0)",
+            "V G g",
+        ),
+        ("first(V)", "V"),
+    ),
+    "hedge": (table("paid - L[i] <= log(n) / h + h * t / 8", "h", LOSSES, "l[rows] L[rows] paid"), ("/ 8", "/ 9")),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_true_claim_is_proved_and_its_proof_replays(name):
+    statement = stated(CASES[name][0])
+    proof = find_proof(statement)
+    assert establishes(proof.theorem, statement)
+    assert list(replay(proof.theorem))[-1][0] is proof.theorem
+
+
+@pytest.mark.parametrize("name", ["laws", "pade", "young", "constant", "base", "jensen", "each player", "telescope"])
+def test_a_near_miss_stays_open(name):
+    entries, change = CASES[name]
+    statement = stated(entries | {"claim": entries["claim"].replace(*change)})
+    assert analysis.steps(statement, statement.conclusions[0], "") is None
+
+
+def test_a_law_needs_its_side_condition():
+    statement = stated(table("log(a * b) == log(abs(a)) + log(b)", "a b", "a * b > 0"))
+    assert find_proof(statement) is None
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "S(w[i] * log(w[i] / a[i])) >= S(abs(w[i] - a[i]))^2 / 2",
+        "S(abs(a[i] - w[i]))^2 <= 2 * S((log(w[i]) - log(a[i])) * w[i])",
+        "0 >= sum(abs(w[k] - a[k]) for k in rows)^2 + sum(2 * log(a[j] / w[j]) * w[j] for j in rows)",
+    ],
+)
+@pytest.mark.parametrize("names", [("w", "a"), ("a", "b"), ("b", "a")])
+@pytest.mark.parametrize("domain", ["rows", "cols"])
+def test_names_order_and_set_change_no_verdict(claim, names, domain):
+    def renamed(text):
+        return re.sub(r"\b[wa](?=\[)", lambda found: names[found[0] == "a"], text).replace("rows", domain)
+
+    entries = table(claim, "a[rows] w[rows]", "S(a[i]) == 1; 1 == S(w[i]); w[i] > 0; 0 < a[i]")
+    entries = {key: renamed(value) if key == "claim" else list(map(renamed, value)) for key, value in entries.items()}
+    assert "pinsker-inequality" in find_proof(stated(entries | {"id": "pinsker-inequality"})).lemmas
+
+
+def test_high_powers_contradict_each_other():
+    assert contradiction(stated(table("a == 0", "a b", "a > 0; 0 < b < 1; a^100 * b^100 > a^100")))
+
+
+def tilted(show):
+    step = {"by": "termwise", "show": table(show)["claim"]}
+    define = {"Z": "sum(p[j] * exp(g[j]) for j in rows)", "tilt[i]": "p[i] * exp(g[i]) / Z"}
+    entries = table("n >= 2", "p[rows] g[rows]", MIXED, define=define, step=[step])
+    return LIBRARY.proof(stated(entries))
+
+
+def test_a_written_step_gets_the_laws():
+    assert tilted("S(log(tilt[i])) == S(log(p[i]) + g[i] - log(Z))").complete
+
+
+def test_an_open_step_is_reported_in_the_claims_own_names():
+    assert "log(tilt[i]) == g[i] - log(Z)" in tilted("S(log(tilt[i])) == S(g[i] - log(Z))").steps[0].open

@@ -1,0 +1,266 @@
+"""A goal as a sum of known bounds, each multiplied by a term that is not negative and summed over some indices.
+
+The multipliers come from matching: a term that the goal or an earlier choice leaves over is a term of a bound times the
+multiplier. A linear program then picks among the candidates, and exact arithmetic finds the weights.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+
+from verify.algebra.polynomials import combine, constant
+from verify.kernel.monomials import DUMMY, Component, Factor, Monomial, Poly, indices_of
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import Expr, Index
+from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics.analysis.rewriting import Rewriter
+from verify.methods.tactics.analysis.signs import summed
+from verify.methods.tactics.analysis.weights import weights
+
+GENERATIONS = 4
+MAX_CANDIDATES = 1200
+#: How many of a bound's positive factors a multiplier may divide away, and how many factors it may have.
+MAX_DIVISORS = 2
+MAX_DEGREE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """The polynomial compares so with 0, for all values of the variables among its indices."""
+
+    poly: Poly
+    relation: str
+    variables: tuple[Index, ...]
+    #: None for one that is only supposed.
+    theorem: Theorem | None
+    #: Which multipliers it may take, beyond the rule on their signs.
+    admits: Callable[[Expr], bool] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The bound at `places`, times the multiplier, summed over `indices`. That comes to `poly`."""
+
+    bound: Bound
+    places: Mapping[Index, Index]
+    multiplier: Expr
+    indices: tuple[Index, ...]
+    poly: Poly
+    relation: str
+
+
+class Combiner:
+    def __init__(self, rewriter: Rewriter, spend: Callable[[float], None]) -> None:
+        self.rewriter, self.writer, self.signs = rewriter, rewriter.writer, rewriter.signs
+        self.normal, self.algebra, self._spend = rewriter.normal, rewriter.normal.algebra, spend
+        self._made: dict[tuple[Bound, Monomial, Monomial], list[Candidate]] = {}
+        self._inverses: dict[Component, Monomial | None] = {}
+        self._one = self.bound(rewriter.signs.positive(tree.ONE))
+
+    def bound(self, sign: Theorem | None) -> Bound:
+        assert sign
+        return Bound(self.normal(laws.left(sign)), laws.relation_of(sign), terms.variables_of(sign.conclusion), sign)
+
+    def prove(self, goal: Expr, bounds: Sequence[Bound]) -> Theorem | None:
+        """For a goal `a >= 0` or `a > 0`."""
+        chosen = self.solve(self.normal(goal.args[0]), goal.op, bounds)
+        if chosen is None:
+            return None
+        signature, total = self.normal.signature, self.signs.not_negative(tree.ZERO)
+        assert total
+        for candidate, weight in chosen:
+            part, so_far = self._theorem(candidate, weight), laws.relation_of(total)
+            relation = ">" if ">" in (so_far, laws.relation_of(part)) else ">="
+            law = f"a {so_far} 0 and b {laws.relation_of(part)} 0 implies a + b {relation} 0"
+            total = laws.infer(signature, law, total, part)
+        if laws.relation_of(total) != goal.op:
+            total = laws.infer(signature, "a > 0 implies a >= 0", total)
+        same = self.rewriter.equal(laws.left(total), goal.args[0])
+        return same and laws.carried(total, same)
+
+    def solve(self, goal: Poly, relation: str, bounds: Sequence[Bound]) -> list[tuple[Candidate, Fraction]] | None:
+        by_symbol = _by_symbol(bounds)
+        given = [bound for bound in (self._one, *bounds) if not bound.variables]
+        candidates = {_key(each): each for bound in given for each in self._candidates(bound, {}, constant(1), ())}
+        wanted, seen = [(monomial, scale > 0) for monomial, scale in goal.items()], set()
+        for _ in range(GENERATIONS):
+            new = []
+            for monomial, is_positive in wanted:
+                if (monomial, is_positive) not in seen and len(candidates) < MAX_CANDIDATES:
+                    seen.add((monomial, is_positive))
+                    for candidate in self._supplying(monomial, is_positive, by_symbol):
+                        new.append(candidates.setdefault(_key(candidate), candidate))
+            wanted = [(monomial, scale < 0) for each in new for monomial, scale in each.poly.items()]
+            wanted += [
+                (monomial, scale > 0) for each in new if each.relation == "==" for monomial, scale in each.poly.items()
+            ]
+            for monomial, is_positive in wanted:
+                for candidate in self._alone(monomial) if is_positive else ():
+                    candidates.setdefault(_key(candidate), candidate)
+            self._spend(1 + len(candidates) / 100)
+            listed = list(candidates.values())
+            if (found := weights(goal, relation, [(each.poly, each.relation) for each in listed])) is not None:
+                return [(listed[number], weight) for number, weight in found.items()]
+            if not new:
+                break
+        return None
+
+    def brought(self, goal: Poly, equations: Sequence[Bound]) -> Iterator[Poly]:
+        """What these equations can put in place of the goal's terms."""
+        by_symbol = _by_symbol(equations)
+        for monomial in goal:
+            yield from (candidate.poly for candidate in self._supplying(monomial, False, by_symbol))
+
+    # Matching
+
+    def _alone(self, monomial: Monomial) -> list[Candidate]:
+        """The term itself, if it is not negative."""
+        if (self._one, (), monomial) not in self._made:
+            self._made[self._one, (), monomial] = list(self._candidates(self._one, {}, {monomial: Fraction(1)}, ()))
+        return self._made[self._one, (), monomial]
+
+    def _supplying(
+        self, target: Monomial, is_positive: bool, by_symbol: Mapping[str, list[tuple[Bound, Monomial]]]
+    ) -> Iterator[Candidate]:
+        """Candidates that have this term with this sign."""
+        yield from self._alone(target) if is_positive else ()
+        heads = dict.fromkeys(head for component in target for head, _ in component)
+        for bound, pattern in dict.fromkeys(entry for head in heads for entry in by_symbol.get(head, ())):
+            if bound.relation == "==" or (bound.poly[pattern] > 0) == is_positive:
+                if (bound, pattern, target) not in self._made:
+                    self._made[bound, pattern, target] = list(self._matching(bound, pattern, target, set(heads)))
+                yield from self._made[bound, pattern, target]
+
+    def _inverse(self, component: Component) -> Monomial | None:
+        """The reciprocal of a positive component, where that is one term."""
+        if component not in self._inverses:
+            atom = self.writer.component(component)
+            inverse = self.normal(terms.denominator_of(atom) or terms.reciprocal(atom))
+            is_usable = list(inverse.values()) == [1] and self.signs.positive(atom)
+            self._inverses[component] = next(iter(inverse)) if is_usable else None
+        return self._inverses[component]
+
+    def _matching(self, bound: Bound, pattern: Monomial, target: Monomial, heads: set[str]) -> Iterator[Candidate]:
+        surplus = Counter(part for part in pattern if not any(map(terms.is_variable, indices_of(part)))) - Counter(
+            target
+        )
+        absent = [part for part in pattern if any(head not in heads for head, _ in part)]
+        absent += [part for part in (surplus - Counter(absent)).elements() if not indices_of(part)]
+        if len(absent) > MAX_DIVISORS or len(absent) == len(pattern) or not all(map(self._inverse, absent)):
+            return
+        wanted: list[Factor] = []
+        for number, part in enumerate(terms.without(pattern, tuple(absent))):
+            wanted += terms.opened(part, [Index(f"{i.name}.{number}", i.domain) for i in terms.dummies_of(part)])
+        taken = [index for part in target for index in indices_of(part)]
+        offered: list[tuple[int, Factor]] = []
+        dummies = []
+        for number, part in enumerate(target):
+            dummies.append(terms.new_variables(terms.dummies_of(part), taken))
+            taken += dummies[-1]
+            offered += [(number, factor) for factor in terms.opened(part, dummies[-1])]
+        seen = set()
+        for binding, used in _embeddings(wanted, [factor for _, factor in offered], {}, ()):
+            touched = {offered[position][0] for position in used}
+            inner = [factor for k, (number, factor) in enumerate(offered) if number in touched and k not in used]
+            consumed = [index for dummy, index in binding.items() if DUMMY in dummy.name]
+            places = {variable: index for variable, index in binding.items() if DUMMY not in variable.name}
+            bound_here = [index for number in sorted(touched) for index in dummies[number]]
+            elsewhere = {*places.values(), *(slot for _, slots in inner for slot in slots)}
+            if len(set(consumed) & set(bound_here) - elsewhere) < len(consumed):
+                continue
+            outer = tuple(part for number, part in enumerate(target) if number not in touched)
+            if (key := (tuple(sorted(places.items())), tuple(sorted(inner)), outer)) in seen:
+                continue
+            seen.add(key)
+            indices = tuple(index for index in bound_here if index not in consumed)
+            nearby = [*indices, *(index for part in target for index in indices_of(part) if DUMMY not in index.name)]
+            unplaced = [variable for variable in bound.variables if variable not in places]
+            for chosen in product(*([i for i in dict.fromkeys(nearby) if i.domain == v.domain] for v in unplaced)):
+                there = places | dict(zip(unplaced, chosen, strict=True))
+                factors = [{outer: Fraction(1)}, *(self.algebra.factor(head, *slots) for head, slots in inner)]
+                factors += [self.algebra.renamed({self._inverse(part) or (): Fraction(1)}, there) for part in absent]
+                yield from self._candidates(bound, there, self.algebra.times(*factors), indices)
+
+    def _candidates(
+        self, bound: Bound, places: Mapping[Index, Index], multiplier: Poly, indices: tuple[Index, ...]
+    ) -> Iterator[Candidate]:
+        """One, if the multiplier has the sign that the bound needs."""
+        if list(multiplier.values()) != [1] or len(monomial := next(iter(multiplier))) > MAX_DEGREE:
+            return
+        self._spend(0.01)
+        written, relation = self.writer.term(monomial), bound.relation
+        if bound.admits and (indices or not bound.admits(written)):
+            return
+        if relation != "==":
+            odd = [self.writer.component(part) for part, times in Counter(monomial).items() if times % 2]
+            if not all(map(self.signs.not_negative, odd)):
+                return
+            if relation == ">" and not all(map(self.signs.positive, self.writer.factors(monomial))):
+                relation = ">="
+        poly = self.algebra.times(multiplier, self.algebra.renamed(bound.poly, places) if places else bound.poly)
+        poly = self._cancelled(poly)
+        for index in indices:
+            poly = self.algebra.summed(poly, index)
+        if poly := self._cancelled(poly) if indices else poly:
+            yield Candidate(bound, places, written, indices, poly, relation)
+
+    def _cancelled(self, poly: Poly) -> Poly:
+        """With each positive component cancelled against its reciprocal."""
+        parts = []
+        for monomial, scale in poly.items():
+            for part in monomial if len(monomial) > 1 else ():
+                inverse = self._inverse(part) if terms.denominator_of(self.writer.component(part)) else None
+                if inverse and part in monomial and not Counter(inverse) - Counter(monomial):
+                    monomial = terms.without(monomial, (part, *inverse))
+            parts.append((scale, {monomial: Fraction(1)}))
+        return combine(parts)
+
+    def _theorem(self, candidate: Candidate, weight: Fraction) -> Theorem:
+        assert candidate.bound.theorem
+        signature, own, relation = self.normal.signature, candidate.bound.relation, candidate.relation
+        there = terms.placed(candidate.bound.theorem, candidate.places)
+        multiplier = tree.node("*", tree.num(weight), candidate.multiplier)
+        if own == "==":
+            each = laws.infer(signature, "a == 0 implies b * a == 0", there, b=multiplier)
+        else:
+            sign = self.signs.positive(multiplier) if relation == ">" else self.signs.not_negative(multiplier)
+            assert sign
+            each = laws.infer(signature, f"a {own} 0 and b {relation} 0 implies b * a {relation} 0", there, sign)
+        return summed(self.writer, candidate.indices, each)
+
+
+def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[tuple[Bound, Monomial]]]:
+    found = defaultdict(list)
+    for bound in bounds:
+        for monomial in bound.poly:
+            for head in dict.fromkeys(head for component in monomial for head, _ in component):
+                found[head].append((bound, monomial))
+    return found
+
+
+def _key(candidate: Candidate) -> object:
+    return frozenset(candidate.poly.items()), candidate.relation, candidate.bound.theorem is None
+
+
+def _embeddings(
+    wanted: Sequence[Factor], offered: Sequence[Factor], binding: dict[Index, Index], used: tuple[int, ...]
+) -> Iterator[tuple[dict[Index, Index], tuple[int, ...]]]:
+    """Each way to find the wanted factors among the offered: values of their variables and dummies, and positions."""
+    if not wanted:
+        yield binding, used
+        return
+    (head, slots), tried = wanted[0], set()
+    for position, factor in enumerate(offered):
+        if factor[0] != head or position in used or factor in tried:
+            continue
+        tried.add(factor)
+        extended = dict(binding)
+        for slot, index in zip(slots, factor[1], strict=True):
+            is_open = DUMMY in slot.name or terms.is_variable(slot)
+            if slot.domain != index.domain or (extended.setdefault(slot, index) if is_open else slot) != index:
+                break
+        else:
+            yield from _embeddings(wanted[1:], offered, extended, (*used, position))

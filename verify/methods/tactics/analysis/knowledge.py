@@ -1,0 +1,285 @@
+"""What is known at one goal, in the forms that the methods use: formulas for the solver, and bounds to combine."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from verify.claims.elaboration import HERE, NOW
+from verify.kernel import theorems
+from verify.kernel.normal import Normaliser, blocks
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import MOMENTS, POINTS, ROUNDS, ZERO, Expr, Index, conjuncts, node
+from verify.methods.tactics import derived
+from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics.analysis.combining import Bound, Combiner
+from verify.methods.tactics.analysis.rewriting import Rewriter
+from verify.methods.tactics.analysis.signs import Signs
+from verify.methods.tactics.analysis.terms import Terms
+from verify.methods.tactics.goals import Context, GaveUp, Open
+from verify.methods.tactics.solving import Effort
+
+ORDERS = ("<", "<=", "==", ">=", ">")
+#: A longer hypothesis plays no part in a question of sign.
+MAX_NODES = 40
+QUICK = Effort(6, 0, products=False)
+#: What a question costs, in units of the budget, if the solver gives up on it. One that it answers costs 1.
+GIVING_UP = 25
+PRODUCTS_PER_UNIT = 500
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+@dataclass
+class Budget:
+    """A count of work and not of time, so that verdicts repeat. A unit is about 10 ms."""
+
+    left: float
+    whole: "Budget | None" = None
+
+    def part(self, units: float) -> "Budget":
+        return Budget(units, self)
+
+    def spend(self, units: float) -> None:
+        if self.whole:
+            self.whole.spend(units)
+        self.left -= units
+        if self.left < 0:
+            raise OutOfBudget
+
+
+def rounds_in(formula: Expr) -> list[Index]:
+    indices = (index for part in formula.walk() for index in part.indices)
+    return [index for index in indices if index.domain == ROUNDS and index.unshifted in formula.free]
+
+
+class Knowledge:
+    def __init__(self, context: Context, local: list[Theorem], goal: Expr, budget: Budget) -> None:
+        self.context = context.knowing([])
+        self.context.normal, self.context.effort = Normaliser(context.signature), QUICK
+        self.signature, self.normal, self.budget = context.signature, self.context.normal, budget
+        self.writer = Terms(self.normal)
+        named = [
+            index for formula in (goal, *(theorem.conclusion for theorem in local)) for index in rounds_in(formula)
+        ]
+        earlier = [index._replace(ahead=ahead) for index in named for ahead in range(index.ahead + 1)]
+        self._rounds = list(dict.fromkeys(earlier if earlier and NOW not in goal.free else [NOW, *earlier]))
+        self._horizon = max([1, *(index.ahead for index in named)])
+        self.moments = (*self._rounds, HERE) if self.signature.setting.kind else tuple(self._rounds)
+
+        given = [*local, *context.hypotheses]
+        for theorem in context.known:
+            is_general = NOW in theorem.conclusion.free and all(NOW not in each.free for each in theorem.hypotheses)
+            given.append(derived.for_all((NOW,), theorem) if is_general else theorem)
+        #: The premises, with no conjunction and no quantifier in front.
+        self.stated = [part for theorem in given for part in self.parts(theorem)]
+        self._short = [terms.closed(each) for each in self.stated if len(list(each.conclusion.walk())) <= MAX_NODES]
+        self._asked: dict[object, Theorem | None] = {}
+        gaps = [laws.against_zero(each) for each in self.stated if each.conclusion.op in ORDERS]
+        self.signs = Signs(self.writer, self.ask, gaps)
+        self.rewriter = Rewriter(self.writer, self.signs, self.ask)
+        self.combiner = Combiner(self.rewriter, self.spend)
+        self.bounds: list[Bound] = []
+        #: For the solver: each formula as it came, and each in its simplest form.
+        self.raw: list[Theorem] = []
+        self.simple: list[Theorem] = []
+        self._described: set[Expr] = set()
+        self._held: set[object] = set()
+        self._is_filled = False
+        for theorem in self.stated:
+            if theorem.conclusion.op == "==":
+                self.rewriter.learn(theorem)
+
+    def fill(self) -> None:
+        """Works the premises into bounds, which a question of sign does without."""
+        if not self._is_filled:
+            self._is_filled = True
+            self.stated = [part for theorem in self.stated for part in self.detached(theorem)]
+            for theorem in self.stated:
+                # The rewriting may remove a sum that matching brings back.
+                if theorem.conclusion.op == "==" and any(side.is_bind("sum") for side in theorem.conclusion.args):
+                    self._hold(laws.against_zero(theorem))
+            self.add(self.stated)
+
+    def spend(self, units: float) -> None:
+        """The products that the normal form has multiplied out count too."""
+        work, self.normal.algebra.work = self.normal.algebra.work, 0
+        self.budget.spend(units + work / PRODUCTS_PER_UNIT)
+
+    def parts(self, theorem: Theorem) -> Iterator[Theorem]:
+        formula = theorem.conclusion
+        if formula.op == "and":
+            for part in conjuncts(formula):
+                yield from self.parts(derived.part_of(theorem, part))
+        elif not formula.is_bind("all"):
+            yield theorem
+        elif formula.indices[0].domain == POINTS:
+            yield from self.parts(theorems.specialise(theorem, (HERE,)))
+        elif formula.indices[0].domain in MOMENTS:
+            for round_ in self._rounds:
+                for there in self.parts(theorems.specialise(theorem, (round_,))):
+                    if not round_.ahead or all(index.ahead <= self._horizon for index in rounds_in(there.conclusion)):
+                        yield there
+        else:
+            for block in blocks(formula.indices):
+                yield from self.parts(theorems.specialise(theorem, terms.new_variables(block.values(), formula.free)))
+
+    def detached(self, theorem: Theorem) -> Iterator[Theorem]:
+        """The conclusions of an implication whose premise is quickly shown."""
+        formula = theorem.conclusion
+        if formula.op == "implies" and (premise := self.shown(formula.args[0])):
+            for part in self.parts(theorems.detach(theorem, premise)):
+                yield from self.detached(part)
+        else:
+            yield theorem
+
+    # Small questions
+
+    def ask(self, goal: Expr, further: list[Theorem]) -> Theorem | None:
+        """From the short hypotheses that bear on the goal. Those with sums take part only if it has one."""
+        has_sum, names = _has_sum(goal), _subjects(goal)
+        usable = [theorem for theorem in self._short if has_sum or not _has_sum(theorem.conclusion)]
+        for _ in range(2):
+            near = [theorem for theorem in usable if names & _subjects(theorem.conclusion)]
+            names = names.union(*(_subjects(theorem.conclusion) for theorem in near))
+        key = goal, tuple(theorem.conclusion for theorem in further)
+        if key not in self._asked:
+            self._asked[key] = self.solved(goal, [*further, *near], QUICK._replace(nonlinear=not has_sum))
+        return self._asked[key]
+
+    def solved(self, goal: Expr, premises: list[Theorem], effort: Effort = QUICK) -> Theorem | None:
+        self.spend(1 + len(premises) / 20)
+        self.context.effort = effort
+        try:
+            return self.context.follows(goal, premises, self.moments)
+        except GaveUp:
+            self.budget.spend(GIVING_UP * (1 + (effort.attempts or 0)))
+        except Open:
+            pass
+        return None
+
+    def shown(self, formula: Expr, bounds: Iterable[Bound] = ()) -> Theorem | None:
+        """A side condition: by its form, its sign or the short hypotheses, or by a combination of these bounds."""
+        if formula.op == "and":
+            parts = []
+            for part in conjuncts(formula):
+                if (theorem := self.shown(part, bounds)) is None:
+                    return None
+                parts.append(theorem)
+            return theorems.conjunction(self.signature, formula, tuple(parts))
+        if formula.is_bind("all") and all(index.domain not in (*MOMENTS, "actions") for index in formula.indices):
+            variables = terms.new_variables(formula.indices, formula.free)
+            each = self.shown(tree.Template(formula.indices, formula.args[0]).at(variables), bounds)
+            return each and theorems.generalise(self.signature, formula, ((variables, each),))
+        if formula.op == "!=" and formula.args[1] == ZERO:
+            return self.signs.not_zero(formula.args[0])
+        if formula.op == "==":
+            return self.rewriter.equal(*formula.args) or self.ask(formula, [])
+        if formula.op not in ORDERS:
+            return self.ask(formula, [])
+        gap = laws.gap(formula)
+        value = formula.args[0] if formula.op[0] == ">" and formula.args[1] == ZERO else gap.args[0]
+        sign = self.signs.positive if gap.op == ">" else self.signs.not_negative
+        if theorem := sign(value):
+            return theorem if value != gap.args[0] else laws.from_gap(self.signature, formula, theorem)
+        step = self.rewriter.simplified(gap.args[0])
+        simple = laws.right(step) if step else gap.args[0]
+        theorem = sign(simple) if step else None
+        if theorem is None and bounds:
+            theorem = self.combiner.prove(node(gap.op, simple, ZERO), list(bounds))
+        if theorem is None:
+            return None
+        return laws.from_gap(self.signature, formula, laws.carried(theorem, laws.turned(step)) if step else theorem)
+
+    # Growing
+
+    def add(self, known: Iterable[Theorem]) -> None:
+        for theorem in (part for each in known for part in self.parts(each)):
+            self.raw.append(terms.closed(theorem))
+            simple = self.simplest(theorem)
+            if simple.conclusion.op in ORDERS:
+                self._hold(simple)
+                self.describe(laws.left(simple))
+            is_idle = simple.conclusion.op == "==" and not self.normal(laws.left(simple))
+            self.simple.append(terms.closed(theorem if is_idle else simple))
+            self.spend(0.2)
+
+    def simplest(self, theorem: Theorem) -> Theorem:
+        """A comparison with one side 0 and the other simplified, under any premises."""
+        formula = theorem.conclusion
+        if formula.op == "implies" and tree.peeled(formula)[1].op in ORDERS:
+            inner = theorems.detach(theorem, theorems.assume(self.signature, formula.args[0]))
+            return theorems.discharge(formula.args[0], self.simplest(inner))
+        if formula.op not in ORDERS:
+            return theorem
+        gap = laws.against_zero(theorem)
+        step = self.rewriter.simplified(laws.left(gap))
+        return laws.carried(gap, step) if step else gap
+
+    def _hold(self, sign: Theorem) -> None:
+        variables = terms.variables_of(sign.conclusion)
+        bound = self.combiner.bound(
+            terms.placed(sign, dict(zip(variables, terms.new_variables(variables), strict=True)))
+        )
+        key = frozenset(bound.poly.items()), bound.relation
+        if bound.poly.keys() - {()} and key not in self._held:
+            self._held.add(key)
+            self.bounds.append(bound)
+
+    def describe(self, expr: Expr) -> None:
+        """Adds what the definitions of its functions say."""
+        for atom in map(terms.standard, self.writer.atoms(expr)):
+            if atom not in self._described:
+                self._described.add(atom)
+                for theorem in self._laws_of(atom):
+                    self._hold(self.simplest(theorem) if theorem.conclusion.op != "==" else laws.against_zero(theorem))
+                if atom.is_call("exp", "log") or atom.is_bind("sum"):
+                    sign = self.signs.positive(atom) or self.signs.not_negative(atom)
+                    self.simple += [terms.closed(sign)] if sign else []
+                if atom.is_call("exp") and (power := self.rewriter.as_root(atom)):
+                    self.add([power])
+
+    def describe_squares(self, expr: Expr) -> None:
+        """Adds the signs that show in a formula as it is written, and that its normal form hides."""
+        for part in dict.fromkeys(expr.walk()):
+            is_square = part.op == "^" and part.args[1].value == 2
+            is_whole = (is_square or part.is_bind("sum")) and set(part.free) <= set(expr.free)
+            if is_whole and len(self.normal(part)) > 1 and (sign := self.signs.not_negative(part)):
+                self.add([sign])
+
+    def _laws_of(self, atom: Expr) -> Iterator[Theorem]:
+        def law(text: str, *premises: Theorem) -> Theorem:
+            return laws.infer(self.signature, text, *premises, **dict(zip("ab", atom.args, strict=False)))
+
+        denominator = terms.denominator_of(atom)
+        if atom.is_call("abs"):
+            yield from (law("abs(a) >= a"), law("abs(a) >= -a"))
+        elif atom.is_call("min", "max") and len(atom.args) == 2:
+            yield from (law(f"{atom.name}(a, b) {'>=' if atom.name == 'max' else '<='} {side}") for side in "ab")
+            if ZERO in atom.args:
+                other, sides = ("a", "a, 0") if atom.args[1] == ZERO else ("b", "0, b")
+                yield law(f"{atom.name}({sides})^2 == {other} * {atom.name}({sides})")
+        elif atom.is_bind("min", "max") and len(atom.args) == 1:
+            for block in blocks(atom.indices):
+                term = tree.Template(atom.indices, atom.args[0]).at(terms.new_variables(block.values(), atom.free))
+                with suppress(Open):
+                    yield self.context.follows(node(">=" if atom.name == "max" else "<=", atom, term), [])
+        elif denominator and len(self.normal(denominator)) > 1 and (sign := self.signs.not_zero(denominator)):
+            yield laws.infer(self.signature, "a != 0 implies a * (1 / a) == 1", sign)
+        elif atom.op == "name":
+            for part in conjuncts(self.signature.axioms(atom)):
+                yield from [self.context.follows(part, [])] if part.op in ORDERS else []
+
+
+@lru_cache(maxsize=4096)
+def _has_sum(formula: Expr) -> bool:
+    return any(part.is_bind("sum") for part in formula.walk())
+
+
+@lru_cache(maxsize=4096)
+def _subjects(formula: Expr) -> frozenset[str]:
+    """Its variables. The built-in names count as one, since their definitions tie them together."""
+    return frozenset(part.name if part.name[0] == "." else "" for part in formula.walk() if part.op == "name")

@@ -1,0 +1,139 @@
+"""The way from a goal to its theorem: within one round if that can be done, and else by induction."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from verify.claims.elaboration import NOW
+from verify.claims.statement import Statement
+from verify.kernel import theorems
+from verify.kernel.facts import facts
+from verify.kernel.monomials import TooLarge
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import Expr, node
+from verify.methods.tactics import squares
+from verify.methods.tactics.analysis import laws, rounds
+from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, is_high_power
+from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget
+from verify.methods.tactics.citations import matchable
+from verify.methods.tactics.citing import Sources
+from verify.methods.tactics.goals import Context, Open
+
+#: The work for one step, and the most that one goal within a round may take of it.
+BUDGET, SHARE = 800, 400
+#: The effort of the sums of squares, as the last resort in a step of induction.
+SQUARES = 0.05
+MAX_REMEMBERED = 256
+
+
+class Found(NamedTuple):
+    theorem: Theorem | None
+    cited: tuple[Statement, ...]
+
+
+#: The search for a proof and the check of its steps ask the same questions.
+_REMEMBERED: dict[object, Found] = {}
+
+
+class Prover:
+    """It has one budget, for all the goals of one step."""
+
+    def __init__(self, statement: Statement, sources: Sources, is_asked: bool) -> None:
+        """A step that did not ask for the search gets half the budget."""
+        self._statement, self._sources, self._budget = statement, sources, Budget(BUDGET if is_asked else SHARE)
+        self._cited: list[Statement] = []
+
+    def close(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+        given = tuple((each.conclusion, each.hypotheses) for each in (*local, *context.known, *context.hypotheses))
+        key = context.signature, goal, given, bool(self._statement.claim.match)
+        if (found := _REMEMBERED.get(key)) is None:
+            self._cited = []
+            found = Found(self._search(context, goal, local), tuple(self._cited))
+            if len(_REMEMBERED) > MAX_REMEMBERED:
+                _REMEMBERED.clear()
+            if found.theorem:
+                _REMEMBERED[key] = found
+        if found.theorem is None:
+            raise Open(context.shown(tree.implication(tree.conjunction(each.conclusion for each in local), goal)))
+        for source in found.cited:
+            self._sources.general(source)
+        return found.theorem
+
+    def _cite(self, source: Statement) -> Theorem | None:
+        self._cited.append(source)
+        return Sources(self._sources.library).general(source)
+
+    @property
+    def _library(self) -> Sequence[Statement]:
+        """A lemma of the library may use the facts and what it cites, so that none rests on itself."""
+        return [source for source in matchable() if source.claim.id in facts() or not self._statement.claim.match]
+
+    def _search(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        context = context.knowing(context.known)
+        context.effort, context.is_automatic = LINEAR, False
+        if NOW in goal.free and rounds.has_recurrence(context, goal):
+            with suppress(Open):
+                return self._in_one_round(context, goal, local, SHARE / 8)
+            with suppress(OutOfBudget, TooLarge):
+                if theorem := self._over_rounds(context, goal, local):
+                    return theorem
+        with suppress(Open):
+            return self._in_one_round(context, goal, local)
+        return None
+
+    def _over_rounds(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        induction = rounds.Induction(self._with_squares, self._quickly, self._comparison)
+        if invariants := induction.invariants(context, local):
+            context = context.knowing([*context.known, *invariants])
+            with suppress(Open):
+                return self._quickly(context, goal, local)
+        return induction.prove(context, goal, local)
+
+    def _comparison(self, context: Context, local: list[Theorem], goal: Expr, share: float = SHARE) -> Comparison:
+        return Comparison(context, local, goal, self._library, self._cite, self._budget.part(share))
+
+    def _quickly(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+        with suppress(Open):
+            return context.arithmetic(goal, local)
+        with suppress(OutOfBudget, TooLarge):
+            comparison = self._comparison(context, local, goal, SHARE / 10)
+            if theorem := comparison.prove(goal) if goal.op == "==" else comparison.knowledge.shown(goal):
+                return theorem
+        raise Open
+
+    def _with_squares(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+        with suppress(Open):
+            return self._in_one_round(context, goal, local, SHARE / 2)
+        if any(part.is_call("exp", "log") for part in goal.walk()):
+            raise Open
+        self._budget.spend(BUDGET * SQUARES)
+        return squares.prove(context, goal, local, SQUARES)
+
+    def _in_one_round(self, context: Context, goal: Expr, local: list[Theorem], share: float = SHARE) -> Theorem:
+        bases = [part.args[0] for part in goal.walk() if is_high_power(part) and part.args[0].op != "name"]
+        if bases and set(bases[0].free) <= set(goal.free):
+            return self._without_base(context, goal, local, bases[0])
+        if not any(map(is_high_power, goal.walk())):
+            with suppress(Open):
+                return context.arithmetic(goal, local)
+        with suppress(OutOfBudget, TooLarge):
+            if theorem := self._comparison(context, local, goal, share).prove(goal):
+                return theorem
+        raise Open
+
+    def _without_base(self, context: Context, goal: Expr, local: list[Theorem], base: Expr) -> Theorem:
+        """The goal for any number equal to the base of a high power, which is then never multiplied out."""
+        stand_in = tree.name(f".base_{tree.fresh(NOW).name.partition('#')[2]}")
+
+        def replaced(expr: Expr) -> Expr:
+            return stand_in if expr == base else expr.map(replaced)
+
+        # Two inequalities, since an equation would be substituted.
+        sides = [node(relation, stand_in, base) for relation in ORDERS if relation in ("<=", ">=")]
+        assumed = [theorems.assume(context.signature, side) for side in sides]
+        general = theorems.discharge(
+            node("and", *sides), self._in_one_round(context, replaced(goal), [*local, *assumed])
+        )
+        special = laws.instance(context.signature, general, {stand_in.name: base})
+        return theorems.detach(special, laws.infer(context.signature, "a <= a and a >= a", a=base))

@@ -1,0 +1,153 @@
+"""Induction on the round, unasked. Where the goal does not pass from one round to the next, a stronger formula may."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from verify.claims.elaboration import NOW, START
+from verify.kernel import theorems
+from verify.kernel.theorems import Theorem
+from verify.language import tree
+from verify.language.tree import ZERO, Expr, Index, node, rename
+from verify.methods.tactics import derived
+from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics.analysis.combining import Bound
+from verify.methods.tactics.analysis.comparing import Comparison
+from verify.methods.tactics.analysis.instances import ORDER
+from verify.methods.tactics.analysis.knowledge import ORDERS, Knowledge, OutOfBudget, rounds_in
+from verify.methods.tactics.goals import Closer, Context, Open
+
+NEXT = NOW.shifted(ahead=1)
+#: A bound with more terms is no part of a potential.
+MAX_TERMS = 4
+
+
+def has_recurrence(context: Context, goal: Expr) -> bool:
+    """Whether anything ties one round to the next."""
+    given = [theorem.conclusion for theorem in (*context.hypotheses, *context.known)]
+    indices = (index for formula in given for part in formula.walk() for index in part.indices)
+    return context.signature.setting.follows_orbit or any(index.ahead for index in indices) or _has_power(goal)
+
+
+def _has_power(goal: Expr) -> bool:
+    return any(part.is_call("power") and NOW in part.args[1].free for part in goal.walk())
+
+
+class Induction:
+    def __init__(self, close: Closer, quickly: Closer, compare: Callable[[Context, list[Theorem], Expr], Comparison]):
+        """Both closers work within one round."""
+        self._close, self._quickly, self._compare = close, quickly, compare
+
+    def proves(self, context: Context, formula: Expr, local: list[Theorem], close: Closer) -> Theorem | None:
+        """The formula in this round. The premises that speak of this round play no part."""
+        context = context.apart_from(NOW)
+        local = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
+        try:
+            base = context.prove(rename(formula, {NOW: START}), local, close)
+            passes = context.prove(node("implies", formula, rename(formula, {NOW: NEXT})), local, close)
+        except Open:
+            return None
+        return theorems.specialise(
+            theorems.induction(formula, NOW, START, base, derived.for_all((NOW,), passes)), (NOW,)
+        )
+
+    def invariants(self, context: Context, local: list[Theorem]) -> list[Theorem]:
+        """What the hypotheses say of round 0, where that or its sign lasts."""
+        found: list[Theorem] = []
+        for hypothesis in context.hypotheses:
+            for guesses in _lasting(hypothesis.conclusion):
+                known = context.knowing([*context.known, *found])
+                if theorem := next(filter(None, (self.proves(known, g, local, self._quickly) for g in guesses)), None):
+                    found.append(theorem)
+        return found
+
+    def prove(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        premises = [theorem for theorem in local if NOW in theorem.conclusion.free]
+        guarded = tree.implication(tree.conjunction(theorem.conclusion for theorem in premises), goal)
+        for formula in self._formulas(context, goal, guarded, local):
+            if theorem := self.proves(context, formula, local, self._close):
+                with suppress(Open):
+                    return context.prove(goal, [*local, theorem], None if formula == goal else self._close)
+        return None
+
+    def _formulas(self, context: Context, goal: Expr, guarded: Expr, local: list[Theorem]) -> Iterator[Expr]:
+        """The search for a potential comes first, since it is quick."""
+        if goal.op in ORDERS and goal.op != "==":
+            gap = laws.gap(goal)
+            with suppress(OutOfBudget):
+                for potential in self._potentials(context.apart_from(NOW), gap.args[0], local):
+                    yield node(gap.op, node("-", gap.args[0], potential), ZERO)
+        yield from dict.fromkeys([guarded, goal])
+
+    def _potentials(self, context: Context, value: Expr, local: list[Theorem]) -> Iterator[Expr]:
+        """Combinations P of terms that are not negative, such that the value less P never falls.
+
+        The rise of each such term in a round is offered to the linear program, as if it were known not to be negative.
+        """
+        gain = node("-", rename(value, {NOW: NEXT}), value)
+        comparison = self._compare(context, local, node(">=", gain, ZERO))
+        knowledge, target = comparison.knowledge, comparison.simple(gain)
+        for part in dict.fromkeys(value.walk()):  # what the goal has of round 0 may be such a term in this round
+            if START in part.free and NOW not in part.free and part.op in ("bind", "^", "call", "name"):
+                now = rename(part, {START: NOW})
+                if set(part.free) <= set(value.free) and (sign := knowledge.signs.not_negative(now)):
+                    knowledge.add([sign])
+        rises: dict[Bound, Expr] = {}
+        for layer in (None, ORDER):
+            if layer is not None:
+                comparison.extend(layer)
+            for bound, term in _followed(knowledge):
+                if term not in rises.values():
+                    rise = knowledge.normal(comparison.simple(node("-", rename(term, {NOW: NEXT}), term)))
+                    rises[Bound(rise, ">=", bound.variables, None, _is_constant)] = term
+            if layer is not None:
+                comparison.extend(layer)
+            chosen = knowledge.combiner.solve(knowledge.normal(target), ">=", [*knowledge.bounds, *rises])
+            if chosen is not None:
+                used = [(each, weight) for each, weight in chosen if each.bound in rises]
+                parts = [
+                    tree.product(tree.num(w), each.multiplier, rename(rises[each.bound], each.places))
+                    for each, w in used
+                ]
+                if not parts:
+                    return
+                if not terms.variables_of(tree.total(parts)):
+                    yield tree.total(parts)
+
+
+def _followed(knowledge: Knowledge) -> list[tuple[Bound, Expr]]:
+    """The short bounds about this round, all of whose sequences the premises follow into the next."""
+    followed: set[str] = set()
+    for theorem in knowledge.stated:
+        if NOW in rounds_in(theorem.conclusion):
+            followed |= _sequences(theorem.conclusion, NEXT)
+    found = []
+    for bound in knowledge.bounds:
+        term = knowledge.writer.written(bound.poly)
+        is_present = NOW in term.free and set(rounds_in(term)) <= {NOW, START}
+        if bound.relation != "==" and len(bound.poly) <= MAX_TERMS and is_present and _sequences(term, NOW) <= followed:
+            found.append((bound, term))
+    return found
+
+
+def _sequences(expr: Expr, round_: Index) -> set[str]:
+    """The claim's own sequences that it reads in this round."""
+    return {part.name for part in expr.walk() if part.name.startswith(".") and round_ in part.indices}
+
+
+def _is_constant(multiplier: Expr) -> bool:
+    return NOW not in multiplier.free
+
+
+def _lasting(hypothesis: Expr) -> Iterator[list[Expr]]:
+    """For a comparison about round 0, guesses at what holds in every round: the strongest first."""
+    if START not in hypothesis.free or NOW in hypothesis.free:
+        return
+    now = rename(hypothesis, {START: NOW})
+    indices, body = (now.indices, now.args[0]) if now.is_bind("all") else ((), now)
+    if body.op not in ORDERS or any(index.domain in tree.MOMENTS for index in indices):
+        return
+    guesses = [body]
+    if body.args[0].op == "name":
+        guesses = [] if body.op == "==" else [body]
+        guesses += [node(relation, body.args[0], ZERO) for relation in (">", ">=")]
+    yield [tree.bind("all", indices, guess) for guess in dict.fromkeys(guesses)]

@@ -1,0 +1,28 @@
+"""The laws of exp and log, the library's inequalities, and induction: one step of the kind `analysis`."""
+
+from dataclasses import replace
+
+from verify.claims.statement import Sentence, Statement
+from verify.language.tree import Expr
+from verify.methods.tactics.analysis.comparing import is_high_power
+from verify.methods.tactics.offers import completed
+from verify.methods.tactics.steps import ReadStep, proposed
+
+
+def rank(statement: Statement) -> int:
+    return 20
+
+
+def has_more_than_algebra(formula: Expr) -> bool:
+    return any(
+        part.indices or part.is_call("exp", "log", "power", "always", "next", "first") or is_high_power(part)
+        for part in formula.walk()
+    )
+
+
+def steps(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
+    formulas = [conclusion.formula, *(sentence.formula for sentence in statement.hypotheses)]
+    if not statement.setting.follows_orbit and not any(map(has_more_than_algebra, formulas)):
+        return None
+    step = proposed(statement, conclusion.formula, "analysis", show=conclusion.text)
+    return [step] if completed(replace(statement, conclusions=(conclusion,)), [step]) else None
