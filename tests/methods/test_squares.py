@@ -46,6 +46,11 @@ TRUE = {
     "sum below": ("f[rows]", ["f[i] > 0"], f"{S('f[i]^2')} / {S('f[i]')} >= {S('f[i]')} / n"),
     "triangle": ("f[rows]", [], f"abs({S('f[i]')}) <= {S('abs(f[i])')}"),
     "norms": ("f[rows] g[rows]", [], f"sqrt({S('(f[i] - g[i])^2')}) <= sqrt({S('f[i]^2')}) + sqrt({S('g[i]^2')})"),
+    "cases": ("w[rows] f[rows]", [*MIXED, "f[i] >= 0"], f"{S('abs(w[i] - f[i])')} <= 1 + {S('f[i]')}"),
+    "indicator": ("w[rows] f[rows]", [*MIXED, "f[i] >= 0"], f"2 * {S('w[i] * (f[i] >= 2)')} <= {S('w[i] * f[i]')}"),
+    "attained": ("f[rows]", [], f"max(f[i] for i in rows)^2 <= {S('f[i]^2')}"),
+    "vanishing": ("f[rows]", [f"{S('f[i]^2')} <= 0"], "f[j] == 0"),
+    "simplex": ("a b c", ["a >= b", "b >= c", "c >= 0", "a + b + c == 1"], "b * c * (a - c) <= a^3"),
     "Nesbitt": ("a b c", ["a > 0", "b > 0", "c > 0"], "a / (b + c) + b / (a + c) + c / (a + b) >= 3/2"),
     "Schur": ("a b c", ["a >= 0", "b >= 0", "c >= 0"], "a*(a-b)*(a-c) + b*(b-a)*(b-c) + c*(c-a)*(c-b) >= 0"),
     "Motzkin": ("a b", [], "a^4 * b^2 + a^2 * b^4 + 1 >= 3 * a^2 * b^2"),
@@ -86,9 +91,8 @@ def test_the_fourth_order_term_of_a_zero_sum_game_takes_one_square_for_each_boun
 
 
 def test_a_game_of_many_players_has_squares_too():
-    mean = "sum(z[a] * u[a] for a in actions)"
-    claim = f"{mean}^2 <= sum(z[a] for a in actions) * sum(z[a] * u[a]^2 for a in actions)"
-    assert found(statement("", [], claim, game="polymatrix")).complete
+    claim = f"{S('z[i] * f[i]')}^2 <= {S('z[i]')} * {S('z[i] * f[i]^2')}"
+    assert found(statement("f[actions]", [], claim.replace("rows", "actions"), game="polymatrix")).complete
 
 
 def test_an_update_is_used_inside_sums():

@@ -12,6 +12,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.claims.vocabulary import COLS, ROWS
 from verify.kernel import theorems
+from verify.kernel.normal import over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import MOMENTS, ZERO, Expr, Template, alike, node
@@ -21,6 +22,8 @@ from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.solving import Effort
 
 LINEAR = Effort(4, 0, products=False, nonlinear=False)
+#: The later stages use "for every" at an index of their own, which a formula without indices may need.
+THOROUGH = LINEAR._replace(stages=None)
 _NEGATED = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 
 
@@ -102,7 +105,6 @@ class _Signs:
     def __init__(self, context: Context, local: list[Theorem]) -> None:
         self.context, self.local = context, local
         self._linear = context.knowing(context.known)
-        self._linear.effort = LINEAR
         self._found: dict[tuple[Expr, str], Theorem | None] = {}
 
     def apply(self, rule: str, values: tuple[Expr, ...], *premises: Theorem) -> Theorem:
@@ -177,7 +179,7 @@ class _Signs:
             return
         if expr.op == "*":
             yield self._by("a * b == 0", expr, "==", "")
-            if any(part.is_call("abs", "min", "max") for part in expr.args[0].walk()):
+            if any(part.is_call("abs", "min", "max", "indicator") for part in expr.args[0].walk()):
                 either = self._asked(node("or", *(node("==", factor, ZERO) for factor in expr.args)))
                 yield either and self.apply("a == 0 or b == 0 implies a * b == 0", expr.args, either)
         if expr.op == "+" and expr.args[1].op in ("*", "bind"):
@@ -202,6 +204,11 @@ class _Signs:
             if not strict and not _is_square(expr.args[1]):
                 yield self._by("a * b >= 0", expr, "==", "")
             yield self._by(f"a * b {relation} 0", expr, relation, relation)
+            if not strict and expr.args[0].is_call("indicator"):
+                either = self._asked(node("or", node("==", expr.args[0], ZERO), node(">=", expr.args[1], ZERO)))
+                rule = "(a == 0 or b >= 0) and a >= 0 implies a * b >= 0"
+                if either and (switch := self.of(expr.args[0], ">=")):
+                    yield self.apply(rule, expr.args, either, switch)
         elif expr.op == "/":
             yield self._by(f"a / b {relation} 0", expr, relation, ">")
         elif expr.op == "^" and expr.args[1].value.denominator == 1 and expr.args[1].value > 0:
@@ -246,6 +253,7 @@ class _Signs:
                 signs.append(self.of(part.args[1], ">"))
             elif part.op == "^" and part.args[1].value.denominator > 1:
                 signs.append(self.of(part.args[0], ">="))
+        self._linear.effort = LINEAR if formula.op == "==" or over_sets(formula.free) else THOROUGH
         with suppress(Open):
             return self._linear.arithmetic(formula, [*self.local, *filter(None, signs)])
         return None

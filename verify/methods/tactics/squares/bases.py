@@ -19,7 +19,8 @@ from verify.methods.tactics.squares.premises import Premise
 from verify.methods.tactics.squares.problem import Grade, Problem
 
 MAX_PRODUCTS = 4000
-MAX_FACTORS = 160
+MAX_FACTORS = 300
+MAX_SWITCHES = 2
 MAX_BASIS = 60
 
 #: The set of an index, and the array of probabilities that weighs it, if any.
@@ -63,7 +64,9 @@ class Bases:
         for kinds in self._kinds(level):
             if kinds not in self._shapes:
                 self._shapes[kinds] = _Shape(self.problem, kinds)
-            found += self._shapes[kinds].blocks(self.degree(level), distinct=level.excess > 0)
+            found += self._shapes[kinds].blocks(
+                self.degree(level), distinct=level.excess > 0 or bool(self.problem.outer)
+            )
         return found
 
     def _kinds(self, level: Level) -> list[tuple[Kind, ...]]:
@@ -200,10 +203,12 @@ class _Shape:
                 for k in range(chosen[-1] + 1 if chosen else 0, len(usable)):
                     wider = (*chosen, k)
                     fits = sum(degrees[k] for k in wider) <= degree and count + len(longer) <= MAX_FACTORS
+                    fits &= sum(degrees[k] == 0 for k in wider) <= MAX_SWITCHES
                     fits &= not problem.has_sums or sum(degrees[k] > 0 for k in wider) <= most
                     if fits and all(wider <= tuple(sorted(image[k] for k in wider)) for image in images):
                         self.forms.budget.spend(10 * len(poly) * len(usable[k].poly))
-                        longer.append((wider, times(poly, usable[k].poly)))
+                        if both := self.forms.summed(times(poly, usable[k].poly), ()):
+                            longer.append((wider, both))
             layer = longer
 
     def _distinct(self) -> list[Premise]:

@@ -37,9 +37,12 @@ class Premise:
         return replace(self, parameters=(), quantity=rename(self.quantity, places), poly=poly)
 
 
-def premises(forms: Forms, goal: Expr, known: Sequence[Expr], evident: Evident) -> list[Premise]:
-    """Those that share a symbol with the goal, or with another of them. `goal` is the quantity whose sign is sought."""
-    reader = _Reader(forms, goal, evident)
+def premises(forms: Forms, goal: Expr, known: Sequence[Expr], evident: Evident, by_cases: bool) -> list[Premise]:
+    """Those that share a symbol with the goal, or with another of them. `goal` is the quantity whose sign is sought.
+
+    `by_cases` gives each absolute value, and each greater or less of two, an indicator of the term that it equals.
+    """
+    reader = _Reader(forms, goal, evident, by_cases)
     waiting = [premise for formula in known for premise in reader.read(formula, ())]
     found: dict[object, Premise] = {}
     reached: set[str] = set()
@@ -66,7 +69,8 @@ def _is_near(own: set[str], reached: set[str]) -> bool:
 
 
 class _Reader:
-    def __init__(self, forms: Forms, goal: Expr, evident: Evident) -> None:
+    def __init__(self, forms: Forms, goal: Expr, evident: Evident, by_cases: bool) -> None:
+        self.by_cases = by_cases
         self.forms, self.evident, self.signature = forms, evident, forms.normal.signature
         self.in_goal = symbols(forms.of(goal))
         self.moments: dict[str, list[Index]] = {POINTS: [HERE], ROUNDS: [NOW]}
@@ -126,7 +130,14 @@ class _Reader:
             gaps = [excess(term) for term in value.args]
             gaps += [node("+", value, value.args[0])] if value.name == "abs" else []
             laws = [node(">=", gap, ZERO) for gap in gaps]
-            return [*laws, node("==", tree.product(*gaps), ZERO)] if len(gaps) == 2 else laws
+            if len(gaps) != 2:
+                return laws
+            if not self.by_cases:
+                return [*laws, node("==", node("*", *gaps), ZERO)]
+            terms = [*value.args, ZERO][:2]
+            first = node(">=", *(terms[::-1] if value.name == "min" else terms))
+            equal = zip((first, node("not", first)), gaps, strict=True)
+            return [*laws, *(node("==", node("*", tree.call("indicator", case), gap), ZERO) for case, gap in equal)]
         if value.is_bind("min", "max") and len(value.args) == 1:
             apart = {index: tree.fresh(index) for index in value.indices}
             bound = tree.bind("all", apart.values(), node(">=", excess(rename(value.args[0], apart)), ZERO))
@@ -140,7 +151,9 @@ class _Reader:
             power = node("^", value, tree.num(1 / value.args[1].value))
             return [node(">=", value, ZERO), node("==", power, value.args[0])]
         if value.is_call("indicator"):
-            return [node(">=", value, ZERO), node("<=", value, tree.ONE)]
+            cases = [value, tree.call("indicator", node("not", value.args[0]))]
+            signs = [(case, sign[0]) for case in cases if (sign := as_sign(case.args[0]))]
+            return [node(">=", quantity, ZERO) for quantity in (*cases, *(node("*", *pair) for pair in signs))]
         return []
 
 

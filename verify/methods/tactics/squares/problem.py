@@ -58,12 +58,16 @@ class Problem:
         return {}
 
     def degree(self, monomial: Monomial) -> int:
-        """The number of factors, but for one weight on each index that is summed over."""
+        """The number of factors, but for indicators, and for one weight on each index that is summed over."""
         for part in monomial:
             if part not in self._degrees:
                 weighed = {slots[0] for name, slots in part if name in self.weights and is_dummy(slots[0])}
-                self._degrees[part] = sum(name != DELTA for name, _ in part) - len(weighed)
+                self._degrees[part] = sum(not self.is_switch(name) for name, _ in part) - len(weighed)
         return sum(self._degrees[part] for part in monomial)
+
+    def is_switch(self, name: str) -> bool:
+        """Whether the symbol is 0 or 1."""
+        return name == DELTA or self.forms.algebra.squares.get(name) == name
 
     def top_degree(self, poly: Poly) -> int:
         return max(map(self.degree, poly), default=0)
@@ -73,7 +77,7 @@ class Problem:
 
         def rank(monomial: Monomial) -> tuple[object, ...]:
             own = sum(name == equation.law_of for part in monomial for name, _ in part)
-            return self.degree(monomial), own, len(free_indices([monomial])), monomial
+            return self.degree(monomial), own, len(free_indices([monomial])), -len(monomial), monomial
 
         return max(equation.poly, key=rank)
 
@@ -81,7 +85,8 @@ class Problem:
 
     @cached_property
     def _variables(self) -> list[str]:
-        return sorted(symbols([tuple(self.components)]) - {DELTA, SIGN, *SIZES.values(), *self.weights})
+        names = symbols([tuple(self.components)]) - {SIGN, *SIZES.values(), *self.weights}
+        return sorted(name for name in names if not self.is_switch(name))
 
     def _exponents(self, monomial: Monomial) -> list[int]:
         counts = Counter(name for part in monomial for name, _ in part)
@@ -126,6 +131,8 @@ class Problem:
     def _pairs_indices(self) -> bool:
         """Whether every index stands in an even number of factors, as in norms and inner products."""
         for part in self.components:
+            if any(name != DELTA and self.is_switch(name) for name, _ in part):
+                return False
             counts = Counter(slot for name, slots in part if name not in self.weights for slot in slots)
             if any(count % 2 for count in counts.values()):
                 return False
@@ -168,8 +175,8 @@ def _reduced(bits: int, basis: Iterable[int]) -> int:
     return bits
 
 
-def problem(forms: Forms, quantity: Expr, known: Sequence[Expr], evident: Evident) -> Problem:
-    given = premises(forms, quantity, known, evident)
+def problem(forms: Forms, quantity: Expr, known: Sequence[Expr], evident: Evident, by_cases: bool) -> Problem:
+    given = premises(forms, quantity, known, evident, by_cases)
     goal = forms.of(quantity)
     outer = tuple(free_indices([*goal, *(term for p in given if not p.parameters for term in p.poly)]))
     goal, given, multiplier, multiples = _without_denominators(forms, goal, given)

@@ -86,17 +86,14 @@ def by_equations(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Match
             yield Matching(problem, [], Bases(problem).degree(Level(0, excess)), parts)
 
 
-def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr]:
-    """Equations `multiplier * quantity == E`, where E is not negative, or is 0, on its face."""
+def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr | None]:
+    """For each program, None or an equation `multiplier * quantity == E`, where E has its sign on its face."""
     if not problem.goal:
         yield _identity(problem, quantity, [], [])
-        return
-    if problem.is_unbounded:
-        return
-    for matching in by_equations(problem) if relation == "==" else programs(problem):
-        solution = exact_solution(matching.program, matching.face, problem.forms.budget, shorten=relation != ">")
-        if solution:
-            yield _written(matching, solution, quantity)
+    elif not problem.is_unbounded:
+        for matching in by_equations(problem) if relation == "==" else programs(problem):
+            solution = exact_solution(matching.program, matching.face, problem.forms.budget, shorten=relation != ">")
+            yield _written(matching, solution, quantity) if solution else None
 
 
 def _written(matching: Matching, solution: Solution, quantity: Expr) -> Expr:

@@ -7,7 +7,7 @@ exactly, and need not be found in floats.
 from dataclasses import replace
 from fractions import Fraction
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
 from verify.algebra.polynomials import combine, constant, times
 from verify.algebra.rationals import to_fmpq, to_fraction
@@ -26,7 +26,7 @@ def in_slacks(problem: Problem) -> Problem:
         return problem
     new = [problem.forms.named(premise.quantity) for premise in linear]
     for monomial in old:  # the coordinates that the premises leave free stay
-        unit = [int(monomial == other) for other in old]
+        unit = [fmpq(int(monomial == other)) for other in old]
         if fmpq_mat([*rows, unit]).rank() > len(rows):
             rows, new = [*rows, unit], [*new, {monomial: Fraction(1)}]
     inverse = fmpq_mat(rows).inv().tolist()
