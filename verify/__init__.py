@@ -27,6 +27,8 @@ _PUBLIC = {
     "expand": "verify.commands.expand",
     "wsne": "verify.commands.wsne",
     "equilibria": "verify.commands.equilibria",
+    "stability": "verify.commands.stability",
+    "cycles": "verify.commands.stability",
     "simulate": "verify.commands.simulate",
     "sweep": "verify.commands.sweep",
     "play": "verify.commands.play",
@@ -37,6 +39,8 @@ _PUBLIC = {
     "plot_panels": "verify.reporting.ensemble_plots",
     "plot_simplex": "verify.reporting.ensemble_plots",
     "plot_play": "verify.reporting.play_plots",
+    "plot_stability": "verify.reporting.stability_plots",
+    "plot_cycles": "verify.reporting.stability_plots",
     "plot_ogda": "verify.reporting.gradient_plots",
 }
 

@@ -30,6 +30,8 @@ COMMANDS = {
     "recheck": "recheck",
     "wsne": "wsne",
     "equilibria": "equilibria",
+    "stability": "stability",
+    "cycles": "stability",
     "simulate": "simulate",
     "sweep": "simulate",
     "play": "play",

@@ -1,0 +1,65 @@
+"""`verify stability` and `verify cycles`: where a rule rests or repeats itself, and whether play goes there."""
+
+from fractions import Fraction
+from typing import Any
+
+from verify.algebra import exact
+from verify.dynamics.rules import rule_from
+from verify.errors import InputError
+from verify.games.game import Game
+from verify.methods.stability.fixed_points import fixed_points
+from verify.methods.stability.periodic import MAX_PERIOD, cycles_of
+from verify.methods.stability.records import Cycles, Stability
+from verify.simulation.work import Progress
+
+#: The greatest numerator and denominator of a step, and of a payoff.
+MAX_TERM = 10**50
+
+
+def _step(eps: Any) -> Fraction:
+    step = exact.positive(eps, "eps")
+    if max(step.numerator, step.denominator) > MAX_TERM:
+        raise InputError(f"the numerator and denominator of eps are limited to {MAX_TERM:.0e}")
+    return step
+
+
+def _game(source: Any, kind: str | None) -> Game:
+    game = Game.load(source, kind)
+    if game.a_max > MAX_TERM:
+        raise InputError(f"payoffs are limited to {MAX_TERM:.0e} here")
+    return game
+
+
+def stability(
+    game: Any,
+    rule: Any = "mwu",
+    eps: Any = None,
+    *,
+    kind: str | None = None,
+    parameters: Any = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Stability:
+    """The fixed points of a rule, and whether each attracts: at the step `eps`, or without one at every step."""
+    step = None if eps is None else _step(eps)
+    return fixed_points(_game(game, kind), rule_from(rule, parameters), step, exact.count(seed, "the seed"), progress)
+
+
+def cycles(
+    game: Any,
+    rule: Any = "mwu",
+    eps: Any = None,
+    period: Any = 2,
+    *,
+    kind: str | None = None,
+    parameters: Any = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Cycles:
+    """Periodic orbits of this least period, each proved to exist. The list may be incomplete."""
+    if eps is None:
+        raise InputError("cycles needs a step: add --eps")
+    step, length = _step(eps), exact.count(period, "the period", 1, MAX_PERIOD)
+    return cycles_of(
+        _game(game, kind), rule_from(rule, parameters), step, length, exact.count(seed, "the seed"), progress
+    )

@@ -1,0 +1,1 @@
+"""Where a rule goes: its fixed points and cycles, and whether they attract."""

@@ -1,0 +1,145 @@
+"""The numbers in which a round is run: floats to search, balls to prove, and formulas in eps to be exact.
+
+Each works on whole arrays. What has no value, or has one that these numbers cannot settle, is NaN.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from functools import reduce
+from operator import mul
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import arb
+
+from verify.algebra.rationals import to_fmpq
+from verify.dynamics.unrolling import eps
+
+
+def each(function: Callable[[Any], Any], array: Any) -> np.ndarray:
+    return np.asarray(np.frompyfunc(function, 1, 1)(array), dtype=object)
+
+
+def ball(formula: Any, known: dict[Any, arb] | None = None) -> arb:
+    """An enclosure of a SymPy number. `known` holds the values of its symbols, and gains those of its parts."""
+    known = {} if known is None else known
+    if formula not in known:
+        args = [ball(arg, known) for arg in formula.args]
+        if formula.is_Rational:
+            known[formula] = arb(to_fmpq(formula))
+        elif formula.is_Add:
+            known[formula] = sum(args, arb(0))
+        elif formula.is_Mul:
+            known[formula] = reduce(mul, args)
+        elif formula.is_Pow:
+            known[formula] = args[0] ** args[1]
+        elif formula.func in (sympy.exp, sympy.log):
+            known[formula] = args[0].exp() if formula.func is sympy.exp else args[0].log()
+        else:
+            known[formula] = arb(1).exp() if formula is sympy.E else arb("nan")
+    return known[formula]
+
+
+def ball_sign(value: arb) -> float:
+    if value.is_zero():
+        return 0
+    return 1 if value > 0 else -1 if value < 0 else math.nan
+
+
+def simplified(formula: Any) -> Any:
+    return formula if formula.is_Atom else sympy.cancel(formula)
+
+
+def is_rational_in_step(formula: Any) -> bool:
+    """Whether it is a ratio of polynomials in eps with rational coefficients."""
+    if formula.is_Pow:
+        return formula.exp.is_Integer and is_rational_in_step(formula.base)
+    if formula.is_Add or formula.is_Mul:
+        return all(map(is_rational_in_step, formula.args))
+    return bool(formula.is_Rational or formula == eps)
+
+
+class Numbers(ABC):
+    nan: Any
+
+    @abstractmethod
+    def lift(self, rationals: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def sign(self, values: np.ndarray) -> np.ndarray:
+        """As floats."""
+
+    @abstractmethod
+    def exp(self, values: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def log(self, positives: np.ndarray) -> np.ndarray: ...
+
+    def only(self, wanted: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return np.where(wanted, values, self.nan)
+
+
+class Floats(Numbers):
+    nan = math.nan
+
+    def lift(self, rationals: Any) -> np.ndarray:
+        return np.asarray(rationals, dtype=float)
+
+    def sign(self, values: np.ndarray) -> np.ndarray:
+        return np.sign(values)
+
+    def exp(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(values)
+
+    def log(self, positives: np.ndarray) -> np.ndarray:
+        return np.log(positives)
+
+
+class Balls(Numbers):
+    nan = arb("nan")
+
+    def lift(self, rationals: Any) -> np.ndarray:
+        return each(lambda value: arb(to_fmpq(value)), rationals)
+
+    def sign(self, values: np.ndarray) -> np.ndarray:
+        return each(ball_sign, values).astype(float)
+
+    def exp(self, values: np.ndarray) -> np.ndarray:
+        return each(arb.exp, values)
+
+    def log(self, positives: np.ndarray) -> np.ndarray:
+        return each(arb.log, positives)
+
+
+class Exact(Numbers):
+    """A formula in eps has its sign for small steps, so a result holds up to the first positive root of `guards`."""
+
+    nan = sympy.nan
+
+    def __init__(self) -> None:
+        self.guards: set[Any] = set()
+
+    def lift(self, rationals: Any) -> np.ndarray:
+        return each(lambda value: sympy.Rational(Fraction(value)), rationals)
+
+    def sign(self, values: np.ndarray) -> np.ndarray:
+        return each(self.sign_of, values).astype(float)
+
+    def sign_of(self, formula: Any) -> float:
+        formula = simplified(formula)
+        if not formula.free_symbols:
+            return ball_sign(ball(formula))
+        if not is_rational_in_step(formula):
+            return 1 if formula.is_positive else -1 if formula.is_negative else math.nan
+        top, bottom = formula.as_numer_denom()
+        self.guards |= {top, bottom}
+        return float(sympy.sign(sympy.Poly(top * bottom, eps).EC()))
+
+    def exp(self, values: np.ndarray) -> np.ndarray:
+        return each(lambda value: sympy.exp(sympy.expand_mul(value)), values)
+
+    def log(self, positives: np.ndarray) -> np.ndarray:
+        return each(lambda value: sympy.log(simplified(value)), positives)

@@ -1,0 +1,212 @@
+"""A rule as a map on strategies and memory, on one face of the players' simplices.
+
+A state's coordinates are the probabilities on the face except each player's last, and then the memory. Free vectors
+keep all their coordinates. Cumulative payoffs count only up to a constant for each player.
+"""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.dynamics import unrolling
+from verify.dynamics.assignments import ACTION
+from verify.dynamics.model import Dynamics
+from verify.dynamics.rounds import PayoffArrays, Round
+from verify.dynamics.unrolling import names_in
+from verify.errors import InputError
+from verify.games.game import Game
+from verify.language import tree
+from verify.language.tree import Expr
+from verify.methods.stability.jets import Jet, Jets
+
+
+def _formulas(rule: Dynamics) -> dict[str, Expr]:
+    """What moves p and each name of the memory."""
+    if rule.is_discrete:
+        return {"p": rule.unrolled.move, **rule.unrolled.memory}
+    return {line.target: line.value for line in rule.lines}
+
+
+def _stages(rule: Dynamics) -> tuple[Expr, ...]:
+    return rule.unrolled.shifts if rule.is_discrete else ()
+
+
+def reads(rule: Dynamics, name: str) -> bool:
+    first = [line.value for line in rule.first_memory]
+    return name in names_in(*_formulas(rule).values(), *_stages(rule), *first)
+
+
+def relative_names(rule: Dynamics) -> set[str]:
+    """p, and the memory that is made of it. Like p, that counts up to a constant for each player."""
+    names, formulas = {"p"}, _formulas(rule)
+    for _ in formulas:
+        names |= {name for name, formula in formulas.items() if names_in(formula) & names}
+    return names
+
+
+def _passes_shifts(formula: Expr, relative: set[str]) -> bool:
+    """Whether adding a constant to one player's part of these arrays adds a constant to that player's part of this."""
+    if not names_in(formula) & relative:
+        return True
+    if formula.op == "name":
+        return formula.indices == (ACTION,)
+    if formula.op in ("+", "-", "neg"):
+        return all(_passes_shifts(arg, relative) for arg in formula.args)
+    if formula.op not in ("*", "/"):
+        return False
+    orders = [formula.args, formula.args[::-1]] if formula.op == "*" else [formula.args]
+    for array, factor in orders:
+        varies = any(ACTION in part.indices and part.name != "is_row" for part in factor.walk())
+        if not varies and not names_in(factor) & relative and _passes_shifts(array, relative):
+            return True
+    return False
+
+
+def require_map(rule: Dynamics, user: str) -> None:
+    """Refuse a rule that is not one map, or one flow, on strategies and memory."""
+    rule.require_values(user)
+    rule.require(user, "is_autonomous")
+    if not rule.is_on_simplex:
+        if rule.choice_formula != tree.name("p", ACTION):
+            raise InputError(
+                f"{user} needs strategies that a regulariser chooses, or the free vectors z[a] = p[a]; "
+                f"the rule {rule} has another choice"
+            )
+        return
+    relative = relative_names(rule)
+    are_arrays = all(line.indices for line in rule.first_memory if line.target in relative)
+    formulas = [*_formulas(rule).values(), *_stages(rule)]
+    if not are_arrays or not all(_passes_shifts(formula, relative) for formula in formulas):
+        raise InputError(
+            f"{user} needs a rule in which adding a constant to a player's p changes no later strategy; "
+            f"that was not shown for the rule {rule}"
+        )
+
+
+class Step(NamedTuple):
+    """One round from a state, in the coordinates of p: its differences on the face, and then the memory."""
+
+    here: Jet
+    #: For a flow, the rate.
+    change: Jet
+    #: The change of p over all actions, less that of each player's last action on the face.
+    move: Jet
+
+
+class States:
+    def __init__(self, game: Game, rule: Dynamics, eps: Fraction | None, support: Sequence[int] | None = None) -> None:
+        """Without `eps` the step is a symbol. `support` holds positions among all actions, by default every one."""
+        self.game, self.rule, self.eps = game, rule, eps
+        self.table = PayoffArrays(np.array(game.payoffs, dtype=object), game.shape)
+        size = self.table.size
+        self.support = np.arange(size) if support is None else np.array(support)
+        self.unused = np.setdiff1d(np.arange(size), self.support)
+        #: For each action, its player's last on the face.
+        self.last = np.array([max(self.support[mates[self.support] == 1]) for mates in self.table.mates])
+        self.free = np.setdiff1d(self.support, self.last) if rule.is_on_simplex else self.support
+        self._relative = relative_names(rule) if rule.is_on_simplex else set()
+        self._reads_p = reads(rule, "p")
+        self.memory: dict[str, slice] = {}
+        self.dimension = len(self.free)
+        self._arrays = {line.target for line in rule.first_memory if line.indices}
+        for name in (line.target for line in rule.first_memory):
+            count = len(self.free) if name in self._relative else size if name in self._arrays else 1
+            self.memory[name] = slice(self.dimension, self.dimension + count)
+            self.dimension += count
+
+    @property
+    def has_explicit_stages(self) -> bool:
+        """Whether the strategies that a round reads on its way have a formula, away from a fixed point too."""
+        return self.rule.is_softmax or not self.rule.is_on_simplex or not _stages(self.rule)
+
+    def by_player(self, values: Sequence[Any]) -> tuple[tuple[Any, ...], ...]:
+        return tuple(tuple(values[own]) for own in self.table.players)
+
+    def spread(self, jets: Jets, values: Jet, actions: np.ndarray) -> Jet:
+        """A vector over all actions that is 0 at the others."""
+        positions = np.full(self.table.size, len(actions))
+        positions[actions] = np.arange(len(actions))
+        return jets.joined([values, jets.constant(np.zeros(1, dtype=int))])[positions]
+
+    def strategies(self, jets: Jets, state: Jet) -> Jet:
+        known = self.spread(jets, state[: len(self.free)], self.free)
+        if not self.rule.is_on_simplex:
+            return known
+        is_last = jets.constant((self.last == np.arange(self.table.size)).astype(int))
+        return known + is_last * (jets.constant(Fraction(1)) - jets.times(self.table.mates, known))
+
+    def round(self, jets: Jets, z: Jet, memory: Mapping[str, Jet]) -> "_Round":
+        symbol = Jet(jets.numbers, np.array([[unrolling.eps]]))
+        state = {"eps": symbol if self.eps is None else jets.constant(self.eps), **memory}
+        if self._reads_p or not self.rule.is_on_simplex:
+            state["p"] = self._cumulative(jets, z)
+        return _Round(self, jets, z, state)
+
+    def first_memory(self, jets: Jets, z: Jet) -> np.ndarray:
+        """The coordinates of the memory in round 0, with a column for each point."""
+        start = self.round(jets, z, {})
+        start.begin_memory()
+        parts = [self._coordinates(name, start.named(name)) for name in self.memory]
+        return jets.joined([z[:0], *parts]).value[..., 0]
+
+    def step(self, jets: Jets, z: Jet, state: Jet) -> Step:
+        """From these strategies, and the memory of this state."""
+        memory = {name: self._from_coordinates(jets, name, state[part]) for name, part in self.memory.items()}
+        move, changes = self.round(jets, z, memory).changes()
+        p = self._cumulative(jets, z)
+        if self.rule.is_on_simplex:
+            p, move = p - p[self.last], move - move[self.last]
+        here = jets.joined([p[self.free], state[len(self.free) :]])
+        parts = [self._coordinates(name, changes[name]) for name in self.memory]
+        return Step(here, jets.joined([state[:0], move[self.free], *parts]), move)
+
+    def _cumulative(self, jets: Jets, z: Jet) -> Jet:
+        """A p that gives these strategies, on the face."""
+        if self.rule.regulariser is None:
+            return z
+        slopes = jets.vector(jets.applied(self.rule.regulariser.slope, z[self.support]), len(self.support))
+        return self.spread(jets, slopes, self.support)
+
+    def _coordinates(self, name: str, value: Jet) -> Jet:
+        if name in self._relative:
+            return (value - value[self.last])[self.free]
+        return value if name in self._arrays else value[None]
+
+    def _from_coordinates(self, jets: Jets, name: str, coordinates: Jet) -> Jet:
+        if name in self._relative:
+            return self.spread(jets, coordinates, self.free)
+        return coordinates if name in self._arrays else coordinates[0]
+
+
+class _Round(Round):
+    def __init__(self, states: States, jets: Jets, z: Jet, state: Mapping[str, Jet]) -> None:
+        super().__init__(states.rule, states.table, jets, state)
+        self.states, self.jets, self.z = states, jets, z
+
+    def changes(self) -> tuple[Jet, dict[str, Jet]]:
+        """Of p, and of each name of the memory."""
+        if self.rule.is_discrete:
+            return self.move(), {name: after - self.named(name) for name, after in self.next_memory().items()}
+        rates = {name: self.named(name) * self.jets.constant(Fraction(0)) for name in self.states.memory}
+        rates |= {line.target: self._state(line.value, bool(line.indices)) for line in self.rule.lines}
+        return rates.pop("p"), rates
+
+    def regularised(self, shift: Jet | None) -> Jet:
+        if shift is None:
+            return self.z
+        jets, states = self.jets, self.states
+        shift = states.spread(jets, (shift - shift[states.last])[states.support], states.support)
+        if self.rule.is_softmax:
+            weights = self.z * jets.function("exp", shift)
+            return weights / jets.times(self.table.mates, weights)
+        # Other regularisers have no formula. Where the shift is 0, as it is at rest, the derivative suffices.
+        moved = self.z + self.along(Jet(jets.numbers, self.z.value), shift)
+        return Jet(jets.numbers, jets.numbers.only((shift.sign == 0).all(axis=0), moved.value), moved.slope)
+
+    def weights(self, z: Jet) -> Jet:
+        assert self.rule.regulariser
+        support = self.states.support
+        on_face = self.jets.applied(self.rule.regulariser.weight, z[support])
+        return self.states.spread(self.jets, self.jets.vector(on_face, len(support)), support)
