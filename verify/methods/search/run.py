@@ -326,8 +326,9 @@ class _Run:
         if self.effort < BRIEF:
             merged = sorted(merged, key=lambda batch: batch.scores.objective.min())[:2]
         queues = [self._by_doubt(batch.scores.margin, rng) for batch in merged]
-        # A germ is so dear that, after one look at each size, only the smallest cases can make up the number.
-        dear = self.statement.claim.small_step
+        # A germ, or a table of many players' payoffs, is so dear that, after one look at each size, only the smallest
+        # cases can make up the number.
+        dear = self.statement.claim.small_step or bool(self.statement.setting.players)
         thrift = [cost(batch.plan) ** (-4.0 if dear else -1.0) for batch in merged]
         spent, share = 0.0, budget / 5 / max(1, len(merged))
         before = -1
