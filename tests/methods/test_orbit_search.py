@@ -61,6 +61,16 @@ def test_a_claim_that_first_fails_after_a_thousand_rounds_is_refuted():
     assert search(statement, samples=20, effort=0.25).counterexample.witness["t"] > 1733
 
 
+def test_a_euclidean_orbit_is_rational_and_crosses_the_edge_of_the_simplex():
+    statement, case = read("next(x[j]) > 0", "euclidean"), {**PENNIES, "A": [[1, 1], [0, 0]], "start": [[0, 0], [0, 0]]}
+    rows = [evaluate(statement, case | {"t": t}, "x[j]") for t in (1, 2, 3)]
+    assert rows == [(Fraction(3, 4), Fraction(1, 4)), (1, 0), (1, 0)]
+    # With an irrational move the same choice is enclosed: x[1] is (1 + sqrt(2) / 2) / 2.
+    rule = {"regulariser": "euclidean", "update": ["p[a] = p[a] + eps * sqrt(2) * u[a]"]}
+    found = evaluate(read("next(x[j]) > 0", rule), case | {"t": 1}, "x[1]")
+    assert (4 * found.lower - 2) ** 2 < 2 < (4 * found.upper - 2) ** 2 and found.upper - found.lower < 1e-20
+
+
 def test_the_precision_grows_with_the_round():
     # p doubles or more in width in each round, and yet stays at 1/3.
     rule = {"choice": "z[a] = p[a]", "update": ["p[a] = 3 * p[a] - 2 * p[a] * exp(p[a]) / exp(p[a])"]}

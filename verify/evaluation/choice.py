@@ -1,11 +1,14 @@
 """The strategy that a regulariser chooses for given cumulative payoffs."""
 
+from itertools import accumulate
+from typing import Any
+
 import numpy as np
 from flint import arb, ctx, fmpq
 
 from verify.claims.vocabulary import Vocabulary
 from verify.evaluation.evaluator import Evaluator
-from verify.evaluation.exact import ONE, Exact, each, midpoint
+from verify.evaluation.exact import NAN, ONE, ZERO, Exact, each, midpoint
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
 
@@ -30,6 +33,10 @@ def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
         np.put_along_axis(behind, best, numbers.constant(0)[:, None], axis=-1)
         weights = numbers.function("exp", behind)
         return numbers.div(weights, weights.sum(axis=-1, keepdims=True))
+    # A long orbit needs a choice that is cheap, and that crosses the edge of the simplex.
+    if vocabulary.setting.follows_orbit and regulariser.weight.is_Rational and type(numbers) is Exact:
+        weight = fmpq(regulariser.weight.p, regulariser.weight.q)
+        return np.array([_projection(numbers, row, weight) for row in p.tolist()], dtype=object)
     with np.errstate(all="ignore"):
         guess = _guess(vocabulary, numbers.floats(p))
     if isinstance(numbers, Floats):
@@ -37,6 +44,26 @@ def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
     if type(numbers) is not Exact:
         raise UnsupportedError("a small-step claim about an orbit or a density needs the entropy regulariser")
     return _enclosure(vocabulary, numbers, p, guess)
+
+
+def _multiplier(p: list[fmpq], weight: fmpq) -> fmpq:
+    """The mu for which the numbers weight * max(p - mu, 0) sum to 1. It rises with each entry of p."""
+    sums = accumulate(sorted(p, reverse=True))
+    return max((total - 1 / weight) / count for count, total in enumerate(sums, 1))
+
+
+def _projection(numbers: Exact, p: list[Any], weight: fmpq) -> list[Any]:
+    """The choice where 1/h'' is a constant. It is rational if p is."""
+    if not all(type(entry) is fmpq or entry.is_finite() for entry in p):
+        return [NAN] * len(p)
+    lows = [entry if type(entry) is fmpq else entry.lower().fmpq() for entry in p]
+    highs = [entry if type(entry) is fmpq else entry.upper().fmpq() for entry in p]
+    least, greatest = _multiplier(lows, weight), _multiplier(highs, weight)
+    strategy = []
+    for low, high in zip(lows, highs, strict=True):
+        ends = weight * max(low - greatest, ZERO), weight * max(high - least, ZERO)
+        strategy.append(ends[0] if ends[0] == ends[1] else numbers.either(*ends))
+    return strategy
 
 
 def _newton(x: Array, residual: Array, w: Array) -> Array:
