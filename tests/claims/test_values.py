@@ -107,3 +107,19 @@ def test_p_reaches_the_boundary_under_a_flat_regulariser():
 def test_a_rule_with_a_partial_choice_can_be_claimed_about():
     rule = {"choice": "z[a] = p[a]", "update": ["p[a] = p[a] + eps / p[a]"]}
     assert is_proved(read("move[a] * p[a] == eps", rule=rule, assume=["p[a] > 0"]))
+
+
+def test_a_rate_has_no_value_where_a_strategy_may_leave_its_face():
+    rule = {"regulariser": "euclidean", "flow": ["rate(p[a]) = u[a]"]}
+    assert not is_proved(read("rate(x[1]) == 0", rule=rule, assume=["x[1] == 0"]))
+
+
+def test_kl_is_not_assumed_to_have_a_value_where_that_is_claimed():
+    assert "z_star[a] > 0 implies z[a] > 0" in assumed(read("kl >= 0", "zero-sum"))
+    assert not is_proved(read("has_value(kl)", "zero-sum"))
+
+
+def test_a_rule_cannot_take_the_payoffs_of_three_players_as_a_fixed_matrix():
+    rule = {"update": ["p[a] = p[a] + eps * sum(U[a,b] for b in actions)"]}
+    with pytest.raises(InputError, match="takes U as fixed"):
+        read("move[a] == move[a]", "normal-form", players=3, rule=rule)

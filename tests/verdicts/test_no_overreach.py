@@ -48,6 +48,9 @@ def test_a_given_rule_cannot_rename_a_theorems_quantity(theorem, name):
         ("zero-sum", "A[j,k] + B[j,k] == 0", "not-applicable"),
         (["zero-sum", "bimatrix"], "A[j,k] + B[j,k] == 0", "refuted"),
         ("zero-sum", "d1 == 0", "proved"),
+        ("zero-sum", "a_max <= 1", "not-applicable"),
+        ("polymatrix-zero-sum", "sum(z[a] * u[a] for a in actions) == 0", "not-applicable"),
+        ("polymatrix", "sum(z[a] * u[a] for a in actions) == 0", "refuted"),
     ],
 )
 def test_a_constant_sum_game_is_zero_sum_only_where_that_cannot_show(classes, claim, verdict):
@@ -66,3 +69,14 @@ def test_samples_that_miss_the_equation_do_not_test_a_claim():
 def test_only_ftrl_has_a_plain_form():
     with pytest.raises(verify.InputError, match="det_plain needs"):
         verify.check({"game": "zero-sum", "rule": "discounted-mwu", "claim": "det_plain == det"})
+
+
+def test_a_given_flow_cannot_rename_a_quantity_of_flows():
+    rule = {"parameters": {"divergence": 1}, "flow": ["rate(p[a]) = divergence * u[a]"]}
+    with pytest.raises(verify.InputError, match="would mean something else"):
+        verify.check({"game": "coordination", "rule": "replicator", "claim": "divergence == 1"}, rule=rule)
+
+
+def test_a_claim_about_three_players_takes_another_rule():
+    claim = {"game": "normal-form", "players": 3, "claim": "move[a] == eps * u[a]", "rule": "discounted-mwu"}
+    assert verify.check(claim, rule="mwu").verdict == "proved"

@@ -297,7 +297,11 @@ class Reader:
             raise self._fault(expr, "rate takes a quantity of the point, and this one varies with the round")
         action = tree.fresh(Index("a", self.sets["actions"]))
         slope = self._derivative(expr, inner, action)
-        return tree.bind("sum", [action], tree.node("*", slope, tree.name("velocity", action)))
+        rate = tree.bind("sum", [action], tree.node("*", slope, tree.name("velocity", action)))
+        regulariser = self.vocabulary.setting.regulariser
+        if regulariser and not regulariser.is_steep:  # a strategy may leave its face, which no slope along it shows
+            return tree.node("+", rate, tree.node("*", tree.ZERO, tree.call("log", tree.name("x_min"))))
+        return rate
 
     def _everywhere(self, expr: Expr, inner: Expr) -> Expr:
         """A formula that reads p ranges over the points that have one."""

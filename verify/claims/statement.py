@@ -35,7 +35,7 @@ _PARAMETERS = ("n", "m", "eps", "delta", "lam")
 #: The names that keep their values under FTRL when a constant is added to all the payoffs of the column player.
 _BLIND_TO_OFFSETS = re.compile(
     r"\..*|[nmtAcxyzhvwWGHRQ]'*|(u|move)'+|([XJ]|det|d[0-9]+)(_plain)?'*|X_now|X_past|drift'*|[xyz]_star|c_(row|col|dual)"
-    r"|eps|delta|lam|size|a_max|x_min|is_row|mates|opposes|dh|mass|kl|nash_gap|regret"
+    r"|eps|delta|lam|size|x_min|is_row|mates|opposes|dh|mass|kl|nash_gap|regret"
     r"|bounded|finite_entropy|injective|steep|smooth|softmax|bounded_moves"
 )
 _SIZE_OF = {"rows": "n", "cols": "m"}
@@ -257,14 +257,21 @@ def _partial_names(statement: Statement) -> list[str]:
     return found
 
 
+def _as_sentence(written: Expr) -> Sentence:
+    return Sentence(to_text(written), tree.TRUE)
+
+
 def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
     sizes = statement.setting.game_class.action_counts
     yield from statement.setting.game_class.axioms
+    asked = (part for text in claim.claim for part in parse(text).walk() if part.is_call("has_value"))
+    in_doubt = _partial_names(replace(statement, hypotheses=(), conclusions=tuple(map(_as_sentence, asked))))
     for name in (*names, *_partial_names(statement)):
-        yield from statement.vocabulary[name].entry.standing
+        if name not in in_doubt:  # what gives a name a value is not assumed where that is claimed
+            yield from statement.vocabulary[name].entry.standing
     if "dh" in names and "lam" in names and statement.kind != LONG_RUN:
         yield "mass >= lam"
     if "mass" in names or ("dh" in names and {"delta", "lam"} & set(names)):

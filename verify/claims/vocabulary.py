@@ -40,6 +40,8 @@ class Setting:
 
     def __post_init__(self) -> None:
         rule_quantities.require_support(self.rule)
+        if self.players > 2 and self.rule.reads("U"):
+            raise InputError(f"a rule takes U as fixed, but for {self.players} players it moves with the strategies")
         if self.rule.own_memory:  # it has no value but along an orbit
             object.__setattr__(self, "follows_orbit", True)
 

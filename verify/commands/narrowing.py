@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import permutations, product
 from typing import Any
 
 from verify.algebra import exact
 from verify.claims.catalogue import paths
 from verify.claims.claim import Claim
-from verify.claims.classes import class_name, game_class
+from verify.claims.classes import class_name, game_class, stated_players
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
 from verify.claims.statement import ANY_REGULARISER, Statement, statements
@@ -78,17 +79,19 @@ def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:
     return replace(claim, rule=other.to_table() if other and is_text_needed else rule)
 
 
-def _refuse_other_meanings(claim: Claim, *rules: Rule | None) -> None:
+def _refuse_other_meanings(claim: Claim, own: Rule | None, other: Rule | None) -> None:
     """A rule's names hide built-in ones, so another rule could change what the claim says."""
-    vocabularies = [builtin(Setting(kind, ANY_FTRL, follows_orbit=True)) for kind in claim.game]
-    for text in (*claim.assume, *claim.context, *claim.claim, *claim.define.values()):
-        for name in (part.name for part in parse(text).walk() if part.op == "name"):
-            in_one_only = len({rule is not None and rule.has_name(name) for rule in rules}) > 1
-            if in_one_only and any(vocabulary.get(name) for vocabulary in vocabularies):
-                raise InputError(
-                    f"{name} is both a built-in name and a name of a rule, so {claim.id} would mean something else "
-                    "under this rule; rename it in the rule"
-                )
+    texts = (*claim.assume, *claim.context, *claim.claim, *claim.define.values())
+    written = {part.name for text in texts for part in parse(text).walk() if part.op == "name"}
+    for hiding, showing in permutations((own or ANY_FTRL, other or ANY_FTRL)):
+        for name, kind in product(sorted(written), claim.game):
+            if hiding.has_name(name) and not showing.has_name(name):
+                setting = Setting(kind, showing, showing.is_discrete, stated_players(kind, claim.players))
+                if (quantity := builtin(setting).get(name)) and quantity.entry.about:
+                    raise InputError(
+                        f"{name} is both a built-in name and a name of a rule, so {claim.id} would mean something "
+                        "else under this rule; rename it in the rule"
+                    )
 
 
 def _rule(source: Any, parameters: Any) -> Rule | None:

@@ -116,6 +116,9 @@ class Dynamics:
         """Whether it is one of the rule's parameters, or of its memory beyond that of optimism."""
         return name in self._parameter_names or any(line.target == name for line in self.own_memory)
 
+    def reads(self, name: str) -> bool:
+        return name in names_in(*self._formulas)
+
     def as_ftrl(self, user: str) -> Ftrl:
         self.require(user, "is_ftrl")
         assert self.ftrl

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.games.game import ZERO_SUM, Game
+from verify.games.game import Game
 
 
 def blocks(shape: Sequence[int]) -> list[slice]:
@@ -41,8 +41,6 @@ def pairwise(game: Game, zero_sum: bool) -> Any:
     U[a,b] == -U[b,a] is asked for, which leaves only the constants free. Those are then as small as can be.
     """
     tables, shape, count = [np.array(table, dtype=object) for table in game.payoffs], game.shape, len(game.payoffs)
-    if game.kind == ZERO_SUM:  # a constant sum counts as (A, -A)
-        tables[1] = -tables[0]
     own, means = blocks(shape), [_effect(table) for table in tables]
     U = np.full((sum(shape), sum(shape)), Fraction(0), dtype=object)
     earned = [0 * table for table in tables]
