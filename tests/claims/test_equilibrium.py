@@ -9,11 +9,14 @@ import pytest
 import verify
 from verify import checker
 from verify.certificates.witnesses import witness_certificate
+from verify.claims import elaboration
 from verify.claims.classes import classes
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
 from verify.evaluation.judging import evaluate, judge
 from verify.games.equilibria import nash
+from verify.kernel.normal import Normaliser
+from verify.kernel.signature import signature_of
 from verify.methods.search import families
 from verify.methods.search.sampling import Sampler
 from verify.methods.search.shrinking import exact_statuses
@@ -94,6 +97,25 @@ def test_a_claim_must_hold_at_every_equilibrium(check):
     assert (
         check("bimatrix", "kl <= 5", DILEMMA, assume="z_star[a] > 0", payoff_bound="none").verdict == "not-applicable"
     )
+
+
+@pytest.mark.parametrize(
+    ("factor", "condition", "is_idle"),
+    [
+        ("z_star[a]", "z_star[a] > 0", True),
+        ("z[a]", "2 * z[a] > 0", True),
+        ("z[a]", "z_star[a] > 0", False),
+        ("z[a]", "z[a] < 0", False),
+        ("z[a]", "z[a] > 1/2", False),
+        ("u[a]", "u[a] > 0", False),
+        ("f[a]", "f[a] > 0", False),
+    ],
+)
+def test_the_normal_form_drops_a_condition_that_leaves_out_zeros_alone(factor, condition, is_idle):
+    sums = f"sum({factor} * u[a] for a in actions if {condition}) == sum({factor} * u[a] for a in actions)"
+    statement = read("zero-sum", sums, variables=["f[actions]"])
+    (formula,) = elaboration.conclusions(statement)
+    assert (Normaliser(signature_of(statement.setting))(formula) == {(): 1}) == is_idle
 
 
 def test_the_certificate_assumes_the_conditions_of_an_equilibrium():

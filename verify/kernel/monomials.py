@@ -45,6 +45,8 @@ class Algebra:
         self.symmetries: dict[str, list[tuple[tuple[int, ...], int]]] = {SIGN: [((0, 1), 1), ((1, 0), -1)]}
         #: Symbol -> the symbol that its square equals.
         self.squares: dict[str, str] = {}
+        #: The symbol of a formula -> a symbol that is 0, at the same indices, wherever the formula is true.
+        self.vanishing: dict[str, str] = {}
         #: The symbol of owns[i,a], which is 1 for exactly one player i, and those that sum to 1 for each player.
         self.owns = ""
         self.profiles: set[str] = set()
@@ -118,6 +120,10 @@ class Algebra:
                 sign, part = self._label(moved) if moved != part else (1, part)
                 total *= sign
                 kept.append(part)
+        for (name, slots), *others in kept if self.vanishing else ():
+            is_free = not others and not any(slot.name.startswith(DUMMY) for slot in slots)
+            if is_free and name in self.vanishing and ((self.vanishing[name], slots),) in kept:
+                return {}
         if total and self.owns and (merged := self._with_one_owner(kept)) is not None:
             return combine([(total, merged)])
         for part, times in Counter(kept).items() if len(set(kept)) < len(kept) else ():

@@ -140,9 +140,7 @@ class Normaliser:
         return self._opaque(expr)
 
     def _sum(self, expr: Expr, block: dict[Index, Index]) -> Poly:
-        term, *conditions = expr.args
-        parts = [term, *(condition for condition in conditions if not self._is_idle(condition, term))]
-        poly = self.algebra.times(*(self(rename(part, block)) for part in parts))
+        poly = self.algebra.times(*(self(rename(arg, block)) for arg in expr.args))
         for index in block.values():
             poly = self.algebra.summed(poly, index)
         return poly
@@ -154,13 +152,6 @@ class Normaliser:
         last = round_.shifted(back=1)
         before = Expr("call", (terms,), "total", (last,))
         return self(node("+", before, Template(terms.indices, terms.args[0]).at([last])))
-
-    def _is_idle(self, condition: Expr, term: Expr) -> bool:
-        """Whether it is f > 0 for a factor f that is never negative, so that each term which it leaves out is 0."""
-        if condition.op != ">" or condition.args[1] != tree.ZERO or condition.args[0] not in tree.factors(term):
-            return False
-        symbol = self.signature.symbol(condition.args[0].name) if condition.args[0].op == "name" else None
-        return symbol is not None and symbol.entry.never_negative
 
     # Names
 
@@ -244,7 +235,17 @@ class Normaliser:
             self.algebra.symmetries[name] = turns
         if expr.op in (">=", "=="):
             self.algebra.squares[name] = name
+        if expr.op == ">=" and (head := self._said_to_vanish(expr, first)):
+            self.algebra.vanishing[name] = head
         return self.algebra.factor(name, *first)
+
+    def _said_to_vanish(self, comparison: Expr, indices: tuple[Index, ...]) -> str:
+        """The symbol f, if the comparison is 0 >= f[indices] and f is never negative."""
+        match list(self.difference(*comparison.args).items()):
+            case [((((head, slots),),), scale)] if scale < 0 and slots == indices and head[0].isalpha():
+                symbol = self.signature.symbol(self.meaning(head, slots).name)
+                return head if symbol and symbol.entry.never_negative else ""
+        return ""
 
     def _key(self, expr: Expr) -> Hashable:
         """Equal keys mean equal values."""

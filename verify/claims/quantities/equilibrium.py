@@ -94,7 +94,7 @@ def _entries(game: GameClass) -> Iterator[Entry]:
     if len(game.sides) == 1 and "cols" in game.sets:
         yield Entry("y_star[k]", "the column player's mixed strategy in a Nash equilibrium", "y^*", "x_star[k]")
     z_star = game.per_action("x_star[j]", "y_star[k]")
-    yield Entry("z_star[a]", "the probability of any action in a Nash equilibrium", "z^*", z_star, never_negative=True)
+    yield Entry("z_star[a]", "the probability of any action in a Nash equilibrium", "z^*", z_star)
     yield Entry("u_star[a]", "the payoff of an action in that equilibrium", "u^*", game.payoff("z_star"))
     value = "sum(mates[a,b] * z_star[b] * u_star[b] for b in actions)"
     yield Entry("value_star[a]", "the expected payoff of an action's player in that equilibrium", "v^*", value)
