@@ -11,8 +11,7 @@ import verify
 from verify import testing
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table
-from verify.claims.statement import statements
-from verify.evaluation.numbers import UnsupportedError
+from verify.claims.statement import LONG_RUN, statements
 from verify.games.measures import distance, strength
 from verify.language import tree
 from verify.methods.search import judge
@@ -46,14 +45,6 @@ BUILT = {
 }
 
 
-def has_cases(name):
-    """False for a claim about the long run, or about an experiment."""
-    try:
-        return bool(Space(statements(builtin_claim(name))[0]))
-    except UnsupportedError:
-        return False
-
-
 @cache
 def premises(statement):
     return [tree.closure(tree.conjunction(goal.premises)) for goal in Space(statement).goals]
@@ -81,14 +72,12 @@ def exercise(strategy, check):
 
 
 TRUE = [name for name in paths() if builtin_claim(name).expect != "refuted" and not builtin_claim(name).experiment]
+#: A claim about the long run has a stored example in place of drawn ones, and test_examples.py judges that.
+DRAWN = [name for name in TRUE if statements(builtin_claim(name))[0].kind != LONG_RUN]
 
 
-@pytest.mark.parametrize("name", [name for name in TRUE if name not in IRRATIONAL + OUT_OF_REACH])
+@pytest.mark.parametrize("name", [name for name in DRAWN if name not in IRRATIONAL + OUT_OF_REACH])
 def test_true_claim_holds_on_admissible_cases(name):
-    if not has_cases(name):
-        with pytest.raises(verify.InputError, match="has no cases to draw"):
-            testing.cases(name)
-        return
     statement = statements(builtin_claim(name))[0]
     cases = BUILT[name].map(lambda case: testing.Example(statement, case)) if name in BUILT else testing.cases(name)
     exercise(cases, lambda case: testing.assert_satisfies(name, case))
