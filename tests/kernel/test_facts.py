@@ -52,6 +52,11 @@ def missed(name, changes):
 
 
 def game(rng, kind):
+    if kind == "normal-form":
+        return {"actions": [2, 2, 2], "payoffs": matrix(rng, 3, 8).reshape(3, 2, 2, 2) / 4}
+    if kind == "polymatrix":
+        player = np.array([0, 0, 1, 1, 1, 2, 2])
+        return {"actions": [2, 3, 2], "U": matrix(rng, 7) * (player[:, None] != player) / 4}
     n = rng.randint(2, 4)
     m = n if kind == "one-population" else rng.randint(2, 4)
     return {name: matrix(rng, n, m) / 4 for name in ("AB" if kind == "bimatrix" else "A")}
@@ -106,8 +111,8 @@ def positive(rng):
 
 
 def payoffs(rng, case, kind, scale=10):
-    n, m = case["A"].shape
-    parts = [[number(rng) / scale for _ in range(size)] for size in ((n,) if kind == "one-population" else (n, m))]
+    shape = case.get("actions") or case["A"].shape[: 1 if kind == "one-population" else 2]
+    parts = [[number(rng) / scale for _ in range(size)] for size in shape]
     return parts if len(parts) > 1 else parts[0]
 
 
@@ -125,7 +130,8 @@ def in_boxes(rng, kind):
 def moving(rng, kind):
     """The enclosure of a move over the whole simplex is at most eps times a sum of payoffs."""
     case = in_boxes(rng, kind) | {"eps": Fraction(1, 10), "t": 0}
-    return case | {"K": Fraction(101, 1000) * max(abs(case[name]).sum() for name in "AB" if name in case) + TOLERANCE}
+    totals = [abs(case[name]).sum() for name in ("A", "B", "U", "payoffs") if name in case]
+    return case | {"K": Fraction(101, 1000) * max(totals) + TOLERANCE}
 
 
 def with_memory(rng, kind):
