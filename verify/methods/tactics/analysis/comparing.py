@@ -1,8 +1,8 @@
 """One goal in one round: simplified, and then combined from bounds, compared term by term, or put to the solver."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
+from verify.algebra.polynomials import combine
 from verify.claims.statement import Statement
 from verify.kernel import theorems
 from verify.kernel.signature import SIZE_OF
@@ -14,10 +14,8 @@ from verify.methods.tactics.analysis.instances import COARSE, LAYERS, ORDER, TAY
 from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
 from verify.methods.tactics.analysis.signs import summed
 from verify.methods.tactics.goals import Context
-from verify.methods.tactics.solving import Effort
 
 LINEAR = QUICK._replace(nonlinear=False)
-PATIENT = Effort(6, 2, products=False)
 MAX_SPLITS = 3
 
 
@@ -84,6 +82,11 @@ class Comparison:
     def _formula(self, goal: Expr, splits: int) -> Theorem | None:
         if goal.op not in ORDERS:
             return self._by_solver(goal, goal)
+        if goal.op != "==" and any(map(is_high_power, goal.walk())) and (by_logs := self._by_logarithms(goal, splits)):
+            return by_logs
+        return self._comparison(goal, splits)
+
+    def _comparison(self, goal: Expr, splits: int) -> Theorem | None:
         gap = laws.gap(goal)
         value, simple = gap.args[0], self.simple(gap.args[0])
         self._notice_logarithms(goal)
@@ -99,10 +102,19 @@ class Comparison:
             theorem = same and laws.carried(theorem, same)
         return theorem and laws.from_gap(self.signature, goal, theorem)
 
+    def _by_logarithms(self, goal: Expr, splits: int) -> Theorem | None:
+        """Between positive products, where a high power becomes a multiple."""
+        first, second = map(self.knowledge.signs.positive, goal.args)
+        if not first or not second:
+            return None
+        logarithms = goal.map(lambda side: call("log", side))
+        ordered = self._comparison(logarithms, splits)
+        return ordered and laws.infer(self.signature, laws.LOG_REFLECTS[goal.op], first, second, ordered)
+
     def _notice_logarithms(self, goal: Expr) -> None:
         """Positive sides compare as their logarithms do. That helps with exponents, and with a constant's logarithm."""
         stated = [theorem.conclusion for theorem in self.knowledge.stated]
-        has_exponent = any(part.is_call("power") or is_high_power(part) for part in goal.walk())
+        has_exponent = any(part.is_call("power") for part in goal.walk())
         has_logarithm = any(part.is_call("log") for formula in stated for part in formula.walk())
         is_plain = not any(part.is_call("log") or part.op == "bind" for part in goal.walk())
         if (has_exponent or (has_logarithm and is_plain)) and all(map(self.knowledge.signs.positive, goal.args)):
@@ -126,6 +138,8 @@ class Comparison:
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
         )
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+            return theorem
+        if splits == MAX_SPLITS and (theorem := self._through_extreme(goal)):
             return theorem
         if self.extend(COARSE) | self.extend(TAYLOR) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
@@ -214,21 +228,37 @@ class Comparison:
             if is_array and self.knowledge.rewriter.equal(tree.bind("sum", variables, part), ONE):
                 yield part
 
+    def _through_extreme(self, goal: Expr) -> Theorem | None:
+        """A known bound puts a maximum in place of one of the goal's terms, and the rest goes by its cases."""
+        knowledge, poly = self.knowledge, self.knowledge.normal(goal.args[0])
+        for bound in list(knowledge.bounds):
+            shared = [monomial for monomial, scale in bound.poly.items() if poly.get(monomial, 0) * scale > 0]
+            if len(bound.poly) != 2 or len(shared) != 1 or not shared[0] or bound.variables:
+                continue
+            rest = combine([(1, poly), (-poly[shared[0]] / bound.poly[shared[0]], bound.poly)])
+            atoms = (atom for monomial in rest.keys() - poly.keys() for atom in self.writer.factors(monomial))
+            has_extreme = any(atom.is_bind("min", "max") for atom in atoms)
+            if has_extreme and (theorem := self._by_cases(node(goal.op, self.writer.written(rest), ZERO), MAX_SPLITS)):
+                knowledge.add([theorem])
+                return knowledge.combiner.prove(goal, knowledge.bounds)
+        return None
+
     def _by_cases(self, goal: Expr, splits: int) -> Theorem | None:
         """A bound on an absolute value or a maximum is a bound on each of its cases."""
-        poly = self.knowledge.normal(goal.args[0])
-        for monomial, scale in sorted(poly.items()):
-            atom = self.writer.term(monomial)
-            if len(monomial) != 1 or atom.name not in (("abs", "max") if scale < 0 else ("min",)) or atom.op == "name":
-                continue
-            rest = self.writer.written({other: value for other, value in poly.items() if other != monomial})
-            cases = []
-            for value in _cases(atom):
-                case = self._formula(node(goal.op, _plus(rest, scale, value), ZERO), splits - 1)
-                if case is None:
-                    return None
-                cases.append(_for_new_variables(case, goal))
-            return self.knowledge.solved(goal, cases, LINEAR)
+        for monomial, scale in sorted(self.knowledge.normal(goal.args[0]).items()):
+            for part in monomial:
+                atom = self.writer.component(part)
+                if atom.op == "name" or atom.name not in (("abs", "max") if scale < 0 else ("min",)):
+                    continue
+                weight = self.writer.term(terms.without(monomial, (part,)), scale)
+                rest = self.writer.plain(node("-", goal.args[0], node("*", weight, atom)))
+                cases = []
+                for value in _cases(atom):
+                    case = self._formula(node(goal.op, node("+", rest, node("*", weight, value)), ZERO), splits - 1)
+                    if case is None:
+                        return None
+                    cases.append(_for_new_variables(case, goal))
+                return self.knowledge.solved(goal, cases, QUICK._replace(stages=None))
         return None
 
 
@@ -244,10 +274,6 @@ def is_high_power(expr: Expr) -> bool:
 
 def _is_worth_bounding(atom: Expr) -> bool:
     return atom.is_call("exp", "log") or (atom.is_bind("sum") and atom.args[0].is_call("abs"))
-
-
-def _plus(rest: Expr, scale: Fraction, value: Expr) -> Expr:
-    return node("+", rest, node("*", tree.num(scale), value))
 
 
 def _cases(atom: Expr) -> list[Expr]:

@@ -142,7 +142,8 @@ class Knowledge:
         """From the short hypotheses that bear on the goal. Those with sums take part only if it has one."""
         has_sum, names = _has_sum(goal), _subjects(goal)
         usable = [theorem for theorem in self._short if has_sum or not _has_sum(theorem.conclusion)]
-        for _ in range(2):
+        near: list[Theorem] = []
+        while any(names & _subjects(theorem.conclusion) for theorem in usable if theorem not in near):
             near = [theorem for theorem in usable if names & _subjects(theorem.conclusion)]
             names = names.union(*(_subjects(theorem.conclusion) for theorem in near))
         key = goal, tuple(theorem.conclusion for theorem in further)

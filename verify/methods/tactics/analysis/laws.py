@@ -23,6 +23,10 @@ LOG_OF_PRODUCT = "a > 0 and b > 0 implies log(a * b) == log(a) + log(b)"
 LOG_OF_RECIPROCAL = "a > 0 implies log(1 / a) == -log(a)"
 LOG_NOT_NEGATIVE = "a - 1 >= 0 implies log(a) >= 0"
 LOG_POSITIVE = "a - 1 > 0 implies log(a) > 0"
+LOG_REFLECTS = {
+    relation: f"a > 0 and b > 0 and log(a) {relation} log(b) implies a {relation} b"
+    for relation in ("<", "<=", ">=", ">")
+}
 
 #: A law of exp or log -> the values of a and b at which its proof needs the facts about them.
 _PLACES = {
@@ -35,6 +39,7 @@ _PLACES = {
     LOG_OF_RECIPROCAL: [("log(a)", "-log(a)"), ("-log(a)", "a")],
     LOG_NOT_NEGATIVE: [("0", "log(a)"), ("0", "a")],
     LOG_POSITIVE: [("0", "log(a)"), ("0", "a")],
+    **{law: [("log(a)", "log(b)"), ("log(b)", "log(a)"), ("0", "a"), ("0", "b")] for law in LOG_REFLECTS.values()},
 }
 
 
