@@ -117,9 +117,11 @@ def test_a_rate_has_no_value_where_a_strategy_may_leave_its_face():
 def test_kl_is_not_assumed_to_have_a_value_where_that_is_claimed():
     assert "z_star[a] > 0 implies z[a] > 0" in assumed(read("kl >= 0", "zero-sum"))
     assert not is_proved(read("has_value(kl)", "zero-sum"))
+    assert not is_proved(read("V", "zero-sum", define={"V": "has_value(kl)"}))
 
 
 def test_a_rule_cannot_take_the_payoffs_of_three_players_as_a_fixed_matrix():
-    rule = {"update": ["p[a] = p[a] + eps * sum(U[a,b] for b in actions)"]}
+    row = "sum(U[a,b] * is_row[b] for b in actions)"
+    rule = {"update": [f"g[a] = {row}", "p[a] = p[a] + eps * u[a]", f"p[a] = p[a] + {row} - g[a]"]}
     with pytest.raises(InputError, match="takes U as fixed"):
         read("move[a] == move[a]", "normal-form", players=3, rule=rule)

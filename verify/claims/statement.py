@@ -267,7 +267,8 @@ def _standing(statement: Statement) -> Iterable[str]:
         yield f"a_max <= {claim.payoff_bound}"
     sizes = statement.setting.game_class.action_counts
     yield from statement.setting.game_class.axioms
-    asked = (part for text in claim.claim for part in parse(text).walk() if part.is_call("has_value"))
+    texts = (*claim.claim, *claim.define.values())
+    asked = (part for text in texts for part in parse(text).walk() if part.is_call("has_value"))
     in_doubt = _partial_names(replace(statement, hypotheses=(), conclusions=tuple(map(_as_sentence, asked))))
     for name in (*names, *_partial_names(statement)):
         if name not in in_doubt:  # what gives a name a value is not assumed where that is claimed

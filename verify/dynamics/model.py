@@ -274,6 +274,8 @@ class Dynamics:
 
     @cached_property
     def ftrl_update(self) -> FtrlUpdate | None:
+        if self.reads("U"):  # for three players it moves with the strategies, so its terms need not cancel
+            return None
         if self.is_discrete and self.is_on_simplex and self.is_always_defined and self.has_no_kink:
             return ftrl.recognised(self.first_memory, self.unrolled)
         return None
