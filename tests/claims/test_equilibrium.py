@@ -10,7 +10,7 @@ import verify
 from verify import checker
 from verify.certificates.witnesses import witness_certificate
 from verify.claims import elaboration
-from verify.claims.classes import classes
+from verify.claims.classes import class_names, game_class
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
 from verify.evaluation.judging import evaluate, judge
@@ -75,7 +75,7 @@ def test_kl_is_taken_to_have_a_value_at_the_present_point_alone(check):
     assert judge(read("zero-sum", "next(kl) >= kl", rule="euclidean"), leaving).status == "undefined"
 
 
-@pytest.mark.parametrize("kind", classes())
+@pytest.mark.parametrize("kind", class_names())
 def test_games_are_drawn_with_exact_equilibria_interior_and_not(kind):
     space = Space(read(kind, "z_star[a] > 0"))
     sampler = Sampler(space, np.random.default_rng(0))
@@ -128,7 +128,7 @@ def test_the_certificate_assumes_the_conditions_of_an_equilibrium():
 
 
 def test_the_equilibria_of_a_game():
-    found = classes()["bimatrix"]().equilibria(SEXES)
+    found = game_class("bimatrix").equilibria(SEXES)
     assert found.complete
     assert sorted(found.faces) == [[(0, 1, 0, 1)], [(2 * THIRD, THIRD, THIRD, 2 * THIRD)], [(1, 0, 1, 0)]]
     assert sorted(nash.of_tensors(SEXES.payoffs, SEXES.shape).faces) == sorted(found.faces)

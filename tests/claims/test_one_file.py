@@ -51,15 +51,21 @@ CLASS = Tournament
 @pytest.fixture
 def drop_in(tmp_path, monkeypatch):
     def forget():
-        for cached in (classes.classes, classes.game_class, vocabulary.builtin, signature.signature_of, facts.formula):
+        for cached in (
+            classes.class_names,
+            classes.game_class,
+            vocabulary.builtin,
+            signature.signature_of,
+            facts.formula,
+        ):
             cached.cache_clear()
 
     added = []
 
-    def drop(package, source):
-        (tmp_path / "dropped.py").write_text(source)
+    def drop(package, name, source):
+        (tmp_path / f"{name}.py").write_text(source)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-        added.append(f"{package.__name__}.dropped")
+        added.append(f"{package.__name__}.{name}")
         importlib.invalidate_caches()
         forget()
 
@@ -82,7 +88,7 @@ def check(tmp_path):
 def test_a_new_quantity(drop_in, check, tmp_path):
     with pytest.raises(verify.InputError, match="unknown name 'purity'"):
         check("zero-sum", "purity >= 0")
-    drop_in(quantities, SPREAD)
+    drop_in(quantities, "spread", SPREAD)
     assert (
         check("zero-sum", "spread >= 0 and purity == sum(x[j]^2 for j in rows) + sum(y[k]^2 for k in cols)").verdict
         == "proved"
@@ -100,7 +106,7 @@ def test_a_new_quantity(drop_in, check, tmp_path):
 
 
 def test_a_new_quantity_that_a_witness_gives(drop_in, check):
-    drop_in(quantities, SPREAD)
+    drop_in(quantities, "spread", SPREAD)
     assert check("zero-sum", "bet[a] * z[a] < 1").verdict == "proved"
     refuted = check("zero-sum", "exp(bet[a]) < 2")
     assert refuted.verdict == "refuted" and 0.69 < max(refuted.witness["bet"]) < 1
@@ -111,7 +117,7 @@ def test_a_new_quantity_that_a_witness_gives(drop_in, check):
 def test_a_new_class(drop_in, check):
     with pytest.raises(verify.InputError, match="unknown class"):
         check("tournament", "gap[i,j] == 0")
-    drop_in(classes, TOURNAMENT)
+    drop_in(classes, "tournament", TOURNAMENT)
     proved = check("tournament", "gap[i,j] == 0")
     assert proved.verdict == "proved" and "tournament games" in proved.scope
     assert check("tournament", "c <= 2 * a_max and abs(c_row[j] + c_col[j]) <= 1").verdict == "tested"

@@ -153,8 +153,7 @@ def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
     parts = _fields(dict(table), _CLAIM_KEYS, "the claim")
     if not parts.get("claim"):
         raise InputError("the key `claim`, which holds the conclusion, is missing or empty")
-    needing = [name for name in parts.get("game", ()) if stated_players(name, parts.get("players"))]
-    if "players" in parts and not needing:
+    if "players" in parts and not any(stated_players(name, parts["players"]) for name in parts.get("game", ())):
         raise InputError("`players` belongs to a class with a stated number of players, such as normal-form")
     parts.pop("format", None)
     return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
