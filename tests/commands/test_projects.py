@@ -6,8 +6,10 @@ from fractions import Fraction
 import pytest
 
 import verify
-from verify.claims.files import read_claim
+from verify.claims.files import from_table, read_claim
+from verify.claims.statement import statements
 from verify.methods import proofs
+from verify.methods.tactics.uses import uses
 
 LEMMA = """
 title = "<b>A bound</b>"
@@ -49,6 +51,12 @@ def test_a_lemma_with_no_steps_is_proved_and_used(paper, name):
     outcome = verify.check(paper / name)
     assert (outcome.verdict, outcome.lemmas) == ("proved", ("lemmas/means.toml",))
     assert [step.use for step in outcome.steps if step.use] == ["lemmas/means.toml"]
+
+
+def test_a_word_under_use_stands_for_a_family_of_built_in_lemmas():
+    claim = "exp(sum(x[j] * u[j] for j in rows)) <= sum(x[j] * exp(u[j]) for j in rows)"
+    (statement,) = statements(from_table({"game": "one-population", "use": ["jensen"], "claim": claim}))
+    assert uses(statement)[0].steps[-1].written.use == "jensen-exp"
 
 
 def test_an_edit_of_a_lemma_counts_at_once(paper):

@@ -73,7 +73,7 @@ def _steps(proof: Proof, statement: Statement, let: dict[str, str]) -> list[Step
     found = []
     for step in written or proof.steps:  # a claim with no step at all would be left to the search
         taken = {head.partition("[")[0] for head in let} | statement.own.keys()
-        unused = (name for number in count(1) if (name := f"S{number}") not in taken)
+        unused = (name for number in count(1) if (name := f"T{number}") not in taken)
         names = {head.partition("[")[0]: next(unused) for head in step.let}
         let |= {_renamed(head, names): _renamed(body, names) for head, body in step.let.items()}
         note = step.note if written else ""

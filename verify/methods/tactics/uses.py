@@ -19,13 +19,14 @@ from verify.kernel.facts import facts
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr, Index, Template, alike
-from verify.methods.tactics import derived, squares
+from verify.methods.tactics import derived, signs, squares
 from verify.methods.tactics.citations import citation, restated
 from verify.methods.tactics.display import as_written
-from verify.methods.tactics.offers import Search, sentence_of
+from verify.methods.tactics.goals import Context
+from verify.methods.tactics.offers import completed
 from verify.methods.tactics.steps import ReadStep, proposed
 
-#: For each lemma: how many fits are kept while matching, how many are tried, and how many are offered to the prover.
+#: For each entry: how many fits are kept while matching, how many are tried, and how many are offered to the prover.
 MAX_FITS, MAX_TRIED, MAX_OFFERED = 60, 16, 4
 #: The share of the usual work that the search for squares may spend on a lemma's hypotheses.
 EFFORT = 0.05
@@ -47,24 +48,29 @@ class _Fit(NamedTuple):
 
 
 def uses(statement: Statement) -> list[Use]:
-    found: list[Use] = []
-    for name, claim in _listed(statement.claim):
-        with suppress(InputError):  # it is of another kind, or names what this rule lacks
-            source = restated(claim, statement)
-            own: dict[Expr, Use] = {}
-            for number, fit in enumerate(islice(_fits(source, statement), MAX_TRIED)):
-                if len(own) < MAX_OFFERED and (use := _use(statement, name, source, fit, f"use {len(found)}.{number}")):
-                    own.setdefault(use.formula, use)
-            found += own.values()
-    return found
+    found: dict[Expr, Use] = {}
+    for entry in statement.claim.use:
+        fits: list[tuple[str, Statement, _Fit]] = []
+        for name, claim in _named(entry, statement.claim):
+            with suppress(InputError):  # it is of another kind, or names what this rule lacks
+                source = restated(claim, statement)
+                fits += [(name, source, fit) for fit in islice(_fits(source, statement), MAX_TRIED)]
+        fits.sort(key=lambda each: -each[2].size)
+        before = len(found)
+        for name, source, fit in fits[:MAX_TRIED]:
+            offered = len(found) - before
+            if offered == MAX_OFFERED or (offered and 2 * fit.size < fits[0][2].size):
+                break
+            use = _use(statement, name, source, fit, f"use {len(found) + 1}")
+            if use and completed(replace(statement, conclusions=()), use.steps):
+                found.setdefault(use.formula, use)
+    return list(found.values())
 
 
-def _listed(claim: Claim) -> Iterator[tuple[str, Claim]]:
-    for name in claim.use:
-        if name in claim.cited or name in facts():
-            yield name, claim.cited.get(name) or facts()[name]
-        else:
-            yield from ((id, builtin_claim(id)) for id in family(name))
+def _named(entry: str, citing: Claim) -> list[tuple[str, Claim]]:
+    if entry in citing.cited or entry in facts():
+        return [(entry, citing.cited.get(entry) or facts()[entry])]
+    return [(id, builtin_claim(id)) for id in family(entry)]
 
 
 def _use(statement: Statement, name: str, source: Statement, fit: _Fit, label: str) -> Use | None:
@@ -84,8 +90,10 @@ def _use(statement: Statement, name: str, source: Statement, fit: _Fit, label: s
     except InputError:
         return None
     premise, conclusion = (as_written(derived.closed(part)) for part in law.args)
-    before: list[ReadStep] | None = []
-    if not Search(statement, sentence_of(premise), "").follows_directly(patiently=False):
+    before: list[ReadStep] | None = [proposed(statement, premise, "signs").named(f"{label}.", [])]
+    if law.args[0] == tree.TRUE:
+        before = []
+    elif not signs.is_evident(Context(statement), derived.closed(law.args[0]), []):
         before = squares.steps(statement, premise, f"{label}.", effort=EFFORT)
     if before is None:
         conditional = as_written(derived.closed(law))
@@ -103,7 +111,7 @@ def _fits(source: Statement, user: Statement) -> Iterator[_Fit]:
         fits = sorted(fits, key=lambda fit: -fit.size)[: MAX_FITS - 1] + [fit for fit in fits if not fit.size]
     seen = []
     for fit in fits:
-        for whole in _completed(fit, source, user):
+        for whole in _filled(fit, source, user):
             if (whole.meanings, whole.sets) not in seen:
                 seen.append((whole.meanings, whole.sets))
                 yield whole
@@ -152,7 +160,7 @@ def _matches(pattern: Expr, value: Expr, bound: Mapping[Index, Index], fit: _Fit
         yield from fits
 
 
-def _completed(fit: _Fit, source: Statement, user: Statement) -> Iterator[_Fit]:
+def _filled(fit: _Fit, source: Statement, user: Statement) -> Iterator[_Fit]:
     """A variable that no term fixed means a name of the claim's with the same sets, its namesake first."""
     names = {name: own for name, own in user.own.items() if own.body.op not in (*COMPARISONS, *tree.CONNECTIVES)}
     for part in (part for formula in user.formulas for part in formula.walk() if part.op == "name"):

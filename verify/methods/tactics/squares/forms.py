@@ -9,7 +9,7 @@ from math import gcd, lcm
 from verify.algebra.polynomials import combine, constant, times
 from verify.claims.vocabulary import COLS
 from verify.kernel import functions
-from verify.kernel.monomials import DELTA, DUMMY, SIGN, Component, Monomial, Poly, indices_of
+from verify.kernel.monomials import DELTA, DUMMY, MAX_PRODUCTS, SIGN, Component, Monomial, Poly, indices_of
 from verify.kernel.normal import Normaliser
 from verify.kernel.signature import Signature
 from verify.language import tree
@@ -18,6 +18,8 @@ from verify.methods.tactics.squares.budget import Budget
 
 #: A longer sum is written in brackets of this many terms, which keeps its tree shallow.
 MAX_CHAIN = 30
+#: The products of two terms that one normal form may take. No program would hold a larger one.
+MAX_EXPANSION = 80_000
 
 
 def is_dummy(index: Index) -> bool:
@@ -90,9 +92,10 @@ class Forms:
         return self.algebra.factor(name)
 
     def of(self, expr: Expr) -> Poly:
-        self.algebra.work = 0
+        self.algebra.work = start = MAX_PRODUCTS - MAX_EXPANSION
         poly = self.normal(expr)
-        self.budget.spend(10 * self.algebra.work)
+        self.budget.spend(10 * (self.algebra.work - start))
+        self.algebra.work = 0
         return poly
 
     def closed(self, monomial: Monomial, indices: tuple[Index, ...]) -> Poly:

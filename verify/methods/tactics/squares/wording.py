@@ -36,7 +36,7 @@ def _is_instance(template: Template, part: Expr) -> bool:
 
 class _Abbreviations:
     def __init__(self, statement: Statement) -> None:
-        names = (f"S{number}" for number in count(1))
+        names = (f"T{number}" for number in count(1))
         self._names = (name for name in names if name not in statement.own and not statement.vocabulary.get(name))
         self._known: dict[str, Template] = {}
         #: As the table `let` of a claim file has them.
