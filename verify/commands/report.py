@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,13 +18,14 @@ from verify.commands.all import Survey
 from verify.commands.narrowing import check_lemmas, game_for, read_statements
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
+from verify.dynamics.rules import rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import Game
 from verify.games.saving import as_json
 from verify.paths import check_paths
 from verify.reporting import folder, latex, rendering
-from verify.reporting.claim_pages import ERRATA, FACTS, INDEX
-from verify.reporting.document import Download
+from verify.reporting.claim_pages import ERRATA, FACTS, INDEX, STABILITY
+from verify.reporting.document import Download, Page
 from verify.reporting.entries import Entry, Request, entry_of
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import work
@@ -39,7 +40,7 @@ FORMATS = {
 _FLAGS = {"kind": "--as", "lam": "--lambda", "parameters": "--set"}
 #: The ends of the names of a claim's further files, and the names that Windows refuses.
 _RESERVED = re.compile(
-    rf"{INDEX}|{ERRATA}|{FACTS}|.*-(fragment|plot[0-9]+|rescaled|anyway)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?"
+    rf"{INDEX}|{ERRATA}|{FACTS}|{STABILITY}|.*-(fragment|plot[0-9]+|rescaled|anyway)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?"
 )
 MAX_NAME = 60
 
@@ -126,13 +127,23 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
 
 def _names_of(asked: Sequence[Request]) -> str:
     """A pattern for the files of this report, as far as they are known before the claims are checked."""
-    stems = "|".join(re.escape(stem) for stem in (INDEX, ERRATA, FACTS, "verdicts", *(r.name for r in asked)))
+    stems = "|".join(
+        re.escape(stem) for stem in (INDEX, ERRATA, FACTS, STABILITY, "verdicts", *(r.name for r in asked))
+    )
     return rf"({stems})(-statement|-result|-fragment)?\.[a-z]+"
 
 
 def checked(request: Request, suffix: str) -> Entry:
     """The slow part of a report, which runs in a worker."""
     return entry_of(request, ask(request.claim, **request.options), suffix)
+
+
+def _where_play_goes(options: Mapping[str, Any], format: str) -> Page:
+    from verify.reporting.stability_page import stability_page
+
+    game, rule = Game.load(options["game"], options["kind"]), rule_from(options["rule"], options.get("parameters"))
+    step = exact.positive(options["eps"], "eps") if "eps" in options else None
+    return stability_page(game, rule, step, is_drawn=format != "markdown")
 
 
 def report(
@@ -174,10 +185,12 @@ def report(
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
     reads = [*files_read(request.claim for request in asked), game, rule]
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
+    is_about_play = not sources and game is not None and rule is not None
+    further = [_where_play_goes(asked[0].options, format)] if is_about_play else []
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
     entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
-    files = dict(render(entries))
+    files = dict(render(entries, further))
     if format == "pdf" and len(entries) == 1:
         files |= latex.compiled(files, [INDEX], workers)
         files[f"{asked[0].name}.pdf"] = files[first]

@@ -1,6 +1,5 @@
 """`verify stability` and `verify cycles`: where a rule rests or repeats itself, and whether play goes there."""
 
-from fractions import Fraction
 from typing import Any
 
 from verify.algebra import exact
@@ -11,23 +10,6 @@ from verify.methods.stability.fixed_points import fixed_points
 from verify.methods.stability.periodic import MAX_PERIOD, cycles_of
 from verify.methods.stability.records import Cycles, Stability
 from verify.simulation.work import Progress
-
-#: The greatest numerator and denominator of a step, and of a payoff.
-MAX_TERM = 10**50
-
-
-def _step(eps: Any) -> Fraction:
-    step = exact.positive(eps, "eps")
-    if max(step.numerator, step.denominator) > MAX_TERM:
-        raise InputError(f"the numerator and denominator of eps are limited to {MAX_TERM:.0e}")
-    return step
-
-
-def _game(source: Any, kind: str | None) -> Game:
-    game = Game.load(source, kind)
-    if game.a_max > MAX_TERM:
-        raise InputError(f"payoffs are limited to {MAX_TERM:.0e} here")
-    return game
 
 
 def stability(
@@ -41,8 +23,10 @@ def stability(
     progress: Progress | None = None,
 ) -> Stability:
     """The fixed points of a rule, and whether each attracts: at the step `eps`, or without one at every step."""
-    step = None if eps is None else _step(eps)
-    return fixed_points(_game(game, kind), rule_from(rule, parameters), step, exact.count(seed, "the seed"), progress)
+    step = None if eps is None else exact.positive(eps, "eps")
+    return fixed_points(
+        Game.load(game, kind), rule_from(rule, parameters), step, exact.count(seed, "the seed"), progress
+    )
 
 
 def cycles(
@@ -59,7 +43,7 @@ def cycles(
     """Periodic orbits of this least period, each proved to exist. The list may be incomplete."""
     if eps is None:
         raise InputError("cycles needs a step: add --eps")
-    step, length = _step(eps), exact.count(period, "the period", 1, MAX_PERIOD)
+    step, length = exact.positive(eps, "eps"), exact.count(period, "the period", 1, MAX_PERIOD)
     return cycles_of(
-        _game(game, kind), rule_from(rule, parameters), step, length, exact.count(seed, "the seed"), progress
+        Game.load(game, kind), rule_from(rule, parameters), step, length, exact.count(seed, "the seed"), progress
     )

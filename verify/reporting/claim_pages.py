@@ -51,7 +51,7 @@ from verify.reporting.statements import assignments, hypothesis_displays, hypoth
 from verify.reporting.witnesses import needed_hypotheses, worked_witness
 from verify.verdicts.outcome import Outcome
 
-INDEX, ERRATA, FACTS = "index", "errata", "facts"
+INDEX, ERRATA, FACTS, STABILITY = "index", "errata", "facts", "stability"
 PROMISES = {
     PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
     CERTIFIED: "Exact arithmetic decided all that was asked, which is the stated scope.",

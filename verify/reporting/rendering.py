@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.reporting import graph, latex, mathematics, overview
 from verify.reporting.claim_pages import INDEX, Site, claim_page
-from verify.reporting.document import Download, Graph, Page, Picture
+from verify.reporting.document import Download, Graph, Link, Page, Picture, Section
 from verify.reporting.entries import Entry
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -70,34 +70,39 @@ def _attachments(part: Any, pictures: bool) -> Iterator[tuple[str, bytes]]:
         yield from _attachments([getattr(part, field.name) for field in fields(part)], pictures)
 
 
-def _site_pages(entries: Sequence[Entry], drawn: bool) -> list[Page]:
+def _site_pages(entries: Sequence[Entry], drawn: bool, further: Sequence[Page]) -> list[Page]:
+    """The index opens with the first block of each further page."""
     site = Site(entries)
     claims = [claim_page(entry, site) for entry in entries]
-    return [overview.index_page(site, drawn), overview.errata_page(site), *claims, overview.facts_page(site)]
+    index = overview.index_page(site, drawn)
+    openings = [Section([Link(page.title, page.name)], page.blocks[:1]) for page in further]
+    index = replace(index, blocks=[*openings, *index.blocks])
+    further = [replace(page, menu=site.menu()) for page in further]
+    return [index, *further, overview.errata_page(site), *claims, overview.facts_page(site)]
 
 
-def html_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+def html_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """One claim's page is also the index."""
-    if len(entries) == 1:
+    if len(entries) == 1 and not further:
         pages = [page := claim_page(entries[0], Site()), replace(page, name=INDEX)]
     else:
-        pages = _site_pages(entries, True)
+        pages = _site_pages(entries, True, further)
     return dict(_attachments(pages, False)) | {f"{page.name}.html": _rendered("page.html", page=page) for page in pages}
 
 
-def latex_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+def latex_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """Each claim as a document and as a fragment, and all of them as the document index.tex."""
     alone = [claim_page(entry, Site()) for entry in entries]
-    files = dict(_attachments(alone, True))
+    files = dict(_attachments([*alone, *further], True))
     for page in alone:
         files[f"{page.name}.tex"] = _rendered("document.tex", pages=[page])
         files[f"{page.name}-fragment.tex"] = _rendered("fragment.tex", pages=[page])
-    together = alone if len(entries) == 1 else _site_pages(entries, False)
+    together = [*further, *alone] if len(entries) == 1 else _site_pages(entries, False, further)
     return files | {f"{INDEX}.tex": _rendered("document.tex", pages=together)}
 
 
-def markdown_files(entries: Sequence[Entry]) -> Mapping[str, bytes]:
+def markdown_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """The verdict table and the errata. They name no versions, so that they change only when a result does."""
     site = Site(entries)
-    pages = (overview.verdicts_page(site), overview.errata_page(site))
+    pages = (overview.verdicts_page(site), overview.errata_page(site), *further)
     return {f"{page.name}.md": _rendered("page.md", page=page).rstrip() + b"\n" for page in pages}

@@ -111,7 +111,7 @@ class _Portrait:
     def _draw_graph(self) -> None:
         """With memory, this is the first round."""
         states, action = self.states, self.coordinates[0]
-        rows = orbits.started(states, np.linspace(-8, 8, 800)[:, None])
+        rows = orbits.started(states, np.linspace(-30, 30, 3000)[:, None])
         now, after = (orbits.strategies(states, each)[:, action] for each in (rows, _advanced(states, rows)))
         if states.rule.is_discrete:
             self.axes.plot(now, now, color="0.6", lw=0.8)
@@ -125,7 +125,7 @@ class _Portrait:
 
     def _draw_orbits(self) -> None:
         states = self.states
-        rows = orbits.started(states, np.random.default_rng(1).normal(size=(STARTS, len(states.free))))
+        rows = orbits.started(states, np.random.default_rng(1).uniform(-2, 2, size=(STARTS, len(states.free))))
         history = []
         for _ in range(ROUNDS):
             history.append(orbits.strategies(states, rows))
@@ -178,7 +178,11 @@ def _draw_spectrum(figure: Figure, axes: Axes, result: Stability) -> None:
     else:
         axes.axvline(0, color="0.4", lw=0.8)
     axes.axhline(0, color="0.85", lw=0.6, zorder=0)
-    axes.set(xlabel=r"Re $\lambda$", ylabel=r"Im $\lambda$", title="Eigenvalues")
+    axes.set(
+        xlabel=r"Re $\lambda$",
+        ylabel=r"Im $\lambda$",
+    )
+    axes.set_title("Eigenvalues", pad=14)
     axes.set_aspect("equal", adjustable="datalim")
     last = 1.3 * (_first_change(result) or 1 / (float(result.game.a_max) or 1))
     dots = None
@@ -226,7 +230,7 @@ def plot_cycles(result: Cycles, path: str | Path | None = None) -> Figure:
     states = States(result.game, result.rule, result.eps)
     if not _can_draw_orbits(states):
         raise InputError("a portrait needs strategies that can move, and a formula for them")
-    figure = Figure(figsize=(4.8, 4.8), layout="constrained")
+    figure = Figure(figsize=(4.8, 5.2), layout="constrained")
     portrait = _Portrait(figure.subplots(), states)
     portrait.draw()
     for cycle in result.cycles:

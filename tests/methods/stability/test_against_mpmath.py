@@ -137,7 +137,7 @@ def test_radii(rule):
             compared += 1
 
 
-@pytest.mark.parametrize("rule", ["mwu", "omwu", "mirror-prox", "alternating-mwu", "momentum"])
+@pytest.mark.parametrize("rule", ["mwu", "omwu", "mirror-prox", "alternating-mwu", "momentum", *SLOPES])
 def test_the_verdict_changes_at_the_end_of_a_range(rule):
     rng, compared = random.Random(rule), 0
     while compared < 2:

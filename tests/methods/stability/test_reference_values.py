@@ -185,3 +185,18 @@ def test_command(tmp_path):
     (cycle,) = json.loads(done.stdout)["cycles"]
     assert len(cycle["points"]) == 2 and Fraction(cycle["radius"]["upper"]) < 1
     assert b"<svg" in plot.read_bytes()
+
+
+def test_irrational_weights_are_decided_too():
+    game = verify.Game.zero_sum([[2, -1], [-1, 1]])
+    assert verdicts(only(game, "tsallis")) == ["unstable"]
+    assert only(game, {"regulariser": "tsallis", "flow": ["rate(p[a]) = u[a]"]}).verdict == "neutral"
+    # The Jacobian of the flow has the eigenvalues +-i mu, and optimism is stable for eps mu < 1/sqrt(3).
+    mu = 5 / (0.4**-1.5 + 0.6**-1.5)
+    assert float(only(game, "optimistic-tsallis").eps_max) == pytest.approx(1 / (mu * 3**0.5), abs=1e-14)
+
+
+def test_ogda_is_stable_across_its_line_of_equilibria():
+    point = only(PENNIES, "ogda")
+    assert verdicts(point) == ["neutral", "unstable"] and point.ranges_across[0].verdict == "stable"
+    assert point.ranges_across[0].upper.exact == 1 / (2 * sympy.sqrt(3))

@@ -4,6 +4,7 @@ On the boundary the Jacobian is block triangular, since the rule keeps the face.
 and one for each action that is not played.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -12,24 +13,18 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, arb_mat, fmpq_mpoly
 
-from verify.algebra.rationals import to_fmpq
 from verify.dynamics import regularisers
 from verify.dynamics.model import Dynamics
-from verify.dynamics.unrolling import eps
 from verify.games.game import Game
-from verify.methods.stability import ranges, spectra
+from verify.methods.stability import polynomials, ranges, spectra
 from verify.methods.stability.jets import Jet, Jets
 from verify.methods.stability.numbers import Exact, ball, each, is_rational_in_step, simplified
-from verify.methods.stability.records import NEUTRAL, UNDECIDED, FixedPoint, StepRange, number
+from verify.methods.stability.polynomials import Ring, lam
+from verify.methods.stability.records import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, FixedPoint, StepRange, number
 from verify.methods.stability.states import States, Step
 
-lam = sympy.Symbol("lambda")
-#: With irrational entries, the characteristic polynomial is written out up to this dimension and these many of them.
-MAX_IRRATIONAL_DIMENSION, MAX_IRRATIONALS = 6, 2
-#: The greatest dimension of a Jacobian whose characteristic polynomial is written out in eps.
-MAX_SYMBOLIC_DIMENSION = 24
 _KILLED = sympy.S.NegativeInfinity
 
 
@@ -48,19 +43,21 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
         return None
     point = FixedPoint(states.by_player(z))
     jacobian = _jacobian(states, jets, strategies, at_rest)
-    exponents = [_exponent(rule, exact, lead) for lead in at_rest.move.value[states.unused, 0, 0]]
+    exponents = [_exponent(rule, exact, exact.written(lead)) for lead in at_rest.move.value[states.unused, 0, 0]]
     if any(entry.has(sympy.nan) for entry in [*jacobian.flat, *exponents]):
         return undecided(point, states, "the rule was not shown to be differentiable here")
     off_face = tuple(sympy.exp(exponent) if rule.is_discrete else exponent for exponent in exponents)
-    point = replace(point, jacobian=tuple(map(tuple, jacobian)), off_face=off_face)
-    polynomial = _characteristic(jacobian)
-    factors = None if polynomial is None else polynomial.factor()[1]
-    if factors is not None:
-        point = replace(point, polynomial=sympy.Mul(*(_monic(factor) ** power for factor, power in factors)))
-    distinct = None if factors is None else [factor for factor, _ in factors if factor.degrees()[0]]
-    if step is None and rule.is_discrete:
-        return _over_all_steps(point, states, distinct, exponents, exact)
-    return _at_one_step(point, states, distinct, exponents)
+    point = replace(point, jacobian=tuple(map(tuple, each(exact.written, jacobian))), off_face=off_face)
+    ring, powers = polynomials.characteristic(jacobian, exact)
+    factors = None if powers is None else list({str(factor): factor for factor, _ in powers}.values())
+    if powers is not None and all(polynomials.is_rational(factor) for factor, _ in powers):
+        point = replace(point, polynomial=sympy.Mul(*(ring.monic(factor) ** power for factor, power in powers)))
+    if step is not None or not rule.is_discrete:
+        return _at_one_step(point, rule.is_discrete, ring, factors, exponents)
+    if factors is None or any(math.prod(factor.degrees()[:2]) > ranges.MAX_DEGREES for factor in factors):
+        why = "the characteristic polynomial is too large, or not rational in eps"
+        return undecided(point, states, f"{why}; give a step with --eps")
+    return _over_all_steps(point, states, ring, factors, exponents, exact)
 
 
 def undecided(point: FixedPoint, states: States, why: str) -> FixedPoint:
@@ -76,7 +73,7 @@ def _at_rest(states: States, exact: Exact, z: Jet) -> Step | None:
     for is_first_try in (True, False):
         state = jets.variables(coordinates)
         step = states.step(jets, states.strategies(jets, state), state)
-        change = each(simplified, step.change.value[:, 0, 0])
+        change = each(exact.value_of, step.change.value[:, 0, 0])
         if any(entry.has(sympy.nan) for entry in [*change, *step.move.value.flat]):
             raise NoValue
         if all(entry == 0 for entry in change):
@@ -125,82 +122,23 @@ def _exponent(rule: Dynamics, exact: Exact, lead: Any) -> Any:
     return _KILLED if is_killed else sympy.nan
 
 
-def _characteristic(jacobian: np.ndarray) -> fmpq_mpoly | None:
-    """A multiple of det(lambda - J) by a polynomial in eps. None unless it is shown to have rational coefficients."""
-    dimension, entries = len(jacobian), list(jacobian.flat)
-    if all(entry.is_Rational for entry in entries):
-        coefficients = fmpq_mat(dimension, dimension, [to_fmpq(entry) for entry in entries]).charpoly().coeffs()
-        return ranges.PLANE.from_dict({(k, 0): c for k, c in enumerate(coefficients) if c})
-    if dimension > (MAX_SYMBOLIC_DIMENSION if all(map(is_rational_in_step, entries)) else MAX_IRRATIONAL_DIMENSION):
-        return None
-    field, fractions = sympy.sfield([eps, *entries], domain=sympy.QQ)
-    if field.ngens > 1 + MAX_IRRATIONALS:
-        return None
-    ring = fmpq_mpoly_ctx.get(("x", field.ngens))
-    pairs = [
-        [ring.from_dict({powers: to_fmpq(c) for powers, c in part.items()}) for part in (entry.numer, entry.denom)]
-        for entry in fractions[1:]
-    ]
-    common = ring.constant(1)
-    for _, bottom in pairs:
-        common *= bottom / common.gcd(bottom)
-    matrix = np.empty(len(pairs), dtype=object)
-    matrix[:] = [top * (common / bottom) for top, bottom in pairs]
-    scale, formulas = _to_sympy(common, field.symbols), []
-    for k, coefficient in enumerate(_leverrier(matrix.reshape(dimension, dimension), ring)):
-        formulas.append(simplified(_to_sympy(coefficient, field.symbols) / scale**k))
-    if not all(map(is_rational_in_step, formulas)):
-        return None
-    top = sympy.together(sympy.Add(*(c * lam ** (dimension - k) for k, c in enumerate(formulas)))).as_numer_denom()[0]
-    return ranges.PLANE.from_dict({powers: to_fmpq(c) for powers, c in sympy.Poly(top, lam, eps).terms()})
-
-
-def _leverrier(matrix: np.ndarray, ring: Any) -> list[Any]:
-    """The coefficients of the characteristic polynomial, from the highest down."""
-    coefficients, product = [ring.constant(1)], matrix.copy()
-    for k in range(1, len(matrix) + 1):
-        coefficients.append(-sum(product.diagonal()) / k)
-        for position in range(len(matrix)):
-            product[position, position] = product[position, position] + coefficients[-1]
-        product = matrix @ product
-    return coefficients
-
-
-def _to_sympy(polynomial: fmpq_mpoly, symbols: Sequence[Any]) -> Any:
-    terms = []
-    for powers, c in polynomial.terms():
-        monomial = sympy.Mul(*(symbol ** int(power) for symbol, power in zip(symbols, powers, strict=True)))
-        terms.append(sympy.Rational(int(c.p), int(c.q)) * monomial)
-    return sympy.Add(*terms)
-
-
-def _monic(factor: fmpq_mpoly) -> Any:
-    coefficients = sympy.Poly(_to_sympy(factor, (lam, eps)), lam).all_coeffs()
-    return sympy.Add(*(simplified(c / coefficients[0]) * lam**k for k, c in enumerate(coefficients[::-1])))
-
-
 def _at_one_step(
-    point: FixedPoint, states: States, factors: Sequence[fmpq_mpoly] | None, exponents: Sequence[Any]
+    point: FixedPoint, is_discrete: bool, ring: Ring, factors: Sequence[fmpq_mpoly] | None, exponents: Sequence[Any]
 ) -> FixedPoint:
-    is_discrete = states.rule.is_discrete
-    extents = [spectra.of_exponent(exponent, is_discrete) for exponent in exponents if exponent != _KILLED]
-    is_still = [exponent == 0 for exponent in exponents if exponent != _KILLED]
+    extents = [spectra.of_exponent(exponent, is_discrete) for exponent in exponents if exponent not in (_KILLED, 0)]
     if factors is None:
         known: dict[Any, arb] = {}
         balls = arb_mat([[ball(entry, known) for entry in row] for row in point.jacobian or ()])
         extents.append(spectra.of_balls(balls, is_discrete))
-        is_still.append(False)
-    for factor in factors or ():
-        polynomial = fmpq_poly([row(fmpq(0)) for row in ranges.in_step(factor)])
-        extents.append(spectra.of_factor(polynomial, is_discrete))
-        is_still.append(polynomial(int(is_discrete)) == 0)
+    still = ring.from_sympy(lam - int(is_discrete))
+    extents += [ring.extent(factor, is_discrete) for factor in factors or () if factor != still]
+    if 0 in exponents or still in (factors or ()):
+        across = spectra.worst(extent.verdict for extent in extents)
+        point = replace(point, across=across) if extents and across != UNSTABLE else point
+        extents.append(spectra.of_exponent(sympy.Integer(0), is_discrete))
     if not extents:  # every other strategy is left in finite time
-        return replace(point, verdict=spectra.worst([]), radius=Fraction(0) if is_discrete else None)
-    point = with_extent(point, spectra.greatest(extents, is_discrete), is_discrete)
-    moving = [extent.verdict for extent, still in zip(extents, is_still, strict=True) if not still]
-    return (
-        replace(point, across=spectra.worst(moving)) if point.verdict == NEUTRAL and any(is_still) and moving else point
-    )
+        return replace(point, verdict=STABLE, radius=Fraction(0) if is_discrete else None)
+    return with_extent(point, spectra.greatest(extents, is_discrete), is_discrete)
 
 
 def with_extent(point: FixedPoint, extent: spectra.Extent, is_discrete: bool) -> FixedPoint:
@@ -214,37 +152,24 @@ def with_extent(point: FixedPoint, extent: spectra.Extent, is_discrete: bool) ->
 
 
 def _over_all_steps(
-    point: FixedPoint, states: States, factors: list[fmpq_mpoly] | None, exponents: Sequence[Any], exact: Exact
+    point: FixedPoint, states: States, ring: Ring, factors: list[fmpq_mpoly], exponents: Sequence[Any], exact: Exact
 ) -> FixedPoint:
-    rational_exponents, further = [], []
+    spectrum = ranges.Spectrum(ring, list(factors), [])
     for exponent in exponents:
         eigenvalue = simplified(sympy.exp(exponent))
         if is_rational_in_step(eigenvalue):
             top, bottom = eigenvalue.as_numer_denom()
-            terms = sympy.Poly(bottom * lam - top, lam, eps).terms()
-            further.append(ranges.PLANE.from_dict({powers: to_fmpq(c) for powers, c in terms}))
+            spectrum.factors.append(ring.from_sympy(bottom * lam - top))
         elif is_rational_in_step(exponent):
-            rational_exponents.append(simplified(exponent))
+            spectrum.exponents.append(simplified(exponent))
         else:
             return undecided(point, states, "an eigenvalue is not a simple formula in eps; give a step with --eps")
-    if factors is None or any(max(factor.degrees()) > ranges.MAX_DEGREE for factor in factors):
-        why = f"the polynomial has irrational coefficients, or a factor of degree above {ranges.MAX_DEGREE}"
-        return undecided(point, states, f"{why}; give a step with --eps")
     guards_end_values = states.rule.has_no_kink and _KILLED not in exponents
-    found = ranges.step_ranges([*factors, *further], rational_exponents, exact.guards, guards_end_values)
+    found = ranges.step_ranges(spectrum, exact.guards, guards_end_values)
     point = replace(point, ranges=tuple(found), eps_max=ranges.greatest_stable_step(found))
+    moving = [factor for factor in spectrum.factors if factor != ring.from_sympy(lam - 1)]
+    if found[0].verdict == NEUTRAL and (moving or spectrum.exponents) and moving != spectrum.factors:
+        across = ranges.step_ranges(spectrum._replace(factors=moving), exact.guards, guards_end_values)
+        point = replace(point, ranges_across=tuple(across))
     is_one_formula = not exponents and found[-1].verdict != UNDECIDED
-    return replace(point, radius_formula=_radius_formula(factors)) if is_one_formula else point
-
-
-def _radius_formula(factors: Sequence[fmpq_mpoly]) -> Any:
-    """For one real eigenvalue, or one pair that is complex at every step, beside any zeros."""
-    monics = [monic for monic in map(_monic, factors) if monic != lam]
-    if len(monics) != 1:
-        return None
-    match sympy.Poly(monics[0], lam).all_coeffs():
-        case [_, constant]:
-            return abs(constant)
-        case [_, linear, constant] if sympy.factor(linear**2 - 4 * constant).is_nonpositive:
-            return sympy.sqrt(constant)
-    return None
+    return replace(point, radius_formula=polynomials.radius_formula(ring, factors)) if is_one_formula else point

@@ -22,6 +22,7 @@ from verify.methods.stability.states import States, reads, require_map
 from verify.simulation.work import Progress
 
 MAX_ACTIONS, MAX_PROFILES, MAX_DIMENSION, MAX_POINTS = 20, 256, 60, 200
+MAX_NUMBER = 10**50
 
 NEUTRAL_NOTE = "At a neutral point the Jacobian does not decide: play may circle it, creep in or drift away."
 
@@ -41,6 +42,8 @@ def checked_states(game: Game, rule: Dynamics, eps: Fraction | None, user: str) 
     require_map(rule, user)
     if sum(game.shape) > MAX_ACTIONS or np.prod(game.shape) > MAX_PROFILES:
         raise InputError(f"{user} is limited to {MAX_ACTIONS} actions in all, and {MAX_PROFILES} profiles")
+    if max(game.a_max, *(eps.as_integer_ratio() if eps else ()), 0) > MAX_NUMBER:
+        raise InputError(f"{user} is limited to {MAX_NUMBER:.0e} in payoffs, and in the terms of eps")
     states = States(game, rule, eps)
     if states.dimension > MAX_DIMENSION:
         raise InputError(f"{user} is limited to {MAX_DIMENSION} coordinates of strategies and memory")

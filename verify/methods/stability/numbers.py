@@ -121,6 +121,14 @@ class Exact(Numbers):
 
     def __init__(self) -> None:
         self.guards: set[Any] = set()
+        self._radicals: dict[Any, Any] = {}
+
+    def written(self, formula: Any) -> Any:
+        """While a round runs each radical is a symbol, since SymPy would merge their products into new radicals."""
+        return formula.xreplace({symbol: radical for radical, symbol in self._radicals.items()})
+
+    def value_of(self, formula: Any) -> Any:
+        return simplified(self.written(simplified(formula)))
 
     def lift(self, rationals: Any) -> np.ndarray:
         return each(lambda value: sympy.Rational(Fraction(value)), rationals)
@@ -129,7 +137,7 @@ class Exact(Numbers):
         return each(self.sign_of, values).astype(float)
 
     def sign_of(self, formula: Any) -> float:
-        formula = simplified(formula)
+        formula = self.value_of(formula)
         if not formula.free_symbols:
             return ball_sign(ball(formula))
         if not is_rational_in_step(formula):
@@ -139,7 +147,14 @@ class Exact(Numbers):
         return float(sympy.sign(sympy.Poly(top * bottom, eps).EC()))
 
     def exp(self, values: np.ndarray) -> np.ndarray:
-        return each(lambda value: sympy.exp(sympy.expand_mul(value)), values)
+        return each(self._exp, values)
+
+    def _exp(self, formula: Any) -> Any:
+        value = sympy.exp(sympy.expand_mul(self.written(formula)))
+        if value.is_Atom or value.free_symbols or value.has(sympy.exp, sympy.log):
+            return value
+        scale, radical = value.as_coeff_Mul()
+        return scale * self._radicals.setdefault(radical, sympy.Dummy(positive=True))
 
     def log(self, positives: np.ndarray) -> np.ndarray:
-        return each(lambda value: sympy.log(simplified(value)), positives)
+        return each(lambda value: sympy.log(self.value_of(value)), positives)

@@ -7,15 +7,24 @@ polynomials in eps, and one rational step decides the whole range between two of
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import sympy
-from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly
 
-from verify.algebra.rationals import to_fmpq
 from verify.dynamics.unrolling import eps
 from verify.methods.stability import spectra
 from verify.methods.stability.numbers import ball
+from verify.methods.stability.polynomials import (
+    LAM,
+    STEP,
+    Ring,
+    factors_in_lambda,
+    in_one_variable,
+    is_rational,
+    real_roots,
+)
 from verify.methods.stability.records import (
     COMPLEX_PAIR,
     NEUTRAL,
@@ -30,9 +39,8 @@ from verify.methods.stability.records import (
     number,
 )
 
-PLANE = fmpq_mpoly_ctx.get(("lam", "eps"))
-#: The greatest degree of an irreducible factor of the characteristic polynomial, in either variable.
-MAX_DEGREE = 16
+#: For an irreducible factor of the characteristic polynomial: its degree in lambda times its degree in eps.
+MAX_DEGREES = 200
 _GUARD = "guard"
 
 
@@ -43,44 +51,30 @@ class _Critical:
     reasons: set[str] = field(default_factory=set)
 
 
-def in_step(polynomial: fmpq_mpoly) -> list[fmpq_poly]:
-    """Its coefficients from lam^0 up, each a polynomial in eps."""
-    height, width = polynomial.degrees()
-    rows = [[fmpq(0)] * (width + 1) for _ in range(height + 1)]
-    for (row, column), coefficient in polynomial.terms():
-        rows[row][column] = coefficient
-    return [fmpq_poly(row) for row in rows]
+class Spectrum(NamedTuple):
+    """The roots of irreducible factors, and the eigenvalues exp(exponent) for exponents that are rational in eps."""
+
+    ring: Ring
+    factors: list[fmpq_mpoly]
+    exponents: list[Any]
 
 
-def _from_sympy(polynomial: Any) -> fmpq_poly:
-    return fmpq_poly([to_fmpq(c) for c in sympy.Poly(polynomial, eps).all_coeffs()[::-1]])
-
-
-def _from_rows(rows: Sequence[fmpq_poly]) -> fmpq_mpoly:
-    terms: dict[tuple[int, ...], fmpq] = {}
-    for k, row in enumerate(rows):
-        terms |= {(k, j): c for j, c in enumerate(row.coeffs()) if c}
-    return PLANE.from_dict(terms)
-
-
-def _conditions(factor: fmpq_mpoly) -> Iterator[tuple[fmpq_poly, str]]:
+def _conditions(ring: Ring, factor: fmpq_mpoly) -> Iterator[tuple[fmpq_mpoly, str]]:
     """Polynomials in eps. One of them vanishes wherever the number of this factor's roots on the circle changes."""
-    rows = in_step(factor)
-    yield sum(rows, fmpq_poly()), THROUGH_ONE
-    yield sum((row * (-1) ** k for k, row in enumerate(rows)), fmpq_poly()), THROUGH_MINUS_ONE
-    yield rows[-1], _GUARD
-    if len(rows) <= 2:
+    yield factor.subs({LAM: 1}), THROUGH_ONE
+    yield factor.subs({LAM: -1}), THROUGH_MINUS_ONE
+    yield ring.rows(factor)[-1], _GUARD
+    if factor.degrees()[LAM] < 2:
         return
-    mirrored = in_step(spectra.cayley([_from_rows([row]) for row in rows], PLANE.gen(0)))
-    even, odd = _from_rows(mirrored[::2]), _from_rows(mirrored[1::2])
+    mirrored = ring.mirrored(factor)
+    even, odd = ring.from_rows(mirrored[::2]), ring.from_rows(mirrored[1::2])
     # A pair of imaginary roots is common to both parts. With no odd part, roots leave the axis only by colliding.
-    pair = even.discriminant("lam") if odd.is_zero() else even.resultant(odd, "lam")
-    yield in_step(pair)[0], COMPLEX_PAIR
+    yield even.discriminant(LAM) if odd.is_zero() else even.resultant(odd, LAM), COMPLEX_PAIR
 
 
 def _positive_roots(irreducible: fmpq_poly) -> list[_Critical]:
     coefficients = irreducible.coeffs()
-    if all(c >= 0 for c in coefficients):
+    if all(c * coefficients[-1] >= 0 for c in coefficients):
         return []
     if irreducible.degree() <= 2:
         formulas = sympy.Poly([sympy.Rational(int(c.p), int(c.q)) for c in coefficients[::-1]], eps).real_roots()
@@ -89,18 +83,29 @@ def _positive_roots(irreducible: fmpq_poly) -> list[_Critical]:
     return [_Critical(root.real, None) for root in roots if root.imag.is_zero() and not root.real < 0]
 
 
-def _critical_steps(conditions: Iterable[tuple[fmpq_poly, str]]) -> list[_Critical]:
+def _roots(ring: Ring, irreducible: fmpq_mpoly) -> list[_Critical] | None:
+    """The positive ones. None if they were not isolated."""
+    if is_rational(irreducible):
+        return _positive_roots(in_one_variable(irreducible, STEP))
+    roots = real_roots(ring.enclosed(irreducible, STEP))
+    return None if roots is None else [_Critical(root, None) for root in roots if not root < 0]
+
+
+def _critical_steps(ring: Ring, conditions: Iterable[tuple[fmpq_mpoly, str]]) -> list[_Critical] | None:
     roots: dict[str, list[_Critical]] = {}
     for polynomial, reason in conditions:
-        if polynomial.degree() < 1:
-            continue
         for factor, _ in polynomial.factor()[1]:
-            monic = factor / factor.coeffs()[-1]
-            if str(monic) not in roots:
-                roots[str(monic)] = _positive_roots(monic)
-            for root in roots[str(monic)]:
+            if str(factor) not in roots:
+                if (found := _roots(ring, factor)) is None:
+                    return None
+                roots[str(factor)] = found
+            for root in roots[str(factor)]:
                 root.reasons.add(reason)
-    return sorted((root for group in roots.values() for root in group), key=lambda root: root.value.mid())
+    steps = sorted(chain(*roots.values()), key=lambda root: root.value.lower())
+    for first, second in pairwise(steps):
+        if not first.value < second.value:  # either may come first, and nothing is said beyond them
+            first.exact, first.reasons = None, first.reasons | second.reasons
+    return steps
 
 
 def _between(lower: arb, upper: arb | None) -> fmpq | None:
@@ -117,47 +122,49 @@ def _between(lower: arb, upper: arb | None) -> fmpq | None:
     return None
 
 
-def _verdict_at(step: fmpq, factors: Sequence[fmpq_mpoly], exponents: Sequence[Any]) -> str:
+def _verdict_at(step: fmpq, spectrum: Spectrum) -> str:
     at = sympy.Rational(int(step.p), int(step.q))
-    verdicts = [spectra.of_exponent(exponent.subs(eps, at), True).verdict for exponent in exponents]
-    for factor in factors:
-        there = fmpq_poly([row(step) for row in in_step(factor)])
-        verdicts += [spectra.verdict_of_factor(part, True) for part, _ in there.factor()[1]]
+    verdicts = [spectra.of_exponent(exponent.subs(eps, at), True).verdict for exponent in spectrum.exponents]
+    for factor in spectrum.factors:
+        for part, _ in factors_in_lambda(factor.subs({STEP: step})):
+            if is_rational(part):
+                verdicts.append(spectra.verdict_of_factor(in_one_variable(part, LAM), True))
+            else:
+                verdicts.append(spectrum.ring.extent(part, True).verdict)
     return spectra.worst(verdicts)
 
 
-def _is_unstable_at(step: arb, factors: Sequence[fmpq_mpoly], exponents: Sequence[Any]) -> bool:
-    if any(ball(exponent, {eps: step}) > 0 for exponent in exponents):
+def _is_unstable_at(step: arb, spectrum: Spectrum) -> bool:
+    if any(ball(exponent, {eps: step}) > 0 for exponent in spectrum.exponents):
         return True
-    polynomials = (arb_poly([arb_poly(row)(step) for row in in_step(factor)]) for factor in factors)
+    polynomials = (arb_poly(spectrum.ring.enclosed(factor, LAM, step)) for factor in spectrum.factors)
     return any(spectra.root_radius(polynomial) > 1 for polynomial in polynomials)
 
 
-def step_ranges(
-    factors: Sequence[fmpq_mpoly], exponents: Sequence[Any], guards: Iterable[Any], guards_end_values: bool
-) -> list[StepRange]:
-    """For the roots of these irreducible factors, and the eigenvalues exp(exponent), with exponents rational in eps.
-
-    The formulas hold up to the first root of a guard. With `guards_end_values`, the rule has no value there.
-    """
-    conditions = [(_from_sympy(guard), _GUARD) for guard in guards]
-    for exponent in exponents:
+def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bool) -> list[StepRange]:
+    """The formulas hold up to the first root of a guard. With `guards_end_values`, the rule has no value there."""
+    ring = spectrum.ring
+    conditions = [(ring.from_sympy(guard), _GUARD) for guard in guards]
+    for exponent in spectrum.exponents:
         top, bottom = exponent.as_numer_denom()
-        conditions += [(_from_sympy(top), THROUGH_ONE), (_from_sympy(bottom), _GUARD)]
-    for factor in factors:
-        conditions += _conditions(factor)
+        conditions += [(ring.from_sympy(top), THROUGH_ONE), (ring.from_sympy(bottom), _GUARD)]
+    for factor in spectrum.factors:
+        conditions += _conditions(ring, factor)
+    steps = _critical_steps(ring, conditions)
+    if steps is None:
+        return [StepRange(Fraction(0), None, UNDECIDED)]
     ranges: list[StepRange] = []
     start = _Critical(arb(0), sympy.Integer(0))
-    for end in [*_critical_steps(conditions), None]:
+    for end in [*steps, None]:
         lower, sample = number(start.value, start.exact), _between(start.value, end.value if end else None)
         if sample is None or _GUARD in start.reasons:
             return [*ranges, StepRange(lower, None, UNDECIDED)]
-        verdict = _verdict_at(sample, factors, exponents)
+        verdict = _verdict_at(sample, spectrum)
         upper = number(end.value, end.exact) if end else None
         found = StepRange(lower, upper, verdict, _how(end, verdict, guards_end_values))
         # Neutral ranges join by continuity. Between stable ones the radius touches 1, and they stay apart.
         is_same = bool(ranges) and ranges[-1].verdict == verdict
-        if is_same and (verdict == NEUTRAL or verdict == UNSTABLE and _is_unstable_at(start.value, factors, exponents)):
+        if is_same and (verdict == NEUTRAL or verdict == UNSTABLE and _is_unstable_at(start.value, spectrum)):
             found = replace(found, lower=ranges.pop().lower)
         ranges.append(found)
         start = end or start

@@ -21,6 +21,8 @@ DIGITS, SHOWN_DIGITS = 20, 10
 #: A smaller end is rounded outwards to 0 or to this. Its inverse is the greatest end that is written out.
 TINY = Fraction(1, 10**300)
 MAX_SHOWN_DIMENSION, MAX_SHOWN_LENGTH = 4, 300
+_OF_ONE_STEP = ("verdict", "radius", "abscissa", "across")
+_OF_ALL_STEPS = ("eps_max", "ranges", "ranges_across", "radius_formula")
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class FixedPoint(Result):
     #: None if every step is stable, and "undecided" if the supremum was not found.
     eps_max: Number | str | None = UNDECIDED
     ranges: tuple[StepRange, ...] = ()
+    #: `across`, for every step.
+    ranges_across: tuple[StepRange, ...] = ()
     radius_formula: Any = None
     #: On the face of the point: SymPy formulas, or enclosures where the point itself is enclosed.
     jacobian: tuple[tuple[Any, ...], ...] | None = None
@@ -132,16 +136,17 @@ class FixedPoint(Result):
     def to_json(self) -> Any:
         data = super().to_json()
         if self.verdict is not None:
-            return {key: value for key, value in data.items() if key not in ("eps_max", "ranges", "radius_formula")}
-        return {key: value for key, value in data.items() if key not in ("verdict", "radius", "abscissa")}
+            return {key: value for key, value in data.items() if key not in _OF_ALL_STEPS}
+        return {key: value for key, value in data.items() if key not in _OF_ONE_STEP}
 
     def rows(self) -> list[tuple[str, Any]]:
         kind = {True: "Nash equilibrium", False: "not a Nash equilibrium", None: ""}[self.is_nash]
         kind += ", on a continuum of them" if self.on_continuum else ""
         rows: list[tuple[str, Any]] = [("at", Lines([[shown_point(self.at), f"  {kind}" if kind else ""]]))]
         rows.append(("verdict", self.verdict or Lines([steps.line() for steps in self.ranges])))
-        if self.across:
-            rows.append(("across", f"{self.across}, apart from the directions in which nothing moves to first order"))
+        if self.across or self.ranges_across:
+            lines = [steps.line() for steps in self.ranges_across] or [[self.across or ""]]
+            rows.append(("across", Lines([*lines, ["(without the directions in which nothing moves to first order)"]])))
         for label, value in (("spectral radius", self.radius), ("greatest real part", self.abscissa)):
             if value is not None:
                 rows.append((label, shown(value)))
