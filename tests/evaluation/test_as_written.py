@@ -38,7 +38,7 @@ def test_one_point_or_round_stands_for_all_only_at_the_top(claim, table, more, s
 
 @pytest.mark.parametrize(
     ("claim", "status"),
-    [("bounded", "violates"), ("mass >= 0.89", "satisfies"), ("mass == 1", "unclear"), ("radius <= 5", "unclear")],
+    [("bounded", "violates"), ("mass >= 0.89", "satisfies"), ("mass == 1", "unclear"), ("radius <= 5", "undefined")],
 )
 def test_a_gaussian_may_lie_anywhere(claim, status):
     case = {"A": CASE["A"], "density": [{"centre": [0, 0], "half_width": "1/100"}], "eps": 1, "delta": "1/4"}
