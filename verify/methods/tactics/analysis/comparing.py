@@ -10,7 +10,7 @@ from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
 from verify.methods.tactics.analysis import laws, terms
-from verify.methods.tactics.analysis.instances import COARSE, LAYERS, ORDER, TAYLOR, Cite, Instances
+from verify.methods.tactics.analysis.instances import COARSE, LAYERS, MUTUAL, ORDER, TAYLOR, Cite, Instances
 from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
 from verify.methods.tactics.analysis.signs import summed
 from verify.methods.tactics.goals import Context
@@ -162,13 +162,18 @@ class Comparison:
     def _by_solver(self, goal: Expr, raw: Expr | None) -> Theorem | None:
         """With ever more instances. Taking exp and log apart may help or hinder, so it sees both forms."""
         knowledge = self.knowledge
+        added: dict[int, set[Theorem]] = {}
         for layer in LAYERS:
-            if self.extend(layer) or layer == ORDER:
-                if theorem := knowledge.solved(goal, list(knowledge.simple)):
+            before = {*knowledge.simple, *knowledge.raw}
+            if not self.extend(layer) and layer != ORDER:
+                continue
+            added[layer] = {*knowledge.simple, *knowledge.raw} - before
+            # Taylor's bounds and mutual tangents seldom serve one proof, and together they are too much for the solver.
+            rival = added.get(TAYLOR if layer == MUTUAL else MUTUAL, set())
+            for formula, known in ((goal, knowledge.simple), (raw, knowledge.raw)):
+                if formula and (theorem := knowledge.solved(formula, [each for each in known if each not in rival])):
                     return theorem
-                if raw and (theorem := knowledge.solved(raw, list(knowledge.raw))):
-                    return theorem
-        return None
+        return knowledge.solved(goal, list(knowledge.simple)) if MUTUAL in added else None
 
     # Sums
 
@@ -216,11 +221,13 @@ class Comparison:
         if len(variables) == 2 and variables[0].domain == variables[1].domain:
             yield variables, node("+", term, Template(variables, term).at(variables[::-1]))
         yield variables, term
-        if self.knowledge.normal(rest):
-            rest = self.writer.plain(rest)
-            evenly = terms.reciprocal(tree.product(*(tree.name(SIZE_OF[index.domain]) for index in variables)))
-            for weight in (*self._weights(variables, term), evenly):
-                yield variables, node("+", term, node("*", rest, weight))
+        weights, rest = list(self._weights(variables, term)), self.writer.plain(rest)
+        if rest != ZERO:
+            shares = [*weights, terms.reciprocal(tree.product(*(tree.name(SIZE_OF[i.domain]) for i in variables)))]
+            if len(weights) > 1:
+                shares.insert(0, node("/", tree.total(weights), tree.num(len(weights))))
+            for share in shares:
+                yield variables, node("+", term, node("*", rest, share))
 
     def _weights(self, variables: tuple[Index, ...], term: Expr) -> Iterator[Expr]:
         for part in dict.fromkeys(term.walk()):

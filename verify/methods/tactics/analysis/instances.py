@@ -74,25 +74,25 @@ class Instances:
     def theorems(self, instance: Instance) -> Iterator[Theorem]:
         """Its conclusions. If its premise is not shown, one about numbers keeps it, and one about sums is left out."""
         knowledge = self.knowledge
-        for meanings in self._completed(instance):
-            match = Match(meanings, instance.match.domain)
-            general = elaboration.implication(instance.source)
-            (formula,) = substitution.instances([general], meanings, match.sets)
-            if formula in self._tried:
-                return
-            self._tried.add(formula)
-            knowledge.spend(0.3)
-            if match.domain and len(instance.match.found) > 1 and not self._bears_on_goal(formula, instance.match):
-                return
-            variables = terms.variables_of(formula)
-            assumption = tree.bind("all", variables, formula)
-            self._assumed[assumption] = Instance(instance.source, match)
-            theorem = theorems.assume(knowledge.signature, assumption)
-            theorem = theorems.specialise(theorem, variables) if variables else theorem
-            if premise := self._met(formula.args[0], len(meanings) > len(instance.match.meanings)):
-                yield from knowledge.parts(theorems.detach(theorem, premise))
-            elif not match.domain:
-                yield from _under_premise(knowledge, theorem)
+        meanings = self._completed(instance)
+        match = Match(meanings, instance.match.domain)
+        general = elaboration.implication(instance.source)
+        (formula,) = substitution.instances([general], meanings, match.sets)
+        if formula in self._tried:
+            return
+        self._tried.add(formula)
+        knowledge.spend(0.3)
+        if match.domain and len(instance.match.found) > 1 and not self._bears_on_goal(formula, instance.match):
+            return
+        variables = terms.variables_of(formula)
+        assumption = tree.bind("all", variables, formula)
+        self._assumed[assumption] = Instance(instance.source, match)
+        theorem = theorems.assume(knowledge.signature, assumption)
+        theorem = theorems.specialise(theorem, variables) if variables else theorem
+        if premise := self._met(formula.args[0], len(meanings) > len(instance.match.meanings)):
+            yield from knowledge.parts(theorems.detach(theorem, premise))
+        elif not match.domain:
+            yield from _under_premise(knowledge, theorem)
 
     def _bears_on_goal(self, implication: Expr, match: Match) -> bool:
         """Pairs of sums are many. If the conclusions have other sums, one of those must be in play too."""
@@ -119,7 +119,7 @@ class Instances:
             parts.append(theorem)
         return theorems.conjunction(self.knowledge.signature, premise, tuple(parts))
 
-    def _completed(self, instance: Instance) -> Iterator[dict[str, Template]]:
+    def _completed(self, instance: Instance) -> dict[str, Template]:
         """A variable that no term fixes is a bound in a premise, such as `X[i] <= high`. It gets a known bound."""
         meanings = dict(instance.match.meanings)
         for premise in elaboration.hypotheses(instance.source):
@@ -129,7 +129,7 @@ class Instances:
                     if variable.op == "name" and variable.name not in meanings and not variable.indices:
                         (value,) = substitution.instances([value], meanings, instance.match.sets)
                         meanings[variable.name] = Template((), self._limit(value, bool(is_upper)))
-        yield meanings
+        return meanings
 
     def _limit(self, value: Expr, is_upper: bool) -> Expr:
         """A bound on the value for all its indices: term by term from the known bounds, or else its extreme."""

@@ -63,9 +63,7 @@ class Matcher:
                 for new in self._term(pattern, target, match)
             )
             found = list({self._key(match): match for match in islice(extended, 20 * MAX_MATCHES)}.values())
-        return [match for match in found if len({self._form(each) for each in match.meanings.values()}) > 1] or [
-            match for match in found if len(match.meanings) == 1
-        ]
+        return found
 
     def _form(self, meaning: Template) -> object:
         return frozenset(self.normal(meaning.body).items())
