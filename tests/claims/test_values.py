@@ -125,3 +125,9 @@ def test_a_rule_cannot_take_the_payoffs_of_three_players_as_a_fixed_matrix():
     rule = {"update": [f"g[a] = {row}", "p[a] = p[a] + eps * u[a]", f"p[a] = p[a] + {row} - g[a]"]}
     with pytest.raises(InputError, match="takes U as fixed"):
         read("move[a] == move[a]", "normal-form", players=3, rule=rule)
+
+
+def test_a_memory_called_m_is_never_read_as_the_size():
+    rule = {"memory": ["m = 0", "g = m"], "update": ["p[a] = p[a] + eps * u[a]"]}
+    with pytest.raises(InputError, match="m is read before it is set"):
+        read("first(g) > first(m)", "zero-sum", rule=rule)

@@ -60,7 +60,7 @@ def test_a_power_has_a_value_only_where_that_is_shown(formula, is_shown):
         (["p[a] = p[a] + esp * u[a]"], "update, line 1: .*column 8: 'esp' is unknown"),
         (["p[a] = p[a] + eps * x[a]"], "line 1: .*column 14: a ranges over actions, but here it must range over rows"),
         (["p[a] = p[a] + g[a]", "g[a] = u[a]"], "line 1: .*column 8: 'g' is unknown, or is read before it is set"),
-        (["p[a] = p[a] + m", "m = 2"], "line 2: m is read before it is set"),
+        (["p[a] = p[a] + m", "m = 2"], "m is read before it is set"),
         (["p[a] = sum(p[b] for b in actions if b < a)"], "cannot be compared like this"),
         (["p[a] = p[a] + a"], "only be a subscript"),
         (["p[a] = p[a] + (-1)^(t / 2)"], "in round 1 "),

@@ -299,6 +299,8 @@ def flat(value):
 
 def surely(statement, case, formula):
     """Balls cannot confirm an equation, so its two sides are compared to twelve digits."""
+    if formula.is_bind("all") or formula.op == "and":
+        return all(surely(statement, case, part) for part in formula.args)
     if formula.op == "==":
         return all(abs(float(gap)) < 1e-12 for gap in flat(evaluate(statement, case, tree.node("-", *formula.args))))
     return all(truth is True for truth in flat(evaluate(statement, case, formula)))

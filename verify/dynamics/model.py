@@ -18,7 +18,7 @@ from verify.errors import InputError, excerpt
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
-from verify.language.tree import Expr
+from verify.language.tree import ZERO, Expr
 
 #: What a method may require: a property of Dynamics -> the rule that has it, in words.
 PROPERTIES = {
@@ -187,9 +187,6 @@ class Dynamics:
                     if self.flow:
                         raise InputError("only p and the memory have a rate")
                     check_new_name(line.target, names)
-                    size = SIZES.get(line.target)
-                    if size and any(size in earlier.value.walk() for earlier in (*read, line)):
-                        raise InputError(f"{line.target} is read before it is set, and then means a number of actions")
                 if self.flow and any(earlier.target == line.target for earlier in read):
                     raise InputError(f"{line.target} has a rate already")
                 if state.setdefault(line.target, _sets(line)) != _sets(line):
@@ -197,6 +194,10 @@ class Dynamics:
             read.append(line)
         if all(line.target != "p" for line in read):
             raise InputError("no line of the rule sets p[a]")
+        formulas = [line.value for line in (*self.first_memory, *read)] + [self.choice_formula or ZERO]
+        for name in sorted(SIZES.keys() & state.keys()):
+            if any(SIZES[name] in formula.walk() for formula in formulas):
+                raise InputError(f"{name} is read before it is set, and then means a number of actions")
         return read
 
     @cached_property
@@ -264,7 +265,9 @@ class Dynamics:
     @cached_property
     def is_always_defined(self) -> bool:
         chosen = [Assignment("z", (ACTION,), self.choice_formula)] if self.choice_formula else []
-        groups = (chosen, *([line] for line in self.first_memory), self.lines)
+        # A line of an update gives its sign to the later ones. A rate says nothing of the sign of what it moves.
+        alone = (*self.first_memory, *(self.lines if self.flow else ()))
+        groups = (chosen, *([line] for line in alone), self.lines if self.update else ())
         return all(regularity.always_defined(group, self.is_on_simplex) for group in groups)
 
     @cached_property
