@@ -74,7 +74,7 @@ def test_a_regulariser_is_strictly_convex(h):
         ({"optimsm": 1}, "did you mean 'optimism'"),
         ({"optimism": -1}, "between 0 and 100"),
         ("optimistic-gda", "needs the update of FTRL"),
-        ("missing.toml", "cannot read the rule"),
+        ("missing.toml", "cannot read 'missing.toml'"),
         ({"update": []}, "no line of the rule sets p"),
         ({"update": [1]}, "texts in quotes"),
         ({"update": "p[a] == u[a]"}, "not an assignment"),

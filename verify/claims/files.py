@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
 from verify.claims.classes import class_name, stated_players
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
-from verify.language import toml_slips
+from verify.language import toml_files
 
 MAX_BYTES = 200_000
 MAX_DEPTH = 30
@@ -214,26 +213,12 @@ def natural_order(name: str) -> list[tuple[str, int]]:
 
 
 def _read_alone(file: Path) -> Claim:
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise InputError(f"a claim file is limited to {MAX_BYTES:,} characters")
-        claim = from_table(tomllib.loads(text, parse_float=Decimal), file.stem)
+    with toml_files.opened(file, "claim", MAX_BYTES) as table:
+        claim = from_table(table, file.stem)
         if not is_file(claim.rule):
             return claim
         rule_file = file.parent / os.path.expanduser(claim.rule)
         return replace(claim, rule=read_table(rule_file), rule_file=rule_file)  # its text is part of the statement
-    except OSError as error:
-        raise InputError(f"cannot read {excerpt(file, 80)}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file.name} is not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise InputError(f"{file.name} nests its brackets too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(toml_slips.explained(file.name, text, error)) from None
-    except ValueError as error:
-        raise InputError(f"{file.name}: {error}") from None
 
 
 def _toml(value: Any) -> str:
