@@ -37,3 +37,9 @@ def test_eigenvalues_are_drawn_where_they_lie():
     dots = figure.axes[1].collections[0]
     real, imaginary = dots.get_offsets().T
     assert np.allclose(real, 1) and np.allclose(abs(imaginary), dots.get_array() / 3**0.5)
+
+
+def test_a_claim_with_no_meaning_for_the_rule_is_left_out(written, tmp_path):
+    result = verify.report(game="matching-pennies", rule="replicator", out=tmp_path / "flow")
+    assert result.left_out == ("zero-sum-volume",) and not result.claims
+    assert "no fixed point is shown to attract play" in (tmp_path / "flow" / "index.html").read_text()

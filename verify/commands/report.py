@@ -14,8 +14,9 @@ from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import Claim
 from verify.claims.files import read_claim
 from verify.claims.projects import files_read, with_folders_opened
+from verify.claims.statement import ANY_REGULARISER
 from verify.commands.all import Survey
-from verify.commands.narrowing import check_lemmas, game_for, read_statements
+from verify.commands.narrowing import check_lemmas, game_for, read_statements, with_rule
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
 from verify.dynamics.rules import rule_from
@@ -54,6 +55,8 @@ class Report(Result):
     #: Each claim's `id`, `verdict`, and `name`, the stem of its files.
     claims: tuple[dict[str, str], ...]
     outcomes: Survey = field(metadata=PRIVATE, repr=False)
+    #: The built-in claims that have no meaning for the rule or the step of a report on one game.
+    left_out: tuple[str, ...] = ()
 
     @property
     def exit_status(self) -> int:
@@ -63,6 +66,8 @@ class Report(Result):
         rows = [("verdicts", self.outcomes.tally())]
         surprises = [f"{o.id} is {o.verdict_line}" for o in self.outcomes if o.caveat or not o.is_as_expected]
         rows += [("note", "; ".join(surprises))] if surprises else []
+        if self.left_out:
+            rows.append(("left out", f"{len(self.left_out)} claims that have no meaning for this rule or step"))
         return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
 
 
@@ -125,6 +130,16 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     return found
 
 
+def _can_be_restated(request: Request) -> bool:
+    """Whether a built-in claim has a meaning for the user's rule and step."""
+    options = request.options
+    try:
+        read_statements(with_rule(request.claim, options["rule"], options.get("parameters")))
+    except InputError:
+        return False
+    return not ("eps" in options and request.claim.small_step)
+
+
 def _names_of(asked: Sequence[Request]) -> str:
     """A pattern for the files of this report, as far as they are known before the claims are checked."""
     stems = "|".join(
@@ -185,8 +200,11 @@ def report(
     asked = requests(sources, options | {"seed": exact.count(seed, "the seed")})
     reads = [*files_read(request.claim for request in asked), game, rule]
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
-    is_about_play = not sources and game is not None and rule is not None
-    further = [_where_play_goes(asked[0].options, format)] if is_about_play else []
+    further, left_out = [], []
+    if not sources and game is not None and rule is not None and str(rule).lower() != ANY_REGULARISER:
+        further = [_where_play_goes(asked[0].options, format)]
+        left_out = [request.claim.id for request in asked if not _can_be_restated(request)]
+        asked = [request for request in asked if request.claim.id not in left_out]
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
     entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
@@ -198,4 +216,5 @@ def report(
         files |= latex.compiled(files, [INDEX, *(request.name for request in asked if sources)], workers)
     folder.publish(target, files, format, reads)
     rows = tuple({"id": e.outcome.id, "verdict": e.outcome.verdict, "name": e.request.name} for e in entries)
-    return Report(format, target / first, tuple(sorted(files)), rows, Survey(tuple(e.outcome for e in entries)))
+    outcomes = Survey(tuple(entry.outcome for entry in entries))
+    return Report(format, target / first, tuple(sorted(files)), rows, outcomes, tuple(left_out))
