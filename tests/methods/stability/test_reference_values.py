@@ -200,3 +200,16 @@ def test_ogda_is_stable_across_its_line_of_equilibria():
     point = only(PENNIES, "ogda")
     assert verdicts(point) == ["neutral", "unstable"] and point.ranges_across[0].verdict == "stable"
     assert point.ranges_across[0].upper.exact == 1 / (2 * sympy.sqrt(3))
+
+
+def test_a_shift_of_the_memory_is_no_eigenvalue():
+    """OMWU, with the sum of the payoffs as its memory."""
+    by_sums = {"memory": ["sums[a] = 0"], "update": ["sums[a] = sums[a] + u[a]", "now[a] = u[a]"]}
+    by_sums["update"].append("p[a] = eps * (sums[a] + now[a])")
+    assert only(PENNIES, by_sums).eps_max == only(PENNIES, "omwu").eps_max
+
+
+def test_memory_whose_level_matters_keeps_it():
+    scaled = {"memory": ["v[a] = 1"], "update": ["v[a] = 2 * v[a] - 1", "p[a] = p[a] + eps * v[a]^2 * u[a]"]}
+    point = only(CONGESTION, scaled, 1)
+    assert (len(point.jacobian), point.radius) == (3, 2)

@@ -72,7 +72,7 @@ def _of_equilibria(equilibria: Equilibria) -> Iterator[Candidate]:
 
 
 def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Candidate], bool]:
-    """The points to try, and whether they are all the equilibria."""
+    """The points to try, and whether they are all the equilibria, exactly."""
     if not rule.is_on_simplex:
         notes.append("The strategies are free vectors. Of a whole subspace of fixed points, only the origin is listed.")
         return [Candidate((Fraction(0),) * sum(game.shape))], False
@@ -89,7 +89,9 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Cand
         )
     if not reads(rule, "p"):
         notes.append("Rest points on the boundary that are not equilibria are left out.")
-        return found, equilibria.complete and not has_continuum
+        # The point that is proved beside an irrational equilibrium is not shown to be that very one.
+        are_rational = all(candidate.is_rational for candidate in found)
+        return found, equilibria.complete and are_rational and not has_continuum
     notes.append("The rule reads p, which is not finite or not unique on the boundary. Only the interior was examined.")
     found = [candidate for candidate in found if 0 not in candidate.z]
     uniform = tuple(Fraction(1, count) for count in game.shape for _ in range(count))

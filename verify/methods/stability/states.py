@@ -1,7 +1,8 @@
 """A rule as a map on strategies and memory, on one face of the players' simplices.
 
 A state's coordinates are the probabilities on the face except each player's last, and then the memory. Free vectors
-keep all their coordinates. Cumulative payoffs count only up to a constant for each player.
+keep all their coordinates. Cumulative payoffs count only up to a constant for each player, and so does any
+array of the memory whose shifts change no strategy: its coordinates are its differences from each player's last entry.
 """
 
 from collections.abc import Mapping, Sequence
@@ -38,11 +39,21 @@ def reads(rule: Dynamics, name: str) -> bool:
     return name in names_in(*_formulas(rule).values(), *_stages(rule), *first)
 
 
-def relative_names(rule: Dynamics) -> set[str]:
-    """p, and the memory that is made of it. Like p, that counts up to a constant for each player."""
-    names, formulas = {"p"}, _formulas(rule)
+def _with_readers(rule: Dynamics, names: set[str]) -> set[str] | None:
+    """These names and the memory that is made of them, if a shift of any of those only ever shifts the others."""
+    formulas = _formulas(rule)
     for _ in formulas:
-        names |= {name for name, formula in formulas.items() if names_in(formula) & names}
+        names = names | {name for name, formula in formulas.items() if names_in(formula) & names}
+    are_arrays = all(line.indices for line in rule.first_memory if line.target in names)
+    passes = all(_passes_shifts(formula, names) for formula in (*formulas.values(), *_stages(rule)))
+    return names if are_arrays and passes else None
+
+
+def _relative_names(rule: Dynamics) -> set[str]:
+    """p, and the memory that like p counts only up to a constant for each player."""
+    names = _with_readers(rule, {"p"}) or set()
+    for line in rule.first_memory:
+        names = _with_readers(rule, names | {line.target}) or names
     return names
 
 
@@ -75,10 +86,7 @@ def require_map(rule: Dynamics, user: str) -> None:
                 f"the rule {rule} has another choice"
             )
         return
-    relative = relative_names(rule)
-    are_arrays = all(line.indices for line in rule.first_memory if line.target in relative)
-    formulas = [*_formulas(rule).values(), *_stages(rule)]
-    if not are_arrays or not all(_passes_shifts(formula, relative) for formula in formulas):
+    if _with_readers(rule, {"p"}) is None:
         raise InputError(
             f"{user} needs a rule in which adding a constant to a player's p changes no later strategy; "
             f"that was not shown for the rule {rule}"
@@ -106,13 +114,14 @@ class States:
         #: For each action, its player's last on the face.
         self.last = np.array([max(self.support[mates[self.support] == 1]) for mates in self.table.mates])
         self.free = np.setdiff1d(self.support, self.last) if rule.is_on_simplex else self.support
-        self._relative = relative_names(rule) if rule.is_on_simplex else set()
+        self._relative = _relative_names(rule) if rule.is_on_simplex else set()
+        self._others = np.setdiff1d(np.arange(size), self.last)
         self._reads_p = reads(rule, "p")
         self.memory: dict[str, slice] = {}
         self.dimension = len(self.free)
         self._arrays = {line.target for line in rule.first_memory if line.indices}
         for name in (line.target for line in rule.first_memory):
-            count = len(self.free) if name in self._relative else size if name in self._arrays else 1
+            count = len(self._others) if name in self._relative else size if name in self._arrays else 1
             self.memory[name] = slice(self.dimension, self.dimension + count)
             self.dimension += count
 
@@ -171,12 +180,12 @@ class States:
 
     def _coordinates(self, name: str, value: Jet) -> Jet:
         if name in self._relative:
-            return (value - value[self.last])[self.free]
+            return (value - value[self.last])[self._others]
         return value if name in self._arrays else value[None]
 
     def _from_coordinates(self, jets: Jets, name: str, coordinates: Jet) -> Jet:
         if name in self._relative:
-            return self.spread(jets, coordinates, self.free)
+            return self.spread(jets, coordinates, self._others)
         return coordinates if name in self._arrays else coordinates[0]
 
 
