@@ -91,7 +91,8 @@ def test_the_definitions_get_no_false_alarm(rule):
         for witness, opinion in opinions(rule, f"{rule} {seed}", extreme):
             assert opinion.discrepancy is None, witness
             agreed |= set(opinion.names)
-    assert agreed >= {"z", "H", "R", "Q", "J", "det", "move", "d2_plain"}
+    assert agreed >= {"z", "H", "R", "Q", "J", "det", "move"}
+    assert ("d2_plain" in agreed) == (rule not in ("discounted", "schedule", "alternating", "linear"))
     if rule in ("mwu", "omwu", "omwu-surrogate", "tsallis"):
         assert agreed >= {"d1", "d2", "dh", "h"}
 
