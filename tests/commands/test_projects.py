@@ -49,7 +49,7 @@ def without_search(monkeypatch):
 @pytest.mark.parametrize("name", ["cites.toml", "uses.toml"])
 def test_a_lemma_with_no_steps_is_proved_and_used(paper, name):
     outcome = verify.check(paper / name)
-    assert (outcome.verdict, outcome.lemmas) == ("proved", ("lemmas/means.toml", "jensen-square"))
+    assert (outcome.verdict, outcome.lemmas) == ("proved", ("lemmas/means.toml",))
     assert [step.use for step in outcome.steps if step.use] == ["lemmas/means.toml"]
 
 
