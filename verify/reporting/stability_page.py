@@ -96,6 +96,8 @@ def _lead(result: Stability) -> list[Inline]:
         when = ["At the step ", _math(result.eps), ", "]
     elif any(point.ranges for point in result.points):
         when = ["For small enough steps, "]
+    if result.rule.has_memory:
+        when.append("counting the rule's memory as a part of play, ")
     if not verdicts:
         return [*when, "no fixed point was found. That does not show that there is none."]
     if verdicts == [STABLE]:

@@ -213,3 +213,15 @@ def test_memory_whose_level_matters_keeps_it():
     scaled = {"memory": ["v[a] = 1"], "update": ["v[a] = 2 * v[a] - 1", "p[a] = p[a] + eps * v[a]^2 * u[a]"]}
     point = only(CONGESTION, scaled, 1)
     assert (len(point.jacobian), point.radius) == (3, 2)
+
+
+def test_a_drift_that_jumps_at_a_face_gives_no_verdict():
+    rule = {"regulariser": "euclidean", "update": ["p[a] = p[a] + eps * u[a] + eps^2 * drift[a]"]}
+    found = verify.stability(verify.Game.one_population([[0, 0], [-1, -5]]), rule, 1)
+    assert [point.verdict for point in found.points if point.at == ((1, 0),)] == ["undecided"]
+
+
+def test_a_pole_of_the_first_round_does_not_end_stability():
+    rule = {"memory": ["g = 1"], "update": ["p[a] = p[a] + eps * u[a] / (1 - eps * g)", "g = 0"]}
+    found = verify.stability(verify.Game.one_population([[-1, 0], [0, -1]]), rule)
+    assert [point.eps_max for point in found.points] == [4]

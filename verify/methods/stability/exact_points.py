@@ -88,7 +88,8 @@ def _at_rest(states: States, exact: Exact, z: Jet) -> Step | None:
         except ValueError:  # singular
             break
         coordinates[count:] = each(simplified, coordinates[count:] - np.array(correction))
-        exact.guards |= {sympy.denom(entry) for entry in coordinates[count:].flat if is_rational_in_step(entry)}
+        # The guards so far belong to the first memory, which the fixed point does not have.
+        exact.guards = {sympy.denom(entry) for entry in coordinates[count:].flat if is_rational_in_step(entry)}
     return None
 
 
@@ -111,15 +112,21 @@ def boundary_rate(regulariser: regularisers.Regulariser) -> Any:
     return rate if rate.is_Rational else sympy.nan
 
 
+def drops_losers(rule: Dynamics) -> bool:
+    """Whether an action that falls behind on a face does so next to it too, and reaches exactly 0.
+
+    A flat regulariser allows that. But its weights jump at the face, and so do the drift and the later stages.
+    """
+    has_stages = rule.is_discrete and bool(rule.unrolled.shifts)
+    return rule.regulariser is not None and rule.regulariser.is_flat and not has_stages and not rule.reads("drift")
+
+
 def _exponent(rule: Dynamics, exact: Exact, lead: Any) -> Any:
     """For an unplayed action whose p gains this lead over those played: the logarithm of its eigenvalue under a map."""
     assert rule.regulariser
     if rule.regulariser.is_steep:
         return boundary_rate(rule.regulariser) * sympy.expand_mul(lead)
-    has_stages = rule.is_discrete and rule.unrolled.shifts
-    # A flat regulariser takes an action that falls behind to exactly 0. At a tie its choice has a kink.
-    is_killed = rule.regulariser.is_flat and not has_stages and exact.sign_of(lead) == -1
-    return _KILLED if is_killed else sympy.nan
+    return _KILLED if drops_losers(rule) and exact.sign_of(lead) == -1 else sympy.nan  # a tie is a kink
 
 
 def _at_one_step(

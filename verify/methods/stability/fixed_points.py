@@ -110,7 +110,7 @@ def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.Orbit, FixedPo
         assert rule.regulariser
         if rule.regulariser.is_steep:
             extents.append(spectra.of_ball(ball(exact_points.boundary_rate(rule.regulariser)) * lead, rule.is_discrete))
-        elif not (rule.regulariser.is_flat and lead < 0):
+        elif not (exact_points.drops_losers(rule) and lead < 0):
             return None
     jacobian = tuple(tuple(map(number, row)) for row in orbit.jacobian.tolist())
     off_face = tuple(number(extent.value) for extent in extents[1:] if extent.value.is_finite())
@@ -169,8 +169,11 @@ def fixed_points(
                     points.append(replace(point, is_nash=candidate.is_nash, on_continuum=candidate.on_continuum))
             except exact_points.NoValue:
                 without_value += 1
-        if states.eps is not None and not points and not without_value and rule.has_memory:
-            notes.append("A fixed point includes the memory, which must be at rest too.")
+        if rule.has_memory:
+            notes.append(
+                "A fixed point includes the memory, at rest. A verdict is about small changes of strategies and memory "
+                "together, and the rule's first memory need not be near its rest."
+            )
         complete = has_all_equilibria and rests_only_at_equilibria(rule) and len(points) == len(candidates)
         if not rests_only_at_equilibria(rule):
             can_search = states.eps is not None and states.has_explicit_stages and states.dimension > 0
