@@ -295,7 +295,7 @@ class Reader:
             raise self._fault(expr, "rate needs a rule with a flow; for one in rounds, use next(...)")
         if "time" in self.vocabulary.varies(inner):
             raise self._fault(expr, "rate takes a quantity of the point, and this one varies with the round")
-        action = tree.fresh(Index("a", self.sets["actions"]))
+        action = Index("a'", self.sets["actions"])  # no text can hold this name
         slope = self._derivative(expr, inner, action)
         rate = tree.bind("sum", [action], tree.node("*", slope, tree.name("velocity", action)))
         regulariser = self.vocabulary.setting.regulariser
