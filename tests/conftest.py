@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 import verify
+
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 #: These need the proofs of the whole catalogue, which one process checks once and keeps.
 WHOLE_CATALOGUE = {"test_paper", "test_report_site", "test_slides", "test_smtlib", "test_steps_in_models"}

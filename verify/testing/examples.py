@@ -24,7 +24,7 @@ from verify.evidence.value_text import equations
 from verify.methods.search import evaluate
 from verify.methods.search.sampling import VACUOUS, Sampler, joined, rows
 from verify.methods.search.shrinking import complexity
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import EPS0, Genes, Plan, Space
 from verify.testing.reading import narrowed
 
 #: The pilot run: plans wanted, plans tried, samples drawn in each, and samples kept of them.
@@ -109,7 +109,8 @@ def _first_admissible(pilot: _Pilot, drawn: Genes, known: Genes, unclear: bool) 
     likely = np.flatnonzero(pilot.sampler.score(pilot.plan, mixed).margin < VACUOUS).tolist()
     for row in dict.fromkeys(likely[:1] + likely[len(likely) // 2 :][:1] + likely[-1:]):
         try:
-            case = read_case(space.statement, space.witness(pilot.plan, rows(mixed, [row])))
+            step_limit = {"eps0": EPS0} if space.statement.claim.small_step else {}
+            case = read_case(space.statement, space.witness(pilot.plan, rows(mixed, [row])) | step_limit)
         except InputError:  # a parameter that floats took for positive is exactly 0
             continue
         status, position, _ = status_of(case)

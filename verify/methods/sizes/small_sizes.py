@@ -94,6 +94,8 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
     """`judged` is the statement against which a solution is confirmed."""
     try:
         sizes = _sizes(statement)
+        if needs(statement).sequences:
+            raise UnsupportedError("it speaks of sequences")
     except UnsupportedError as error:
         return ExactSizes(stopped=str(error))
     is_bounded = statement.claim.sizes and not isinstance(statement.setting.game_class, ManyPlayers)
