@@ -99,22 +99,22 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, monk
     assert verify.sweep(["figure-2"], **swept, scheduler=address).rows == verify.sweep(["figure-2"], **swept).rows
 
     monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
-    here, there = (verify.theorem("C.6", samples=150, scheduler=where).search for where in (None, address))
-    assert (here.confirmed, here.drawn, here.least_slack) == (there.confirmed, there.drawn, there.least_slack)
+    here, there = (verify.theorem("C.6", samples=150, scheduler=where).evidence.sampling for where in (None, address))
+    assert (here.reach, here.drawn, here.tightest.slack) == (there.reach, there.drawn, there.tightest.slack)
 
 
 def test_a_sampling_campaign_resumes_without_searching_again(monkeypatch, tmp_path):
     monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
-    first = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
+    first = verify.theorem("threshold", samples=100, checkpoint=tmp_path).evidence.sampling
     monkeypatch.setattr(campaign, "search", None)
-    again = verify.theorem("threshold", samples=100, checkpoint=tmp_path).search
-    assert again.confirmed == first.confirmed >= 100 and again.least_slack == first.least_slack
+    again = verify.theorem("threshold", samples=100, checkpoint=tmp_path).evidence.sampling
+    assert again.reach.samples == first.reach.samples >= 100 and again.tightest.slack == first.tightest.slack
 
 
 def test_a_sampling_campaign_gives_one_result_on_any_number_of_processes(monkeypatch):
     monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
-    one, two = (verify.theorem("C.6", samples=150, processes=processes).search for processes in (1, 2))
-    assert (one.confirmed, one.drawn, one.least_slack) == (two.confirmed, two.drawn, two.least_slack)
+    one, two = (verify.theorem("C.6", samples=150, processes=processes).evidence.sampling for processes in (1, 2))
+    assert (one.reach, one.drawn, one.tightest.slack) == (two.reach, two.drawn, two.tightest.slack)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -181,7 +181,7 @@ def test_a_method_that_finds_nothing_changes_no_verdict(evidence, method):
 
 
 MET = GivenValues((HypothesisStatus("a < 1", None, "stated"),))
-SAMPLED = Sampling(Reach(1200, 7, 200, 9000, 6, 9000, ("entropy", "tsallis"), ("boxes",)), example=case("satisfies"))
+SAMPLED = Sampling(Reach(1200, 7, 200, 9000, 6, 9000, 0, ("entropy", "tsallis"), ("boxes",)), example=case("satisfies"))
 BARE = Evidence("mine", ASKED, MET)
 EACH_VERDICT = {
     "proved": replace(BARE, written_proof=ProofAttempt(ASKED, COMPLETE)),

@@ -52,7 +52,7 @@ def _edges(rays: Sequence[Ray], values: Sequence[int], size: int) -> Iterator[tu
                 yield inner, outer
 
 
-def extreme_rays(size: int, rows: Iterable[Sequence[Fraction]], most: int = MAX_VERTICES) -> list[Ray]:
+def extreme_rays(size: int, rows: Iterable[Sequence[Fraction]], most: int) -> list[Ray]:
     """Those of the cone of vectors p >= 0 with row . p <= 0 for every row."""
     rays = [Ray(tuple(int(j == k) for j in range(size)), (1 << size) - 1 - (1 << k)) for k in range(size)]
     for number, row in enumerate(rows, start=size):
@@ -83,4 +83,4 @@ def normalised(weights: Sequence[int]) -> tuple[Fraction, ...]:
 
 def vertices(size: int, rows: Iterable[Sequence[Fraction]]) -> list[tuple[Fraction, ...]]:
     """The vertices of the set of probability vectors p with row . p <= 0 for every row."""
-    return sorted((normalised(ray.direction) for ray in extreme_rays(size, rows)), reverse=True)
+    return sorted((normalised(ray.direction) for ray in extreme_rays(size, rows, MAX_VERTICES)), reverse=True)
