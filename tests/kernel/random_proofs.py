@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 from models import TRUE, random_model
 
@@ -42,9 +43,13 @@ CITED_CLAIMS = ("log-monotone", "support", "vanishing-sum")
 SLOW_FACTS = ("leibniz", "linear-recurrence", "hoeffding", "determinant-lemma", "softmax-of-a-sum")
 
 
+@cache
+def lemma_named(name):
+    return from_table(LEMMAS[name], name) if name in LEMMAS else builtin_claim(name)
+
+
 def library():
-    own = {name: from_table(table, name) for name, table in LEMMAS.items()}
-    return Library(lambda name: own.get(name) or builtin_claim(name))
+    return Library(lemma_named)
 
 
 class Author:
@@ -144,7 +149,7 @@ class Author:
 
     def _lemma(self):
         name = self.rng.choice([*LEMMAS, *LEMMAS, *CITED_CLAIMS])
-        return self._citation("lemma", name, library().claim(name))
+        return self._citation("lemma", name, lemma_named(name))
 
     def _citation(self, key, name, claim):
         """Half of them state what they show, so that their premises need not hold."""
