@@ -9,11 +9,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
 from verify.algebra.polynomials import unknown
 from verify.kernel.scripts import Assertion, Real
+
+Factor = TypeVar("Factor")
 
 Term = tuple[str, ...]
 #: p and q, for the law that gives the sign of p * q from theirs.
@@ -51,7 +54,8 @@ def compared(assertions: Iterable[Assertion]) -> list[Real]:
     return list(found.values()) if len(found) <= MAX_ATOMS else []
 
 
-def _over(term: Term, divisor: Term) -> Term | None:
+def over(term: tuple[Factor, ...], divisor: tuple[Factor, ...]) -> tuple[Factor, ...] | None:
+    """One product of factors divided by another, or None if that leaves a fraction."""
     rest = list(term)
     for name in divisor:
         if name not in rest:
@@ -91,7 +95,7 @@ class _Paths:
         terms = list(states)
         for term in terms:
             for own, (small, large, _, _) in zip(arcs, moves, strict=True):
-                if (rest := _over(term, small)) is not None:
+                if (rest := over(term, small)) is not None:
                     reached = tuple(sorted(rest + large))
                     if reached not in states and len(terms) < MAX_STATES and allowed(reached):
                         states[reached] = len(terms)
@@ -118,7 +122,7 @@ class _Paths:
         ):
             seen.add(term)
             small, large, _, polynomial = self.moves[move]
-            rest = _over(term, large) or ()
+            rest = over(term, large) or ()
             yield polynomial, {rest: Fraction(1)}
             term = tuple(sorted(rest + small))
 
@@ -132,9 +136,9 @@ def _cleared(true: list[Real], signed: Signed, found: list[Product]) -> list[Rea
         if len(known) == 2 and max(known) not in inverses.values():
             for inverse, pair in inverses.items():
                 while any(inverse in term for term in known):
-                    by = _over(pair, (inverse,)) or ()
+                    by = over(pair, (inverse,)) or ()
                     found.append((known, {by: Fraction(1)}))
-                    rests = [(_over(term, pair), term, value) for term, value in _scaled(known, 1, by).items()]
+                    rests = [(over(term, pair), term, value) for term, value in _scaled(known, 1, by).items()]
                     known = {term if rest is None else rest: value for rest, term, value in rests}
                     one = {pair: Fraction(1), (): Fraction(-1)}
                     found += [

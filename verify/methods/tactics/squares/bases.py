@@ -14,7 +14,8 @@ from verify.algebra.polynomials import combine, constant, times
 from verify.kernel.monomials import DELTA, SIGN, SIZES, Component, Monomial, Poly
 from verify.language import tree
 from verify.language.tree import Expr, Index, node
-from verify.methods.tactics.squares.forms import dummies, free_indices, merged, new_indices, over, single, symbols
+from verify.methods.tactics.products import over
+from verify.methods.tactics.squares.forms import dummies, free_indices, merged, new_indices, single, symbols
 from verify.methods.tactics.squares.premises import Premise
 from verify.methods.tactics.squares.problem import Grade, Problem
 

@@ -14,6 +14,7 @@ from verify.kernel.normal import Normaliser
 from verify.kernel.signature import Signature
 from verify.language import tree
 from verify.language.tree import Expr, Index, node
+from verify.methods.tactics.products import over
 from verify.methods.tactics.squares.budget import Budget
 
 #: A longer sum is written in brackets of this many terms, which keeps its tree shallow.
@@ -47,15 +48,6 @@ def content(poly: Poly) -> Fraction:
     """The positive number by which to divide, for whole coefficients with no common factor."""
     values = poly.values()
     return Fraction(gcd(*(value.numerator for value in values)) or 1, lcm(*(value.denominator for value in values)))
-
-
-def over(monomial: Monomial, divisor: Monomial) -> Monomial | None:
-    rest = list(monomial)
-    for part in divisor:
-        if part not in rest:
-            return None
-        rest.remove(part)
-    return tuple(rest)
 
 
 def new_indices(domains: Iterable[str], taken: Iterable[Index]) -> tuple[Index, ...]:
