@@ -15,7 +15,7 @@ from verify import Game, InputError
 from verify.dynamics import series
 from verify.dynamics.rules import rule_from
 from verify.methods.bounds.landscape import Landscape
-from verify.methods.bounds.search import Search
+from verify.methods.bounds.search import BranchAndBound
 
 TENTH = Fraction(1, 10)
 
@@ -150,7 +150,7 @@ def test_a_spent_budget_returns_valid_wider_bounds():
 
 
 def test_ctrl_c_returns_valid_wider_bounds(monkeypatch):
-    game, assess = random_game("one-population", (9,), 5), Search._assess
+    game, assess = random_game("one-population", (9,), 5), BranchAndBound._assess
     fine = verify.bound(game, eps=1)
 
     def interrupted(search, *arguments):
@@ -158,7 +158,7 @@ def test_ctrl_c_returns_valid_wider_bounds(monkeypatch):
         if search.splits >= 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Search, "_assess", interrupted)
+    monkeypatch.setattr(BranchAndBound, "_assess", interrupted)
     rough = verify.bound(game, eps=1)
     assert not rough.within_tol and "interrupted" in str(rough) and rough.boxes > 1
     assert rough.lower <= fine.lower <= rough.upper and verify.recheck(rough.certificate).valid
@@ -176,7 +176,7 @@ def test_ctrl_c_during_a_claims_bound_gives_no_verdict(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Search, "run", interrupted)
+    monkeypatch.setattr(BranchAndBound, "run", interrupted)
     game = Game.coordination([[1, 0, 0], [0, 1, "1/2"], ["1/3", 0, 1]])
     with pytest.raises(KeyboardInterrupt):
         verify.check({"game": "coordination", "claim": "det >= 9/10"}, game, eps="1/2", delta="1/10")

@@ -17,7 +17,7 @@ _OPERATORS = (*COMPARISONS, "+", "-", "*", "/")
 _FUNCTIONS = (*checker.FUNCTIONS, "min", "max")
 
 
-class Formulas:
+class FormulaWriter:
     """Writes formulas, and collects the names that they need.
 
     A built-in name that the checker derives is written as it is. Every other name gets one that is not built in.

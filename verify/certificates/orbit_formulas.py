@@ -3,7 +3,7 @@
 from typing import Any
 
 from verify import checker
-from verify.certificates.formulas import Formulas, subscripted
+from verify.certificates.formulas import FormulaWriter, subscripted
 from verify.claims.game_class import ACTIONS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
@@ -15,7 +15,7 @@ EQUILIBRIUM = ("x_star", "y_star", "z_star")
 _OF_THE_RULE = "!"
 
 
-class OrbitFormulas(Formulas):
+class OrbitFormulas(FormulaWriter):
     def __init__(self, statement: Statement) -> None:
         super().__init__(statement)
         self.setting = statement.setting

@@ -9,7 +9,7 @@ from verify import checker
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fraction
 from verify.certificates.files import distance_certificate, texts
-from verify.certificates.formulas import Formulas
+from verify.certificates.formulas import FormulaWriter
 from verify.certificates.orbit_formulas import EQUILIBRIUM, OrbitFormulas
 from verify.claims.game_class import PLAYERS
 from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
@@ -43,7 +43,7 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
         witness["t"] = 0  # the checker knows round 0 alone, where a density that refutes a later round often fails too
     case = read_case(statement, witness)
 
-    formulas = OrbitFormulas(case.statement) if on_orbit else Formulas(case.statement)
+    formulas = OrbitFormulas(case.statement) if on_orbit else FormulaWriter(case.statement)
     assume = [formulas.write(hypothesis.formula) for hypothesis in case.statement.hypotheses]
     for name in filter(lambda name: name in case.leaves, case.statement.vocabulary.drawn()):
         assume += map(formulas.write, case.statement.vocabulary[name].laws)
@@ -63,7 +63,7 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
     return certificate
 
 
-def _values(case: Case, formulas: Formulas) -> dict[str, Any]:
+def _values(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     """The parameters, and the claim's own variables under their names in the certificate."""
     values = {}
     for key, name in needs(case.statement).keys.items():
@@ -76,12 +76,12 @@ def _values(case: Case, formulas: Formulas) -> dict[str, Any]:
     return values
 
 
-def _without_game(case: Case, formulas: Formulas) -> dict[str, Any]:
+def _without_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     sizes = {size: str(getattr(case, size)) for size in needs(case.statement).sizes}
     return {"game": None, "rule": None, "values": sizes | _values(case, formulas), "points": [], "distance": None}
 
 
-def _in_game(case: Case, formulas: Formulas) -> dict[str, Any]:
+def _in_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     assert case.statement.rule
     if "start" in case.witness:
         raise InputError("the witness lies on an orbit, which the checker does not follow")
@@ -119,7 +119,7 @@ def _game(case: Case) -> Game:
     return game_class.game_of({name: case.witness.get(name, zeros) for name in game_class.payoffs})
 
 
-def _box(case: Case, formulas: Formulas) -> dict[str, Any]:
+def _box(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     boxes = case.witness["density"]
     if len(boxes) > 1 or formulas.derived & {"dh", "mass"}:
         raise InputError("the checker takes h and radius only of one box, and not beside dh or mass")

@@ -151,5 +151,5 @@ class GameClass:
         """A game of the class in which each action earns its gain more, wherever each player's mean gain is 0."""
         raise NotImplementedError
 
-    def equilibria(self, game: Game) -> nash.Equilibria:
+    def equilibria(self, game: Game) -> nash.KnownEquilibria:
         raise NotImplementedError

@@ -15,7 +15,7 @@ from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
 from verify.methods.bounds.any_rule import PolynomialProblem, read_problem
 from verify.methods.bounds.budget import Budget
-from verify.methods.bounds.extremum import Enclosure, enclose
+from verify.methods.bounds.extremum import Extremum, enclose
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
 from verify.paths import check_paths
@@ -181,18 +181,18 @@ def _enclose(
     tol: Fraction,
     clock: Budget,
     against: Fraction | None = None,
-) -> Enclosure:
+) -> Extremum:
     if isinstance(problem, PolynomialProblem):
         return problem.enclose(eps, sign, tol, clock, against)
     return enclose(problem, eps, sign, tol, clock, against)
 
 
-def _outer(found: Enclosure, sign: int) -> Fraction:
+def _outer(found: Extremum, sign: int) -> Fraction:
     return found.lower if sign == 1 else found.upper
 
 
 def _injective(
-    problem: Problem | PolynomialProblem, eps: Fraction, least: Enclosure | None, tol: Fraction, clock: Budget
+    problem: Problem | PolynomialProblem, eps: Fraction, least: Extremum | None, tol: Fraction, clock: Budget
 ) -> bool | None:
     """The map moves each point a bounded distance, so by Hadamard's theorem det J > 0 everywhere makes it injective.
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.commands.applicability import Applicability, applicability_rows, published_claims
 from verify.commands.narrowing import parameters_of
-from verify.games.decomposition import Conditions, Decomposition, conditions, decomposition
+from verify.games.decomposition import Decomposition, DifferenceProducts, conditions, decomposition
 from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game
 from verify.games.measures import Distance, distance, gaps, strength
@@ -40,7 +40,7 @@ class Description(Result):
     gap_min: Fraction | None
     gap_max: Fraction | None
     decomposition: Decomposition | None
-    conditions: Conditions | None
+    conditions: DifferenceProducts | None
     #: The published claims about this class of games; None for a game above MAX_PAYOFFS.
     theorems: tuple[Applicability, ...] | None
     #: For two players or one population, up to MAX_SOLVED actions each.

@@ -5,7 +5,7 @@ from typing import Any
 from verify.algebra.exact import Number, count, positive
 from verify.dynamics.gradient_rates import WEIGHTS
 from verify.errors import InputError, excerpt
-from verify.simulation.gradient.analysis import Request, analyse_bilinear, analyse_polynomial
+from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear, analyse_polynomial
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.result import Gradient
 from verify.simulation.gradient.runs import MAX_STEPS
@@ -40,7 +40,7 @@ def ogda(
     if previous is not None and start is None:
         raise InputError("the point before the start needs a start")
     steps = None if steps is None else count(steps, "steps", 1, MAX_STEPS)
-    request = Request(method, step, "random" if start is None and steps else start, previous, steps, seed)
+    request = GradientRequest(method, step, "random" if start is None and steps else start, previous, steps, seed)
     return (
         analyse_bilinear(game, request, kind, accelerate)
         if polynomial is None

@@ -10,9 +10,9 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.paths import check_paths
 from verify.simulation import export
-from verify.simulation.ensembles import Job, run_jobs
+from verify.simulation.ensembles import EnsembleJob, run_jobs
 from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, orbit, setup_of
-from verify.simulation.starts import Point, starts_from
+from verify.simulation.starts import SplitPoint, starts_from
 from verify.simulation.work import Progress, checkpoint_folder
 
 
@@ -56,8 +56,8 @@ def simulate(
     starts = starts_from(game.shape, rule, start, square, gaussian, particles, grid, seed)
     setup = setup_of(game, rule, eps, steps, starts, seed, delta, beta, perturbations, every)
     lam = probability(lam, "lambda")
-    if not isinstance(starts, Point):
-        (run,) = run_jobs([Job(setup, starts, lam, keep)], threads, scheduler, checkpoint, progress)
+    if not isinstance(starts, SplitPoint):
+        (run,) = run_jobs([EnsembleJob(setup, starts, lam, keep)], threads, scheduler, checkpoint, progress)
         return replace(run, inputs=inputs)
     if scheduler is not None or checkpoint is not None:
         raise InputError("one orbit cannot be split: a scheduler or a checkpoint needs an ensemble")

@@ -18,7 +18,7 @@ from verify.games.game import Game
 from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import export
-from verify.simulation.ensembles import Job, run_jobs
+from verify.simulation.ensembles import EnsembleJob, run_jobs
 from verify.simulation.records import Ensemble, with_error
 from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, setup_of
 from verify.simulation.starts import starts_from
@@ -116,7 +116,7 @@ def sweep(
         for own_rule, size, length in product(chosen, sizes, lengths):
             own: Any = starts_from(game.shape, own_rule, None, square, gaussian, particles, None, seed)
             setup = setup_of(game, own_rule, size, length, own, seed, delta, beta)
-            jobs.append(Job(setup, own, probability(lam, "lambda"), False))
+            jobs.append(EnsembleJob(setup, own, probability(lam, "lambda"), False))
             numbers.append(number)
     runs = [replace(run, inputs=inputs) for run in run_jobs(jobs, threads, scheduler, checkpoint, progress)]
     rows = (

@@ -88,7 +88,7 @@ def roots_below(P: fmpq_poly, bound: Fraction) -> bool:
     return all(c > 0 for c in P(fmpq_poly([to_fmpq(bound), 1])).coeffs())
 
 
-class Root(NamedTuple):
+class LocatedRoot(NamedTuple):
     """`side` is -1, 0 or 1 for a root inside, on or outside the unit circle."""
 
     ball: acb
@@ -96,7 +96,7 @@ class Root(NamedTuple):
     side: int
 
 
-def located_roots(P: fmpq_poly) -> list[Root]:
+def located_roots(P: fmpq_poly) -> list[LocatedRoot]:
     """The roots of a polynomial, each placed exactly against the unit circle."""
     located = []
     for factor, times in P.factor()[1]:
@@ -110,7 +110,7 @@ def located_roots(P: fmpq_poly) -> list[Root]:
             with working_precision(bits):
                 balls = [ball for ball, _ in complex_roots(factor)]
                 sides = [_side(ball, balls, symmetric) for ball in balls]
-        located += [Root(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]
+        located += [LocatedRoot(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]
     return located
 
 

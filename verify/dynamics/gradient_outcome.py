@@ -9,7 +9,7 @@ from flint import acb, acb_mat, acb_poly, fmpq_mat, fmpq_poly
 from verify.algebra.precision import working_precision
 from verify.dynamics.gradient_matrices import (
     BITS,
-    Root,
+    LocatedRoot,
     complex_roots,
     exact_matrix,
     field_matrix,
@@ -57,7 +57,7 @@ def hypotheses(A: fmpq_mat, B: fmpq_mat, eta: Fraction) -> tuple[Hypothesis, ...
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OrbitFate:
     """What one orbit does.
 
     `rate` is the greatest modulus among the modes that the start excites, the limit aside. `payoffs_grow` says whether
@@ -77,7 +77,7 @@ def outcome(
     start: Sequence[Fraction],
     previous: Sequence[Fraction],
     method: str = "ogda",
-) -> Outcome:
+) -> OrbitFate:
     """The fate of the orbit from z_0 = start and z_{-1} = previous, read off the least recurrence that it satisfies."""
     M = transition_matrix(field_matrix(A, B), eta, method)
     states = [exact_matrix([entry] for entry in (*start, *previous))]
@@ -98,14 +98,14 @@ def outcome(
     roots = located_roots(moving)
     rate = max((float(abs(root.ball)) for root in roots), default=0.0)
     if all(root.side < 0 for root in roots):
-        return Outcome(CONVERGES, rate, False, tuple(fraction(c / moving(1)) for c in applied(moving)[: len(start)]))
+        return OrbitFate(CONVERGES, rate, False, tuple(fraction(c / moving(1)) for c in applied(moving)[: len(start)]))
     if moving(1) != 0 and all(root.side < 0 or (root.side == 0 and root.times == 1) for root in roots):
-        return Outcome(BOUNDED, rate, False)
+        return OrbitFate(BOUNDED, rate, False)
     grow = False if A == -B or not A.rank() or not B.rank() else _payoffs_grow(A, B, least, roots, orbit)
-    return Outcome(PAYOFFS_GROW if grow else UNBOUNDED, rate, grow)
+    return OrbitFate(PAYOFFS_GROW if grow else UNBOUNDED, rate, grow)
 
 
-def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[Root], orbit: fmpq_mat) -> bool | None:
+def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[LocatedRoot], orbit: fmpq_mat) -> bool | None:
     """Decide from the leading term of an unbounded orbit, when one root or conjugate pair outgrows the rest."""
     with working_precision(BITS):
         upper = [root for root in roots if not root.ball.imag < 0]

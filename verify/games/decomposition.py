@@ -18,7 +18,7 @@ class Decomposition:
 
 
 @dataclass(frozen=True)
-class Conditions:
+class DifferenceProducts:
     """The products of the two players' opposite 2x2 differences, in Appendix C.3 of Cheung, Piliouras and Tao."""
 
     greatest: Fraction
@@ -32,7 +32,7 @@ def decomposition(game: Game) -> Decomposition:
     return Decomposition(*(tuple(map(tuple, part / 2)) for part in (A - B, A + B)))
 
 
-def conditions(game: Game) -> Conditions:
+def conditions(game: Game) -> DifferenceProducts:
     payoffs = np.array(game.payoffs, dtype=object)
     unit = math.lcm(*(entry.denominator for entry in payoffs.flat))
     whole = np.frompyfunc(int, 1, 1)(payoffs * unit)
@@ -42,4 +42,4 @@ def conditions(game: Game) -> Conditions:
         a, b = across[..., :, None] - across[..., None, :]
         products = -a * b
         least, greatest = min(least, products.min()), max(greatest, products.max())
-    return Conditions(Fraction(greatest, unit**2), Fraction(least, unit**2), greatest > 0, least >= 0)
+    return DifferenceProducts(Fraction(greatest, unit**2), Fraction(least, unit**2), greatest > 0, least >= 0)

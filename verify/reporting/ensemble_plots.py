@@ -13,7 +13,7 @@ from verify.errors import InputError
 from verify.reporting.figure_files import saved
 from verify.simulation.motions import strategies_at
 from verify.simulation.records import Ensemble, Orbit, Run
-from verify.simulation.starts import Law, differences
+from verify.simulation.starts import DrawnStarts, differences
 
 MOST_DOTS, BINS = 70_000, 60
 #: Past this, areas and the ranges of axes overflow.
@@ -94,7 +94,7 @@ def plot_panels(run: Ensemble, path: str | Path | None = None) -> Figure:
 
 def _density(run: Ensemble, log_det: np.ndarray) -> np.ndarray | None:
     """At each particle, if it is known and floats hold it."""
-    if run.entropy_change is None or not isinstance(run.starts, Law) or not np.isfinite(run.entropy_change):
+    if run.entropy_change is None or not isinstance(run.starts, DrawnStarts) or not np.isfinite(run.entropy_change):
         return None
     logs = run.starts.log_density() - log_det - (run.entropy_change - run.mean_log_det)
     if np.ptp(logs) < ROUNDING:  # its colours would show nothing but noise

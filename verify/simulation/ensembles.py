@@ -23,7 +23,7 @@ from verify.simulation.legs import Moments
 from verify.simulation.motions import Motion
 from verify.simulation.orbits import CompiledMotion
 from verify.simulation.records import Curve, Ensemble
-from verify.simulation.starts import GRID, Law, Samples
+from verify.simulation.starts import GRID, DrawnStarts, GivenStarts
 from verify.simulation.volumes import volumes
 
 #: An item takes between a few milliseconds and a second, and within that a job has about this many.
@@ -61,7 +61,7 @@ class Setup:
 
 class Item(NamedTuple):
     motion: Motion
-    starts: Samples | Law
+    starts: GivenStarts | DrawnStarts
     marks: np.ndarray
     delta: float
     kept: tuple[str, ...]
@@ -74,9 +74,9 @@ def advance(item: Item) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class EnsembleJob:
     setup: Setup
-    starts: Samples | Law
+    starts: GivenStarts | DrawnStarts
     lam: Fraction
     keep: bool | None
 
@@ -91,7 +91,7 @@ class Job:
             )
         if self.keep is not None:
             return ("log_det", "state") if self.keep else ()
-        if whole <= KEPT_BY_DEFAULT or isinstance(self.starts, Samples):
+        if whole <= KEPT_BY_DEFAULT or isinstance(self.starts, GivenStarts):
             return ("log_det", "state")
         return ("log_det",) if column <= KEPT_BY_DEFAULT else ()
 
@@ -118,7 +118,7 @@ class Job:
             str(starts),
         ]
         arrays = [*own_arrays, self.setup.marks]
-        arrays += [starts.table] if isinstance(starts, Samples) else [starts.centre.own, starts.widths]
+        arrays += [starts.table] if isinstance(starts, GivenStarts) else [starts.centre.own, starts.widths]
         if noise := motion.perturbation:
             texts += [motion.eps, noise.beta, noise.seed]
             arrays += [] if noise.sequence is None else [noise.sequence]
@@ -134,7 +134,7 @@ class Job:
             for name, rows in kept.items():
                 rows[done : done + part.size] = outcome[name]
             moments = moments.joined(part) if moments else part
-        if "state" in kept and isinstance(self.starts, Law):
+        if "state" in kept and isinstance(self.starts, DrawnStarts):
             kept["state"] += self.starts.centre.common
         return self._result(moments, kept)
 
@@ -144,13 +144,13 @@ class Job:
         growth = ceiling = None
         if isinstance(motion, CompiledMotion):
             injective, growth = entropy_bounds.guarantees(setup.game, setup.rule, setup.eps, setup.delta, setup.beta)
-            ceiling = entropy_bounds.ceiling(motion, starts.widths, steps) if isinstance(starts, Law) else None
+            ceiling = entropy_bounds.ceiling(motion, starts.widths, steps) if isinstance(starts, DrawnStarts) else None
             bounds_entropy, along_shifts = True, 0.0
         else:
             injective, bounds_entropy, along_shifts = volumes(setup.game, setup.rule, setup.eps, setup.beta)
         is_entropy, is_sample = (
             injective.holds(setup.eps),
-            N > 1 and not (isinstance(starts, Law) and starts.kind == GRID),
+            N > 1 and not (isinstance(starts, DrawnStarts) and starts.kind == GRID),
         )
         mean, mass = moments.total / N, moments.inside / N
         curve = Curve(
@@ -178,9 +178,9 @@ class Job:
             notes.append(
                 f"The mean log det J is only an upper bound on the entropy change: injectivity is known {known}."
             )
-        elif isinstance(starts, Samples):
+        elif isinstance(starts, GivenStarts):
             notes.append("The entropy change is that of any density of which the starts are independent samples.")
-        if isinstance(starts, Law) and starts.kind == GRID:
+        if isinstance(starts, DrawnStarts) and starts.kind == GRID:
             notes.append("A grid has no sampling error; to judge its error, run a finer one.")
         last = {name: None if column is None else float(column[-1]) for name, column in vars(curve).items()}
         escaped = steps[mass < float(self.lam)]
@@ -209,7 +209,11 @@ class Job:
 
 
 def run_jobs(
-    jobs: list[Job], threads: Any, scheduler: str | None, checkpoint: str | Path | None, progress: work.Progress | None
+    jobs: list[EnsembleJob],
+    threads: Any,
+    scheduler: str | None,
+    checkpoint: str | Path | None,
+    progress: work.Progress | None,
 ) -> list[Ensemble]:
     items, saved = [item for job in jobs for item in job.items], None
     if checkpoint is not None:

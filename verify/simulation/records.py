@@ -12,7 +12,7 @@ from verify.games.game import Game
 from verify.results import PRIVATE, Result, Summary, as_text
 from verify.simulation import export
 from verify.simulation.motions import Motion, strategies_at
-from verify.simulation.starts import Law, Samples
+from verify.simulation.starts import DrawnStarts, GivenStarts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,7 +124,7 @@ class Ensemble(Run):
     curve: Curve
     log_det: np.ndarray | None = field(metadata=PRIVATE)
     state: np.ndarray | None = field(metadata=PRIVATE)
-    starts: Samples | Law = field(metadata=PRIVATE)
+    starts: GivenStarts | DrawnStarts = field(metadata=PRIVATE)
     motion: Motion = field(metadata=PRIVATE)
     #: Whether the mean log det is known to bound the change of entropy from above.
     bounds_entropy: bool = field(metadata=PRIVATE)
@@ -132,7 +132,7 @@ class Ensemble(Run):
     @property
     def start(self) -> np.ndarray:
         """The starts, one per row."""
-        return self.starts.draw() + (self.starts.centre.common if isinstance(self.starts, Law) else 0)
+        return self.starts.draw() + (self.starts.centre.common if isinstance(self.starts, DrawnStarts) else 0)
 
     @property
     def measured(self) -> float:

@@ -10,11 +10,11 @@ from verify.algebra.exact import count, margin, positive
 from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.simulation.ensembles import Job, Setup, run_jobs
+from verify.simulation.ensembles import EnsembleJob, Setup, run_jobs
 from verify.simulation.motions import motion_of
 from verify.simulation.perturbations import perturbation_from
 from verify.simulation.records import Ensemble, Orbit
-from verify.simulation.starts import Law, Point, Samples
+from verify.simulation.starts import DrawnStarts, GivenStarts, SplitPoint
 from verify.simulation.work import Progress
 
 MAX_STEPS, MAX_RECORDS = 10**12, 10**6
@@ -26,7 +26,7 @@ def setup_of(
     rule: Rule,
     eps: Any,
     steps: Any,
-    starts: Point | Samples | Law,
+    starts: SplitPoint | GivenStarts | DrawnStarts,
     seed: int = 0,
     delta: Any = None,
     beta: Any = None,
@@ -44,7 +44,7 @@ def setup_of(
         notes.append(
             f"This flow ran until time {eps * steps}. log det J is the integral of its divergence in {volume}."
         )
-    is_orbit = isinstance(starts, Point)
+    is_orbit = isinstance(starts, SplitPoint)
     if every is None:
         # For an ensemble a record costs as much as several rounds, so short runs get fewer.
         every = -(-steps // 1000) if is_orbit else max(-(-steps // 100), min(steps // 10, 100))
@@ -53,13 +53,13 @@ def setup_of(
     if steps // every > MAX_RECORDS:
         raise InputError(f"a run is limited to {MAX_RECORDS:,} records; record less often than every {every} steps")
     noise = perturbation_from(game, beta, perturbations, seed)
-    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, Point) else starts.size)
+    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, SplitPoint) else starts.size)
     return Setup(
         game, rule, eps, margin(delta, game.shape), moving, np.append(np.arange(0, steps, every), steps), (*notes,)
     )
 
 
-def orbit(setup: Setup, start: Point, progress: Progress | None) -> Orbit:
+def orbit(setup: Setup, start: SplitPoint, progress: Progress | None) -> Orbit:
     times = setup.marks
     batch = setup.motion.batch(start.own[None], times, float(setup.delta))
     (states, strategies), log_dets = np.empty((2, len(times), len(start.own))), np.empty(len(times))
@@ -88,7 +88,7 @@ def ensemble(
     rule: Rule,
     eps: Fraction,
     steps: int,
-    starts: Samples | Law,
+    starts: GivenStarts | DrawnStarts,
     *,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -97,6 +97,6 @@ def ensemble(
     **options: Any,
 ) -> Ensemble:
     """One ensemble, with all its particles. `options` go to `setup_of`."""
-    job = Job(setup_of(game, rule, eps, steps, starts, **options), starts, DEFAULT_LAM, keep=True)
+    job = EnsembleJob(setup_of(game, rule, eps, steps, starts, **options), starts, DEFAULT_LAM, keep=True)
     (run,) = run_jobs([job], threads, scheduler, checkpoint, progress)
     return run

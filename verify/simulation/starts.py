@@ -23,7 +23,7 @@ STREAM = 0
 
 
 @dataclass(frozen=True)
-class Point:
+class SplitPoint:
     """Cumulative payoffs as `common + own`, split exactly, so that (10^20, 10^20 + 1) keeps its difference."""
 
     common: np.ndarray
@@ -31,7 +31,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Samples:
+class GivenStarts:
     """The user's starts, one per row."""
 
     table: np.ndarray
@@ -40,8 +40,8 @@ class Samples:
     def size(self) -> int:
         return len(self.table)
 
-    def part(self, begin: int, end: int) -> "Samples":
-        return Samples(self.table[begin:end])
+    def part(self, begin: int, end: int) -> "GivenStarts":
+        return GivenStarts(self.table[begin:end])
 
     def draw(self) -> np.ndarray:
         return self.table
@@ -51,12 +51,12 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Law:
+class DrawnStarts:
     """Particles `first` to `first + size` of a law. `widths` are half-widths or standard deviations."""
 
     kind: str
     shape: tuple[int, ...]
-    centre: Point
+    centre: SplitPoint
     widths: np.ndarray
     seed: int
     size: int
@@ -64,7 +64,7 @@ class Law:
     first: int = 0
     is_free: bool = False  # whether it lies over p itself
 
-    def part(self, begin: int, end: int) -> "Law":
+    def part(self, begin: int, end: int) -> "DrawnStarts":
         size = min(end, self.size) - begin
         return replace(self, size=size, first=self.first + begin)
 
@@ -111,7 +111,7 @@ def differences(states: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def starts_from(
     shape: tuple[int, ...], rule: Dynamics, start: Any, square: Any, gaussian: Any, particles: Any, grid: Any, seed: int
-) -> Point | Samples | Law:
+) -> SplitPoint | GivenStarts | DrawnStarts:
     if square is not None and gaussian is not None:
         raise InputError("give a square or a Gaussian, not both")
     if grid is not None and (square is None or particles is not None):
@@ -133,11 +133,11 @@ def starts_from(
     )
     if grid is None:
         size = count(DEFAULT_PARTICLES if particles is None else particles, "particles", 1, MAX_PARTICLES)
-        return Law(kind, shape, centre, widths, seed, size, is_free=is_free)
+        return DrawnStarts(kind, shape, centre, widths, seed, size, is_free=is_free)
     side = count(grid, "the grid", 2, MAX_PARTICLES)
     if side**d > MAX_PARTICLES:
         raise InputError(f"a grid of {side}^{d} points is past the limit of {MAX_PARTICLES:,} particles")
-    return Law(GRID, shape, centre, widths, seed, side**d, side, is_free=is_free)
+    return DrawnStarts(GRID, shape, centre, widths, seed, side**d, side, is_free=is_free)
 
 
 def is_table(start: Any, shape: tuple[int, ...]) -> bool:
@@ -152,14 +152,14 @@ def is_table(start: Any, shape: tuple[int, ...]) -> bool:
     return len(first) == sum(shape) or len(start) != len(shape)
 
 
-def _samples(start: Any, shape: tuple[int, ...]) -> Samples:
+def _samples(start: Any, shape: tuple[int, ...]) -> GivenStarts:
     table = read_array(start, "the starts")
     if table.shape[1:] != (sum(shape),):
         raise InputError(f"the starts need one row of {sum(shape)} numbers per particle, not the shape {table.shape}")
-    return Samples(table)
+    return GivenStarts(table)
 
 
-def _point(start: Any, shape: tuple[int, ...], rule: Dynamics) -> Point:
+def _point(start: Any, shape: tuple[int, ...], rule: Dynamics) -> SplitPoint:
     players = point(start if np.iterable(start) else [start], shape, "the start")
     if any(abs(entry) > 10**308 for own in players for entry in own):
         raise InputError("a cumulative payoff is limited to 1e308")
@@ -168,7 +168,7 @@ def _point(start: Any, shape: tuple[int, ...], rule: Dynamics) -> Point:
     if not rule.commutes_with_shifts:  # it would feel the absence of that part
         commons = [0] * len(shape)
     own = [float(entry - common) for own, common in zip(players, commons, strict=True) for entry in own]
-    return Point(np.repeat(np.array(commons, dtype=float), shape), np.array(own))
+    return SplitPoint(np.repeat(np.array(commons, dtype=float), shape), np.array(own))
 
 
 def _widths(value: Any, d: int, what: str, coordinates: str) -> np.ndarray:

@@ -52,7 +52,7 @@ class Bimatrix(GameClass):
             return {"A": payoffs["A"] + of_rows + self.column_sign * of_cols}
         return {"A": payoffs["A"] + of_rows, "B": payoffs["B"] + of_cols}
 
-    def equilibria(self, game: Game) -> nash.Equilibria:
+    def equilibria(self, game: Game) -> nash.KnownEquilibria:
         (n, m), A, B = game.shape, np.array(game.A, dtype=object), np.array(game.B, dtype=object)
         zeros = np.full((n + m, n + m), Fraction(0), dtype=object)
         return nash.of_matrix(np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), game.shape)

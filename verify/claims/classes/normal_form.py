@@ -85,7 +85,7 @@ class NormalForm(ManyPlayers):
     def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> dict[str, Array]:
         return {"A": payoffs["A"] + gain.reshape(*gain.shape, *[1] * (self.players - 1))}
 
-    def equilibria(self, game: Game) -> nash.Equilibria:
+    def equilibria(self, game: Game) -> nash.KnownEquilibria:
         return nash.of_tensors(game.payoffs, game.shape)
 
 

@@ -48,7 +48,7 @@ class OnePopulation(GameClass):
         sign = 1 * (transpose == A).all(axis=(1, 2)) - (transpose == -A).all(axis=(1, 2))
         return {"A": A + gain[:, :, None] + (gain * sign[:, None].astype(gain.dtype))[:, None, :]}
 
-    def equilibria(self, game: Game) -> nash.Equilibria:
+    def equilibria(self, game: Game) -> nash.KnownEquilibria:
         return nash.of_matrix(game.A, game.shape)
 
 

@@ -56,7 +56,7 @@ class Polymatrix(ManyPlayers):
         share = gain[:, :, None] / (len(shape) - 1)
         return {"A": payoffs["A"] + (2 * share if self.is_zero_sum else share)}
 
-    def equilibria(self, game: Game) -> nash.Equilibria:
+    def equilibria(self, game: Game) -> nash.KnownEquilibria:
         return nash.of_matrix(self.values_of(game)["A"], game.shape)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from verify.claims.entry import Array, Draft, Entry, ValueSampler
 from verify.claims.game_class import GameClass
 from verify.games import random_games
-from verify.games.equilibria.nash import Equilibria
+from verify.games.equilibria.nash import KnownEquilibria
 from verify.games.game import Game
 from verify.games.players import by_player
 
@@ -17,7 +17,7 @@ NASH = ("u_star[a] <= value_star[a]", "z_star[a] > 0 implies u_star[a] == value_
 
 
 @lru_cache(maxsize=8)
-def _equilibria(game_class: GameClass, game: Game) -> Equilibria:
+def _equilibria(game_class: GameClass, game: Game) -> KnownEquilibria:
     return game_class.equilibria(game)
 
 

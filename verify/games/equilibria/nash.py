@@ -21,7 +21,7 @@ MAX_LINEAR_SUPPORTS, MAX_POLYNOMIAL_SUPPORTS = 1000, 100
 MAX_FULL_SUPPORT = 16
 
 
-class Equilibria(NamedTuple):
+class KnownEquilibria(NamedTuple):
     #: The vertices of convex sets of equilibria.
     faces: list[list[Equilibrium]]
     #: Whether each support of an equilibrium has one in some face.
@@ -61,7 +61,7 @@ def _face(U: Any, shape: Sequence[int], support: Support) -> list[Equilibrium]:
     return found
 
 
-def of_matrix(U: Any, shape: Sequence[int]) -> Equilibria:
+def of_matrix(U: Any, shape: Sequence[int]) -> KnownEquilibria:
     """For the payoffs u = U z: of one population, of two players, or of a polymatrix game."""
     supports, complete = _supports(shape, MAX_LINEAR_SUPPORTS)
     faces, matrix = {}, np.array(U, dtype=object)
@@ -71,7 +71,7 @@ def of_matrix(U: Any, shape: Sequence[int]) -> Equilibria:
                 faces[tuple(face)] = face
         except polytopes.TooManyVertices:
             complete = False
-    return Equilibria(list(faces.values()), complete)
+    return KnownEquilibria(list(faces.values()), complete)
 
 
 def conditions(payoffs: Sequence[Any], shape: Sequence[int], support: Support) -> Iterator[str]:
@@ -91,7 +91,7 @@ def conditions(payoffs: Sequence[Any], shape: Sequence[int], support: Support) -
             yield smt.comparison(payoff(player, own[0]), "==" if action in own else ">=", payoff(player, action))
 
 
-def of_tensors(payoffs: Sequence[Any], shape: Sequence[int]) -> Equilibria:
+def of_tensors(payoffs: Sequence[Any], shape: Sequence[int]) -> KnownEquilibria:
     """For any payoffs: one equilibrium on each support, where the solver finds one in rational numbers."""
     supports, complete = _supports(shape, MAX_POLYNOMIAL_SUPPORTS)
     faces, tensors = [], [np.array(table, dtype=object) for table in payoffs]
@@ -105,4 +105,4 @@ def of_tensors(payoffs: Sequence[Any], shape: Sequence[int]) -> Equilibria:
             settled += len(rational) == len(values)
             if found and len(rational) == len(values):
                 faces.append([rational])
-    return Equilibria(faces, complete and settled == len(supports))
+    return KnownEquilibria(faces, complete and settled == len(supports))

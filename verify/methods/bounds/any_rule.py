@@ -20,11 +20,11 @@ from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.bounds.budget import Budget
-from verify.methods.bounds.extremum import GRACE, Enclosure
+from verify.methods.bounds.extremum import GRACE, Extremum
 from verify.methods.bounds.polynomials import variables
 from verify.methods.bounds.problem import Problem, margin_of, players, strategies, within_limits
 from verify.methods.bounds.rounding import floor_to, short_point
-from verify.methods.bounds.search import Search
+from verify.methods.bounds.search import BranchAndBound
 from verify.methods.bounds.sign import MAX_TENSOR, on_simplices
 
 MAX_ACTIONS, MAX_DEGREE_IN_STEP, MAX_MONOMIALS = 7, 4, 40_000
@@ -66,7 +66,7 @@ class PolynomialProblem:
         x, (eps,) = variables(self.game.shape, self.delta, 1)
         return self.det.compose(*x, eps)
 
-    def enclose(self, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None) -> Enclosure:
+    def enclose(self, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None) -> Extremum:
         shape = self.game.shape
         F = sign * self.on_region().subs({sum(shape): to_fmpq(eps)})
 
@@ -83,9 +83,7 @@ class PolynomialProblem:
             outer = floor_to(level + least, (value(t) - level - least) / 20)
         lower, upper = sorted([sign * outer, sign * value(t)])
         boxes = sum(isinstance(entry, list) for entry in tree)
-        return Enclosure(
-            lower, upper, strategies(t, shape, self.delta), "box-tree" if tree else "constant", boxes, None
-        )
+        return Extremum(lower, upper, strategies(t, shape, self.delta), "box-tree" if tree else "constant", boxes, None)
 
 
 def read_problem(
@@ -134,7 +132,7 @@ def _least(
     if math.prod(max(2, int(degree) + 1) for degree in F.degrees()[:-1]) > MAX_TENSOR:
         raise InputError("det J is too large a polynomial for a tree of boxes")
     tensor, groups = checker.bernstein(terms), players(shape)
-    search, seconds = Search(tensor, groups), math.inf
+    search, seconds = BranchAndBound(tensor, groups), math.inf
     gap = 0.9 * float(min(tol / search.land.scale, Fraction(1000)))
 
     def target(value: float) -> float:

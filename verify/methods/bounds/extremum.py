@@ -12,7 +12,7 @@ from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.convexity import convex_patch
 from verify.methods.bounds.problem import Problem, rule_table, strategies, within_limits
 from verify.methods.bounds.rounding import floor_to, short_point
-from verify.methods.bounds.search import SMALL_FACE, Search
+from verify.methods.bounds.search import SMALL_FACE, BranchAndBound
 from verify.methods.bounds.vertices import least_vertex
 from verify.results import plain as texts
 
@@ -29,7 +29,7 @@ CORNER_SECONDS, MAX_CORNERS = 1.5e-5, 2**20
 
 
 @dataclass(frozen=True)
-class Enclosure:
+class Extremum:
     """lower <= extremum <= upper, and det J at the point `at` is the inner one of the two."""
 
     lower: Fraction
@@ -43,7 +43,7 @@ class Enclosure:
 
 def enclose(
     problem: Problem, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None = None
-) -> Enclosure:
+) -> Extremum:
     """The minimum (sign 1) or maximum (sign -1). With `against`, stop once its side of that number is known."""
     f, delta, shape = problem.step(eps), problem.delta, problem.game.shape
     evidence: dict[str, Any] = {}
@@ -77,7 +77,7 @@ def enclose(
         "evidence": evidence,
     }
     boxes = sum(isinstance(entry, list | str) for entry in evidence.get("tree", ()))
-    return Enclosure(lower, upper, at, kind, boxes, certificate)
+    return Extremum(lower, upper, at, kind, boxes, certificate)
 
 
 def _value(f: checker.Map, delta: Fraction, t: list[Fraction]) -> Fraction:
@@ -101,7 +101,7 @@ def _started(
         return None
 
 
-def _by_norm(problem: Problem, f: checker.Map, sign: int) -> Enclosure:
+def _by_norm(problem: Problem, f: checker.Map, sign: int) -> Extremum:
     """J = I + eps M H, where the entries of a player's H total at most 2 in absolute value. So no row of eps M H, and
     no eigenvalue, exceeds 2 eps max |M|, and one eigenvalue per player is 0.
     """
@@ -112,7 +112,7 @@ def _by_norm(problem: Problem, f: checker.Map, sign: int) -> Enclosure:
     outer = greatest if sign == -1 else (1 - radius) ** rank if radius <= 1 else -greatest
     inner = _value(f, problem.delta, t)
     lower, upper = sorted([sign * floor_to(sign * outer, abs(outer - inner) / 100), inner])
-    return Enclosure(lower, upper, strategies(t, shape, problem.delta), "norm", 0, None)
+    return Extremum(lower, upper, strategies(t, shape, problem.delta), "norm", 0, None)
 
 
 class _Tree:
@@ -127,7 +127,7 @@ class _Tree:
 
     def _start(self, level: Fraction) -> None:
         F = self.f.excess(self.delta, level)
-        search = Search(F._replace(values=[self.sign * value for value in F.values]), self.f.players)
+        search = BranchAndBound(F._replace(values=[self.sign * value for value in F.values]), self.f.players)
         self.level, self.F, self.search = level, F, search
         self.gap = 0.9 * float(min(self.tol / search.land.scale, Fraction(1000)))
 

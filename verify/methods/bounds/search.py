@@ -48,7 +48,7 @@ class Box:
     in_patch: bool = False
 
 
-class Search:
+class BranchAndBound:
     """Always halves the boxes of least bound, so every prefix of the run is a tree that covers the region."""
 
     @_one_thread

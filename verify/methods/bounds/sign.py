@@ -16,7 +16,7 @@ from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import short_point
-from verify.methods.bounds.search import NOISE, Search
+from verify.methods.bounds.search import NOISE, BranchAndBound
 
 #: The most coefficients for the test on whole simplices, and for a tree of boxes.
 MAX_HOMOGENEOUS, MAX_TENSOR = 100_000, 2**19
@@ -41,7 +41,7 @@ class Span(NamedTuple):
         return [0] * self.with_low + [1] * (self.with_high and self.high is not None)
 
 
-class Sign(NamedTuple):
+class SignDecision(NamedTuple):
     """`holds` is None if neither answer was reached. If it is False, `point` gives every variable of an exception."""
 
     holds: bool | None
@@ -58,21 +58,21 @@ def on_simplices(F: fmpq_mpoly, shape: Sequence[int]) -> fmpq_mpoly:
 
 def keeps_sign(
     F: fmpq_mpoly, shape: Sequence[int], spans: Sequence[Span], strict: bool, budget: Budget, boxes: bool = True
-) -> Sign:
+) -> SignDecision:
     """Whether F >= 0 everywhere, or with `strict` F > 0. Without `boxes`, only the quick test is tried."""
     count, groups = sum(shape), players(shape)
     G = _on_unit_box(F, shape, spans)
     if _by_coefficients(G, groups, spans, strict):
-        return Sign(True)
+        return SignDecision(True)
     terms = {tuple(map(int, key)): to_fraction(value) for key, value in G.to_dict().items()}
     if not boxes:
-        return Sign(None)
+        return SignDecision(None)
     if math.prod(max(2, d + 1) for d in G.degrees()) > MAX_TENSOR or min(shape) < 2:
         budget.stop("the polynomial is too large for a tree of boxes")
-        return Sign(None)
+        return SignDecision(None)
     try:
         tensor = checker.bernstein(terms or {(0,) * (count + len(spans)): Fraction(0)})
-        search = Search(tensor, groups)
+        search = BranchAndBound(tensor, groups)
 
         def target(value: float) -> float:
             return -math.inf if value < -NOISE else value / 100 if value > NOISE else -NOISE
@@ -83,10 +83,10 @@ def keeps_sign(
         if reached and search.value >= -NOISE:
             (least,) = checker.tree_bound(tensor, groups, *search.evidence())
             if least > 0 or (least == 0 and not strict):
-                return Sign(True)
+                return SignDecision(True)
     except checker.Refused as cause:
         budget.stop(str(cause))
-        return Sign(None)
+        return SignDecision(None)
     near = short_point(search.land, search.point, search.value + abs(search.value) / 1000)
     for digits in (30, 12, 9, 6, 3, 1)[::-1]:  # an open end is approached from inside
         gap = Fraction(1, 10**digits)
@@ -96,8 +96,8 @@ def keeps_sign(
         point = (*near[:count], *map(Span.at, spans, inside))
         value = F(*map(to_fmpq, point))
         if min(near) >= 0 and (value < 0 or (strict and value == 0)):
-            return Sign(False, point)
-    return Sign(None)
+            return SignDecision(False, point)
+    return SignDecision(None)
 
 
 def _on_unit_box(F: fmpq_mpoly, shape: Sequence[int], spans: Sequence[Span]) -> fmpq_mpoly:

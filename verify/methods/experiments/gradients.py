@@ -12,13 +12,13 @@ from flint import arb, fmpq_mat
 from verify.algebra.exact import Point, point, positive
 from verify.algebra.precision import working_precision
 from verify.dynamics import gradient_matrices as matrices
-from verify.dynamics.gradient_outcome import Outcome, hypotheses, outcome
+from verify.dynamics.gradient_outcome import OrbitFate, hypotheses, outcome
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 from verify.simulation.gradient import matrices as payoffs
-from verify.simulation.gradient.analysis import Request, analyse_bilinear
+from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear
 from verify.simulation.work import generator
 
 #: The most rows plus columns, and the longest period that is looked for.
@@ -51,10 +51,12 @@ class Orbits(Samples):
 
     def illustration(self, sample: int) -> Callable[[], Result]:
         start, previous = self.starts[sample]
-        return partial(analyse_bilinear, self.game, Request(eta=self.eta, start=start, previous=previous, steps=60))
+        return partial(
+            analyse_bilinear, self.game, GradientRequest(eta=self.eta, start=start, previous=previous, steps=60)
+        )
 
     @cached_property
-    def _fates(self) -> list[Outcome]:
+    def _fates(self) -> list[OrbitFate]:
         return [outcome(self.A, self.B, self.eta, sum(start, ()), sum(previous, ())) for start, previous in self.starts]
 
     @property

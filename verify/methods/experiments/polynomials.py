@@ -14,9 +14,9 @@ from verify.dynamics.gradient_matrices import exact_matrix, located_roots, trans
 from verify.errors import InputError
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
-from verify.simulation.gradient.analysis import Request, analyse_polynomial
+from verify.simulation.gradient.analysis import GradientRequest, analyse_polynomial
 from verify.simulation.gradient.polynomial import read
-from verify.simulation.gradient.saddles import Candidate
+from verify.simulation.gradient.saddles import FieldZero
 from verify.simulation.work import generator
 
 #: The steps of a batch, the number of equal parts of their range, and the most variables whose rates are enclosed.
@@ -39,7 +39,7 @@ class Games(Samples):
         return {"polynomial": self.polynomial, "point": self.point}
 
     def illustration(self, sample: int) -> Callable[[], Result]:
-        return partial(analyse_polynomial, self.polynomial, Request())
+        return partial(analyse_polynomial, self.polynomial, GradientRequest())
 
     def _field(self, second: sympy.Expr) -> sympy.Matrix:
         return sympy.Matrix([self.g.diff(x) for x in self.xs] + [second.diff(y) for y in self.ys])
@@ -54,7 +54,7 @@ class Games(Samples):
         field = self._field(second)
         if any(field.xreplace(self.at)):
             return False
-        return Candidate(field, self.variables, sum(self.point, ())).is_saddle(own, len(self.xs))
+        return FieldZero(field, self.variables, sum(self.point, ())).is_saddle(own, len(self.xs))
 
     @property
     def as_printed(self) -> bool | None:
@@ -99,7 +99,7 @@ class Rates(Samples):
         return {**self.games.case(sample), "eta": self.eta[sample]}
 
     def illustration(self, sample: int) -> Callable[[], Result]:
-        return partial(analyse_polynomial, self.games.polynomial, Request(eta=self.eta[sample]))
+        return partial(analyse_polynomial, self.games.polynomial, GradientRequest(eta=self.eta[sample]))
 
     def _radii(self, J: fmpq_mat) -> list[arb]:
         spectra = (located_roots(transition_matrix(J, eta).charpoly()) for eta in self.eta)

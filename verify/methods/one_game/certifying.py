@@ -18,7 +18,7 @@ from verify.evaluation.numbers import UnsupportedError
 from verify.evidence.records import GameBounds
 from verify.language import tree
 from verify.methods.bounds.budget import Allowance, Budget
-from verify.methods.bounds.extremum import Enclosure, enclose
+from verify.methods.bounds.extremum import Extremum, enclose
 from verify.methods.bounds.problem import Problem, players
 from verify.methods.bounds.rounding import shown
 from verify.methods.one_game.regions import Failure, Region
@@ -52,19 +52,19 @@ ON_STRATEGIES, ON_PARAMETERS = "the sign of a polynomial over the strategies", "
 ENTROPY = "dh as the mean of log det J, by Hadamard's theorem and a change of variables"
 
 #: What a goal rests on: bounds on det J, and the kinds of argument above.
-Grounds = list[Enclosure | str]
+Grounds = list[Extremum | str]
 
 
 def _holding(grounds: Grounds) -> GameBounds:
     certificates = {}
     for piece in grounds:
-        if isinstance(piece, Enclosure) and piece.certificate and ON_STRATEGIES not in grounds:
+        if isinstance(piece, Extremum) and piece.certificate and ON_STRATEGIES not in grounds:
             certificates[_words(piece)] = piece.certificate
     words = "; ".join(dict.fromkeys(map(_words, grounds))) or "the values that the game determines"
     return GameBounds(True, words, tuple(certificates.values()))
 
 
-def _words(piece: Enclosure | str) -> str:
+def _words(piece: Extremum | str) -> str:
     if isinstance(piece, str):
         return piece
     assert piece.certificate
@@ -145,7 +145,7 @@ class _Prover:
             self.stopped = str(cause)
         return None
 
-    def _enclose(self, delta: Fraction, sign: int, against: Fraction | None) -> Enclosure:
+    def _enclose(self, delta: Fraction, sign: int, against: Fraction | None) -> Extremum:
         problem, eps = Problem.of(self.game, self.rule, delta), value_of(self.conditions.named("eps"))
         f = problem.step(eps)
         if sum(self.game.shape) > MAX_ACTIONS and not (sign == f.power == 1 and not f.surrogate and f.is_monotone()):
@@ -155,7 +155,7 @@ class _Prover:
             raise UnsupportedError("det J has too many corners for the limit of work")
         return found
 
-    def _by_bound(self, atom: Atom, region: Region) -> Enclosure | None:
+    def _by_bound(self, atom: Atom, region: Region) -> Extremum | None:
         """det J against a number, at one step. This has a certificate, and reaches larger games than the polynomial."""
         delta, straight = region.margin(), line(atom.F, min(used(atom.F)))
         if self._names(atom) != {"det"} or delta is None or not straight or "eps" not in self.statement.fixed:

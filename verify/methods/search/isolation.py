@@ -15,7 +15,7 @@ _SIDES = {"<": UPPER, "<=": UPPER, "==": EQUAL, ">=": LOWER, ">": LOWER}
 _OPPOSITES = dict(zip(COMPARISONS, (">=", ">", "!=", "==", "<", "<="), strict=True))
 
 
-class Bound(NamedTuple):
+class IsolatedBound(NamedTuple):
     side: int
     expr: Expr
     #: The indices of the bounded array, which are the only free ones in `expr`.
@@ -42,12 +42,12 @@ def _sign(expr: Expr) -> int:
     return -_sign(expr.args[0]) if expr.op == "neg" else -1 if (tree.constant(expr) or 0) < 0 else 1
 
 
-def _solved(left: Expr, side: int, right: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[Bound]:
+def _solved(left: Expr, side: int, right: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[IsolatedBound]:
     """From `left <= right` (or another side), where only `left` holds the name, by undoing its outermost operation."""
     if left.op == "name":
         if left.name == name and len(set(left.indices)) == len(left.indices) and not any(i.fixed for i in left.indices):
             extra = [index for index in right.free if not index.fixed and index not in left.indices]
-            yield Bound(side, tree.bind("min" if side == UPPER else "max", extra, right), left.indices)
+            yield IsolatedBound(side, tree.bind("min" if side == UPPER else "max", extra, right), left.indices)
         return
     operation, steps = left.name or left.op, []
     if (operation, side) in (("max", UPPER), ("min", LOWER)):
@@ -92,7 +92,7 @@ def _degree(expr: Expr, name: str, holds: Callable[[Expr], bool]) -> Fraction:
     return sum(degrees, Fraction(0)) if expr.op == "*" or (expr.op == "/" and not degrees[1]) else Fraction(2)
 
 
-def bounds(formula: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[Bound]:
+def bounds(formula: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[IsolatedBound]:
     """`holds` says whether an expression depends on the name."""
     for atom in _atoms(formula):
         left, right = atom.args
@@ -103,14 +103,14 @@ def bounds(formula: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[
         if not found and not atom.free and _degree(difference, name, holds) == 1:
             at_0, at_1 = (tree.substitute(difference, {name: Template((), value)}) for value in (ZERO, ONE))
             root, slope = node("/", at_0, node("-", at_0, at_1)), node("-", at_1, at_0)
-            found = [Bound(EQUAL, root)] if side == EQUAL else list(_by_slope(root, slope, side))
+            found = [IsolatedBound(EQUAL, root)] if side == EQUAL else list(_by_slope(root, slope, side))
         yield from found
 
 
-def _by_slope(root: Expr, slope: Expr, side: int) -> Iterator[Bound]:
+def _by_slope(root: Expr, slope: Expr, side: int) -> Iterator[IsolatedBound]:
     """The root bounds from one side or the other; on the wrong one it is divided by 0, and so ignored."""
     for sign, op in ((1, ">"), (-1, "<")):
-        yield Bound(side * sign, node("/", root, call("indicator", node(op, slope, ZERO))))
+        yield IsolatedBound(side * sign, node("/", root, call("indicator", node(op, slope, ZERO))))
 
 
 def as_implication(formula: Expr) -> Expr:

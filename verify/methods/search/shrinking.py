@@ -23,7 +23,7 @@ RESTARTS, PASSES = 3, 14
 FLOAT_WORK, EXACT_WORK = 400_000, 15_000
 
 
-class Checked(NamedTuple):
+class Screened(NamedTuple):
     status: np.ndarray
     #: Whether the hypotheses surely hold.
     admissible: np.ndarray
@@ -31,15 +31,15 @@ class Checked(NamedTuple):
     leaves: dict[str, np.ndarray]
 
 
-def checked_in(space: Space, scene: Scene, count: int) -> Checked:
+def checked_in(space: Space, scene: Scene, count: int) -> Screened:
     status, position = statuses(scene, count)
     for formula in space.standing:
         status[np.broadcast_to(scene.over(formula) <= 0, status.shape)] = OUTSIDE
     admissible = (status != OUTSIDE) & ((position < 0) | (position >= len(space.statement.hypotheses)))
-    return Checked(status, admissible, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()})
+    return Screened(status, admissible, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()})
 
 
-def exact_statuses(space: Space, plan: Plan, genes: Genes) -> Checked:
+def exact_statuses(space: Space, plan: Plan, genes: Genes) -> Screened:
     return checked_in(space, space.decode(plan, genes, True), count_of(genes))
 
 

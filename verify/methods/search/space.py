@@ -33,7 +33,7 @@ from verify.language.parser import parse
 from verify.language.tree import Expr
 from verify.methods.search import isolation
 from verify.methods.search.guide import Guide, careful
-from verify.methods.search.isolation import EQUAL, LOWER, UPPER, Bound
+from verify.methods.search.isolation import EQUAL, LOWER, UPPER, IsolatedBound
 
 Genes = dict[str, np.ndarray]
 
@@ -173,7 +173,7 @@ class Space:
         self.goals = [goal for formula in self.open or [tree.TRUE] for goal in self._goals((), formula)]
         self.defined = tree.conjunction(defined(at_one_point(c.formula)) for c in statement.conclusions)
         self._rests_on: dict[Expr, frozenset[str]] = {}
-        self._bounds: dict[tuple[str, str, Expr], list[Bound]] = {}
+        self._bounds: dict[tuple[str, str, Expr], list[IsolatedBound]] = {}
 
     def _goals(self, premises: tuple[Expr, ...], formula: Expr) -> Iterator[Goal]:
         for part in tree.conjuncts(formula) or [formula]:
@@ -193,7 +193,7 @@ class Space:
     def constraints(self, plan: Plan) -> list[Expr]:
         return [*self.hypotheses, *self.goals[plan.goal].premises]
 
-    def bounds(self, unknown: str, name: str, formula: Expr) -> list[Bound]:
+    def bounds(self, unknown: str, name: str, formula: Expr) -> list[IsolatedBound]:
         key = unknown, name, formula
         if key not in self._bounds:
             mentioned = any(part.op == "name" and part.name == name for part in formula.walk())
@@ -355,7 +355,7 @@ class _Decoder:
     def _scene_at(self, values: Mapping[str, Array]) -> Scene:
         return self._scene(self.structure | {name: self._lifted(value) for name, value in values.items()})
 
-    def _value(self, scene: Scene, bound: Bound) -> tuple[Array, Array]:
+    def _value(self, scene: Scene, bound: IsolatedBound) -> tuple[Array, Array]:
         """A bound's plain values, and where it has them."""
         values = scene.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
         if self.exact:
@@ -372,10 +372,10 @@ class _Decoder:
                 if space.rests_on(bound.expr) <= self.placed:
                     yield bound.side, *self._value(self.scene, bound)
         if name == "delta" and plan.roomy and space.statement.setting.kind:
-            yield UPPER, *self._value(self.scene, Bound(UPPER, tree.num(Fraction(1, max(self.shape)))))
+            yield UPPER, *self._value(self.scene, IsolatedBound(UPPER, tree.num(Fraction(1, max(self.shape)))))
         for box, unknown in ((0, "density"), (None, "start")):
             if name == "delta" and plan.inside and unknown in self.placed:
-                yield UPPER, *self._value(self.scene.frame(box, 0), Bound(UPPER, tree.name("x_min")))
+                yield UPPER, *self._value(self.scene.frame(box, 0), IsolatedBound(UPPER, tree.name("x_min")))
 
     def _between(self, gene: Array, limits: list[tuple[int, Array, Array]]) -> Array:
         """Genes 0 and 1 are the two ends of an interval, or -1 and 1 if it is symmetric about 0."""
@@ -412,7 +412,7 @@ class _Decoder:
             fitted = sampler.fitted(game, self.genes[name], self)
             game = {key: fitted[key] if self.exact else _without_noise(fitted[key], game[key]) for key in game}
         unscaled = self._scene_at(game)
-        gauge = self._value(unscaled, Bound(EQUAL, tree.name(self.plan.gauge)))[0]
+        gauge = self._value(unscaled, IsolatedBound(EQUAL, tree.name(self.plan.gauge)))[0]
         gene = abs(_nonzero(self.genes["A:scale"]))
         limits = [(LOWER, gene * 0, np.ones(1, bool)), *self._limits("A", self.plan.gauge)]
         factor = self._between(gene, limits) / abs(_nonzero(gauge))

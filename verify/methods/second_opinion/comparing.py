@@ -25,7 +25,7 @@ from verify.evaluation.primitive_values import Scene
 from verify.evidence.records import Discrepancy, SecondOpinion
 from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
-from verify.methods.second_opinion.playing import NotRecomputed, Play, Real, Vector, context, real
+from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, Vector, context, real
 from verify.methods.second_opinion.quantities import MAX_ROUNDS, Point, is_known, order_of
 
 MAX_CASES, MAX_ACTIONS = 2, 12
@@ -105,7 +105,7 @@ class _Recomputation:
     def _given(self, name: str) -> Any:
         return np.frompyfunc(partial(real, self.numbers), 1, 1)(self.scene.leaves[name][0])
 
-    def _play(self) -> Play:
+    def _play(self) -> PlayedGame:
         numbers, kind, leaves = self.numbers, self.scene.setting.kind, self.scene.leaves
         n, m = self.scene.sizes["rows"], self.scene.sizes["cols"]
         zeros = np.full((n + m, n + m), numbers.zero)
@@ -125,7 +125,7 @@ class _Recomputation:
         given = {**parameters, "U": [tuple(row) for row in U]}
         if isinstance(game_class := self.scene.setting.game_class, NormalForm) and "A" in leaves:
             given |= {"U": None, "tables": game_class.written_payoffs(self._given("A"), self.scene.shape)}
-        return Play(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))
+        return PlayedGame(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))
 
     def _from_evaluator(self, name: str) -> Vector:
         """The evaluator says where the point is in its round."""

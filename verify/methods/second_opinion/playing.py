@@ -155,7 +155,7 @@ class Player:
         raise NotRecomputed("the strategies were not found")
 
 
-class Play:
+class PlayedGame:
     """A game between players with these actions, under the choice of one rule.
 
     `given` holds the rule's parameters, and U[a][b], which is what action a earns against action b. Where no U gives

@@ -10,7 +10,7 @@ import mpmath
 
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rules import ANY_FTRL
-from verify.methods.second_opinion.playing import NotRecomputed, Play, Real, Vector
+from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, Vector
 
 #: The greatest k for which d_k is recomputed, and the last round to which an orbit is followed.
 MAX_ORDER, MAX_ROUNDS = 4, 12
@@ -31,7 +31,7 @@ def order_of(name: str) -> int:
     return int(match[1]) if match else 0
 
 
-def determinant(play: Play, matrix: Sequence[Vector]) -> Real:
+def determinant(play: PlayedGame, matrix: Sequence[Vector]) -> Real:
     """By elimination. mpmath's own takes a small pivot for 0, and changes the precision while it works."""
     rows, result = [list(row) for row in matrix], play.numbers.one
     while rows:
@@ -48,7 +48,7 @@ def determinant(play: Play, matrix: Sequence[Vector]) -> Real:
 class Point:
     """The cumulative payoffs `p` in round t. `start` is that of their orbit, where it is known."""
 
-    play: Play
+    play: PlayedGame
     rule: Dynamics
     eps: Real | None
     t: int
@@ -58,7 +58,7 @@ class Point:
     small_step: Real
 
     @staticmethod
-    def on_orbit(play: Play, rule: Dynamics, eps: Real, t: int, start: Vector, small_step: Real) -> "Point":
+    def on_orbit(play: PlayedGame, rule: Dynamics, eps: Real, t: int, start: Vector, small_step: Real) -> "Point":
         _require_early(t)
         return Point(play, rule, eps, t, play.after(rule, start, eps, t), start, small_step)
 

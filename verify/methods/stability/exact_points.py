@@ -23,7 +23,7 @@ from verify.methods.stability.jets import Jet, Jets
 from verify.methods.stability.numbers import Exact, ball, each, is_rational_in_step, simplified
 from verify.methods.stability.polynomials import Ring, lam
 from verify.methods.stability.records import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, FixedPoint, StepRange, number
-from verify.methods.stability.states import States, Step
+from verify.methods.stability.states import States, Transition
 
 _KILLED = sympy.S.NegativeInfinity
 
@@ -66,7 +66,7 @@ def undecided(point: FixedPoint, states: States, why: str) -> FixedPoint:
     return replace(point, verdict=UNDECIDED, note=why)
 
 
-def _at_rest(states: States, exact: Exact, z: Jet) -> Step | None:
+def _at_rest(states: States, exact: Exact, z: Jet) -> Transition | None:
     """The round in which neither these strategies nor the memory change. An affine memory needs one Newton step."""
     jets, count = Jets(exact), len(states.free)
     coordinates = np.concatenate([z.value[states.free, :, 0], states.first_memory(jets, z)])
@@ -93,7 +93,7 @@ def _at_rest(states: States, exact: Exact, z: Jet) -> Step | None:
     return None
 
 
-def _jacobian(states: States, jets: Jets, z: Jet, step: Step) -> np.ndarray:
+def _jacobian(states: States, jets: Jets, z: Jet, step: Transition) -> np.ndarray:
     dimension, change = states.dimension, step.change
     if states.rule.is_on_simplex:
         on_face = states.spread(jets, step.move[states.support], states.support)

@@ -13,7 +13,7 @@ from flint import arb, arb_mat
 from verify.methods.stability.jets import Jet, Jets
 from verify.methods.stability.numbers import Balls, each
 from verify.methods.stability.records import Point, number
-from verify.methods.stability.states import States, Step
+from verify.methods.stability.states import States, Transition
 
 JETS = Jets(Balls())
 NEWTON_STEPS = 10
@@ -47,7 +47,7 @@ def _from_odds(states: States, rows: np.ndarray) -> np.ndarray:
     return each(arb.mid, columns)
 
 
-def _system(states: States, columns: np.ndarray) -> tuple[arb_mat, arb_mat, Step]:
+def _system(states: States, columns: np.ndarray) -> tuple[arb_mat, arb_mat, Transition]:
     dimension, period = columns.shape
     state = JETS.variables(columns)
     step = states.step(JETS, states.strategies(JETS, state), state)

@@ -9,7 +9,7 @@ import numpy as np
 
 from verify.methods.stability.jets import Jet, Jets
 from verify.methods.stability.numbers import Floats
-from verify.methods.stability.states import States, Step
+from verify.methods.stability.states import States, Transition
 
 JETS = Jets(Floats())
 NEWTON_STEPS, WARM_UP = 80, 60
@@ -45,7 +45,7 @@ def started(states: States, odds: np.ndarray) -> np.ndarray:
     return np.hstack([odds, memory.T])
 
 
-def _step(states: States, rows: np.ndarray) -> Step:
+def _step(states: States, rows: np.ndarray) -> Transition:
     state = JETS.variables(rows.T)
     return states.step(JETS, _strategies(states, state), state)
 

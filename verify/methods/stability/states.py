@@ -93,7 +93,7 @@ def require_map(rule: Dynamics, user: str) -> None:
         )
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """One round from a state, in the coordinates of p: its differences on the face, and then the memory."""
 
     here: Jet
@@ -160,7 +160,7 @@ class States:
         parts = [self._coordinates(name, start.named(name)) for name in self.memory]
         return jets.joined([z[:0], *parts]).value[..., 0]
 
-    def step(self, jets: Jets, z: Jet, state: Jet) -> Step:
+    def step(self, jets: Jets, z: Jet, state: Jet) -> Transition:
         """From these strategies, and the memory of this state."""
         memory = {name: self._from_coordinates(jets, name, state[part]) for name, part in self.memory.items()}
         move, changes = self.round(jets, z, memory).changes()
@@ -169,7 +169,7 @@ class States:
             p, move = p - p[self.last], move - move[self.last]
         here = jets.joined([p[self.free], state[len(self.free) :]])
         parts = [self._coordinates(name, changes[name]) for name in self.memory]
-        return Step(here, jets.joined([state[:0], move[self.free], *parts]), move)
+        return Transition(here, jets.joined([state[:0], move[self.free], *parts]), move)
 
     def _cumulative(self, jets: Jets, z: Jet) -> Jet:
         """A p that gives these strategies, on the face."""

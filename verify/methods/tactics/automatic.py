@@ -9,7 +9,7 @@ from verify.language import tree
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, node
 from verify.methods.tactics import suggestions
 from verify.methods.tactics.goals import Context, Open
-from verify.methods.tactics.offers import DEEP, SHALLOW, Search, completed, sentence_of
+from verify.methods.tactics.offers import DEEP, SHALLOW, OfferSearch, completed, sentence_of
 from verify.methods.tactics.steps import ReadStep, proposed
 from verify.methods.tactics.strategies import analysis, strategies
 from verify.methods.tactics.uses import Use, uses
@@ -67,7 +67,7 @@ def found_false(statement: Statement) -> Sentence | None:
         return None
     for conclusion in statement.conclusions:
         if _is_plain(statement, conclusion.formula):
-            search = Search(statement, conclusion, "")
+            search = OfferSearch(statement, conclusion, "")
             if not search.follows_directly() and not search.gave_up:
                 return conclusion
     return None
@@ -101,7 +101,7 @@ def _for_small_steps(statement: Statement) -> list[ReadStep] | None:
     """Those of the usual limits on a small step that the kernel accepts, and a proof for every step below them."""
 
     def is_positive(term: Expr) -> bool:
-        return Search(statement, sentence_of(node(">", term, tree.ZERO)), "").follows_directly()
+        return OfferSearch(statement, sentence_of(node(">", term, tree.ZERO)), "").follows_directly()
 
     formulas = [node("<=", tree.name("eps"), bound) for bound in suggestions.step_limits(statement, is_positive)]
     limits = [proposed(statement, formula, "small", name=f"small {k}", using=()) for k, formula in enumerate(formulas)]
@@ -120,7 +120,7 @@ def _for_small_steps(statement: Statement) -> list[ReadStep] | None:
 def contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:
     """A proof that the hypotheses cannot all hold. `with_steps` also tries the claim's own steps."""
     claim, statement = statement.claim, replace(_with_fixed(statement), conclusions=(ABSURD,))
-    steps = _unrolled(statement) or Search(statement, ABSURD, "").steps()
+    steps = _unrolled(statement) or OfferSearch(statement, ABSURD, "").steps()
     if steps is None and any(map(_has_function, statement.hypotheses)):
         steps = analysis.steps(statement, ABSURD, "")
     if steps is None and with_steps and claim.steps:

@@ -57,7 +57,7 @@ def _obligations(formula: Expr) -> Iterator[Expr]:
         yield formula
 
 
-class Search:
+class OfferSearch:
     """What is not needed is dropped from the steps that it finds."""
 
     def __init__(self, statement: Statement, conclusion: Sentence, prefix: str) -> None:

@@ -28,13 +28,13 @@ class Effort(NamedTuple):
     nonlinear: bool = True
 
 
-class Search(NamedTuple):
+class PlanSearch(NamedTuple):
     plan: Plan | None = None
     #: Whether the solver neither confirmed the goal nor found it wanting.
     gave_up: bool = False
 
 
-def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) -> Search:
+def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) -> PlanSearch:
     undecided: list[Plan] = []
     seen = set()
     for number in islice(count(), effort.stages):
@@ -46,16 +46,16 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
             continue
         seen.add(script)
         if question.answer(linear) == solver.UNSAT:
-            return Search(linear)
+            return PlanSearch(linear)
         if not effort.nonlinear or not any(assertion.products for assertion in assertions):
             continue
         nonlinear = linear._replace(linear=False, effort=FIRST_EFFORT)
         answer = question.answer(nonlinear)
         if answer == solver.UNSAT:
-            return Search(nonlinear)
+            return PlanSearch(nonlinear)
         if answer == solver.UNKNOWN:
             if effort.products and not undecided and (plan := _with_products(question, linear)):
-                return Search(plan)
+                return PlanSearch(plan)
             undecided.append(nonlinear)
     retried = undecided[:2]
     for work, shuffle in ATTEMPTS[: effort.attempts]:
@@ -63,11 +63,11 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
             harder = plan._replace(effort=work, shuffle=shuffle)
             answer = question.answer(harder)
             if answer == solver.UNSAT:
-                return Search(harder)
+                return PlanSearch(harder)
             if answer == solver.SAT:
                 retried.remove(plan)
                 undecided.remove(plan)
-    return Search(gave_up=bool(undecided))
+    return PlanSearch(gave_up=bool(undecided))
 
 
 def _with_products(question: Question, plan: Plan) -> Plan | None:

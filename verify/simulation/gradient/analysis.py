@@ -14,7 +14,7 @@ from verify.simulation.work import generator
 
 
 @dataclass(frozen=True)
-class Request:
+class GradientRequest:
     """`start` and `previous` are points in any form, or "random". With no `eta`, the best step is taken."""
 
     method: str = "ogda"
@@ -30,7 +30,9 @@ class Request:
         return Settings(self.method, self.eta, start, previous, self.steps, title)
 
 
-def analyse_bilinear(game: Any, request: Request, kind: str | None = None, accelerate: bool = False) -> Gradient:
+def analyse_bilinear(
+    game: Any, request: GradientRequest, kind: str | None = None, accelerate: bool = False
+) -> Gradient:
     A, B, title = matrices(game, kind)
     if accelerate and (B is not None or request.method != "ogda"):
         raise InputError("the acceleration needs OGDA on a zero-sum game, where B = -A")
@@ -40,7 +42,7 @@ def analyse_bilinear(game: Any, request: Request, kind: str | None = None, accel
     return bilinear.accelerated(A, settings) if accelerate else bilinear.zero_sum(A, settings)
 
 
-def analyse_polynomial(polynomial: Any, request: Request) -> Gradient:
+def analyse_polynomial(polynomial: Any, request: GradientRequest) -> Gradient:
     """The method is always run, by default from a random start."""
     from verify.simulation.gradient.polynomial import compare, read  # it loads SymPy
 

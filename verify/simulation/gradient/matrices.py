@@ -27,7 +27,7 @@ DELICATE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum:
+class GramSpectrum:
     """The extreme positive eigenvalues of A'A, or 0 for a zero matrix."""
 
     rank: int
@@ -63,10 +63,10 @@ class PayoffMatrix:
         return exact_matrix(map(rational, row) for row in self.entries)
 
     @cached_property
-    def spectrum(self) -> Spectrum:
+    def spectrum(self) -> GramSpectrum:
         sigma = np.linalg.svd(self.floats, compute_uv=False)
         if not sigma[0]:
-            return Spectrum(0, Fraction(0), Fraction(0))
+            return GramSpectrum(0, Fraction(0), Fraction(0))
         precision = np.finfo(self.entries.dtype if self.rounded else float).eps
         cutoff = float(sigma[0] * max(precision, max(self.shape) * np.finfo(float).eps))
         rank = int((sigma > cutoff).sum())
@@ -74,20 +74,20 @@ class PayoffMatrix:
         if rank < len(sigma) and (self.rounded or (isinstance(self.entries, np.ndarray) and not self.small)):
             # Singular values that agree to rounding are equal; the best rate would magnify the difference.
             least = greatest if greatest - least <= cutoff else least
-            return Spectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2, cutoff)
+            return GramSpectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2, cutoff)
         if self.small and (rank < len(sigma) or not DELICATE < least / greatest < 1 - DELICATE):
             return self.exact_spectrum
         if rank < len(sigma) and self.exact.rank() > rank:
-            return Spectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2, cutoff)
-        return Spectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2)
+            return GramSpectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2, cutoff)
+        return GramSpectrum(rank, Fraction(least) ** 2, Fraction(greatest) ** 2)
 
     @cached_property
-    def exact_spectrum(self) -> Spectrum:
+    def exact_spectrum(self) -> GramSpectrum:
         """To far more digits than a float holds."""
         from verify.dynamics.gradient_matrices import fraction, nonzero_eigenvalues, smaller_product
 
         mus = [fraction(mu.real) for mu in nonzero_eigenvalues(smaller_product(self.exact, self.exact))]
-        return Spectrum(len(mus), min(mus), max(mus))
+        return GramSpectrum(len(mus), min(mus), max(mus))
 
     @property
     def decidable(self) -> bool:

@@ -23,7 +23,7 @@ from verify.language.symbolic import to_sympy
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.result import Gradient, Settings, Stationary
 from verify.simulation.gradient.runs import best_step, default_steps, largest_step, measure, modal_rate, orbit
-from verify.simulation.gradient.saddles import Candidate
+from verify.simulation.gradient.saddles import FieldZero
 
 MAX_TERMS = 500
 MAX_VARIABLES = 40
@@ -163,7 +163,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
         result = settings.result("polynomial", eta, payoff=payoff)
         if point is None:
             return replace(result, run=measure(*run(eta, settings.steps or 1000), 0 * start))
-        nus, exact = own.eigenvalues(point), Candidate(own.field, own.variables, point)
+        nus, exact = own.eigenvalues(point), FieldZero(own.field, own.variables, point)
         rate = float(modal_rate(nus, float(eta), settings.method))
         best_eta, best_rate = best_step(nus, settings.method)
         steps = default_steps(rate) if settings.steps is None else settings.steps

@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.algebra.exact import Point
 from verify.results import PRIVATE, Formula, Result, Summary, as_text
-from verify.simulation.gradient.runs import Run
+from verify.simulation.gradient.runs import GradientRun
 
 _OUTCOMES = {
     "converges": "converges to a Nash equilibrium",
@@ -71,7 +71,7 @@ class Gradient(Result):
     outcome: str | None = None
     payoffs_grow: bool | None = None
     start_rate: float | None = None
-    run: Run | None = None
+    run: GradientRun | None = None
     hypotheses: tuple[Any, ...] = ()
     baseline: Gradient | None = None
     payoff: Any = None

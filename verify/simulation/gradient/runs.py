@@ -25,7 +25,7 @@ JUMP_DIMENSION = 200
 
 
 @dataclass(frozen=True)
-class Run:
+class GradientRun:
     """`distances` go to the reference point, the limit where there is one, at the recorded `times`."""
 
     steps: int
@@ -75,14 +75,14 @@ def orbit(
     return np.array(times), np.array(points)
 
 
-def measure(times: NDArray, points: NDArray, reference: NDArray) -> Run:
+def measure(times: NDArray, points: NDArray, reference: NDArray) -> GradientRun:
     """The rate is fitted to the later half of the time in which the distances stand clear of rounding."""
     distances = np.linalg.norm(points - reference, axis=1)
     floor = NOISE * max(distances[0], float(np.linalg.norm(reference)))
     clear = np.flatnonzero(np.minimum.accumulate(distances) > floor)
     late = clear[2 * times[clear] >= times[clear].max(initial=0)]
     rate = math.exp(np.polyfit(times[late], np.log(distances[late]), 1)[0]) if len(late) >= 3 else None
-    return Run(int(times[-1]), points[-1], float(distances[-1]), rate, times, distances, points)
+    return GradientRun(int(times[-1]), points[-1], float(distances[-1]), rate, times, distances, points)
 
 
 def modal_rate(eigenvalues: NDArray, eta: NDArray | float, method: str) -> NDArray:

@@ -26,7 +26,7 @@ RADIUS = 1e-10
 MILLISECONDS = 1500
 
 
-class Candidate:
+class FieldZero:
     """A zero of `field`: exactly `point` if that holds Fractions, and otherwise close to it."""
 
     def __init__(self, field: sympy.Matrix, variables: Sequence[sympy.Symbol], point: tuple[Any, ...]) -> None:

@@ -19,7 +19,7 @@ UPDATES_PER_CALL = 2**25
 BLOCKS = 32
 
 
-class Job(NamedTuple):
+class ChainJob(NamedTuple):
     chain: Chain
     runs: int
     marks: NDArray
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
     paths: NDArray
 
 
-def run_batch(job: Job, index: int) -> Tally:
+def run_batch(job: ChainJob, index: int) -> Tally:
     chain, marks, tables = job.chain, job.marks, job.chain.tables
     runs, actions, players = min(BATCH, job.runs - index * BATCH), len(tables.start), len(chain.shape)
     pairs = np.exp(np.maximum(chain.log_factors, -FALL)) + 1j * tables.moves

@@ -18,7 +18,7 @@ from verify.games.equilibria.supports import Support, action_names, payoff_tenso
 from verify.games.game import Game
 from verify.simulation import work
 from verify.simulation.play import rare
-from verify.simulation.play.batches import BATCH, Job, run_batch
+from verify.simulation.play.batches import BATCH, ChainJob, run_batch
 from verify.simulation.play.bounds import clopper_pearson, coordination_lock_in, regret_bound
 from verify.simulation.play.chain import MAX_ROUNDED_FALL, Chain
 from verify.simulation.play.loop import RESOLUTION
@@ -59,7 +59,7 @@ def estimate_play(
         )
     even, early = np.linspace(0, steps, MARKS + 1), np.geomspace(1, max(steps / 10, 1), EARLY_MARKS)
     marks = np.union1d(even.round(), early.round()).astype(np.int64)
-    job = Job(chain, runs, marks, seed, min(paths, runs), tolerance)
+    job = ChainJob(chain, runs, marks, seed, min(paths, runs), tolerance)
 
     held: Counter[Support] = Counter()
     sums, squares = np.zeros((len(marks), 1 + len(shape))), np.zeros(len(shape))
@@ -125,7 +125,7 @@ def _default_steps(chain: Chain, seed: int, tolerance: float) -> int:
     """Twice a length at which all of a few pilot runs are settled, up to the horizon. The pilots are not counted."""
     steps, horizon = 1000, _horizon(chain)
     while steps < horizon:
-        pilot = Job(chain, PILOT_RUNS, np.array([steps // 2]), seed + 1, 0, tolerance)
+        pilot = ChainJob(chain, PILOT_RUNS, np.array([steps // 2]), seed + 1, 0, tolerance)
         if run_batch(pilot, 0).held.total() == PILOT_RUNS:
             break
         steps *= 2
@@ -136,7 +136,7 @@ def _inside(profile: tuple[int, ...], block: Support) -> bool:
     return all(action in actions for action, actions in zip(profile, block, strict=True))
 
 
-def _lock_in(job: Job, number: int, held: Counter[Support], names: Any, confidence: float) -> LockIn:
+def _lock_in(job: ChainJob, number: int, held: Counter[Support], names: Any, confidence: float) -> LockIn:
     chain, profile = job.chain, job.chain.strict[number]
     block = tuple(zip(profile))
     hits = held[block]
@@ -188,7 +188,7 @@ def _sharpened(lock: LockIn, estimate: rare.Importance | None, jumps: bool) -> L
     )
 
 
-def _regret(job: Job, player: int, scaled: NDArray, variance: float) -> Regret:
+def _regret(job: ChainJob, player: int, scaled: NDArray, variance: float) -> Regret:
     """`scaled` is eta times the mean total regret at each mark."""
     chain, stages = job.chain, job.marks[1:]
     eta, norm = float(chain.etas[player]), float(chain.norms[player])

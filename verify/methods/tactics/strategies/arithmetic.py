@@ -1,7 +1,7 @@
 """The conclusion follows from the hypotheses by arithmetic, at the solver's first attempt."""
 
 from verify.claims.statement import Sentence, Statement
-from verify.methods.tactics.offers import Search
+from verify.methods.tactics.offers import OfferSearch
 from verify.methods.tactics.steps import ReadStep
 
 
@@ -10,4 +10,4 @@ def rank(statement: Statement) -> int:
 
 
 def steps(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
-    return [] if Search(statement, conclusion, prefix).follows_directly(patiently=False) else None
+    return [] if OfferSearch(statement, conclusion, prefix).follows_directly(patiently=False) else None

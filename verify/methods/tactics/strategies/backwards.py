@@ -16,7 +16,7 @@ from verify.language import tree
 from verify.language.tree import Expr, Template, node
 from verify.methods.tactics import suggestions
 from verify.methods.tactics.citations import restated
-from verify.methods.tactics.offers import Search, completed, sentence_of
+from verify.methods.tactics.offers import OfferSearch, completed, sentence_of
 from verify.methods.tactics.steps import ReadStep, proposed
 
 _OPPOSITE = {"<=": ">=", ">=": "<="}
@@ -44,7 +44,7 @@ def steps(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadS
     found: list[ReadStep] = []
     for goal in map(sentence_of, goals):
         pointwise = replace(statement, hypotheses=timeless, conclusions=(goal,))
-        if (more := Search(pointwise, goal, f"{prefix}{len(found)}.").steps()) is None:
+        if (more := OfferSearch(pointwise, goal, f"{prefix}{len(found)}.").steps()) is None:
             return None
         found += more
     return [*found, *closing]

@@ -1,7 +1,7 @@
 """Arithmetic with all the solver's patience, and then with built-in claims about the same quantities."""
 
 from verify.claims.statement import Sentence, Statement
-from verify.methods.tactics.offers import Search
+from verify.methods.tactics.offers import OfferSearch
 from verify.methods.tactics.steps import ReadStep
 
 
@@ -11,4 +11,4 @@ def rank(statement: Statement) -> int:
 
 
 def steps(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
-    return Search(statement, conclusion, prefix).steps()
+    return OfferSearch(statement, conclusion, prefix).steps()
