@@ -26,7 +26,15 @@ def by_id(value):
 def test_a_false_claim_has_a_witness_and_an_erratum(claim):
     (statement,) = statements(claim)
     assert judge(statement, claim.witness).status == "violates"
-    assert set(claim.erratum) == {"fails", "depends", "survives"}
+    assert set(claim.erratum) == ({"fails", "depends", "survives"} if claim.role == "printed" else set())
+
+
+def test_a_printed_claim_names_its_source_and_a_false_one_has_a_correction():
+    claims = {name: builtin_claim(name) for name in paths()}
+    corrected = {name for claim in claims.values() for name in claim.corrects}
+    assert corrected == {claim.id for claim in claims.values() if claim.erratum}
+    assert all(name in claims for claim in claims.values() for name in claim.refines)
+    assert all(claim.source for claim in claims.values() if claim.role == "printed")
 
 
 @pytest.mark.parametrize("claim", FALSE, ids=by_id)

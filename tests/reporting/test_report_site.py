@@ -67,7 +67,8 @@ def test_the_tracked_verdicts_and_errata_are_fresh(entries):
 def test_every_refuted_claim_has_an_erratum_a_worked_witness_and_a_plot(drawn, site):
     errata = Page(site / "errata.html")
     refuted = [entry for entry in drawn if entry.outcome.verdict == "refuted"]
-    assert len(refuted) == errata.text.count("What fails.") == errata.text.count("What survives.") > 5
+    printed = [entry for entry in refuted if entry.request.claim.role == "printed"]
+    assert len(printed) == errata.text.count("What fails.") == errata.text.count("What survives.") > 5
     assert "slides of 17 November 2023 alone" in errata.text
     for entry in refuted:
         text = Page(site / f"{entry.request.name}.html").text

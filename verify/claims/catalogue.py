@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from verify.claims.claim import Claim
+from verify.claims.claim import LEMMA, PRINTED, REFINEMENT, Claim
 from verify.claims.files import from_table, natural_order, read_claim
 from verify.errors import InputError, excerpt, suggestion
 
@@ -28,6 +28,15 @@ def builtin_claim(identifier: str) -> Claim:
         hint = suggestion(identifier, paths()) or "; `verify list` shows the claims"
         raise InputError(f"unknown claim {excerpt(identifier)}{hint}")
     return read_claim(by_lower[identifier.strip().lower()])
+
+
+def role_of(claim: Claim) -> str:
+    """Unless its file says more, a built-in claim is a lemma, and a user's claim is one that their paper prints."""
+    if claim.role:
+        return claim.role
+    if claim.corrects or claim.refines:
+        return REFINEMENT
+    return LEMMA if claim.file and claim.file.is_relative_to(ROOT.absolute()) else PRINTED
 
 
 def is_file(source: object) -> bool:

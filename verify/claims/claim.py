@@ -16,6 +16,13 @@ VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
     "not-applicable",
     "undecided",
 )
+PRINTED, REFINEMENT, LEMMA = "printed", "refinement", "lemma"
+#: The kinds of claim that lists and reports keep apart, with their headings.
+ROLES = {
+    PRINTED: "What the source prints",
+    REFINEMENT: "Corrections and sharper forms",
+    LEMMA: "Lemmas and standard results",
+}
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,11 @@ class Claim:
     id: str = ""
     file: Path | None = None
     source: str = ""
+    #: One of ROLES. Where it is empty, `role_of` decides.
+    role: str = ""
+    #: The ids of the false claims that this one mends, and of those of which it is a sharper or another form.
+    corrects: tuple[str, ...] = ()
+    refines: tuple[str, ...] = ()
     about: str = ""
     #: How a loose statement of the source was made precise.
     precise: str = ""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.algebra.exact import count, positive
-from verify.claims.claim import FORMAT, VERDICTS, Claim, Step
+from verify.claims.claim import FORMAT, ROLES, VERDICTS, Claim, Step
 from verify.claims.classes import class_name, stated_players
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
@@ -23,6 +23,9 @@ MAX_ITEMS = 200
 MAX_SIZE = 1000
 
 Reader = Callable[[Any, str], Any]
+
+#: Keys of a claim that are also allowed as the name of a definition.
+_DEFINABLE = {"source", "format", "id", "example", "quote", "use", "match", "players", "role", "corrects", "refines"}
 
 
 def _text(value: Any, key: str) -> str:
@@ -49,9 +52,7 @@ def _table(value: Any, key: str) -> dict[str, Any]:
 
 
 def _definitions(value: Any, key: str) -> dict[str, str]:
-    for name in _table(value, key).keys() & (
-        _CLAIM_KEYS.keys() - {"source", "format", "id", "example", "quote", "use", "match", "players"}
-    ):
+    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - _DEFINABLE):
         raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
 
@@ -141,6 +142,8 @@ _CLAIM_KEYS: dict[str, Reader] = {
     "payoff_bound": _bound,
     "small_step": _flag,
     "expect": _one_of(*VERDICTS),
+    "role": _one_of(*ROLES),
+    **dict.fromkeys(("corrects", "refines"), _texts),
     "quote": lambda value, key: _fields(value, {"det": _text, "growth": _text, "where": _definitions}, key),
     "erratum": lambda value, key: _fields(value, dict.fromkeys(("fails", "depends", "survives"), _text), key),
     **dict.fromkeys(("needed", "example"), lambda value, key: tuple(_table(item, key) for item in _list(value, key))),
@@ -253,7 +256,8 @@ def to_toml(claim: Claim) -> str:
 
 
 def to_toml_with_proof(claim: Claim) -> str:
-    described = {key: getattr(claim, key) for key in ("source", "about", "precise", "match", "example")}
+    keys = ("source", "role", "corrects", "refines", "about", "precise", "match", "example")
+    described = {key: getattr(claim, key) for key in keys}
     lines = [f"{key} = {_toml(value)}" for key, value in described.items() if value]
     lines.append(to_toml(claim))
     if claim.let:

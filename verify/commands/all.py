@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from verify.claims.catalogue import builtin_claim, paths
-from verify.claims.claim import VERDICTS
+from verify.claims.catalogue import builtin_claim, paths, role_of
+from verify.claims.claim import ROLES, VERDICTS
 from verify.commands.theorem import theorem
 from verify.errors import InputError
 from verify.results import Results, Summary
@@ -31,11 +31,16 @@ class Survey(Results[Outcome]):
 
     def summary(self) -> Summary:
         width = max((len(outcome.verdict) for outcome in self), default=0)
+        by_role = {role: [o for o in self if role_of(o.statement.claim) == role] for role in ROLES}
+        by_role = {role: outcomes for role, outcomes in by_role.items() if outcomes}
         rows = []
-        for outcome in self:
-            verdict = f"{outcome.verdict} ({outcome.caveat})" if outcome.caveat else outcome.verdict
-            surprise = "" if outcome.is_as_expected else f"\nEXPECTED {outcome.expected}; {outcome.reason}"
-            rows.append((outcome.id, f"{verdict:<{width}}  {outcome.title}{surprise}"))
+        for role, outcomes in by_role.items():
+            if len(by_role) > 1:
+                rows += [("", ""), (f"[{role}]", f"{ROLES[role].upper()}: {Survey(tuple(outcomes)).tally()}")]
+            for outcome in outcomes:
+                verdict = f"{outcome.verdict} ({outcome.caveat})" if outcome.caveat else outcome.verdict
+                surprise = "" if outcome.is_as_expected else f"\nEXPECTED {outcome.expected}; {outcome.reason}"
+                rows.append((outcome.id, f"{verdict:<{width}}  {outcome.title}{surprise}"))
         surprises = ", ".join(outcome.id for outcome in self if not outcome.is_as_expected)
         note = f"Not as expected: {surprises}." if surprises else "Each has the verdict that its file expects."
         return Summary(f"{len(self)} claims: {self.tally()}", rows, (note,))

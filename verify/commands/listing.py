@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from verify.claims.catalogue import builtin_claim, find_claim, paths
-from verify.claims.claim import Claim
+from verify.claims.catalogue import builtin_claim, find_claim, paths, role_of
+from verify.claims.claim import ROLES, Claim
 from verify.claims.files import to_toml
 from verify.results import PRIVATE, Line, Lines, Result, Results, Summary, Typeset, as_text
 
@@ -19,6 +19,8 @@ class Listed(Result):
     title: str
     #: The folder under proofs/.
     group: str
+    #: printed, refinement or lemma.
+    role: str
 
     def summary(self) -> Summary:
         return Summary(f"{self.id}: {self.title}", [])
@@ -27,14 +29,17 @@ class Listed(Result):
 class Listing(Results[Listed]):
     def summary(self) -> Summary:
         rows = []
-        for group, entries in groupby(self, lambda entry: entry.group):
-            rows += [("", ""), (f"[{group}]", ""), *((entry.id, entry.title) for entry in entries)]
+        for role, heading in ROLES.items():
+            of_role = (entry for entry in self if entry.role == role)
+            for group, entries in groupby(of_role, lambda entry: entry.group):
+                rows += [("", ""), (f"[{group}]", heading.upper()), *((entry.id, entry.title) for entry in entries)]
         return Summary(f"{len(self)} claims", rows)
 
 
 def list() -> Listing:
     """The built-in claims."""
-    return Listing(tuple(Listed(name, builtin_claim(name).title, path.parent.name) for name, path in paths().items()))
+    claims = {path: builtin_claim(name) for name, path in paths().items()}
+    return Listing(tuple(Listed(c.id, c.title, path.parent.name, role_of(c)) for path, c in claims.items()))
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,8 @@ class Shown(Result):
             claimed.append(["for all small enough eps"])
         rows: builtins.list[tuple[str, Any]] = [
             ("source", claim.source),
+            ("corrects", ", ".join(claim.corrects)),
+            ("refines", ", ".join(claim.refines)),
             ("games", ", ".join(claim.game)),
             ("rule", str(claim.rule) if claim.game else ""),
             ("sizes", "{} to {}".format(*claim.sizes) if claim.sizes else ""),

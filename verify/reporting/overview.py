@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from verify.claims.catalogue import ROOT
-from verify.claims.claim import REFUTED, VERDICTS
+from verify.claims.catalogue import ROOT, role_of
+from verify.claims.claim import PRINTED, REFUTED, VERDICTS
 from verify.kernel.facts import facts
 from verify.reporting import graph
 from verify.reporting.claim_pages import (
@@ -100,7 +100,7 @@ def _graphs(site: Site) -> Iterator[Block]:
 
 
 def _refuted(site: Site) -> list[Entry]:
-    return [entry for entry in site.entries if entry.outcome.verdict == REFUTED]
+    return [e for e in site.entries if e.outcome.verdict == REFUTED and role_of(e.request.claim) == PRINTED]
 
 
 def verdicts_page(site: Site) -> Page:
