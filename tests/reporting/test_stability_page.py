@@ -39,7 +39,23 @@ def test_eigenvalues_are_drawn_where_they_lie():
     assert np.allclose(real, 1) and np.allclose(abs(imaginary), dots.get_array() / 3**0.5)
 
 
-def test_a_claim_with_no_meaning_for_the_rule_is_left_out(written, tmp_path):
+def test_a_rule_of_which_no_claim_speaks_gets_the_page_alone(tmp_path):
     result = verify.report(game="matching-pennies", rule="replicator", out=tmp_path / "flow")
-    assert result.left_out == ("zero-sum-volume",) and not result.claims
+    assert "4.2" in result.left_out and not result.claims
     assert "no fixed point is shown to attract play" in (tmp_path / "flow" / "index.html").read_text()
+    with pytest.raises(verify.InputError, match="no published claim"):
+        verify.report(rule="replicator", out=tmp_path / "flow")
+
+
+@pytest.mark.parametrize(
+    ("options", "kept", "passed_over"),
+    [
+        ({"game": "matching-pennies", "rule": "omwu"}, {"omwu-real"}, {"4.2", "ftrl", "C.1-real", "omwu-move"}),
+        ({"rule": "tsallis"}, {"ftrl", "ftrl-one-population"}, {"4.1", "4.2", "ftrl-constants"}),
+        ({"rule": "discounted-mwu", "parameters": "alpha=1/10"}, {"discounting-and-volume"}, {"4.2", "ftrl"}),
+        ({"game": "matching-pennies"}, {"4.1", "4.2", "omwu-real"}, {"4.7", "simplex"}),
+    ],
+)
+def test_a_game_and_a_rule_narrow_the_catalogue(options, kept, passed_over):
+    ids = {request.claim.id for request in command._relevant(command.requests([], options))}
+    assert kept <= ids and not ids & passed_over

@@ -16,10 +16,11 @@ from verify.claims.files import read_claim
 from verify.claims.projects import files_read, with_folders_opened
 from verify.claims.statement import ANY_REGULARISER
 from verify.commands.all import Survey
-from verify.commands.narrowing import check_lemmas, game_for, read_statements, with_rule
+from verify.commands.applicability import published_claims
+from verify.commands.narrowing import check_lemmas, game_for, read_statements
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
-from verify.dynamics.rules import rule_from
+from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import Game
 from verify.games.saving import as_json
@@ -55,7 +56,7 @@ class Report(Result):
     #: Each claim's `id`, `verdict`, and `name`, the stem of its files.
     claims: tuple[dict[str, str], ...]
     outcomes: Survey = field(metadata=PRIVATE, repr=False)
-    #: The built-in claims that have no meaning for the rule or the step of a report on one game.
+    #: The built-in claims that a report on a game or a rule passes over.
     left_out: tuple[str, ...] = ()
 
     @property
@@ -63,11 +64,13 @@ class Report(Result):
         return self.outcomes.exit_status
 
     def summary(self) -> Summary:
-        rows = [("verdicts", self.outcomes.tally())]
+        rows = [("verdicts", self.outcomes.tally() or "none: no published claim is about this game and rule")]
         surprises = [f"{o.id} is {o.verdict_line}" for o in self.outcomes if o.caveat or not o.is_as_expected]
         rows += [("note", "; ".join(surprises))] if surprises else []
         if self.left_out:
-            rows.append(("left out", f"{len(self.left_out)} claims that have no meaning for this rule or step"))
+            rows.append(
+                ("left out", f"{len(self.left_out)} lemmas and claims that are about other rules, games or steps")
+            )
         return Summary(f"Wrote {self.entry}", [*rows, ("files", str(len(self.files)))])
 
 
@@ -130,14 +133,32 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     return found
 
 
-def _can_be_restated(request: Request) -> bool:
-    """Whether a built-in claim has a meaning for the user's rule and step."""
-    options = request.options
-    try:
-        read_statements(with_rule(request.claim, options["rule"], options.get("parameters")))
-    except InputError:
+def _is_about(claim: Claim, rule: Any) -> bool:
+    """Whether the claim was stated for this rule, or for a family that holds it."""
+    if not claim.game or not read_statements(claim)[0].names_a_rule:
         return False
-    return not ("eps" in options and request.claim.small_step)
+    claims_all, asks_all = (str(each).lower() == ANY_REGULARISER for each in (claim.rule, rule))
+    if asks_all:
+        return claims_all
+    chosen = rule_from(rule)
+    if claims_all:
+        return chosen.is_ftrl and chosen.ftrl_update == ANY_FTRL.ftrl_update
+    return chosen == rule_from(claim.rule)
+
+
+def _relevant(asked: Sequence[Request]) -> list[Request]:
+    """Of the catalogue, the published claims that are about the rule and whose hypotheses the game can meet."""
+    options = asked[0].options
+    found = [request for request in asked if request.group != "toolkit" and not request.claim.experiment]
+    if "rule" in options:
+        found = [request for request in found if _is_about(request.claim, options["rule"])]
+    if "eps" in options:
+        found = [request for request in found if not request.claim.small_step]
+    if "game" in options:
+        listed = published_claims(Game.load(options["game"], options["kind"]), {})
+        met = {claim.id for claim in listed if claim.applies is not False or claim.applies_rescaled}
+        found = [request for request in found if request.claim.id in met]
+    return found
 
 
 def _names_of(asked: Sequence[Request]) -> str:
@@ -181,8 +202,9 @@ def report(
 ) -> Report:
     """Check claims and write their report into the folder `out`.
 
-    `claims` is an id, a claim file, a folder or a list of these, and by default the whole catalogue. `format` is html,
-    latex, pdf or markdown. `processes=None` uses every core. The other options are those of `theorem`.
+    `claims` is an id, a claim file, a folder or a list of these, and by default the catalogue, or those of its
+    published claims that bear on the game and the rule. `format` is html, latex, pdf or markdown. `processes=None` uses
+    every core. The other options are those of `theorem`.
     """
     if format not in FORMATS:
         hint = suggestion(str(format), FORMATS) or f"; use {', '.join(FORMATS)}"
@@ -201,10 +223,14 @@ def report(
     reads = [*files_read(request.claim for request in asked), game, rule]
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
     further, left_out = [], []
-    if not sources and game is not None and rule is not None and str(rule).lower() != ANY_REGULARISER:
-        further = [_where_play_goes(asked[0].options, format)]
-        left_out = [request.claim.id for request in asked if not _can_be_restated(request)]
-        asked = [request for request in asked if request.claim.id not in left_out]
+    if not sources and (game is not None or rule is not None):
+        if game is not None and rule is not None and str(rule).lower() != ANY_REGULARISER:
+            further = [_where_play_goes(asked[0].options, format)]
+        relevant = _relevant(asked)
+        if not relevant and not further:
+            raise InputError("no published claim is about this; name claims, or give both --game and --rule")
+        left_out = [request.claim.id for request in asked if request not in relevant]
+        asked = relevant
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
     entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
