@@ -18,6 +18,7 @@ from verify.claims import definedness, implied, rule_sentences
 from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
+from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
 from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
@@ -129,7 +130,7 @@ class Statement:
 
     @cached_property
     def ranges(self) -> tuple[str, ...]:
-        """What always holds of the sizes and parameters that the statement uses."""
+        """What always holds of the sizes and parameters that the statement uses, and how it reads derivatives."""
         used = set(self.names)
         for formula in self.formulas:
             used |= self.vocabulary.varies(formula)
@@ -141,7 +142,20 @@ class Statement:
         texts = [text for name in _PARAMETERS if name in used for text in self.vocabulary[name].entry.axioms]
         if self.setting.is_interior:
             texts.append("x_min > 0")
-        return (*texts, "finite_entropy") if "h" in used else tuple(texts)
+        if "h" in used:
+            texts.append("finite_entropy")
+        return (*texts, *self._conventions())
+
+    def _conventions(self) -> Iterable[str]:
+        """A derivative with no formula is carried along the orbit, through the memory and every earlier choice."""
+        quantities = [self.vocabulary[name] for name in self.names]
+        is_carried = any(quantity.is_derivative and not quantity.definition for quantity in quantities)
+        reads_choice_slope = is_carried or any(name.replace(BEFORE, "") == "H" for name in self.names)
+        assumes_steep = any(sentence.formula == tree.name("steep") for sentence in self.hypotheses)
+        if reads_choice_slope and self.setting.rule.choice_may_have_kinks and not assumes_steep:
+            yield AT_A_KINK
+        if is_carried:
+            yield AFTER_A_SINGULAR_ROUND
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
         least = self.claim.sizes[0] if self.claim.sizes else 2

@@ -248,6 +248,11 @@ class Dynamics:
     def _is_steep(self) -> bool:
         return self.regulariser is not None and self.regulariser.is_steep
 
+    @property
+    def choice_may_have_kinks(self) -> bool:
+        """Under a regulariser that is not steep, the strategies have one wherever their support changes."""
+        return self.is_on_simplex and not self._is_steep
+
     @cached_property
     def is_autonomous(self) -> bool:
         """Every round applies the same map."""

@@ -151,6 +151,19 @@ class Scene(Frames):
             total = self.numbers.shortened(total + self.frame(self.box, t).over(expr.args[0], indices))
         return Tensor(total, indices)
 
+    @cached_property
+    def _backwards(self) -> Array:
+        """How this round's p changes with the next one's: the inverse of J. If J is singular, the next p does not
+        determine this one, which is then held fixed, and with it the memory that it leaves.
+        """
+        numbers, zero = self.numbers, self.numbers.constant(0)
+        inverse = numbers.inverse(self.array("J"))
+        failed = ~np.isfinite(numbers.floats(inverse)).all(axis=(-2, -1))
+        if not failed.any():
+            return inverse
+        is_singular = failed & (numbers.compare("==", self.array("det"), zero) > 0)
+        return np.where(is_singular[:, None, None], zero, inverse)
+
     def _memory_slope(self, name: str) -> Array:
         """How the memory changes with this round's p, as the start is moved. By the chain rule it is the change with
         the p of the round before, times the inverse of that round's J.
@@ -162,7 +175,7 @@ class Scene(Frames):
         slope = source.over(_derivative(self.vocabulary, law.body, by), (*own, by))
         if not self.t:
             return slope
-        product = self.numbers.matmul(slope if own else slope[:, None], self.numbers.inverse(source.array("J")))
+        product = self.numbers.matmul(slope if own else slope[:, None], source._backwards)
         return self.numbers.shortened(product if own else product[:, 0])
 
     def jacobian_with_memory(self) -> Array:
@@ -173,7 +186,7 @@ class Scene(Frames):
         if not self.t:
             return numbers.mul(numbers.constant(0), self.array("R"))
         before = self._before("X")
-        terms = self.array("R"), numbers.matmul(before.array("R"), numbers.inverse(before.array("J")))
+        terms = self.array("R"), numbers.matmul(before.array("R"), before._backwards)
         optimism = self.setting.rule.as_ftrl("the Jacobian of a rule with memory").optimism
         now, then = map(numbers.mul, map(numbers.constant, (1 + optimism, -optimism)), terms)
         return numbers.mul(self.array("eps")[:, None, None], now + then)

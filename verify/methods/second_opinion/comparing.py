@@ -5,6 +5,7 @@ computation, with three times the digits and far smaller steps, gives it again.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -137,15 +138,26 @@ class _Recomputation:
     def _on_orbit(self, start: Sequence[Real]) -> Point:
         return Point.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
 
+    def _since_singular_round(self, point: Point) -> Point:
+        """No difference can show that a determinant is exactly 0, so the evaluator says in which rounds it is."""
+        if not (self.rule.has_memory and _has_jacobian(self.scene)):
+            return point
+        here = _at_point(self.scene)
+        try:
+            singular = [t for t in range(here.t) if here.frame(here.box, t).array("det")[0] == 0]
+        except UnsupportedError:  # then it has no derivative to compare either
+            return point
+        return replace(point, regular_since=singular[-1] + 1) if singular else point
+
     @cached_property
     def point(self) -> Point:
         """The witness's own point, or else the centre of its first box."""
         leaves = self.scene.leaves
         if not leaves.keys() & {"x", "start"}:
-            return self.centres[0]
+            return self._since_singular_round(self.centres[0])
         within_reach = self.scene.setting.follows_orbit and self.scene.t <= MAX_ROUNDS
         if "start" in leaves and (self.rule.has_memory or within_reach):
-            return self._on_orbit(self._given("start"))
+            return self._since_singular_round(self._on_orbit(self._given("start")))
         play = self._play()
         if "start" in leaves:
             p = self._from_evaluator("p")
@@ -203,14 +215,24 @@ class _Evaluated(NamedTuple):
         return _agree(numbers, ours, [_middle(numbers, value) for value in self.values], radii)
 
 
+def _at_point(scene: Scene) -> Scene:
+    """At the witness's own point, or else at the centre of its first box."""
+    if scene.leaves.keys() & {"x", "start"}:
+        return scene
+    shrunk = {**scene.leaves, "half_width": 0 * scene.leaves["half_width"]}
+    return scene.anew(scene.t, shrunk).frame(0, scene.t)
+
+
+def _has_jacobian(scene: Scene) -> bool:
+    """Whether the case gives all that det J needs."""
+    needed = {"A", "eps", *scene.setting.parameters}
+    return needed <= scene.leaves.keys() and scene.vocabulary.get("det") is not None
+
+
 def _evaluated(scene: Scene) -> Iterator[_Evaluated]:
     """The names that the statement rests on, and det J, of which most proofs speak."""
-    at_point = scene
-    if not scene.leaves.keys() & {"x", "start"}:
-        shrunk = {**scene.leaves, "half_width": 0 * scene.leaves["half_width"]}
-        at_point = scene.anew(scene.t, shrunk).frame(0, scene.t)
-    has_step = {"A", "eps"} <= scene.leaves.keys() and scene.vocabulary.get("det")
-    always = ("z", "det") if has_step else ("z",)
+    at_point = _at_point(scene)
+    always = ("z", "det") if _has_jacobian(scene) else ("z",)
     for name in dict.fromkeys([*scene.statement.names, *always]):
         if not (is_known(name) or (name in _OF_THE_DENSITY and "centre" in scene.leaves)):
             continue

@@ -219,11 +219,13 @@ class PlayedGame:
     def next_state(self, rule: Dynamics, state: State, eps: Real, t: int) -> State:
         return state if rule.repeats_start and t == 0 else self._run(rule.lines, state, eps, t)
 
-    def after(self, rule: Dynamics, start: Vector, eps: Real, rounds: int) -> Vector:
-        state = self.first_state(rule, start, eps)
-        for t in range(rounds):
+    def state_after(self, rule: Dynamics, state: State, eps: Real, rounds: range) -> State:
+        for t in rounds:
             state = self.next_state(rule, state, eps, t)
-        return tuple(state["p"])
+        return state
+
+    def after(self, rule: Dynamics, start: Vector, eps: Real, rounds: int) -> Vector:
+        return tuple(self.state_after(rule, self.first_state(rule, start, eps), eps, range(rounds))["p"])
 
     def _run(self, lines: Sequence[Assignment], before: State, eps: Real, t: int) -> State:
         state = {**before, **self._constants, "eps": eps, "t": self.numbers.mpf(t)}

@@ -56,6 +56,8 @@ class Point:
     start: Vector | None
     #: The step size at which the coefficients of det J are read off.
     small_step: Real
+    #: The round after the last singular one, whose memory is held fixed; 0 if no round was singular.
+    regular_since: int = 0
 
     @staticmethod
     def on_orbit(play: PlayedGame, rule: Dynamics, eps: Real, t: int, start: Vector, small_step: Real) -> "Point":
@@ -103,6 +105,19 @@ class Point:
         assert self.start
         return self.play.jacobian(partial(self.play.after, self.rule, eps=self.eps, rounds=rounds), self.start)
 
+    def _over_regular_rounds(self, until: int) -> list[Vector]:
+        """The derivative of that round's p by the p of the round `regular_since`."""
+        if not self.regular_since:
+            return self._from_start(until)
+        assert self.start
+        play, rule, eps = self.play, self.rule, self.eps
+        held = play.state_after(rule, play.first_state(rule, self.start, eps), eps, range(self.regular_since))
+
+        def reached(p: Vector) -> Vector:
+            return tuple(play.state_after(rule, {**held, "p": p}, eps, range(self.regular_since, until))["p"])
+
+        return play.jacobian(reached, tuple(held["p"]))
+
     @cached_property
     def _jacobian(self) -> list[Vector]:
         """With memory it is this round's factor in the derivative of p by its start."""
@@ -110,11 +125,11 @@ class Point:
             return self.play.jacobian(self._updated, self.p)
         numbers = mpmath.MPContext()  # an inverse changes the precision while it works
         numbers.prec = self.play.numbers.prec
-        now, later = (numbers.matrix(self._from_start(rounds)) for rounds in (self.t, self.t + 1))
+        now, later = (numbers.matrix(self._over_regular_rounds(rounds)) for rounds in (self.t, self.t + 1))
         try:
             factor = later * numbers.inverse(now)
         except ZeroDivisionError:
-            raise NotRecomputed("an earlier round is singular") from None
+            raise NotRecomputed("an earlier round is nearly singular") from None
         return [tuple(map(self.play.numbers.mpf, row)) for row in factor.tolist()]
 
     @cached_property
