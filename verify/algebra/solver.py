@@ -90,6 +90,11 @@ def check_each(script: str, assumptions: Sequence[str], limits: Limits) -> list[
     return _thread.run(ask, script, Method.LINEAR, limits, 0)
 
 
+def work(script: str, status: str, effort: int) -> float:
+    """About the units of `verify.algebra.effort` that a question took, with the writing of its script."""
+    return 1000 + 2 * len(script) + (effort if status == UNKNOWN else 0)
+
+
 def term(value: Fraction | Root) -> str:
     """A value of a solution, to stand in a further script."""
     return value.text if isinstance(value, Root) else smt.number(value)

@@ -22,6 +22,7 @@ from verify.cli.common import (
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A claim that `verify list` shows, such as 4.7.")]
 Samples = Annotated[int | None, typer.Option(help="How many samples to confirm; `tested` needs 1000.")]
+EffortOption = Annotated[int, typer.Option(metavar="N", help="Give every method N times its usual budget of work.")]
 Require = Annotated[str | None, typer.Option(help="proved or certified: a weaker verdict gives exit status 3.")]
 Rescale = Annotated[
     bool, typer.Option("--rescale", help="Divide the payoffs by M, to meet their bound, and multiply the step by M.")
@@ -65,6 +66,7 @@ def theorem_command(
     lam: LambdaOption = None,
     samples: Samples = None,
     seed: SeedOption = 0,
+    effort: EffortOption = 1,
     require: Require = None,
     rescale: Rescale = False,
     best: BestOption = None,
@@ -96,6 +98,7 @@ def check_command(
     lam: LambdaOption = None,
     samples: Samples = None,
     seed: SeedOption = 0,
+    effort: EffortOption = 1,
     require: Require = None,
     rescale: Rescale = False,
     best: BestOption = None,
@@ -126,6 +129,7 @@ def all_command(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Only these claims.")] = None,
     samples: Samples = None,
     seed: SeedOption = 0,
+    effort: EffortOption = 1,
     require: Require = None,
     processes: ProcessesOption = None,
     as_json: JsonOption = False,
@@ -140,4 +144,5 @@ def all_command(
             "\r\033[K" + line * (done < total) if live else line, end="" if live else "\n", file=sys.stderr, flush=True
         )
 
-    emit(check_all(ids, processes=processes, progress=report, samples=samples, seed=seed, require=require), as_json)
+    options = {"samples": samples, "seed": seed, "effort": effort, "require": require}
+    emit(check_all(ids, processes=processes, progress=report, **options), as_json)

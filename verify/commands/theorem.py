@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from verify.algebra import exact
+from verify.algebra.effort import scaled_by
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim
 from verify.claims.classes import class_name
@@ -31,7 +32,7 @@ from verify.errors import InputError, excerpt
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import rescaled
 from verify.methods.search.campaign import Campaign
-from verify.methods.search.searching import MAX_SAMPLES
+from verify.methods.search.searching import MAX_EFFORT, MAX_SAMPLES
 from verify.paths import check_paths
 from verify.simulation.work import Progress, checkpoint_folder, process_count
 from verify.verdicts.decision import HOLDING
@@ -66,6 +67,7 @@ def ask(
     lam: Any = None,
     samples: int | None = None,
     seed: int = 0,
+    effort: int = 1,
     require: str | None = None,
     rescale: bool = False,
     best: str | None = None,
@@ -100,6 +102,7 @@ def ask(
         raise InputError("--rescale needs a --game")
     check_outputs([game, rule, claim.rule, *files_read([claim])], certificate, smtlib, checkpoint, save_proof)
     check_lemmas(claim)
+    factor = exact.count(effort, "the effort", 1, MAX_EFFORT)
     sought = [] if find is None else names_to_find(find)
     options = Options(
         exact.count(seed, "the seed"),
@@ -115,7 +118,8 @@ def ask(
         outside = outside_its_classes(question.choices[0], question.game, question.kind)
         return replace(outside, seed=options.seed, required=require)
 
-    outcome = _answer(question, options, rescale, best, drop_each)
+    with scaled_by(factor):
+        outcome = _answer(question, options, rescale, best, drop_each)
     is_as_filed = options.as_filed and not (question.game or question.parameters or best or sought)
     outcome = replace(
         outcome,
@@ -126,7 +130,8 @@ def ask(
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
     if save_proof is not None:
-        outcome = with_saved_proof(outcome, save_proof)
+        with scaled_by(factor):
+            outcome = with_saved_proof(outcome, save_proof)
     if certificate is not None:
         from verify.certificates.outcomes import with_certificate
 
@@ -209,7 +214,7 @@ def _unused_parameters(question: _Question) -> list[str]:
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
     """Check a built-in claim; with a game, for that game.
 
-    The options are kind, rule, parameters, delta, eps, lam, samples, seed, require, rescale, best, find, drop_each,
-    save_proof, certificate, smtlib, processes, scheduler and checkpoint.
+    The options are kind, rule, parameters, delta, eps, lam, samples, seed, effort, require, rescale, best, find,
+    drop_each, save_proof, certificate, smtlib, processes, scheduler and checkpoint.
     """
     return ask(builtin_claim(str(id)), game, **options)

@@ -7,11 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from verify.algebra.effort import spend
 from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
 from verify.claims.vocabulary import Vocabulary
 from verify.evaluation.numbers import Array, Numbers, TooLargeError, UnsupportedError
 from verify.language import tree
 from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index
+
+#: The units of effort for one part of a formula, beside those for its entries.
+NODE_WORK = 25
 
 
 class Tensor(NamedTuple):
@@ -69,7 +73,8 @@ class Evaluator:
 
     def value(self, expr: Expr) -> Tensor:
         if expr not in self._values:
-            self._values[expr] = self._compute(expr)
+            self._values[expr] = tensor = self._compute(expr)
+            spend(NODE_WORK + self.numbers.work * tensor.data.size)
         return self._values[expr]
 
     def _shape(self, indices: Sequence[Index], batch: int = 1) -> tuple[int, ...]:

@@ -90,6 +90,7 @@ class Exact(Numbers):
     """Arrays of fmpq and arb objects. Balls are computed at flint's current precision."""
 
     limit = 3_000_000
+    work = 1
 
     # One number at a time
 

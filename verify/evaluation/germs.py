@@ -97,6 +97,7 @@ class Germs(Exact):
     """Exact numbers, balls and germs. A comparison is true or false only if it is so at every eps in (0, eps0]."""
 
     limit = 200_000
+    work = 6
 
     def step(self, eps0: Array) -> Array:
         return each(lambda top: Germ(1, [ONE], arb(0).union(arb(top))), eps0)

@@ -90,6 +90,7 @@ class Future:
 
     def __init__(self, scene: Frames) -> None:
         self.scene = scene
+        self._states: dict[tuple[str, int], Array] = {}
 
     @cached_property
     def start(self) -> int:
@@ -100,15 +101,27 @@ class Future:
         first = Phase(self, self.start)
         return [first.later(rounds) for rounds in range(self.scene.period)]
 
-    @cached_property
-    def state(self) -> dict[tuple[str, int], Array]:
-        """For each sequence with a recurrence, ranges that hold its values in the first rounds of the future, and
-        that one period maps into themselves. By induction they hold its values whole periods later too.
+    def state(self, name: str, t: int) -> Array:
+        if (name, t) not in self._states:
+            self._states = self._invariant_ranges(self._read_by(name)) | self._states
+        return self._states[name, t]
+
+    def _read_by(self, name: str) -> set[str]:
+        """The sequence, and all that its law reads, directly or through other laws."""
+        names = [name]
+        for each_name in names:
+            if law := self.scene.laws.get(each_name):
+                names += [new for new in self.scene.vocabulary.reach(law.body) if new not in names]
+        return set(names)
+
+    def _invariant_ranges(self, names: set[str]) -> dict[tuple[str, int], Array]:
+        """For each of these sequences that has a recurrence, ranges that hold its values in the first rounds of the
+        future, and that one period maps into themselves. By induction they hold its values whole periods later too.
         """
         scene = self.scene
         state = {}
         for name, law in scene.laws.items():
-            for t in range(self.start, self.start + (law.order if law else 0)):
+            for t in range(self.start, self.start + (law.order if law and name in names else 0)):
                 value = scene.frame(None, t).array(name)
                 state[name, t] = each(lambda entry: widened(entry, entry, ()), value)
         constants = _constants(scene.statement)
@@ -198,7 +211,7 @@ class Phase(Evaluator):
         if law is None:
             return self.leaves[name][:, repeated(self.t, self.scene.listed(name), self.scene.period)]
         if self.t < self.future.start + law.order:
-            return (self.future.state if self.state is None else self.state)[name, self.t]
+            return self.future.state(name, self.t) if self.state is None else self.state[name, self.t]
         return self.later(-law.order).over(law.body, law.indices)
 
 

@@ -26,6 +26,8 @@ class Numbers(ABC):
 
     #: The most entries that one array may have.
     limit: int
+    #: The units of effort for one entry of one part of a formula.
+    work: float
 
     @abstractmethod
     def constant(self, value: Fraction | int) -> Array: ...

@@ -127,6 +127,8 @@ def widened(old: Any, new: Any, stops: Sequence[Fraction]) -> Any:
 class Ranges(Exact):
     """Exact numbers, balls and ranges. A comparison is true or false only if it is so for all that a range holds."""
 
+    work = 8
+
     def signs(self, a: Any) -> tuple[bool, bool, bool]:
         return (a.low < 0, not a.nonzero, a.high > 0) if isinstance(a, Range) else super().signs(a)
 

@@ -3,6 +3,7 @@
 The search is not trusted to refute: its witness counts only as the judge finds it here, for the statement asked.
 """
 
+from verify.algebra.effort import uncounted
 from verify.claims.statement import Statement
 from verify.errors import own_work
 from verify.evaluation.cases import needs
@@ -23,7 +24,8 @@ def sample(
     progress: Progress | None,
 ) -> Sampling:
     if samples:
-        found = campaign.search(statement, seed, samples, progress)
+        with uncounted():  # the number of samples says how much work is wanted
+            found = campaign.search(statement, seed, samples, progress)
     else:
         with own_work():
             found = search(statement, seed=seed, samples=samples, effort=effort, progress=progress)

@@ -169,6 +169,7 @@ def _sampled(evidence: Evidence) -> Decision:
     if evidence.experiment:
         return _sampled_experiment(evidence.asked, evidence.experiment)
     sampling, unproved = evidence.sampling or Sampling(), _why_unproved(evidence)
+    advice = "" if evidence.has_prose else "; a greater --effort tries harder"
     if sampling.unsupported:
         lack = f"it cannot be sampled, since {sampling.unsupported}"
     elif not evidence.example:
@@ -180,8 +181,8 @@ def _sampled(evidence: Evidence) -> Decision:
     else:
         decided = evidence.sizes.certified if evidence.sizes and not evidence.has_prose else ()
         reach = replace(sampling.reach, decided_sizes=decided)
-        return Decision(TESTED, replace(evidence.asked, extent=reach), unproved)
-    return Decision(UNDECIDED, evidence.asked, f"{unproved}, and {lack}")
+        return Decision(TESTED, replace(evidence.asked, extent=reach), unproved + advice)
+    return Decision(UNDECIDED, evidence.asked, f"{unproved}, and {lack}{advice}")
 
 
 def _sampled_experiment(asked: Scope, experiment: Experiment) -> Decision:

@@ -6,6 +6,7 @@ The order saves time and nothing else: the verdict is `decide` of whatever was g
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from verify.algebra.effort import SECOND, allowance, left, scale, spend
 from verify.claims.claim import PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
@@ -24,6 +25,11 @@ from verify.verdicts.outcome import Outcome
 
 #: The effort of the search beside a complete proof, which needs only a few samples and an admissible case.
 GLANCE = 0.02
+#: The work for a claim in one class, and the most that a quick look and the searches for a contradiction and for a
+#: proof may take of it. The search for a counterexample has the rest, but for what the small sizes need.
+WHOLE, QUICK, CONTRADICTION, PROOF, SIZES = (seconds * SECOND for seconds in (9, 1.5, 2, 5, 0.5))
+#: What the search for a proof must leave.
+LEAST_SEARCH = 3.5 * SECOND
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,8 @@ class Options:
 
     def sample(self, statement: Statement, samples: int | None, effort: float | None = None) -> Sampling:
         """0 samples is a quick look, and None the usual number."""
-        return sample(statement, self.seed, samples, effort, self.campaign, self.progress)
+        with allowance((QUICK if samples == 0 else WHOLE) * scale()):
+            return sample(statement, self.seed, samples, effort, self.campaign, self.progress)
 
 
 def examine(statement: Statement, options: Options) -> Outcome:
@@ -67,7 +74,8 @@ def gather(statement: Statement, options: Options) -> Evidence:
         from verify.methods.experiments import run_experiment  # it loads the simulators
 
         return run_experiment(statement, options.seed, options.samples)
-    return _second_opinion(statement, _until_settled(statement, options))
+    with allowance(WHOLE * scale()):
+        return _second_opinion(statement, _until_settled(statement, options))
 
 
 def _until_settled(statement: Statement, options: Options) -> Evidence:
@@ -114,14 +122,18 @@ def _first_look(statement: Statement, options: Options) -> Evidence:
     options.announce(statement, "looking for a contradiction")
     # Where samples could have met the hypotheses and none did, the claim's own steps may show why.
     with_steps = options.prove and not sampling.unsupported
-    return replace(evidence, satisfiability=satisfiability(statement, with_steps))
+    with allowance(CONTRADICTION * scale()):
+        return replace(evidence, satisfiability=satisfiability(statement, with_steps))
 
 
 def _written_proof(statement: Statement, options: Options, evidence: Evidence) -> Evidence:
     if not (statement.claim.steps and options.prove):
         return evidence
     options.announce(statement, "checking the proof")
-    return replace(evidence, written_proof=written_proof(statement, options.as_filed))
+    evidence = replace(evidence, written_proof=written_proof(statement, options.as_filed))
+    if not (evidence.complete_proof or evidence.has_prose):  # the prover has been at its open steps
+        spend(PROOF / 2 * scale())
+    return evidence
 
 
 def _automatic_proof(statement: Statement, options: Options, evidence: Evidence) -> Evidence:
@@ -129,7 +141,8 @@ def _automatic_proof(statement: Statement, options: Options, evidence: Evidence)
     if hopeless or evidence.complete_proof or evidence.has_prose or not options.prove:
         return evidence
     options.announce(statement, "looking for a proof")
-    return replace(evidence, automatic_proof=automatic_proof(statement))
+    with allowance(min(PROOF * scale(), left() - LEAST_SEARCH * scale())):
+        return replace(evidence, automatic_proof=automatic_proof(statement))
 
 
 def _bounds(statement: Statement, options: Options, evidence: Evidence) -> Evidence:
@@ -153,7 +166,8 @@ def _full_search(statement: Statement, options: Options, evidence: Evidence) -> 
     assert first
     if first.unsupported and not (statement.kind == LONG_RUN and first.drawn):
         return evidence
-    found = options.sample(statement, options.samples)
+    with allowance(left() - SIZES * scale()):
+        found = options.sample(statement, options.samples)
     found = replace(found, undefined=found.undefined or first.undefined, example=found.example or first.example)
     return replace(evidence, sampling=found)
 

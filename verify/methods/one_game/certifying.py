@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.effort import scale
 from verify.algebra.rationals import to_fmpq
 from verify.claims.game_class import PLAYERS
 from verify.claims.statement import LONG_RUN, Statement
@@ -256,7 +257,7 @@ def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: 
     if "lam" in statement.fixed and "dh" in statement.names:  # a bound that is affine in lam shows how to split dh
         wider.append(replace(statement, fixed={k: v for k, v in statement.fixed.items() if k != "lam"}))
     for attempt in wider:
-        prover = _Prover(attempt, statement, budget or Allowance(WORK), boxes)
+        prover = _Prover(attempt, statement, budget or Allowance(int(WORK * scale())), boxes)
         try:
             grounds = prover.claim()
         except _Refuted as found:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.effort import scaled_by
 from verify.algebra.precision import DEFAULT_BITS, working_precision
 from verify.claims.files import to_toml
 from verify.claims.statement import Statement
@@ -93,7 +94,7 @@ def _slack(case: Judgement) -> Any:
 
 def _item(item: tuple[Statement, int, int]) -> dict[str, Any]:
     statement, seed, samples = item
-    with working_precision(DEFAULT_BITS):  # the threads of a cluster's worker take turns
+    with working_precision(DEFAULT_BITS), scaled_by(1):  # the threads of a cluster's worker take turns
         found = search(statement, seed=seed, samples=samples)
     cases = {role: plain(case.witness) for role in _ROLES if (case := getattr(found, role))}
     return {

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from verify.algebra.effort import spend
 from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE
@@ -23,6 +24,8 @@ from verify.language.tree import Expr, Index, Template
 
 #: Arrays are multiplied entry by entry, which pays up to this many actions.
 MAX_ACTIONS = 16
+#: The units of effort for one round.
+ROUND_WORK = 50
 NEWTON_STEPS, LEAST_PROBABILITY = 60, 1e-12
 
 _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
@@ -111,6 +114,7 @@ class LongOrbits:
 
     def _round(self, t: int) -> _Round:
         while len(self.rounds) <= t:
+            spend(ROUND_WORK)
             last = self.rounds[-1]
             known: dict[str, np.ndarray] = {}
             state = {name: successor(last, known) for name, successor in self.successors.items()}

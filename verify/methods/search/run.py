@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.algebra.effort import attempt, spend, uncounted
 from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
@@ -41,6 +42,8 @@ from verify.methods.search.trends import CLEAR, LAST_ROUND, Trends
 SAMPLES = 1000
 #: Budgets at effort 1, in the unit of `Sampler.cost`. Work is counted and never timed, so a seed gives one answer.
 EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
+#: The units of effort for drawing and decoding a batch. The evaluator reports its own.
+DRAWING = 1000
 ELITE, STARTS = 12, 8
 #: Up to this effort a search is a quick look, which keeps to small sizes and early rounds.
 BRIEF = 0.2
@@ -101,6 +104,7 @@ class _Run:
         size = max(plan.players or [getattr(plan, size) for size in self.sampler.space.needs.sizes], default=0)
         return size, None if self.sampler.rounds == [0] else plan.t
 
+    @uncounted()
     def _found(self, plan: Plan, genes: Genes, status: str) -> None:
         self._keep(shrunk(self.sampler, plan, genes, status))
 
@@ -114,6 +118,7 @@ class _Run:
     def look(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores | None:
         """Score a batch, and follow up what seems to fail. False alarms are followed less and less often."""
         self.work += self.sampler.overhead(plan) + count_of(genes) * self.sampler.cost(plan)
+        spend(DRAWING)
         try:
             scores = self.sampler.score(plan, genes, learn)
             size, t = self._place(plan) if (scores.margin < VACUOUS).any() else (0, None)
@@ -172,8 +177,10 @@ class _Run:
 
     def follow_trends(self, last_round: int) -> None:
         trends = Trends(self.sampler, self.batches)
-        self._follow(trends.sizes())
-        self._follow(trends.rounds(last_round))
+        with attempt(1 if self.sampler.rounds == [0] else 0.4):
+            self._follow(trends.sizes())
+        with attempt():
+            self._follow(trends.rounds(last_round))
         sizes, rounds = trends.by_size, trends.by_round
         self._note(drawn=sizes.drawn + rounds.drawn, greatest_size=sizes.greatest)
         self._note(greatest_round=rounds.greatest or None)
@@ -199,6 +206,7 @@ class _Run:
             if judgement.status == UNCLEAR and scores.margin[0] < -CLEAR:
                 self._note(gaps=(UNCONFIRMED,))
 
+    @uncounted()
     def _judged(self, witness: Witness) -> Judgement:
         """A box that is too wide to be followed may still hold a narrower one that can be."""
         try:
@@ -365,6 +373,28 @@ class _Run:
         place[np.flatnonzero(clear)[np.argsort(margin[clear])[:2]]] = 0
         return shuffled[np.argsort(place, kind="stable")]
 
+    def all_stages(self, samples: int, last_round: int) -> None:
+        """Each has its own budget, and may take a share of the work that the claim has left."""
+        with attempt(0.25):
+            self.explore()
+        if self.statement.kind == LONG_RUN:  # the future of no other orbit is known
+            with attempt(0.2):
+                self.explore_resting(RESTING_GLANCE)
+        with attempt(0.35):
+            self.descend()
+        if self.effort > BRIEF:
+            with attempt(0.15):
+                self.explore_large()
+        with attempt(0.9):
+            self.confirm(samples)
+            self.confirm_resting(samples)
+            if self.effort > BRIEF:
+                self.confirm_rounds(samples)
+        if self.effort > BRIEF:
+            with attempt(0.3):
+                self.follow_scales()
+            self.follow_trends(last_round)
+
     def finish(self) -> Search:
         space = self.sampler.space
         found: dict[str, Any] = {}
@@ -387,18 +417,7 @@ def search_once(
     try:
         run = _Run(statement, seed, effort, report)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"), suppress(_Refuted):
-            run.explore()
-            if statement.kind == LONG_RUN:  # the future of no other orbit is known
-                run.explore_resting(RESTING_GLANCE)
-            run.descend()
-            if effort > BRIEF:
-                run.explore_large()
-            run.confirm(samples)
-            run.confirm_resting(samples)
-            if effort > BRIEF:
-                run.confirm_rounds(samples)
-                run.follow_scales()
-                run.follow_trends(last_round)
+            run.all_stages(samples, last_round)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             return run.finish()
     except UnsupportedError as error:

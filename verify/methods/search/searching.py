@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from verify.algebra.effort import allowance, left, scale
 from verify.algebra.exact import count
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
@@ -77,7 +78,8 @@ def _sampled(
         # A later regulariser makes up for samples that an earlier one could not confirm.
         missing = (wanted or QUICK_SAMPLES) - total.confirmed
         own = max(1, -(-missing // (len(versions) - done))) if regulariser in versions else QUICK_SAMPLES
-        found = search_once(version, seed, share, own, report, FEWER_ROUNDS if done else LAST_ROUND)
+        with allowance(left() * share / sum(list(efforts.values())[done:])):
+            found = search_once(version, seed, share, own, report, FEWER_ROUNDS if done else LAST_ROUND)
         scarce = found.drawn and not found.counterexample and found.confirmed < SCARCE * own
         if may_repeat and scarce and regulariser in versions:
             again = search_once(version, seed + 2**32, SECOND_EFFORT * share, own, report, FEWER_ROUNDS)
@@ -104,7 +106,7 @@ def search(
     """
     wanted = SAMPLES if samples is None else count(samples, "the number of samples", 0, MAX_SAMPLES)
     may_repeat = wanted > 0 and not effort
-    effort = effort or (min(max(1.0, wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)
+    effort = effort or (min(max(scale(), wanted / SAMPLES / 4), MAX_EFFORT) if wanted else QUICK_EFFORT)
     try:
         needs(statement)
     except UnsupportedError as error:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly_ctx
 
-from verify.algebra import smt, solver
+from verify.algebra import effort, smt, solver
 from verify.algebra.rationals import to_fmpq
 from verify.algebra.smt import FALSE, TRUE, joined, negation
 from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
@@ -330,11 +330,13 @@ class WrittenOut:
         if FALSE in formulas:
             return False, lambda entry: Fraction(0)
         names = [f"v{i}" for i in range(self._unknowns)]
-        script, limits = smt.script(names, [*self.laws, *formulas]), solver.Limits(EFFORT, MILLISECONDS)
+        script = smt.script(names, [*self.laws, *formulas])
+        limits = solver.Limits(int(EFFORT * effort.scale()), int(MILLISECONDS * effort.scale()))
         for method in (solver.Method.SMT, solver.Method.NLSAT):
             status, found = solver.check(script, method, limits, values=names)
             if status != solver.UNKNOWN:
                 break
+        effort.spend(solver.work(script, status, 2 * limits.effort))
 
         def value(entry: Ratio) -> Fraction:
             values = [found.get(f"v{i}", 0) for i in range(MAX_UNKNOWNS)]

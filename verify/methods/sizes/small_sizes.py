@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+from verify.algebra.effort import left
 from verify.algebra.smt import joined, negation
 from verify.claims import definedness
 from verify.claims.many_players import ManyPlayers
@@ -102,6 +103,8 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
     listed = statement.game or is_bounded or sizes == [()]
     found = ExactSizes(asked=tuple(sizes) if listed and len(sizes) <= MAX_SIZES else None)
     for size in sizes[:MAX_SIZES]:
+        if size != sizes[0] and not left():
+            break
         try:
             found = _with_size(found, statement, judged, size)
         except UnsupportedError as error:

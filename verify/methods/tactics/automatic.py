@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from verify.algebra.effort import attempt
 from verify.claims.elaboration import START
 from verify.claims.statement import SCALAR, Sentence, Statement
 from verify.evidence.proof import Proof
@@ -16,6 +17,9 @@ from verify.methods.tactics.uses import Use, uses
 
 #: In the search for a contradiction, what always holds is written out for this many rounds.
 UNROLLED = (4, 32)
+
+#: The share of the work that is left which one strategy may take, so that the later ones get their turn.
+SHARE = 0.8
 
 ABSURD = Sentence("0 == 1", node("==", tree.ZERO, tree.ONE))
 
@@ -68,8 +72,9 @@ def found_false(statement: Statement) -> Sentence | None:
     for conclusion in statement.conclusions:
         if _is_plain(statement, conclusion.formula):
             search = OfferSearch(statement, conclusion, "")
-            if not search.follows_directly() and not search.gave_up:
-                return conclusion
+            with attempt():
+                if not search.follows_directly() and not search.gave_up:
+                    return conclusion
     return None
 
 
@@ -89,12 +94,19 @@ def _is_plain(statement: Statement, formula: Expr) -> bool:
 def _for_conclusions(statement: Statement) -> list[ReadStep] | None:
     steps: list[ReadStep] = []
     for conclusion in statement.conclusions:
-        attempts = (strategy.steps(statement, conclusion, f"{len(steps)}.") for strategy in strategies(statement))
-        found = next((attempt for attempt in attempts if attempt is not None), None)
+        found = _for_conclusion(statement, conclusion, f"{len(steps)}.")
         if found is None:
             return None
         steps += found
     return steps
+
+
+def _for_conclusion(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
+    for strategy in strategies(statement):
+        with attempt(SHARE):
+            if (found := strategy.steps(statement, conclusion, prefix)) is not None:
+                return found
+    return None
 
 
 def _for_small_steps(statement: Statement) -> list[ReadStep] | None:
@@ -120,9 +132,11 @@ def _for_small_steps(statement: Statement) -> list[ReadStep] | None:
 def contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:
     """A proof that the hypotheses cannot all hold. `with_steps` also tries the claim's own steps."""
     claim, statement = statement.claim, replace(_with_fixed(statement), conclusions=(ABSURD,))
-    steps = _unrolled(statement) or OfferSearch(statement, ABSURD, "").steps()
-    if steps is None and any(map(_has_function, statement.hypotheses)):
-        steps = analysis.steps(statement, ABSURD, "")
+    steps = None
+    with attempt():
+        steps = _unrolled(statement) or OfferSearch(statement, ABSURD, "").steps()
+        if steps is None and any(map(_has_function, statement.hypotheses)):
+            steps = analysis.steps(statement, ABSURD, "")
     if steps is None and with_steps and claim.steps:
         return completed(replace(statement, claim=claim), claim.steps)
     return None if steps is None else completed(statement, steps)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from verify.algebra.effort import uncounted
 from verify.claims import definedness, elaboration
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim, Step
@@ -53,6 +54,7 @@ class Library:
         """The claim's own proof, or the one that was found in its place."""
         return self.found.get((statement.claim, statement.setting)) or self.proof(statement)
 
+    @uncounted()
     def proof(self, statement: Statement) -> Proof:
         """The claim's own proof, for a statement that is the whole claim in one setting."""
         key = statement.claim, statement.setting

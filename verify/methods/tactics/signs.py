@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
+from verify.algebra.effort import uncounted
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.claims.vocabulary import COLS, ROWS
@@ -38,6 +39,7 @@ def as_sign(formula: Expr) -> tuple[Expr, str] | None:
 
 
 @cache
+@uncounted()
 def _rule(text: str) -> Theorem:
     """A law of the real numbers a, b and c."""
     (statement,) = statements(from_table({"variables": ["a", "b", "c"], "claim": text}))

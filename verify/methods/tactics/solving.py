@@ -5,6 +5,7 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from verify.algebra import solver
+from verify.algebra.effort import spend
 from verify.algebra.polynomials import negative
 from verify.kernel import scripts
 from verify.kernel.arithmetic import Plan, Question
@@ -17,6 +18,8 @@ FIRST_EFFORT = 30_000
 ATTEMPTS = ((60_000, 1), (60_000, 2), (60_000, 3), (600_000, 0), (300_000, 4), (300_000, 5))
 PRODUCT_EFFORT = 400_000
 PRODUCT_ROUNDS = 3
+#: The units of effort for asking the sign of one polynomial.
+PROBE_WORK = 500
 
 
 class Effort(NamedTuple):
@@ -45,12 +48,12 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
         if (script := question.script(linear)) in seen:
             continue
         seen.add(script)
-        if question.answer(linear) == solver.UNSAT:
+        if _answer(question, linear) == solver.UNSAT:
             return PlanSearch(linear)
         if not effort.nonlinear or not any(assertion.products for assertion in assertions):
             continue
         nonlinear = linear._replace(linear=False, effort=FIRST_EFFORT)
-        answer = question.answer(nonlinear)
+        answer = _answer(question, nonlinear)
         if answer == solver.UNSAT:
             return PlanSearch(nonlinear)
         if answer == solver.UNKNOWN:
@@ -61,13 +64,19 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
     for work, shuffle in ATTEMPTS[: effort.attempts]:
         for plan in list(retried):
             harder = plan._replace(effort=work, shuffle=shuffle)
-            answer = question.answer(harder)
+            answer = _answer(question, harder)
             if answer == solver.UNSAT:
                 return PlanSearch(harder)
             if answer == solver.SAT:
                 retried.remove(plan)
                 undecided.remove(plan)
     return PlanSearch(gave_up=bool(undecided))
+
+
+def _answer(question: Question, plan: Plan) -> str:
+    answer = question.answer(plan)
+    spend(solver.work(question.script(plan), answer, plan.effort))
+    return answer
 
 
 def _with_products(question: Question, plan: Plan) -> Plan | None:
@@ -82,6 +91,7 @@ def _with_products(question: Question, plan: Plan) -> Plan | None:
         # Later rounds look only for what the products have added. Sides k and k ^ 1 are each other's negatives.
         asked = [k for k in range(len(sides)) if k not in never_negative and k ^ 1 not in never_negative]
         answers = _probed(scripts.script([*question.assertions(plan), *probes], linear=True), tuple(asked))
+        spend(PROBE_WORK * len(answers))
         if solver.UNKNOWN in answers:
             return None
         never_negative |= {k for k, answer in zip(asked, answers, strict=True) if answer == solver.UNSAT}
@@ -91,7 +101,7 @@ def _with_products(question: Question, plan: Plan) -> Plan | None:
         if len(pairs) == known:
             break
         plan = plan._replace(products=tuple(pairs.values()))
-        if (answer := question.answer(plan)) != solver.SAT:
+        if (answer := _answer(question, plan)) != solver.SAT:
             return plan if answer == solver.UNSAT else None
     return None
 

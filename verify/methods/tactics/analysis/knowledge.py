@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+from verify.algebra.effort import scale, spend
 from verify.claims.elaboration import HERE, NOW
 from verify.kernel import theorems
 from verify.kernel.normal import Normaliser, blocks
@@ -27,6 +28,8 @@ QUICK = Effort(6, 0, products=False)
 #: What a question costs, in units of the budget, if the solver gives up on it. One that it answers costs 1.
 GIVING_UP = 25
 PRODUCTS_PER_UNIT = 500
+#: A unit of the budget in those of the claim's effort, without what the solver reports itself.
+UNIT = 4000
 
 
 class OutOfBudget(Exception):
@@ -40,12 +43,17 @@ class Budget:
     left: float
     whole: "Budget | None" = None
 
+    def __post_init__(self) -> None:
+        self.left *= scale()
+
     def part(self, units: float) -> "Budget":
         return Budget(units, self)
 
     def spend(self, units: float) -> None:
         if self.whole:
             self.whole.spend(units)
+        else:
+            spend(UNIT * units)
         self.left -= units
         if self.left < 0:
             raise OutOfBudget

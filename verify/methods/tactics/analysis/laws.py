@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from verify.algebra.effort import uncounted
 from verify.claims import elaboration
 from verify.claims.claim import Claim
 from verify.claims.statement import Statement, in_setting
@@ -53,6 +54,7 @@ def _read(text: str) -> Expr:
 
 
 @cache
+@uncounted()
 def _proved(text: str) -> Theorem:
     context, known = Context(_language()), []
     for a, b in _PLACES.get(text, ()):

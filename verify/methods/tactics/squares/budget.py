@@ -1,5 +1,7 @@
 """A limit on the work of one search. It counts operations and not time, so that answers repeat."""
 
+from verify.algebra import effort
+
 #: In units that each take about a microsecond on the machine of docs/benchmarks.md.
 DEFAULT = 3_000_000
 
@@ -10,9 +12,10 @@ class Spent(Exception):
 
 class Budget:
     def __init__(self, units: float = DEFAULT) -> None:
-        self.left = units
+        self.left = units * effort.scale()
 
     def spend(self, units: float) -> None:
         self.left -= units
         if self.left < 0:
             raise Spent
+        effort.spend(units)
