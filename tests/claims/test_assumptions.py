@@ -115,3 +115,23 @@ def test_the_round_that_repeats_the_start_has_no_move():
     case = {"A": [[1, 0], [0, 0]], "start": [[0, 0], [0, 0]], "eps": 1}
     assert evaluate(statement, {**case, "t": 0}, "move[a]") == (0, 0, 0, 0)
     assert evaluate(statement, {**case, "t": 1}, "move[a]") == (Fraction(1, 2), 0, Fraction(-1, 2), 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "is_blind"),
+    [
+        ("det + d2 + nash_gap + c + A[1,1] >= x_min", "omwu-surrogate", True),
+        ("diff(diff(u[a], p[b]), p[e]) <= X_past[a,b] + det_before", "omwu", True),
+        ("regret[a] <= K", "euclidean", True),
+        ("a_max <= 1", "mwu", False),
+        ("B[j,k] <= 1", "mwu", False),
+        ("u_before[a] <= 1", "omwu", False),
+        ("diff(u[a]^2, p[b]) <= 1", "mwu", False),
+        ("next(p[a]) <= 1", "mwu", False),
+        ("value_star[a] <= 1", "mwu", False),
+        ("det >= 1", "linear-mwu", False),
+    ],
+)
+def test_a_constant_sum_game_is_zero_sum_only_to_a_claim_that_cannot_see_the_constant(text, rule, is_blind):
+    statement = read(game="zero-sum", rule=rule, variables=["K"], claim=text)
+    assert statement.speaks_of(verify.Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]])) == is_blind

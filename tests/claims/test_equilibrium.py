@@ -131,14 +131,14 @@ def test_the_equilibria_of_a_game():
     found = game_class("bimatrix").equilibria(SEXES)
     assert found.complete
     assert sorted(found.faces) == [[(0, 1, 0, 1)], [(2 * THIRD, THIRD, THIRD, 2 * THIRD)], [(1, 0, 1, 0)]]
-    assert sorted(nash.of_tensors(SEXES.payoffs, SEXES.shape).faces) == sorted(found.faces)
+    assert sorted(nash.of_tensors(SEXES).faces) == sorted(found.faces)
     indifferent = nash.of_matrix(np.zeros((3, 3), int).astype(object) + Fraction(0), (3,))
     assert [(1, 0, 0), (0, 1, 0), (0, 0, 1)] in indifferent.faces
 
 
 def test_samples_do_not_speak_for_equilibria_that_were_not_found():
     statement = read("coordination", "kl >= 0")
-    for size, missed in ((3, False), (6, True)):
+    for size, missed in ((3, False), (6, False), (11, True)):
         gaps = families.gaps(statement.given(verify.Game.coordination(np.eye(size, dtype=int))))
         assert any("equilibria that no sample holds" in gap for gap in gaps) == missed
 

@@ -17,6 +17,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.narrowing import for_game
 from verify.commands.theorem import ask
+from verify.methods.bounds.budget import Allowance, Budget
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import judge, search
 from verify.methods.tactics.checking import LIBRARY
@@ -223,12 +224,14 @@ def test_the_largest_step_of_a_claim(tmp_path):
     assert verify.max_step(Game.load("rock-paper-scissors").scaled(Fraction(1, 100)), claim="4.10-det").upper < 1e-9
 
 
-def test_the_largest_step_of_an_entropy_claim(tmp_path):
+def test_the_largest_step_of_an_entropy_claim(tmp_path, monkeypatch):
     # At the worst vertex det J = 1 + eps (2 - 0.8 eps) / 100, and at the rim of the simplex it is below 1 from eps = 2.
     (file := tmp_path / "c.toml").write_text('game = "one-population"\nclaim = "dh >= 0"')
     step = verify.max_step(CUBIC, claim=file, delta="1/10", tol="1/1000")
     assert step.lower <= Fraction(5, 2) <= step.upper and step.within_tol
-    assert 1.99 < verify.max_step(CUBIC, claim=file, delta="1/10", lam="1/2", tol="1/100", budget=5).lower < 2.5
+    # This search never closes its gap. A limit of work ends it at the same place on any machine.
+    monkeypatch.setattr(Budget, "of", Allowance)
+    assert 1.99 < verify.max_step(CUBIC, claim=file, delta="1/10", lam="1/2", tol="1/100", budget=1).lower < 2.5
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,17 @@ from verify.language.tree import Expr
 
 #: An array with one leading axis for a batch of cases.
 Array = Any
+
+
+class Offsets(Enum):
+    """What happens to a value under FTRL when a constant is added to all the payoffs of the column player."""
+
+    #: Nothing, if it is a constant or its definition has only blind names. Otherwise it may change.
+    DERIVED = auto()
+    BLIND = auto()
+    #: It moves by the same amount at every point, so its derivatives in p are blind.
+    SHIFTED = auto()
+    SEEN = auto()
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ class Entry:
     needs_simplex: bool = False
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()
+    offsets: Offsets = Offsets.DERIVED
 
 
 class Cases(Protocol):

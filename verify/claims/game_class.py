@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
-from verify.claims.entry import Array, Entry, Primitive
+from verify.claims.entry import Array, Entry, Offsets, Primitive
 from verify.games.equilibria import nash
 from verify.games.game import Game
 from verify.games.players import blocks
@@ -105,10 +105,12 @@ class GameClass:
         return {"margin": 1}
 
     def mixed_strategy(self, head: str, **fields: Any) -> Primitive:
-        return Primitive(head, axioms=(f"0 <= {head} <= 1",), never_negative=True, **self.shares(), **fields)
+        axioms = (f"0 <= {head} <= 1",)
+        return Primitive(head, axioms=axioms, never_negative=True, offsets=Offsets.BLIND, **self.shares(), **fields)
 
     def greatest_payoff(self, definition: str) -> Entry:
-        return Entry("a_max", "the greatest absolute payoff", r"a_{\max}", definition, axioms=("a_max >= 0",))
+        about = "the greatest absolute payoff"
+        return Entry("a_max", about, r"a_{\max}", definition, axioms=("a_max >= 0",), offsets=Offsets.SEEN)
 
     # Games
 

@@ -7,7 +7,7 @@ which is any finite p, has reached in round t.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from verify.claims.entry import Entry
+from verify.claims.entry import Entry, Offsets
 from verify.claims.game_class import GameClass
 from verify.dynamics.assignments import ACTION
 from verify.dynamics.model import Dynamics
@@ -46,7 +46,7 @@ def on_orbit(entry: Entry, game: GameClass, rule: Dynamics) -> Entry:
 def orbit_quantities(rule: Dynamics) -> Iterator[Entry]:
     gain = "u[a] - sum(mates[a,b] * z[b] * u[b] for b in actions)"
     about = "what an action would have earned above its player, over the rounds before this one"
-    yield Entry("regret[a]", about, r"\mathrm{Reg}", f"total({gain})")
+    yield Entry("regret[a]", about, r"\mathrm{Reg}", f"total({gain})", offsets=Offsets.BLIND)
     if rule.is_softmax:
         about = "the sum that makes the next strategy of an action's player add up to 1"
         weights = "sum(mates[a,b] * z[b] * exp(move[b]) for b in actions)"

@@ -5,7 +5,6 @@ they are evaluated here on plain numbers: the evaluator would take a tenth of th
 """
 
 import math
-import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,23 +20,14 @@ from verify.dynamics.rules import rule_from
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.measures import distance, gaps
 from verify.language import tree
+from verify.language.operators import ARITHMETIC, COMPARE
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import Expr
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "^": operator.pow,
-    "neg": operator.neg,
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
+    **ARITHMETIC,
+    **COMPARE,
     "and": lambda *parts: all(parts),
     "min": min,
     "max": max,
@@ -198,7 +188,7 @@ def growth(game: Game, rule: Dynamics, delta: Fraction, eps: Fraction) -> Growth
     found = []
     for reading in _readings("growth", game, rule, delta, eps):
         try:
-            found.append(_growth(reading, first_round=int(rule.has_memory)))
+            found.append(_growth(reading, first_round=int(rule.repeats_start)))
         except NoValueError:
             continue
     return max(filter(None, found), key=lambda promised: promised.gain, default=None)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import sympy
 
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import ROW_SIDE, GameClass
 from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
 from verify.dynamics import ftrl, unrolling
@@ -33,6 +33,7 @@ _WITH_MEMORY_JACOBIAN = Primitive(
     "J minus the identity",
     varies="point time game eps",
     is_derivative=True,
+    offsets=Offsets.BLIND,
     value=lambda cases: cases.jacobian_with_memory(),
 )
 _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
@@ -69,7 +70,7 @@ def missing_property(rule: Dynamics, name: str) -> str:
     lacking = [wanted for wanted, needed in needs.items() if needed and not getattr(rule, wanted)]
     if not lacking and is_coefficient and not rule.has_no_kink:
         lacking.append("has_no_kink")
-    if not lacking and name in _OF_A_DENSITY and rule.has_memory:
+    if not lacking and name in _OF_A_DENSITY and rule.own_memory:
         return "optimism written as the key `optimism`, or no memory"
     return PROPERTIES[lacking[0]] if lacking else ""
 
@@ -93,8 +94,10 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
         share, total, weight = f"v_{player}[{i}]", game.per_player(f"W_{player}", side), f"weight_{player}[{i}]"
         signs = (f"0 <= {share} <= 1", f"{player}[{i}] > 0 implies {share} > 0")
         if regulariser is None:
-            yield Entry(share, varies="point", axioms=signs, never_negative=True, **game.shares())
-            yield Entry(total, varies="point", axioms=(f"{total} > 0",), never_negative=True)
+            yield Entry(
+                share, varies="point", axioms=signs, offsets=Offsets.BLIND, never_negative=True, **game.shares()
+            )
+            yield Entry(total, varies="point", axioms=(f"{total} > 0",), offsets=Offsets.BLIND, never_negative=True)
             continue
         at = parse(f"{player}[{i}]")
         yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}))
@@ -140,14 +143,15 @@ def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterato
     if rule.repeats_start:
         assert rule.ftrl_update
         move = from_sympy(sympy.expand(rule.ftrl_update.next_p - unrolling.p), _WITH_MEMORY)
-        yield Entry(move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move))
+        yield Entry(move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move), offsets=Offsets.SHIFTED)
         yield _WITH_MEMORY_JACOBIAN
         yield from _partial_derivatives(rule.ftrl_update)
         yield from _orders_with_memory(rule.ftrl_update)
     else:
         yield from _stages(game, rule)
-        yield Entry(move_head, move_about, r"\Delta p" + mark, in_claims(rule, rule.unrolled.move))
-        if rule.has_memory:
+        move = in_claims(rule, rule.unrolled.move)
+        yield Entry(move_head, move_about, r"\Delta p" + mark, move, offsets=Offsets.SHIFTED)
+        if rule.own_memory:
             yield _WITH_MEMORY_JACOBIAN
         else:
             yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")
@@ -217,9 +221,10 @@ def coefficient(name: str, rule: Dynamics) -> Entry | None:
     match = _COEFFICIENT.fullmatch(name)
     if not match or missing_property(rule, name):
         return None
-    if int(match[2]) > (2 if rule.has_memory and not match[3] else MAX_ORDER):
-        return None
     k, tag = int(match[2]), match[3] or ""
+    update = None if tag else rule.ftrl_update
+    if k > ((update and update.exact_through) or MAX_ORDER):
+        return None
     if match[1] == "Y":
         own = [f"{k + 1} * X{k + 1}{tag}[a,b]" if k < 2 else "0"]
         older = [f"sum(Y{k - i}{tag}[a,e] * X{i}{tag}[e,b] for e in actions)" for i in (1, 2) if i <= k]

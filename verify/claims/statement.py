@@ -7,7 +7,6 @@ assumes is among its `hypotheses` and its `ranges`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -33,12 +32,6 @@ SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entro
 ORBIT = "orbit"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
 _PARAMETERS = ("n", "m", "eps", "delta", "lam")
-#: The names that keep their values under FTRL when a constant is added to all the payoffs of the column player.
-_BLIND_TO_OFFSETS = re.compile(
-    r"\..*|[nmtAcxyzhvwWGHRQ]'*|(u|move)'+|([XJ]|det|d[0-9]+)(_plain)?'*|X_now|X_past|drift'*|[xyz]_star|c_(row|col|dual)"
-    r"|eps|delta|lam|size|x_min|is_row|mates|opposes|dh|mass|kl|nash_gap|regret"
-    r"|bounded|finite_entropy|injective|steep|smooth|softmax|bounded_moves"
-)
 _SIZE_OF = {"rows": "n", "cols": "m"}
 
 
@@ -185,12 +178,12 @@ class Statement:
     def speaks_of(self, game: Game) -> bool:
         """A class may stand for games that differ from its own by a constant, if the statement cannot see that."""
         game_class = self.setting.game_class
-        if not game_class.holds(game) or not game_class.offset(game):
-            return game_class.holds(game)
+        if not game_class.holds(game):
+            return False
+        if not game_class.offset(game):
+            return True
         stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
-        written = {part.name for formula in stated for part in formula.walk() if part.op == "name"}
-        is_blind = all(_BLIND_TO_OFFSETS.fullmatch(name.replace(BEFORE, "")) for name in written)
-        return is_blind and self.setting.rule.ftrl_update is not None
+        return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
     def given(self, game: Game | None = None, **values: Fraction) -> Statement:
         """A value for a name that the claim declares belongs to that variable, and not to the built-in name."""
@@ -257,10 +250,10 @@ def declared(claim: Claim, sets: Mapping[str, str]) -> dict[str, tuple[tuple[str
     return found
 
 
-def _partial_names(statement: Statement) -> list[str]:
-    """The built-in names that were written out as the sentences, and the definitions that they use, were read."""
+def _partial_names(statement: Statement, typed: Iterable[Expr]) -> list[str]:
+    """The built-in names that were written out as these trees, and the definitions that they use, were read."""
     definitions = {head.name: body for head, body in statement.definitions}
-    trees = [sentence.written for sentence in (*statement.hypotheses, *statement.conclusions)]
+    trees = list(typed)
     found = []
     for written in trees:
         for name in (part.name for part in written.walk() if part.op == "name"):
@@ -271,10 +264,6 @@ def _partial_names(statement: Statement) -> list[str]:
     return found
 
 
-def _as_sentence(written: Expr) -> Sentence:
-    return Sentence(to_text(written), tree.TRUE)
-
-
 def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
@@ -283,8 +272,9 @@ def _standing(statement: Statement) -> Iterable[str]:
     yield from statement.setting.game_class.axioms
     texts = (*claim.claim, *claim.define.values())
     asked = (part for text in texts for part in parse(text).walk() if part.is_call("has_value"))
-    in_doubt = _partial_names(replace(statement, hypotheses=(), conclusions=tuple(map(_as_sentence, asked))))
-    for name in (*names, *_partial_names(statement)):
+    in_doubt = _partial_names(statement, asked)
+    typed = [sentence.written for sentence in (*statement.hypotheses, *statement.conclusions)]
+    for name in (*names, *_partial_names(statement, typed)):
         if name not in in_doubt:  # what gives a name a value is not assumed where that is claimed
             yield from statement.vocabulary[name].entry.standing
     if "dh" in names and "lam" in names and statement.kind != LONG_RUN:

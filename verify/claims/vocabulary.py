@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from verify.claims import calculus, classes, orbit_quantities, quantities, resolving, rule_quantities
-from verify.claims.entry import Entry, Primitive, ValueSampler
+from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
 from verify.claims.game_class import ACTIONS, NO_GAME, GameClass
 from verify.claims.game_class import COLS as COLS
 from verify.claims.game_class import ROWS as ROWS
@@ -48,7 +48,7 @@ class Setting:
     @property
     def on_orbit(self) -> bool:
         """Whether the point is the one that a start has reached in round t, and not just any."""
-        return self.follows_orbit or self.has_memory
+        return self.follows_orbit or self.rule.has_memory
 
     @property
     def is_interior(self) -> bool:
@@ -67,10 +67,6 @@ class Setting:
     @property
     def regulariser(self) -> Regulariser | None:
         return self.rule.regulariser
-
-    @property
-    def has_memory(self) -> bool:
-        return self.rule.has_memory
 
     def domain(self, name: str) -> str:
         return self.game_class.sets.get(name, name)
@@ -127,6 +123,17 @@ class Quantity:
         own = frozenset([*self.entry.varies.split(), *([self.sampler.name] if self.sampler else [])])
         return inherited | own | (self.home.of_the_dynamics if {"game", "eps"} <= own else frozenset())
 
+    @cached_property
+    def is_blind_to_offsets(self) -> bool:
+        if self.entry.offsets != Offsets.DERIVED:
+            return self.entry.offsets == Offsets.BLIND
+        if self.name.endswith("'"):
+            base = self.home[self.name[:-1]]
+            return base.entry.offsets == Offsets.SHIFTED or base.is_blind_to_offsets
+        if self.definition:
+            return self.home.is_blind_to_offsets(self.definition.body)
+        return self.varies <= {"eps", "delta", "lam"}
+
     @property
     def reads(self) -> tuple[str, ...]:
         return self.entry.reads if isinstance(self.entry, Primitive) else ()
@@ -164,6 +171,10 @@ class Earlier(Quantity):
     def axioms(self) -> Template:
         return self._moved(self.home[self.name.removesuffix(BEFORE)].axioms)
 
+    @cached_property
+    def is_blind_to_offsets(self) -> bool:
+        return self.home[self.name.removesuffix(BEFORE)].is_blind_to_offsets
+
 
 class Vocabulary:
     """The built-in names of a setting, and a claim's own variables, whose names start with a dot."""
@@ -182,7 +193,7 @@ class Vocabulary:
         self.variables = {**dict.fromkeys(setting.parameters, ((), "")), **(variables or {})}
         for name, (domains, varies) in self.variables.items():
             parameters = tuple(Index(f"i{slot}", domain) for slot, domain in enumerate(domains))
-            self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies), self)
+            self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies, offsets=Offsets.BLIND), self)
         if variables is None:
             self._add_all(quantities.entries(setting.game_class))
             self._of_any_rule = set(self._quantities)
@@ -301,6 +312,9 @@ class Vocabulary:
                 found -= {MODAL[expr.name]}
             self._varies[expr] = found
         return self._varies[expr]
+
+    def is_blind_to_offsets(self, expr: Expr) -> bool:
+        return all(self[part.name].is_blind_to_offsets for part in expr.walk() if part.op == "name")
 
     def reach(self, *exprs: Expr) -> list[str]:
         """The names in these expressions and, in turn, in their definitions."""

@@ -132,15 +132,14 @@ class Expansion(Result):
             return sum(self.shape) <= SHOWN_ACTIONS
         if not self._ftrl:
             return sum(self.shape) <= 4 and self.rule.has_no_kink
-        orders = None if self.rule.has_memory else self.rule.unrolled.orders()
-        return sum(self.shape) <= 4 and orders is not None and len(orders) <= 2
+        return sum(self.shape) <= 4 and not self._ftrl.optimism
 
     def _notes(self) -> tuple[str, ...]:
         rule, ftrl, notes = self.rule, self._ftrl, []
         if rule.has_memory and not ftrl:
             notes += ["This is the first update, from the first memory. Later ones depend on the history."]
-        if ftrl and ftrl.has_memory:
-            notes += ["The orders past eps^2 depend on the history. These hold from the second update on."]
+        if ftrl and (last := ftrl.exact_through):
+            notes += [f"The orders past eps^{last} depend on the history. These hold from the second update on."]
         elif not self.complete:
             notes += [f"The orders past eps^{len(self.coefficients) - 1} are left out."]
         if ftrl and (ratio := derivation.flip(ftrl)) != 1:
@@ -308,7 +307,7 @@ def _by_series(
     ftrl = rule.as_ftrl("the series of det J")
     last = series.degree(ftrl, shape)
     top = last if order is None else min(order, last)
-    complete = top == last and not ftrl.has_memory
+    complete = top == last and ftrl.exact_through is None
     if step:
         _require_sum(point, complete)
     if game and point:

@@ -90,7 +90,8 @@ def definitions(rule: Ftrl, players: int) -> list[tuple[Formula, Formula]]:
 def equations(rule: Ftrl, kind: str) -> list[tuple[Formula, Formula]]:
     """The left and right sides that give J, and the coefficients d1 and d2 of eps and eps^2 in det J."""
     update, derived = rule.settled, sums(rule, kind)
-    tail = Formula(" + O(eps^3)", r" + O(\epsilon^3)") if rule.has_memory else ""
+    error = rule.exact_through and rule.exact_through + 1
+    tail = Formula(f" + O(eps^{error})", rf" + O(\epsilon^{error})") if error else ""
     orders = sorted(sympy.Add.make_args(derivation.matrix_form(update)), key=lambda term: term.has(derivation.Rdot))
     rows = [(Formula("J", "J"), _joined("I", *(_joined(" + ", formula(term)) for term in orders), tail))]
     if kind != ONE_POPULATION:
@@ -109,7 +110,7 @@ def equations(rule: Ftrl, kind: str) -> list[tuple[Formula, Formula]]:
 
     d1 = trace_form(update)[1].xreplace({trace_R: derived.trace})
     rows += [(Formula("d1", "d_1"), _sum(d1)), (Formula("d2", "d_2"), second(update))]
-    if rule.has_memory:
+    if rule.first != rule.settled:
         rows += [(Formula("d2, first update", r"d_2 \text{, first update}"), second(rule.first))]
     if kind == ONE_POPULATION:
         rows += [(Formula("tr(R)", r"\operatorname{tr} R"), Formula("d1", "d_1"))]

@@ -31,12 +31,25 @@ class FtrlUpdate:
     optimism: Fraction
     has_memory: bool
 
+    @property
+    def past_weight(self) -> Fraction:
+        """That of the correction eps (u - previous u)."""
+        return self.optimism if self.has_memory else Fraction(0)
+
+    @property
+    def surrogate_weight(self) -> Fraction:
+        """That of the correction eps^2 drift."""
+        return self.optimism - self.past_weight
+
+    @property
+    def exact_through(self) -> int | None:
+        """The last power of eps in which `settled` is the update, or None if it is so in all."""
+        return 2 if self.has_memory else None
+
     @cached_property
     def next_p(self) -> sympy.Expr:
-        weight = sympy.Rational(self.optimism)
-        if self.has_memory:
-            return p + eps * (payoff + weight * (payoff - previous))
-        return p + eps * payoff + weight * eps**2 * drift
+        past, surrogate = map(sympy.Rational, (self.past_weight, self.surrogate_weight))
+        return p + eps * (payoff + past * (payoff - previous)) + surrogate * eps**2 * drift
 
     @cached_property
     def settled(self) -> sympy.Expr:

@@ -113,7 +113,7 @@ def _by_contraction(game: Game, rule: Ftrl, beta: Fraction, masses: list[Any]) -
         return Injectivity(None, "no player's preferences depend on the others")
     if not a:
         return Injectivity(1 / L, CONTRACTION)
-    if rule.has_memory:
+    if rule.past_weight:
         # If a round keeps the share r of the distance, the next keeps 1 - eps L (1 + a + a / r), which must be >= r.
         shares = (Fraction(k, 16) for k in range(1, 16))
         return Injectivity(max(r * (1 - r) / ((1 + a) * r + a) for r in shares) / L, CONTRACTION)

@@ -174,6 +174,11 @@ class Dynamics:
         """The memory that has names in claims. That of optimism is read from the round before instead."""
         return [] if self.repeats_start else self.first_memory
 
+    @property
+    def state(self) -> list[str]:
+        """The names of all that one round hands to the next, or that a flow moves."""
+        return ["p", *(line.target for line in self.first_memory)]
+
     @cached_property
     def lines(self) -> list[Assignment]:
         """Those of the update, or the rates of the flow."""

@@ -17,19 +17,12 @@ from verify.dynamics.assignments import ACTION, COLS, RELATIONS, ROWS, STAGE
 from verify.dynamics.model import Dynamics
 from verify.dynamics.unrolling import staged
 from verify.errors import InputError
+from verify.language.operators import ARITHMETIC
 from verify.language.tree import COMPARISONS, Expr
 
 Value = Any
 #: Index -> its position among all actions, or every position at once for the index of the assigned array.
 Positions = Mapping[str, Any]
-
-_OPERATORS: dict[str, Callable[..., Value]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "neg": operator.neg,
-}
 
 
 class Arithmetic(ABC):
@@ -80,8 +73,8 @@ class Formulas:
         if expr.op == "^":
             return arithmetic.power(self.value(expr.args[0], at), expr.args[1].value)
         args = [self.value(arg, at) for arg in expr.args]
-        if expr.op in _OPERATORS:
-            return _OPERATORS[expr.op](*args)
+        if expr.op in ARITHMETIC:
+            return ARITHMETIC[expr.op](*args)
         if expr.is_call("min", "max"):
             return reduce(lambda a, b: arithmetic.function(expr.name, a, b), args)
         if expr.op == "call" or expr.op in COMPARISONS:

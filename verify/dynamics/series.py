@@ -138,8 +138,8 @@ def _through_second_order(rule: Ftrl, plain: Sequence[Any], K: Any) -> list[Any]
 
 def degree(rule: Ftrl, shape: Sequence[int]) -> int:
     """The last power of eps that the expansion can give."""
-    if rule.has_memory:
-        return 2
+    if rule.exact_through:
+        return rule.exact_through
     return 2 * (sum(shape) - len(shape)) if derivation.drift_weight(rule.settled) else closed_form.degree(shape)
 
 

@@ -30,7 +30,7 @@ def history(setting: Setting, names: Iterable[str]) -> bool:
     """Whether a strategy alone leaves any of these names undetermined."""
     if setting.follows_orbit:
         return any(name in ("p", "x", "y", "X") or name.startswith(MEMORY) or name.endswith(BEFORE) for name in names)
-    return any(name == "p" or (setting.has_memory and (name == "X" or name.endswith(BEFORE))) for name in names)
+    return any(name == "p" or (setting.on_orbit and (name == "X" or name.endswith(BEFORE))) for name in names)
 
 
 class Frames(Evaluator, ABC):

@@ -199,7 +199,7 @@ class Scene(Frames):
         if not rule.is_smooth or not rule.has_bounded_moves:
             return np.zeros(1)
         truth = self._surely_injective(rule.ftrl) if rule.ftrl and "owns" not in self.leaves else np.zeros(1)
-        for point in [] if rule.has_memory else self.points():
+        for point in self.points() if rule.is_decided_by_p else []:
             positive = (numbers.compare(">", point.array(name), numbers.constant(0)) for name in ("x_min", "det"))
             truth = np.where((next(positive) > 0) & (next(positive) < 0), -1.0, truth)
         return truth

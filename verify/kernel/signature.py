@@ -155,7 +155,7 @@ class Signature:
         """
         if self.setting.follows_orbit:
             return False
-        return not self.setting.has_memory or self.setting.rule.has_bounded_moves
+        return not self.setting.on_orbit or self.setting.rule.has_bounded_moves
 
     # Well-formed trees
 

@@ -8,7 +8,9 @@ from functools import cached_property, reduce
 from itertools import count
 from typing import NamedTuple
 
-COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+from verify.language.operators import ARITHMETIC, COMPARE
+
+COMPARISONS = tuple(COMPARE)
 CONNECTIVES = ("and", "or", "not", "implies")
 OVER_ALL_ROUNDS = ("always", "infinitely_often", "limit", "converges")
 #: The sorts of index beside the sets of actions. A claim leaves them implicit, and its elaboration does not.
@@ -161,19 +163,17 @@ def closure(formula: Expr) -> Expr:
 
 def constant(expr: Expr) -> Fraction | None:
     """The value of an expression in rational numbers alone, else None."""
-    if expr.op not in ("+", "-", "*", "/", "^", "neg"):
+    if expr.op not in ARITHMETIC:
         return expr.value if expr.op == "num" else None
     values = [value for arg in expr.args if (value := constant(arg)) is not None]
     if len(values) < len(expr.args):
         return None
-    if expr.op == "neg":
-        return -values[0]
-    a, b = values
-    if expr.op == "^":
-        return a ** int(b) if b.denominator == 1 and (a or b >= 0) else None
-    if expr.op == "/":
-        return a / b if b else None
-    return a + b if expr.op == "+" else a - b if expr.op == "-" else a * b
+    if expr.op == "^" and values[1].denominator > 1:
+        return None
+    try:
+        return Fraction(ARITHMETIC[expr.op](*values))
+    except ZeroDivisionError:
+        return None
 
 
 def exceeds(expr: Expr, most_nodes: int, most_height: int, most_degree: int) -> bool:

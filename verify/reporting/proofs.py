@@ -122,7 +122,7 @@ def derivation(statement: Statement) -> list[Block]:
     text += [" the payoffs ", Math(payoffs), ". Differentiating the update in ", Math("p"), ", with "]
     text += [Math(r"R = \partial u / \partial p"), ", gives its Jacobian ", Math("J"), " and the expansion "]
     text += [Math(r"\det J = 1 + d_1 \varepsilon + d_2 \varepsilon^2 + \cdots"), "."]
-    text += [" These hold from the second update on."] * rule.has_memory
+    text += [" These hold from the second update on."] * (rule.first != rule.settled)
     equations = _equations(rule, kind)
     if any("w_{ST}" in display.latex for display in equations):
         sets: list[Inline] = [

@@ -158,12 +158,12 @@ def _hypotheses(statement: Statement, case: Case) -> list[Block]:
 def _jacobian(statement: Statement, case: Case) -> list[Block]:
     if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
         return []
-    memory, one = statement.setting.has_memory, statement.setting.game_class.is_within(ONE_POPULATION)
+    on_orbit, one = statement.setting.on_orbit, statement.setting.game_class.is_within(ONE_POPULATION)
     rows = [] if "x" in case else [("x[j]", "x"), *[("y[k]", "y")] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
     values = [(latex, value) for text, latex in rows if (value := _at_start(statement, case, text)) is not None]
     if "x" in case or "start" in case:
-        opening = "At the point" + " of round t" * memory + ", the payoffs and their derivatives are as follows."
+        opening = "At the point" + " of round t" * on_orbit + ", the payoffs and their derivatives are as follows."
     else:
         opening = (
             "For orientation, these are the values at the centre of the "

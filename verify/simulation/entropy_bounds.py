@@ -35,13 +35,11 @@ def ceiling(motion: CompiledMotion, widths: np.ndarray, steps: np.ndarray) -> np
         i: table.reshape(layout.shape[i], -1) for (i, _), table in zip(layout.links, motion.relative, strict=True)
     }
     ranges = np.concatenate([np.ptp(table[:-1], axis=1) for table in tables.values()]) + 2 * noise
-    rounds = steps.astype(float)
-    if rule.has_memory:
-        rounds += 2 * float(rule.optimism) * (steps > 0)  # the corrections telescope
-    elif rule.optimism:
+    rounds = steps + 2 * float(rule.past_weight) * (steps > 0)  # the corrections telescope
+    if rule.surrogate_weight:
         masses = [weight_mass(rule.regulariser, n) for n in layout.shape]
         if None in masses:
             return None
         # The drift is a sum of covariances, each at most W/4 times the ranges of a row and of an opponent's payoffs.
-        rounds *= 1 + float(rule.optimism * sum(filter(None, masses))) * (motion.reach + noise)
+        rounds *= 1 + float(rule.surrogate_weight * sum(filter(None, masses))) * (motion.reach + noise)
     return np.log1p(rounds[:, None] * (ranges / (2 * widths))).sum(axis=1)

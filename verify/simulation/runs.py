@@ -40,7 +40,7 @@ def setup_of(
         if rule.is_on_simplex:
             notes.append(f"delta was not given, so it is 1/(2 max(n, m)) = {delta}.")
     if not rule.is_discrete:
-        volume = "p and the memory" if rule.has_memory else "p"
+        volume = " and ".join(rule.state)
         notes.append(
             f"This flow ran until time {eps * steps}. log det J is the integral of its divergence in {volume}."
         )

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from verify.claims.entry import Array, Entry
+from verify.claims.entry import Array, Entry, Offsets
 from verify.claims.game_class import ACTIONS, COLS, COLUMN_SIDE, ROW_SIDE, ROWS, GameClass
 from verify.games.equilibria import nash
 from verify.games.game import BIMATRIX, Game
@@ -29,12 +29,13 @@ class Bimatrix(GameClass):
     def entries(self) -> Iterator[Entry]:
         yield from super().entries()
         yield Entry("size", "the dimension of the state: n, or n + m for two players", "d", "n + m")
-        yield Entry("A[j,k]", "the row player's payoffs", varies="game")
+        yield Entry("A[j,k]", "the row player's payoffs", varies="game", offsets=Offsets.BLIND)
         yield Entry(
             "B[j,k]",
             "the column player's payoffs",
             definition={0: "", 1: "A[j,k]", -1: "-A[j,k]"}[self.column_sign],
             varies="game",
+            offsets=Offsets.SEEN,
         )
         yield Entry("U[a,b]", "the payoff of action a against action b", definition=_U)
         greatest = [f"max(abs({name}[j,k]) for j in rows for k in cols)" for name in self.payoffs]
@@ -55,7 +56,7 @@ class Bimatrix(GameClass):
     def equilibria(self, game: Game) -> nash.KnownEquilibria:
         (n, m), A, B = game.shape, np.array(game.A, dtype=object), np.array(game.B, dtype=object)
         zeros = np.full((n + m, n + m), Fraction(0), dtype=object)
-        return nash.of_matrix(np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), game.shape)
+        return nash.of_matrix_game(game, np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]))
 
 
 CLASS = Bimatrix

@@ -86,7 +86,7 @@ class NormalForm(ManyPlayers):
         return {"A": payoffs["A"] + gain.reshape(*gain.shape, *[1] * (self.players - 1))}
 
     def equilibria(self, game: Game) -> nash.KnownEquilibria:
-        return nash.of_tensors(game.payoffs, game.shape)
+        return nash.of_tensors(game)
 
 
 CLASS = NormalForm

@@ -49,7 +49,7 @@ class OnePopulation(GameClass):
         return {"A": A + gain[:, :, None] + (gain * sign[:, None].astype(gain.dtype))[:, None, :]}
 
     def equilibria(self, game: Game) -> nash.KnownEquilibria:
-        return nash.of_matrix(game.A, game.shape)
+        return nash.of_matrix_game(game, game.A)
 
 
 CLASS = OnePopulation

@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import GameClass
 
 
 def entries(game: GameClass) -> Iterator[Entry]:
     yield Entry("mass", "the probability of S1", r"\Pr(S_1)", "E(x_min >= delta)", axioms=("0 <= mass <= 1",))
-    yield Primitive("h", "the differential entropy", varies="time game eps", value=lambda cases: cases.entropy())
+    yield Primitive(
+        "h",
+        "the differential entropy",
+        varies="time game eps",
+        value=lambda cases: cases.entropy(),
+        offsets=Offsets.BLIND,
+    )
     # The difference of two enclosures of h would lose the digits of a small change, so dh has a value of its own.
     yield Primitive(
         "dh",
@@ -34,6 +40,7 @@ def entries(game: GameClass) -> Iterator[Entry]:
         varies="game eps",
         is_formula=True,
         value=lambda cases: cases.injective(),
+        offsets=Offsets.BLIND,
     )
     yield Entry("finite_entropy", "the density has finite entropy", r"h\ \text{is finite}", "0 == 0", is_formula=True)
     yield Primitive(

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import COLS, GameClass
 
 
 def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
     name = head.partition("[")[0]
     return Primitive(
-        head, about, latex, varies="game", value=lambda cases: cases.numbers.distance(cases.array("A"), name), **laws
+        head,
+        about,
+        latex,
+        varies="game",
+        offsets=Offsets.BLIND,
+        value=lambda cases: cases.numbers.distance(cases.array("A"), name),
+        **laws,
     )
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from verify.claims.entry import Array, Draft, Entry, ValueSampler
+from verify.claims.entry import Array, Draft, Entry, Offsets, ValueSampler
 from verify.claims.game_class import GameClass
 from verify.games import random_games
 from verify.games.equilibria.nash import KnownEquilibria
@@ -111,4 +111,5 @@ def _entries(game: GameClass) -> Iterator[Entry]:
         "the sum over the players of the best payoff less the expected one",
         r"\mathrm{gap}_{\mathrm{Nash}}",
         f"{game.sum_of_best('u')} - sum(z[a] * u[a] for a in actions)",
+        offsets=Offsets.BLIND,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import GameClass
 
 NEEDS_NO_GAME = True
@@ -18,4 +18,5 @@ def entries(game: GameClass) -> Iterator[Entry]:
         varies="time",
         axioms=("t == 0 or t == 1 or t >= 2",),
         value=lambda cases: cases.numbers.constant(cases.t),
+        offsets=Offsets.BLIND,
     )

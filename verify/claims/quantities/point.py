@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from operator import methodcaller
 
-from verify.claims.entry import Entry, Primitive
+from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import GameClass
 
 
@@ -19,12 +19,12 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Primitive(
         "p[a]", "the cumulative payoff of an action", varies="point", value=lambda cases: cases.cumulative_payoffs()
     )
-    yield Entry("u[a]", "the payoff of an action at the point", definition=game.payoff("z"))
+    yield Entry("u[a]", "the payoff of an action at the point", definition=game.payoff("z"), offsets=Offsets.SHIFTED)
 
     yield Entry("H[a,b]", "the Jacobian of the choice map, dz/dp", "", "W[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
     yield Entry("G[a,b]", "a matrix with G G' = H", "", "sqrt(W[a]) * ((a == b) - mates[a,b] * v[a]) * sqrt(v[b])")
     yield Entry("w[a]", "the weight 1/h''(z) of an action", definition="W[a] * v[a]")
     yield Entry("R[a,b]", "the Jacobian of the payoffs, du/dp", definition="diff(u[a], p[b])")
     drift = "sum(R[a,b] * u[b] for b in actions)"
-    yield Entry("drift[a]", "the change of a payoff as p moves along u", r"\dot{u}", drift)
+    yield Entry("drift[a]", "the change of a payoff as p moves along u", r"\dot{u}", drift, offsets=Offsets.BLIND)
     yield Entry("Q[a,b]", "the Jacobian of the drift", definition="diff(drift[a], p[b])")

@@ -1,19 +1,20 @@
 """The equilibria of three players or more: the pure ones by comparison, and the mixed ones support by support."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from verify.algebra import smt
 from verify.algebra.solver import Root, term
-from verify.games.equilibria import nash, solver
-from verify.games.equilibria.supports import Support, Tensors, against, payoff_tensors, ranked
+from verify.games.equilibria import solver
+from verify.games.equilibria.supports import Support, Tensors, against, payoff_tensors, ranked, subsets
 from verify.games.game import Game
+from verify.games.players import blocks
 
 MAX_SUPPORTS = 4000
 #: The solver's time for one question, and how often it may give up before the other supports are left untried.
@@ -63,8 +64,7 @@ def _has_dominated_action(ranks: Tensors, support: Support) -> bool:
 
 
 def _mixed_supports(shape: Sequence[int]) -> list[Support]:
-    subsets = ([own for count in range(1, size + 1) for own in combinations(range(size), count)] for size in shape)
-    mixed = (support for support in product(*subsets) if max(map(len, support)) > 1)
+    mixed = (support for support in product(*map(subsets, shape)) if max(map(len, support)) > 1)
     return sorted(mixed, key=lambda support: sum(map(len, support)))
 
 
@@ -72,39 +72,66 @@ def _number(value: Fraction | Root) -> Fraction | Enclosure:
     return value if isinstance(value, Fraction) else Enclosure(*solver.enclosure(value, WIDTH))
 
 
-def _on_support(payoffs: Tensors, support: Support) -> Found:
-    """Those with exactly this support. The solver may give up."""
+def among_all_actions(support: Support, shape: Sequence[int]) -> Support:
+    """With each player's actions counted on from those of the players before."""
+    return tuple(tuple(block.start + a for a in own) for block, own in zip(blocks(shape), support, strict=True))
+
+
+def _conditions(payoffs: Tensors, support: Support) -> Iterator[str]:
+    """That the unknowns z0, z1, ... are an equilibrium with this support, which is counted among all actions."""
+    players = blocks(payoffs[0].shape)
+    starts = [block.start for block in players]
+
+    def payoff(player: int, action: int) -> str:
+        terms = []
+        for profile in product(*support[:player], [action], *support[player + 1 :]):
+            entry = payoffs[player][tuple(np.subtract(profile, starts))]
+            terms.append((entry, [f"z{other}" for other in profile if other != action]))
+        return smt.polynomial(terms)
+
+    for player, own in enumerate(support):
+        yield smt.comparison(smt.polynomial((1, [f"z{action}"]) for action in own), "==", smt.ONE)
+        yield from (smt.comparison(f"z{action}", ">") for action in own)
+        for action in range(players[player].start, players[player].stop):
+            yield smt.comparison(payoff(player, own[0]), "==" if action in own else ">=", payoff(player, action))
+
+
+def _on_support(payoffs: Tensors, support: Support) -> Iterator[Point]:
+    """Those with exactly this support, without end if there is a continuum. The solver may give up."""
     shape = payoffs[0].shape
-    starts = np.cumsum([0, *shape[:-1]]).tolist()
-    actions = tuple(tuple(start + action for action in own) for start, own in zip(starts, support, strict=True))
+    actions = among_all_actions(support, shape)
     unknowns = [f"z{action}" for own in actions for action in own]
-    conditions, points = list(nash.conditions(payoffs, shape, actions)), list[Point]()
+    conditions = list(_conditions(payoffs, actions))
     while (values := solver.solve(unknowns, conditions, MILLISECONDS)) is not None:
-        if len(points) == MAX_ON_ONE_SUPPORT:
-            return Found([], False)
-        points.append(
-            tuple(
-                tuple(_number(values.get(f"z{start + action}", Fraction(0))) for action in range(size))
-                for start, size in zip(starts, shape, strict=True)
-            )
-        )
+        z = tuple(_number(values.get(f"z{action}", Fraction(0))) for action in range(sum(shape)))
+        yield tuple(z[block] for block in blocks(shape))
         conditions.append(smt.joined("or", (smt.comparison(name, "!=", term(values[name])) for name in unknowns)))
-    return Found(points, True)
+
+
+def on_supports(payoffs: Tensors, supports: Iterable[Support], most: int) -> Iterator[list[Point] | None]:
+    """For each support, up to `most` equilibria that have it. None where the solver gave up, or was no longer asked."""
+    ranks, failures = [ranked(u) for u in payoffs], 0
+    for support in supports:
+        points: list[Point] | None = None
+        if _has_dominated_action(ranks, support):
+            points = []
+        elif failures < MAX_FAILURES:
+            try:
+                points = list(islice(_on_support(payoffs, support), most))
+            except solver.Undecided:
+                failures += 1
+        yield points
 
 
 def search(game: Game) -> Found:
     payoffs = payoff_tensors(game)
-    ranks = [ranked(u) for u in payoffs]
-    points = list(_pure(ranks))
+    points = list(_pure([ranked(u) for u in payoffs]))
     if math.prod(2**size - 1 for size in game.shape) > MAX_SUPPORTS:
         return Found(points, False)
-    complete, failures = True, 0
-    for support in _mixed_supports(game.shape):
-        if failures < MAX_FAILURES and not _has_dominated_action(ranks, support):
-            try:
-                found = _on_support(payoffs, support)
-            except solver.Undecided:
-                found, failures = Found([], False), failures + 1
-            points += found.points
-            complete &= found.complete
+    complete = True
+    for found in on_supports(payoffs, _mixed_supports(game.shape), MAX_ON_ONE_SUPPORT + 1):
+        if found is None or len(found) > MAX_ON_ONE_SUPPORT:
+            complete = False
+        else:
+            points += found
     return Found(points, complete)

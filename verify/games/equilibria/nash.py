@@ -1,21 +1,25 @@
-"""The Nash equilibria of a small game, support by support. Each is one vector over all actions."""
+"""The Nash equilibria from which the search draws, for each form of payoffs. Each is one vector over all actions."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations, islice, product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.algebra import smt
-from verify.games.equilibria import polytopes, solver
+from verify.errors import InputError
+from verify.games.equilibria import many_players, polytopes
+from verify.games.equilibria.listing import equilibria_of
+from verify.games.equilibria.supports import Support, payoff_tensors, subsets
+from verify.games.game import Game
 from verify.games.players import blocks
 
 Equilibrium = tuple[Fraction, ...]
-#: For each player, positions among all actions.
-Support = tuple[tuple[int, ...], ...]
 
+#: Up to this many actions for each player, listing all equilibria is quicker than trying the first supports.
+MAX_LISTED = 10
 MAX_LINEAR_SUPPORTS, MAX_POLYNOMIAL_SUPPORTS = 1000, 100
 #: A game with more supports than that is still tried on its full one, up to this many actions.
 MAX_FULL_SUPPORT = 16
@@ -28,28 +32,23 @@ class KnownEquilibria(NamedTuple):
     complete: bool
 
 
-def _subsets(actions: range) -> Iterator[tuple[int, ...]]:
-    for size in range(1, len(actions) + 1):
-        yield from combinations(actions, size)
-
-
 def _supports(shape: Sequence[int], most: int) -> tuple[list[Support], bool]:
     """At most so many, and whether they are all. Otherwise each player keeps its smallest."""
-    players = [range(block.start, block.stop) for block in blocks(shape)]
-    if np.prod([2.0 ** min(size, 64) - 1 for size in shape]) <= most:
-        return list(product(*map(_subsets, players))), True
+    if math.prod(2**size - 1 for size in shape) <= most:
+        return list(product(*map(subsets, shape))), True
     each = max(2, int(most ** (1 / len(shape))))
-    found = list(islice(product(*(islice(_subsets(own), each) for own in players)), most))
+    found = list(islice(product(*(islice(subsets(size), each) for size in shape)), most))
     if sum(shape) <= MAX_FULL_SUPPORT:
-        found.append(tuple(map(tuple, players)))
+        found.append(tuple(tuple(range(size)) for size in shape))
     return found, False
 
 
 def _face(U: Any, shape: Sequence[int], support: Support) -> list[Equilibrium]:
     """The equilibria that use no other actions, and against which each of these is a best reply."""
-    used = [action for own in support for action in own]
+    actions = many_players.among_all_actions(support, shape)
+    used = [action for own in actions for action in own]
     rows: list[Any] = []
-    for block, own in zip(blocks(shape), support, strict=True):
+    for block, own in zip(blocks(shape), actions, strict=True):
         first = U[own[0], used]
         share = np.array([Fraction(len(shape) * (action in own) - 1) for action in used])
         rows += [share, *(first - U[action, used] for action in own[1:])]
@@ -62,7 +61,7 @@ def _face(U: Any, shape: Sequence[int], support: Support) -> list[Equilibrium]:
 
 
 def of_matrix(U: Any, shape: Sequence[int]) -> KnownEquilibria:
-    """For the payoffs u = U z: of one population, of two players, or of a polymatrix game."""
+    """For the payoffs u = U z, support by support: of a polymatrix game, or of one too large to be listed."""
     supports, complete = _supports(shape, MAX_LINEAR_SUPPORTS)
     faces, matrix = {}, np.array(U, dtype=object)
     for support in supports:
@@ -74,35 +73,35 @@ def of_matrix(U: Any, shape: Sequence[int]) -> KnownEquilibria:
     return KnownEquilibria(list(faces.values()), complete)
 
 
-def conditions(payoffs: Sequence[Any], shape: Sequence[int], support: Support) -> Iterator[str]:
-    starts = [block.start for block in blocks(shape)]
-
-    def payoff(player: int, action: int) -> str:
-        terms = []
-        for profile in product(*support[:player], [action], *support[player + 1 :]):
-            entry = payoffs[player][tuple(np.subtract(profile, starts))]
-            terms.append((entry, [f"z{other}" for other in profile if other != action]))
-        return smt.polynomial(terms)
-
-    for player, own in enumerate(support):
-        yield smt.comparison(smt.polynomial((1, [f"z{action}"]) for action in own), "==", smt.ONE)
-        yield from (smt.comparison(f"z{action}", ">") for action in own)
-        for action in range(starts[player], starts[player] + shape[player]):
-            yield smt.comparison(payoff(player, own[0]), "==" if action in own else ">=", payoff(player, action))
+def _listed(game: Game) -> KnownEquilibria:
+    """Each corner is a face too, since a mixture of many would seldom come to it."""
+    faces = []
+    for component in equilibria_of(game).components:
+        corners = [sum(point, ()) for point in component.vertices]
+        faces += [[corner] for corner in corners]
+        faces += [[corners[position] for position in face] for face in component.faces if len(face) > 1]
+    return KnownEquilibria(faces, True)
 
 
-def of_tensors(payoffs: Sequence[Any], shape: Sequence[int]) -> KnownEquilibria:
+def of_matrix_game(game: Game, U: Any) -> KnownEquilibria:
+    """For two players or one population, with the payoffs u = U z."""
+    if max(game.shape) <= MAX_LISTED:
+        with suppress(InputError):  # too many corners
+            return _listed(game)
+    return of_matrix(U, game.shape)
+
+
+def of_tensors(game: Game) -> KnownEquilibria:
     """For any payoffs: one equilibrium on each support, where the solver finds one in rational numbers."""
-    supports, complete = _supports(shape, MAX_POLYNOMIAL_SUPPORTS)
-    faces, tensors = [], [np.array(table, dtype=object) for table in payoffs]
-    settled = 0
-    for support in supports:
-        unknowns = [f"z{action}" for own in support for action in own]
-        with suppress(solver.Undecided):
-            found = solver.solve(unknowns, list(conditions(tensors, shape, support)), milliseconds=500)
-            values = [(found or {}).get(f"z{action}", Fraction(0)) for action in range(sum(shape))]
-            rational = tuple(value for value in values if isinstance(value, Fraction))
-            settled += len(rational) == len(values)
-            if found and len(rational) == len(values):
+    supports, complete = _supports(game.shape, MAX_POLYNOMIAL_SUPPORTS)
+    faces = []
+    for points in many_players.on_supports(payoff_tensors(game), supports, most=1):
+        complete &= points is not None
+        for point in points or ():
+            entries = [entry for strategy in point for entry in strategy]
+            rational = tuple(entry for entry in entries if isinstance(entry, Fraction))
+            if len(rational) == len(entries):
                 faces.append([rational])
-    return KnownEquilibria(faces, complete and settled == len(supports))
+            else:
+                complete = False
+    return KnownEquilibria(faces, complete)

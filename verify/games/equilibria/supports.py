@@ -1,6 +1,7 @@
 """The part of equilibrium search that only compares payoffs: strict equilibria, equalising supports, closed blocks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,12 @@ def payoff_tensors(game: Game) -> list[NDArray]:
     """Each player's exact payoffs, indexed by the profile. One population plays the game (A, A')."""
     tables = (game.A, game.B) if game.kind == ONE_POPULATION else game.payoffs
     return [np.array(table, dtype=object) for table in tables]
+
+
+def subsets(size: int) -> Iterator[tuple[int, ...]]:
+    """The supports of a player with so many actions, the smallest first."""
+    for count in range(1, size + 1):
+        yield from combinations(range(size), count)
 
 
 def action_names(game: Game, shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:

@@ -32,7 +32,7 @@ class Problem:
     def of(game: Game, dynamics: Rule, delta: Fraction) -> "Problem":
         game.require_matrix("a bound on det J")
         rule = dynamics.as_ftrl("a bound on det J")
-        if rule.has_memory:
+        if not dynamics.is_decided_by_p:
             raise InputError(
                 f"under the two-step rule {rule}, a round's determinant depends on the history, so it has no bound "
                 "over strategies alone; --rule omwu-surrogate is the one-step map of equation 10"

@@ -56,7 +56,7 @@ def rests_only_at_equilibria(rule: Dynamics) -> bool:
     If the strategies of such a rule converge, a worse reply falls behind without bound, so the limit is an equilibrium.
     """
     if rule.is_discrete:
-        return rule.ftrl is not None and (rule.ftrl.has_memory or not rule.ftrl.optimism)
+        return rule.ftrl is not None and not rule.ftrl.surrogate_weight
     return rule.is_on_simplex and [line.value for line in rule.lines] == [tree.name("u", ACTION)]
 
 
