@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import combinations
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -48,8 +48,16 @@ class Frames(Evaluator, ABC):
         self.laws = followed(statement)
         self.law_of = {law.comparison: law for law in self.laws.values() if law}
         self.box: int | None = None
-        self.root = cast(Self, self)
+        self._root: Self | None = None
         self._frames: dict[tuple[int | None, int], Self] = {}
+
+    @property
+    def root(self) -> Self:
+        return self._root or self
+
+    def drop_frames(self) -> None:
+        """Each refers to the root, so their arrays would otherwise wait for the garbage collector."""
+        self._frames.clear()
 
     def anew(self, t: int, leaves: Mapping[str, Array]) -> Self:
         return type(self)(self.statement, self.numbers, self.sizes[ROWS], self.sizes[COLS], t, leaves)
@@ -59,7 +67,7 @@ class Frames(Evaluator, ABC):
             return self.root
         if (box, t) not in self.root._frames:
             new = self.anew(t, self.leaves)
-            new.box, new.root = box, self.root
+            new.box, new._root = box, self.root
             self.root._frames[box, t] = new
         return self.root._frames[box, t]
 

@@ -3,13 +3,14 @@ trends.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from verify.algebra.effort import attempt, spend, uncounted
 from verify.algebra.precision import working_precision
@@ -416,7 +417,9 @@ def search_once(
 ) -> Search:
     try:
         run = _Run(statement, seed, effort, report)
-        with working_precision(PRECISIONS[0]), np.errstate(all="ignore"), suppress(_Refuted):
+        # On a busy machine BLAS's threads make the larger sizes many times slower.
+        one_thread = threadpool_limits(1, "blas") if effort > BRIEF else nullcontext()
+        with one_thread, working_precision(PRECISIONS[0]), np.errstate(all="ignore"), suppress(_Refuted):
             run.all_stages(samples, last_round)
         with working_precision(PRECISIONS[0]), np.errstate(all="ignore"):
             return run.finish()

@@ -1,6 +1,7 @@
 """Drawing plans and genes, changing genes, and scoring them in floats."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -77,15 +78,17 @@ class Sampler:
         self._rates: dict[tuple[int, str], np.ndarray] = {}
         #: The share of samples that met the hypotheses, for each order in which some did.
         self._worked: dict[tuple[str, ...], float] = {}
+        self._costs: dict[Plan, int] = {}
 
     # Plans
 
     @cached_property
-    def _nodes(self) -> list[tuple[str, ...]]:
+    def _nodes(self) -> Counter[tuple[str, ...]]:
+        """How many arrays over each list of sets the evaluator computes."""
         vocabulary = self.statement.vocabulary
         bodies = [definition.body for name in self.statement.names if (definition := vocabulary[name].definition)]
         parts = {part for formula in (*self.statement.formulas, *bodies) for part in formula.walk()}
-        return [tuple(i.domain for i in part.free if not i.fixed) for part in parts if part.op != "*"]
+        return Counter(tuple(i.domain for i in part.free if not i.fixed) for part in parts if part.op != "*")
 
     def _frames(self, plan: Plan) -> int:
         """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
@@ -101,9 +104,16 @@ class Sampler:
 
     def cost(self, plan: Plan) -> int:
         """About how many numbers one sample makes the evaluator compute."""
-        arrays = sum(math.prod(self.space.shape(domains, plan)) for domains in self._nodes)
+        if plan not in self._costs:
+            self._costs[plan] = self._counted(plan)
+        return self._costs[plan]
+
+    def _counted(self, plan: Plan) -> int:
+        arrays = sum(count * math.prod(self.space.shape(domains, plan)) for domains, count in self._nodes.items())
         genes = sum(math.prod(self.space.shape(domains, plan)) for domains in self.space.layout(plan).values())
         cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
+        if "h" in self.statement.names and self.statement.setting.rule.reads("drift"):
+            cubic = (plan.n + plan.m) ** 3  # the entropy needs J, which then holds second derivatives
         return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
 
     def exact_cost(self, plan: Plan) -> int:
@@ -113,7 +123,7 @@ class Sampler:
 
     def overhead(self, plan: Plan) -> int:
         """The cost of a batch of no samples, in the same unit."""
-        return 1500 * (len(self._nodes) * self._frames(plan) + 60)
+        return 1500 * (self._nodes.total() * self._frames(plan) + 60)
 
     def _possible(self, n: int, m: int, t: int, players: tuple[int, ...] = ()) -> bool:
         """Whether the hypotheses that speak of sizes and the round alone are met."""
@@ -295,7 +305,11 @@ class Sampler:
     # Scores
 
     def score(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
-        return self.score_in(self.space.decode(plan, genes, False), plan, genes, learn)
+        scene = self.space.decode(plan, genes, False)
+        try:
+            return self.score_in(scene, plan, genes, learn)
+        finally:
+            scene.drop_frames()
 
     def score_in(self, scene: Scene, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
         """`scene` is that of the genes, or one of its frames."""
