@@ -6,6 +6,8 @@ from importlib import import_module
 from threading import RLock
 from typing import Any
 
+from verify.collector import seldom_collecting
+
 __version__ = "0.1.0"
 
 # Public name -> its module, imported on first use so that a command loads only the libraries it needs.
@@ -56,7 +58,7 @@ _LOADED: dict[str, Any] = {}
 def _in_turn(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        with _TURN:
+        with _TURN, seldom_collecting():
             return function(*arguments, **options)
 
     call.__module__ = __name__  # where pickle finds it
@@ -67,7 +69,8 @@ def __getattr__(name: str) -> Any:
     if name not in _PUBLIC:
         raise AttributeError(f"module 'verify' has no attribute {name!r}")
     if name not in _LOADED:
-        with _IMPORTING:  # two threads that import the same libraries in another order may see them half made
+        # Two threads that import the same libraries in another order may see them half made.
+        with _IMPORTING, seldom_collecting():
             value = getattr(import_module(_PUBLIC[name]), name)
         _LOADED.setdefault(name, value if isinstance(value, type) or name in _SIDE_BY_SIDE else _in_turn(value))
     return _LOADED[name]

@@ -8,27 +8,31 @@ Factor = TypeVar("Factor", bound=Any)
 #: A sorted product of factors -> its coefficient, which is never 0.
 Polynomial = dict[tuple[Factor, ...], Fraction]
 
+_ONE = Fraction(1)
+
 
 def constant(value: int | Fraction) -> Polynomial[Any]:
     return {(): Fraction(value)} if value else {}
 
 
 def unknown(factor: Factor) -> Polynomial[Factor]:
-    return {(factor,): Fraction(1)}
+    return {(factor,): _ONE}
 
 
 def combine(terms: Iterable[tuple[int | Fraction, Polynomial[Factor]]]) -> Polynomial[Factor]:
     """A linear combination."""
     result: Polynomial[Factor] = {}
     for scale, polynomial in terms:
+        is_unscaled = scale == 1
         for monomial, coefficient in polynomial.items():
-            scaled = coefficient if scale == 1 else scale * coefficient
-            result[monomial] = result[monomial] + scaled if monomial in result else scaled
+            scaled = coefficient if is_unscaled else coefficient * scale
+            earlier = result.get(monomial)
+            result[monomial] = scaled if earlier is None else earlier + scaled
     return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
 
 
 def difference(left: Polynomial[Factor], right: Polynomial[Factor]) -> Polynomial[Factor]:
-    return combine([(1, left), (-1, right)])
+    return combine([(1, left), (1, negative(right))])
 
 
 def negative(polynomial: Polynomial[Factor]) -> Polynomial[Factor]:

@@ -48,6 +48,7 @@ class Question:
         self._encoding = Encoding(normal, moments)
         self._coming = self._stages(known, goal)
         self._made: list[list[Assertion]] = []
+        self._scripts: dict[tuple[int, bool], str] = {}
 
     def stage(self, number: int) -> list[Assertion] | None:
         """None past the last."""
@@ -61,7 +62,11 @@ class Question:
         return [*stage, *scripts.distinct(law for pair in plan.products for law in _signs_of_product(*pair))]
 
     def script(self, plan: Plan) -> str:
-        return scripts.script(self.assertions(plan), plan.linear)
+        if plan.products:
+            return scripts.script(self.assertions(plan), plan.linear)
+        if (plan.stage, plan.linear) not in self._scripts:
+            self._scripts[plan.stage, plan.linear] = scripts.script(self.assertions(plan), plan.linear)
+        return self._scripts[plan.stage, plan.linear]
 
     def answer(self, plan: Plan) -> str:
         return scripts.ask(self.script(plan), plan.linear, plan.effort, plan.shuffle)

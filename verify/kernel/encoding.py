@@ -62,6 +62,9 @@ class Encoding:
         self._terms: dict[Expr, Real] = {}
         #: An unknown for exp or log -> which, and its argument.
         self._arguments: dict[str, tuple[str, Real]] = {}
+        #: Two unknowns -> that they are equal if their indices are. Each fuller stage asks for these again.
+        self._congruent: dict[tuple[str, str], Assertion] = {}
+        self._orders: dict[tuple[Index, str, Index], Assertion] = {}
         self._closed = False
         self._products = 0
 
@@ -108,7 +111,9 @@ class Encoding:
         return constant(int(index.name)) if index.fixed else unknown(self._unknown("i", index)[0])
 
     def _ordered(self, i: Index, relation: str, j: Index) -> Assertion:
-        return compared(difference(self._position(i), self._position(j)), relation)
+        if (i, relation, j) not in self._orders:
+            self._orders[i, relation, j] = compared(difference(self._position(i), self._position(j)), relation)
+        return self._orders[i, relation, j]
 
     # Quantifiers over actions
 
@@ -327,10 +332,13 @@ class Encoding:
             return laws
         for a, b in combinations([name for name in names if name in self.values], 2):
             first, second = self.values[a], self.values[b]
-            if first.function == second.function:
+            if first.function != second.function:
+                continue
+            if (a, b) not in self._congruent:
                 pairs = zip(first.indices, second.indices, strict=True)
                 same = [self._ordered(i, "==", j) for i, j in pairs if i != j]
-                laws.append(joined("=>", joined("and", *same), equal(a, b)))
+                self._congruent[a, b] = joined("=>", joined("and", *same), equal(a, b))
+            laws.append(self._congruent[a, b])
         return laws
 
 

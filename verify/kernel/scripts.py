@@ -6,7 +6,7 @@ An unknown is named r (a real) or i (the position of an index) and a number. Any
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from verify.algebra import smt, solver
@@ -18,7 +18,7 @@ Real = Polynomial[str]
 MILLISECONDS = 10_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Assertion:
     """By `op`:
 
@@ -29,19 +29,27 @@ class Assertion:
     """
 
     op: str
-    parts: tuple[Assertion, ...] = ()
-    polynomial: Real = field(default_factory=dict)
-    name: str = ""
+    parts: tuple[Assertion, ...]
+    polynomial: Real
+    name: str
+    #: Its own and those of its parts, in order of appearance.
+    unknowns: tuple[str, ...]
+    products: tuple[tuple[str, ...], ...]
 
-    @cached_property
-    def unknowns(self) -> tuple[str, ...]:
-        own = [self.name] if self.name else [name for monomial in sorted(self.polynomial) for name in monomial]
-        return tuple(dict.fromkeys([*own, *(name for part in self.parts for name in part.unknowns)]))
-
-    @cached_property
-    def products(self) -> tuple[tuple[str, ...], ...]:
-        own = [monomial for monomial in sorted(self.polynomial) if len(monomial) > 1]
-        return tuple(dict.fromkeys([*own, *(monomial for part in self.parts for monomial in part.products)]))
+    def __init__(
+        self, op: str, parts: tuple[Assertion, ...] = (), polynomial: Real | None = None, name: str = ""
+    ) -> None:
+        unknowns, products = [name] if name else [], []
+        for monomial in sorted(polynomial or ()):
+            unknowns += monomial
+            if len(monomial) > 1:
+                products.append(monomial)
+        for part in parts:
+            unknowns += part.unknowns
+            products += part.products
+        own = self.__dict__  # as for Expr, this is far quicker than a frozen class's own way
+        own["op"], own["parts"], own["polynomial"], own["name"] = op, parts, polynomial or {}, name
+        own["unknowns"], own["products"] = tuple(dict.fromkeys(unknowns)), tuple(dict.fromkeys(products))
 
     @cached_property
     def text(self) -> str:
