@@ -17,8 +17,11 @@ Each section uses only those above it:
 9. Formulas
 10. The built-in names
 11. Witnesses
-12. Orbits
-13. Files and the command line
+12. Strategies from cumulative payoffs
+13. The games of orbits
+14. Moments of an orbit, and derivatives
+15. Orbits
+16. Files and the command line
 """
 
 import ast
@@ -30,8 +33,8 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, partial
-from itertools import combinations, pairwise, product
+from functools import cache, cached_property, partial
+from itertools import accumulate, combinations, pairwise, product
 from math import ceil, comb, factorial, floor, lcm, prod
 from typing import Any, NamedTuple
 
@@ -981,6 +984,14 @@ def tangent(f: Map, sign: int, x: list[Fraction]) -> tuple[Fraction, list[Fracti
 # 7. Games, bounds and the distance c(A)
 
 
+def read_point(at: Any, players: list[range]) -> list[Fraction]:
+    x = []
+    for strategy in vectors(at, list(map(len, players))):
+        require(sum(strategy) == 1 and min(strategy) >= 0, "the point is not a mixed strategy")
+        x += strategy
+    return x
+
+
 class Game(NamedTuple):
     kind: str
     A: Rows
@@ -995,11 +1006,7 @@ class Game(NamedTuple):
         return words
 
     def point(self, at: Any) -> list[Fraction]:
-        x = []
-        for strategy in vectors(at, list(map(len, self.players))):
-            require(sum(strategy) == 1 and min(strategy) >= 0, "the point is not a mixed strategy")
-            x += strategy
-        return x
+        return read_point(at, self.players)
 
 
 def read_game(table: Any) -> Game:
@@ -1375,7 +1382,7 @@ class Grammar:
         self.sets = sets
         #: These names are replaced in the tree itself, which is then both evaluated and printed.
         self.renamed = renamed
-        #: Further functions of one argument.
+        #: Further functions. `det` takes loops, `diff` a formula and an entry of p, and the others one formula.
         self.operators = operators
 
     def admit(self, node: ast.expr, bound: frozenset[str]) -> None:
@@ -1407,12 +1414,24 @@ class Grammar:
                 most = 2 if name == "log" else 1
                 require(name in FOLDS or len(node.args) <= most, f"{name} has too many arguments")
                 parts = node.args
-            case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in self.operators:
-                parts = [argument]
+            case ast.Call(func=ast.Name(id=name), keywords=[]) if name in self.operators:
+                self.admit_operator(name, node.args, bound)
             case _:
                 raise Invalid(f"a formula is outside the checker's language: {ast.unparse(node)!a:.60}")
         for part in parts:
             self.admit(part, bound)
+
+    def admit_operator(self, name: str, arguments: list[ast.expr], bound: frozenset[str]) -> None:
+        match name, arguments:
+            case "det", [ast.GeneratorExp() as loops]:
+                self.admit_loops(loops, bound)
+            case "diff", [body, ast.Subscript(value=ast.Name(id="p")) as entry]:
+                self.admit(body, bound)
+                self.admit(entry, bound)
+            case _, [body] if name not in ("det", "diff"):
+                self.admit(body, bound)
+            case _:
+                raise Invalid(f"{name} does not take these arguments")
 
     def admit_name(self, node: ast.Name, count: int) -> None:
         node.id = self.renamed.get(node.id, node.id)
@@ -1471,11 +1490,7 @@ class Evaluator:
             case ast.Name(id=name):
                 result = self.names[name].at()
             case ast.Subscript(value=ast.Name(id=name)):
-                meaning = self.names[name]
-                indices = []
-                for part, slot in zip(subscripts(node), meaning.slots, strict=True):
-                    indices.append(self.index(part, slot, scope))
-                result = meaning.at(*indices)
+                result = self.names[name].at(*self.indices(node, scope))
             case ast.BinOp():
                 left = self.value(node.left, scope)
                 right = self.value(node.right, scope)
@@ -1501,7 +1516,11 @@ class Evaluator:
         bits = 0
         for end in result:
             bits = max(bits, end.numerator.bit_length() + end.denominator.bit_length())
-        self.work += 1000 * (1 + bits // 2000) ** 2
+        self.spend((1 + bits // 2000) ** 2)
+
+    def spend(self, operations: int) -> None:
+        """Operations on short intervals."""
+        self.work += 1000 * operations
         afford(self.work)
 
     def connective(self, node: ast.BoolOp, scope: dict[str, Index]) -> Interval:
@@ -1549,6 +1568,10 @@ class Evaluator:
             if outcome == FALSE:
                 return False
         return True
+
+    def indices(self, node: ast.Subscript, scope: dict[str, Index]) -> list[Index]:
+        slots = self.names[plain_name(node.value)].slots
+        return [self.index(part, slot, scope) for part, slot in zip(subscripts(node), slots, strict=True)]
 
     def index(self, node: ast.expr, slot: str, scope: dict[str, Index]) -> Index:
         if isinstance(node, ast.Name) and node.id in scope:
@@ -2071,28 +2094,13 @@ def check_witness(certificate: Any) -> str:
     return str(witness)
 
 
-# 12. Orbits
+# 12. Strategies from cumulative payoffs
 
-MAX_ROUNDS = 20_000
 #: A number of the state stays exact up to the first length. Past it, and for an interval, so many bits are kept.
 EXACT_BITS, KEPT_BITS = 4000, 700
-#: They read their argument in the next round, in round 0, and summed over the rounds before this one.
-OTHER_ROUNDS = ("next", "first", "total")
-
-#: The names in DERIVED that mean the same under every rule: of the game, of a round, and of a round under softmax.
-OF_THE_GAME = ("size", "a_max", "mates", "opposes", "gap", "gap_min", "gap_max", "s")
-OF_A_ROUND = ("u", "x_min")
-OF_SOFTMAX = ("w", "W", "v", "H", "R", "drift")
-DERIVED_ON_ORBITS = {
-    "x[j]": "z[j]",
-    "y[k]": "z[size - m + k]",
-    "move[a]": "next(p[a]) - p[a]",
-    "x_star[j]": "z_star[j]",
-    "y_star[k]": "z_star[size - m + k]",
-}
-
-#: p, the strategies z, the memory and the temporaries: each is an Interval, or a list with one for each action.
-State = dict[str, Any]
+NEWTON_STEPS = 400
+#: Newton's method doubles the digits, so a step below this share of a probability leaves an error below DIGITS.
+SETTLED = Fraction(1, 10 ** (DIGITS // 2))
 
 
 def shortened(a: Interval) -> Interval:
@@ -2120,19 +2128,264 @@ def softmax(p: list[Interval]) -> list[Interval]:
     return strategy
 
 
-def read_lines(texts: Any) -> list[Definition]:
-    """Assignments such as "p[a] = p[a] + eps * u[a]"."""
-    lines = []
-    for text in listed(texts):
-        head, _, body = text.partition(" = ")
-        line = read_definition(head, body)
-        require(len(line.indices) <= 1, "a line of a rule sets a number, or an array over the actions")
-        lines.append(line)
-    return lines
+def raised(x: Fraction, exponent: Fraction) -> Interval:
+    """By sqrt where that serves, since it is quicker than exp and log, and exact where it can be."""
+    if exponent.denominator == 2:
+        return power(sqrt(exactly(x)), exactly(exponent.numerator))
+    return power(exactly(x), exactly(exponent))
 
 
-def lines_text(lines: list[Definition]) -> str:
-    return "{" + "; ".join(str(line).replace(" means ", " = ", 1) for line in lines) + "}"
+class PowerSum:
+    """A regulariser whose h''(x) is a sum of terms c x^q with c > 0, so that it is strictly convex.
+
+    A player picks the x that maximises <p, x> - sum h(x_j). So for one multiplier mu, h'(x_j) = p_j - mu wherever x_j
+    is positive, and h'(0) >= p_j - mu elsewhere.
+    """
+
+    def __init__(self, terms: Any, meter: Evaluator) -> None:
+        self.terms = [vector(term, 2) for term in listed(terms)]
+        require(self.terms and min(c for c, _ in self.terms) > 0, "h'' needs terms with positive coefficients")
+        self.meter = meter
+        self.is_entropy = self.terms == [[1, -1]]
+        #: Then h' falls without bound near 0. Otherwise h'(0) is 0.
+        self.is_steep = min(q for _, q in self.terms) <= -1
+
+    def __str__(self) -> str:
+        if self.is_entropy:
+            return "each player's softmax of p"
+        curvature = " + ".join(f"{c} x^({q})" for c, q in self.terms)
+        return f"each player's x that maximises <p, x> - sum h(x_j), where h''(x) = {curvature}"
+
+    def weight_formula(self) -> str:
+        """For w[a], which is 1/h''(z[a]) for an action that is played, and else 0."""
+        if self.is_entropy:
+            return "z[a]"
+        played, base = ("1", "z[a]") if self.is_steep else ("(z[a] > 0)", "(z[a] + (z[a] == 0))")
+        curvature = " + ".join(f"{c} * {base} ** ({q})" for c, q in self.terms)
+        return f"{played} / ({curvature})"
+
+    def slope(self, x: Fraction) -> Interval:
+        """h'(x)."""
+        total = FALSE
+        for c, q in self.terms:
+            self.meter.spend(20)
+            integral = log(exactly(x)) if q == -1 else divide(raised(x, q + 1), exactly(q + 1))
+            total = add(total, multiply(exactly(c), integral))
+        return total
+
+    def rough_weight(self, x: Fraction) -> Fraction:
+        """About 1/h''(x). It only steers a search."""
+        inside = x or SETTLED
+        return Fraction(1) / sum(c * raised(inside, q).high for c, q in self.terms)
+
+    def newton_step(self, p: list[Fraction], x: list[Fraction]) -> list[Fraction]:
+        """A strategy nearer to the choice. Under a steep regulariser a probability keeps a quarter of its value."""
+        w = [shortened(exactly(self.rough_weight(entry))).low for entry in x]
+        targets = [x[j] + w[j] * (p[j] - self.slope(x[j]).low) for j in range(len(x))]
+        moved = [entry / 4 if self.is_steep else FALSE.low for entry in x]
+        free = list(range(len(x)))
+        while True:
+            held = sum(moved) - sum(moved[j] for j in free)
+            mu = Fraction(held + sum(targets[j] for j in free) - 1) / sum(w[j] for j in free)
+            above = [j for j in free if targets[j] - mu * w[j] >= moved[j]]
+            if above == free:
+                break
+            free = above
+        for j in free:
+            moved[j] = targets[j] - mu * w[j]
+        moved = [shortened(exactly(entry)).low for entry in moved]
+        moved[moved.index(max(moved))] += 1 - sum(moved)
+        return moved
+
+    def choice(self, p: list[Interval], guess: list[Fraction]) -> list[Interval]:
+        """Take any strategy g, and let r = p - h'(g). Both g and the choice x sum to 1, so some x_j > 0 is at least
+        g_j, and some g_j > 0 is at least x_j. As h' rises, mu lies between those two r_j. A good g only makes that
+        bracket narrow.
+        """
+        if self.is_entropy:
+            return softmax(p)
+        g = [entry / sum(guess) for entry in guess]
+        for _ in range(NEWTON_STEPS):
+            before, g = g, self.newton_step([entry.low for entry in p], g)
+            if all(abs(new - old) <= SETTLED * new for new, old in zip(g, before, strict=True)):
+                break
+        require(sum(g) == 1 and min(g) >= 0, "no strategy was found")
+        r = [subtract(entry, self.slope(near)) for entry, near in zip(p, g, strict=True)]
+        least = min(entry.low for entry, near in zip(r, g, strict=True) if near > 0)
+        mu = Interval(least, max(entry.high for entry in r))
+        return [self.inverse(subtract(entry, mu), near) for entry, near in zip(p, g, strict=True)]
+
+    def inverse(self, level: Interval, near: Fraction) -> Interval:
+        """Encloses the probability at which h' has this level. It is 0 if h'(0) is above the level."""
+        if not self.is_steep and level.high <= 0:
+            return FALSE
+        distance = magnitude(subtract(level, self.slope(near))).high
+        reach = distance * self.rough_weight(near) * Fraction(101, 100)
+        while True:
+            low, high = shortened(Interval(max(near - reach, FALSE.low), min(near + reach, TRUE.low)))
+            is_above_low = low == 0 or self.slope(low).high <= level.low
+            is_below_high = high >= 1 or self.slope(high).low >= level.high
+            if is_above_low and is_below_high:
+                return Interval(low, high)
+            reach = 2 * reach + (near or 1) * SETTLED**2
+
+
+# 13. The games of orbits
+
+PLAYERS = "players"
+MAX_PLAYERS = 5
+#: The names in DERIVED that no rule changes, for one population or two players.
+OF_THE_GAME = ("size", "a_max", "mates", "opposes", "gap", "gap_min", "gap_max", "s")
+LINEAR_PAYOFFS = {"u[a]": DERIVED["u[a]"]}
+
+
+def constant(value: Any, *slots: str) -> Meaning:
+    return Meaning(slots, cache(partial(entry_of, value)))
+
+
+class Arena:
+    """A game with its index sets and its built-in names. This one has one population or two players."""
+
+    def __init__(self, table: Any) -> None:
+        game = read_game(table)
+        require(game.kind != "constant-sum", "the game is not zero-sum: B must be -A")
+        n = len(game.A)
+        m = len(game.A[0])
+        size = game.players[-1].stop
+        self.words = str(game)
+        self.players = game.players
+        self.sets = {ROWS: range(1, n + 1), COLS: range(1, m + 1), ACTIONS: range(1, size + 1)}
+        self.constants = {
+            "n": constant(n),
+            "m": constant(m),
+            "A": constant(game.A, ROWS, COLS),
+            "B": constant(game.B or transposed(game.A), ROWS, COLS),
+            "U": constant(Map(game.A, game.B, 1, 1, Fraction(0), game.players).payoffs(), ACTIONS, ACTIONS),
+            "is_row": constant([1] * n + [0] * (size - n), ACTIONS),
+        }
+        formulas = DERIVED if game.B else DERIVED | DERIVED_FOR_ONE_POPULATION
+        #: Formulas by their heads: those of the game alone, those of the point, and those of an equilibrium.
+        self.timeless = {head: body for head, body in formulas.items() if head.partition("[")[0] in OF_THE_GAME}
+        self.of_the_point = LINEAR_PAYOFFS | {"x[j]": "z[j]", "y[k]": "z[size - m + k]"}
+        self.of_an_equilibrium = {"x_star[j]": "z_star[j]", "y_star[k]": "z_star[size - m + k]"}
+
+
+class ManyPlayersArena(Arena):
+    """As in claims, n counts all actions and m the players."""
+
+    def __init__(self, table: Any) -> None:
+        shape = integers(table["actions"])
+        require(len(shape) >= 2 and min(shape) >= 2, "a game needs two or more players with two or more actions")
+        size = sum(shape)
+        afford(1000 * size**2)
+        self.players = [range(start, stop) for start, stop in pairwise(accumulate(shape, initial=0))]
+        owns = [[int(a in own) for a in range(size)] for own in self.players]
+        self.sets = {ACTIONS: range(1, size + 1), PLAYERS: range(1, len(shape) + 1)}
+        self.constants = {
+            "n": constant(size),
+            "m": constant(len(shape)),
+            "owns": constant(owns, PLAYERS, ACTIONS),
+            "is_row": constant(owns[0], ACTIONS),
+        }
+        self.timeless = {
+            "size": "n",
+            "mates[a, b]": "sum(owns[i, a] * owns[i, b] for i in players)",
+            "opposes[a, b]": "1 - mates[a, b]",
+        }
+        self.of_an_equilibrium = {}
+        self.words = f"this {'x'.join(map(str, shape))} {table['kind']} game, "
+        if table["kind"] == "normal-form":
+            self.read_tables(fields(table, "kind actions payoffs")[-1])
+        else:
+            self.read_matrix(fields(table, "kind actions U")[-1], is_zero_sum=table["kind"] != "polymatrix")
+
+    def read_matrix(self, texts: Any, is_zero_sum: bool) -> None:
+        size = self.players[-1].stop
+        U = vectors(texts, [size] * size)
+        for own in self.players:
+            require(not any(U[a][b] for a in own for b in own), "U must be 0 for two actions of one player")
+        if is_zero_sum:
+            require(payoff_sums(U, transposed(U)) == {0}, "the game is not zero-sum: U must be minus its transpose")
+        self.words += f"U = {shown(U)}"
+        self.constants["U"] = constant(U, ACTIONS, ACTIONS)
+        self.timeless["a_max"] = "max(abs(U[a, b]) for a in actions for b in actions)"
+        self.of_the_point = LINEAR_PAYOFFS
+
+    def read_tables(self, texts: Any) -> None:
+        """Each player's table lists the profiles, and the last player's action changes fastest."""
+        count = len(self.players)
+        require(count <= MAX_PLAYERS, f"a normal-form game has at most {MAX_PLAYERS} players")
+        tables = vectors(texts, [prod(map(len, self.players))] * count)
+        payoffs = {}
+        for player, table in enumerate(tables):
+            for profile, value in zip(product(*self.players), table, strict=True):
+                payoffs[profile[player], *profile[:player], *profile[player + 1 :]] = value
+
+        def payoff(*actions: Index) -> Interval:  # of the first action against the others, in increasing order
+            return exactly(payoffs.get(tuple(action.value - 1 for action in actions), 0))
+
+        self.words += f"whose players earn {shown(tables)} in the profiles in lexicographic order"
+        self.constants["payoff"] = Meaning((ACTIONS,) * count, payoff)
+        self.constants["a_max"] = constant(max(map(abs, payoffs.values())))
+
+        others = [f"e{place}" for place in range(1, count)]
+        loops = "for e1 in actions if opposes[a, e1]"
+        for earlier, later in pairwise(others):
+            loops += f" for {later} in actions if {earlier} < {later} and opposes[{earlier}, {later}]"
+        entry = f"payoff[a, {', '.join(others)}]"
+        chances = [f"z[{other}]" for other in others]
+        slopes = []
+        for place, other in enumerate(others):
+            slopes.append(" * ".join([f"({other} == b)", *chances[:place], *chances[place + 1 :]]))
+        self.of_the_point = {
+            "u[a]": f"sum({entry} * {' * '.join(chances)} {loops})",
+            "U[a, b]": f"sum({entry} * ({' + '.join(slopes)}) {loops})",
+        }
+
+
+def read_arena(table: Any) -> Arena:
+    many = table["kind"] in ("polymatrix", "polymatrix-zero-sum", "normal-form")
+    arena = ManyPlayersArena(table) if many else Arena(table)
+    require(min(map(len, arena.players)) >= 2, "a claim is about games with at least 2 actions for each player")
+    return arena
+
+
+# 14. Moments of an orbit, and derivatives
+
+#: They read their argument in the next round, the one before, round 0, and summed over the rounds before this one.
+OTHER_ROUNDS = ("next", "before", "first", "total")
+LONG_RUN = ("always", "infinitely_often", "converges", "limit")
+
+#: The entries of p, z, the memory and the temporaries, under keys such as ("p", 1) and ("count",).
+State = dict[tuple[Any, ...], Interval]
+
+
+def entries(name: str, values: Sequence[Interval]) -> State:
+    return {(name, a): value for a, value in enumerate(values, 1)}
+
+
+def solved(rows: list[State], name: str) -> tuple[Interval, list[State]]:
+    """Gauss and Jordan's elimination on the columns (name, 1), (name, 2), ... It gives their determinant and, unless
+    that is 0, the combinations of the rows in which those columns form the identity.
+    """
+    rows = rows[:]
+    det = TRUE
+    for place in range(len(rows)):
+        column = (name, place + 1)
+        sizes = [magnitude(row[column]) for row in rows[place:]]
+        if set(sizes) == {FALSE}:
+            return FALSE, []
+        best = place + sizes.index(max(sizes))
+        pivot = rows[best][column]
+        require(not pivot.meets(FALSE), "a matrix may be singular")
+        det = shortened(multiply(det, pivot if best == place else negative(pivot)))
+        pivot_row = {key: shortened(divide(value, pivot)) for key, value in rows[best].items()} | {column: TRUE}
+        rows[best] = rows[place]
+        for other, row in enumerate(rows):
+            cleared = {key: shortened(subtract(row[key], multiply(row[column], pivot_row[key]))) for key in row}
+            rows[other] = cleared | {column: FALSE}
+        rows[place] = pivot_row
+    return det, rows
 
 
 class Names(dict[str, Meaning]):
@@ -2150,7 +2403,7 @@ class Moment(Evaluator):
     """Evaluates formulas at one state: where round t begins, or between two lines of its update."""
 
     def __init__(self, orbit: "Orbit", t: int, state: State) -> None:
-        super().__init__(orbit.sets, two_players=bool(orbit.game.B))
+        super().__init__(dict(orbit.arena.sets), two_players=len(orbit.arena.players) == 2)
         self.orbit = orbit
         self.t = t
         self.state = state
@@ -2159,11 +2412,8 @@ class Moment(Evaluator):
     def meaning(self, name: str) -> Meaning:
         if name == "t":
             return Meaning((), lambda: exactly(self.t))
-        if name in self.state:
-            value = self.state[name]
-            if isinstance(value, list):
-                return Meaning((ACTIONS,), lambda a: value[a.value - 1])
-            return Meaning((), lambda: value)
+        if name in self.orbit.stored:
+            return Meaning(self.orbit.stored[name], lambda *at: self.state[name, *(index.value for index in at)])
         if name in self.orbit.constants:
             return self.orbit.constants[name]
         slots, definition = self.orbit.formulas[name]
@@ -2174,211 +2424,518 @@ class Moment(Evaluator):
         self.orbit.meter.charge(result)
 
     def call(self, node: Any, scope: dict[str, Index]) -> Interval:
+        orbit = self.orbit
         name = node.func.id
-        if name not in OTHER_ROUNDS:
-            return super().call(node, scope)
-        (body,) = node.args
-        if name != "total":
-            return self.orbit.round(self.t + 1 if name == "next" else 0).value(body, scope)
-        total = FALSE
-        for t in range(self.t):
-            total = shortened(add(total, self.orbit.round(t).value(body, scope)))
-        return total
+        body = node.args[0]
+        if name in ("next", "before", "first"):
+            t = {"next": self.t + 1, "before": max(self.t - 1, 0), "first": 0}[name]
+            return orbit.round(t).value(body, scope)
+        if name == "total":
+            total = FALSE
+            for t in range(self.t):
+                total = shortened(add(total, orbit.round(t).value(body, scope)))
+            return total
+        if name in LONG_RUN:
+            return self.long_run(name, body, scope)
+        if name == "diff":
+            (position,) = subscripts(node.args[1])
+            return self.directions[self.index(position, ACTIONS, scope).value - 1].slope(body, scope)
+        if name == "rate":
+            velocity = [self.names["velocity"].at(Index(a, ACTIONS)) for a in self.sets[ACTIONS]]
+            return Motion(self, entries("p", velocity)).slope(body, scope)
+        if name == "det":
+            return self.determinant(body, scope)
+        return super().call(node, scope)
 
-    def assigned(self, line: Definition) -> Any:
-        """What the line gives its target. All entries of an array are set at once."""
-        at = self.defined(line)
-        if not line.indices:
-            return shortened(at())
-        return [shortened(at(Index(a, ACTIONS))) for a in self.sets[ACTIONS]]
+    def long_run(self, name: str, body: ast.expr, scope: dict[str, Index]) -> Interval:
+        cycle = self.orbit.cycle_for(body)
+        rounds = range(cycle.stop) if name == "always" else cycle
+        values = [self.orbit.round(t).value(body, scope) for t in rounds]
+        if name in ("always", "infinitely_often"):
+            return fold("all" if name == "always" else "any", values)
+        settles = fold("all", [compare(operator.eq, a, b) for a, b in pairwise(values)])
+        if name == "converges":
+            return settles
+        require(settles == TRUE, "a limit is not shown to exist")
+        return values[0]
+
+    def determinant(self, matrix: Any, scope: dict[str, Index]) -> Interval:
+        lengths = [len(self.sets[plain_name(loop.iter)]) for loop in matrix.generators]
+        size = lengths[0]
+        is_square = lengths == [size, size] and not any(loop.ifs for loop in matrix.generators)
+        require(is_square, "a determinant needs two loops of one length, without conditions")
+        self.orbit.meter.spend(4 * size**3)
+        values = [self.value(matrix.elt, inner) for inner in self.scopes(matrix.generators, scope)]
+        rows = [entries("column", values[start : start + size]) for start in range(0, size**2, size)]
+        return solved(rows, "column")[0]
+
+    def assigned(self, line: Definition, compute: Callable[[Any, dict[str, Index]], Interval]) -> State:
+        """The value or the slope that the line gives its target. All entries of an array are set at once."""
+        found = {}
+        for place in product(self.sets[ACTIONS], repeat=len(line.indices)):
+            scope = {index: Index(a, ACTIONS) for index, a in zip(line.indices, place, strict=True)}
+            found[line.name, *place] = shortened(compute(line.body, scope))
+        return found
+
+    def stages(self) -> list["Moment"]:
+        """This moment, and the one after each line of the round's update."""
+        found = [self]
+        for line in self.orbit.lines_of(self.t):
+            last = found[-1]
+            changed = last.assigned(line, last.value)
+            if line.name == "p":
+                changed |= self.orbit.strategies(changed, last.state)
+            found.append(Moment(self.orbit, self.t, last.state | changed))
+        return found
+
+    kept_stages = cached_property(stages)
+
+    @cached_property
+    def directions(self) -> list["Motion"]:
+        """For each action, the motion in which its p alone rises. The memory follows as if the start had moved."""
+        if not self.orbit.rule.memory:
+            return self.unit_motions()
+        self.orbit.meter.spend(4 * len(self.sets[ACTIONS]) ** 2 * len(self.state))
+        _, rows = solved([motion.slopes for motion in self.orbit.motions_from_start(self.t)], "p")
+        require(rows, "after a round with det J = 0 there is no derivative in p")
+        return [Motion(self, row) for row in rows]
+
+    def unit_motions(self) -> list["Motion"]:
+        actions = self.sets[ACTIONS]
+        return [Motion(self, entries("p", [exactly(a == b) for a in actions])) for b in actions]
+
+
+class Motion:
+    """The derivatives of formulas at a moment by the chain rule, when p and the memory move with these slopes."""
+
+    def __init__(self, moment: Moment, slopes: State) -> None:
+        self.moment = moment
+        self.slopes = slopes
+        self.named = cache(self.slope_of_name)
+
+    def slope_of_name(self, name: str, *at: Index) -> Interval:
+        orbit = self.moment.orbit
+        if name == "z" and orbit.rule.regulariser:
+            terms = []
+            for b in self.moment.sets[ACTIONS]:
+                terms.append(multiply(self.moment.names["H"].at(*at, Index(b, ACTIONS)), self.slopes["p", b]))
+            return shortened(fold("sum", terms))
+        if name != "z" and name in orbit.stored:
+            return self.slopes[name, *(index.value for index in at)]
+        definition = orbit.rule.choice[0] if name == "z" else orbit.formulas[name][1]
+        return self.slope(definition.body, dict(zip(definition.indices, at, strict=True)))
+
+    @cached_property
+    def following(self) -> "Motion":
+        """The motion that this one causes in the next round."""
+        moment = self.moment
+        slopes = self.slopes
+        for line, stage in zip(moment.orbit.lines_of(moment.t), moment.kept_stages, strict=False):
+            slopes = slopes | stage.assigned(line, Motion(stage, slopes).slope)
+        return Motion(moment.orbit.round(moment.t + 1), {key: slopes[key] for key in self.slopes})
+
+    def slope(self, node: Any, scope: dict[str, Index]) -> Interval:
+        if not self.moment.orbit.may_move(node) or is_position(node, frozenset(scope)):
+            return FALSE
+        result = self.chain_rule(node, scope)
+        self.moment.charge(result)
+        return result
+
+    def chain_rule(self, node: Any, scope: dict[str, Index]) -> Interval:
+        moment = self.moment
+        value = partial(moment.value, scope=scope)
+        slope = partial(self.slope, scope=scope)
+        match node:
+            case ast.Name(id=name):
+                return self.named(name)
+            case ast.Subscript(value=ast.Name(id=name)) if not any(map(moment.orbit.may_move, subscripts(node))):
+                return self.named(name, *moment.indices(node, scope))
+            case ast.UnaryOp(op=ast.USub(), operand=a):
+                return negative(slope(a))
+            case ast.BinOp(left=a, op=ast.Add() | ast.Sub(), right=b):
+                return ARITHMETIC[type(node.op)](slope(a), slope(b))
+            case ast.BinOp(left=a, op=ast.Mult(), right=b):
+                return add(multiply(slope(a), value(b)), multiply(value(a), slope(b)))
+            case ast.BinOp(left=a, op=ast.Div(), right=b):
+                return divide(subtract(slope(a), multiply(value(node), slope(b))), value(b))
+            case ast.BinOp(left=a, op=ast.Pow(), right=b):
+                by_base = multiply(multiply(value(b), power(value(a), subtract(value(b), TRUE))), slope(a))
+                if not moment.orbit.may_move(b):
+                    return by_base
+                return add(by_base, multiply(multiply(value(node), log(value(a))), slope(b)))
+            case ast.Compare(left=a, comparators=[b]) if not value(a).meets(value(b)):
+                slope(a), slope(b)  # sides that have derivatives stay apart nearby
+                return FALSE
+            case ast.Call(func=ast.Name(id="exp"), args=[a]):
+                return multiply(value(node), slope(a))
+            case ast.Call(func=ast.Name(id="log"), args=[a]) if value(a).low > 0:
+                return divide(slope(a), value(a))
+            case ast.Call(func=ast.Name(id="sqrt"), args=[a]):
+                return divide(slope(a), multiply(exactly(2), value(node)))
+            case ast.Call(func=ast.Name(id="next"), args=[a]):
+                return self.following.slope(a, scope)
+            case ast.Call(func=ast.Name(id="sum"), args=[ast.GeneratorExp(elt=term, generators=loops)]):
+                conditions = [condition for loop in loops for condition in loop.ifs]
+                if not any(map(moment.orbit.may_move, conditions)):
+                    return fold("sum", [self.slope(term, inner) for inner in moment.scopes(loops, scope)])
+        raise Invalid(f"{ast.unparse(node)!a:.60} has no derivative here")
+
+
+# 15. Orbits
+
+MAX_ROUNDS = 20_000
+MAX_PERIOD = 12
+
+#: Formulas by their heads, beside those of the game. The weight w comes from the regulariser.
+OF_ANY_RULE = {head: DERIVED[head] for head in ("x_min", "R[a, b]")}
+OF_A_REGULARISER = {head: DERIVED[head] for head in ("W[a]", "v[a]", "H[a, b]", "drift[a]")}
+OF_A_CHOICE = {"H[a, b]": "diff(z[a], p[b])"}
+OF_AN_UPDATE = {
+    "move[a]": "next(p[a]) - p[a]",
+    "J[a, b]": "diff(next(p[a]), p[b])",
+    "X[a, b]": "J[a, b] - (a == b)",
+    "det": "det(J[a, b] for a in actions for b in actions)",
+}
+OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
+FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
+
+
+def read_lines(texts: Any) -> list[Definition]:
+    """Assignments such as "p[a] = p[a] + eps * u[a]"."""
+    lines = []
+    for text in listed(texts):
+        head, _, body = text.partition(" = ")
+        line = read_definition(head, body)
+        require(len(line.indices) <= 1, "a line of a rule sets a number, or an array over the actions")
+        lines.append(line)
+    return lines
+
+
+def lines_text(lines: list[Definition]) -> str:
+    return "{" + "; ".join(str(line).replace(" means ", " = ", 1) for line in lines) + "}"
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """The names, functions, indices and sets of a formula."""
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+class WrittenRule:
+    """A rule by its lines. It has a regulariser or one line of `choice`, and an update or one line of `flow`."""
+
+    def __init__(self, table: Any, meter: Evaluator) -> None:
+        self.flow = []
+        if "flow" in table:
+            choice, text = fields(table, "choice flow")
+            rate = FLOW.fullmatch(text)
+            if rate is None:
+                raise Invalid('a flow is a line such as "rate(p[a]) = u[a]"')
+            self.flow = read_lines([f"velocity[{rate[1]}] = {rate[2]}"])
+            memory, update, self.repeats_start = [], [], False
+        else:
+            choice, memory, update, self.repeats_start = fields(table, "choice memory update repeats_start")
+        require(isinstance(self.repeats_start, bool), "repeats_start must be true or false")
+        self.memory = read_lines(memory)
+        self.update = read_lines(update)
+        self.choice = []
+        self.regulariser = None
+        if choice == "softmax":
+            self.regulariser = PowerSum([["1", "-1"]], meter)
+        elif isinstance(choice, dict):
+            self.regulariser = PowerSum(fields(choice, "curvature")[0], meter)
+        else:
+            self.choice = read_lines([choice])
+
+    def __str__(self) -> str:
+        words = f"plays {self.regulariser or lines_text(self.choice)}"
+        if self.flow:
+            return f"{words}, and moves p in continuous time with {lines_text(self.flow)}"
+        if self.memory:
+            words += f", starts with the memory {lines_text(self.memory)}"
+        return (
+            f"{words}, and in each round{' but round 0' if self.repeats_start else ''} does {lines_text(self.update)}"
+        )
+
+    def formulas(self) -> dict[str, str]:
+        """Those of the names that the rule's own lines may read."""
+        if self.regulariser is None:
+            return OF_ANY_RULE
+        return OF_ANY_RULE | OF_A_REGULARISER | {"w[a]": self.regulariser.weight_formula()}
+
+    def commutes_with_shifts(self) -> bool:
+        """Whether a constant that is added to one player's p passes to the next p, and changes nothing else."""
+        #: How many times the constant is in each name.
+        counts = {"p": 1}
+
+        def count(node: ast.expr, own: list[str]) -> int | None:
+            match node:
+                case ast.Subscript(value=ast.Name(id=name), slice=ast.Name(id=index)) if [index] == own:
+                    return counts.get(name, 0)
+                case ast.BinOp(left=a, op=ast.Add() | ast.Sub(), right=b):
+                    left, right = count(a, own), count(b, own)
+                    if left is None or right is None:
+                        return None
+                    return left + right if isinstance(node.op, ast.Add) else left - right
+            return None if any(counts.get(name) for name in words_in(node)) else 0
+
+        needed = {"p": 1} | {line.name: 0 for line in self.memory}
+        for line in (*self.memory, *self.update):
+            found = count(line.body, line.indices)
+            if found is None or found != needed.get(line.name, found):
+                return False
+            counts[line.name] = found
+        return self.regulariser is not None
 
 
 class Orbit:
     """A statement, and the round of an orbit in which it fails. The orbit is replayed from the rule's own lines."""
 
     def __init__(self, certificate: Any) -> None:
-        fields(certificate, "format kind game rule values start equilibrium define assume claim")
-        self.game = read_game(certificate["game"])
-        require(self.game.kind != "constant-sum", "the game is not zero-sum: B must be -A")
-        n = len(self.game.A)
-        m = len(self.game.A[0])
-        require(min(n, m) >= 2, "a claim is about games with at least 2 actions for each player")
-        size = self.game.players[-1].stop
-        self.sets: dict[str, Sequence[Any]] = {
-            ROWS: range(1, n + 1),
-            COLS: range(1, m + 1),
-            ACTIONS: range(1, size + 1),
-        }
-        self.start = vector(certificate["start"], size)
+        optional = [name for name in ("since", "distance") if name in certificate]
+        start = "at" if "at" in certificate else "start"
+        fields(
+            certificate, f"format kind game rule values {start} equilibrium define assume claim {' '.join(optional)}"
+        )
+        self.meter = Evaluator({}, two_players=False)
+        self.arena = read_arena(certificate["game"])
         self.values = read_values(certificate["values"])
         require("t" in self.values and not self.values.keys() & {"n", "m"}, "values must give t, and the game n and m")
-        self.equilibrium = self.read_equilibrium(certificate["equilibrium"])
         self.read_formulas(certificate)
-        self.require_own_names()
+        self.equilibrium = None if certificate["equilibrium"] is None else self.point(certificate["equilibrium"])
 
-        self.meter = Evaluator({}, two_players=False)
-        self.rounds: list[Moment] = []
-        #: The names that no round changes, and those that each round computes from a formula.
-        self.constants: dict[str, Meaning] = {}
+        #: The names that the state holds, those that no round changes, and those that each moment computes.
+        self.stored: dict[str, tuple[str, ...]] = {"p": (ACTIONS,), "z": (ACTIONS,)}
+        self.constants = dict(self.arena.constants)
         self.formulas: dict[str, tuple[tuple[str, ...], Definition]] = {}
+        self.may_move = cache(self.reads_state)
+        if "distance" in optional:
+            self.constants["c"] = constant(read_distance(read_game(certificate["game"]), certificate["distance"]))
         self.give_meanings()
-        self.admit_statement(self.admit_rule())
+        self.admit_rule()
+        self.admit_statement()
 
-    def read_equilibrium(self, at: Any) -> list[Fraction] | None:
-        if at is None:
-            return None
-        z = self.game.point(at)
-        u = [dot(row, z) for row in self.payoffs()]
-        for own in self.game.players:
-            best = max(u[a] for a in own)
-            require(all(u[a] == best or z[a] == 0 for a in own), "the equilibrium is not one of this game")
-        return z
-
-    def payoffs(self) -> Rows:
-        return Map(self.game.A, self.game.B, 1, 1, Fraction(0), self.game.players).payoffs()
+        self.require_equilibrium()
+        self.read_start(certificate)
+        self.from_start: list[list[Motion]] = []
 
     def read_formulas(self, certificate: Any) -> None:
-        choice, memory, update, self.repeats_start = fields(certificate["rule"], "choice memory update repeats_start")
-        require(isinstance(self.repeats_start, bool), "repeats_start must be true or false")
         define = certificate["define"]
         require(isinstance(define, dict), "define must be a table")
-        texts = [choice, *listed(memory), *listed(update), *define, *define.values(), *listed(certificate["assume"])]
-        if sum(map(len, [*texts, certificate["claim"]])) > MAX_FORMULAS:
+        if len(json.dumps([certificate[name] for name in ("rule", "define", "assume", "claim")])) > MAX_FORMULAS:
             raise Refused(f"the formulas are limited to {MAX_FORMULAS:,} characters")
-        #: No line for softmax, and else the one that sets z.
-        self.choice = [] if choice == "softmax" else read_lines([choice])
-        self.memory = read_lines(memory)
-        self.update = read_lines(update)
+        self.rule = WrittenRule(certificate["rule"], self.meter)
         self.definitions = list(map(read_definition, define, define.values()))
-        self.hypotheses = list(map(parse, certificate["assume"]))
+        self.hypotheses = list(map(parse, listed(certificate["assume"])))
         self.claim = parse(certificate["claim"])
+
+    def point(self, at: Any) -> list[Fraction]:
+        return read_point(at, self.arena.players)
+
+    # Names
+
+    def add_formulas(self, formulas: dict[str, str]) -> None:
+        for definition in map(read_definition, formulas, formulas.values()):
+            self.formulas[definition.name] = tuple(SLOTS[index] for index in definition.indices), definition
+
+    def give_meanings(self) -> None:
+        """To the names that the rule's lines may read."""
+        arena = self.arena
+        timeless = Moment(self, 0, {})
+        for definition in map(read_definition, arena.timeless, arena.timeless.values()):
+            slots = tuple(SLOTS[index] for index in definition.indices)
+            self.constants[definition.name] = Meaning(slots, timeless.defined(definition))
+        self.add_formulas(arena.of_the_point | self.rule.formulas())
+        if self.equilibrium:
+            self.constants["z_star"] = constant(self.equilibrium, ACTIONS)
+            self.add_formulas(arena.of_an_equilibrium)
+        self.require_own_names()
+        size = len(arena.sets[ACTIONS])
+        for name, value in self.values.items():
+            if name != "t":
+                self.constants[name] = constant(value, *(ACTIONS if each == size else "" for each in shape_of(value)))
 
     def require_own_names(self) -> None:
         """No name of the certificate is built in, so each built-in name is printed in its true meaning."""
-        remembered = [line.name for line in self.memory]
-        temporaries = {line.name for line in self.update} - {"p", *remembered}
+        remembered = [line.name for line in self.rule.memory]
+        temporaries = {line.name for line in self.rule.update} - {"p", *remembered}
         variables = self.values.keys() - PARAMETERS.keys()
         own = [*variables, *remembered, *temporaries, *(definition.name for definition in self.definitions)]
         require(len(set(own)) == len(own), "a name is given two meanings")
+        built_in = {*UNDERIVED, *self.constants, *(("velocity", *OF_A_FLOW) if self.rule.flow else ())}
         for name in own:
-            taken = is_derived(name) or name in UNDERIVED or name in OTHER_ROUNDS or name.startswith("_")
+            taken = is_derived(name) or name in built_in or name.startswith("_")
             require(not taken, f"the name {name:.60} is already in use")
 
-    def give_meanings(self) -> None:
-        game = self.game
-        n = len(game.A)
-        size = len(self.start)
+    def arities(self) -> dict[str, int]:
+        slots = {name: meaning[0] for name, meaning in (self.constants | self.formulas).items()} | self.stored
+        return {"t": 0} | {name: len(sets) for name, sets in slots.items()}
 
-        def add_constant(name: str, value: Any, *slots: str) -> None:
-            self.constants[name] = Meaning(slots, cache(partial(entry_of, value)))
+    def admit(self, line: Definition, arity: dict[str, int], operators: Sequence[str] = ()) -> None:
+        grammar = Grammar(arity, list(self.arena.sets), {}, operators)
+        grammar.admit_indices(line.indices)
+        grammar.admit(line.body, frozenset(line.indices))
 
-        add_constant("n", n)
-        add_constant("m", len(game.A[0]))
-        add_constant("A", game.A, ROWS, COLS)
-        add_constant("B", game.B or transposed(game.A), ROWS, COLS)
-        add_constant("U", self.payoffs(), ACTIONS, ACTIONS)
-        add_constant("is_row", [1] * n + [0] * (size - n), ACTIONS)
-        add_constant("_scale", 1)
-        add_constant("_power", 1)
-        if self.equilibrium:
-            add_constant("z_star", self.equilibrium, ACTIONS)
-        for name, value in self.values.items():
-            if name != "t":
-                add_constant(name, value, *(ACTIONS if length == size else "" for length in shape_of(value)))
-
-        wanted = {*OF_THE_GAME, *OF_A_ROUND, *(() if self.choice else OF_SOFTMAX)}
-        built_in = [definition for definition in derived(bool(game.B)) if definition.name in wanted]
-        for head, body in DERIVED_ON_ORBITS.items():
-            if self.equilibrium or "_star" not in head:
-                built_in.append(read_definition(head, body))
-        timeless = Moment(self, 0, {})
-        for definition in built_in:
-            slots = tuple(SLOTS[index] for index in definition.indices)
-            if definition.name in OF_THE_GAME:
-                self.constants[definition.name] = Meaning(slots, timeless.defined(definition))
-            else:
-                self.formulas[definition.name] = slots, definition
-
-    def admit_rule(self) -> dict[str, int]:
-        """A line reads neither another round nor a name that is not yet set. Returns the names that a round has."""
-
-        def admit(line: Definition, arity: dict[str, int]) -> None:
-            grammar = Grammar(arity, list(self.sets), {})
-            grammar.admit_indices(line.indices)
-            grammar.admit(line.body, frozenset(line.indices))
-
-        names = {name: len(meaning.slots) for name, meaning in self.constants.items() if not name.startswith("_")}
-        names["p"] = 1
-        for line in self.choice:
+    def admit_rule(self) -> None:
+        """A line reads neither another round nor a name that is not yet set."""
+        rule = self.rule
+        for line in rule.choice:
             require(line.name == "z" and line.indices, "a choice must set z")
-            admit(line, names)
-        names |= {"z": 1, "t": 0}
-        names |= {name: len(slots) for name, (slots, _) in self.formulas.items() if name != "move"}
-        for line in self.memory:
-            admit(line, names)
-        names |= {line.name: len(line.indices) for line in self.memory}
-        with_temporaries = dict(names)
-        for line in self.update:
-            admit(line, with_temporaries)
-            count = with_temporaries.setdefault(line.name, len(line.indices))
+            self.admit(line, {"p": 1} | {name: len(meaning.slots) for name, meaning in self.constants.items()})
+        names = self.arities()
+        if rule.choice:
+            del names["R"]  # it is then a derivative, which a line cannot take
+        for line in (*rule.memory, *rule.flow):
+            self.admit(line, names)
+        names |= {line.name: len(line.indices) for line in rule.memory}
+        for line in rule.update:
+            self.admit(line, names)
+            count = names.setdefault(line.name, len(line.indices))
             require(count == len(line.indices), f"{line.name:.60} has the wrong number of indices")
-        return names | {"move": 1}
 
-    def admit_statement(self, names: dict[str, int]) -> None:
+    def admit_statement(self) -> None:
+        """It reads the memory, and no temporary."""
+        rule = self.rule
+        self.add_formulas((OF_A_FLOW if rule.flow else OF_AN_UPDATE) | (OF_A_CHOICE if rule.choice else {}))
+        for line in rule.flow:
+            self.formulas[line.name] = (ACTIONS,), line
         for definition in self.definitions:
-            names[definition.name] = len(definition.indices)
             self.formulas[definition.name] = ("",) * len(definition.indices), definition
-        grammar = Grammar(names, list(self.sets), {}, OTHER_ROUNDS)
+        self.stored |= {line.name: (ACTIONS,) * len(line.indices) for line in rule.memory}
+        names = self.arities()
+        self.stored |= {line.name: (ACTIONS,) * len(line.indices) for line in rule.update}
+
+        operators = ("diff", "det", *(("rate",) if rule.flow else (*OTHER_ROUNDS, *LONG_RUN)))
         for definition in self.definitions:
-            grammar.admit_indices(definition.indices)
-            grammar.admit(definition.body, frozenset(definition.indices))
+            self.admit(definition, names, operators)
         for formula in (*self.hypotheses, self.claim):
-            grammar.admit(formula, frozenset())
+            self.admit(Definition("", [], formula), names, operators)
 
-    def at(self, p: list[Interval]) -> State:
-        """The strategies always belong to the present p."""
-        if self.choice:
-            return {"p": p, "z": Moment(self, 0, {"p": p}).assigned(self.choice[0])}
+    def reads_state(self, node: ast.AST) -> bool:
+        """False only if the formula has one value at all states of a round."""
+        return any(name in self.stored or name in self.formulas for name in words_in(node))
+
+    def require_equilibrium(self) -> None:
+        if self.equilibrium is None:
+            return
+        there = Moment(self, 0, entries("z", list(map(exactly, self.equilibrium))))
+        for own in self.arena.players:
+            u = {a: there.names["u"].at(Index(a + 1, ACTIONS)).low for a in own}
+            is_best_reply = all(u[a] == max(u.values()) or self.equilibrium[a] == 0 for a in own)
+            require(is_best_reply, "the equilibrium is not one of this game")
+
+    # Rounds
+
+    def read_start(self, certificate: Any) -> None:
+        (self.since,) = integers([certificate.get("since", 0)])
+        require(self.since == 0 or (self.since > 0 and not self.rule.memory), "a rule with memory starts in round 0")
+        require(not self.rule.flow or self.values["t"] == self.since, "a flow is read at its start")
+        regulariser = self.rule.regulariser
+        if "start" in certificate:
+            p = vector(certificate["start"], len(self.arena.sets[ACTIONS]))
+            self.start_words = f"p = {shown(p)}"
+            state = entries("p", list(map(exactly, p)))
+            state |= self.strategies(state, entries("z", [TRUE] * len(p)))
+        elif regulariser is None:
+            raise Invalid("strategies give a start only under a regulariser")
+        else:
+            z = self.point(certificate["at"])
+            self.start_words = f"p = h'(z) for z = {shown(z)}"
+            state = entries("p", list(map(regulariser.slope, z))) | entries("z", list(map(exactly, z)))
+        start = Moment(self, self.since, state)
+        for line in self.rule.memory:
+            state = state | start.assigned(line, start.value)
+        self.rounds = [Moment(self, self.since, state)]
+
+    def strategies(self, p: State, earlier: State) -> State:
+        """They always belong to the present p. The earlier ones are only a first guess."""
+        if self.rule.regulariser is None:
+            there = Moment(self, 0, p)
+            return there.assigned(self.rule.choice[0], there.value)
         z = []
-        for own in self.game.players:
-            z += softmax(p[own.start : own.stop])
-        self.meter.work += 20_000 * len(z)
-        return {"p": p, "z": z}
+        for own in self.arena.players:
+            self.meter.spend(20 * len(own))
+            z += self.rule.regulariser.choice([p["p", a + 1] for a in own], [earlier["z", a + 1].high for a in own])
+        return entries("z", z)
 
-    def first_state(self) -> State:
-        start = Moment(self, 0, self.at(list(map(exactly, self.start))))
-        return start.state | {line.name: start.assigned(line) for line in self.memory}
-
-    def next_state(self, moment: Moment) -> State:
-        if self.repeats_start and moment.t == 0:
-            return moment.state
-        kept = list(moment.state)
-        for line in self.update:
-            value = moment.assigned(line)
-            changed = self.at(value) if line.name == "p" else {line.name: value}
-            moment = Moment(self, moment.t, moment.state | changed)
-        return {name: moment.state[name] for name in kept}
+    def lines_of(self, t: int) -> list[Definition]:
+        return [] if self.rule.repeats_start and t == 0 else self.rule.update
 
     def round(self, t: int) -> Moment:
-        if t > MAX_ROUNDS:
+        count = t - self.since
+        require(count >= 0, "a round before the start is read")
+        if count > MAX_ROUNDS:
             raise Refused(f"an orbit is followed for at most {MAX_ROUNDS:,} rounds")
-        afford(0, stored=20 * t * len(self.start) ** 2)
-        while len(self.rounds) <= t:
-            state = self.next_state(self.rounds[-1]) if self.rounds else self.first_state()
-            self.rounds.append(Moment(self, len(self.rounds), state))
-        return self.rounds[t]
+        afford(0, stored=20 * count * len(self.arena.sets[ACTIONS]) ** 2)
+        while len(self.rounds) <= count:
+            last = self.rounds[-1]
+            after = last.stages()[-1].state
+            self.rounds.append(Moment(self, last.t + 1, {key: after[key] for key in last.state}))
+        return self.rounds[count]
+
+    def motions_from_start(self, t: int) -> list[Motion]:
+        """How p and the memory of round t move with each entry of the start."""
+        if not self.from_start:
+            start = self.round(0)
+            motions = []
+            for unit in start.unit_motions():
+                slopes = dict(unit.slopes)
+                for line in self.rule.memory:
+                    slopes |= start.assigned(line, unit.slope)
+                motions.append(Motion(start, slopes))
+            self.from_start.append(motions)
+        while len(self.from_start) <= t:
+            self.from_start.append([motion.following for motion in self.from_start[-1]])
+        return self.from_start[t]
+
+    # The long run
+
+    def shifts_between(self, earlier: State, later: State) -> set[Interval] | None:
+        """The constant by which each player's p has moved, or None unless nothing else has changed."""
+        moved = {key: subtract(later[key], earlier[key]) for key in earlier if key[0] != "z"}
+        shifts = [{moved.pop(("p", a + 1)) for a in own} for own in self.arena.players]
+        if any(len(own) > 1 for own in shifts) or set(moved.values()) - {FALSE}:
+            return None
+        found = set().union(*shifts)
+        return found if all(shift.is_exact for shift in found) else None
+
+    def reach(self, node: ast.AST) -> set[str]:
+        """The words on which the value in a round rests, through the certificate's definitions too."""
+        match node:
+            case ast.Call(func=ast.Name(id=name)) if name == "first" or name in LONG_RUN:
+                return set()
+            case ast.Name(id=name):
+                parts: list[ast.AST] = [each.body for each in self.definitions if each.name == name]
+                found = {name}
+            case _:
+                parts = list(ast.iter_child_nodes(node))
+                found = set()
+        self.meter.spend(1)
+        return found.union(*map(self.reach, parts))
+
+    def cycle_for(self, body: ast.expr) -> range:
+        """Rounds whose values of this formula repeat for ever, since the state comes back and decides the value."""
+        rule = self.rule
+        hidden = {"t", "total", "before", *(("diff", "J", "X", "det") if rule.memory else ())}
+        reads_t = any("t" in words_in(line.body) for line in rule.update)
+        require(self.since == 0 and not reads_t, "the long run needs a start in round 0, and a rule without t")
+        begin = int(rule.repeats_start)
+        for end in range(begin + 1, begin + MAX_PERIOD + 1):
+            shifts = self.shifts_between(self.round(begin).state, self.round(end).state)
+            if shifts == {FALSE} or (shifts and rule.commutes_with_shifts()):
+                if shifts != {FALSE}:
+                    hidden.add("p")
+                require(not hidden & self.reach(body), f"{ast.unparse(body)!a:.60} need not repeat with the orbit")
+                return range(begin, end)
+        raise Invalid(f"the orbit is not shown to come back to its start within {MAX_PERIOD} rounds")
 
     def __str__(self) -> str:
-        rule = f"plays {lines_text(self.choice)}" if self.choice else "plays each player's softmax of p"
-        if self.memory:
-            rule += f", starts with the memory {lines_text(self.memory)}"
-        rule += f", and in each round{' but round 0' if self.repeats_start else ''} does {lines_text(self.update)}"
         case = [f"{name} = {shown(value)}" for name, value in self.values.items()]
-        case += [f"the start p = {shown(self.start)}", str(self.game)]
+        case += [f"the start {self.start_words}" + (f" in round {self.since}" if self.since else ""), self.arena.words]
         if self.equilibrium:
             case.append(f"its Nash equilibrium z_star = {shown(self.equilibrium)}")
         statement = statement_text(self.hypotheses, self.claim, self.definitions)
-        return f"This is false: {statement}. It fails in round t of the rule that {rule}, for {'; '.join(case)}."
+        when = "at the start" if self.rule.flow else "in round t"
+        return f"This is false: {statement}. It fails {when} of the rule that {self.rule}, for {'; '.join(case)}."
 
 
 def check_orbit(certificate: Any) -> str:
@@ -2387,7 +2944,7 @@ def check_orbit(certificate: Any) -> str:
     return str(orbit)
 
 
-# 13. Files and the command line
+# 16. Files and the command line
 
 
 def check_parts(certificate: Any) -> str:

@@ -3,6 +3,7 @@
 import copy
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import verify
@@ -23,6 +24,7 @@ MOMENTUM = {
     ],
 }
 RULES = ["mwu", "omwu", "omwu-surrogate", "mirror-prox", "alternating-gda", "ogda", "regret-matching", MOMENTUM]
+REGULARISED = ["tsallis:1/3", "optimistic-log-barrier", "surrogate-tsallis", "ftrl:u * log(u) + u^2", "ftrl:u^3"]
 CASES = {
     "one-population": {"A": [[1, "1/3"], [-1, "1/2"]], "start": ["1/2", 0]},
     "bimatrix": {
@@ -49,7 +51,8 @@ SIMPLE = {
 
 
 def read(claim, rule, game):
-    return statements(from_table({"game": game, "rule": rule, "claim": claim}))[0]
+    players = {"players": 3} if game == "normal-form" else {}
+    return statements(from_table({"game": game, "rule": rule, "claim": claim, **players}))[0]
 
 
 def changed(**changes):
@@ -59,19 +62,149 @@ def changed(**changes):
     return certificate
 
 
+def pinned(quantity, rule, game, case):
+    """The certificate of a claim that fails only where the quantity has the evaluator's value, to twelve digits."""
+    value = Fraction(f"{float(evaluate(read(f'{quantity} > 0', rule, game), case, quantity)):.14f}")
+    statement = read(f"abs({quantity} - ({value})) > 1e-12", rule, game)
+    judgement = judge(statement, case)
+    assert judgement.status == VIOLATES
+    certificate = witness_certificate(statement, judgement)
+    assert certificate["kind"] == "orbit" and checker.check(certificate).startswith("This is false")
+    return certificate
+
+
+def assert_invalid(certificate, cause="not shown to be False", **changes):
+    with pytest.raises(checker.Invalid, match=cause):
+        checker.check(certificate | changes)
+
+
 @pytest.mark.parametrize("game", CASES)
 @pytest.mark.parametrize("rule", RULES)
 def test_the_checker_and_the_evaluator_agree_to_twelve_digits(rule, game):
     case = CASES[game] | {"eps": "1/3", "t": 4} | ({"beta": "1/2"} if rule is MOMENTUM else {})
-    value = Fraction(f"{float(evaluate(read(f'{QUANTITY} > 0', rule, game), case, QUANTITY)):.14f}")
-    statement = read(f"abs({QUANTITY} - ({value})) > 1e-12", rule, game)
-    judgement = judge(statement, case)
-    assert judgement.status == VIOLATES
-    certificate = witness_certificate(statement, judgement)
+    certificate = pinned(QUANTITY, rule, game, case)
+    assert_invalid(certificate, values=certificate["values"] | {"t": "5"})
+
+
+@pytest.mark.parametrize("rule", ["omwu", "mirror-prox", "extragradient", MOMENTUM, *REGULARISED])
+def test_the_jacobian_along_an_orbit(rule):
+    case = CASES["one-population"] | {"eps": "1/3", "t": 2} | ({"beta": "1/2"} if rule is MOMENTUM else {})
+    certificate = pinned("det + 5 * J[1,2] - first(det) + next(x[1])", rule, "one-population", case)
+    assert_invalid(certificate, values=certificate["values"] | {"t": "1"})
+
+
+def test_an_orbit_may_reach_the_edge_of_the_simplex():
+    case = CASES["bimatrix"] | {"eps": 2, "t": 3}
+    assert evaluate(read("next(x_min) > 0", "euclidean", "bimatrix"), case, "x_min") == 0
+    pinned(QUANTITY + " + det", "euclidean", "bimatrix", case)
+
+
+def test_a_tampered_regulariser_is_invalid():
+    certificate = pinned("next(x[1])", "tsallis", "one-population", CASES["one-population"] | {"eps": 1, "t": 2})
+    assert "where h''(x) = 1 x^(-3/2)" in checker.check(certificate)
+    for terms, cause in (([["1", "-2"]], "to be False"), ([["1", "-3/2"], ["-1", "0"]], "positive"), ([], "positive")):
+        assert_invalid(certificate, cause, rule=certificate["rule"] | {"choice": {"curvature": terms}})
+
+
+AT_A_POINT = {"A": CASES["bimatrix"]["A"], "B": CASES["bimatrix"]["B"], "x": ["1/3", "2/3"], "y": ["1/2", "1/3", "1/6"]}
+SCHEDULE = {"update": ["p[a] = p[a] / 2 + eps * u[a] / sqrt(t + 1)"]}
+
+
+@pytest.mark.parametrize(
+    ("rule", "quantity", "more"),
+    [
+        ("mirror-prox", "det + c", {}),
+        ("tsallis", "det + d2", {}),
+        ("alternating-mwu", "sum(J[k,j] * y[k] for j in rows for k in cols) + nash_gap", {"x": [0, 1]}),
+        (SCHEDULE, "det", {"t": 7}),
+    ],
+)
+def test_a_point_under_any_rule(rule, quantity, more):
+    certificate = pinned(quantity, rule, "bimatrix", AT_A_POINT | {"eps": "1/2"} | more)
+    assert_invalid(certificate, at=[["1/2", "1/2"], certificate["at"][1]])
+    assert_invalid(certificate, "not a mixed strategy", at=[["1/2", "2/3"], certificate["at"][1]])
+
+
+def test_a_late_start_has_no_past():
+    late = changed(since=3, values={"eps": "1/2", "t": "3"}, assume=[])
+    assert "p = [0, 0, 0, 0] in round 3" in checker.check(late)
+    for claim in ("first(t) > 0", "total(1) < 0", "before(t) < 0"):
+        assert_invalid(late, "before the start", claim=claim)
+    assert_invalid(late, "starts in round 0", rule=late["rule"] | {"memory": ["g = 1"]})
+
+
+@pytest.mark.parametrize(
+    "rule", [{"flow": ["rate(p[a]) = u[a] - p[a] / 3"]}, {"flow": ["rate(p[a]) = u[a]^2"], "regulariser": "tsallis"}]
+)
+def test_the_rates_of_a_flow(rule):
+    quantity = "rate(log(x[1]) * y[2]^2 / sqrt(3 + x[2])) + divergence + rate(rate(x[1]))"
+    quantity += " + rate(sum(exp(p[a]) for a in actions)^x[2])"
+    certificate = pinned(quantity, rule, "bimatrix", CASES["bimatrix"])
+    assert "rate(log(x[1]) * y[2] ** 2 / sqrt(3 + x[2]))" in checker.check(certificate)
+    assert_invalid(certificate, rule=certificate["rule"] | {"flow": "rate(p[a]) = u[a]"})
+    assert_invalid(certificate, "read at its start", values={"t": "1"})
+    assert_invalid(certificate, "outside the checker's language", claim="next(x[1]) < 0")
+
+
+@pytest.mark.parametrize("quantity", ["abs(p[1])", "max(p[1], 0)", "p[1] >= 0", "sqrt(p[1] ** 2)", "J[1, 1]"])
+def test_a_kink_has_no_derivative(quantity):
+    assert_invalid(changed(claim=f"diff({quantity}, p[1]) > 9"), "no derivative|may be 0")
+
+
+THREE = {"actions": [2, 2, 3], "start": [["1/2", 0], [0, "1/3"], [1, 0, "-1/2"]], "eps": "1/3", "t": 1}
+_OWNERS = np.array([0, 0, 1, 1, 2, 2, 2])
+_PAIRS = np.random.default_rng(0).integers(-4, 5, (7, 7)) * (_OWNERS[:, None] != _OWNERS) / Fraction(8)
+MANY = {
+    "polymatrix": {"U": _PAIRS.tolist()},
+    "polymatrix-zero-sum": {"U": (_PAIRS - _PAIRS.T).tolist()},
+    "normal-form": {"payoffs": (np.random.default_rng(1).integers(-4, 5, (3, 2, 2, 3)) / Fraction(4)).tolist()},
+}
+
+
+@pytest.mark.parametrize(("game", "rule"), zip(MANY, ["mirror-prox", "log-barrier", "mwu"], strict=True))
+def test_three_players(game, rule):
+    quantity = "det + nash_gap + a_max + n / m + sum(next(z[a]) * regret[a] * U[a,b] for a in actions for b in actions)"
+    certificate = pinned(quantity, rule, game, THREE | MANY[game])
+    (key,) = MANY[game]
+    table = copy.deepcopy(certificate["game"])
+    table[key][0][3] = "1/7"
+    assert_invalid(certificate, "not zero-sum" if game.endswith("zero-sum") else "to be False", game=table)
+    table[key][0][1] = "1"
+    assert_invalid(certificate, "two actions of one player" if key == "U" else "to be False", game=table)
+
+
+#: Under the Euclidean regulariser this population swaps its two actions in every round.
+SWAPPING = {"A": [[0, 1], [1, 0]], "start": [1, 0], "eps": 2, "t": 0}
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["converges(x[1])", "infinitely_often(x_min > 0)", "always(x_min == 0) implies x[1] < 1", "limit(x_min) > 0"],
+)
+def test_the_long_run_of_a_periodic_orbit(claim):
+    statement = read(claim, "euclidean", "one-population")
+    certificate = witness_certificate(statement, judge(statement, SWAPPING))
     assert checker.check(certificate).startswith("This is false")
-    certificate["values"]["t"] = "5"
-    with pytest.raises(checker.Invalid, match="not shown to be False"):
-        checker.check(certificate)
+    assert_invalid(certificate, "come back", values={"eps": "1/10", "t": "0"})
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"claim": "infinitely_often(p[1] > 9)"}, "need not repeat"),
+        ({"claim": "infinitely_often(g > 9)", "define": {"g": "t"}}, "need not repeat"),
+        ({"claim": "infinitely_often(total(1) > 9)"}, "need not repeat"),
+        ({"update": ["p[a] = p[a] + 1 + (t > 20) * is_row[a] * u[a]"]}, "without t"),
+        ({"update": ["p[a] = p[a] + 1 + (p[a] > 20) * u[a]"]}, "come back"),
+        ({"update": ["g[a] = p[a]", "p[a] = p[a] + 1 + (g[a] > 20) * u[a]"]}, "come back"),
+        ({"memory": ["g = 0"], "update": ["g = g + 1", "p[a] = p[a] + (g > 20) * u[a]"]}, "come back"),
+        ({"choice": "z[a] = p[a] / 100"}, "come back"),
+    ],
+)
+def test_an_orbit_that_only_seems_periodic_proves_nothing(changes, cause):
+    resting = {"update": ["p[a] = p[a] + 1"], "claim": "infinitely_often(x[1] > 3 / 5)"}
+    assert checker.check(changed(**resting))
+    assert_invalid(changed(**resting | changes), cause)
 
 
 def test_the_words_hold_the_rule_the_game_and_the_case():
@@ -102,10 +235,10 @@ def test_the_words_hold_the_rule_the_game_and_the_case():
         ({"memory": ["eps = 9"]}, "already in use"),
         ({"memory": ["g = 1", "g = 2"]}, "two meanings"),
         ({"choice": "z[a] = u[a]"}, "no meaning"),
-        ({"choice": "z[a] = p[a]", "claim": "H[1, 1] > 9"}, "no meaning"),
+        ({"choice": "z[a] = p[a]", "claim": "w[1] > 9"}, "no meaning"),
         ({"define": {"regret[a]": "9"}}, "already in use"),
         ({"values": {"eps": "1", "t": "0", "x_min": "9"}}, "already in use"),
-        ({"claim": "det < 0"}, "no meaning"),
+        ({"claim": "det > 0"}, "not shown to be False"),
         ({"claim": "x_star[1] < 0"}, "no meaning"),
         ({"claim": "x_star[1] > 0", "equilibrium": [["0", "1"], ["1", "0"]]}, "not one of this game"),
         ({"game": SIMPLE["game"] | {"B": SIMPLE["game"]["A"]}}, "not zero-sum"),
@@ -142,7 +275,7 @@ def test_a_refutation_along_an_orbit_writes_its_certificate(tmp_path):
     assert "next(x[1]) >= x[1]" in verify.recheck(tmp_path / "orbit.json").message
 
 
-def test_another_regulariser_gets_no_certificate():
-    statement = read("next(x[1]) > 1", "tsallis", "one-population")
-    with pytest.raises(InputError, match="softmax"):
+def test_a_regulariser_that_is_no_sum_of_powers_gets_no_certificate():
+    statement = read("next(x[1]) > 1", "ftrl:u * log(u) + exp(u)", "one-population")
+    with pytest.raises(InputError, match="a sum of powers"):
         witness_certificate(statement, judge(statement, CASES["one-population"] | {"eps": 1, "t": 0}))

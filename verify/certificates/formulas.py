@@ -41,7 +41,10 @@ class FormulaWriter:
     def write(self, expr: Expr) -> str:
         return _without_spare_brackets(self._text(expr))
 
-    def _is_taken(self, word: str) -> bool:
+    def _is_built_in(self, name: str) -> bool:
+        return checker.is_derived(name)
+
+    def _is_taken(self, word: str, is_index: bool) -> bool:
         if keyword.iskeyword(word) or word in BOX or word in self.names.values():
             return True
         if self.has_game:
@@ -53,7 +56,7 @@ class FormulaWriter:
         if original not in self.names:
             word = original.name.partition("#")[0] if isinstance(original, Index) else original
             word = re.sub(r"[^A-Za-z0-9_]", "", word.replace("'", "_dp")) or "v"
-            while self._is_taken(word):
+            while self._is_taken(word, isinstance(original, Index)):
                 word += "_"
             self.names[original] = word
         return self.names[original]
@@ -80,12 +83,9 @@ class FormulaWriter:
             return self._quantity(expr)
         if expr.op in ("same", "before"):
             return self._relation(expr)
-        args = [self._text(arg) for arg in expr.args]
         if expr.is_bind(*checker.FOLDS):
-            body, *conditions = args
-            loops = [f"for {self._name(index)} in {index.domain}" for index in expr.indices]
-            tests = [f"if {condition}" for condition in conditions]
-            return f"{expr.name}({' '.join([body, *loops, *tests])})"
+            return self._loops(expr)
+        args = [self._text(arg) for arg in expr.args]
         match expr.name or expr.op:
             case operator if operator in _OPERATORS:
                 return f"({args[0]} {operator} {args[1]})"
@@ -109,6 +109,15 @@ class FormulaWriter:
                 return f"{function}({', '.join(args)})"
         raise InputError(f"the checker cannot evaluate {expr.name}(...)")
 
+    def _loops(self, expr: Expr) -> str:
+        body, *conditions = map(self._text, expr.args)
+        loops = [f"for {self._name(index)} in {self._set(index)}" for index in expr.indices]
+        tests = [f"if {condition}" for condition in conditions]
+        return f"{expr.name}({' '.join([body, *loops, *tests])})"
+
+    def _set(self, index: Index) -> str:
+        return index.domain
+
     def _relation(self, expr: Expr) -> str:
         first, second = expr.indices
         within = first.domain if first.domain == second.domain else ACTIONS
@@ -117,11 +126,11 @@ class FormulaWriter:
 
     def _quantity(self, expr: Expr) -> str:
         quantity = self.vocabulary[expr.name]
-        if expr.name.startswith(".") or quantity.sampler:  # the witness gives its value
-            name = self._name(expr.name)
-        elif checker.is_derived(expr.name):
+        if self._is_built_in(expr.name):
             name = expr.name
             self.derived.add(name)
+        elif expr.name.startswith(".") or quantity.sampler:  # the witness gives its value
+            name = self._name(expr.name)
         elif quantity.definition is None:
             raise InputError(f"the checker cannot compute {expr.name}")
         elif expr.name in checker.UNDERIVED:  # a property that this rule is known to have

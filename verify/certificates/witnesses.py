@@ -7,18 +7,18 @@ from flint import arb
 
 from verify import checker
 from verify.algebra.precision import working_precision
-from verify.algebra.rationals import to_fraction
 from verify.certificates.files import distance_certificate, texts
 from verify.certificates.formulas import FormulaWriter
-from verify.certificates.orbit_formulas import EQUILIBRIUM, OrbitFormulas
-from verify.claims.game_class import PLAYERS
-from verify.claims.statement import ENTROPY, POINTWISE, SCALAR, Statement
+from verify.certificates.orbit_cases import game_of, orbit_fields
+from verify.certificates.orbit_formulas import OrbitFormulas
+from verify.claims.many_players import ManyPlayers
+from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Case, at_one_point, needs, read_case
+from verify.evaluation.cases import Case, Witness, at_one_point, needs, read_case
 from verify.evaluation.choice import choice
 from verify.evaluation.exact import Exact
-from verify.evaluation.judging import PRECISIONS, Judgement, evaluate
-from verify.games.game import Game
+from verify.evaluation.judging import PRECISIONS, Judgement
+from verify.games.game import ONE_POPULATION, Game
 from verify.games.saving import game_table
 from verify.methods.bounds.problem import Problem, players, rule_table
 
@@ -26,30 +26,50 @@ from verify.methods.bounds.problem import Problem, players, rule_table
 DIGITS = 20
 
 
-def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str, Any]:
-    """A certificate that the checker has accepted. An InputError says why there is none."""
-    on_orbit = "start" in judgement.witness and "density" not in judgement.witness and not statement.claim.small_step
-    if statement.kind not in (SCALAR, POINTWISE, ENTROPY) and not on_orbit:
-        raise InputError(f"the checker evaluates one step at one step size, and this is a {statement.kind} claim")
+def _is_one_step(statement: Statement, witness: Witness) -> bool:
+    """Whether the kind `witness` serves: it knows numbers, densities, and a point under a rule that `bound` takes."""
+    if not statement.rule or "density" in witness:
+        return True
+    if "start" in witness or isinstance(statement.setting.game_class, ManyPlayers):
+        return False
+    try:
+        Problem.of(Game.of_kind(ONE_POPULATION, [[0, 0], [0, 0]]), statement.rule, Fraction(1, 4))
+    except InputError:
+        return False
+    return True
+
+
+def _refuse_unknown_forms(statement: Statement, witness: Witness) -> None:
     if statement.claim.experiment:
         raise InputError("the checker does not run experiments")
-    if needs(statement).sequences or judgement.witness.keys() & set(needs(statement).optional):
+    if statement.claim.small_step:
+        raise InputError("the checker evaluates one step size, and this is a small-step claim")
+    if needs(statement).sequences or witness.keys() & set(needs(statement).optional):
         raise InputError("the checker evaluates one point, one round and a bounded density, and the witness has more")
-    if PLAYERS in statement.setting.game_class.sets:
-        raise InputError("the checker knows one population or two players")
+    if statement.kind == LONG_RUN and "start" not in witness:
+        raise InputError("the checker knows the long run of one orbit alone, and the witness has no start")
+    if "density" in witness and isinstance(statement.setting.game_class, ManyPlayers):
+        raise InputError("the checker knows a density for one population or two players")
+
+
+def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str, Any]:
+    """A certificate that the checker has accepted. An InputError says why there is none."""
+    _refuse_unknown_forms(statement, judgement.witness)
     assert judgement.conclusion
     witness = dict(judgement.witness)
     if "density" in witness:
         witness["t"] = 0  # the checker knows round 0 alone, where a density that refutes a later round often fails too
     case = read_case(statement, witness)
 
+    on_orbit = not _is_one_step(case.statement, case.witness)
     formulas = OrbitFormulas(case.statement) if on_orbit else FormulaWriter(case.statement)
     assume = [formulas.write(hypothesis.formula) for hypothesis in case.statement.hypotheses]
     for name in filter(lambda name: name in case.leaves, case.statement.vocabulary.drawn()):
         assume += map(formulas.write, case.statement.vocabulary[name].laws)
     claim = formulas.write(at_one_point(judgement.conclusion.formula))
     if isinstance(formulas, OrbitFormulas):
-        setting = _on_orbit(case, formulas)
+        setting = orbit_fields(case, formulas)
+        setting["values"] = {"eps": "1"} | _values(case, formulas) | {"t": str(case.t)}  # without a step, any will do
     else:
         setting = _in_game(case, formulas) if case.statement.rule else _without_game(case, formulas)
     statement_fields = {"claim": claim, "assume": assume, "define": formulas.define}
@@ -84,8 +104,8 @@ def _without_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
 def _in_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     assert case.statement.rule
     if "start" in case.witness:
-        raise InputError("the witness lies on an orbit, which the checker does not follow")
-    game = _game(case)
+        raise InputError("the checker takes an orbit or a density, and the witness has both")
+    game = game_of(case)
     values = _values(case, formulas)
     points = []
     if formulas.derived & {"h", "radius"}:
@@ -98,25 +118,6 @@ def _in_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     any_margin = Fraction(1, 2 * max(game.shape))
     rule = rule_table(Problem.of(game, case.statement.rule, any_margin))
     return {"game": game_table(game), "rule": rule, "values": values, "points": points, "distance": distance}
-
-
-def _on_orbit(case: Case, formulas: OrbitFormulas) -> dict[str, Any]:
-    if case.t and not case.statement.setting.on_orbit:
-        raise InputError("the checker follows an orbit from round 0, and the witness gives the point of a later round")
-    game, rule = _game(case), formulas.rule()
-    equilibrium = None
-    if formulas.derived & set(EQUILIBRIUM):
-        z = evaluate(case.statement, case.witness, "z_star[a]")
-        equilibrium = [z[own.start : own.stop] for own in players(game.shape)]
-    values = {"eps": "1"} | _values(case, formulas) | {"t": str(case.t)}  # without a step, any will do
-    start = list(map(to_fraction, case.leaves["start"][0]))
-    return {"game": game_table(game), "rule": rule, "values": values, "start": start, "equilibrium": equilibrium}
-
-
-def _game(case: Case) -> Game:
-    """Where the statement does not speak of the payoffs, any will do."""
-    game_class, zeros = case.statement.setting.game_class, [[0] * case.m] * case.n
-    return game_class.game_of({name: case.witness.get(name, zeros) for name in game_class.payoffs})
 
 
 def _box(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
