@@ -18,6 +18,7 @@ from verify.evaluation.cases import Case, Witness, at_one_point, needs, read_cas
 from verify.evaluation.choice import choice
 from verify.evaluation.exact import Exact
 from verify.evaluation.judging import PRECISIONS, Judgement
+from verify.evaluation.solved import solved_variables
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.saving import game_table
 from verify.methods.bounds.problem import Problem, players, rule_table
@@ -60,6 +61,8 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
     if "density" in witness:
         witness["t"] = 0  # the checker knows round 0 alone, where a density that refutes a later round often fails too
     case = read_case(statement, witness)
+    if solved_variables(statement).keys() - case.leaves.keys():
+        raise InputError("the checker takes rational values, and a hypothesis makes a variable irrational")
 
     on_orbit = not _is_one_step(case.statement, case.witness)
     formulas = OrbitFormulas(case.statement) if on_orbit else FormulaWriter(case.statement)

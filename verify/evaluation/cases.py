@@ -22,6 +22,7 @@ from verify.evaluation.exact import Exact, each
 from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.sequences import LISTED, followed
+from verify.evaluation.solved import solved_variables
 from verify.games.tables import is_list, leading_shape
 from verify.language import tree
 from verify.language.printing import to_text
@@ -111,17 +112,17 @@ def _refuse_unsupported(statement: Statement, parts: list[Expr]) -> None:
 
 
 def _with_laws(statement: Statement, formulas: list[Expr]) -> list[Expr]:
-    """The formulas, and the right side of each law that their values rest on."""
-    laws, found = followed(statement), list(formulas)
+    """The formulas, and the right side of each law or solved equation that their values rest on."""
+    laws, solved, found = followed(statement), solved_variables(statement), list(formulas)
 
     def later_rounds(expr: Expr) -> Iterator[Expr]:
         listed = expr.is_call("first") and (law := laws.get(expr.args[0].name)) and law.order
-        if expr.op == "name" and (law := laws.get(expr.name)):
-            yield law.body
+        if expr.op == "name" and (given := laws.get(expr.name) or solved.get(expr.name)):
+            yield given.body
         for arg in () if listed else expr.args:
             yield from later_rounds(arg)
 
-    for formula in found if laws else ():
+    for formula in found if laws or solved else ():
         found += [body for body in dict.fromkeys(later_rounds(formula)) if body not in found]
     return found
 
@@ -386,6 +387,12 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     if "x" not in given and "x" not in statement.vocabulary.reach(*statement.formulas, *extra):
         # A point could only disprove `injective`.
         wanted = replace(wanted, keys={key: name for key, name in wanted.keys.items() if name not in ("x", "y")})
+    left_out = solved_variables(statement).keys() - given.keys()
+    wanted = replace(
+        wanted,
+        keys={key: name for key, name in wanted.keys.items() if name not in left_out},
+        domains={name: domains for name, domains in wanted.domains.items() if name not in left_out},
+    )
     for key, name in wanted.keys.items():
         if name not in given:
             raise InputError(f"the witness needs a value of {key}")

@@ -17,6 +17,7 @@ from verify.claims.vocabulary import BEFORE, Setting
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.numbers import Array, Numbers, UnsupportedError
 from verify.evaluation.sequences import followed
+from verify.evaluation.solved import solved_variables
 from verify.language.tree import Expr
 
 MAX_ROUNDS = 20_000
@@ -47,6 +48,7 @@ class Frames(Evaluator, ABC):
         self.statement, self.setting, self.t = statement, statement.setting, t
         self.laws = followed(statement)
         self.law_of = {law.comparison: law for law in self.laws.values() if law}
+        self.solved = {name: own for name, own in solved_variables(statement).items() if name not in leaves}
         self.box: int | None = None
         self._root: Self | None = None
         self._frames: dict[tuple[int | None, int], Self] = {}

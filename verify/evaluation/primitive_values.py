@@ -28,6 +28,7 @@ from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.periodic import if_periodic
 from verify.evaluation.ranges import Ranges
 from verify.evaluation.sequences import repeated
+from verify.evaluation.solved import is_surely_constant
 from verify.games.players import by_player
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 
@@ -40,6 +41,11 @@ class Scene(Frames):
     def _compute(self, expr: Expr) -> Tensor:
         if (law := self.law_of.get(expr)) and self.t + law.order >= self.listed(law.name):
             return Tensor(np.ones(1))
+        for equation in self.solved.values():
+            if expr == equation.comparison and isinstance(self.numbers, Exact):
+                truth, indices = super()._compute(expr)
+                is_met = is_surely_constant(self, equation.body, equation.further)
+                return Tensor(np.where(is_met.reshape(-1, *[1] * len(indices)), 1.0, truth), indices)
         if expr.is_call("next", "first"):
             return self.frame(self.box, self.t + 1 if expr.name == "next" else 0).value(expr.args[0])
         if expr.is_call("total"):
@@ -94,6 +100,9 @@ class Scene(Frames):
         quantity = self.vocabulary[name]
         if self is not self.root and not quantity.varies & {"point", "time"}:
             return self.root.array(name)
+        if name in self.solved:
+            parameters, body = self.solved[name].meaning
+            return self.over(body, parameters)
         if name in self.laws:
             return self._sequence(name) if self.box is None else self.frame(None, self.t).array(name)
         if isinstance(quantity, Earlier) and not quantity.definition:

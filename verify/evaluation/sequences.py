@@ -82,14 +82,14 @@ def _lasting(formula: Expr, under_always: bool = False) -> Iterator[Expr]:
         yield formula
 
 
-def _solutions(left: Expr, right: Expr) -> Iterator[tuple[Expr, Expr]]:
+def solutions(left: Expr, right: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Each term of the left side, and what it equals when the two sides are equal."""
     if left.op == "+":
-        yield from _solutions(left.args[0], tree.node("-", right, left.args[1]))
-        yield from _solutions(left.args[1], tree.node("-", right, left.args[0]))
+        yield from solutions(left.args[0], tree.node("-", right, left.args[1]))
+        yield from solutions(left.args[1], tree.node("-", right, left.args[0]))
     elif left.op == "-":
-        yield from _solutions(left.args[0], tree.node("+", right, left.args[1]))
-        yield from _solutions(left.args[1], tree.node("-", left.args[0], right))
+        yield from solutions(left.args[0], tree.node("+", right, left.args[1]))
+        yield from solutions(left.args[1], tree.node("-", left.args[0], right))
     else:
         yield left, right
 
@@ -98,7 +98,7 @@ def _readings(vocabulary: Vocabulary, comparison: Expr) -> Iterator[Law]:
     left, right = comparison.args
     if "point" in vocabulary.varies(comparison) or any(part.is_call(*OVER_ALL_ROUNDS) for part in comparison.walk()):
         return
-    for target, body in (*_solutions(left, right), *_solutions(right, left)):
+    for target, body in (*solutions(left, right), *solutions(right, left)):
         order = 0
         while target.is_call("next"):
             target, order = target.args[0], order + 1

@@ -84,7 +84,7 @@ def _solved(left: Expr, side: int, right: Expr, name: str, holds: Callable[[Expr
 
 def _degree(expr: Expr, name: str, holds: Callable[[Expr], bool]) -> Fraction:
     """The degree in a name, where anything but a polynomial counts as 2."""
-    if not holds(expr) or expr == tree.name(name):
+    if not holds(expr) or (expr.op == "name" and expr.name == name):
         return Fraction(holds(expr))
     degrees = [_degree(arg, name, holds) for arg in expr.args]
     if expr.op in ("+", "-", "neg") or (expr.is_bind("sum") and len(degrees) == 1):
@@ -100,11 +100,19 @@ def bounds(formula: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[
         if holds(left) != holds(right):
             found = list(_solved(*((left, side, right) if holds(left) else (right, -side, left)), name, holds))
         difference = node("-", left, right)
-        if not found and not atom.free and _degree(difference, name, holds) == 1:
+        is_number = all(not part.indices for part in atom.walk() if part.op == "name" and part.name == name)
+        if not found and not atom.free and is_number and _degree(difference, name, holds) == 1:
             at_0, at_1 = (tree.substitute(difference, {name: Template((), value)}) for value in (ZERO, ONE))
             root, slope = node("/", at_0, node("-", at_0, at_1)), node("-", at_1, at_0)
             found = [IsolatedBound(EQUAL, root)] if side == EQUAL else list(_by_slope(root, slope, side))
         yield from found
+
+
+def totals(formula: Expr, name: str, holds: Callable[[Expr], bool]) -> Iterator[Expr]:
+    """The differences of the sides of each single equation that is affine in an array."""
+    for atom in _atoms(formula):
+        if atom.op == "==" and not atom.free and _degree(difference := node("-", *atom.args), name, holds) == 1:
+            yield difference
 
 
 def _by_slope(root: Expr, slope: Expr, side: int) -> Iterator[IsolatedBound]:

@@ -26,6 +26,7 @@ from verify.evaluation.judging import bare, exact_scene
 from verify.evaluation.numbers import Array
 from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import LISTED, followed
+from verify.evaluation.solved import solved_variables
 from verify.games import random_games
 from verify.games.players import blocks, by_player
 from verify.language import tree
@@ -155,7 +156,8 @@ class Space:
             name for name in statement.names if "A" in self.held and statement.vocabulary[name].varies == {"game"}
         ]
         self.measures: dict[bool, dict[str, Array]] = {}
-        free = [name for name in names if name not in self.held and name not in ("B", "y", *self.drawn)]
+        self.solved = solved_variables(statement)
+        free = [name for name in names if name not in self.held and name not in ("B", "y", *self.drawn, *self.solved)]
         free += self.samplers
         free += ["points"] * ("points" in self.needs.optional)
         self.laws = followed(statement)
@@ -172,6 +174,7 @@ class Space:
         self.open = [f for f in as_claimed(statement) if "density" not in names or not looks_to_infinity(f)]
         self.goals = [goal for formula in self.open or [tree.TRUE] for goal in self._goals((), formula)]
         self.defined = tree.conjunction(defined(at_one_point(c.formula)) for c in statement.conclusions)
+        self._totals: dict[tuple[str, int], list[Expr]] = {}
         self._rests_on: dict[Expr, frozenset[str]] = {}
         self._bounds: dict[tuple[str, str, Expr], list[IsolatedBound]] = {}
 
@@ -200,6 +203,13 @@ class Space:
             found = isolation.bounds(formula, name, lambda expr: unknown in self.rests_on(expr)) if mentioned else ()
             self._bounds[key] = list(found)
         return self._bounds[key]
+
+    def totals(self, name: str, plan: Plan) -> list[Expr]:
+        """The single numbers that are affine in an array, and that the constraints put at 0."""
+        if (name, plan.goal) not in self._totals:
+            found = (isolation.totals(f, name, lambda e: name in self.rests_on(e)) for f in self.constraints(plan))
+            self._totals[name, plan.goal] = [total for own in found for total in own]
+        return self._totals[name, plan.goal]
 
     def loose(self, order: tuple[str, ...], goal: int) -> int:
         """How many constraints give no bound on the last of their unknowns, and so are left to luck."""
@@ -291,7 +301,10 @@ class Space:
 
     def witness(self, plan: Plan, genes: Genes) -> Witness:
         """One sample, as the judge reads it."""
-        leaves = self.decode(plan, genes, True).leaves
+        scene = self.decode(plan, genes, True)
+        solved = {name: scene.array(name) for name in self.solved}
+        rational = {name: array for name, array in solved.items() if all(type(entry) is fmpq for entry in array.flat)}
+        leaves = {**scene.leaves, **rational}
         values = {
             name: each(to_fraction, array[0, ...]).tolist()
             for name, array in leaves.items()
@@ -306,7 +319,8 @@ class Space:
             sizes = {"actions": plan.players}
             if "A" in values:
                 values["A"] = self.game_class.written_payoffs(values["A"], plan.players).tolist()
-        witness: Witness = sizes | {key: values[name] for key, name in self.needs.keys.items() if name != "eps0"}
+        left_out = {"eps0", *solved.keys() - rational.keys()}
+        witness: Witness = sizes | {key: values[name] for key, name in self.needs.keys.items() if name not in left_out}
         if "more_x" in values:
             both = "more_y" in values
             witness["points"] = list(zip(values["more_x"], values["more_y"], strict=True)) if both else values["more_x"]
@@ -422,6 +436,27 @@ class _Decoder:
         limits = list(self._limits(unknown, name))
         return self._between(gene, limits) if limits else gene
 
+    def _balanced(self, name: str, array: Array) -> Array:
+        """The array with its first total at 0: rescaled, which keeps its signs, or else with another first entry."""
+        space = self.space
+        totals = [total for total in space.totals(name, self.plan) if space.rests_on(total) - {name} <= self.placed]
+        if not totals:
+            return array
+
+        def total_at(values: Array) -> Array:
+            return self._value(
+                self._scene(self.leaves | {name: self._lifted(values)}), IsolatedBound(EQUAL, totals[0])
+            )[0]
+
+        unit = array * 0
+        unit[(slice(None), *[0] * (array.ndim - 1))] += 1
+        here, at_zero = total_at(array), total_at(array * 0)
+        is_scalable = (at_zero != 0) & (at_zero != here)
+        slope = total_at(unit) - at_zero
+        step = np.where(slope != 0, here / _nonzero(slope), slope)
+        scaled = array * _against(at_zero / _nonzero(at_zero - here), array)
+        return np.where(_against(is_scalable, array), scaled, array - unit * _against(step, array))
+
     def _sequence(self, name: str, gene: Array) -> Array:
         """Each listed value between the bounds for all rounds, and the first between those for round 0 too."""
         space, values = self.space, []
@@ -476,6 +511,9 @@ class _Decoder:
             values = {key: self._normalised(gene) for key, gene in self.genes.items() if key.startswith("more_")}
         else:
             gene = self._shaped(name) * self._scale(name) if self.space.domains(name) else self.genes[name]
-            values = {name: self._sequence(name, gene) if name in self.space.laws else self._limited(name, name, gene)}
+            placed = self._sequence(name, gene) if name in self.space.laws else self._limited(name, name, gene)
+            values = {name: placed}
+            if self.space.domains(name) and name not in self.space.laws:
+                values[name] = self._balanced(name, placed)
         self.leaves |= {key: self._lifted(value) for key, value in values.items()}
         self.placed.add(name)
