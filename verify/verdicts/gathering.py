@@ -27,9 +27,9 @@ from verify.verdicts.outcome import Outcome
 GLANCE = 0.02
 #: The work for a claim in one class, and the most that a quick look and the searches for a contradiction and for a
 #: proof may take of it. The search for a counterexample has the rest, but for what the small sizes need.
-WHOLE, QUICK, CONTRADICTION, PROOF, SIZES = (seconds * SECOND for seconds in (9, 1.5, 2, 5, 0.5))
+WHOLE, QUICK, CONTRADICTION, PROOF, SIZES = (seconds * SECOND for seconds in (9.5, 1.5, 2, 6, 0.5))
 #: What the search for a proof must leave.
-LEAST_SEARCH = 3.5 * SECOND
+LEAST_SEARCH = 3 * SECOND
 
 
 @dataclass(frozen=True)

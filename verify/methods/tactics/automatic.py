@@ -19,7 +19,7 @@ from verify.methods.tactics.uses import Use, uses
 UNROLLED = (4, 32)
 
 #: The share of the work that is left which one strategy may take, so that the later ones get their turn.
-SHARE = 0.8
+SHARE = 0.85
 
 ABSURD = Sentence("0 == 1", node("==", tree.ZERO, tree.ONE))
 
