@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from models import TRUE, models_around
+from variants import with_one_more_action, with_periodic_sequences
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.files import from_table
@@ -47,6 +48,22 @@ def drawn(statement, size, seed):
                 yield space.witness(plan, rows(genes, [k]))
 
 
+def varied(statement, example, rng):
+    """The example with one more action, and that with periodic sequences, as far as they meet the hypotheses."""
+
+    def faults(witness):
+        try:
+            model = next(models_around(statement, witness, rng))
+        except InputError:
+            return np.inf
+        return sum(model.truth(sentence.formula) != TRUE for sentence in statement.hypotheses)
+
+    larger = with_one_more_action(statement, example, faults)
+    if larger != example and not faults(larger):
+        yield (example := larger)
+    yield from islice((variant for variant in with_periodic_sequences(statement, example) if not faults(variant)), 1)
+
+
 def admissible_models(statement):
     """Around the claim's examples, and around samples of the sizes 2 and 3 under each of four regularisers."""
     rng = random.Random(statement.claim.id)
@@ -56,9 +73,11 @@ def admissible_models(statement):
             with suppress(InputError):  # it belongs to another class of games, or is admissible in floats alone
                 yield from (model for model in models_around(statement, witness | more, rng) if model.is_admissible)
 
-    models = list(around(map(dict, statement.claim.example)))
-    if models and statement.kind == LONG_RUN:
-        return models
+    examples = list(map(dict, statement.claim.example))
+    models = list(around(examples))
+    if models and statement.kind == LONG_RUN:  # hardly any sample meets a hypothesis about all rounds
+        variants = [variant for example in examples for variant in varied(statement, example, rng)]
+        return models + [model for variant in variants for model in list(around([variant]))[-2:]]
     versions = list(specialisations(statement).items())
     with suppress(UnsupportedError), np.errstate(all="ignore"):
         for seed, size in enumerate((2, 3) if len(versions) == 1 else (2, 3, 3, 2)):
@@ -71,6 +90,9 @@ def admissible_models(statement):
 def evaluations(statement):
     """For each step, the number of models in which it is true. None may refute it."""
     models = admissible_models(statement)
+    has_sizes = statement.setting.kind or any(domains for domains, _ in statement.vocabulary.variables.values())
+    if statement.kind == LONG_RUN and has_sizes:
+        assert any(model.n >= 3 for model in models), f"{statement.claim.id} needs an example with three actions"
     for number, formula in accepted_steps(statement):
         for model in models:
             assert not model.refutes(formula), f"step {number} of {statement.claim.id} is false at {model.leaves}"
@@ -100,6 +122,9 @@ def test_no_accepted_step_is_false_and_nearly_all_are_evaluated(record_property)
         ("zero-sum-escape", "infinitely_often(mass > lam)"),
         ("gda", "converges(x[1])"),
         ("ogda-mode", "limit(a^2) == 1"),
+        ("ogda-1", "n == 2"),
+        ("C.2-real", "always(size == 4)"),
+        ("vanishing-sum", "converges(f[i])"),
     ],
 )
 def test_a_false_step_would_be_noticed(name, text):
