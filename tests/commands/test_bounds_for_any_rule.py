@@ -12,6 +12,7 @@ HALVED = {"update": ["p[a] = p[a] / 2 + eps * u[a]"]}
 DOUBLED = {"update": ["p[a] = p[a] + 2 * eps * u[a]"]}
 PER_PLAYER = {"update": ["p[a] = p[a] + eps * (1 + 2 * is_row[a]) * u[a]"]}
 ADVANTAGE = {"update": ["p[a] = p[a] + eps * z[a] * (u[a] - sum(mates[a,b] * z[b] * u[b] for b in actions))"]}
+MIRROR_PROX = {"update": ["g[a] = p[a]", "p[a] = p[a] + eps * u[a]", "p[a] = g[a] + eps * u[a]"]}
 FOLDING = Game.one_population([[0, -1, 0], [-1, 0, 0], [0, 0, 0]])
 BIMATRIX = Game.bimatrix([[1, -1, 0], [0, 1, "1/2"]], [[0, 1, -1], [1, "-1/3", 0]])
 
@@ -60,19 +61,67 @@ def test_a_map_that_turns_space_over_is_not_said_to_fold():
     [
         ("replicator", "not a flow"),
         ("ogda", "without memory"),
-        ("gda", "softmax"),
-        ("linear-mwu", "a value at every point"),
-        ("alternating-mwu", "at one p"),
+        ("gda", "that a regulariser chooses"),
         ("discounted-mwu", "--set alpha"),
         ({"update": ["p[a] = p[a] + eps * u[a] / (1 + t)"]}, "does not read t"),
-        ({"update": ["p[a] = p[a] + eps * p[a]^2"]}, "polynomial in the strategies"),
-        ({"update": ["p[a] = p[a] + eps * exp(u[a])"]}, "polynomial in the strategies"),
-        ({"update": ["p[a] = p[a] + eps * sqrt(2) * u[a]"]}, "rational coefficients"),
+        ({"update": ["p[a] = p[a] + eps * p[a]^2"]}, "and no p"),
+        ({"update": ["p[a] = p[a] + eps * abs(u[a])"]}, "without abs"),
+        ({"update": ["p[a] = p[a] + log(u[a] - 2)"]}, "no value or no derivative at"),
+        ({"update": ["p[a] = p[a] + eps * u[a] + 0 * log(u[a] + 1/3)"]}, "no value or no derivative at"),
+        (MIRROR_PROX | {"regulariser": "tsallis"}, "softmax"),
     ],
 )
 def test_the_missing_property_is_named(rule, missing):
     with pytest.raises(InputError, match=missing):
         verify.bound("matching-pennies", rule=rule, eps="1/10")
+
+
+@pytest.mark.parametrize(
+    "rule, missing",
+    [
+        ("linear-mwu", "a value at every point"),
+        ("mirror-prox", "at one p"),
+        ({"update": ["p[a] = p[a] + eps * exp(u[a])"]}, "polynomial in the strategies"),
+        ({"update": ["p[a] = p[a] + eps * sqrt(2) * u[a]"]}, "rational coefficients"),
+    ],
+)
+def test_the_largest_step_needs_a_polynomial(rule, missing):
+    with pytest.raises(InputError, match=f"over a range of steps needs .*{missing}"):
+        verify.max_step("matching-pennies", rule=rule)
+
+
+def test_alternation_keeps_volume_at_every_step():
+    found = verify.bound(BIMATRIX, rule="alternating-mwu", eps=5)
+    assert found.lower == found.upper == 1 and found.injective
+    assert verify.max_step(BIMATRIX, rule="alternating-mwu").unlimited
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        MIRROR_PROX,
+        "linear-mwu",
+        {"update": ["p[a] = p[a] / 2 + eps * exp(u[a])"]},
+        {"update": ["p[a] = p[a] + eps * u[a] / sqrt(1 + u[a]^2)"], "regulariser": "log-barrier"},
+    ],
+)
+def test_bounds_in_balls_hold_at_simulated_points(rule):
+    game = Game.bimatrix([[1, -1], [0, 1]], [[0, 1], [1, "-1/3"]])
+    least, most = (verify.bound(game, rule=rule, eps="1/3", delta="1/10", max=up, tol="1e-3") for up in (False, True))
+    assert least.within_tol and most.within_tol and least.method == "ball arithmetic"
+    shares = np.random.default_rng(0).uniform(0.1, 0.9, (500, 2))
+    points = np.array([*([x, 1 - x, y, 1 - y] for x, y in shares), sum(least.at, ()), sum(most.at, ())], dtype=float)
+    starts = -1 / points if "regulariser" in rule else np.log(points)
+    dets = np.exp(verify.simulate(game, rule, "1/3", 1, starts).log_det)
+    assert least.lower <= dets.min() and dets.max() <= most.upper
+    assert dets[-2:] == pytest.approx([least.upper, most.lower], abs=2e-9)
+
+
+def test_a_regulariser_without_a_polynomial():
+    """In matching pennies det J = 1 + 16 eps^2 g^2, where g = w1 w2 / (w1 + w2) is least at the margin."""
+    found = verify.bound("matching-pennies", rule="tsallis", eps="1/10", delta="1/4")
+    g = 1 / (0.25**-1.5 + 0.75**-1.5)
+    assert found.within_tol and found.lower <= 1 + 0.16 * g**2 <= found.upper
 
 
 def test_no_certificate_is_promised(tmp_path):

@@ -13,5 +13,6 @@ def read(data):
     use(garbled(lambda entries: source.PickValueInList(list(entries))))
 
 
-atheris.Setup(sys.argv, read)
+# Each byte is one choice. By default the inputs stay a few bytes long for thousands of runs, which is hardly a rule.
+atheris.Setup([*sys.argv, "-len_control=0", "-max_len=256"], read)
 atheris.Fuzz()

@@ -191,8 +191,8 @@ def test_a_tolerance_below_float_precision_is_reported_as_missed():
     ("options", "message"),
     [
         ({"rule": "omwu"}, "omwu-surrogate"),
-        ({"rule": "tsallis"}, "whole k"),
-        ({"rule": "surrogate-log-barrier"}, "entropy"),
+        ({"rule": "tsallis", "delta": 0}, "whole k"),
+        ({"rule": "surrogate-log-barrier", "delta": 0}, "entropy"),
         ({"rule": "euclidean", "simplex": True}, "jumps"),
         ({"eps": None}, "step size"),
         ({"eps": 0}, "positive"),

@@ -13,8 +13,9 @@ from verify.certificates.files import write_certificate
 from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
-from verify.methods.bounds.any_rule import PolynomialProblem, read_problem
+from verify.methods.bounds.any_rule import PolynomialProblem, any_problem, read_inputs
 from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.by_balls import BallProblem
 from verify.methods.bounds.extremum import Extremum, enclose
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
@@ -115,9 +116,10 @@ def bound(
     `certificate` is a path to write the certificate to; the result holds it as data in any case.
     """
     check_paths([game, rule], [certificate])
-    problem = read_problem(game, kind, rule, parameters, delta, simplex)
+    problem = any_problem(*read_inputs(game, kind, rule, parameters, delta, simplex))
     if certificate is not None:
         problem.dynamics.require("a certificate", "is_ftrl")
+        Problem.of(problem.game, problem.dynamics, problem.delta)  # it names what the regulariser lacks
     if eps is None:
         raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
@@ -133,6 +135,8 @@ def bound(
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
     if isinstance(problem, PolynomialProblem):
         notes.append("The bounds are exact. They have no certificate, since the checker knows only the rules of FTRL.")
+    elif isinstance(problem, BallProblem):
+        notes.append("The bounds are rigorous. They have no certificate, since det J is no polynomial.")
     elif not found.certificate:
         notes.append("The outer bound comes from the size of the payoffs alone, and has no certificate.")
     injective = s2 = gain = None
@@ -175,14 +179,14 @@ def bound(
 
 
 def _enclose(
-    problem: Problem | PolynomialProblem,
+    problem: Problem | PolynomialProblem | BallProblem,
     eps: Fraction,
     sign: int,
     tol: Fraction,
     clock: Budget,
     against: Fraction | None = None,
 ) -> Extremum:
-    if isinstance(problem, PolynomialProblem):
+    if not isinstance(problem, Problem):
         return problem.enclose(eps, sign, tol, clock, against)
     return enclose(problem, eps, sign, tol, clock, against)
 
@@ -192,13 +196,17 @@ def _outer(found: Extremum, sign: int) -> Fraction:
 
 
 def _injective(
-    problem: Problem | PolynomialProblem, eps: Fraction, least: Extremum | None, tol: Fraction, clock: Budget
+    problem: Problem | PolynomialProblem | BallProblem,
+    eps: Fraction,
+    least: Extremum | None,
+    tol: Fraction,
+    clock: Budget,
 ) -> bool | None:
     """The map moves each point a bounded distance, so by Hadamard's theorem det J > 0 everywhere makes it injective.
 
     det J is 1 at a pure strategy, and an injective map's determinant never changes sign.
     """
-    if isinstance(problem, PolynomialProblem):
+    if not isinstance(problem, Problem):
         if not problem.folds_where_negative:
             return None
     elif injectivity(problem.game, problem.rule).holds(eps):

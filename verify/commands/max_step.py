@@ -18,7 +18,7 @@ from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.methods.bounds.any_rule import PolynomialProblem, read_problem
+from verify.methods.bounds.any_rule import PolynomialProblem, exact_problem, read_inputs
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.polynomials import orders, variables
 from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem, strategies, within_limits
@@ -110,7 +110,7 @@ def max_step(
         claim, game, rule = max_step_of_claim.read_inputs(claim, game, kind, rule)
     elif lam is not None:
         raise InputError("det J >= 1 does not depend on lambda; --lambda goes with --claim")
-    problem = read_problem(game, kind, rule, parameters, delta, simplex)
+    problem = exact_problem(*read_inputs(game, kind, rule, parameters, delta, simplex))
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))
     paper = determinant_bound(problem.game, problem.dynamics, problem.delta, Fraction(0))

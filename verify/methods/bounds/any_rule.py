@@ -20,6 +20,7 @@ from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.by_balls import USER, BallProblem, polynomial_despite_stages, require_size
 from verify.methods.bounds.extremum import GRACE, Extremum
 from verify.methods.bounds.polynomials import variables
 from verify.methods.bounds.problem import Problem, margin_of, players, strategies, within_limits
@@ -27,8 +28,8 @@ from verify.methods.bounds.rounding import floor_to, short_point
 from verify.methods.bounds.search import BranchAndBound
 from verify.methods.bounds.sign import MAX_TENSOR, on_simplices
 
-MAX_ACTIONS, MAX_DEGREE_IN_STEP, MAX_MONOMIALS = 7, 4, 40_000
-_USER = "a bound on det J"
+MAX_DEGREE_IN_STEP, MAX_MONOMIALS = 4, 40_000
+_POLYNOMIAL = "a bound on det J over a range of steps"
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,12 @@ class PolynomialProblem:
 
     @staticmethod
     def of(game: Game, rule: Rule, delta: Fraction) -> "PolynomialProblem":
-        game.require_matrix(_USER)
-        rule.require(_USER, "is_discrete", "is_memoryless", "is_autonomous", "is_softmax", "has_no_kink")
-        rule.require(_USER, "is_always_defined", "is_polynomial_in_step")
-        rule.require_values(_USER)
+        _require_one_map(game, rule)
+        rule.require(_POLYNOMIAL, "is_softmax", "is_always_defined")
+        require_size(game)
+        if rule.unrolled.shifts and (det := polynomial_despite_stages(game, rule)) is not None:
+            return PolynomialProblem(game, rule, delta, det)
+        rule.require(_POLYNOMIAL, "is_polynomial_in_step")
         return PolynomialProblem(game, rule, delta, _determinant(game, rule))
 
     @property
@@ -86,22 +89,40 @@ class PolynomialProblem:
         return Extremum(lower, upper, strategies(t, shape, self.delta), "box-tree" if tree else "constant", boxes, None)
 
 
-def read_problem(
+def _require_one_map(game: Game, rule: Rule) -> None:
+    """Whose Jacobian exists at all strategies."""
+    game.require_matrix(USER)
+    rule.require(USER, "is_discrete", "is_memoryless", "is_autonomous", "is_on_simplex", "has_no_kink")
+    rule.require_values(USER)
+
+
+def read_inputs(
     game: Any, kind: str | None, rule: Any, parameters: Any, delta: Any, simplex: bool
-) -> Problem | PolynomialProblem:
+) -> tuple[Game, Rule, Fraction]:
     loaded = Game.load(game, kind)
-    least, chosen = margin_of(loaded, delta, simplex), rule_from("mwu" if rule is None else rule, parameters)
-    return (Problem if chosen.is_ftrl else PolynomialProblem).of(loaded, chosen, least)
+    return loaded, rule_from("mwu" if rule is None else rule, parameters), margin_of(loaded, delta, simplex)
+
+
+def exact_problem(game: Game, rule: Rule, delta: Fraction) -> Problem | PolynomialProblem:
+    return (Problem if rule.is_ftrl else PolynomialProblem).of(game, rule, delta)
+
+
+def any_problem(game: Game, rule: Rule, delta: Fraction) -> Problem | PolynomialProblem | BallProblem:
+    """For one step size, ball arithmetic serves where det J is no polynomial."""
+    try:
+        return exact_problem(game, rule, delta)
+    except InputError:
+        if rule.is_ftrl and (rule.has_memory or not delta):  # its refusal says what to ask instead
+            raise
+    _require_one_map(game, rule)
+    return BallProblem.of(game, rule, delta)
 
 
 def _determinant(game: Game, rule: Rule) -> fmpq_mpoly:
     shape, size = game.shape, sum(game.shape)
     in_update, in_det = jacobian.degrees_in_step(rule, shape) or (0, 0)
-    if size > MAX_ACTIONS or min(shape) < 2 or in_update > MAX_DEGREE_IN_STEP:
-        raise InputError(
-            f"for a rule other than FTRL, {_USER} is limited to {MAX_ACTIONS} actions in all, at least 2 a player, "
-            f"and the power {MAX_DEGREE_IN_STEP} of eps"
-        )
+    if in_update > MAX_DEGREE_IN_STEP:
+        raise InputError(f"{_POLYNOMIAL} is limited to the power {MAX_DEGREE_IN_STEP} of eps in the update")
     x, (eps,) = variables(shape, Fraction(0), 1)
     symbols = [sympy.Symbol(name) for own in jacobian.action_names(shape) for name in own]
 
@@ -109,8 +130,8 @@ def _determinant(game: Game, rule: Rule) -> fmpq_mpoly:
         terms = sympy.Poly(entry, *symbols) if entry.is_polynomial(*symbols) else None
         if terms is None or not all(coefficient.is_Rational for coefficient in terms.coeffs()):
             raise InputError(
-                f"{_USER} needs a Jacobian that is a polynomial in the strategies, with rational coefficients and "
-                f"no p; that was not shown for the rule {rule}"
+                f"{_POLYNOMIAL} needs a Jacobian that is a polynomial in the strategies, with rational "
+                f"coefficients and no p; that was not shown for the rule {rule}"
             )
         whole = eps.context().from_dict({(*powers, 0): to_fmpq(number) for powers, number in terms.terms()})
         return on_simplices(whole, shape)
