@@ -51,7 +51,7 @@ def test_reference_rates(form, A, rank, rates, beta, best_eta, best_rate):
 def test_the_mode_polynomial_and_what_follows_from_it():
     assert gradient.mode_polynomial() == sympy.expand((l**2 - l) ** 2 + s * (2 * l - 1) ** 2)
     assert sympy.expand(gradient.best_rate_polynomial()) == sympy.expand(4 * r**2 - (5 - alpha) * r + 1)
-    small, large = gradient.rate_branches()
+    small, large = (sympy.sqrt(gradient._greater_root(quadratic)) for quadratic in gradient.modulus_polynomials())
     pairs = [
         (small, gradient_rates.rate_small_step(s, sympy.sqrt), s, ["1/100", "1/5", "1/4"]),
         (large, gradient_rates.rate_large_step(s, sympy.sqrt), s, ["1/4", "1/3", 7]),

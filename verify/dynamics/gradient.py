@@ -70,12 +70,6 @@ def _greater_root(quadratic: sympy.Expr) -> sympy.Expr:
     return (-b + sympy.sqrt(sympy.factor(b**2 - 4 * c))) / 2
 
 
-def rate_branches() -> tuple[sympy.Expr, sympy.Expr]:
-    """A mode's rate as a function of s, for s <= 1/4 and for s >= 1/4."""
-    small, large = modulus_polynomials()
-    return sympy.sqrt(_greater_root(small)), sympy.sqrt(_greater_root(large))
-
-
 @cache
 def best_rate_polynomial() -> sympy.Expr:
     """The best squared rate is a root: there the falling branch of mu_min meets the rising one of mu_max."""
