@@ -2495,9 +2495,17 @@ class Moment(Evaluator):
         """For each action, the motion in which its p alone rises. The memory follows as if the start had moved."""
         if not self.orbit.rule.memory:
             return self.unit_motions()
+        return self.orbit.directions_in(self.t)
+
+    def directions_from(self, motions: list["Motion"]) -> list["Motion"]:
+        """The combinations of these motions in which one action's p alone rises. After a round with det J = 0 there
+        are none, and the memory is held fixed.
+        """
         self.orbit.meter.spend(4 * len(self.sets[ACTIONS]) ** 2 * len(self.state))
-        _, rows = solved([motion.slopes for motion in self.orbit.motions_from_start(self.t)], "p")
-        require(rows, "after a round with det J = 0 there is no derivative in p")
+        _, rows = solved([motion.slopes for motion in motions], "p")
+        if not rows:
+            at_rest = dict.fromkeys(motions[0].slopes, FALSE)
+            rows = [at_rest | unit.slopes for unit in self.unit_motions()]
         return [Motion(self, row) for row in rows]
 
     def unit_motions(self) -> list["Motion"]:
@@ -2872,8 +2880,8 @@ class Orbit:
             self.rounds.append(Moment(self, last.t + 1, {key: after[key] for key in last.state}))
         return self.rounds[count]
 
-    def motions_from_start(self, t: int) -> list[Motion]:
-        """How p and the memory of round t move with each entry of the start."""
+    def directions_in(self, t: int) -> list[Motion]:
+        """How the memory of round t moves with each entry of that round's p, as the start is moved."""
         if not self.from_start:
             start = self.round(0)
             motions = []
@@ -2884,7 +2892,8 @@ class Orbit:
                 motions.append(Motion(start, slopes))
             self.from_start.append(motions)
         while len(self.from_start) <= t:
-            self.from_start.append([motion.following for motion in self.from_start[-1]])
+            moved = [motion.following for motion in self.from_start[-1]]
+            self.from_start.append(self.round(len(self.from_start)).directions_from(moved))
         return self.from_start[t]
 
     # The long run

@@ -5,6 +5,8 @@ from fractions import Fraction
 import pytest
 
 import verify
+from verify import checker
+from verify.certificates.witnesses import witness_certificate
 from verify.claims.files import from_table
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.statement import statements
@@ -28,13 +30,13 @@ def read(claim, rule, **table):
 @pytest.mark.parametrize(("rule", "first_update"), [(OPTIMISTIC, 1), (WITH_OWN_MEMORY, 0)])
 def test_det_has_one_value_after_a_singular_round(rule, first_update):
     """With the memory held, det = 1 - 2 eps. From then on it is 1 - 2 eps + eps / (the det before)."""
-    statement = read("det > 5", rule)
     for later, det in enumerate([0, -1, -2, Fraction(-3, 2)]):
-        case = COLLAPSING | {"t": first_update + later}
+        statement, case = read(f"det != {det}", rule), COLLAPSING | {"t": first_update + later}
         assert evaluate(statement, case, "det") == det
         judgement = judge(statement, case)
         assert judgement.status == VIOLATES
         assert "det" in second_opinion(statement, [judgement]).names
+        checker.check(witness_certificate(statement, judgement))
 
 
 def test_the_chain_rule_holds_after_a_singular_round():

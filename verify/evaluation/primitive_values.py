@@ -7,6 +7,7 @@ used than that its strategies lie in the simplex.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 
@@ -19,6 +20,7 @@ from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE, MODAL, Earlier
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
+from verify.errors import InputError
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
@@ -218,8 +220,9 @@ class Scene(Frames):
         arrays = np.broadcast_arrays(*map(self.array, game_class.payoffs), eps0[:, None, None])
         truth = np.zeros(len(arrays[0]))
         for case, (*payoffs, eps) in enumerate(zip(*(np.frompyfunc(str, 1, 1)(part) for part in arrays), strict=True)):
-            game = game_class.game_of(dict(zip(game_class.payoffs, payoffs, strict=True)))
-            truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
+            with suppress(InputError):  # a payoff has more digits than a game may, so nothing is known
+                game = game_class.game_of(dict(zip(game_class.payoffs, payoffs, strict=True)))
+                truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
         return truth
 
     def points(self) -> list[Scene]:
