@@ -2103,15 +2103,20 @@ NEWTON_STEPS = 400
 SETTLED = Fraction(1, 10 ** (DIGITS // 2))
 
 
-def shortened(a: Interval) -> Interval:
+def shortened(a: Interval, exact_bits: int = EXACT_BITS) -> Interval:
     """Rounded outwards, so that the numbers do not grow longer from round to round."""
     greatest = magnitude(a).high
     above = greatest.numerator.bit_length()
     below = greatest.denominator.bit_length()
-    if a.is_exact and above + below <= EXACT_BITS:
+    if a.is_exact and above + below <= exact_bits:
         return a
     unit = Fraction(2) ** (above - below - KEPT_BITS)
     return Interval(floor(a.low / unit) * unit, ceil(a.high / unit) * unit)
+
+
+def roughly(value: Fraction) -> Fraction:
+    """For a search, which needs no enclosure."""
+    return shortened(exactly(value), KEPT_BITS).low
 
 
 def softmax(p: list[Interval]) -> list[Interval]:
@@ -2171,29 +2176,29 @@ class PowerSum:
             self.meter.spend(20)
             integral = log(exactly(x)) if q == -1 else divide(raised(x, q + 1), exactly(q + 1))
             total = add(total, multiply(exactly(c), integral))
-        return total
+        return shortened(total, KEPT_BITS)
 
     def rough_weight(self, x: Fraction) -> Fraction:
         """About 1/h''(x). It only steers a search."""
         inside = x or SETTLED
-        return Fraction(1) / sum(c * raised(inside, q).high for c, q in self.terms)
+        return roughly(Fraction(1) / sum(c * roughly(raised(inside, q).high) for c, q in self.terms))
 
     def newton_step(self, p: list[Fraction], x: list[Fraction]) -> list[Fraction]:
         """A strategy nearer to the choice. Under a steep regulariser a probability keeps a quarter of its value."""
-        w = [shortened(exactly(self.rough_weight(entry))).low for entry in x]
-        targets = [x[j] + w[j] * (p[j] - self.slope(x[j]).low) for j in range(len(x))]
+        w = list(map(self.rough_weight, x))
+        targets = [roughly(x[j] + w[j] * (p[j] - roughly(self.slope(x[j]).low))) for j in range(len(x))]
         moved = [entry / 4 if self.is_steep else FALSE.low for entry in x]
         free = list(range(len(x)))
         while True:
             held = sum(moved) - sum(moved[j] for j in free)
-            mu = Fraction(held + sum(targets[j] for j in free) - 1) / sum(w[j] for j in free)
+            mu = roughly(Fraction(held + sum(targets[j] for j in free) - 1) / sum(w[j] for j in free))
             above = [j for j in free if targets[j] - mu * w[j] >= moved[j]]
             if above == free:
                 break
             free = above
         for j in free:
             moved[j] = targets[j] - mu * w[j]
-        moved = [shortened(exactly(entry)).low for entry in moved]
+        moved = list(map(roughly, moved))
         moved[moved.index(max(moved))] += 1 - sum(moved)
         return moved
 
@@ -2204,7 +2209,7 @@ class PowerSum:
         """
         if self.is_entropy:
             return softmax(p)
-        g = [entry / sum(guess) for entry in guess]
+        g = [roughly(entry / sum(guess)) for entry in guess]
         for _ in range(NEWTON_STEPS):
             before, g = g, self.newton_step([entry.low for entry in p], g)
             if all(abs(new - old) <= SETTLED * new for new, old in zip(g, before, strict=True)):
@@ -2220,7 +2225,7 @@ class PowerSum:
         if not self.is_steep and level.high <= 0:
             return FALSE
         distance = magnitude(subtract(level, self.slope(near))).high
-        reach = distance * self.rough_weight(near) * Fraction(101, 100)
+        reach = roughly(distance * self.rough_weight(near) * Fraction(101, 100))
         while True:
             low, high = shortened(Interval(max(near - reach, FALSE.low), min(near + reach, TRUE.low)))
             is_above_low = low == 0 or self.slope(low).high <= level.low

@@ -161,7 +161,9 @@ MANY = {
 }
 
 
-@pytest.mark.parametrize(("game", "rule"), zip(MANY, ["mirror-prox", "log-barrier", "mwu"], strict=True))
+@pytest.mark.parametrize(
+    ("game", "rule"), [("polymatrix", "mirror-prox"), ("polymatrix-zero-sum", "log-barrier"), ("normal-form", "mwu")]
+)
 def test_three_players(game, rule):
     quantity = "det + nash_gap + a_max + n / m + sum(next(z[a]) * regret[a] * U[a,b] for a in actions for b in actions)"
     certificate = pinned(quantity, rule, game, THREE | MANY[game])

@@ -1,12 +1,15 @@
 """The strategy that a regulariser chooses for given cumulative payoffs."""
 
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
+import sympy
 from flint import arb, ctx, fmpq
 
 from verify.claims.vocabulary import Vocabulary
+from verify.dynamics.regularisers import Regulariser, u
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.exact import NAN, ONE, ZERO, Exact, each, midpoint
 from verify.evaluation.floats import Floats, pair
@@ -20,6 +23,12 @@ _GRID = np.concatenate([[0.0], np.geomspace(1e-9, 1e-2, 200, endpoint=False), np
 def curve(vocabulary: Vocabulary, numbers: Numbers, x: Array, name: str) -> Array:
     """h' (slope_x) or 1/h'' (weight_x) at each probability."""
     return Evaluator(vocabulary, numbers, x.shape[-1], x.shape[-1], {"x": x}).array(name)
+
+
+@cache
+def curves_in_floats(regulariser: Regulariser) -> tuple[Any, Any]:
+    """h' and 1/h'' as functions of plain arrays, for guesses."""
+    return sympy.lambdify(u, regulariser.slope, "numpy"), sympy.lambdify(u, regulariser.weight, "numpy")
 
 
 def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
@@ -86,10 +95,11 @@ def _support(vocabulary: Vocabulary, p: Array) -> Array:
 def _guess(vocabulary: Vocabulary, p: Array) -> Array:
     used = _support(vocabulary, p)
     x = used / used.sum(axis=-1, keepdims=True)
+    assert vocabulary.setting.regulariser
+    slope, weight = curves_in_floats(vocabulary.setting.regulariser)
     for _ in range(NEWTON_STEPS):
-        at = Evaluator(vocabulary, Floats(), x.shape[-1], x.shape[-1], {"x": pair(x)})
-        residual = np.where(used, p - at.array("slope_x").real, 0)
-        moved = np.maximum(_newton(x, residual, np.where(used, at.array("weight_x").real, 0)), x / 4)
+        residual = np.where(used, p - slope(x), 0)
+        moved = np.maximum(_newton(x, residual, np.where(used, weight(x), 0)), x / 4)
         moved /= moved.sum(axis=-1, keepdims=True)
         settled, x = (np.abs(moved - x) <= 1e-9 * x).all(axis=-1, keepdims=True), moved
         if settled.all():

@@ -5,17 +5,16 @@ is asked only about the rounds that the search looks at. In these arrays the bat
 """
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
-import sympy
 
 from verify.algebra.effort import spend
 from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE
-from verify.dynamics.regularisers import Regulariser, u
+from verify.evaluation.choice import curves_in_floats
 from verify.evaluation.floats import pair
 from verify.evaluation.primitive_values import Scene
 from verify.games.players import blocks
@@ -78,11 +77,6 @@ class _Round:
 Function = Callable[[_Round, dict[str, np.ndarray]], np.ndarray]
 
 
-@cache
-def _curves(regulariser: Regulariser) -> tuple[Any, Any]:
-    return sympy.lambdify(u, regulariser.slope, "numpy"), sympy.lambdify(u, regulariser.weight, "numpy")
-
-
 class LongOrbits:
     """The arrays that it hands out have the batch first, as the evaluator's do."""
 
@@ -132,7 +126,7 @@ class LongOrbits:
         if regulariser.is_entropy:
             weights = np.exp(p)
             return weights / np.add.reduce(weights)
-        (slope, weight), x = _curves(regulariser), guess
+        (slope, weight), x = curves_in_floats(regulariser), guess
         for _ in range(NEWTON_STEPS):
             inside = x if regulariser.is_steep else np.maximum(x, LEAST_PROBABILITY)
             w = weight(inside) + 0 * x
