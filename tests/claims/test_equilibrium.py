@@ -152,3 +152,8 @@ def test_a_claim_that_declares_one_of_the_names_keeps_its_meaning(check, name):
 def test_free_vectors_have_no_equilibrium_in_the_simplex():
     with pytest.raises(verify.InputError, match="kl needs"):
         read("zero-sum", "kl >= 0", rule="gda")
+
+
+def test_a_choice_that_mixes_has_the_names_of_equilibria():
+    statement = read("zero-sum", "nash_gap <= 1/2", rule="regret-matching")
+    assert evaluate(statement, {"A": PENNIES["A"], "start": [[3, 1], [0, 0]]}, "nash_gap") == HALF

@@ -153,3 +153,8 @@ def test_a_rate_is_the_derivative_along_the_flow():
 def test_what_a_rule_cannot_mean_is_refused(claim, rule, message):
     with pytest.raises(verify.InputError, match=message):
         read(claim, rule)
+
+
+def test_a_claim_that_reads_an_earlier_p_follows_the_orbit():
+    claim = {"game": "coordination", "rule": "omwu", "claim": "t >= 1 implies p[a] - p_before[a] == move_before[a]"}
+    assert verify.check(claim).verdict == "proved"

@@ -65,7 +65,7 @@ class Entry:
     is_partial: bool = False
     #: What a claim that uses the name takes for granted. These are listed among its hypotheses.
     standing: tuple[str, ...] = ()
-    #: Whether it has a meaning only where the strategies lie in a simplex.
+    #: Whether it is meant for strategies in a simplex, and so is withheld from free vectors.
     needs_simplex: bool = False
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()

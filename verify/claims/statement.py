@@ -8,6 +8,7 @@ assumes is among its `hypotheses` and its `ranges`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -388,7 +389,14 @@ def statements(claim: Claim) -> list[Statement]:
         return [in_setting(claim, Setting(NO_GAME))]
     rule = _rule_of(claim)
     settings = [Setting(kind, rule or ANY_FTRL, players=stated_players(kind, claim.players)) for kind in claim.game]
-    try:
-        return [in_setting(claim, setting, rule) for setting in settings]
-    except NeedsOrbit:
-        return [in_setting(claim, replace(setting, follows_orbit=True), rule) for setting in settings]
+    with suppress(NeedsOrbit):
+        read = [in_setting(claim, setting, rule) for setting in settings]
+        if not any(map(_reads_an_earlier_p, read)):
+            return read
+    return [in_setting(claim, replace(setting, follows_orbit=True), rule) for setting in settings]
+
+
+def _reads_an_earlier_p(statement: Statement) -> bool:
+    """At one point alone. Its start is then finite, so the claim is about an orbit, where the rule ties the two p."""
+    parts = (part for formula in statement.formulas for part in formula.walk())
+    return "p" + BEFORE in statement.names and not any(MODAL.get(part.name) == "point" for part in parts)

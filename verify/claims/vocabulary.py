@@ -208,7 +208,7 @@ class Vocabulary:
         """A later entry replaces an earlier one of its name."""
         setting = self.setting
         for entry in entries:
-            if entry.needs_simplex and not setting.rule.is_on_simplex:
+            if entry.needs_simplex and setting.rule.has_free_vectors:
                 self._off_simplex.add(parse(entry.head).name)
             elif not self.lacks(entry.head):
                 self._add(

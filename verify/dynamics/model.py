@@ -246,6 +246,11 @@ class Dynamics:
         return not self.choice
 
     @property
+    def has_free_vectors(self) -> bool:
+        """The choice takes each entry from its own p alone, so nothing keeps a player's entries summing to 1."""
+        return self.choice_formula is not None and not any(part.op == "bind" for part in self.choice_formula.walk())
+
+    @property
     def is_softmax(self) -> bool:
         return self.regulariser is not None and self.regulariser.is_entropy
 
