@@ -8,24 +8,29 @@ Factor = TypeVar("Factor", bound=Any)
 #: A sorted product of factors -> its coefficient, which is never 0.
 Polynomial = dict[tuple[Factor, ...], Fraction]
 
-_ONE = Fraction(1)
+#: Most coefficients are this very object, which spares the slow arithmetic of fractions.
+UNIT = Fraction(1)
 
 
 def constant(value: int | Fraction) -> Polynomial[Any]:
-    return {(): Fraction(value)} if value else {}
+    return {(): UNIT if value == 1 else Fraction(value)} if value else {}
 
 
 def unknown(factor: Factor) -> Polynomial[Factor]:
-    return {(factor,): _ONE}
+    return {(factor,): UNIT}
+
+
+def _product(coefficient: Fraction, scale: int | Fraction) -> Fraction:
+    return scale if coefficient is UNIT and type(scale) is Fraction else coefficient * scale
 
 
 def combine(terms: Iterable[tuple[int | Fraction, Polynomial[Factor]]]) -> Polynomial[Factor]:
     """A linear combination."""
     result: Polynomial[Factor] = {}
     for scale, polynomial in terms:
-        is_unscaled = scale == 1
+        is_unscaled = scale is UNIT or scale == 1
         for monomial, coefficient in polynomial.items():
-            scaled = coefficient if is_unscaled else coefficient * scale
+            scaled = coefficient if is_unscaled else _product(coefficient, scale)
             earlier = result.get(monomial)
             result[monomial] = scaled if earlier is None else earlier + scaled
     return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}

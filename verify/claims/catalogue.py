@@ -23,6 +23,8 @@ def paths() -> dict[str, Path]:
 
 @cache
 def builtin_claim(identifier: str) -> Claim:
+    if identifier in paths():
+        return read_claim(paths()[identifier])
     by_lower = {name.lower(): path for name, path in paths().items()}
     if identifier.strip().lower() not in by_lower:
         hint = suggestion(identifier, paths()) or "; `verify list` shows the claims"

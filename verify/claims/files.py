@@ -3,12 +3,13 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from verify.algebra.exact import count, positive
 from verify.claims.claim import FORMAT, ROLES, VERDICTS, Claim, Step
@@ -204,7 +205,7 @@ def holds_claim(file: Path) -> bool:
         return False
     try:
         with file.open(encoding="utf-8-sig") as stream:
-            keys = {key.strip().lower() for key in tomllib.loads(stream.read(MAX_BYTES + 1))}
+            keys = {key.strip().lower() for key in tomli.loads(stream.read(MAX_BYTES + 1))}
     except (OSError, ValueError, RecursionError):
         return True
     return "claim" in keys or (not keys & {"update", "flow"} and bool(keys & {"assume", "variables", "game", "step"}))

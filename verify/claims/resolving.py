@@ -205,6 +205,8 @@ class Reader:
         return self._power(resolved) if expr.op == "^" else resolved
 
     def _between_indices(self, expr: Expr, scope: Mapping[str, Index]) -> Expr | None:
+        if any(arg.args for arg in expr.args):
+            return None
         names = [arg.name if arg.op == "name" and not arg.indices else to_text(arg) for arg in expr.args]
         domains = {scope[name].domain for name in names if name in scope}
         if not domains or ROUNDS in domains or not all(name in scope or name.isdigit() for name in names):

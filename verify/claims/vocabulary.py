@@ -138,6 +138,12 @@ class Quantity:
     def reads(self) -> tuple[str, ...]:
         return self.entry.reads if isinstance(self.entry, Primitive) else ()
 
+    @cached_property
+    def uses(self) -> tuple[str, ...]:
+        """The names in its definition, and those that its value reads."""
+        parts = self.definition.body.walk() if self.definition else ()
+        return tuple(dict.fromkeys([*(part.name for part in parts if part.op == "name"), *self.reads]))
+
     @property
     def sampler(self) -> ValueSampler | None:
         return self.entry.sampler if isinstance(self.entry, Primitive) else None
@@ -320,10 +326,7 @@ class Vocabulary:
         """The names in these expressions and, in turn, in their definitions."""
         names = list(dict.fromkeys(part.name for expr in exprs for part in expr.walk() if part.op == "name"))
         for name in names:
-            if definition := self[name].definition:
-                inner = dict.fromkeys(part.name for part in definition.body.walk() if part.op == "name")
-                names += [new for new in inner if new not in names]
-            names += [new for new in self[name].reads if new not in names]
+            names += [new for new in self[name].uses if new not in names]
         return names
 
     def finite_payoffs(self, *exprs: Expr) -> str:

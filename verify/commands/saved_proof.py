@@ -2,12 +2,13 @@
 
 import os
 import re
-import tomllib
 from dataclasses import replace
 from decimal import Decimal
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from verify import paths
 from verify.claims.claim import PROVED, Claim, Step
@@ -35,7 +36,7 @@ def _fault(text: str, claim: Claim) -> str:
     if len(text) > MAX_BYTES:
         return "it would be too long"
     try:
-        again = replace(from_table(tomllib.loads(text, parse_float=Decimal), claim.id), cited=claim.cited)
+        again = replace(from_table(tomli.loads(text, parse_float=Decimal), claim.id), cited=claim.cited)
         attempts = [written_proof(statement, as_filed=True) for statement in statements(again)]
     except InputError as error:
         return f"it could not be read: {error}"

@@ -1,8 +1,9 @@
 """The textbook facts, which proofs use and the kernel takes on trust."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
+
+import tomli
 
 from verify.claims import elaboration
 from verify.claims.claim import Claim
@@ -15,7 +16,7 @@ from verify.language.tree import Expr
 
 @cache
 def facts() -> dict[str, Claim]:
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    tables = tomli.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {name: from_table(table, name) for name, table in tables.items()}
 
 

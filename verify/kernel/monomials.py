@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, count, groupby, islice, permutations, product
 
-from verify.algebra.polynomials import Polynomial, combine, constant
+from verify.algebra.polynomials import UNIT, Polynomial, combine, constant
 from verify.language.tree import Index
 
 Factor = tuple[str, tuple[Index, ...]]
@@ -30,7 +30,7 @@ class TooLarge(Exception):
 
 
 def symbol(name: str, *indices: Index) -> Poly:
-    return {(((name, indices),),): Fraction(1)}
+    return {(((name, indices),),): UNIT}
 
 
 def indices_of(component: Component) -> list[Index]:
@@ -81,11 +81,11 @@ class Algebra:
                 return self._settled(monomial, {index: indices[indices[0] == index]})
         name, indices = holders[0]
         if len(holders) == 1 and name in self.margins and (len(indices) == 1 or self.margins[name] == 0):
-            return combine([(self.margins[name], {outside: Fraction(1)})])
+            return combine([(self.margins[name], {outside: UNIT})])
         if (total := self._over_a_partition(holders, index)) is not None:
             factors, dummies = self._opened(inside)
             rest = self._closed([factor for factor in factors if index not in factor[1]], dummies)
-            return self.times({outside: Fraction(1)}, total, rest)
+            return self.times({outside: UNIT}, total, rest)
 
         def apart(slot: Index, part: int) -> Index:
             if slot == index:
@@ -96,10 +96,13 @@ class Algebra:
             (name, tuple(apart(slot, k) for slot in slots)) for k, part in enumerate(inside) for name, slots in part
         ]
         sign, component = self._label(tuple(merged))
-        return combine([(sign, {tuple(sorted((*outside, component))): Fraction(1)})])
+        return combine([(sign, {tuple(sorted((*outside, component))): UNIT})])
 
     def _settled(self, parts: Monomial, mapping: Mapping[Index, Index] | None = None) -> Poly:
         """The product of these components, after a renaming of free indices."""
+        is_plain = not (mapping or self.vanishing or self.owns) and len(set(parts)) == len(parts)
+        if is_plain and all(part[0][0] != DELTA for part in parts):
+            return {tuple(sorted(parts)): UNIT}
         mapping = dict(mapping or {})
         pairs = [[mapping.get(slot, slot) for slot in part[0][1]] for part in parts if part[0][0] == DELTA]
         classes: list[set[Index]] = []
@@ -137,7 +140,7 @@ class Algebra:
                 else:
                     square = symbol(self.squares[name], *slots)
                 return self.times({tuple(kept): Fraction(total)}, square) if total else {}
-        return {tuple(sorted(kept)): Fraction(total)} if total else {}
+        return {tuple(sorted(kept)): UNIT if total == 1 else Fraction(total)} if total else {}
 
     # Any number of players
 
@@ -161,7 +164,7 @@ class Algebra:
         first, second, *_ = (k for k, (name, slots) in enumerate(factors) if name == self.owns and slots[1] == action)
         factors[second] = (DELTA, (factors[first][1][0], factors[second][1][0]))
         outside = tuple(sorted(part for part in parts if action not in indices_of(part)))
-        return self.times(self._closed(factors, dummies), {outside: Fraction(1)})
+        return self.times(self._closed(factors, dummies), {outside: UNIT})
 
     def _opened(self, parts: Sequence[Component]) -> tuple[list[Factor], list[Index]]:
         """The factors under the sums, with a new free index for each dummy, and those indices."""
@@ -185,7 +188,7 @@ class Algebra:
         if name == DELTA:
             return self._settled((((name, indices),),))
         sign, component = self._label(((name, indices),))
-        return combine([(sign, {(component,): Fraction(1)})])
+        return combine([(sign, {(component,): UNIT})])
 
     def _label(self, factors: Component) -> tuple[int, Component]:
         """The least spelling of a component over the labellings of its dummies, and the sign that it brings."""

@@ -116,7 +116,7 @@ def script(assertions: Sequence[Assertion], linear: bool) -> str:
     return "\n".join([*lines, "(check-sat)\n"])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def ask(text: str, linear: bool, effort: int, shuffle: int) -> str:
     """ "sat", "unsat" or "unknown". The effort counts work and not time, so that answers repeat."""
     method = solver.Method.LINEAR if linear else solver.Method.NLSAT

@@ -1,10 +1,11 @@
 """The pages about all claims of a report: the verdicts with the dependency graphs, the errata, and the facts."""
 
 import shlex
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+
+import tomli
 
 from verify.claims.catalogue import ROOT, role_of
 from verify.claims.claim import PRINTED, REFUTED, VERDICTS
@@ -50,7 +51,7 @@ from verify.reporting.witnesses import witness_values
 
 @cache
 def _sources() -> dict[str, dict[str, str]]:
-    return tomllib.loads((ROOT / "sources.toml").read_text(encoding="utf-8"))
+    return tomli.loads((ROOT / "sources.toml").read_text(encoding="utf-8"))
 
 
 def _groups(entries: list[Entry]) -> Iterator[tuple[str, list[Block], list[Entry]]]:

@@ -27,6 +27,7 @@ from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError
 from verify.kernel.facts import facts
 from verify.language import tree
+from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
 from verify.methods.tactics import derived
@@ -82,21 +83,33 @@ def with_variables(setting: Setting) -> Iterator[Statement]:
     return filter(None, (_read_in(claim, setting) for claim in claims))
 
 
+def _proved_in(claim: Claim, setting: Setting) -> Statement | None:
+    """The built-in claim, if it is proved in this setting."""
+    if not claim.game:
+        return _read_in(claim, setting)
+    if not setting.game_class.is_within(*claim.game):
+        return None
+    rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
+    if (rule and rule.regulariser != setting.regulariser) or (source := _read_in(claim, setting)) is None:
+        return None
+    # What names no quantity of the update holds under any update.
+    of_update = {"move", "X", "X2"} & set(source.names)
+    return source if not of_update or setting.rule.ftrl_update == (rule or ANY_FTRL).ftrl_update else None
+
+
 @cache
 def library(setting: Setting) -> list[Statement]:
-    """The built-in claims that are proved in this setting."""
-    found = []
-    for claim in map(builtin_claim, paths()):
-        rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
-        if claim.game and rule and rule.regulariser != setting.regulariser:
-            continue
-        if (source := _read_in(claim, setting)) is None:
-            continue
-        # What names no quantity of the update holds under any update.
-        of_update = {"move", "X", "X2"} & set(source.names)
-        if not claim.game or not of_update or setting.rule.ftrl_update == (rule or ANY_FTRL).ftrl_update:
-            found.append(source)
-    return found
+    return [source for claim in map(builtin_claim, paths()) if (source := _proved_in(claim, setting))]
+
+
+def _written_names(claim: Claim) -> set[str]:
+    """Those of the conclusions, with the names in the claim's definitions in place of the defined ones."""
+    bodies = {parse(head).name: body for head, body in claim.define.items()}
+    defined, texts, names = set(bodies), list(claim.claim), set()
+    for text in texts:
+        names |= {part.name for part in parse(text).walk() if part.op == "name"}
+        texts += [bodies.pop(name) for name in names & bodies.keys()]
+    return names - defined
 
 
 def _shape(statement: Statement) -> list[Expr]:
@@ -108,8 +121,11 @@ def _shape(statement: Statement) -> list[Expr]:
 
 def similar_claims(statement: Statement) -> Iterator[Claim]:
     """Built-in claims with the same conclusions but for their constants. Their proofs may still work."""
-    for source in library(statement.setting):
-        if _shape(source) == _shape(statement):
+    own, names = statement.claim, _written_names(statement.claim)
+    for claim in map(builtin_claim, paths()):
+        if len(claim.claim) != len(own.claim) or bool(claim.game) != bool(own.game) or _written_names(claim) != names:
+            continue  # to read every claim in this setting would take longer than most proofs
+        if (source := _proved_in(claim, statement.setting)) and _shape(source) == _shape(statement):
             if set(source.formulas) == set(statement.formulas) and source.claim.id != statement.claim.id:
                 yield replace(source.claim, let={}, steps=(Step(by="lemma", use=source.claim.id),))
             else:
