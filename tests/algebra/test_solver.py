@@ -39,6 +39,21 @@ def test_assumptions_are_taken_one_at_a_time():
     assert solver.check_each(script, ["q", "p"], AMPLE) == [UNSAT, SAT]
 
 
+def test_a_question_leaves_nothing_behind_for_the_next():
+    positive, negative = (smt.comparison("a", relation) for relation in "><")
+    questions = [
+        (smt.script("a", [positive]), SAT),
+        (smt.script("a", [negative]), SAT),
+        (smt.script("a", [positive, negative]), UNSAT),
+        ("(declare-const a Bool)\n(assert a)", SAT),
+        (smt.script("a", [negative]), SAT),
+        (pigeons(6), UNSAT),
+        (smt.script(["p0", "p1"], [smt.comparison("p0", "==", "p1")]), SAT),
+    ]
+    for script, status in questions * 2:
+        assert solver.check(script, Method.LINEAR, AMPLE).status == status
+
+
 def test_a_limit_gives_unknown():
     assert solver.check(pigeons(14), Method.LINEAR, Limits(1000, 60_000)).status == UNKNOWN
 

@@ -41,14 +41,12 @@ def answer(cvc5, script):
 
 def test_every_proof_replays_and_cvc5_confirms_its_arithmetic(cvc5):
     """A lemma is checked anew in each setting that uses it, and its tree is part of the proof's."""
-    queries, replayed = {}, set()
     claims = [claim for claim in map(builtin_claim, paths()) if claim.expect == "proved" or claim.steps]
     proofs = [(statement, LIBRARY.proof(statement)) for claim in claims for statement in statements(claim)]
+    places = {}
     for statement, proof in sorted(proofs, key=lambda pair: -len(pair[1].lemmas)):
-        if proof.theorem not in replayed:
-            replayed.update(inferences(proof.theorem))
-            where = f"{statement.claim.id} {statement.setting.kind}"
-            queries |= {script: where for _, script in replayed_scripts(proof.theorem)}
+        places |= dict.fromkeys(inferences(proof.theorem), f"{statement.claim.id} {statement.setting.kind}")
+    queries = {script: places[step] for step, script in replayed_scripts(*(proof.theorem for _, proof in proofs))}
     assert len(queries) > 1500
     assert [(where, found) for script, where in queries.items() if (found := answer(cvc5, script)) != "unsat"] == []
 

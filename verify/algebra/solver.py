@@ -6,6 +6,7 @@ and its bindings into an ArgumentError or into nothing.
 """
 
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
@@ -22,6 +23,8 @@ from verify.algebra import smt
 SAT, UNSAT, UNKNOWN = "sat", "unsat", "unknown"
 #: The decimal places of an irrational value's approximation.
 PLACES = 30
+
+_DECLARATION = re.compile(r"\((set-logic|declare-const) [^()]*\)")
 
 Found = TypeVar("Found")
 
@@ -42,6 +45,10 @@ class Limits(NamedTuple):
 
     effort: int
     milliseconds: int
+
+
+#: What a linear question gets from the solver that is kept, before it gets one of its own.
+_QUICK = Limits(30_000, 1000)
 
 
 class Root(NamedTuple):
@@ -73,6 +80,10 @@ def check(script: str, method: Method, limits: Limits, *, values: Sequence[str] 
         model = solver.model()
         return Answer(SAT, {name: _value(model, name) for name in values})
 
+    if method is Method.LINEAR and not values and limits.effort >= _QUICK.effort:
+        status = _thread.run_quickly(script)
+        if status != UNKNOWN:
+            return Answer(status, {})
     return _thread.run(ask, script, method, limits, shuffle)
 
 
@@ -119,11 +130,36 @@ def _solver(context: z3.Context, method: Method, shuffle: int) -> z3.Solver:
     return tactic.solver()
 
 
+class _KeptSolver:
+    """For small linear questions, which take less time than a new solver needs to start.
+
+    What it has seen may change its work, but not whether a question is satisfiable.
+    """
+
+    def __init__(self, context: z3.Context) -> None:
+        self._solver = z3.SimpleSolver(context)
+        self._solver.set(rlimit=_QUICK.effort, timeout=_QUICK.milliseconds, ctrl_c=False)
+        #: Its parser remembers these lines, and would refuse them a second time.
+        self._declarations: set[str] = set()
+
+    def status(self, script: str) -> str:
+        if len(self._solver.assertions()):
+            raise RuntimeError("the solver still holds assertions of an earlier question")
+        lines = [line for line in script.splitlines() if line not in self._declarations]
+        self._declarations.update(filter(_DECLARATION.fullmatch, lines))
+        self._solver.push()
+        self._solver.from_string("\n".join(lines))
+        status = str(self._solver.check())
+        self._solver.pop()
+        return status
+
+
 class _SolverThread:
     """Not an executor, which refuses work once the main thread has ended, though a caller's thread may go on."""
 
     def __init__(self) -> None:
         self._shared: z3.Context | None = None
+        self._kept: _KeptSolver | None = None
         self.forget()
 
     def forget(self) -> None:
@@ -162,6 +198,22 @@ class _SolverThread:
             finally:
                 at_work.clear()
 
+        return self._awaited(work, at_work)
+
+    def run_quickly(self, script: str) -> str:
+        def work() -> str:
+            # It is kept again only after an answer, so no failure leaves anything behind for the next question.
+            kept, self._kept = self._kept or _KeptSolver(self._context(Method.LINEAR)), None
+            try:
+                status = kept.status(script)
+            except z3.Z3Exception:  # such as a name that an earlier script gave another sort
+                return UNKNOWN
+            self._kept = None if status == UNKNOWN else kept
+            return status
+
+        return self._awaited(work, [])
+
+    def _awaited(self, work: Callable[[], Found], at_work: list[z3.Solver]) -> Found:
         with suppress(IndexError):  # popping is atomic, so one caller alone starts it
             self._unstarted.pop().start()
         future: Future[Found] = Future()

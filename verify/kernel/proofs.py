@@ -59,10 +59,10 @@ def _premises(argument: Any) -> Iterator[Theorem]:
             yield from _premises(part)
 
 
-def inferences(theorem: Theorem) -> list[Theorem]:
-    """Every theorem under this one, each once and after its premises."""
+def inferences(*roots: Theorem) -> list[Theorem]:
+    """Every theorem under these, each once and after its premises."""
     order: dict[Theorem, None] = {}
-    pending = [theorem]
+    pending = list(roots)
     while pending:
         unmet = [premise for premise in _premises(pending[-1].arguments) if premise not in order]
         if unmet:
@@ -76,7 +76,7 @@ def facts_under(theorem: Theorem) -> list[str]:
     return list(dict.fromkeys(step.arguments[1] for step in inferences(theorem) if step.rule is theorems.fact))
 
 
-def replay(theorem: Theorem) -> Iterator[tuple[Theorem, tuple[Any, ...]]]:
+def replay(*roots: Theorem) -> Iterator[tuple[Theorem, tuple[Any, ...]]]:
     """Applies each rule of the proof anew, with no search. Gives each theorem with the new arguments of its rule."""
     made: dict[Theorem, Theorem] = {}
     normalisers: dict[Glossary, Normaliser] = {}
@@ -90,7 +90,7 @@ def replay(theorem: Theorem) -> Iterator[tuple[Theorem, tuple[Any, ...]]]:
             return normalisers[argument]
         return tuple(map(anew, argument)) if type(argument) is tuple else argument
 
-    for old in inferences(theorem):
+    for old in inferences(*roots):
         arguments = anew(old.arguments)
         new = made[old] = old.rule(*arguments)
         require(alike(new.conclusion, old.conclusion), "the proof does not replay")
@@ -99,9 +99,9 @@ def replay(theorem: Theorem) -> Iterator[tuple[Theorem, tuple[Any, ...]]]:
         yield old, arguments
 
 
-def replayed_scripts(theorem: Theorem) -> Iterator[tuple[Theorem, str]]:
+def replayed_scripts(*roots: Theorem) -> Iterator[tuple[Theorem, str]]:
     """Replays the proof, and gives the script that the solver found unsatisfiable for each step of arithmetic."""
-    for step, arguments in replay(theorem):
+    for step, arguments in replay(*roots):
         if step.rule is theorems.arithmetic:
             normal, goal, premises, plan = arguments
             known = tuple(premise.conclusion for premise in premises)
