@@ -56,6 +56,8 @@ def _refuse_unknown_forms(statement: Statement, witness: Witness) -> None:
 def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str, Any]:
     """A certificate that the checker has accepted. An InputError says why there is none."""
     _refuse_unknown_forms(statement, judgement.witness)
+    if judgement.cycle:
+        raise InputError("the checker takes a rational start, and this one is known only by an enclosure")
     assert judgement.conclusion
     witness = dict(judgement.witness)
     if "density" in witness:

@@ -10,6 +10,7 @@ import sympy
 from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import ROW_SIDE, GameClass
 from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
+from verify.claims.quantities import stability
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.model import PROPERTIES, Dynamics
 from verify.dynamics.regularisers import Regulariser, u
@@ -61,6 +62,7 @@ def missing_property(rule: Dynamics, name: str) -> str:
     is_coefficient = bool(match and not match[3])
     needs = {
         "is_discrete": name in (*_OF_A_DENSITY, *_OF_THE_JACOBIAN, "move", "regret") or is_coefficient,
+        "is_autonomous": name in stability.NAMES,
         "is_on_simplex": name in _OF_A_REGULARISER,
         "is_ftrl": name.endswith("_plain"),
         "has_no_kink": name in (*_OF_THE_JACOBIAN, "divergence") or (name in ("H", "R") and not rule.is_on_simplex),

@@ -17,10 +17,12 @@ from verify.claims.vocabulary import MODAL
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
+from verify.evaluation.enclosed_cycles import MAX_CYCLE, enclosed_start
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.exact import Exact, each
 from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.numbers import Array, UnsupportedError
+from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import LISTED, followed
 from verify.evaluation.solved import solved_variables
 from verify.games.tables import is_list, leading_shape
@@ -35,7 +37,7 @@ MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
 KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "period", "t", "eps0", *PARAMETERS)
 #: A witness may leave these out. A claim's own variable of the same name hides them.
-OPTIONAL_KEYS = ("points", "gaussian")
+OPTIONAL_KEYS = ("points", "gaussian", "cycle")
 _NO_ARRAYS = ("start", "density", "period", "eps0")
 
 
@@ -134,6 +136,13 @@ def _optional(statement: Statement) -> Iterator[str]:
         yield "points"
     if "bounded" in statement.names and not assumes_bounded(statement) and "gaussian" not in hidden:
         yield "gaussian"
+
+
+def may_cycle(statement: Statement) -> bool:
+    """Whether a witness may start on a cycle. With memory no start does, since the first memory has seen no cycle."""
+    setting, rule = statement.setting, statement.setting.rule
+    is_one_map = rule.is_discrete and rule.is_decided_by_p
+    return statement.kind == LONG_RUN and setting.follows_orbit and is_one_map and "cycle" not in statement.own
 
 
 def assumes_bounded(statement: Statement) -> bool:
@@ -424,6 +433,10 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         for law in statement.vocabulary[name].laws:
             if evaluator.over(law)[0] <= 0:
                 raise InputError(f"the witness does not show that {to_text(law)}")
+    if "cycle" in given and may_cycle(statement) and "start" in values and "density" not in values:
+        period = witness["cycle"] = exact.count(given["cycle"], "cycle", 1, MAX_CYCLE)
+        start = enclosed_start(Scene(statement, Exact(), n, m, 0, leaves), period)
+        leaves = leaves | leaves_of({"cycle": period}) | {"start": start}
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)
 
 

@@ -66,6 +66,8 @@ class Judgement:
     slack: Fraction | Enclosure | None = None
     #: Why the status is unclear.
     reason: str = ""
+    #: The period of the cycle on which the exact start lies, if the witness lists only a start near it.
+    cycle: int = 0
 
     @property
     def admissible(self) -> bool:
@@ -220,6 +222,7 @@ def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgemen
         _written(scene, case.witness) | sides,
         plain(slack),
         f"ball arithmetic does not decide {sentence.text}" if status == UNCLEAR else "",
+        case.witness["cycle"] if "cycle" in case.leaves else 0,
     )
 
 

@@ -1,4 +1,6 @@
-"""The long run of an orbit that comes back to its start exactly: a fixed point, or a short cycle of rationals."""
+"""The long run of an orbit that comes back to its start exactly: a fixed point, a short cycle of rationals, or a cycle
+whose start the judge has enclosed.
+"""
 
 from functools import reduce
 
@@ -13,17 +15,17 @@ from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 LONGEST_PERIOD = 6
 
 
-def _follows_from_the_state(vocabulary: Vocabulary, expr: Expr) -> bool:
+def _follows_from_the_state(vocabulary: Vocabulary, expr: Expr, p_returns: bool) -> bool:
     """Whether two rounds with the same strategies and memory, and the same p up to a shift, give the same value."""
     if expr.is_call("first", *OVER_ALL_ROUNDS) or "time" not in vocabulary.varies(expr):
         return True
     if expr.op != "name":
         reads_more = expr.is_call("total", "E", "integrable", "everywhere")
-        return not reads_more and all(_follows_from_the_state(vocabulary, arg) for arg in expr.args)
+        return not reads_more and all(_follows_from_the_state(vocabulary, arg, p_returns) for arg in expr.args)
     if definition := vocabulary[expr.name].definition:
-        return _follows_from_the_state(vocabulary, definition.body)
+        return _follows_from_the_state(vocabulary, definition.body, p_returns)
     if expr.name == "p":
-        return not vocabulary.setting.rule.commutes_with_shifts
+        return p_returns
     return expr.name in ("x", "y") or (expr.name.startswith(MEMORY) and not expr.name.endswith("'"))
 
 
@@ -52,13 +54,17 @@ def if_periodic(scene: Frames, expr: Expr, indices: tuple[Index, ...], otherwise
     (body,), setting = expr.args, scene.setting
     if not (setting.follows_orbit and setting.rule.is_autonomous and scene.box is None and "start" in scene.leaves):
         return otherwise
-    if not _follows_from_the_state(scene.vocabulary, body):
+    # An enclosed cycle is one of strategies, so there a player's p may come back shifted under any rule.
+    cycle = round(scene.numbers.floats(scene.leaves["cycle"])[0]) if "cycle" in scene.leaves else 0
+    is_shifted = setting.rule.is_on_simplex if cycle else setting.rule.commutes_with_shifts
+    if not _follows_from_the_state(scene.vocabulary, body, not is_shifted):
         return otherwise
-    returns = [_returns(scene, period) for period in range(1, LONGEST_PERIOD + 1)]
+    periods = range(1, (cycle or LONGEST_PERIOD) + 1)
+    returns = [np.array([period == cycle]) if cycle else _returns(scene, period) for period in periods]
     rests, periodic = (truth.reshape(-1, *[1] * len(indices)) for truth in (returns[0], reduce(np.logical_or, returns)))
     if not periodic.any():
         return otherwise
-    values = [scene.frame(None, t).over(body, indices) for t in range(LONGEST_PERIOD)]
+    values = [scene.frame(None, t).over(body, indices) for t in range(len(periods))]
     if expr.name == "limit":
         found = values[0]
     elif expr.name == "converges":

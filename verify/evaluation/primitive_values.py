@@ -21,6 +21,7 @@ from verify.claims.vocabulary import BEFORE, MODAL, Earlier
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
+from verify.evaluation.at_equilibrium import exact_truths
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
@@ -76,6 +77,10 @@ class Scene(Frames):
     @cached_property
     def cycle(self) -> list[Scene]:
         return trapped_rounds(self)
+
+    @cached_property
+    def at_equilibrium(self) -> dict[str, Array]:
+        return exact_truths(self)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
         """True if one enclosure of the whole simplex shows it, and false if it fails where the witness looks."""

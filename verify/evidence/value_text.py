@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from verify.evaluation.enclosed_cycles import NEAR
 from verify.evaluation.judging import Enclosure
 from verify.results import as_text
 
@@ -35,3 +36,11 @@ def value_text(value: Any) -> str:
 
 def equations(values: Mapping[str, Any]) -> list[str]:
     return [f"{name} = {value_text(value)}" for name, value in values.items()]
+
+
+def cycle_text(period: int) -> str:
+    orbit = "a fixed point" if period == 1 else f"a cycle of period {period}"
+    return (
+        f"its start is known only by an enclosure, within {NEAR} of the listed one: Krawczyk's test proves {orbit} "
+        "there, and every formula was decided on the whole enclosure"
+    )

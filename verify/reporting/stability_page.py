@@ -2,19 +2,16 @@
 
 from fractions import Fraction
 
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.stability.fixed_points import fixed_points
 from verify.methods.stability.records import (
     COMPLEX_PAIR,
-    NEUTRAL,
     NO_VALUE,
-    STABLE,
     THROUGH_MINUS_ONE,
     THROUGH_ONE,
-    UNDECIDED,
-    UNSTABLE,
     FixedPoint,
     Number,
     Stability,

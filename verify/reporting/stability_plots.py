@@ -12,20 +12,12 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
 from verify.dynamics import unrolling
+from verify.dynamics.local.states import States, payoffs_of
 from verify.errors import InputError
 from verify.methods.stability import orbits
-from verify.methods.stability.records import (
-    NEUTRAL,
-    STABLE,
-    UNDECIDED,
-    UNSTABLE,
-    Cycles,
-    FixedPoint,
-    Point,
-    Stability,
-)
-from verify.methods.stability.states import States
+from verify.methods.stability.records import Cycles, FixedPoint, Point, Stability
 from verify.reporting.figure_files import saved
 
 #: Verdict -> its marker, edge and fill. They differ in shape too, for print without colour.
@@ -62,7 +54,7 @@ def _advanced(states: States, rows: np.ndarray) -> np.ndarray:
     """One round, or for a flow a short time by Heun's method."""
     if states.rule.is_discrete:
         return orbits.advanced(states, rows)
-    time = 0.1 / (float(states.game.a_max) or 1)
+    time = 0.1 / (float(abs(states.table.payoffs).max()) or 1)
     return (rows + orbits.advanced(states, orbits.advanced(states, rows, time), time)) / 2
 
 
@@ -70,7 +62,7 @@ class _Portrait:
     """The triangle for three actions of one population, the graph of the map for two, and otherwise two coordinates."""
 
     def __init__(self, axes: Axes, states: States) -> None:
-        self.axes, self.states, shape = axes, states, states.game.shape
+        self.axes, self.states, shape = axes, states, tuple(own.stop - own.start for own in states.table.players)
         self.is_triangle = shape == (3,) and states.rule.is_on_simplex
         self.is_line = len(states.free) == 1
         firsts = [own.start for own in states.table.players if own.start in states.free]
@@ -210,7 +202,7 @@ def _can_draw_orbits(states: States) -> bool:
 def plot_stability(result: Stability, path: str | Path | None = None) -> Figure:
     """The phase portrait with the fixed points, and their eigenvalues: without a step, as it grows."""
     step = step_shown(result)
-    states = States(result.game, result.rule, step)
+    states = States(payoffs_of(result.game), result.rule, step)
     has_portrait = _can_draw_orbits(states)
     figure = Figure(figsize=(9 if has_portrait else 5, 4.3), layout="constrained")
     *first, spectrum = figure.subplots(1, 1 + has_portrait, squeeze=False)[0]
@@ -227,7 +219,7 @@ def plot_stability(result: Stability, path: str | Path | None = None) -> Figure:
 
 def plot_cycles(result: Cycles, path: str | Path | None = None) -> Figure:
     """The phase portrait with the cycles that were proved."""
-    states = States(result.game, result.rule, result.eps)
+    states = States(payoffs_of(result.game), result.rule, result.eps)
     if not _can_draw_orbits(states):
         raise InputError("a portrait needs strategies that can move, and a formula for them")
     figure = Figure(figsize=(4.8, 5.2), layout="constrained")

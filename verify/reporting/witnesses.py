@@ -11,6 +11,7 @@ from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES
 from verify.evaluation.sequences import followed
+from verify.evidence.value_text import cycle_text
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.tree import Expr, Index
@@ -76,13 +77,15 @@ def _sequence(statement: Statement, witness: Case, key: str) -> Block:
 
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
     sequences = [key for key in witness if followed(statement).keys() & {key, f".{key}"}]
-    in_words = {"density", "period", *sequences, *({"points", "gaussian"} - statement.own.keys())}
+    in_words = {"density", "period", *sequences, *({"points", "gaussian", "cycle"} - statement.own.keys())}
     blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
     blocks += [_sequence(statement, witness, key) for key in sequences]
     for point in witness.get("points", ()) if "points" in in_words else ():
         strategies = [point] if statement.setting.game_class.is_within(ONE_POPULATION) else point
         named = (Math(assignment(statement, name, x)) for name, x in zip("xy", strategies, strict=False))
         blocks.append(say("A further point is ", *joined(named, " and "), "."))
+    if "cycle" in in_words and "cycle" in witness:
+        blocks.append(say(f"The orbit repeats itself, and {cycle_text(witness['cycle'])}."))
     if "gaussian" in in_words and "gaussian" in witness:
         rest = " Otherwise:" if "density" in witness else ""
         text_after = f", the first cumulative payoffs are independent standard Gaussians.{rest}"

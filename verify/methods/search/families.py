@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from verify.claims.quantities import stability
 from verify.claims.statement import POINTWISE, Statement
 from verify.evaluation.cases import any_regulariser, as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
@@ -23,7 +24,7 @@ NO_SAMPLE = "no finite run can confirm a claim about the long run"
 
 
 def sees_regulariser(statement: Statement) -> bool:
-    names = {"v_x", "v_y", "W_x", "W_y", "steep", "smooth", "softmax", "injective", "p"}
+    names = {"v_x", "v_y", "W_x", "W_y", "steep", "smooth", "softmax", "injective", "p", *stability.NAMES}
     return any_regulariser(statement) and (statement.kind != POINTWISE or bool(names.intersection(statement.names)))
 
 

@@ -22,6 +22,7 @@ from verify.evaluation.primitive_values import Scene
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
+from verify.methods.search.eigenvalues import margins
 from verify.methods.search.long_orbits import LongOrbits, NoShortcut, with_error
 
 _DETERMINANTS = ("det", "det_plain")
@@ -108,6 +109,10 @@ class Guide(Scene):
                 first_term = self.frame(None, 0).over(expr.args[0], indices)
                 return Tensor(with_error(values, self.t, first_term.imag), indices)
         return super()._total(expr)
+
+    @cached_property
+    def at_equilibrium(self) -> dict[str, np.ndarray]:
+        return margins(self)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:
         """A guess: what holds at the centre and in sight holds everywhere."""

@@ -16,7 +16,7 @@ from verify.algebra.effort import attempt, spend, uncounted
 from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Witness
+from verify.evaluation.cases import Witness, may_cycle
 from verify.evaluation.floats import TIE, VOID
 from verify.evaluation.judging import (
     OUTSIDE,
@@ -31,6 +31,7 @@ from verify.evaluation.judging import (
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.methods.search import families
+from verify.methods.search.cycles import on_cycles
 from verify.methods.search.record import Search
 from verify.methods.search.resting import can_rest, moves_the_point, resting
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
@@ -159,6 +160,13 @@ class _Run:
             if plan and self.sampler.cost(plan) <= 10 * SCALABLE:
                 self.look(plan, resting(self.sampler, plan, count))
         return self.batches[known:]
+
+    def explore_cycles(self) -> None:
+        keys = self.sampler.space.needs.keys
+        if "start" in keys and "density" not in keys:
+            for judgement in on_cycles(self.sampler.space, self.batches, int(self.sampler.rng.integers(2**32))):
+                if judgement.status == VIOLATES or not self.result.undefined:
+                    self._keep(judgement)
 
     def confirm_resting(self, samples: int) -> None:
         """Balls can break an equation but never confirm it, so the number is made up with rational cases."""
@@ -381,6 +389,9 @@ class _Run:
         if self.statement.kind == LONG_RUN:  # the future of no other orbit is known
             with attempt(0.2):
                 self.explore_resting(RESTING_GLANCE)
+        if self.effort > BRIEF and may_cycle(self.statement):
+            with attempt(0.3):
+                self.explore_cycles()
         with attempt(0.35):
             self.descend()
         if self.effort > BRIEF:

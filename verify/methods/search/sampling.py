@@ -12,6 +12,7 @@ import numpy as np
 
 from verify.claims.game_class import COLS, PLAYERS, ROWS
 from verify.claims.many_players import ManyPlayers
+from verify.claims.quantities import stability
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
 from verify.evaluation.frames import MAX_ROUNDS
@@ -90,6 +91,11 @@ class Sampler:
         parts = {part for formula in (*self.statement.formulas, *bodies) for part in formula.walk()}
         return Counter(tuple(i.domain for i in part.free if not i.fixed) for part in parts if part.op != "*")
 
+    @cached_property
+    def _linearises(self) -> bool:
+        """Whether each sample needs a spectrum, and each support of z_star in a batch a round of its own."""
+        return bool(set(stability.NAMES) & set(self.statement.names))
+
     def _frames(self, plan: Plan) -> int:
         """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
         regulariser = self.statement.setting.regulariser
@@ -114,6 +120,7 @@ class Sampler:
         cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
         if "h" in self.statement.names and self.statement.setting.rule.reads("drift"):
             cubic = (plan.n + plan.m) ** 3  # the entropy needs J, which then holds second derivatives
+        cubic += 10 * (sum(plan.players) or plan.n + plan.m) ** 3 if self._linearises else 0
         return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
 
     def exact_cost(self, plan: Plan) -> int:
@@ -123,7 +130,8 @@ class Sampler:
 
     def overhead(self, plan: Plan) -> int:
         """The cost of a batch of no samples, in the same unit."""
-        return 1500 * (self._nodes.total() * self._frames(plan) + 60)
+        faces = min(2 ** min(plan.n + plan.m - 1, 16), 400_000 // self.cost(plan)) if self._linearises else 0
+        return 1500 * (self._nodes.total() * self._frames(plan) + 60 + 60 * faces)
 
     def _possible(self, n: int, m: int, t: int, players: tuple[int, ...] = ()) -> bool:
         """Whether the hypotheses that speak of sizes and the round alone are met."""

@@ -15,17 +15,19 @@ from flint import arb, fmpq
 
 from verify.algebra.precision import working_precision
 from verify.claims.classes.normal_form import NormalForm
+from verify.claims.quantities import stability
 from verify.claims.statement import Statement
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.evaluation.cases import Case, read_case
-from verify.evaluation.exact import Exact
+from verify.evaluation.exact import Exact, each, midpoint
 from verify.evaluation.judging import PRECISIONS, Judgement
 from verify.evaluation.numbers import UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.evidence.records import Discrepancy, SecondOpinion
 from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
+from verify.methods.second_opinion.eigenvalues import KeptPoint
 from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, Vector, context, real
 from verify.methods.second_opinion.quantities import MAX_ROUNDS, Point, is_known, order_of
 
@@ -41,6 +43,7 @@ TOLERANCE = 1e-12
 _COLUMN_SIGN = {ZERO_SUM: -1, COORDINATION: 1}
 #: The polymatrix classes, and whether each is zero-sum. Their rows are all actions.
 _IN_PAIRS = {"polymatrix": False, "polymatrix-zero-sum": True}
+_STRATEGIES = ("x", "y", "x_star", "y_star")
 _OF_THE_DENSITY = ("dh", "h")
 
 
@@ -75,15 +78,19 @@ def _read(statement: Statement, judgement: Judgement) -> Case:
         raise NotRecomputed(f"it knows no {kind} games")
     if kind in (*_IN_PAIRS, NormalForm.name) and _names_a_side(rule):
         raise NotRecomputed("the rule speaks of rows or columns")
+    if case.n + (kind in (BIMATRIX, *_COLUMN_SIGN)) * case.m > MAX_ACTIONS:
+        raise NotRecomputed(f"the case has more than {MAX_ACTIONS} actions")
+    return case
+
+
+def _require_point(case: Case) -> None:
+    rule = case.statement.setting.rule
     if rule.flow:
         raise NotRecomputed("a flow has no update")
     if rule.choice and "x" in case.leaves:
         raise NotRecomputed("the case does not say where the strategies were chosen")
     if not case.leaves.keys() & {"x", "start", "centre"}:
         raise NotRecomputed("the claim speaks of no strategy and no density")
-    if case.n + (kind in (BIMATRIX, *_COLUMN_SIGN)) * case.m > MAX_ACTIONS:
-        raise NotRecomputed(f"the case has more than {MAX_ACTIONS} actions")
-    return case
 
 
 def _names_a_side(rule: Dynamics) -> bool:
@@ -134,6 +141,10 @@ class _Recomputation:
         if not all(isinstance(value, fmpq) or value.rel_accuracy_bits() > 4 * ROUGH for value in values):
             raise NotRecomputed("the point is not known closely")
         return tuple(_middle(self.numbers, value) for value in values)
+
+    def equilibrium(self) -> KeptPoint:
+        z = [share for name in ("x_star", "y_star") if name in self.scene.leaves for share in self._given(name)]
+        return KeptPoint(self._play(), self.rule, self.eps, tuple(z))
 
     def _on_orbit(self, start: Sequence[Real]) -> Point:
         return Point.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
@@ -186,10 +197,10 @@ class _Recomputation:
 def _scale(scene: Scene) -> int:
     """The decimal places that the case spans: all its large numbers count, and its small probabilities."""
     bits = 0
-    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", "x", "y", *scene.setting.parameters}:
+    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", *_STRATEGIES, *scene.setting.parameters}:
         for value in scene.leaves[name].flat:
             size = value.p.bit_length() - value.q.bit_length()
-            bits = max(bits, abs(size) if name in ("x", "y") else size)
+            bits = max(bits, abs(size) if name in _STRATEGIES else size)
     if bits > 3 * MAX_SCALE:
         raise NotRecomputed("the numbers are too extreme")
     return bits // 3
@@ -246,15 +257,41 @@ def _evaluated(scene: Scene) -> Iterator[_Evaluated]:
             yield _Evaluated(name, values)
 
 
+def _at_equilibrium(case: Case, scene: Scene) -> Iterator[tuple[str, Discrepancy | None]]:
+    """For each of at_rest, stable and unstable that the statement has, and the evaluator decides."""
+    names = [name for name in stability.NAMES if name in case.statement.names]
+    try:
+        truths = {name: scene.array(name)[0] for name in names}
+    except UnsupportedError as error:
+        raise NotRecomputed(str(error)) from None
+    if any(truths.values()):
+        point = _Recomputation(scene, 0, ROUGH).equilibrium()
+        for name, truth in ((name, truth > 0) for name, truth in truths.items() if truth):
+            found = Discrepancy(name, str(truth).lower(), str(not truth).lower(), case.witness)
+            yield name, None if point.may_be(name, truth) else found
+
+
 def _compared(case: Case) -> tuple[list[str], Discrepancy | None]:
     """The names on which the two agree, and the first on which they do not."""
     leaves = {**case.leaves, **({"eps": case.leaves["eps0"]} if "eps0" in case.leaves else {})}
+    if leaves.pop("cycle", None) is not None:
+        leaves["start"] = each(midpoint, leaves["start"])
     scene = Scene(case.statement, Exact(), case.n, case.m, case.t, leaves)
+    agreed: list[str] = []
+    obstacle = "the evaluator has no value to compare"
+    try:
+        for name, discrepancy in _at_equilibrium(case, scene):
+            if discrepancy:
+                return agreed, discrepancy
+            agreed.append(name)
+        _require_point(case)
+    except NotRecomputed:
+        if agreed:
+            return agreed, None
+        raise
     order = max(map(order_of, case.statement.names), default=0)
     rough, fine = (_Recomputation(scene, order, aim) for aim in (ROUGH, FINE))
     _ = rough.point  # a case that is out of reach is left before the evaluator works on it
-    agreed: list[str] = []
-    obstacle = "the evaluator has no value to compare"
     for theirs in _evaluated(scene):
         try:
             first = rough.entries(theirs.name)

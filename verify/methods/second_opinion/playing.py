@@ -217,7 +217,14 @@ class PlayedGame:
         return self._run(rule.first_memory, {"p": p}, eps, 0)
 
     def next_state(self, rule: Dynamics, state: State, eps: Real, t: int) -> State:
-        return state if rule.repeats_start and t == 0 else self._run(rule.lines, state, eps, t)
+        """A flow moves at its present rates for one unit of time."""
+        if not rule.flow:
+            return state if rule.repeats_start and t == 0 else self._run(rule.lines, state, eps, t)
+        after = dict(state)
+        for line in rule.lines:
+            before, rate = state[line.target], self._run([line], state, eps, t)[line.target]
+            after[line.target] = tuple(map(operator.add, before, rate)) if line.indices else before + rate
+        return after
 
     def state_after(self, rule: Dynamics, state: State, eps: Real, rounds: range) -> State:
         for t in rounds:

@@ -49,7 +49,7 @@ def constant(value: Fraction | int) -> Ratio:
     return Ratio(_RING.constant(to_fmpq(value)))
 
 
-def _smt(poly: Any) -> str:
+def as_smt(poly: Any) -> str:
     if len(poly) > MAX_TERMS:
         raise TooLargeError(f"it has a polynomial of {len(poly):,} terms")
     terms = []
@@ -60,6 +60,8 @@ def _smt(poly: Any) -> str:
 
 class WrittenOut:
     """`known` gives the value of a part without free indices that the user's game or parameters fix, or None."""
+
+    attempts: tuple[tuple[solver.Method, int], ...] = ((solver.Method.SMT, EFFORT), (solver.Method.NLSAT, EFFORT))
 
     def __init__(self, statement: Statement, n: int, m: int, known: Callable[[Expr], Any] = lambda expr: None) -> None:
         self.vocabulary, self.game, self.known = statement.vocabulary, statement.game, known
@@ -120,9 +122,10 @@ class WrittenOut:
         if poly.is_constant():
             sign = 0 if poly.is_zero() else 1 if poly.leading_coefficient() > 0 else -1
             return TRUE if sign in _SIGNS[op] else FALSE
-        return smt.comparison(_smt(poly), op)
+        return smt.comparison(as_smt(poly), op)
 
-    def _law(self, parts: Sequence[Ratio], law: str) -> None:
+    def add_law(self, parts: Sequence[Ratio], law: str) -> None:
+        """It holds where these parts have no pole."""
         poles = (self.compare("==", Ratio(part.bottom), constant(0)) for part in parts)
         self.laws.append(joined("or", [*poles, law]))
 
@@ -140,14 +143,14 @@ class WrittenOut:
             return kept[0] if kept else constant(0)
         new = self.unknown()
         attained = joined("or", (self.compare("==", new, part) for part in kept))
-        self._law(kept, joined("and", [*(self.compare(op, new, part) for part in kept), attained]))
+        self.add_law(kept, joined("and", [*(self.compare(op, new, part) for part in kept), attained]))
         return new
 
     def _indicator(self, formula: str) -> Ratio:
         if formula in (TRUE, FALSE):
             return constant(int(formula == TRUE))
         new = self.unknown()
-        self.laws.append(f"(= {_smt(new.top)} (ite {formula} 1.0 0.0))")
+        self.laws.append(f"(= {as_smt(new.top)} (ite {formula} 1.0 0.0))")
         return new
 
     def _only_if(self, condition: str, term: Ratio) -> Ratio:
@@ -156,7 +159,7 @@ class WrittenOut:
             return self.mul(self._indicator(condition), term)
         new = self.unknown()
         self.laws.append(joined("or", [condition, self.compare("==", new, constant(0))]))
-        self._law([term], joined("or", [negation(condition), self.compare("==", new, term)]))
+        self.add_law([term], joined("or", [negation(condition), self.compare("==", new, term)]))
         return new
 
     def _power(self, base: Ratio, exponent: Fraction) -> Ratio:
@@ -164,7 +167,7 @@ class WrittenOut:
             root, zero = self.unknown(), constant(0)
             is_root = self.compare("==", self._power(root, Fraction(exponent.denominator)), base)
             law = joined("and", [self.compare(">=", root, zero), is_root])
-            self._law([base], joined("or", [self.compare("<", base, zero), law]))
+            self.add_law([base], joined("or", [self.compare("<", base, zero), law]))
             base = root
         if abs(exponent.numerator) > MAX_UNKNOWNS:
             raise TooLargeError("its powers are too high")
@@ -331,8 +334,8 @@ class WrittenOut:
             return False, lambda entry: Fraction(0)
         names = [f"v{i}" for i in range(self._unknowns)]
         script = smt.script(names, [*self.laws, *formulas])
-        limits = solver.Limits(int(EFFORT * effort.scale()), int(MILLISECONDS * effort.scale()))
-        for method in (solver.Method.SMT, solver.Method.NLSAT):
+        for method, work in self.attempts:
+            limits = solver.Limits(int(work * effort.scale()), int(MILLISECONDS * effort.scale()))
             status, found = solver.check(script, method, limits, values=names)
             if status != solver.UNKNOWN:
                 break

@@ -12,7 +12,7 @@ from verify.algebra.effort import left
 from verify.algebra.smt import joined, negation
 from verify.claims import definedness
 from verify.claims.many_players import ManyPlayers
-from verify.claims.statement import POINTWISE, SCALAR, STANDING, Sentence, Statement
+from verify.claims.statement import ORBIT, POINTWISE, SCALAR, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs
 from verify.evaluation.judging import UNDEFINED, VIOLATES, judge
@@ -21,6 +21,7 @@ from verify.evidence.records import ExactSizes
 from verify.evidence.scope import Size, size_text
 from verify.language import tree
 from verify.language.tree import Expr
+from verify.methods.sizes.faces import problems
 from verify.methods.sizes.fixed_values import Given, met, only_narrows_density
 from verify.methods.sizes.polynomials import Ratio, WrittenOut
 
@@ -43,16 +44,18 @@ def small_sizes(statement: Statement) -> ExactSizes:
 def has_solution(statement: Statement) -> bool:
     """Whether the solver finds values that meet the hypotheses, at the least size."""
     least = statement.claim.sizes[0] if statement.claim.sizes else 2
-    problem = _written_out(statement, statement.game.shape if statement.game else (least,))
     assumed = [sentence for sentence in statement.hypotheses if not only_narrows_density(sentence)]
     try:
-        return bool(problem.solve(*(problem.formula(met(sentence), {}) for sentence in assumed))[0])
+        parts = _written_out(statement, statement.game.shape if statement.game else (least,))
+        return any(part.solve(*(part.formula(met(sentence), {}) for sentence in assumed))[0] for part in parts)
     except UnsupportedError:
         return False
 
 
 def _is_about_one_point(statement: Statement) -> bool:
-    if statement.kind not in (SCALAR, POINTWISE) or statement.setting.on_orbit:
+    varies = frozenset().union(*map(statement.vocabulary.varies, statement.formulas))
+    has_no_orbit = not statement.setting.on_orbit or not varies & {"point", "time"}
+    if statement.kind not in (SCALAR, POINTWISE, ORBIT) or not has_no_orbit:
         return False
     try:
         return not needs(statement).sequences
@@ -114,14 +117,31 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
     return found if found.complete else replace(found, stopped="larger sizes were not tried")
 
 
-def _written_out(statement: Statement, size: Size) -> WrittenOut:
+def _written_out(statement: Statement, size: Size) -> list[WrittenOut]:
     n, m = (size[0], size[-1]) if size else (2, 2)
-    return WrittenOut(statement, n, m, Given(statement).value)
+    return problems(statement, n, m, Given(statement).value)
 
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     """Adds the answer at one more size. An UnsupportedError says why there is none."""
-    problem = _written_out(statement, size)
+    can_be_met, obstacle = False, None
+    for problem in _written_out(statement, size):
+        try:
+            part = _decided(problem, statement, judged, size)
+        except UnsupportedError as error:  # the claim may still be false in another
+            obstacle = obstacle or error
+            continue
+        if part.judgement or part.unconfirmed:
+            return replace(found, judgement=part.judgement, unconfirmed=part.unconfirmed)
+        can_be_met |= bool(part.certified)
+    if obstacle:
+        raise obstacle
+    if can_be_met:
+        return replace(found, certified=(*found.certified, size))
+    return replace(found, vacuous=(*found.vacuous, size))
+
+
+def _decided(problem: WrittenOut, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
         for at in product(*(range(problem.sizes[domain]) for domain in domains)):
             problem.entry(name, *at)
@@ -130,7 +150,7 @@ def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size:
     if possible is None:
         raise UnsupportedError("the solver did not find whether the hypotheses can be met")
     if not possible:
-        return replace(found, vacuous=(*found.vacuous, size))
+        return ExactSizes(vacuous=(size,))
 
     obstacle = None
     for sentence, goal, fault in _obligations(statement):
@@ -146,11 +166,11 @@ def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size:
             with suppress(InputError):  # rounding moved it off the simplex, or it lacks values of the whole
                 judgement = judge(judged, case)
                 if judgement.status in (VIOLATES, UNDEFINED):
-                    return replace(found, judgement=judgement)
-            return replace(found, unconfirmed=f"{sentence.text} {fault}{_near(case)}")
+                    return ExactSizes(judgement=judgement)
+            return ExactSizes(unconfirmed=f"{sentence.text} {fault}{_near(case)}")
     if obstacle:
         raise obstacle
-    return replace(found, certified=(*found.certified, size))
+    return ExactSizes(certified=(size,))
 
 
 def _obligations(statement: Statement) -> Iterator[tuple[Sentence, Expr, str]]:

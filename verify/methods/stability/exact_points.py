@@ -1,29 +1,26 @@
-"""Whether a point with rational coordinates is fixed, and if so its Jacobian and its spectrum.
-
-On the boundary the Jacobian is block triangular, since the rule keeps the face. Its eigenvalues are those on the face,
-and one for each action that is not played.
-"""
+"""Whether a point with rational coordinates is fixed, and if so its Jacobian and its spectrum."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import numpy as np
 import sympy
 from flint import arb, arb_mat, fmpq_mpoly
 
-from verify.dynamics import regularisers
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, worst
+from verify.dynamics.local import spectra
+from verify.dynamics.local.jets import Jet, Jets
+from verify.dynamics.local.numbers import Exact, ball, each, is_rational_in_step, simplified
+from verify.dynamics.local.rest import boundary_rate, drops_losers, linearised
+from verify.dynamics.local.states import States, Transition, payoffs_of
 from verify.dynamics.model import Dynamics
 from verify.games.game import Game
-from verify.methods.stability import polynomials, ranges, spectra
-from verify.methods.stability.jets import Jet, Jets
-from verify.methods.stability.numbers import Exact, ball, each, is_rational_in_step, simplified
+from verify.methods.stability import polynomials, ranges
 from verify.methods.stability.polynomials import Ring, lam
-from verify.methods.stability.records import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, FixedPoint, StepRange, number
-from verify.methods.stability.states import States, Transition
+from verify.methods.stability.records import FixedPoint, StepRange, number
 
 _KILLED = sympy.S.NegativeInfinity
 
@@ -35,16 +32,17 @@ class NoValue(Exception):
 def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fraction]) -> FixedPoint | None:
     """None unless the point is shown to be fixed. Without a step, it must be so for all small ones."""
     support = [action for action, share in enumerate(z) if share or not rule.is_on_simplex]
-    states, exact = States(game, rule, step, support), Exact()
+    states, exact = States(payoffs_of(game), rule, step, support), Exact()
     jets = Jets(exact)
     strategies = jets.constant(np.array(z, dtype=object))
     at_rest = _at_rest(states, exact, strategies)
     if at_rest is None:
         return None
     point = FixedPoint(states.by_player(z))
-    jacobian = _jacobian(states, jets, strategies, at_rest)
-    exponents = [_exponent(rule, exact, exact.written(lead)) for lead in at_rest.move.value[states.unused, 0, 0]]
-    if any(entry.has(sympy.nan) for entry in [*jacobian.flat, *exponents]):
+    rest = linearised(states, jets, strategies, at_rest.change, at_rest.move)
+    jacobian = each(simplified, rest.jacobian[:, 0])
+    exponents = [_exponent(rule, exact, exact.written(lead)) for lead in rest.leads[:, 0]]
+    if any(entry.has(sympy.nan) for entry in [*jacobian.flat, *rest.slopes.flat, *exponents]):
         return undecided(point, states, "the rule was not shown to be differentiable here")
     off_face = tuple(sympy.exp(exponent) if rule.is_discrete else exponent for exponent in exponents)
     point = replace(point, jacobian=tuple(map(tuple, each(exact.written, jacobian))), off_face=off_face)
@@ -93,34 +91,6 @@ def _at_rest(states: States, exact: Exact, z: Jet) -> Transition | None:
     return None
 
 
-def _jacobian(states: States, jets: Jets, z: Jet, step: Transition) -> np.ndarray:
-    dimension, change = states.dimension, step.change
-    if states.rule.is_on_simplex:
-        on_face = states.spread(jets, step.move[states.support], states.support)
-        of_strategies = states.round(jets, z, {}).along(z, on_face)
-        change = jets.joined([of_strategies[states.free], change[len(states.free) :]])
-        if not dimension and any(entry.has(sympy.nan) for entry in on_face.slopes(1).flat):
-            return np.array([[sympy.nan]])
-    slopes = change.slopes(max(1, dimension))[:, 0, :dimension]
-    return each(simplified, slopes + np.eye(dimension, dtype=int) if states.rule.is_discrete else slopes)
-
-
-@cache
-def boundary_rate(regulariser: regularisers.Regulariser) -> Any:
-    """The limit c of 1 / (u h''(u)) at 0. A lead d in p multiplies a small probability by exp(c d)."""
-    rate = sympy.limit(regulariser.weight / regularisers.u, regularisers.u, 0, "+")
-    return rate if rate.is_Rational else sympy.nan
-
-
-def drops_losers(rule: Dynamics) -> bool:
-    """Whether an action that falls behind on a face does so next to it too, and reaches exactly 0.
-
-    A flat regulariser allows that. But its weights jump at the face, and so do the drift and the later stages.
-    """
-    has_stages = rule.is_discrete and bool(rule.unrolled.shifts)
-    return rule.regulariser is not None and rule.regulariser.is_flat and not has_stages and not rule.reads("drift")
-
-
 def _exponent(rule: Dynamics, exact: Exact, lead: Any) -> Any:
     """For an unplayed action whose p gains this lead over those played: the logarithm of its eigenvalue under a map."""
     assert rule.regulariser
@@ -140,7 +110,7 @@ def _at_one_step(
     still = ring.from_sympy(lam - int(is_discrete))
     extents += [ring.extent(factor, is_discrete) for factor in factors or () if factor != still]
     if 0 in exponents or still in (factors or ()):
-        across = spectra.worst(extent.verdict for extent in extents)
+        across = worst(extent.verdict for extent in extents)
         point = replace(point, across=across) if extents and across != UNSTABLE else point
         extents.append(spectra.of_exponent(sympy.Integer(0), is_discrete))
     if not extents:  # every other strategy is left in finite time

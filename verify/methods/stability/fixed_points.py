@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from verify.algebra.half_planes import NEUTRAL
 from verify.algebra.precision import working_precision
 from verify.dynamics.assignments import ACTION
+from verify.dynamics.local import krawczyk, rest, spectra
+from verify.dynamics.local.numbers import ball
+from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import Game
 from verify.language import tree
-from verify.methods.stability import exact_points, krawczyk, orbits, spectra
-from verify.methods.stability.numbers import ball
-from verify.methods.stability.records import NEUTRAL, Enclosure, FixedPoint, Stability, number
-from verify.methods.stability.states import States, reads, require_map
+from verify.methods.stability import exact_points, orbits
+from verify.methods.stability.records import Enclosure, FixedPoint, Stability, number, points_of
 from verify.simulation.work import Progress
 
 MAX_ACTIONS, MAX_PROFILES, MAX_DIMENSION, MAX_POINTS = 20, 256, 60, 200
@@ -44,7 +46,7 @@ def checked_states(game: Game, rule: Dynamics, eps: Fraction | None, user: str) 
         raise InputError(f"{user} is limited to {MAX_ACTIONS} actions in all, and {MAX_PROFILES} profiles")
     if max(game.a_max, *(eps.as_integer_ratio() if eps else ()), 0) > MAX_NUMBER:
         raise InputError(f"{user} is limited to {MAX_NUMBER:.0e} in payoffs, and in the terms of eps")
-    states = States(game, rule, eps)
+    states = States(payoffs_of(game), rule, eps)
     if states.dimension > MAX_DIMENSION:
         raise InputError(f"{user} is limited to {MAX_DIMENSION} coordinates of strategies and memory")
     return states
@@ -102,26 +104,26 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Cand
 
 def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.Orbit, FixedPoint] | None:
     """The fixed point that is proved to lie near a state in floats."""
-    orbit, rule = krawczyk.proved(states, rows), states.rule
+    orbit, rule = krawczyk.proved(states, orbits.in_balls(states, rows)), states.rule
     if orbit is None:
         return None
     extents = [spectra.of_balls(orbit.jacobian, rule.is_discrete)]
     for lead in orbit.leads:
         assert rule.regulariser
         if rule.regulariser.is_steep:
-            extents.append(spectra.of_ball(ball(exact_points.boundary_rate(rule.regulariser)) * lead, rule.is_discrete))
-        elif not (exact_points.drops_losers(rule) and lead < 0):
+            extents.append(spectra.of_ball(ball(rest.boundary_rate(rule.regulariser)) * lead, rule.is_discrete))
+        elif not (rest.drops_losers(rule) and lead < 0):
             return None
     jacobian = tuple(tuple(map(number, row)) for row in orbit.jacobian.tolist())
     off_face = tuple(number(extent.value) for extent in extents[1:] if extent.value.is_finite())
-    point = FixedPoint(orbit.points[0], jacobian=jacobian, off_face=off_face)
+    point = FixedPoint(points_of(states, orbit)[0], jacobian=jacobian, off_face=off_face)
     return orbit, exact_points.with_extent(point, spectra.greatest(extents, rule.is_discrete), rule.is_discrete)
 
 
 def _near_irrational(whole: States, candidate: Candidate) -> FixedPoint | None:
     ends = [Enclosure(share.lower, share.upper) if hasattr(share, "lower") else share for share in candidate.z]
     z = np.array([float(share) for share in ends])
-    states = States(whole.game, whole.rule, whole.eps, np.flatnonzero(z).tolist())
+    states = States(whole.table, whole.rule, whole.eps, np.flatnonzero(z).tolist())
     odds = np.log(z[states.free] / z[states.last[states.free]])
     if whole.eps is not None and (found := _enclosed(states, orbits.started(states, odds[None]))):
         return found[1]
@@ -150,7 +152,7 @@ def fixed_points(
     """With their verdicts at the step `eps`, or without one at every step."""
     states = checked_states(game, rule, eps, "stability")
     if eps is None and not reads(rule, "eps"):
-        states = States(game, rule, Fraction(1))
+        states = States(payoffs_of(game), rule, Fraction(1))
     elif eps is None and not rule.is_discrete:
         raise InputError(f"the flow {rule} reads eps, so give it a value with --eps")
     notes: list[str] = []

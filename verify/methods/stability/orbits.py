@@ -6,10 +6,11 @@ In floats a state has log-odds in the place of probabilities, so that every vect
 from typing import NamedTuple
 
 import numpy as np
+from flint import arb
 
-from verify.methods.stability.jets import Jet, Jets
-from verify.methods.stability.numbers import Floats
-from verify.methods.stability.states import States, Transition
+from verify.dynamics.local.jets import Jet, Jets
+from verify.dynamics.local.numbers import Balls, Floats, each
+from verify.dynamics.local.states import States, Transition
 
 JETS = Jets(Floats())
 NEWTON_STEPS, WARM_UP = 80, 60
@@ -36,6 +37,16 @@ def _strategies(states: States, state: Jet) -> Jet:
 def strategies(states: States, rows: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         return _strategies(states, Jet(JETS.numbers, rows.T[..., None])).value[..., 0].T
+
+
+def in_balls(states: States, rows: np.ndarray) -> np.ndarray:
+    """As Krawczyk's test takes them: a column for each state, with probabilities, however close to 0 or 1."""
+    jets, columns = Jets(Balls()), each(arb, rows.T)
+    if states.rule.is_on_simplex:
+        odds = states.spread(jets, Jet(jets.numbers, columns[: len(states.free), :, None]), states.free)
+        weights = jets.function("exp", odds)
+        columns[: len(states.free)] = (weights / jets.times(states.table.mates, weights)).value[states.free, :, 0]
+    return columns
 
 
 def started(states: States, odds: np.ndarray) -> np.ndarray:
@@ -95,10 +106,10 @@ def _system(states: States, orbits: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return residual.reshape(count, -1), jacobian.reshape(count, period * dimension, -1)
 
 
-def _seeds(states: States, period: int, seed: int) -> np.ndarray:
+def _seeds(states: States, period: int, seed: int, most: int) -> np.ndarray:
     """A third each: pieces of orbits, pieces that have had time to settle, and unrelated states."""
     random = np.random.default_rng(seed)
-    count = int(np.clip(40_000 // (period * states.dimension) ** 2, 40, 400))
+    count = int(np.clip(40_000 // (period * states.dimension) ** 2, most // 10, most))
     scales = np.exp(random.uniform(np.log(0.1), np.log(30), (3 * count, 1, 1)))
     odds = scales * random.normal(size=(3 * count, period, len(states.free)))
     seeds = started(states, odds.reshape(-1, len(states.free))).reshape(3 * count, period, -1)
@@ -129,10 +140,10 @@ def _newton(states: States, orbits: np.ndarray) -> np.ndarray:
     return orbits[errors < SOLVED]
 
 
-def candidates(states: States, period: int, seed: int) -> Candidates:
-    """Distinct orbits in the interior that seem to have this least period."""
+def candidates(states: States, period: int, seed: int, most: int = 400) -> Candidates:
+    """Distinct orbits in the interior that seem to have this least period, from up to three times `most` starts."""
     with np.errstate(all="ignore"):
-        orbits = _newton(states, _seeds(states, period, seed))
+        orbits = _newton(states, _seeds(states, period, seed, most))
         for shorter in range(1, period):
             orbits = orbits[np.abs(orbits - np.roll(orbits, shorter, axis=1)).max(axis=(1, 2)) > 100 * SAME]
         if not len(orbits):

@@ -5,12 +5,14 @@ from fractions import Fraction
 import numpy as np
 
 from verify.algebra.precision import working_precision
+from verify.dynamics.local import krawczyk, spectra
+from verify.dynamics.local.states import States
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.methods.stability import krawczyk, orbits, spectra
+from verify.methods.stability import orbits
 from verify.methods.stability.fixed_points import checked_states
-from verify.methods.stability.records import Cycle, Cycles, number
+from verify.methods.stability.records import Cycle, Cycles, number, points_of
 from verify.simulation.work import Progress
 
 MAX_PERIOD, MAX_UNKNOWNS, MAX_CYCLES = 16, 64, 100
@@ -21,12 +23,13 @@ LI_YORKE_NOTE = (
 )
 
 
-def _cycle(orbit: krawczyk.Orbit) -> Cycle:
+def _cycle(states: States, orbit: krawczyk.Orbit) -> Cycle:
     extent = spectra.of_balls(orbit.jacobian, True)
     middle = np.array([[float(entry) for entry in row] for row in orbit.jacobian.tolist()])
     values = sorted(np.linalg.eigvals(middle), key=abs, reverse=True) if np.isfinite(middle).all() else []
     multipliers = tuple((float(value.real), float(value.imag)) for value in values)
-    return Cycle(orbit.points, number(extent.value) if extent.value.is_finite() else None, extent.verdict, multipliers)
+    radius = number(extent.value) if extent.value.is_finite() else None
+    return Cycle(points_of(states, orbit), radius, extent.verdict, multipliers)
 
 
 def cycles_of(
@@ -50,11 +53,11 @@ def cycles_of(
         for done, rows in enumerate(tried):
             if progress:
                 progress("cycles", done, len(tried))
-            orbit = krawczyk.proved(states, rows)
+            orbit = krawczyk.proved(states, orbits.in_balls(states, rows))
             has_unproved |= orbit is None
             if orbit and not any(map(orbit.may_be, proved)):
                 proved.append(orbit)
-        cycles = tuple(map(_cycle, proved))
+        cycles = tuple(_cycle(states, orbit) for orbit in proved)
     notes = ["Only the interior was searched. An empty list does not show that there is no cycle."]
     if has_unproved:
         notes.append("Some candidates were not proved, and are left out. Cycles on a continuum cannot be isolated.")

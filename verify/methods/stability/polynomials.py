@@ -11,11 +11,11 @@ import numpy as np
 import sympy
 from flint import acb_poly, arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
+from verify.algebra.half_planes import NEUTRAL, UNDECIDED, cayley
 from verify.algebra.rationals import to_fmpq
+from verify.dynamics.local import spectra
+from verify.dynamics.local.numbers import Exact, ball, is_rational_in_step, simplified
 from verify.dynamics.unrolling import eps
-from verify.methods.stability import spectra
-from verify.methods.stability.numbers import Exact, ball, is_rational_in_step, simplified
-from verify.methods.stability.records import NEUTRAL, UNDECIDED
 
 lam = sympy.Symbol("lambda")
 #: Positions among the variables.
@@ -60,7 +60,7 @@ class Ring:
 
     def mirrored(self, factor: fmpq_mpoly) -> list[fmpq_mpoly]:
         """The rows of the polynomial that has the imaginary axis where this one has the unit circle."""
-        return self.rows(spectra.cayley(self.rows(factor), self.context.gen(LAM)))
+        return self.rows(cayley(self.rows(factor), self.context.gen(LAM)))
 
     def enclosed(self, polynomial: fmpq_mpoly, variable: int, other: Any = 0) -> list[arb]:
         """Its coefficients in lambda or in eps, from the lowest up, at this value of the other."""
@@ -148,7 +148,7 @@ def characteristic(jacobian: np.ndarray, exact: Exact) -> tuple[Ring, list[tuple
     matrix = np.empty(len(pairs), dtype=object)
     for position, (top, bottom) in enumerate(pairs):
         matrix[position] = top * (common / bottom)
-    scaled = _leverrier(matrix.reshape(dimension, dimension), ring.context.constant(1))
+    scaled = spectra.leverrier(matrix.reshape(dimension, dimension), ring.context.constant(1))
     factors = []
     for factor, power in factors_in_lambda(ring.from_rows([c * common**k for k, c in enumerate(scaled[::-1])])):
         factors += [(part, power * more) for part, more in _without_constants(ring, factor)]
@@ -180,15 +180,3 @@ def radius_formula(ring: Ring, factors: Sequence[fmpq_mpoly]) -> Any:
         case [_, linear, constant] if sympy.factor(linear**2 - 4 * constant).is_nonpositive:
             return sympy.sqrt(constant)
     return None
-
-
-def _leverrier(matrix: np.ndarray, one: fmpq_mpoly) -> list[fmpq_mpoly]:
-    """The coefficients of the characteristic polynomial, from the highest down."""
-    coefficients, product = [one], matrix.copy()
-    for k in range(1, len(matrix) + 1):
-        coefficients.append(-sum(product.diagonal(), one * 0) / k)
-        if k < len(matrix):
-            for position in range(len(matrix)):
-                product[position, position] = product[position, position] + coefficients[-1]
-            product = matrix @ product
-    return coefficients

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly
 
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, roots_of, verdict_of_factor, worst
+from verify.dynamics.local import spectra
+from verify.dynamics.local.numbers import ball
 from verify.dynamics.unrolling import eps
-from verify.methods.stability import spectra
-from verify.methods.stability.numbers import ball
 from verify.methods.stability.polynomials import (
     LAM,
     STEP,
@@ -27,13 +28,9 @@ from verify.methods.stability.polynomials import (
 )
 from verify.methods.stability.records import (
     COMPLEX_PAIR,
-    NEUTRAL,
     NO_VALUE,
-    STABLE,
     THROUGH_MINUS_ONE,
     THROUGH_ONE,
-    UNDECIDED,
-    UNSTABLE,
     Number,
     StepRange,
     number,
@@ -79,7 +76,7 @@ def _positive_roots(irreducible: fmpq_poly) -> list[_Critical]:
     if irreducible.degree() <= 2:
         formulas = sympy.Poly([sympy.Rational(int(c.p), int(c.q)) for c in coefficients[::-1]], eps).real_roots()
         return [_Critical(ball(root), root if not root.has(sympy.CRootOf) else None) for root in formulas if root > 0]
-    roots = spectra.roots_of(irreducible)
+    roots = roots_of(irreducible)
     return [_Critical(root.real, None) for root in roots if root.imag.is_zero() and not root.real < 0]
 
 
@@ -128,10 +125,10 @@ def _verdict_at(step: fmpq, spectrum: Spectrum) -> str:
     for factor in spectrum.factors:
         for part, _ in factors_in_lambda(factor.subs({STEP: step})):
             if is_rational(part):
-                verdicts.append(spectra.verdict_of_factor(in_one_variable(part, LAM), True))
+                verdicts.append(verdict_of_factor(in_one_variable(part, LAM), True))
             else:
                 verdicts.append(spectrum.ring.extent(part, True).verdict)
-    return spectra.worst(verdicts)
+    return worst(verdicts)
 
 
 def _is_unstable_at(step: arb, spectrum: Spectrum) -> bool:

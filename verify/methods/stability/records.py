@@ -8,12 +8,14 @@ from typing import Any
 import sympy
 from flint import arb
 
+from verify.algebra.half_planes import UNDECIDED
 from verify.algebra.rationals import to_fraction
+from verify.dynamics.local.krawczyk import Orbit
+from verify.dynamics.local.states import States
 from verify.dynamics.model import Dynamics
 from verify.games.game import Game
 from verify.results import PRIVATE, Formula, Line, Lines, Result, Summary, Typeset, as_latex, plain
 
-STABLE, NEUTRAL, UNSTABLE, UNDECIDED = "stable", "neutral", "unstable", "undecided"
 THROUGH_ONE, THROUGH_MINUS_ONE, COMPLEX_PAIR = "through 1", "through -1", "as a complex pair"
 NO_VALUE = "where the rule ceases to have a value"
 #: The significant digits of the ends of an enclosure, and of a number in a summary.
@@ -60,6 +62,10 @@ def number(value: arb, exact: Any = None) -> Number:
     if value.lower() > 10**301:
         return Enclosure(1 / TINY, None, exact)
     return Enclosure(_rounded_down(value.lower()), -_rounded_down(-value.upper()), exact)
+
+
+def points_of(states: States, orbit: Orbit) -> tuple[Point, ...]:
+    return tuple(states.by_player([number(share) for share in column]) for column in orbit.strategies.T)
 
 
 def formula(expression: Any) -> Typeset:

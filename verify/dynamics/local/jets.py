@@ -11,18 +11,10 @@ from typing import Any
 import numpy as np
 import sympy
 
+from verify.dynamics.local.numbers import Numbers
 from verify.dynamics.rounds import Arithmetic
 from verify.errors import InputError
-from verify.methods.stability.numbers import Numbers
-
-_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+from verify.language.operators import COMPARE
 
 
 class Jet:
@@ -54,7 +46,7 @@ class Jet:
         return Jet(self.numbers, self.value * other.value, reduce(operator.add, slopes) if slopes else None)
 
     def __truediv__(self, other: Jet) -> Jet:
-        inverse = 1 / self.numbers.only(np.abs(other.sign) == 1, other.value)
+        inverse = 1 / self.numbers.only(self.numbers.is_nonzero(other.value), other.value)
         return self * other.chained(inverse, -inverse * inverse)
 
     @property
@@ -75,6 +67,8 @@ def _width(jets: Sequence[Jet]) -> int:
 
 
 def _product(matrix: np.ndarray, array: np.ndarray) -> np.ndarray:
+    if matrix.ndim == 3:
+        return (matrix[..., None] * array).sum(axis=1)
     return (matrix @ array.reshape(len(array), -1)).reshape(len(matrix), *array.shape[1:])
 
 
@@ -84,6 +78,10 @@ class Jets(Arithmetic):
 
     def constant(self, value: Fraction | np.ndarray) -> Jet:
         return Jet(self.numbers, self.numbers.lift(value)[..., None, None])
+
+    def at_points(self, values: np.ndarray) -> Jet:
+        """A constant whose last axis is that of the points."""
+        return Jet(self.numbers, self.numbers.lift(values)[..., None])
 
     def variables(self, values: np.ndarray) -> Jet:
         """From a row for each variable and a column for each point.
@@ -105,6 +103,7 @@ class Jets(Arithmetic):
         return Jet(self.numbers, value, np.concatenate(slopes))
 
     def times(self, matrix: np.ndarray, vector: Jet) -> Jet:
+        """A matrix with a third axis is another at each point."""
         lifted = self.numbers.lift(matrix)
         slope = None if vector.slope is None else _product(lifted, vector.slope)
         return Jet(self.numbers, _product(lifted, vector.value), slope)
@@ -137,7 +136,7 @@ class Jets(Arithmetic):
         difference = args[0] - args[1]
         sign = difference.sign
         is_settled = ~np.isnan(sign) if difference.slope is None else np.abs(sign) == 1
-        truth = numbers.lift(_COMPARISONS[name](sign, 0).astype(int))
+        truth = numbers.lift(COMPARE[name](sign, 0).astype(int))
         return Jet(numbers, numbers.only(is_settled, truth))
 
     def choose(self, truth: Jet, if_true: Jet, if_false: Jet) -> Jet:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_mat
 
-from verify.methods.stability.jets import Jet, Jets
-from verify.methods.stability.numbers import Balls, each
-from verify.methods.stability.records import Point, number
-from verify.methods.stability.states import States, Transition
+from verify.dynamics.local.jets import Jet, Jets
+from verify.dynamics.local.numbers import Balls, each
+from verify.dynamics.local.states import States, Transition
 
 JETS = Jets(Balls())
 NEWTON_STEPS = 10
@@ -24,7 +23,8 @@ BOX_BITS = 320
 class Orbit(NamedTuple):
     #: Balls, with a column for each round.
     states: np.ndarray
-    points: tuple[Point, ...]
+    #: The same, with a row for every action.
+    strategies: np.ndarray
     #: The Jacobian of one whole period, on strategies and memory. For a flow, that of its rate.
     jacobian: arb_mat
     #: What the p of each unplayed action gains in the first round, over the played ones.
@@ -36,15 +36,6 @@ class Orbit(NamedTuple):
 
 def _may_be_equal(first: np.ndarray, second: np.ndarray) -> bool:
     return all(a.overlaps(b) for a, b in zip(first, second, strict=True))
-
-
-def _from_odds(states: States, rows: np.ndarray) -> np.ndarray:
-    columns = each(arb, rows.T)
-    if states.rule.is_on_simplex:
-        odds = states.spread(JETS, Jet(JETS.numbers, columns[: len(states.free), :, None]), states.free)
-        weights = JETS.function("exp", odds)
-        columns[: len(states.free)] = (weights / JETS.times(states.table.mates, weights)).value[states.free, :, 0]
-    return each(arb.mid, columns)
 
 
 def _system(states: States, columns: np.ndarray) -> tuple[arb_mat, arb_mat, Transition]:
@@ -87,10 +78,10 @@ def _box(states: States, centre: np.ndarray) -> np.ndarray | None:
     return box if all(abs(entry) < radius for entry in image.entries()) else None
 
 
-def proved(states: States, rows: np.ndarray) -> Orbit | None:
-    """An orbit inside the face whose least period is the number of rows, or None if that was not shown."""
+def proved(states: States, columns: np.ndarray) -> Orbit | None:
+    """An orbit inside the face, near these states, whose least period is their number. None if that was not shown."""
     with np.errstate(all="ignore"):
-        box = _box(states, _from_odds(states, rows))
+        box = _box(states, each(arb.mid, columns))
         if box is None or any(_may_be_equal(*pair) for pair in combinations(box.T, 2)):
             return None
         z = states.strategies(JETS, Jet(JETS.numbers, box[..., None])).value[..., 0]
@@ -108,5 +99,4 @@ def proved(states: States, rows: np.ndarray) -> Orbit | None:
         product = following.solve(arb_mat(image.tolist()), nonstop=True) * product
     if not all(entry.is_finite() for entry in product.entries()):
         return None
-    points = tuple(states.by_player([number(share) for share in column]) for column in z.T)
-    return Orbit(box, points, product, tuple(step.move.value[states.unused, 0, 0]))
+    return Orbit(box, z, product, tuple(step.move.value[states.unused, 0, 0]))

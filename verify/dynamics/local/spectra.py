@@ -3,15 +3,16 @@
 A polynomial with rational coefficients is decided exactly. A matrix of balls is never found neutral.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy
-from flint import acb, arb, arb_mat, arb_poly, ctx, fmpq, fmpq_poly
+from flint import arb, arb_mat, arb_poly, ctx, fmpq_poly
 
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, roots_of, verdict_of_factor, worst
 from verify.algebra.precision import working_precision
-from verify.methods.stability.numbers import ball, ball_sign
-from verify.methods.stability.records import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
+from verify.dynamics.local.numbers import ball, ball_sign
 
 BITS = 512
 #: Each halves the relative width of the enclosure of a radius.
@@ -30,10 +31,6 @@ def _verdict(excess: arb) -> str:
     return {1: UNSTABLE, 0: NEUTRAL, -1: STABLE}.get(ball_sign(excess), UNDECIDED)  # type: ignore[call-overload]
 
 
-def worst(verdicts: Iterable[str]) -> str:
-    return max(verdicts, key=[STABLE, NEUTRAL, UNDECIDED, UNSTABLE].index, default=STABLE)
-
-
 def greatest(extents: Sequence[Extent], is_discrete: bool) -> Extent:
     verdict = worst(extent.verdict for extent in extents)
     if verdict == NEUTRAL:
@@ -43,42 +40,6 @@ def greatest(extents: Sequence[Extent], is_discrete: bool) -> Extent:
         value = value.max(extent.value)
     rivals = {extent.exact for extent in extents if not extent.value < value}
     return Extent(verdict, value, rivals.pop() if len(rivals) == 1 else None)
-
-
-def cayley(coefficients: Sequence[Any], s: Any) -> Any:
-    """The polynomial in s whose roots lie left of the imaginary axis where these lie inside the unit circle."""
-    degree = len(coefficients) - 1
-    return sum(c * (1 + s) ** k * (1 - s) ** (degree - k) for k, c in enumerate(coefficients))
-
-
-def roots_of(polynomial: fmpq_poly) -> list[acb]:
-    """In disjoint balls. flint gives a real root no imaginary part at all."""
-    with_multiplicities: list[Any] = polynomial.complex_roots()
-    return [root for root, _ in with_multiplicities]
-
-
-def _half_plane_verdict(irreducible: fmpq_poly) -> str:
-    coefficients = irreducible.coeffs()
-    if len(coefficients) == 1 or coefficients[0] == 0:  # the root is at infinity, or at 0
-        return NEUTRAL
-    if not any(coefficients[1::2]):
-        # Roots come as s and -s, so one lies to the right unless every s^2 is negative. By Descartes' rule, real roots
-        # are all negative just when the coefficients have one sign.
-        squares = fmpq_poly(coefficients[::2])
-        are_real = all(root.imag.is_zero() for root in roots_of(squares))
-        return NEUTRAL if are_real and all(c * coefficients[0] > 0 for c in squares.coeffs()) else UNSTABLE
-    # It shares no root with its mirror image, so none is on the axis, and Routh's test decides.
-    upper, lower = coefficients[::-2], coefficients[-2::-2]
-    while lower:
-        if upper[0] * lower[0] <= 0:
-            return UNSTABLE
-        ratio = upper[0] / lower[0]
-        upper, lower = lower, [a - ratio * b for a, b in zip(upper[1:], [*lower[1:], fmpq(0)], strict=False)]
-    return STABLE
-
-
-def verdict_of_factor(irreducible: fmpq_poly, is_discrete: bool) -> str:
-    return _half_plane_verdict(cayley(irreducible.coeffs(), fmpq_poly([0, 1])) if is_discrete else irreducible)
 
 
 def of_factor(irreducible: fmpq_poly, is_discrete: bool) -> Extent:
@@ -148,3 +109,15 @@ def of_balls(matrix: arb_mat, is_discrete: bool) -> Extent:
     scale = max(arb(1), *(entry.abs_upper() for entry in matrix.entries()))
     abscissa = root_radius((matrix / scale).exp().charpoly()).log() * scale
     return Extent(_verdict(abscissa), abscissa)
+
+
+def leverrier(matrix: np.ndarray, one: Any) -> list[Any]:
+    """The coefficients of the characteristic polynomial, from the highest down."""
+    coefficients, product = [one], matrix.copy()
+    for k in range(1, len(matrix) + 1):
+        coefficients.append(-sum(product.diagonal(), one - one) / k)
+        if k < len(matrix):
+            for position in range(len(matrix)):
+                product[position, position] = product[position, position] + coefficients[-1]
+            product = matrix @ product
+    return coefficients

@@ -6,14 +6,13 @@ Each works on whole arrays. What has no value, or has one that these numbers can
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from fractions import Fraction
 from functools import reduce
 from operator import mul
 from typing import Any
 
 import numpy as np
 import sympy
-from flint import arb
+from flint import arb, fmpq
 
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.unrolling import eps
@@ -78,6 +77,12 @@ class Numbers(ABC):
     @abstractmethod
     def log(self, positives: np.ndarray) -> np.ndarray: ...
 
+    def is_zero(self, values: np.ndarray) -> np.ndarray:
+        return self.sign(values) == 0
+
+    def is_nonzero(self, values: np.ndarray) -> np.ndarray:
+        return np.abs(self.sign(values)) == 1
+
     def only(self, wanted: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.where(wanted, values, self.nan)
 
@@ -114,6 +119,24 @@ class Balls(Numbers):
         return each(arb.log, positives)
 
 
+class Rationals(Numbers):
+    """They stay rational as long as they can, and are balls from then on."""
+
+    nan = arb("nan")
+
+    def lift(self, rationals: Any) -> np.ndarray:
+        return each(to_fmpq, rationals)
+
+    def sign(self, values: np.ndarray) -> np.ndarray:
+        return each(lambda value: ball_sign(arb(value)), values).astype(float)
+
+    def exp(self, values: np.ndarray) -> np.ndarray:
+        return each(lambda value: fmpq(1) if value == 0 else arb(value).exp(), values)
+
+    def log(self, positives: np.ndarray) -> np.ndarray:
+        return each(lambda value: fmpq(0) if value == 1 else arb(value).log(), positives)
+
+
 class Exact(Numbers):
     """A formula in eps has its sign for small steps, so a result holds up to the first positive root of `guards`."""
 
@@ -131,7 +154,7 @@ class Exact(Numbers):
         return simplified(self.written(simplified(formula)))
 
     def lift(self, rationals: Any) -> np.ndarray:
-        return each(lambda value: sympy.Rational(Fraction(value)), rationals)
+        return each(lambda value: sympy.Rational(int(value.numerator), int(value.denominator)), rationals)
 
     def sign(self, values: np.ndarray) -> np.ndarray:
         return each(self.sign_of, values).astype(float)

@@ -13,6 +13,7 @@ import numpy as np
 
 from verify.dynamics import unrolling
 from verify.dynamics.assignments import ACTION
+from verify.dynamics.local.jets import Jet, Jets
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rounds import PayoffArrays, Round
 from verify.dynamics.unrolling import names_in
@@ -20,7 +21,6 @@ from verify.errors import InputError
 from verify.games.game import Game
 from verify.language import tree
 from verify.language.tree import Expr
-from verify.methods.stability.jets import Jet, Jets
 
 
 def _formulas(rule: Dynamics) -> dict[str, Expr]:
@@ -49,7 +49,7 @@ def _with_readers(rule: Dynamics, names: set[str]) -> set[str] | None:
     return names if are_arrays and passes else None
 
 
-def _relative_names(rule: Dynamics) -> set[str]:
+def relative_names(rule: Dynamics) -> set[str]:
     """p, and the memory that like p counts only up to a constant for each player."""
     names = _with_readers(rule, {"p"}) or set()
     for line in rule.first_memory:
@@ -75,6 +75,11 @@ def _passes_shifts(formula: Expr, relative: set[str]) -> bool:
     return False
 
 
+def shifts_count_for_nothing(rule: Dynamics) -> bool:
+    """Whether adding a constant to a player's p changes no later strategy."""
+    return _with_readers(rule, {"p"}) is not None
+
+
 def require_map(rule: Dynamics, user: str) -> None:
     """Refuse a rule that is not one map, or one flow, on strategies and memory."""
     rule.require_values(user)
@@ -86,7 +91,7 @@ def require_map(rule: Dynamics, user: str) -> None:
                 f"the rule {rule} has another choice"
             )
         return
-    if _with_readers(rule, {"p"}) is None:
+    if not shifts_count_for_nothing(rule):
         raise InputError(
             f"{user} needs a rule in which adding a constant to a player's p changes no later strategy; "
             f"that was not shown for the rule {rule}"
@@ -103,18 +108,23 @@ class Transition(NamedTuple):
     move: Jet
 
 
+def payoffs_of(game: Game) -> PayoffArrays:
+    return PayoffArrays(np.array(game.payoffs, dtype=object), game.shape)
+
+
 class States:
-    def __init__(self, game: Game, rule: Dynamics, eps: Fraction | None, support: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, table: PayoffArrays, rule: Dynamics, eps: Fraction | None, support: Sequence[int] | None = None
+    ) -> None:
         """Without `eps` the step is a symbol. `support` holds positions among all actions, by default every one."""
-        self.game, self.rule, self.eps = game, rule, eps
-        self.table = PayoffArrays(np.array(game.payoffs, dtype=object), game.shape)
+        self.table, self.rule, self.eps = table, rule, eps
         size = self.table.size
         self.support = np.arange(size) if support is None else np.array(support)
         self.unused = np.setdiff1d(np.arange(size), self.support)
         #: For each action, its player's last on the face.
         self.last = np.array([max(self.support[mates[self.support] == 1]) for mates in self.table.mates])
         self.free = np.setdiff1d(self.support, self.last) if rule.is_on_simplex else self.support
-        self._relative = _relative_names(rule) if rule.is_on_simplex else set()
+        self._relative = relative_names(rule) if rule.is_on_simplex else set()
         self._others = np.setdiff1d(np.arange(size), self.last)
         self._reads_p = reads(rule, "p")
         self.memory: dict[str, slice] = {}
@@ -146,11 +156,19 @@ class States:
         is_last = jets.constant((self.last == np.arange(self.table.size)).astype(int))
         return known + is_last * (jets.constant(Fraction(1)) - jets.times(self.table.mates, known))
 
-    def round(self, jets: Jets, z: Jet, memory: Mapping[str, Jet]) -> "_Round":
+    def constants(self, jets: Jets) -> dict[str, Jet]:
+        """The names that no round changes, and that the rule does not settle."""
         symbol = Jet(jets.numbers, np.array([[unrolling.eps]]))
-        state = {"eps": symbol if self.eps is None else jets.constant(self.eps), **memory}
+        return {"eps": symbol if self.eps is None else jets.constant(self.eps)}
+
+    def adjusted(self, payoffs: Jet, player: int) -> Jet:
+        """A subclass may write a player's payoffs in another form of the same value."""
+        return payoffs
+
+    def round(self, jets: Jets, z: Jet, memory: Mapping[str, Jet]) -> "_Round":
+        state = {**self.constants(jets), **memory}
         if self._reads_p or not self.rule.is_on_simplex:
-            state["p"] = self._cumulative(jets, z)
+            state["p"] = self.cumulative(jets, z)
         return _Round(self, jets, z, state)
 
     def first_memory(self, jets: Jets, z: Jet) -> np.ndarray:
@@ -160,18 +178,22 @@ class States:
         parts = [self._coordinates(name, start.named(name)) for name in self.memory]
         return jets.joined([z[:0], *parts]).value[..., 0]
 
-    def step(self, jets: Jets, z: Jet, state: Jet) -> Transition:
-        """From these strategies, and the memory of this state."""
+    def changes(self, jets: Jets, z: Jet, state: Jet) -> tuple[Jet, Jet]:
+        """`change` and `move` of the round from these strategies, and the memory of this state."""
         memory = {name: self._from_coordinates(jets, name, state[part]) for name, part in self.memory.items()}
         move, changes = self.round(jets, z, memory).changes()
-        p = self._cumulative(jets, z)
         if self.rule.is_on_simplex:
-            p, move = p - p[self.last], move - move[self.last]
-        here = jets.joined([p[self.free], state[len(self.free) :]])
+            move = move - move[self.last]
         parts = [self._coordinates(name, changes[name]) for name in self.memory]
-        return Transition(here, jets.joined([state[:0], move[self.free], *parts]), move)
+        return jets.joined([state[:0], move[self.free], *parts]), move
 
-    def _cumulative(self, jets: Jets, z: Jet) -> Jet:
+    def step(self, jets: Jets, z: Jet, state: Jet) -> Transition:
+        p = self.cumulative(jets, z)
+        if self.rule.is_on_simplex:
+            p = p - p[self.last]
+        return Transition(jets.joined([p[self.free], state[len(self.free) :]]), *self.changes(jets, z, state))
+
+    def cumulative(self, jets: Jets, z: Jet) -> Jet:
         """A p that gives these strategies, on the face."""
         if self.rule.regulariser is None:
             return z
@@ -201,6 +223,10 @@ class _Round(Round):
         rates = {name: self.named(name) * self.jets.constant(Fraction(0)) for name in self.states.memory}
         rates |= {line.target: self._state(line.value, bool(line.indices)) for line in self.rule.lines}
         return rates.pop("p"), rates
+
+    def _payoffs(self, player: int, z: Jet, moving: slice | None = None, velocity: Jet | None = None) -> Jet:
+        payoffs = super()._payoffs(player, z, moving, velocity)
+        return payoffs if moving else self.states.adjusted(payoffs, player)
 
     def regularised(self, shift: Jet | None) -> Jet:
         if shift is None:
