@@ -1,11 +1,14 @@
 """Times every command and its Python function on a small input, a large one and ten times that, with peak memory.
 
-`python benchmarks/everything.py [JOB...]` prints the table of docs/benchmarks.md, and then runs the comparisons with
-peers (the job `peers`). Each cell is a process of its own. The inputs are drawn from the seed in BENCHMARK_SEED.
+`python benchmarks/everything.py [NAME...]` prints the tables of docs/benchmarks.md. A name is `waits` (the times that
+have a target in imports of SymPy), `commands` or one of its rows such as `bound`, `peers` or one of those scripts such
+as `simulation.py`. Each cell is a process of its own. The inputs are drawn from the seed in BENCHMARK_SEED.
 """
 
 import json
 import os
+import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +17,14 @@ from pathlib import Path
 
 SEED = int(os.environ.get("BENCHMARK_SEED", 2027))
 PEERS = ["expansion", "bounds", "simulation", "slides"]
+#: Claims about games that have no steps. With a sample of lemmas.json they are the typical true claims.
+ABOUT_GAMES = [
+    {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"], "claim": "d1 >= delta^2 * s"},
+    {"game": "zero-sum", "claim": "d2 >= 0"},
+    {"game": "bimatrix", "claim": "d1 == 0"},
+    {"game": "coordination", "claim": "abs(u[a]) <= a_max"},
+]
+LEMMAS, REPEATS = 11, 3
 #: Keyword -> its option, where they differ. None stands for the command's argument.
 OPTIONS = {"id": None, "file": None, "kind": "--as"}
 
@@ -134,24 +145,96 @@ def row(job, value, unit):
     print("| " + " | ".join([*cells, *python]) + " |", flush=True)
 
 
-def main(jobs):
+def commands(jobs):
     unit = min(measured("-c", "import sympy")[1] for _ in range(5))
     helping = measured("-m", "verify", "--help")[1]
     print(f"Importing SymPy takes {unit:.2f} s; `verify --help` {helping / unit:.1f} of that.")
     print("| Job | Input | Command, s | Wall / SymPy import | Peak MB | Python, s | Notebook display, s |")
     print("|---|---|---|---|---|---|---|")
+    for job in jobs:
+        for value in JOBS[job][2]:
+            row(job, value, unit)
+
+
+def typical_claims():
+    lemmas = json.loads(Path(__file__).with_name("lemmas.json").read_text())
+    true = [table for table in lemmas if table["expect"] == "proved"]
+    files = []
+    for number, table in enumerate([*ABOUT_GAMES, *random.Random(SEED).sample(true, LEMMAS)]):
+        files.append(f"typical-{number}.toml")
+        lines = [f"{key} = {json.dumps(value)}" for key, value in table.items() if not isinstance(value, dict)]
+        lines += [
+            "[define]",
+            *(f"{json.dumps(head)} = {json.dumps(body)}" for head, body in table.get("define", {}).items()),
+        ]
+        Path(files[-1]).write_text("\n".join(lines))
+    return files
+
+
+def one_after_another(files):
+    """Each claim is new to the process, and so are the lemmas that it cites."""
+    import verify
+
+    for file in files:
+        processor, wall = time.process_time(), time.perf_counter()
+        verify.check(file)
+        print(time.process_time() - processor, time.perf_counter() - wall)
+
+
+def waits():
+    """Each run follows an import of SymPy, so that a machine whose speed drifts changes both alike."""
+
+    def imported():
+        return measured("-c", "import sympy")[:2]
+
+    def in_imports(seconds, unit):
+        return [taken / each for taken, each in zip(seconds, unit, strict=True)]
+
+    def command(*arguments):
+        unit = imported()
+        return in_imports(measured("-m", "verify", *arguments)[:2], unit)
+
+    def show(job, runs, target):
+        processor, wall = zip(*runs, strict=True)
+        cells = (
+            f"{statistics.median(processor):.2f} | {statistics.median(wall):.2f} | {min(wall):.2f} to {max(wall):.2f}"
+        )
+        print(f"| {job} | {cells} | {target} |", flush=True)
+
+    from verify.claims.catalogue import paths
+
+    files = typical_claims()
+    print(
+        "| Job, in imports of SymPy | Processor, median | Wall, median | Wall, range | Target |\n|---|---|---|---|---|"
+    )
+    show("`theorem 4.7`", [command("theorem", "4.7") for _ in range(REPEATS)], 3)
+    show(f"`check`, {len(files)} true claims", [command("check", file) for file in files], 3)
+    unit, later = imported(), measured(__file__, "claims", *files)[3].splitlines()[1:]
+    show("A further `check` in one process", [in_imports(map(float, line.split()), unit) for line in later], 0.5)
+    show("`all`, per claim", [[ratio / len(paths()) for ratio in command("all")]], 0.4)
+
+
+def main(names):
+    scripts = [f"{peer}.py" for peer in PEERS]
+    groups = {"commands": list(JOBS), "peers": scripts}
+    chosen = [member for name in names for member in groups.get(name, [name])]
+    if unknown := set(chosen) - {"waits", *JOBS, *scripts}:
+        sys.exit(f"unknown: {', '.join(unknown)}; the names are {', '.join(['waits', *groups, *JOBS, *scripts])}")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for job in (job for job in jobs if job != "peers"):
-            for value in JOBS[job][2]:
-                row(job, value, unit)
+        if "waits" in chosen:
+            waits()
+        if jobs := [name for name in chosen if name in JOBS]:
+            commands(jobs)
         os.chdir(Path(__file__).parent)
-    for name in PEERS if "peers" in jobs else ():
-        subprocess.run([sys.executable, f"{name}.py"], check=True)
+    for script in (name for name in chosen if name in scripts):
+        subprocess.run([sys.executable, script], check=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["child"]:
         in_python(sys.argv[2], json.loads(sys.argv[3]))
+    elif sys.argv[1:2] == ["claims"]:
+        one_after_another(sys.argv[2:])
     else:
-        main(sys.argv[1:] or [*JOBS, "peers"])
+        main(sys.argv[1:] or ["waits", "commands", "peers"])
