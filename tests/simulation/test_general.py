@@ -42,7 +42,7 @@ def general(game, rule, eps, steps, start, beta=None):
         ("optimistic-ftrl:u*log(u) + u^2", (3,), "1/20", None),
     ],
 )
-def test_a_compiled_loop(rule, shape, eps, beta):
+def test_a_compiled_loop(rule, shape, eps, beta, compiled):
     game, start = random_game(shape), np.random.default_rng(0).uniform(-0.5, 0.5, (6, sum(shape)))
     run = verify.simulate(game, rule, eps, 100, start, beta=beta, every=100)
     leg, moments = general(game, rule, eps, 100, start, beta)

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 import verify
 from verify import Game, InputError
 from verify.simulation import ensembles
-from verify.simulation.compiled.loading import compiled_loop
+from verify.simulation.compiled import loading, machine
 from verify.simulation.starts import differences
 
 #: At eps = 4, p_1 - p_2 goes to itself less 4 tanh of its half: three starts reach 0.
@@ -154,26 +154,32 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
             run(checkpoint=tmp_path, **change)
 
 
-def test_a_new_game_of_the_same_size_needs_no_new_loop():
+def test_a_new_game_of_the_same_size_needs_no_new_loop(compiled):
     verify.simulate("figure-2", steps=1, square=1, particles=10)
-    before = compiled_loop.cache_info().misses
+    before = loading._loop.cache_info().misses
     verify.simulate(Game.one_population(np.eye(3)), eps=2, steps=7, gaussian=1, particles=99)
-    assert compiled_loop.cache_info().misses == before
+    assert loading._loop.cache_info().misses == before
 
 
-def test_a_new_process_reads_the_loop_from_disk():
-    run = verify.simulate("figure-2", steps=1, square=1, particles=10)
-    script = """
-import verify
-from verify.simulation.compiled.loading import compiled_loop
-run = verify.simulate("figure-2", steps=1, square=1, particles=10)
-print(len(compiled_loop(run.motion.layout).function.stats.cache_hits), run.entropy_change)
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", str(run.entropy_change)]
+def test_a_loop_is_read_from_disk_unless_it_is_damaged(compiled, monkeypatch, tmp_path):
+    def run():
+        loading._loop.cache_clear()
+        return verify.simulate("figure-2", steps=1, square=1, particles=10).entropy_change
+
+    translate, texts = machine.machine_code, []
+    monkeypatch.setattr(machine, "machine_code", lambda text: texts.append(text) or translate(text))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first = run()
+    assert run() == first and len(texts) == 1
+    (file,) = tmp_path.rglob("*.loop")
+    file.write_bytes(file.read_bytes()[:-9])
+    assert run() == run() == first and len(texts) == 2
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(file))  # no folder can be made there
+    assert run() == first
 
 
 @pytest.mark.parametrize("beta", [None, "1/10"])
-def test_memory_does_not_grow_with_the_steps(beta):
+def test_memory_does_not_grow_with_the_steps(beta, compiled):
     def peak(steps):
         tracemalloc.start()
         verify.simulate("figure-2", steps=steps, square=1, particles=16, beta=beta)

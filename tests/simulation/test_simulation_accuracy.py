@@ -14,9 +14,15 @@ from pytest import approx
 import verify
 from verify import Game, Rule
 from verify.dynamics.regularisers import u
-from verify.simulation import orbits
+from verify.simulation import batches, motions
 from verify.simulation.compiled.functions import _exp_series
 from verify.simulation.compiled.layout import SERIES
+
+
+@pytest.fixture(autouse=True)
+def in_the_loops(compiled):
+    """These runs are short, and would otherwise be left to numpy."""
+
 
 precise = np.frompyfunc(lambda value: mpf(Fraction(value).numerator) / Fraction(value).denominator, 1, 1)
 exp, log = np.frompyfunc(mpmath.exp, 1, 1), np.frompyfunc(mpmath.log, 1, 1)
@@ -182,6 +188,14 @@ def test_near_a_pure_strategy_the_log_det_keeps_its_digits(n):
     check(random_game((n,), np.random.default_rng(2)), "1/10", 5, [35.0] + [0.0] * (n - 1))
 
 
+@pytest.mark.parametrize("eps", ["1e-9", "1/1000", "1/10", "3"])
+@pytest.mark.parametrize("lead", [1, 35])
+@pytest.mark.parametrize("optimism", [0, 1])
+def test_a_short_run_keeps_its_digits_whichever_way_it_takes(eps, lead, optimism, monkeypatch):
+    monkeypatch.setattr(motions, "SHORT_SECONDS", 1)
+    check(Game.load("figure-2"), eps, 5, [float(lead), 0.25, 0.0], optimism=optimism)
+
+
 def test_a_tiny_step_is_not_rounded_away():
     run = verify.simulate("matching-pennies", eps="1e-9", steps=1, start="0,0;0,0")
     assert run.log_det == approx(1e-18, rel=1e-14, abs=0)
@@ -206,7 +220,7 @@ def test_cutting_a_run_into_calls_changes_nothing(rule, beta, monkeypatch):
         return verify.simulate("figure-2", rule, steps=300, square=1, particles=37, beta=beta, every=70)
 
     whole = run()
-    monkeypatch.setattr(orbits, "OPERATIONS_PER_CALL", 1)
+    monkeypatch.setattr(batches, "OPERATIONS_PER_CALL", 1)
     cut = run()
     assert cut.state == approx(whole.state, abs=1e-12)
     assert cut.curve.mean_log_det == approx(whole.curve.mean_log_det, rel=1e-12)

@@ -111,11 +111,12 @@ def sweep(
     if not 0 < math.prod(map(len, (loaded, rules, sizes, lengths, *choices.values()))) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
     chosen = _with_each_value(rules, choices)
+    total = math.prod(map(len, (loaded, chosen, sizes, lengths)))
     seed, jobs, numbers = count(seed, "the seed"), [], []
     for number, game in enumerate(loaded, 1):
         for own_rule, size, length in product(chosen, sizes, lengths):
             own: Any = starts_from(game.shape, own_rule, None, square, gaussian, particles, None, seed)
-            setup = setup_of(game, own_rule, size, length, own, seed, delta, beta)
+            setup = setup_of(game, own_rule, size, length, own, seed, delta, beta, runs=total)
             jobs.append(EnsembleJob(setup, own, probability(lam, "lambda"), False))
             numbers.append(number)
     runs = [replace(run, inputs=inputs) for run in run_jobs(jobs, threads, scheduler, checkpoint, progress)]

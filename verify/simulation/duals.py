@@ -62,7 +62,7 @@ def _spread(array: np.ndarray, leading: int) -> np.ndarray:
     return array if array.shape[:-2] == (leading,) else np.broadcast_to(array, (leading, *array.shape[-2:]))
 
 
-def _times(matrix: np.ndarray, array: np.ndarray) -> np.ndarray:
+def times(matrix: np.ndarray, array: np.ndarray) -> np.ndarray:
     return (matrix @ array.reshape(len(array), -1)).reshape(len(matrix), *array.shape[1:])
 
 
@@ -88,7 +88,7 @@ class Duals(Arithmetic):
         return Dual(np.concatenate([part.value for part in vectors]), np.concatenate([part.slope for part in vectors]))
 
     def times(self, matrix: np.ndarray, vector: Dual) -> Dual:
-        return Dual(_times(matrix, vector.value), _times(matrix, vector.slope))
+        return Dual(times(matrix, vector.value), times(matrix, vector.slope))
 
     def power(self, base: Dual, exponent: Fraction) -> Dual:
         k = float(exponent)

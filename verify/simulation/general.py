@@ -3,6 +3,7 @@
 A flow is integrated, and one round of it is a time of eps.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,10 +14,11 @@ from verify.dynamics.model import Dynamics
 from verify.dynamics.rounds import PayoffArrays, Round
 from verify.errors import InputError
 from verify.games.game import Game
+from verify.language.tree import Expr
 from verify.simulation import strategies
-from verify.simulation.duals import Dual, Duals, constant
+from verify.simulation.duals import Dual, Duals, constant, times
 from verify.simulation.flows import Trajectory
-from verify.simulation.legs import Leg, Moments
+from verify.simulation.legs import Leg, Moments, no_value
 from verify.simulation.perturbations import Perturbation
 from verify.simulation.work import stop_if_cancelled
 
@@ -25,6 +27,19 @@ MAX_ACTIONS, MAX_PROFILES, MAX_NUMBER = 100, 10**4, 10**30
 NUMBERS_AT_ONCE = 2**18
 #: Within this distance of I, in the norm of row sums, elimination needs no pivoting.
 NEAR_IDENTITY = 0.5
+#: The time to find one player's softmax and payoffs, whatever the number of particles; and that for each derivative.
+SECONDS_PER_CALL, SECONDS_PER_NUMBER = 6e-5, 1e-8
+#: Newton's method for another regulariser's strategy takes so many times as long.
+NEWTON_CALLS = 60
+
+
+def takes(game: Game, eps: Fraction, perturbation: Perturbation | None) -> bool:
+    """Whether these are within the limits."""
+    return _fits(game.shape) and max(eps, game.a_max, perturbation.beta if perturbation else 0) <= MAX_NUMBER
+
+
+def _fits(shape: tuple[int, ...]) -> bool:
+    return sum(shape) <= MAX_ACTIONS and math.prod(shape) <= MAX_PROFILES
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +56,12 @@ class GeneralMotion:
         if perturbation:
             rule.require("a perturbation, which changes with the round,", "is_discrete")
         rule.require_values("a simulation")
-        if sum(game.shape) > MAX_ACTIONS or np.prod(game.shape, dtype=float) > MAX_PROFILES:
+        if not _fits(game.shape):
             raise InputError(
                 f"a simulation of a rule other than FTRL is limited to {MAX_ACTIONS} actions in all, "
                 f"and {MAX_PROFILES:,} profiles"
             )
-        if max(eps, game.a_max, perturbation.beta if perturbation else 0) > MAX_NUMBER:
+        if not takes(game, eps, perturbation):
             raise InputError(f"eps, the payoffs and their perturbations are limited to {MAX_NUMBER:.0e}")
         return GeneralMotion(rule, game.shape, float(eps), np.array(game.payoffs, dtype=float), perturbation)
 
@@ -54,6 +69,17 @@ class GeneralMotion:
     def operations(self) -> int:
         """Roughly, per particle and round, in those of a compiled loop."""
         return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.change.shifts))
+
+    def seconds(self, particles: int, steps: int) -> float:
+        """Roughly, for a rule in rounds."""
+        rule, size = self.rule, sum(self.shape)
+        stages = 1 + len(rule.unrolled.shifts)
+        calls: float = stages * len(self.shape) * (1 if rule.is_softmax or rule.choice else NEWTON_CALLS)
+        formulas = [rule.unrolled.move, *rule.unrolled.shifts, *rule.unrolled.memory.values()]
+        formulas += [rule.choice_formula] * stages if rule.choice_formula else []
+        calls += sum(_evaluations(formula, size) for formula in formulas) / 10
+        numbers = size * (size**2 / 10 + size * calls + self.payoffs.size / size)
+        return (steps + 1) * (SECONDS_PER_CALL * (calls + 1) + SECONDS_PER_NUMBER * particles * numbers)
 
     @property
     def identity(self) -> tuple[list[str], list[np.ndarray]]:
@@ -71,6 +97,12 @@ class GeneralMotion:
         return PayoffArrays(self.payoffs + self.perturbation.rounds(t, t + 1)[0], self.shape)
 
 
+def _evaluations(expr: Expr, size: int) -> int:
+    """A sum is evaluated term by term."""
+    inner = sum(_evaluations(arg, size) for arg in expr.args)
+    return (inner + 3) * size ** len(expr.indices) if expr.op == "bind" else inner + 1
+
+
 class _FloatRound(Round):
     def weights(self, z: Dual) -> Dual:
         assert self.rule.regulariser
@@ -80,8 +112,11 @@ class _FloatRound(Round):
         assert self.rule.regulariser
         p = self.named("p") if shift is None else self.named("p") + shift
         z = np.concatenate([strategies.chosen(self.rule.regulariser, p.value[own]) for own in self.table.players])
-        no_slope = np.zeros((len(z), 1, 1))
-        return Dual(z, self.along(Dual(z, no_slope), Dual(p.slope, no_slope)).value)
+        w, mates = self.weights(Dual(z, np.zeros(1))).value, self.table.mates
+        v, centred = w / times(mates, w), p.slope
+        for _ in range(2):  # near a pure strategy, the second pass finds what rounding took off the mean
+            centred = centred - times(mates, v * centred)
+        return Dual(z, w * centred)
 
 
 class _Particles:
@@ -122,7 +157,7 @@ class _Particles:
         move, memory = self._round.move(), self._round.next_memory()
         self.moved = self.moved + move.value
         if not np.isfinite(self.moved).all():
-            raise InputError(f"in round {self.t} the update of the rule {self.motion.rule} has no value, or overflows")
+            raise no_value(str(self.motion.rule), self.t)
         X = np.broadcast_to(move.slope, (size, particles, size)).transpose(1, 0, 2)
         change = log_det(X)
         self.log_det += change

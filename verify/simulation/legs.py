@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from verify.errors import InputError
+
 
 class Leg(NamedTuple):
     """The particles after `end` rounds. The arrays are reused by the next leg."""
@@ -30,3 +32,7 @@ class Moments(NamedTuple):
         with np.errstate(invalid="ignore"):
             gap = self.total / self.size - other.total / other.size
         return sums._replace(squares=sums.squares + gap**2 * (self.size * other.size / sums.size))
+
+
+def no_value(rule: str, t: int) -> InputError:
+    return InputError(f"in round {t} the update of the rule {rule} has no value, or overflows")

@@ -1,22 +1,50 @@
-"""A game, a rule and a step, ready to move starts: by a compiled loop if the rule is FTRL, and otherwise in numpy."""
+"""A game, a rule and a step, ready to move starts: by a compiled loop, or in numpy for a short run or a flow.
 
+The choice depends on the job alone, and never on what is compiled already, so one job always gives the same bits.
+"""
+
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from verify.dynamics.model import Dynamics
 from verify.games.game import Game
-from verify.simulation.general import GeneralMotion
-from verify.simulation.orbits import NUMBERS_PER_CALL, CompiledMotion, compiled_motion
+from verify.simulation.batches import NUMBERS_PER_CALL
+from verify.simulation.derived_motion import DerivedMotion
+from verify.simulation.general import GeneralMotion, takes
+from verify.simulation.orbits import CompiledMotion, compiled_motion
 from verify.simulation.perturbations import Perturbation
 
-Motion = CompiledMotion | GeneralMotion
+Motion = CompiledMotion | DerivedMotion | GeneralMotion
+
+#: A run is short if numpy needs less time than a compilation. A sweep may take so many such times in all.
+SHORT_SECONDS, SHORT_RUNS = 0.3, 10
+#: The narrowest loop has so many lanes.
+FEW_PARTICLES = 4
 
 
-def motion_of(game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None, particles: int) -> Motion:
-    if rule.ftrl:
-        return compiled_motion(game, rule.ftrl, eps, perturbation, particles)
-    return GeneralMotion.of(game, rule, eps, perturbation)
+def motion_of(
+    game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None, particles: int, steps: int, runs: int
+) -> Motion:
+    """For one of so many `runs` of a sweep."""
+
+    def is_short(general: GeneralMotion) -> bool:
+        return general.seconds(particles, steps) * max(runs / SHORT_RUNS, 1) < SHORT_SECONDS
+
+    if not rule.ftrl:
+        general = GeneralMotion.of(game, rule, eps, perturbation)
+        return (
+            DerivedMotion(general, particles <= FEW_PARTICLES)
+            if rule.is_discrete and not is_short(general)
+            else general
+        )
+    motion = compiled_motion(game, rule.ftrl, eps, perturbation, particles <= FEW_PARTICLES)
+    if takes(game, eps, perturbation) and motion.is_well_scaled:
+        general = GeneralMotion.of(game, rule, eps, perturbation)
+        if is_short(general):
+            return replace(motion, in_numpy=general)
+    return motion
 
 
 def strategies_at(motion: Motion, states: np.ndarray) -> np.ndarray:

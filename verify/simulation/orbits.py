@@ -1,6 +1,5 @@
-"""Moves a batch of starts through the compiled loop of a game, a rule and a step."""
+"""A game, an FTRL rule and a step, as the numbers of their compiled loop."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -17,18 +16,18 @@ from verify.games.game import Game
 from verify.games.measures import gaps
 from verify.language.symbolic import from_sympy
 from verify.language.tree import name
-from verify.simulation.compiled.arguments import MOMENTS, Arguments
+from verify.simulation.batches import Batch, Course
 from verify.simulation.compiled.layout import SERIES, Layout, PayoffForm
-from verify.simulation.compiled.loading import aligned, compiled_loop
-from verify.simulation.legs import Leg, Moments
+from verify.simulation.compiled.loading import compiled_loop
+from verify.simulation.compiled.profiles import by_link
+from verify.simulation.general import GeneralBatch, GeneralMotion
 from verify.simulation.perturbations import Perturbation
-from verify.simulation.work import stop_if_cancelled
 
 MAX_ACTIONS, MAX_PLAYERS = 500, 10
 #: On eps times a payoff. No power of it in a determinant's closed form overflows.
 MAX_MOVE = 10**30
-#: A call returns within a fraction of a second, and reads at most so many perturbed payoffs.
-OPERATIONS_PER_CALL, NUMBERS_PER_CALL = 2**30, 2**18
+#: numpy rounds each entry of J - I, while log det may be of second order. It needs that to be this share of the first.
+LEAST_SECOND_ORDER = 1e-3
 #: Over a burst, rounding errors add up to 1e-13 at most, and weights and determinants change by e^8 at most.
 BURST_ROUNDS, BURST_REACH = 128, 8
 
@@ -46,12 +45,25 @@ class CompiledMotion:
     numbers: np.ndarray
     common: np.ndarray
     perturbation: Perturbation | None
+    #: What moves the starts in the loop's place, in a short run.
+    in_numpy: GeneralMotion | None = None
 
     @property
     def relative(self) -> np.ndarray:
         """A row per link: eps times the payoffs, less those of the player's last action."""
+        return self._tables[PayoffForm.RELATIVE]
+
+    @property
+    def _tables(self) -> np.ndarray:
         shape = (len(PayoffForm), len(self.layout.links), self.layout.link_size)
-        return self.numbers[: np.prod(shape)].reshape(shape)[PayoffForm.RELATIVE]
+        return self.numbers[: np.prod(shape)].reshape(shape)
+
+    @property
+    def is_well_scaled(self) -> bool:
+        """Whether plain floats keep nine digits of log det: the step is moderate, and the game far from trivial."""
+        move = np.abs(self._tables[PayoffForm.PAYOFFS]).max() + np.abs(self.common).max()
+        interaction = np.abs(self._tables[PayoffForm.INTERACTION]).max(axis=1).min()
+        return bool(0 < move <= 1 and interaction**2 >= LEAST_SECOND_ORDER * move)
 
     @cached_property
     def reach(self) -> float:
@@ -73,25 +85,48 @@ class CompiledMotion:
         return [self.layout.checkpoint_text()], [self.numbers, self.common]
 
     def prepare(self) -> None:
-        compiled_loop(self.layout)
+        if not self.in_numpy:
+            compiled_loop(self.layout)
 
-    def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> "Batch":
-        return Batch(self, start, marks, delta)
+    def batch(self, start: np.ndarray, marks: np.ndarray, delta: float) -> Batch | GeneralBatch:
+        if self.in_numpy:
+            return self.in_numpy.batch(start, marks, delta)
+        course = Course(
+            self.layout,
+            str(self.layout.rule),
+            self.operations,
+            self.numbers,
+            self._perturbed if self.perturbation else None,
+            self.common if self.common.any() else None,
+            burst=BURST_ROUNDS if self.reach * BURST_ROUNDS < BURST_REACH else int(BURST_REACH / self.reach),
+            series=sum(radius < self.reach for radius, _ in SERIES),
+        )
+        return Batch(course, start, marks, delta)
+
+    def _perturbed(self, begin: int, end: int) -> np.ndarray:
+        assert self.perturbation
+        layout, changes = self.layout, self.perturbation.rounds(begin, end)
+        rows = _in_each_form(layout, changes)
+        if len(layout.shape) == 1:
+            A = changes[:, 0]
+            drop = np.diagonal(A, axis1=1, axis2=2)[:, :, None] - A
+            rows = np.hstack([rows, np.tril(drop + drop.transpose(0, 2, 1)).reshape(len(A), layout.link_size)])
+        return self.numbers + self.eps * rows
 
 
 def compiled_motion(
-    game: Game, rule: Ftrl, eps: Fraction, perturbation: Perturbation | None, particles: int
+    game: Game, rule: Ftrl, eps: Fraction, perturbation: Perturbation | None, few: bool
 ) -> CompiledMotion:
     if sum(game.shape) > MAX_ACTIONS or len(game.shape) > MAX_PLAYERS:
         raise InputError(f"a simulation is limited to {MAX_PLAYERS} players with {MAX_ACTIONS} actions in all")
-    layout, numbers, common = _tables(game, rule, eps, perturbation is not None, particles <= 4)
+    layout, numbers, common = _numbers(game, rule, eps, perturbation is not None, few)
     if perturbation and eps * perturbation.beta > MAX_MOVE:
         raise InputError(f"eps times a perturbation is limited to {MAX_MOVE:.0e}")
     return CompiledMotion(layout, float(eps), numbers, common, perturbation)
 
 
 @lru_cache(maxsize=16)
-def _tables(game: Game, rule: Ftrl, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
+def _numbers(game: Game, rule: Ftrl, eps: Fraction, varying: bool, few: bool) -> tuple[Layout, np.ndarray, np.ndarray]:
     from_sympy(rule.regulariser.h, {u: name("u")})  # refuses functions that a loop cannot evaluate
     layout = Layout(game.shape, rule, varying, few)
     whole, unit = whole_payoffs(game)
@@ -111,88 +146,13 @@ def _tables(game: Game, rule: Ftrl, eps: Fraction, varying: bool, few: bool) -> 
     elif len(game.shape) == 1:
         extras = np.zeros(2 * game.shape)
         extras[np.tril_indices(len(extras), -1)] = scaled(gaps(whole[0].tolist()))
-    numbers = np.concatenate([scaled(_by_link(layout, centred[None])[0]), extras.ravel()])
+    numbers = np.concatenate([scaled(_in_each_form(layout, centred[None])[0]), extras.ravel()])
     return layout, numbers, np.repeat(scaled(middles), game.shape)
 
 
-def _by_link(layout: Layout, payoffs: np.ndarray) -> np.ndarray:
+def _in_each_form(layout: Layout, payoffs: np.ndarray) -> np.ndarray:
     """Games, indexed by round, player and actions, in the order of the Layout."""
-    tables = [payoffs[:, i] if i == j else np.moveaxis(payoffs[:, i], (i + 1, j + 1), (1, 2)) for i, j in layout.links]
+    tables = by_link(layout.shape, payoffs)
     relative = [table - table[:, -1:] for table in tables]
     tables += relative + [table - table[:, :, -1:] for table in relative]
     return np.concatenate([table.reshape(len(payoffs), layout.link_size) for table in tables], axis=1)
-
-
-def _numbers(motion: CompiledMotion, begin: int, end: int) -> np.ndarray:
-    if motion.perturbation is None:
-        return motion.numbers
-    layout, changes = motion.layout, motion.perturbation.rounds(begin, end)
-    rows = _by_link(layout, changes)
-    if len(layout.shape) == 1:
-        A = changes[:, 0]
-        drop = np.diagonal(A, axis1=1, axis2=2)[:, :, None] - A
-        rows = np.hstack([rows, np.tril(drop + drop.transpose(0, 2, 1)).reshape(len(A), layout.link_size)])
-    return motion.numbers + motion.eps * rows
-
-
-class Batch:
-    """Starts on their way. `marks` are the rounds to record, from 0 up to the last."""
-
-    def __init__(self, motion: CompiledMotion, start: np.ndarray, marks: np.ndarray, delta: float) -> None:
-        self.motion, self.marks, self.delta = motion, marks, delta
-        self.start = np.require(start, float, ["C", "A", "W"])
-        self._moments = np.zeros((len(marks), MOMENTS, motion.layout.width))
-
-    def legs(self, detailed: bool = False) -> Iterator[Leg]:
-        """Run the rounds. A `detailed` run stops at every mark, and gives the strategies too."""
-        motion, marks, width = self.motion, self.marks, self.motion.layout.width
-        function, scratch_rows, carry_rows = compiled_loop(motion.layout)
-        particles, steps = len(self.start), int(marks[-1])
-        padded = -(-particles // width) * width
-        each = motion.operations * padded
-        # A call also loads and stores every particle, so it gets 16 rounds unless those take too long.
-        longest = max(OPERATIONS_PER_CALL // each, min(4 * OPERATIONS_PER_CALL // each, 16), 1)
-        if motion.perturbation:
-            longest = min(longest, max(NUMBERS_PER_CALL // len(motion.numbers), 1))
-        state, log_det = np.empty_like(self.start), np.empty(particles)
-        strategies = np.empty_like(self.start[: particles * detailed])
-        carry = np.empty(padded * carry_rows if detailed or steps > longest else 0)
-        scratch, lane_numbers = aligned(scratch_rows * width), np.arange(width, dtype=float)
-        series = sum(radius < motion.reach for radius, _ in SERIES)
-        burst = BURST_ROUNDS if motion.reach * BURST_ROUNDS < BURST_REACH else int(BURST_REACH / motion.reach)
-        begin = recorded = 0
-        while recorded < len(marks):
-            stop_if_cancelled()
-            end = min(begin + longest, int(marks[recorded]) if detailed else steps)
-            reached = int(np.searchsorted(marks, end, side="right"))
-            arguments = Arguments(
-                *(particles, begin, end, steps, self.delta, burst, series),
-                start=self.start.ravel(),
-                numbers=np.require(_numbers(motion, begin, end), float, ["C", "A", "W"]).ravel(),
-                stride=len(motion.numbers),
-                marks=np.append(marks[recorded:reached], end + 1).astype(np.int64),
-                moments=self._moments[recorded:].ravel(),
-                state=state.ravel(),
-                log_det=log_det,
-                wants_strategies=int(detailed),
-                strategies=strategies.ravel(),
-                carry=carry,
-                scratch=scratch,
-                lane_numbers=lane_numbers,
-            )
-            function(*arguments)
-            if end == steps or (detailed and reached > recorded):
-                if motion.common.any():
-                    state += end * motion.common
-                yield Leg(end, state, log_det, strategies)
-            begin, recorded = end, reached
-
-    def moments(self) -> Moments:
-        """At each mark, once the legs are run."""
-        width = self.motion.layout.width
-        counts = np.bincount(np.arange(len(self.start)) % width)
-        sums = self._moments[:, :, : len(counts)]
-        total, inside, visits, squares = sums.sum(axis=2).T
-        with np.errstate(invalid="ignore"):
-            between = (sums[:, 0] / counts - total[:, None] / len(self.start)) ** 2 @ counts
-        return Moments(len(self.start), total, inside, visits, squares + between)

@@ -32,8 +32,9 @@ def setup_of(
     beta: Any = None,
     perturbations: Any = None,
     every: Any = None,
+    runs: int = 1,
 ) -> Setup:
-    """`delta` and `every` have defaults that depend on the game and the length of the run."""
+    """`delta` and `every` have defaults that depend on the game and the length of the run. A sweep has many `runs`."""
     eps, steps, notes = positive(eps, "eps"), count(steps, "steps", 0, MAX_STEPS), []
     if delta is None:
         delta = Fraction(1, 2 * max(game.shape))
@@ -53,7 +54,7 @@ def setup_of(
     if steps // every > MAX_RECORDS:
         raise InputError(f"a run is limited to {MAX_RECORDS:,} records; record less often than every {every} steps")
     noise = perturbation_from(game, beta, perturbations, seed)
-    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, SplitPoint) else starts.size)
+    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, SplitPoint) else starts.size, steps, runs)
     return Setup(
         game, rule, eps, margin(delta, game.shape), moving, np.append(np.arange(0, steps, every), steps), (*notes,)
     )

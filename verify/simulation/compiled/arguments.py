@@ -1,6 +1,7 @@
-"""What one call of a compiled loop is given."""
+"""What a loop is compiled for, and what one call of it is given."""
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,27 @@ MOMENTS = 4
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+
+class Plan(Hashable, Protocol):
+    """Plans with one `key` have the same code, so it holds no payoff and no step: those are data."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """It has one entry for one population."""
+
+    @property
+    def width(self) -> int:
+        """Particles that move together: enough to hide each instruction's latency, few enough for the registers."""
+
+    @property
+    def unrolled(self) -> bool: ...
+
+    @property
+    def commutes_with_shifts(self) -> bool: ...
 
 
 class Arguments(NamedTuple):
@@ -23,12 +45,13 @@ class Arguments(NamedTuple):
     burst: int  # the most rounds from one softmax to the next
     series: int  # the first of SERIES whose radius bounds every move, or their number
     start: Floats
-    numbers: Floats  # one row of the Layout, or one per round
+    numbers: Floats  # one row, or one per round at a distance of `stride`
     stride: int
     marks: Integers  # the rounds to record, and then one past the end
     moments: Floats
     state: Floats
     log_det: Floats
+    valued: Floats  # how many rounds have had a value
     wants_strategies: int
     strategies: Floats
     carry: Floats

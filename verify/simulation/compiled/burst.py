@@ -10,7 +10,8 @@ from verify.simulation.compiled.choice import Choice, in_s1
 from verify.simulation.compiled.functions import small_exp
 from verify.simulation.compiled.lanes import Code, Index, Lanes, Matrix, Memory, Rows
 from verify.simulation.compiled.layout import PayoffForm
-from verify.simulation.compiled.update import Link, Update
+from verify.simulation.compiled.profiles import Link
+from verify.simulation.compiled.update import Update
 
 
 def burst(
@@ -20,22 +21,19 @@ def burst(
     code, layout, shape = update.code, update.layout, update.shape
     size, starts = layout.starts[-1], layout.starts[:-1]
     update.look_at(choices, numbers)
-    faced = {link: update.faced(link) for link in layout.links}
-    relative = {link: update.faced(link, PayoffForm.RELATIVE) for link in layout.links}
+    faced, relative = update.faced(), update.faced(PayoffForm.RELATIVE)
     weights = [code.vector_of(n, choice.x.__getitem__) for choice, n in zip(choices, shape, strict=True)]
     played, visits, excess = code.vector_of(size, lambda _: 0), code.cell(), code.cell()
     for _ in code.rolled(rounds):
         x = code.rows(size)
         _reweigh(code, shape, relative, weights, [x.after(start) for start in starts], series)
         now = [Choice(own, own, own, code.lanes(1)) for own in map(x.after, starts)]
-        visits.value += in_s1(code, now, shape, delta)
+        visits.value += in_s1(code, [choice.x for choice in now], shape, delta)
         excess.value += update.closed_form(now) * (excess.value + 1)
         for a in range(size):
             played[a] += x[a]
     # The plain update's move is linear in the opponent's strategy.
-    move = code.rows(size)
-    for i, j in faced:
-        update.apply(faced, i, {j: played.after(starts[j])}, move)
+    move = update.applied(faced, [played.after(start) for start in starts])
     code.vector_of(size, lambda a: update.moved[a] + move[a], update.moved)
     update.log_det.multiply(excess.value, excess.value + 1)
     return visits.value

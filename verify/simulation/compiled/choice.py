@@ -32,9 +32,9 @@ def chooser(code: Code, h: Regulariser, n: int) -> Callable[[Rows], Choice]:
     return _Regularised(code, h, n)
 
 
-def in_s1(code: Code, choices: list[Choice], shape: tuple[int, ...], delta: Lanes) -> Lanes:
+def in_s1(code: Code, strategies: list[Rows], shape: tuple[int, ...], delta: Lanes) -> Lanes:
     """1 where every probability is at least delta, and 0 elsewhere."""
-    least = (code.fold(n, choice.x.__getitem__, Lanes.at_most) for choice, n in zip(choices, shape, strict=True))
+    least = (code.fold(n, x.__getitem__, Lanes.at_most) for x, n in zip(strategies, shape, strict=True))
     return (reduce(Lanes.at_most, least) >= delta).choose(1, 0)
 
 

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import cache, reduce
 
 import mpmath
@@ -82,3 +83,26 @@ def evaluate(code: Code, expr: sympy.Expr, values: Mapping[sympy.Expr, Lanes]) -
     if expr.is_Pow:
         return power(args[0], expr.exp) if expr.exp.is_Rational else exp((log(args[0]) * args[1]).at_most(709))
     return {sympy.exp: lambda t: exp(t.at_most(709)), sympy.log: log}[type(expr)](args[0])
+
+
+# As in a rule's text: for any argument, with NaN where there is no value.
+
+
+def any_exp(t: Lanes) -> Lanes:
+    return (t <= 709).choose(exp(t), t * math.inf)
+
+
+def rational_power(base: Lanes, exponent: Fraction) -> Lanes:
+    if exponent.denominator > 2:
+        return real_power(base, base.like(float(exponent)))
+    value = power(base, sympy.Rational(exponent))
+    return base.equals(0).choose(math.nan, value) if exponent < 0 else value
+
+
+def real_power(base: Lanes, exponent: Lanes) -> Lanes:
+    """A negative base needs a whole exponent, and 0 one that is not negative."""
+    size = any_exp(log(abs(base)) * exponent)
+    is_whole, is_even = exponent.floor().equals(exponent), (exponent * 0.5).floor().equals(exponent * 0.5)
+    of_negative = is_even.choose(size, is_whole.choose(-size, math.nan))
+    of_zero = (exponent > 0).choose(0, exponent.equals(0).choose(1, math.nan))
+    return base.equals(0).choose(of_zero, (base < 0).choose(of_negative, size))

@@ -1,19 +1,18 @@
 """A small language for vector code: a value holds one float per particle, and arithmetic on it emits LLVM.
 
-numba's own loops vectorise only when its optimiser can prove it safe, and never around exp. Written this way every
+A compiler vectorises a loop only when it can prove that safe, and never around exp. Written this way every
 operation is a vector instruction, and one definition yields straight-line code for small games and loops for large.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
 
 from llvmlite import ir
-from numba.core import cgutils
 
 DOUBLE, INTEGER = ir.DoubleType(), ir.IntType(64)
 #: A Python int, or an Index known only when the compiled code runs.
@@ -92,10 +91,16 @@ class Lanes:
     __truediv__, __rtruediv__ = _binary("fdiv"), _binary("fdiv", swap=True)
 
     def __neg__(self) -> Lanes:
-        return self * -1
+        return Lanes(self.code, self.code.builder.fneg(self.ir, flags=["contract"]))
 
     def __abs__(self) -> Lanes:
         return self._intrinsic("fabs")
+
+    def floor(self) -> Lanes:
+        return self._intrinsic("floor")
+
+    def equals(self, other: Lanes | float) -> Mask:
+        return self._compare("==", other)
 
     def sqrt(self) -> Lanes:
         return self._intrinsic("sqrt")
@@ -131,7 +136,7 @@ class Lanes:
 
     def _intrinsic(self, name: str) -> Lanes:
         builder, signature = self.code.builder, ir.FunctionType(self.ir.type, [self.ir.type])
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{self.code.width}f64")
+        function = builder.module.declare_intrinsic(f"llvm.{name}.v{self.code.width}f64", fnty=signature)
         return Lanes(self.code, builder.call(function, [self.ir]))
 
 
@@ -198,8 +203,8 @@ class Matrix:
     """A view of Rows or Memory in two dimensions."""
 
     entries: Any
-    down: int
-    across: int = 1
+    down: Position
+    across: Position = 1
 
     def __call__(self, i: Position, j: Position) -> Lanes:
         return self.entries[i * self.down + j * self.across]
@@ -303,8 +308,32 @@ class Code:
 
     def rolled(self, stop: Position, start: Position = 0, step: int = 1) -> Iterator[Index]:
         """A loop in the compiled code: Python runs its body once, to emit it."""
-        with cgutils.for_range_slice(self.builder, self.index(start).ir, self.index(stop).ir, INTEGER(step)) as (at, _):
-            yield Index(self, at)
+        builder, first = self.builder, self.index(start)
+        before, body, end = builder.block, builder.append_basic_block(), builder.append_basic_block()
+        builder.cbranch(first.test("<", stop).ir, body, end)
+        builder.position_at_end(body)
+        at = Index(self, builder.phi(INTEGER))
+        at.ir.add_incoming(first.ir, before)
+        yield at
+        following = at + step
+        at.ir.add_incoming(following.ir, builder.block)
+        builder.cbranch(following.test("<", stop).ir, body, end)
+        builder.position_at_end(end)
+
+    def each(self, table: Sequence[Sequence[int]], spelt_out: bool) -> Iterator[Sequence[Position]]:
+        """The rows of a table of integers. Unless they are `spelt_out`, one body serves them all."""
+        if spelt_out:
+            yield from table
+            return
+        entries, columns = self.integers([entry for row in table for entry in row]), len(table[0])
+        for row in self.rolled(len(table)):
+            yield [entries[row * columns + column] for column in range(columns)]
+
+    def integers(self, values: list[int]) -> Memory:
+        module, kind = self.builder.module, ir.ArrayType(INTEGER, len(values))
+        table = ir.GlobalVariable(module, kind, module.get_unique_name("integers"))
+        table.initializer, table.global_constant, table.linkage = ir.Constant(kind, values), True, "private"
+        return Memory(self, self.builder.bitcast(table, INTEGER.as_pointer()))
 
     def tiles(self, count: int, size: int) -> Iterator[Tile]:
         """0 to count in tiles. A short one comes first, so that all after any tile are whole."""
@@ -313,8 +342,13 @@ class Code:
         for start in self.loop(count, count % size, size):
             yield Tile(start, size)
 
-    def fold(self, count: int, term: Callable[[Position], Lanes], join: Callable[[Lanes, Lanes], Lanes]) -> Lanes:
+    def fold(self, count: Position, term: Callable[[Position], Lanes], join: Callable[[Lanes, Lanes], Lanes]) -> Lanes:
         """Join count >= 1 terms. Long runs use four running values, so that the steps need not wait for each other."""
+        if isinstance(count, Index):
+            total = Cell(term(0))
+            for j in self.rolled(count, 1):
+                total.value = join(total.value, term(j))
+            return total.value
         if self.unrolled or count < 12:
             return reduce(join, map(term, range(count)))
         head = 4 + count % 4

@@ -1,16 +1,16 @@
-"""What a loop is compiled for, and where it finds a game's numbers. Payoffs and the step are data, never code."""
+"""The plan of a loop for FTRL, and where it finds a game's numbers."""
 
-import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import accumulate, combinations, permutations
+from itertools import accumulate, combinations
 
 import sympy
 
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.closed_form import Subset, term_count
 from verify.dynamics.ftrl import Ftrl
+from verify.simulation.compiled.profiles import MOST_PLAYERS_SPELT_OUT, Link, link_size, links_of
 
 #: Past this many terms, elimination is quicker than the closed form of det J.
 MOST_CLOSED_FORM_TERMS = 100
@@ -38,6 +38,13 @@ class Layout:
     rule: Ftrl
     varying: bool = False
     few: bool = False
+
+    commutes_with_shifts = True
+
+    @property
+    def key(self) -> str:
+        h = self.rule.regulariser
+        return repr((self.shape, self.varying, self.width, sympy.srepr((h.slope, h.weight, self.move))))
 
     def checkpoint_text(self) -> str:
         """A checkpoint's key hashes this text, which is therefore part of the format of checkpoints."""
@@ -69,13 +76,12 @@ class Layout:
         return sum(self.shape) - len(self.shape)
 
     @cached_property
-    def links(self) -> list[tuple[int, int]]:
-        """(i, j) where player i's payoffs depend on j. They are stored by i's action, j's, then all the others'."""
-        return list(permutations(range(len(self.shape)), 2)) or [(0, 0)]
+    def links(self) -> list[Link]:
+        return links_of(self.shape)
 
     @property
     def link_size(self) -> int:
-        return math.prod(self.shape) if len(self.shape) > 1 else self.shape[0] ** 2
+        return link_size(self.shape)
 
     @cached_property
     def monomials(self) -> list[tuple[Subset, Subset]] | None:
@@ -96,11 +102,10 @@ class Layout:
 
     @property
     def unrolled(self) -> bool:
-        return self.monomials is not None or (self.dimension <= 6 and len(self.shape) <= 3)
+        return self.monomials is not None or (self.dimension <= 6 and len(self.shape) <= MOST_PLAYERS_SPELT_OUT)
 
     @property
     def width(self) -> int:
-        """Particles that move together: enough to hide each instruction's latency, few enough for the registers."""
         if self.few:
             return 4
         if self.monomials is not None or self.dimension <= 3:

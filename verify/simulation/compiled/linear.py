@@ -12,6 +12,8 @@ Entries = Callable[[Position, Position], Lanes]
 TILE = 3
 #: Elimination goes without pivoting while every pivot is this close to 1.
 SAFE_DEVIATION = 0.75
+#: A product of so many Jacobians, within this Frobenius distance of I, loses under two digits of its log det.
+ROUNDS_PER_DETERMINANT, FURTHEST_FROM_IDENTITY = 32, 0.5
 
 
 class LogSum:
@@ -42,6 +44,7 @@ class Division(NamedTuple):
 
     dividend: Entries
     quotient: Matrix
+    rows: int
 
 
 def zero(i: Position, j: Position) -> Any:
@@ -91,7 +94,7 @@ def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum,
     if also:
         # Mirroring its rows and columns turns the lower factor into an upper one.
         lower, mirrored = factors.mirrored(d).T.mirrored(d).T, also.quotient.mirrored(d)
-        for I in code.tiles(d, TILE):
+        for I in code.tiles(also.rows, TILE):
             for K in code.tiles(d, TILE):
                 _substitute(code, also.quotient, also.dividend, factors, inverses, I, K)
             for K in code.tiles(d, TILE):
@@ -100,14 +103,15 @@ def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum,
     excess.value = trace + higher.value
     safe = worst.value < SAFE_DEVIATION
     with code.when(~safe.all()):
-        stack = Matrix(code.scratch((2 if also else 1) * d * d), d)
+        height = d + (also.rows if also else 0)
+        stack = Matrix(code.scratch(height * d), d)
         code.fill(stack, d, d, E)
         if also:
-            code.fill(stack.corner(d, 0), d, d, also.dividend)
-        into.total[0] += safe.choose(0, _eliminate_with_pivoting(code, d, stack, bool(also)))
+            code.fill(stack.corner(d, 0), also.rows, d, also.dividend)
+        into.total[0] += safe.choose(0, _eliminate_with_pivoting(code, d, stack, height))
         excess.value, det.value = safe.choose(excess.value, 0), safe.choose(det.value, 1)
         if also:
-            code.fill(also.quotient, d, d, lambda i, j: safe.choose(also.quotient(i, j), stack(d + i, j)))
+            code.fill(also.quotient, also.rows, d, lambda i, j: safe.choose(also.quotient(i, j), stack(d + i, j)))
     into.multiply(excess.value, det.value)
 
 
@@ -144,9 +148,9 @@ def _substitute(code: Code, X: Matrix, B: Entries, U: Matrix, inverses: Rows | N
     _store(X, I, K, tile)
 
 
-def _eliminate_with_pivoting(code: Code, d: int, stack: Matrix, divide: bool) -> Lanes:
-    """log|det(I + E)| for E on top of the stack. To `divide`, the same column operations act on a matrix below it."""
-    height, total = (2 if divide else 1) * d, code.cell()
+def _eliminate_with_pivoting(code: Code, d: int, stack: Matrix, height: int) -> Lanes:
+    """log|det(I + E)| for E on top of the stack. The same column operations divide any rows below it."""
+    divide, total = height > d, code.cell()
     for k in code.rolled(d):
         stack[k, k] = stack(k, k) + 1
     for k in code.rolled(d):

@@ -1,53 +1,72 @@
 """The body of a loop: takes the particles a few at a time, and runs each group through all the rounds of a call."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
-from typing import Any
+from itertools import accumulate
+from typing import Any, Protocol, get_type_hints
 
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from llvmlite import ir
 
-from verify.simulation.compiled.arguments import MOMENTS, Arguments
-from verify.simulation.compiled.burst import burst
-from verify.simulation.compiled.choice import chooser, in_s1
-from verify.simulation.compiled.lanes import Cell, Code, Index, Lanes, Mask, Memory, Rows
-from verify.simulation.compiled.layout import SERIES, Layout
-from verify.simulation.compiled.update import Update
+from verify.simulation.compiled.arguments import MOMENTS, Arguments, Floats, Integers, Plan
+from verify.simulation.compiled.choice import in_s1
+from verify.simulation.compiled.derived.rule_round import RuleRound
+from verify.simulation.compiled.ftrl_round import FtrlRound
+from verify.simulation.compiled.lanes import DOUBLE, INTEGER, Cell, Code, Index, Lanes, Mask, Memory, Rows
+from verify.simulation.compiled.layout import Layout
+from verify.simulation.compiled.linear import LogSum
+from verify.simulation.compiled.machine import ENTRY
 
 #: An action this far behind stays behind, and differences of such numbers cannot overflow.
 FURTHEST_BEHIND = -1e300
+_TYPES = {int: INTEGER, float: DOUBLE, Floats: DOUBLE.as_pointer(), Integers: INTEGER.as_pointer()}
 
 
-def body(layout: Layout) -> Any:
-    """A function for numba that takes the tuple of Arguments, and returns the rows of scratch and carry it needs."""
+class Round(Protocol):
+    """Emits the rounds of a plan, and owns what lasts from one to the next."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        raw: Any = Arguments(
-            *(
-                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-                for kind, value in zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
-            )
-        )
-        code = Code(builder, layout.width, layout.unrolled, raw.scratch)
-        given = Arguments._make(Memory(code, value) if value.type.is_pointer else code.wrap(value) for value in raw)
-        carried = _Orbits(code, layout, given).emit()
-        sizes = [code.index(size).ir for size in (code.scratch_rows, carried)]
-        return context.make_tuple(builder, signature.return_type, sizes)
+    #: How far p is from its start.
+    moved: Rows
+    log_det: LogSum
+    #: How many rounds began in S1.
+    visits: Rows
 
-    return intrinsic(lambda context, arguments: (types.UniTuple(types.int64, 2)(arguments), emit))
+    def strategies(self, p: Rows, t: Index) -> list[Rows]:
+        """Those of each player. This begins a round."""
+
+    def advance(self, t: Cell, ahead: Index, inside: Lanes) -> None:
+        """Finish it, and perhaps run more, and count them in `t`. The log det is next read `ahead` rounds from now."""
+
+    def valued(self) -> Lanes:
+        """How many rounds had a value, wherever one had none."""
+
+
+def source(plan: Plan) -> tuple[str, int, int]:
+    """LLVM's text of a function that takes the Arguments, and the rows of scratch and of carry that it needs."""
+    module, types = ir.Module(), [_TYPES[kind] for kind in get_type_hints(Arguments).values()]
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), ENTRY)
+    function.attributes.add("nounwind")
+    builder = ir.IRBuilder(function.append_basic_block())
+    builder.branch(body := function.append_basic_block())
+    builder.position_at_end(body)
+    code = Code(builder, plan.width, plan.unrolled, Arguments._make(function.args).scratch)
+    given = []
+    for value in function.args:
+        if value.type.is_pointer:
+            value.add_attribute("noalias")
+        given.append(Memory(code, value) if value.type.is_pointer else code.wrap(value))
+    carried = _Orbits(code, plan, Arguments._make(given)).emit()
+    builder.ret_void()
+    return str(module), code.scratch_rows, carried
 
 
 class _Orbits:
-    def __init__(self, code: Code, layout: Layout, given: Any) -> None:
+    def __init__(self, code: Code, plan: Any, given: Any) -> None:
         """`given` has the fields of Arguments, as an Index, Lanes or Memory each."""
-        self.code, self.layout, self.given, self.size = code, layout, given, layout.starts[-1]
-        self.choosers = [chooser(code, layout.rule.regulariser, n) for n in layout.shape]
-        self.update, self.visits = Update(code, layout), code.carry(1)
+        self.code, self.plan, self.given, self.size = code, plan, given, sum(plan.shape)
+        self.round: Round = FtrlRound(code, plan, given) if isinstance(plan, Layout) else RuleRound(code, plan, given)
         self.buffer = code.scratch(self.size)
 
     def emit(self) -> int:
-        code, given, moved = self.code, self.given, self.update.moved
+        code, given, moved = self.code, self.given, self.round.moved
         carried = sum(count for _, count in code.carried)
         for first in code.rolled(given.particles, step=code.width):
             carry = Rows(given.carry.after(first * carried))
@@ -62,8 +81,10 @@ class _Orbits:
                     carry[place] = rows[j]
             code.vector_of(self.size, lambda j: self.buffer[j] + moved[j], self.buffer)
             self._write(given.state, first, self.size)
-            self.buffer[0] = self.update.log_det.value
+            self.buffer[0] = self.round.log_det.value
             self._write(given.log_det, first, 1)
+            self.buffer[0] = self.round.valued()
+            self._write(given.valued, first, 1)
             with code.when(given.wants_strategies.test(">", 0)):
                 code.vector_of(self.size, x.__getitem__, self.buffer)
                 self._write(given.strategies, first, self.size)
@@ -79,36 +100,27 @@ class _Orbits:
 
     def _rounds(self, first: Index) -> Rows:
         """Leaves the start in the buffer, and returns the last strategies."""
-        code, given, players = self.code, self.given, list(zip(self.layout.shape, self.layout.starts, strict=False))
+        code, given, shape = self.code, self.given, self.plan.shape
+        players = list(zip(shape, accumulate(shape, initial=0), strict=False))
         self._read(first)
         # Small moves would vanish beside a huge start, so they are summed apart from it, and its common part goes.
-        base = code.rows(self.size)
-        for n, start in players:
+        base = code.vector_of(self.size, self.buffer.__getitem__)
+        for n, start in players if self.plan.commutes_with_shifts else []:
             top = code.fold(n, self.buffer.after(start).__getitem__, Lanes.at_least)
             for j in code.loop(start + n, start):
                 base[j] = (self.buffer[j] - top).at_least(FURTHEST_BEHIND)
         t, mark, x = Cell(given.begin), Cell(code.index(0)), code.rows(self.size)
         with code.repeat() as leave:
-            p = code.vector_of(self.size, lambda j: base[j] + self.update.moved[j])
-            choices = [choose(p.after(start)) for choose, (_, start) in zip(self.choosers, players, strict=True)]
-            inside = in_s1(code, choices, self.layout.shape, given.delta)
+            p = code.vector_of(self.size, lambda j: base[j] + self.round.moved[j])
+            strategies = self.round.strategies(p, t.value)
+            inside = in_s1(code, strategies, shape, given.delta)
             with code.when(t.value.test("==", given.marks[mark.value])):
-                self._record(first, mark.value, [self.update.log_det.value, inside, self.visits[0]])
+                self._record(first, mark.value, [self.round.log_det.value, inside, self.round.visits[0]])
                 mark.value += 1
             leave(t.value.test("==", given.end))
-            ahead = given.marks[mark.value].at_most(given.end) - t.value
-            with code.when(given.series.test("==", len(SERIES)), rare=False) if self.layout.bursts else nullcontext():
-                self.visits[0] += inside
-                numbers = given.numbers.after((t.value - given.begin) * given.stride if self.layout.varying else 0)
-                self.update(choices, numbers, t.value, ahead.test("==", 1))
-                t.value += 1
-            for k, series in enumerate(SERIES if self.layout.bursts else []):
-                with code.when(given.series.test("==", k), rare=False):
-                    rounds = ahead.at_most(given.burst)
-                    self.visits[0] += burst(self.update, choices, given.numbers, rounds, series, given.delta)
-                    t.value += rounds
-        for choice, (n, start) in zip(choices, players, strict=True):
-            code.vector_of(n, choice.x.__getitem__, x.after(start))
+            self.round.advance(t, given.marks[mark.value].at_most(given.end) - t.value, inside)
+        for own, (n, start) in zip(strategies, players, strict=True):
+            code.vector_of(n, own.__getitem__, x.after(start))
         return x
 
     def _record(self, first: Index, mark: Index, values: list[Lanes]) -> None:

@@ -5,7 +5,7 @@ Jacobians. These are taken in the differences p_j - p_n, which leaves the determ
 """
 
 from functools import partial, reduce
-from itertools import groupby
+from itertools import groupby, product
 
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.regularisers import u
@@ -13,13 +13,21 @@ from verify.simulation.compiled.choice import Choice
 from verify.simulation.compiled.functions import evaluate
 from verify.simulation.compiled.lanes import Code, Index, Lanes, Mask, Matrix, Memory, Position, Rows
 from verify.simulation.compiled.layout import Layout, PayoffForm
-from verify.simulation.compiled.linear import Division, Entries, LogSum, less_product, take_determinant, zero
-
-Link = tuple[int, int]
+from verify.simulation.compiled.linear import (
+    FURTHEST_FROM_IDENTITY,
+    ROUNDS_PER_DETERMINANT,
+    Division,
+    Entries,
+    LogSum,
+    less_product,
+    take_determinant,
+    zero,
+)
+from verify.simulation.compiled.profiles import Link, faced_by_all
 
 NEARLY_PURE = 0.9999
-#: A product of so many Jacobians, within this Frobenius distance of I, loses under two digits of its log det.
-ROUNDS_PER_DETERMINANT, FURTHEST_FROM_IDENTITY = 32, 0.5
+#: A link (EVERYONE, j) stands for all those of j, one above the other. Three players or more have only such links.
+EVERYONE = -1
 
 
 class Update:
@@ -27,6 +35,7 @@ class Update:
 
     def __init__(self, code: Code, layout: Layout) -> None:
         self.code, self.layout, self.shape = code, layout, layout.shape
+        self.links = layout.links if len(self.shape) <= 2 else [(EVERYONE, j) for j in range(len(self.shape))]
         size, d, remembers = layout.starts[-1], layout.dimension, layout.rule.has_memory
         self.moved, self.log_det = code.carry(size), LogSum(code)
         # The last round's payoffs. By the state at the last determinant, their derivative is G and p's is I + D.
@@ -43,14 +52,11 @@ class Update:
         """Round t. `is_read` says that the summed log det is wanted after it."""
         code, layout, size, is_first = self.code, self.layout, self.layout.starts[-1], t.test("==", 0)
         self.look_at(choices, numbers)
-        needed = dict(layout.links).items()  # one link gives a player's payoffs
-        faced = {link: self.faced(link) for link in (layout.links if layout.move.has(unrolling.drift) else needed)}
-        payoff = code.rows(size)
-        for i, j in needed:
-            self.apply(faced, i, {j: choices[j].x}, payoff)
-        drift = payoff
+        needed = list(dict(layout.links).items())  # one link gives a player's payoffs
+        drift = payoff = self.applied(self.faced(links=needed), [choice.x for choice in choices])
         if layout.move.has(unrolling.drift):
-            drift, velocity, bend = self._drift(faced, payoff)
+            velocity, bend = self._velocity(payoff)
+            drift = self.applied(self.faced(), velocity)
         if layout.rule.has_memory:
             with code.when(is_first):
                 code.vector_of(size, payoff.__getitem__, self.previous)
@@ -63,7 +69,7 @@ class Update:
             excess = self.closed_form(choices)
             self.log_det.multiply(excess, excess + 1)
         elif layout.dimension:
-            R = {link: self._response(link) for link in layout.links}
+            R = self._responses()
             if layout.is_plain and len(self.shape) <= 2:
                 self._plain(R)
             elif layout.rule.has_memory:
@@ -79,38 +85,49 @@ class Update:
                 values[name] = array(*at) if isinstance(array, Matrix) else array[at[0]]
         return evaluate(self.code, self.layout.move, values)
 
-    def faced(self, link: Link, form: PayoffForm = PayoffForm.PAYOFFS, velocity: list[Rows] | None = None) -> Matrix:
-        """The matrix that i faces against j while the others mix; or its rate of change as they move."""
-        code, links, (n, m) = self.code, self.layout.links, (self.shape[player] for player in link)
-        table = self.numbers.after((links.index(link) + form * len(links)) * self.layout.link_size)
-        others = [k for k in range(len(self.shape)) if k not in link]
-        if not others:
-            return Matrix(table, m)
-        count, chance = self.shape[others[0]], self.choices[others[0]].x
-        change = velocity[others[0]] if velocity else chance
-        for k in others[1:]:
-            x, size = self.choices[k].x, self.shape[k]
-            joint, joint_change = code.matrix(count, size), code.matrix(count, size)
-            for a in code.loop(count):
-                for b in code.loop(size):
-                    joint[a, b] = chance[a] * x[b]
-                    if velocity:
-                        joint_change[a, b] = change[a] * x[b] + chance[a] * velocity[k][b]
-            count, chance, change = count * size, joint.entries, joint_change.entries
-        weights = change if velocity else chance
-        by_profile = Matrix(table, count)
-        return code.fill(
-            code.matrix(n, m), n - bool(form), m, lambda a, b: code.dot(count, by_profile, a * m + b, weights)
-        )
+    def faced(
+        self, form: PayoffForm = PayoffForm.PAYOFFS, velocity: list[Rows] | None = None, links: list[Link] | None = None
+    ) -> dict[Link, Matrix]:
+        """The matrix that i faces against j while the others mix; or its rate of change as they move.
 
-    def apply(self, faced: dict[Link, Matrix], i: int, vectors: dict[int, Rows], into: Rows) -> None:
-        """Set player i's part of a state to the sum over j of faced[i, j] times vectors[j]."""
-        for a in self.code.loop(self.shape[i]):
-            parts = (self.code.dot(self.shape[j], faced[i, j], a, x) for j, x in vectors.items())
-            into[self.layout.starts[i] + a] = reduce(Lanes.__add__, parts)
+        Among many players, all but the `links` are left 0.
+        """
+        layout = self.layout
+        tables = self.numbers.after(form * len(layout.links) * layout.link_size)
+        if len(self.shape) <= 2:
+            return {
+                (i, j): Matrix(tables.after(k * layout.link_size), self.shape[j]) for k, (i, j) in enumerate(self.links)
+            }
+        x, moving = self._joined([choice.x for choice in self.choices]), self._joined(velocity) if velocity else None
+        whole = faced_by_all(self.code, self.shape, tables, x, moving, links, form == PayoffForm.INTERACTION)
+        return {link: whole.corner(0, layout.starts[link[1]]) for link in self.links}
 
-    def _drift(self, faced: dict[Link, Matrix], payoff: Rows) -> tuple[Rows, list[Rows], list[Rows]]:
-        """As p moves along the payoffs: the payoffs' rate of change, and per player that of x and that of log w."""
+    def _joined(self, vectors: list[Rows]) -> Rows:
+        whole = self.code.rows(self.layout.starts[-1])
+        for vector, n, start in zip(vectors, self.shape, self.layout.starts, strict=False):
+            self.code.vector_of(n, vector.__getitem__, whole.after(start))
+        return whole
+
+    def applied(self, faced: dict[Link, Matrix], vectors: list[Rows]) -> Rows:
+        """For each player i, the sum over j of faced[i, j] times vectors[j]."""
+        code, starts = self.code, self.layout.starts
+        if len(self.shape) > 2:
+            joined = self._joined(vectors)
+            return code.vector_of(starts[-1], lambda a: code.dot(starts[-1], faced[EVERYONE, 0], a, joined))
+        result = code.rows(starts[-1])
+        for (i, j), M in faced.items():
+            for a in code.loop(self.shape[i]):
+                result[starts[i] + a] = code.dot(self.shape[j], M, a, vectors[j])
+        return result
+
+    def _differences(self, player: int) -> range:
+        """The player's rows of a Jacobian."""
+        if player == EVERYONE:
+            return range(self.layout.dimension)
+        return range(self.layout.starts[player] - player, self.layout.starts[player + 1] - player - 1)
+
+    def _velocity(self, payoff: Rows) -> tuple[list[Rows], list[Rows]]:
+        """As p moves along the payoffs, for each player: the rate of change of x, and that of log w."""
         code, derivative = self.code, self.layout.rule.regulariser.weight.diff(u)
         velocity, bend = [], []
         for choice, n, start in zip(self.choices, self.shape, self.layout.starts, strict=False):
@@ -121,36 +138,32 @@ class Update:
             for a in code.loop(n):
                 slope = (choice.x[a] > 0).choose(evaluate(code, derivative, {u: choice.x[a]}), 0)
                 velocity[-1][a], bend[-1][a] = choice.w[a] * (own[a] - mean), slope * (own[a] - mean)
-        drift = code.rows(self.layout.starts[-1])
-        for i in range(len(self.shape)):
-            self.apply(faced, i, {j: velocity[j] for k, j in faced if k == i}, drift)
-        return drift, velocity, bend
+        return velocity, bend
 
-    def _response(self, link: Link, velocity: list[Rows] | None = None) -> Entries:
+    def _responses(self, velocity: list[Rows] | None = None) -> dict[Link, Entries]:
+        return {link: self._response(link, M) for link, M in self.faced(PayoffForm.INTERACTION, velocity).items()}
+
+    def _response(self, link: Link, M: Matrix) -> Entries:
         """The derivative of i's payoffs, less the last action's, by j's cumulative payoffs."""
-        code, choice, (n, m) = self.code, self.choices[link[1]], (self.shape[player] for player in link)
-        M = self.faced(link, PayoffForm.INTERACTION, velocity)
-        mean, rest = code.vector_of(n - 1, lambda a: code.dot(m, M, a, choice.v)), code.vector_of(n - 1, lambda a: 0)
+        code, choice, rows, m = self.code, self.choices[link[1]], len(self._differences(link[0])), self.shape[link[1]]
+        mean, rest = code.vector_of(rows, lambda a: code.dot(m - 1, M, a, choice.v)), code.vector_of(rows, lambda a: 0)
         # Near a pure strategy an entry all but equals its row's mean. A second pass finds what rounding took off it.
         with code.when(~(code.fold(m, choice.v.__getitem__, Lanes.at_least) < NEARLY_PURE).all(), rare=False):
-            code.vector_of(n - 1, lambda a: code.sum(m, lambda b: (M(a, b) - mean[a]) * choice.v[b]), rest)
+            code.vector_of(rows, lambda a: code.sum(m, lambda b: (M(a, b) - mean[a]) * choice.v[b]), rest)
         return lambda a, b: (M(a, b) - mean[a] - rest[a]) * choice.w[b]
 
     def _curvature(self, R: dict[Link, Entries], velocity: list[Rows], bend: list[Rows]) -> dict[Link, Entries]:
         """The rate of change of each response as p moves along the payoffs."""
-        code = self.code
+        code, through_others = self.code, self._responses(velocity) if len(self.shape) > 2 else {}
 
         def of(link: Link) -> Entries:
             (i, j), response = link, R[link]
-            total = code.vector_of(self.shape[i] - 1, lambda a: code.dot(self.shape[j], response, a, bend[j]))
+            total = code.vector_of(len(self._differences(i)), lambda a: code.dot(self.shape[j], response, a, bend[j]))
 
             def own(a: Position, b: Position) -> Lanes:
                 return response(a, b) * bend[j][b] - total[a] * self.choices[j].v[b]
 
-            if len(self.shape) <= 2:
-                return own
-            through_others = self._response(link, velocity)
-            return lambda a, b: own(a, b) + through_others(a, b)
+            return (lambda a, b: own(a, b) + through_others[link](a, b)) if through_others else own
 
         return {link: of(link) for link in R}
 
@@ -197,18 +210,18 @@ class Update:
 
     def _assembled(self, blocks: dict[Link, Entries]) -> Matrix:
         code, d = self.code, self.layout.dimension
-        whole, corners = code.matrix(d, d), [start - i for i, start in enumerate(self.layout.starts)]
-        for i, n in enumerate(self.shape):
-            for j, m in enumerate(self.shape):
-                code.fill(whole.corner(corners[i], corners[j]), n - 1, m - 1, blocks.get((i, j), zero))
+        whole, players = code.matrix(d, d), range(len(self.shape))
+        for i, j in self.links if len(self.shape) > 2 else product(players, players):
+            rows, columns = self._differences(i), self._differences(j)
+            code.fill(whole.corner(rows.start, columns.start), len(rows), len(columns), blocks.get((i, j), zero))
         return whole
 
     def _general(self, blocks: dict[Link, Entries], curvature: dict[Link, Entries] | None) -> None:
         code, d = self.code, self.layout.dimension
         R, second, trace_second = self._assembled(blocks), None, None
         if curvature:
-            second = product = less_product(code, (d, d, d), self._assembled(curvature), R, lambda a, b: -R(a, b))
-            trace_second = code.vector_of(1, lambda _: code.sum(d, lambda a: product(a, a)))
+            second = square = less_product(code, (d, d, d), self._assembled(curvature), R, lambda a, b: -R(a, b))
+            trace_second = code.vector_of(1, lambda _: code.sum(d, lambda a: square(a, a)))
         E = code.fill(code.matrix(d, d), d, d, lambda a, b: self._move(R(a, b), None, second, a, b))
         take_determinant(code, d, E, self._move(self._trace(), None, trace_second, 0), self.log_det)
 
@@ -237,7 +250,7 @@ class Update:
         for a in code.loop(d):
             squares.value += code.sum(d, partial(advance, a))
         with code.when(is_due | ~(squares.value < FURTHEST_FROM_IDENTITY**2).all()):
-            take_determinant(code, d, D, self.trace_D[0], self.log_det, Division(code.fill(less, d, d, G), G))
+            take_determinant(code, d, D, self.trace_D[0], self.log_det, Division(code.fill(less, d, d, G), G, d))
             for a in code.loop(d):  # the new G is the old one less G D
                 self.trace_G[0] -= code.sum(d, partial(lambda a, b: G(a, b) * D(b, a), a))
             code.fill(D, d, d, zero)
