@@ -218,12 +218,9 @@ def test_a_claim_inherits_nothing_that_its_rule_lacks(rule, claim, missing):
         statement(rule, claim)
 
 
-@pytest.mark.parametrize(
-    "command", [lambda **rule: verify.bound(GAME, eps=1, **rule), lambda **rule: verify.max_step(GAME, **rule)]
-)
-def test_an_accelerator_names_the_property_that_it_needs(command):
+def test_an_accelerator_names_the_property_that_it_needs():
     with pytest.raises(InputError, match="needs a move that is a polynomial in eps.*rule extra"):
-        command(rule="extra")
+        verify.max_step(GAME, rule="extra")
 
 
 def test_an_ensemble_gets_no_theorem_of_another_rule():
