@@ -5,8 +5,9 @@ is rounded first, and the program is solved again on that face, until the soluti
 rounded, and some of its entries are corrected so that the equations hold exactly.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import chain
 from math import gcd, lcm
 from typing import NamedTuple
 
@@ -30,6 +31,9 @@ SMALL = 1e-3
 FEW_SQUARES, CHEAP = 1, 2e8
 #: Operations of the solver in one step, for one unit of the budget in a whole solution.
 _OPERATIONS = 300
+
+#: From the vectors that span a range and a tolerance to integer vectors, if it can.
+Rounding = Callable[[np.ndarray, float], np.ndarray | None]
 
 
 class Square(NamedTuple):
@@ -130,20 +134,40 @@ def _faces(system: System, estimate: Estimate) -> Iterator[Face]:
         if gap < 5:
             break
         line = np.sqrt(values[position] * values[position + 1])
-        faces = []
-        for tolerance in TOLERANCES:
-            face = []
-            for basis, scale, (own, vectors) in zip(system.face, system.scales, spectra, strict=True):
-                kept = own > line
-                rounded = None if kept.all() else _rational_range(basis * scale @ vectors[:, kept], tolerance)
-                face.append(basis if rounded is None else rounded)
-            faces.append(face)
+        ranges = [
+            basis * scale @ vectors[:, own > line] if (own <= line).any() else None
+            for basis, scale, (own, vectors) in zip(system.face, system.scales, spectra, strict=True)
+        ]
+        faces = [_rounded_face(system.face, ranges, _rational_range, tolerance) for tolerance in TOLERANCES]
+        faces.sort(key=lambda face: sum(basis.shape[1] for basis in face))
         # A block that does not round stays as it is, so the faces in which the most do come first.
-        for face in sorted(faces, key=lambda face: sum(basis.shape[1] for basis in face)):
+        inner = (_rounded_face(system.face, ranges, _rational_part, tolerance) for tolerance in TOLERANCES[:2])
+        is_irrational = sum(basis.shape[1] for basis in faces[0]) > len(values) - 2 - position
+        for face in chain(inner, faces) if is_irrational else chain(faces[:1], inner, faces[1:]):
             key = tuple(basis.tobytes() for basis in face)
             if key not in seen and [basis.shape[1] for basis in face] != system.sizes:
                 seen.add(key)
                 yield face
+
+
+def _rounded_face(face: Face, ranges: list[np.ndarray | None], rounding: Rounding, tolerance: float) -> Face:
+    rounded = (None if vectors is None else rounding(vectors, tolerance) for vectors in ranges)
+    return [old if new is None else new for old, new in zip(face, rounded, strict=True)]
+
+
+def _rational_part(vectors: np.ndarray, tolerance: float) -> np.ndarray:
+    """The short integer vectors in a range, by lattice reduction. Where the inequality is sharp at an irrational point,
+    a square with rational coefficients vanishes at its conjugates too, and so lies in their span.
+    """
+    size, rank = vectors.shape
+    used = np.flatnonzero(np.abs(vectors).sum(axis=1))
+    if rank in (0, len(used)):
+        return np.eye(size)[:, used]
+    normals = np.linalg.qr(vectors[used], mode="complete")[0][:, rank:]
+    lattice = np.hstack([np.eye(len(used)), np.rint(normals / tolerance)]).astype(np.int64)
+    reduced = np.array(fmpz_mat(lattice.tolist()).lll().tolist(), dtype=float)
+    short = reduced[np.linalg.norm(reduced, axis=1) < tolerance ** (-1 / 3), : len(used)]
+    return np.eye(size)[:, used] @ short.T
 
 
 def _rational_range(vectors: np.ndarray, tolerance: float) -> np.ndarray | None:
