@@ -1,8 +1,8 @@
 """How many claims get their expected verdict with no steps, and in what time. Triples is the peer on polynomials.
 
 The argument is a folder with the claim files `field/*.toml` and `dynamics/*.toml`, and with `outside/polya.json` and
-`outside/polynomial.json`, which list the tables of claim files. The model-written `lemmas.json` is beside this file.
-Times are processor seconds, after start-up.
+`outside/polynomial.json`, which list the tables of claim files. The model-written `lemmas.json` and
+`inequalities.json` are beside this file. Times are processor seconds, after start-up.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import verify
 from verify.claims.files import read_claim
 
-SETS = ("field", "dynamics", "lemmas", "polya", "polynomial")
+SETS = ("field", "dynamics", "lemmas", "polya", "polynomial", "inequalities")
 #: The seconds that Triples may take for one problem.
 PEER_LIMIT = 30
 
@@ -40,7 +40,8 @@ class Run(NamedTuple):
 def cases(folder: Path, name: str) -> list[Case]:
     if (folder / name).is_dir():
         return [Case(file.stem, file, read_claim(file).expect) for file in sorted((folder / name).glob("*.toml"))]
-    file = Path(__file__).with_name("lemmas.json") if name == "lemmas" else folder / "outside" / f"{name}.json"
+    own = Path(__file__).with_name(f"{name}.json")
+    file = own if own.exists() else folder / "outside" / f"{name}.json"
     tables = json.loads(file.read_text())
     return [Case(table.pop("name", str(number)), table, table["expect"]) for number, table in enumerate(tables, 1)]
 
@@ -97,8 +98,8 @@ def main() -> None:
         for name in options.sets:
             chosen = cases(options.folder, name)[: options.first]
             measure(name, ours, chosen, options.verbose)
-            if name == "polynomial" and not options.no_peer:
-                measure("polynomial, Triples", triples, chosen, options.verbose)
+            if name in ("polynomial", "inequalities") and not options.no_peer:
+                measure(f"{name}, Triples", triples, chosen, options.verbose)
 
 
 if __name__ == "__main__":

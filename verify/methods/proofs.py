@@ -13,7 +13,7 @@ from verify.evidence.proof import Proof
 from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
-from verify.methods.tactics.automatic import find_proof, found_false
+from verify.methods.tactics.automatic import find_proof, found_false, is_plain
 from verify.methods.tactics.checking import LIBRARY, check_proof
 from verify.methods.tactics.citations import restated
 
@@ -53,6 +53,11 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
             raise
         return None  # the steps speak of names that this setting lacks
     return ProofAttempt(replace(Scope.of(statement), game=None, fixed=variables), confirmed(proof, general))
+
+
+def is_for_the_solver(statement: Statement) -> bool:
+    """Whether the prover is as quick as a search to notice that it is false."""
+    return is_plain(statement)
 
 
 @own_work()

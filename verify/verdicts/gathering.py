@@ -12,7 +12,7 @@ from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
 from verify.methods.hypotheses import satisfiability
-from verify.methods.proofs import automatic_proof, written_proof
+from verify.methods.proofs import automatic_proof, is_for_the_solver, written_proof
 from verify.methods.sampling import sample
 from verify.methods.search.campaign import Campaign
 from verify.methods.second_opinion.comparing import second_opinion
@@ -115,7 +115,7 @@ def _first_look(statement: Statement, options: Options) -> Evidence:
     evidence = _written_proof(statement, options, evidence)
     if evidence.counterexample:
         return evidence
-    sampling = options.sample(statement, 0, GLANCE if evidence.complete_proof else None)
+    sampling = options.sample(statement, 0, GLANCE if evidence.complete_proof or is_for_the_solver(statement) else None)
     evidence = replace(evidence, sampling=sampling)
     if evidence.can_be_met:
         return evidence

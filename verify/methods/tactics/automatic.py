@@ -67,15 +67,20 @@ def _with_uses(statement: Statement) -> Proof | None:
 def found_false(statement: Statement) -> Sentence | None:
     """A conclusion whose negation the solver can satisfy, if the statement is one that it sees with nothing hidden."""
     statement = _with_fixed(statement)
-    if not all(_is_plain(statement, sentence.formula) for sentence in statement.hypotheses):
-        return None
-    for conclusion in statement.conclusions:
-        if _is_plain(statement, conclusion.formula):
-            search = OfferSearch(statement, conclusion, "")
-            with attempt():
-                if not search.follows_directly() and not search.gave_up:
-                    return conclusion
-    return None
+    return next((own for own in statement.conclusions if _is_false(statement, own, patiently=True)), None)
+
+
+def _is_false(statement: Statement, conclusion: Sentence, patiently: bool) -> bool:
+    if all(_is_plain(statement, sentence.formula) for sentence in (*statement.hypotheses, conclusion)):
+        search = OfferSearch(statement, conclusion, "")
+        with attempt():
+            return not search.follows_directly(patiently) and not search.gave_up
+    return False
+
+
+def is_plain(statement: Statement) -> bool:
+    """Whether the solver sees all of it, and so is quick to notice if it is false."""
+    return all(_is_plain(statement, formula) for formula in statement.formulas)
 
 
 def _is_plain(statement: Statement, formula: Expr) -> bool:
@@ -102,6 +107,8 @@ def _for_conclusions(statement: Statement) -> list[ReadStep] | None:
 
 
 def _for_conclusion(statement: Statement, conclusion: Sentence, prefix: str) -> list[ReadStep] | None:
+    if _is_false(statement, conclusion, patiently=False):
+        return None
     for strategy in strategies(statement):
         with attempt(SHARE):
             if (found := strategy.steps(statement, conclusion, prefix)) is not None:

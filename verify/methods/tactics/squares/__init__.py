@@ -28,7 +28,7 @@ def steps(
     statement: Statement, formula: Expr, prefix: str = "", known: Sequence[ReadStep] = (), effort: float = 1
 ) -> list[ReadStep] | None:
     """Identities and their signs. The last step shows the formula. `known` are named steps that come before."""
-    context, prover = Context(statement), Prover(Budget(DEFAULT * effort))
+    context, prover = Context(statement), Prover(Budget(DEFAULT * effort), is_draft=True)
     context = context.knowing([context.admitted(step.goal) for step in known])
     goal = elaborate(statement.vocabulary, formula)
     try:

@@ -38,6 +38,8 @@ class Level(NamedTuple):
     excess: int
     #: Whether a square may be summed over three or more indices that no two factors of a term of the goal share.
     loose: bool = False
+    #: Whether the degree is that in each symbol alone, which suits a product of factors in one variable, or a box.
+    each: bool = False
 
 
 class Block(NamedTuple):
@@ -58,16 +60,22 @@ class Bases:
         self._shapes: dict[tuple[Kind, ...], _Shape] = {}
 
     def degree(self, level: Level) -> int:
+        if level.each:
+            return sum(self.limits(level))
         return max(map(self.problem.top_degree, self.problem.polys)) + level.excess
+
+    def limits(self, level: Level) -> Grade:
+        """The greatest power of each symbol, if the level has such limits."""
+        powers = zip(*map(self.problem.top_powers, self.problem.polys), strict=True) if level.each else ()
+        return tuple(max(own) + level.excess for own in powers)
 
     def blocks(self, level: Level) -> list[Block]:
         found: list[Block] = []
         for kinds in self._kinds(level):
             if kinds not in self._shapes:
                 self._shapes[kinds] = _Shape(self.problem, kinds)
-            found += self._shapes[kinds].blocks(
-                self.degree(level), distinct=level.excess > 0 or bool(self.problem.outer)
-            )
+            distinct = level.excess > 0 or bool(self.problem.outer)
+            found += self._shapes[kinds].blocks(self.degree(level), self.limits(level), distinct)
         return found
 
     def _kinds(self, level: Level) -> list[tuple[Kind, ...]]:
@@ -163,17 +171,19 @@ class _Shape:
             self._products.append(found)
         return self._products[degree]
 
-    def blocks(self, degree: int, distinct: bool) -> Iterator[Block]:
+    def blocks(self, degree: int, limits: Grade, distinct: bool) -> Iterator[Block]:
         problem = self.problem
         goal = problem.grade(next(iter(problem.goal), ()))
-        for factors, poly in self._factors(degree, distinct):
+        for factors, poly in self._factors(degree, limits, distinct):
             own = problem.grade(next(iter(poly)))
             wanted = tuple(a - b for a, b in zip(goal, own, strict=True))
+            room = self._room(limits, [poly])
             classes: dict[object, list[Monomial]] = {}
             for half in range((degree - problem.top_degree(poly)) // 2, -1, -1):
                 self.forms.budget.spend(len(self._of_degree(half)))
                 for monomial, _, grade in self._of_degree(half):
-                    if all(2 * a == b for a, b in zip(grade, wanted, strict=True)):
+                    fits = not limits or all(2 * a <= b for a, b in zip(problem.exponents(monomial), room, strict=True))
+                    if fits and all(2 * a == b for a, b in zip(grade, wanted, strict=True)):
                         classes.setdefault(problem.parity(monomial), []).append(monomial)
             for weight in self.weights:
                 poly = times(poly, weight.poly)
@@ -183,7 +193,12 @@ class _Shape:
                         raise TooMany
                     yield Block(self.indices, (*self.weights, *factors), poly, basis)
 
-    def _factors(self, degree: int, distinct: bool) -> Iterator[tuple[tuple[Premise, ...], Poly]]:
+    def _room(self, limits: Grade, factors: list[Poly]) -> Grade:
+        """What these factors leave of each limit."""
+        used = zip(*map(self.problem.top_powers, factors), strict=True) if limits else ()
+        return tuple(limit - sum(own) for limit, own in zip(limits, used, strict=True))
+
+    def _factors(self, degree: int, limits: Grade, distinct: bool) -> Iterator[tuple[tuple[Premise, ...], Poly]]:
         """Products of different premises, the short ones first. Of those that a renaming relates, one is enough."""
         problem = self.problem
         weighed = [weight.poly for weight in self.weights]
@@ -206,6 +221,7 @@ class _Shape:
                     fits = sum(degrees[k] for k in wider) <= degree and count + len(longer) <= MAX_FACTORS
                     fits &= sum(degrees[k] == 0 for k in wider) <= MAX_SWITCHES
                     fits &= not problem.has_sums or sum(degrees[k] > 0 for k in wider) <= most
+                    fits = fits and min(self._room(limits, [poly, usable[k].poly]), default=0) >= 0
                     if fits and all(wider <= tuple(sorted(image[k] for k in wider)) for image in images):
                         self.forms.budget.spend(10 * len(poly) * len(usable[k].poly))
                         if both := self.forms.summed(times(poly, usable[k].poly), ()):

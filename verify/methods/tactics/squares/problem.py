@@ -88,16 +88,19 @@ class Problem:
         names = symbols([tuple(self.components)]) - {SIGN, *SIZES.values(), *self.weights}
         return sorted(name for name in names if not self.is_switch(name))
 
-    def _exponents(self, monomial: Monomial) -> list[int]:
+    def exponents(self, monomial: Monomial) -> list[int]:
         counts = Counter(name for part in monomial for name, _ in part)
         return [counts[name] for name in self._variables]
+
+    def top_powers(self, poly: Poly) -> Grade:
+        return tuple(map(max, zip(*map(self.exponents, [(), *poly]), strict=True)))
 
     @cached_property
     def _gradings(self) -> list[list[int]]:
         """The ways to give the symbols degrees under which the goal and each premise are homogeneous."""
         differences = {(0,) * len(self._variables)}
         for poly in filter(None, self.polys):
-            first, *others = map(self._exponents, poly)
+            first, *others = map(self.exponents, poly)
             differences |= {tuple(a - b for a, b in zip(first, other, strict=True)) for other in others}
         if not self._variables:
             return []
@@ -105,7 +108,7 @@ class Problem:
         return [list(map(int, column)) for column in kernel.transpose().tolist()[:count]]
 
     def grade(self, monomial: Monomial) -> Grade:
-        exponents = self._exponents(monomial)
+        exponents = self.exponents(monomial)
         return tuple(sum(a * b for a, b in zip(grading, exponents, strict=True)) for grading in self._gradings)
 
     @cached_property
@@ -125,7 +128,7 @@ class Problem:
         return basis
 
     def _bits(self, monomial: Monomial) -> int:
-        return sum((power % 2) << place for place, power in enumerate(self._exponents(monomial)))
+        return sum((power % 2) << place for place, power in enumerate(self.exponents(monomial)))
 
     @cached_property
     def _pairs_indices(self) -> bool:
@@ -151,8 +154,8 @@ class Problem:
     def is_unbounded(self) -> bool:
         """Whether the goal has an odd degree in a symbol of which nothing is known, and so takes either sign."""
         bound = symbols(monomial for poly in self.polys[1:] for monomial in poly)
-        degrees = zip(*map(self._exponents, self.goal), strict=True)
-        return any(max(own) % 2 and name not in bound for name, own in zip(self._variables, degrees, strict=True))
+        powers = zip(self._variables, self.top_powers(self.goal), strict=True)
+        return any(power % 2 and name not in bound for name, power in powers)
 
     def homogeneous(self) -> Problem:
         """Without the premises that fix a scale, if the goal has none."""

@@ -42,8 +42,9 @@ def posed(context: Context, quantity: Expr, local: list[Theorem], forms: Forms, 
 
 
 class Prover:
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
+    def __init__(self, budget: Budget, is_draft: bool = False) -> None:
+        """The steps of a draft are checked later, so it takes on trust what is not in doubt."""
+        self.budget, self.is_draft = budget, is_draft
         #: The steps so far, each after those that it needs.
         self.record: list[Shown] = []
         self._squarings, self._has_witness = 0, False
@@ -70,6 +71,9 @@ class Prover:
     def _directly(self, context: Context, goal: Expr, local: list[Theorem], most: int | None = None) -> Theorem | None:
         """`most` limits the number of programs."""
         for identity in filter(None, islice(self._identities(context, goal, local), most)):
+            if self.is_draft and _is_sure(goal, identity):
+                self._note(goal, local, "signs", identity)
+                return theorems.assume(context.signature, goal)
             with suppress(Open):
                 # A normaliser of its own leaves the limit on work to the other steps.
                 equation = theorems.normal_form(Normaliser(context.signature), identity)
@@ -164,6 +168,12 @@ class Prover:
         compared = signs.prove(context.knowing([*context.known, squares]), node(relation, *sides), local)
         self._note(compared.conclusion, local, "signs")
         return self._directly(context.knowing([*context.known, compared]), goal, local)
+
+
+def _is_sure(goal: Expr, identity: Expr) -> bool:
+    """Whether the signs of its terms give the goal at sight: a weak bound on a plain polynomial, with no factor."""
+    is_polynomial = not any(part.indices or part.op == "call" or _is_root(part) for part in identity.walk())
+    return is_polynomial and signs.as_sign(goal) == (identity.args[0], ">=")
 
 
 def _is_root(expr: Expr) -> bool:

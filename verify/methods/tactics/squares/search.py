@@ -1,5 +1,6 @@
 """The search for a certificate: programs of growing size, and the identity that the first solution gives."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -40,8 +41,7 @@ def programs(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]
     for own in dict.fromkeys([problem.homogeneous(), problem]):
         own = own if parts else in_slacks(own)
         bases, tried = {0: Bases(own)}, set()
-        ladder = [(0, level) for level in LEVELS] if own.has_sums else [(k, Level(0, e)) for k, e in MULTIPLIED]
-        for power, level in ladder:
+        for power, level in [(0, level) for level in LEVELS] if own.has_sums else _ladder(bases[0]):
             if power not in bases:
                 multiplied = None if parts else _multiplied(own, power)
                 if multiplied is None:
@@ -50,10 +50,28 @@ def programs(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]
             with suppress(TooMany):
                 blocks = bases[power].blocks(level)
                 sizes = [len(block.basis) for block in blocks]
-                key = power, tuple(sizes), level.excess if own.equations and not own.scales else 0
+                key = power, tuple(sizes), level if own.equations and not own.scales else None
                 if key not in tried and sum(size * (size + 1) / 2 for size in sizes) <= MAX_ENTRIES[own.has_sums]:
                     tried.add(key)
                     yield Matching(bases[power].problem, blocks, bases[power].degree(level), parts)
+
+
+def _ladder(bases: Bases) -> list[tuple[int, Level]]:
+    """For a goal without sums. A level that limits each power comes before the first that has more equations."""
+    problem, ladder = bases.problem, [(power, Level(0, excess)) for power, excess in MULTIPLIED]
+    count = len(problem.top_powers(problem.goal))
+
+    def equations(power: int, level: Level) -> int:
+        if level.each:
+            return math.prod(limit + 1 for limit in bases.limits(level))
+        return math.comb(bases.degree(level) + power + count, count)
+
+    for excess in () if problem.scales or count < 2 else range(3):
+        new = 0, Level(0, excess, each=True)
+        larger = [place for place, old in enumerate(ladder) if equations(*old) > equations(*new)]
+        if larger:
+            ladder.insert(larger[0], new)
+    return ladder
 
 
 def _multiplied(problem: Problem, degree: int) -> Problem | None:
