@@ -1,19 +1,21 @@
-"""Mutates every proved claim and its proof, and counts what becomes of the mutants that are false.
+"""Mutates proved claims and their proofs, and counts what becomes of the mutants that are false.
 
 A mutant is false when a search with another seed and several times the default budget finds a witness, which the
-judge confirms exactly. Few claims about the long run have a witness, so their mutants are left out.
+judge confirms exactly. The claims are the built-in ones, or those in the given folders that expect `proved`.
 """
 
 import argparse
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, REFUTED, Claim, Step
+from verify.claims.files import read_claim
 from verify.claims.statement import LONG_RUN, Statement, statements
 from verify.errors import InputError
 from verify.methods.search import search
@@ -59,6 +61,9 @@ def _mutants(claim: Claim) -> Iterator[Mutant]:
                 yield Mutant(kind, f"{key}: {new}", replace(claim, **{key: (*texts[:k], new, *texts[k + 1 :])}))
             if key != "claim":
                 yield Mutant("hypothesis", f"without {text}", replace(claim, **{key: texts[:k] + texts[k + 1 :]}))
+    for head, body in claim.define.items():
+        for kind, new in edited(body):
+            yield Mutant(kind, f"{head} = {new}", replace(claim, define={**claim.define, head: new}))
     if claim.game and claim.payoff_bound:
         yield Mutant("hypothesis", "without the payoff bound", replace(claim, payoff_bound=None))
     # A changed step is judged as a claim of its own, which the steps up to it try to prove.
@@ -70,9 +75,13 @@ def _mutants(claim: Claim) -> Iterator[Mutant]:
             )
 
 
-def mutants() -> list[Mutant]:
-    claims = (claim for claim in map(builtin_claim, paths()) if claim.expect == PROVED and not claim.experiment)
-    return [m for claim in claims if statements(claim)[0].kind != LONG_RUN for m in _mutants(claim)]
+def mutants(folders: Sequence[Path] = (), only_long_run: bool = False) -> list[Mutant]:
+    files = [file for folder in folders for file in sorted(folder.glob("*.toml"))]
+    claims = map(read_claim, files) if folders else map(builtin_claim, paths())
+    proved = [claim for claim in claims if claim.expect == PROVED and not claim.experiment]
+    if only_long_run:
+        proved = [claim for claim in proved if statements(claim)[0].kind == LONG_RUN]
+    return [mutant for claim in proved for mutant in _mutants(claim)]
 
 
 def proofs(steps: tuple[Step, ...], rng: random.Random) -> Iterator[list[Step]]:
@@ -108,10 +117,13 @@ def fate(mutant: Mutant, effort: float = ORACLE_EFFORT) -> Fate | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="*")
+    parser.add_argument("--long-run", action="store_true", help="only the claims about the long run")
     parser.add_argument("--sample", type=int, help="how many mutants to draw; all by default")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--effort", type=float, default=ORACLE_EFFORT, help="the oracle's budget, in default budgets")
-    options, everything = parser.parse_args(), mutants()
+    options = parser.parse_args()
+    everything = mutants(options.folders, options.long_run)
     chosen = random.Random(options.seed).sample(everything, len(everything))[: options.sample]
     drawn, false, refuted, accepted = (Counter[str]() for _ in range(4))
     for done, mutant in enumerate(chosen, 1):
@@ -122,7 +134,7 @@ def main() -> None:
             accepted[mutant.kind] += found.accepted or found.verdict == PROVED
             if found != Fate(REFUTED, False):
                 print(f"{mutant.claim.id}, {mutant.change}: {found}", flush=True)
-        if done % 25 == 0:
+        if done % 10 == 0:
             print(f"{done} of {len(chosen)}: {false.total()} false, {refuted.total()} refuted", flush=True)
     print("| Mutation | Mutants | False | Refuted | Proved |\n|---|---|---|---|---|")
     for kind in sorted(drawn):
