@@ -100,9 +100,11 @@ class Algebra:
 
     def _settled(self, parts: Monomial, mapping: Mapping[Index, Index] | None = None) -> Poly:
         """The product of these components, after a renaming of free indices."""
-        is_plain = not (mapping or self.vanishing or self.owns) and len(set(parts)) == len(parts)
-        if is_plain and all(part[0][0] != DELTA for part in parts):
-            return {tuple(sorted(parts)): UNIT}
+        heads = {part[0][0] for part in parts}
+        if not (mapping or self.vanishing or self.owns or DELTA in heads):
+            has_law_of_square = SIGN in heads or not heads.isdisjoint(self.squares)
+            if not has_law_of_square or len(set(parts)) == len(parts):
+                return {tuple(sorted(parts)): UNIT}
         mapping = dict(mapping or {})
         pairs = [[mapping.get(slot, slot) for slot in part[0][1]] for part in parts if part[0][0] == DELTA]
         classes: list[set[Index]] = []
