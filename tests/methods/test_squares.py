@@ -1,5 +1,6 @@
 """Sums of squares with free indices, and the signs that check them."""
 
+import re
 import subprocess
 import sys
 
@@ -88,6 +89,44 @@ def test_the_fourth_order_term_of_a_zero_sum_game_takes_one_square_for_each_boun
     proof = found(statement("", [], "0 <= d4 <= d2^2 / 2", game="zero-sum"))
     assert proof.complete
     assert [step.rule for step in proof.steps] == ["identity", "signs"] * 2 + ["arithmetic"] * 2
+    for identity in proof.steps[0], proof.steps[2]:  # both are short in the centred payoffs
+        assert len(identity.let) == 1 and identity.text.count("T1[") in (2, 4) and "A[" not in identity.text
+
+
+ORTHANT = ["a >= 0", "b >= 0", "c >= 0"]
+
+
+def test_an_inequality_that_is_sharp_at_an_irrational_point_is_rounded():
+    assert found(
+        statement("a b c", [*ORTHANT, "a^2 + b^2 + c^2 + a*b*c == 4"], "a*b + b*c + c*a - a*b*c <= 2")
+    ).complete
+
+
+def test_a_box_needs_no_power_above_the_claims():
+    box = [f"0 <= {name} <= 1" for name in "abcd"]
+    proof = found(statement("a b c d", box, "(1 - a) * (1 - b) * (1 - c) * (1 - d) + a + b + c + d >= 1"))
+    assert proof.complete and "^" not in proof.steps[0].text
+
+
+def test_the_numbers_of_a_long_identity_stay_small():
+    proof = found(statement("a b c", [*ORTHANT, "a + b + c == 2"], "(a^2 + b*c) * (b^2 + c*a) * (c^2 + a*b) <= 1"))
+    numbers = re.findall(r"\d+", " ".join([proof.steps[0].text, *proof.steps[0].let.values()]))
+    assert proof.complete and max(map(len, numbers)) < 20
+
+
+def test_a_symmetric_claim_is_the_mean_of_one_part(monkeypatch):
+    monkeypatch.setattr("verify.methods.tactics.squares.search.FEW_ENTRIES", 0)
+    proof = found(statement("a b c", ORTHANT, "a^3 + b^3 + c^3 >= a^2 * b + b^2 * c + c^2 * a"))
+    assert proof.complete and [step.rule for step in proof.steps[:3]] == ["identity", "signs", "symmetry"]
+    replay(proof.theorem)
+
+
+@pytest.mark.parametrize(("assume", "holds"), [(ORTHANT, True), (["c >= 0"], False)])
+def test_an_order_of_the_variables_may_be_assumed_only_if_the_hypotheses_are_symmetric_too(assume, holds):
+    schur = "a * (a - b) * (a - c) + b * (b - a) * (b - c) + c * (c - a) * (c - b) >= 0"
+    step = [{"show": f"a >= b >= c implies {schur}", "by": "squares"}, {"show": schur, "by": "symmetry"}]
+    posed = statement("a b c", assume, schur, step=step)
+    assert [own.checked for own in check_proof(posed, posed.claim.steps).steps[:2]] == [True, holds]
 
 
 def test_a_game_of_many_players_has_squares_too():

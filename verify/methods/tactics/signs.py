@@ -67,6 +67,25 @@ def prove(context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
     raise Open(f"the signs of the terms do not give {shown(goal)}")
 
 
+def by_mean(context: Context, goal: Expr, parts: list[Theorem]) -> Theorem | None:
+    """A weak comparison whose sides differ by the mean of the left sides of these theorems, each of the form X >= 0."""
+    sign, signs = as_sign(goal), _Signs(context, [])
+    if goal.op not in ("<=", ">=") or not sign or not parts:
+        return None
+    if any(part.conclusion.op != ">=" or part.conclusion.args[1] != ZERO for part in parts):
+        return None
+    total = parts[0]
+    for part in parts[1:]:
+        sides = total.conclusion.args[0], part.conclusion.args[0]
+        total = signs.apply("a >= 0 and b >= 0 implies a + b >= 0", sides, total, part)
+    mean = node("/", total.conclusion.args[0], tree.num(len(parts)))
+    if context.normal(mean) != context.normal(sign[0]):
+        return None
+    equation = theorems.normal_form(context.normal, node("==", sign[0], mean))
+    rule = f"a == b / {len(parts)} and b >= 0 implies a >= 0"
+    return signs.compared(goal, signs.apply(rule, (sign[0], mean.args[0]), equation, total))
+
+
 def is_evident(context: Context, formula: Expr, local: list[Theorem]) -> bool:
     """Whether the formula follows from its form and linear arithmetic."""
     linear = context.knowing(context.known)

@@ -48,7 +48,7 @@ def steps(
             usable.append(write(sign, "signs", list(usable)))
     for shown, by, identity in prover.record:
         own = [write(identity, "identity", [])] if identity else []
-        usable.append(write(shown, by, [*usable, *own]))
+        usable.append(write(shown, by, usable[-1:] if by == "symmetry" else [*usable, *own]))
     if written and tree.alike(written[-1].goal, goal):
         return written
     return [*written, worded(statement, formula, "arithmetic").named("", usable)]

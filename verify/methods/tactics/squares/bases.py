@@ -18,6 +18,7 @@ from verify.methods.tactics.products import over
 from verify.methods.tactics.squares.forms import dummies, free_indices, merged, new_indices, single, symbols
 from verify.methods.tactics.squares.premises import Premise
 from verify.methods.tactics.squares.problem import Grade, Problem
+from verify.methods.tactics.symmetry import permuted
 
 MAX_PRODUCTS = 4000
 MAX_FACTORS = 300
@@ -177,7 +178,7 @@ class _Shape:
         for factors, poly in self._factors(degree, limits, distinct):
             own = problem.grade(next(iter(poly)))
             wanted = tuple(a - b for a, b in zip(goal, own, strict=True))
-            room = self._room(limits, [poly])
+            room = self._room(limits, poly)
             classes: dict[object, list[Monomial]] = {}
             for half in range((degree - problem.top_degree(poly)) // 2, -1, -1):
                 self.forms.budget.spend(len(self._of_degree(half)))
@@ -193,10 +194,10 @@ class _Shape:
                         raise TooMany
                     yield Block(self.indices, (*self.weights, *factors), poly, basis)
 
-    def _room(self, limits: Grade, factors: list[Poly]) -> Grade:
-        """What these factors leave of each limit."""
-        used = zip(*map(self.problem.top_powers, factors), strict=True) if limits else ()
-        return tuple(limit - sum(own) for limit, own in zip(limits, used, strict=True))
+    def _room(self, limits: Grade, factor: Poly) -> Grade:
+        """What the factor leaves of each limit."""
+        used = self.problem.top_powers(factor) if limits else ()
+        return tuple(limit - own for limit, own in zip(limits, used, strict=True))
 
     def _factors(self, degree: int, limits: Grade, distinct: bool) -> Iterator[tuple[tuple[Premise, ...], Poly]]:
         """Products of different premises, the short ones first. Of those that a renaming relates, one is enough."""
@@ -205,23 +206,27 @@ class _Shape:
         usable = [premise for premise in self._instances(problem.inequalities) if premise.poly not in weighed]
         usable += self._distinct() if distinct else []
         degrees = [problem.top_degree(premise.poly) for premise in usable]
+        powers = [problem.top_powers(premise.poly) for premise in usable]
         position = {frozenset(premise.poly.items()): k for k, premise in enumerate(usable)}
         images = []
         for order in self.orders:
             moved = (self.forms.algebra.renamed(premise.poly, order) for premise in usable)
             images.append([position.get(frozenset(poly.items()), k) for k, poly in enumerate(moved)])
+        for permutation in problem.averaged_over:
+            images.append([position[frozenset(permuted(premise.poly, permutation).items())] for premise in usable])
         layer: list[tuple[tuple[int, ...], Poly]] = [((), constant(1))]
         count, most = 0, 3 if len(self.indices) < 2 else 2
         while layer and (count := count + len(layer)) <= MAX_FACTORS:
             yield from ((tuple(usable[k] for k in chosen), poly) for chosen, poly in layer)
             longer: list[tuple[tuple[int, ...], Poly]] = []
             for chosen, poly in layer:
+                room = self._room(limits, poly)
                 for k in range(chosen[-1] + 1 if chosen else 0, len(usable)):
                     wider = (*chosen, k)
                     fits = sum(degrees[k] for k in wider) <= degree and count + len(longer) <= MAX_FACTORS
                     fits &= sum(degrees[k] == 0 for k in wider) <= MAX_SWITCHES
                     fits &= not problem.has_sums or sum(degrees[k] > 0 for k in wider) <= most
-                    fits = fits and min(self._room(limits, [poly, usable[k].poly]), default=0) >= 0
+                    fits &= all(power <= most_left for power, most_left in zip(powers[k], room, strict=False))
                     if fits and all(wider <= tuple(sorted(image[k] for k in wider)) for image in images):
                         self.forms.budget.spend(10 * len(poly) * len(usable[k].poly))
                         if both := self.forms.summed(times(poly, usable[k].poly), ()):

@@ -30,11 +30,13 @@ from verify.methods.tactics.squares.premises import spelt_out
 from verify.methods.tactics.squares.proving import posed
 from verify.methods.tactics.squares.rounding import solved
 from verify.methods.tactics.squares.search import by_equations, programs
-from verify.methods.tactics.squares.semidefinite import Program, System
+from verify.methods.tactics.squares.semidefinite import Program, System, one_thread
 
 DENOMINATORS = (1, 4, 20, 100, 1000, 10**4, 10**6)
 #: How near to an optimum in floats a fraction must be, to be taken for it.
 ACCURACY = 1e-6
+#: On the boundary of a program, the solver leaves a constant that must be 0 within this of it.
+NOISE = 1e-4
 
 
 class _NotLinear(Exception):
@@ -63,7 +65,8 @@ def feasible(choices: Sequence[Statement], names: Sequence[str]) -> Iterator[lis
             values: list[Fraction] = []
             estimate = _solution(matchings, conditions, len(names), budget)
             while estimate is not None and len(values) < len(names):
-                place, guess = len(values), Fraction(estimate[len(values)])
+                place = len(values)
+                guess = Fraction(estimate[place] * (abs(estimate[place]) > NOISE))
                 nearby = [guess.limit_denominator(denominator) for denominator in DENOMINATORS]
                 for value in sorted(dict.fromkeys([Fraction(1), *nearby, Fraction(-1)]), key=lambda value: value == 0):
                     fixed = _Condition(-float(value), list(np.eye(len(names))[place]), True)
@@ -193,5 +196,6 @@ def _solution(
     system = System(Program(matrices, sparse.csc_array(np.hstack([shared, *own])), target), face)
     objective = np.zeros(len(system.units))
     objective[system.starts[-1]] = cost
-    values = solved(system, budget, objective)
+    with one_thread():
+        values = solved(system, budget, objective)
     return None if values is None else values[system.starts[-1] :][:count]

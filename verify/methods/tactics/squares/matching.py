@@ -14,6 +14,7 @@ from verify.methods.tactics.squares.forms import content, free_indices, merged, 
 from verify.methods.tactics.squares.problem import Problem
 from verify.methods.tactics.squares.rewriting import Multiple
 from verify.methods.tactics.squares.semidefinite import LARGEST, Face, Program
+from verify.methods.tactics.symmetry import permuted_term
 
 MAX_MULTIPLES = 1500
 MAX_CELLS = 6_000_000
@@ -27,7 +28,9 @@ class Matching:
 
     def __init__(self, problem: Problem, blocks: Sequence[Block], degree: int, parts: Sequence[Poly] = ()) -> None:
         self.problem, self.forms, self.blocks = problem, problem.forms, blocks
+        #: Terms that an average makes equal have one row.
         self.rows: dict[Monomial, int] = {}
+        self._height = 0
         self._sums: dict[tuple[Monomial, tuple[Index, ...]], list[tuple[int, int]]] = {}
         wanted, *unknowns = parts or [problem.goal]
         target = self._column(wanted)
@@ -36,14 +39,16 @@ class Matching:
         self.multiples: list[Multiple] = []
         polys = list(unknowns)
         for multiple, poly in self._multiples(degree):
-            self.multiples.append(multiple)
-            polys.append(poly)
-            columns.append(self._column(poly))
+            column = self._column(poly)
+            if not (problem.averaged_over and column in columns):
+                self.multiples.append(multiple)
+                polys.append(poly)
+                columns.append(column)
         #: Each form enters with whole coefficients. These turn the program's numbers into the problem's.
         self.block_units = [content(wanted) / content(block.poly) for block in blocks]
         self.free_units = [content(wanted) / content(poly) for poly in polys]
 
-        height = len(self.rows)
+        height = self._height
         free = sparse.lil_array((height, len(columns)))
         for position, column in enumerate(columns):
             free[list(column), position] = list(column.values())
@@ -66,7 +71,11 @@ class Matching:
     def _row(self, monomial: Monomial) -> int:
         if self.problem.ones:
             monomial = tuple(part for part in monomial if part not in self.problem.ones)
-        return self.rows.setdefault(monomial, len(self.rows))
+        if monomial not in self.rows:
+            images = (permuted_term(monomial, permutation) for permutation in self.problem.averaged_over)
+            self.rows |= dict.fromkeys([monomial, *images], self._height)
+            self._height += 1
+        return self.rows[monomial]
 
     def _column(self, poly: Poly) -> dict[int, int]:
         column: dict[int, int] = {}

@@ -15,6 +15,7 @@ from verify.language.tree import Expr, Index, node
 from verify.methods.tactics.squares.forms import Forms, dummies, free_indices, is_dummy, symbols
 from verify.methods.tactics.squares.premises import Evident, Premise, premises
 from verify.methods.tactics.squares.rewriting import Multiple, Rewriting, cleared
+from verify.methods.tactics.symmetry import Permutation, permuted, symmetries
 
 Grade = tuple[int, ...]
 
@@ -33,6 +34,8 @@ class Problem:
     rewriting: Rewriting
     multiplier: Expr = tree.ONE
     multiples: tuple[Multiple, ...] = ()
+    #: With these, the squares need only add up to the goal when they are averaged over them and the identity.
+    averaged_over: tuple[Permutation, ...] = ()
 
     @cached_property
     def polys(self) -> list[Poly]:
@@ -88,9 +91,15 @@ class Problem:
         names = symbols([tuple(self.components)]) - {SIGN, *SIZES.values(), *self.weights}
         return sorted(name for name in names if not self.is_switch(name))
 
+    @cached_property
+    def _exponents(self) -> dict[Monomial, list[int]]:
+        return {}
+
     def exponents(self, monomial: Monomial) -> list[int]:
-        counts = Counter(name for part in monomial for name, _ in part)
-        return [counts[name] for name in self._variables]
+        if monomial not in self._exponents:
+            names = [name for part in monomial for name, _ in part]
+            self._exponents[monomial] = [names.count(name) for name in self._variables]
+        return self._exponents[monomial]
 
     def top_powers(self, poly: Poly) -> Grade:
         return tuple(map(max, zip(*map(self.exponents, [(), *poly]), strict=True)))
@@ -166,6 +175,18 @@ class Problem:
             wider = kept.with_premises([*kept.inequalities, *kept.equations, premise])
             kept = wider if wider.scales else kept
         return kept
+
+    def averaged(self) -> Problem | None:
+        """Under the permutations of its variables that keep it, if it has any and is as it was posed."""
+        if self.has_sums or self.outer or self.rewriting.rules or self.multiplier != tree.ONE or self.multiples:
+            return None
+        groups = [[premise.poly for premise in group] for group in (self.inequalities, self.equations)]
+        keeping = tuple(
+            permutation
+            for permutation in symmetries(self.goal)
+            if all(permuted(poly, permutation) in group for group in groups for poly in group)
+        )
+        return replace(self, averaged_over=keeping) if keeping else None
 
     def with_premises(self, chosen: Sequence[Premise]) -> Problem:
         inequalities = tuple(premise for premise in chosen if premise.relation != "==")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from verify.algebra.polynomials import difference
 from verify.kernel import theorems
@@ -13,7 +13,7 @@ from verify.kernel.signature import Refused
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr, Template, node
-from verify.methods.tactics import derived, signs
+from verify.methods.tactics import derived, signs, symmetry
 from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, GaveUp, Open
 from verify.methods.tactics.squares.budget import Budget, Spent
@@ -21,6 +21,9 @@ from verify.methods.tactics.squares.forms import Forms, new_indices
 from verify.methods.tactics.squares.premises import spelt_out
 from verify.methods.tactics.squares.problem import Problem, problem
 from verify.methods.tactics.squares.rewriting import Rewriting
+
+if TYPE_CHECKING:
+    from verify.methods.tactics.squares.search import FoundIdentity
 
 MAX_SQUARINGS = 2
 MAX_EXTREMES = 2
@@ -70,32 +73,43 @@ class Prover:
 
     def _directly(self, context: Context, goal: Expr, local: list[Theorem], most: int | None = None) -> Theorem | None:
         """`most` limits the number of programs."""
-        for identity in filter(None, islice(self._identities(context, goal, local), most)):
-            if self.is_draft and _is_sure(goal, identity):
-                self._note(goal, local, "signs", identity)
-                return theorems.assume(context.signature, goal)
+        for identity, is_part in filter(None, islice(self._identities(context, goal, local), most)):
             with suppress(Open):
-                # A normaliser of its own leaves the limit on work to the other steps.
-                equation = theorems.normal_form(Normaliser(context.signature), identity)
-                theorem = signs.prove(context.knowing([*context.known, equation]), goal, local)
-                self._note(goal, local, "signs", identity)
-                return theorem
+                if not is_part:
+                    return self._by_signs(context, goal, local, identity)
+                part = self._by_signs(context, node(">=", identity.args[0], tree.ZERO), local, identity)
+                self._note(goal, local, "symmetry")
+                if self.is_draft:
+                    return theorems.assume(context.signature, goal)
+                return symmetry.prove(context.knowing([part]), goal, local)
         return None
 
-    def _identities(self, context: Context, goal: Expr, local: list[Theorem]) -> Iterator[Expr | None]:
+    def _by_signs(self, context: Context, goal: Expr, local: list[Theorem], identity: Expr) -> Theorem:
+        if self.is_draft and _is_sure(goal, identity):
+            theorem = theorems.assume(context.signature, goal)
+        else:
+            # A normaliser of its own leaves the limit on work to the other steps.
+            equation = theorems.normal_form(Normaliser(context.signature), identity)
+            theorem = signs.prove(context.knowing([*context.known, equation]), goal, local)
+        self._note(goal, local, "signs", identity)
+        return theorem
+
+    def _identities(self, context: Context, goal: Expr, local: list[Theorem]) -> Iterator["FoundIdentity | None"]:
         """Programs without and with a split of abs, min and max into their cases take turns."""
         from verify.methods.tactics.squares.search import identities  # it loads the solver
 
         quantity, relation = signs.as_sign(goal) or (goal, "")
         forms = Forms(context.signature, self.budget)
         plain = posed(context, quantity, local, forms)
-        searches = [identities(plain, quantity, relation)]
+        may_average = relation == ">=" and not local and _is_plain(goal)
+        searches = [identities(plain, quantity, relation, may_average)]
         yield from islice(searches[0], FEW)
         if self._has_witness:  # that is one attempt among several, so it stays small
             return
         meanings = [forms.normal.glossary.parts.get(law.law_of) for law in plain.equations]
         if any(meaning.body.is_call("abs", "min", "max") for meaning in filter(None, meanings)):
-            searches.insert(0, identities(posed(context, quantity, local, forms, by_cases=True), quantity, relation))
+            by_cases = posed(context, quantity, local, forms, by_cases=True)
+            searches.insert(0, identities(by_cases, quantity, relation, may_average=False))
         while searches:
             search = searches.pop(0)
             for identity in islice(search, 1):
@@ -172,8 +186,11 @@ class Prover:
 
 def _is_sure(goal: Expr, identity: Expr) -> bool:
     """Whether the signs of its terms give the goal at sight: a weak bound on a plain polynomial, with no factor."""
-    is_polynomial = not any(part.indices or part.op == "call" or _is_root(part) for part in identity.walk())
-    return is_polynomial and signs.as_sign(goal) == (identity.args[0], ">=")
+    return _is_plain(identity) and signs.as_sign(goal) == (identity.args[0], ">=")
+
+
+def _is_plain(formula: Expr) -> bool:
+    return not any(part.indices or part.op == "call" or _is_root(part) for part in formula.walk())
 
 
 def _is_root(expr: Expr) -> bool:

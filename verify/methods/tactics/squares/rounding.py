@@ -17,6 +17,8 @@ from scipy import linalg
 
 from verify.methods.tactics.squares.budget import Budget
 from verify.methods.tactics.squares.semidefinite import Estimate, Face, Program, System
+from verify.methods.tactics.squares.solutions import Solution, Square
+from verify.methods.tactics.squares.thinning import thinned
 
 #: The coarse ones come first, for the reader's sake.
 DENOMINATORS = (1, 2, 12, 120, 10**3, 10**4, 10**6, 10**8, 10**11)
@@ -28,28 +30,14 @@ MAX_FACES = 7
 #: An eigenvalue below this share of the greatest may be a zero.
 SMALL = 1e-3
 #: A solution with more squares than this is worth an attempt to shorten it, if that costs little.
-FEW_SQUARES, CHEAP = 1, 2e8
+FEW_SQUARES, CHEAP = 1, 5e7
+#: A longer solution is worth a linear program for small numbers. With more equations, its weights would be long.
+LONG, FEW_EQUATIONS = 150, 50
 #: Operations of the solver in one step, for one unit of the budget in a whole solution.
 _OPERATIONS = 300
 
 #: From the vectors that span a range and a tolerance to integer vectors, if it can.
 Rounding = Callable[[np.ndarray, float], np.ndarray | None]
-
-
-class Square(NamedTuple):
-    """weight * (coefficients . basis)^2"""
-
-    weight: Fraction
-    coefficients: list[int]
-
-
-class Solution(NamedTuple):
-    squares: list[list[Square]]
-    numbers: list[Fraction]
-
-    @property
-    def length(self) -> int:
-        return sum(sum(map(bool, square.coefficients)) for block in self.squares for square in block)
 
 
 def solved(system: System, budget: Budget, objective: np.ndarray | None = None) -> np.ndarray | None:
@@ -64,10 +52,20 @@ def exact_solution(program: Program, face: Face, budget: Budget, shorten: bool =
     found = _Descent(budget).settled(system)
     if found is None:
         return None
-    system, solution = found
-    if shorten and sum(map(len, solution.squares)) > FEW_SQUARES and system.cost < CHEAP:
-        return min([solution, *_shorter(system)], key=lambda each: each.length)
-    return solution
+    if shorten and sum(map(len, found.solution.squares)) > FEW_SQUARES and found.system.cost < CHEAP:
+        found = min([found, *_shorter(found.system)], key=lambda each: each.solution.length)
+    is_worth_thinning = shorten and found.solution.length > LONG and len(program.target) <= FEW_EQUATIONS
+    if is_worth_thinning and (thin := thinned(found.system, found.values)):
+        return min(found.solution, thin, key=lambda each: each.length)
+    return found.solution
+
+
+class _Settled(NamedTuple):
+    """A solution in the interior of a face, exactly and in floats."""
+
+    system: System
+    values: np.ndarray
+    solution: Solution
 
 
 class _Descent:
@@ -76,13 +74,13 @@ class _Descent:
     def __init__(self, budget: Budget) -> None:
         self.budget, self.faces_left = budget, MAX_FACES
 
-    def settled(self, system: System) -> tuple[System, Solution] | None:
+    def settled(self, system: System) -> _Settled | None:
         self.faces_left -= 1
         values = solved(system, self.budget) if system.is_exact else None
         if values is None:
             return None
         if solution := _rounded(system, values):
-            return system, solution
+            return _Settled(system, values, solution)
         for face in _faces(system, system.estimate(values)):
             if self.faces_left <= 0:
                 break
@@ -90,14 +88,15 @@ class _Descent:
             self.budget.spend(smaller.matrix.size * min(smaller.matrix.shape) / 2000)
             if smaller.pivots is None:
                 continue
-            if not any(smaller.sizes) and (solution := _rounded(smaller, np.zeros(len(smaller.units)))):
-                return smaller, solution
+            zeros = np.zeros(len(smaller.units))
+            if not any(smaller.sizes) and (solution := _rounded(smaller, zeros)):
+                return _Settled(smaller, zeros, solution)
             if found := self.settled(smaller):
                 return found
         return None
 
 
-def _shorter(system: System) -> Iterator[Solution]:
+def _shorter(system: System) -> Iterator[_Settled]:
     """A least trace uses few squares, and the more so when the entries that were small weigh more."""
     lengths = [np.count_nonzero(basis, axis=0) for basis in system.face]
     weights = [1 + length / 4 + number / 50 for number, length in enumerate(lengths)]
@@ -115,7 +114,7 @@ def _shorter(system: System) -> Iterator[Solution]:
         smaller, descent = System(system.program, face), _Descent(Budget(float("inf")))
         descent.faces_left = 2
         if smaller.pivots is not None and (found := descent.settled(smaller)):
-            yield found[1]
+            yield found
             return
 
 

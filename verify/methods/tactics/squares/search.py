@@ -4,19 +4,24 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
+from typing import NamedTuple
 
 from verify.algebra.polynomials import combine, constant, difference, times
 from verify.kernel.monomials import Poly
 from verify.language import tree
 from verify.language.tree import Expr, Index, node
 from verify.methods.tactics.squares.bases import Bases, Block, Level, TooMany
+from verify.methods.tactics.squares.centring import in_centred_arrays
 from verify.methods.tactics.squares.forms import added, content, single
 from verify.methods.tactics.squares.matching import Matching
 from verify.methods.tactics.squares.problem import Problem
 from verify.methods.tactics.squares.rewriting import Multiple
-from verify.methods.tactics.squares.rounding import Solution, Square, exact_solution
+from verify.methods.tactics.squares.rounding import exact_solution
+from verify.methods.tactics.squares.semidefinite import one_thread
 from verify.methods.tactics.squares.slacks import in_slacks
+from verify.methods.tactics.squares.solutions import Solution, Square
 
 #: For a goal with sums.
 LEVELS = (
@@ -34,30 +39,46 @@ LEVELS = (
 MULTIPLIED = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (0, 3), (0, 4), (3, 0), (2, 2), (4, 0))
 #: The most entries, in all the matrices of one program, for a goal with sums and for one without.
 MAX_ENTRIES = {True: 3500, False: 6000}
+#: A program with more entries is made smaller by symmetry, if it has any.
+FEW_ENTRIES = 700
 
 
-def programs(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Matching]:
+class FoundIdentity(NamedTuple):
+    #: `multiplier * quantity == E`, where E has its sign on its face.
+    equation: Expr
+    #: Whether its left side is rather a polynomial whose mean over the orders of the variables is the quantity.
+    is_part: bool = False
+
+
+def programs(problem: Problem, parts: Sequence[Poly] = (), may_average: bool = False) -> Iterator[Matching]:
     """Ever larger ones. `parts` are as a Matching takes them."""
-    for own in dict.fromkeys([problem.homogeneous(), problem]):
-        own = own if parts else in_slacks(own)
-        bases, tried = {0: Bases(own)}, set()
-        for power, level in [(0, level) for level in LEVELS] if own.has_sums else _ladder(bases[0]):
-            if power not in bases:
+    for posed in dict.fromkeys([problem.homogeneous(), problem]):
+        own = posed if parts else in_slacks(posed)
+        averaged = own.averaged() if may_average and own is posed else None
+        #: For each degree of a positive factor, the bases to choose from.
+        choices, tried = {0: [Bases(each) for each in (own, averaged) if each]}, set()
+        for power, level in [(0, level) for level in LEVELS] if own.has_sums else _ladder(choices[0][0]):
+            if power not in choices:
                 multiplied = None if parts else _multiplied(own, power)
-                if multiplied is None:
-                    continue
-                bases[power] = Bases(multiplied)
-            with suppress(TooMany):
-                blocks = bases[power].blocks(level)
-                sizes = [len(block.basis) for block in blocks]
-                key = power, tuple(sizes), level if own.equations and not own.scales else None
-                if key not in tried and sum(size * (size + 1) / 2 for size in sizes) <= MAX_ENTRIES[own.has_sums]:
-                    tried.add(key)
-                    yield Matching(bases[power].problem, blocks, bases[power].degree(level), parts)
+                choices[power] = [Bases(multiplied)] if multiplied else []
+            for bases in choices[power]:
+                with suppress(TooMany):
+                    blocks = bases.blocks(level)
+                    sizes = tuple(len(block.basis) for block in blocks)
+                    most = MAX_ENTRIES[own.has_sums] if bases is choices[power][-1] else FEW_ENTRIES
+                    if sum(size * (size + 1) / 2 for size in sizes) > most:
+                        continue
+                    key = bases, sizes, level if own.equations and not own.scales else None
+                    if key not in tried:
+                        tried.add(key)
+                        yield Matching(bases.problem, blocks, bases.degree(level), parts)
+                    break
 
 
 def _ladder(bases: Bases) -> list[tuple[int, Level]]:
-    """For a goal without sums. A level that limits each power comes before the first that has more equations."""
+    """For a goal without sums. A level that limits each power has smaller blocks, so it comes before
+    the first that has nearly as many equations.
+    """
     problem, ladder = bases.problem, [(power, Level(0, excess)) for power, excess in MULTIPLIED]
     count = len(problem.top_powers(problem.goal))
 
@@ -68,7 +89,7 @@ def _ladder(bases: Bases) -> list[tuple[int, Level]]:
 
     for excess in () if problem.scales or count < 2 else range(3):
         new = 0, Level(0, excess, each=True)
-        larger = [place for place, old in enumerate(ladder) if equations(*old) > equations(*new)]
+        larger = [place for place, old in enumerate(ladder) if equations(*old) > 3 / 4 * equations(*new)]
         if larger:
             ladder.insert(larger[0], new)
     return ladder
@@ -104,17 +125,18 @@ def by_equations(problem: Problem, parts: Sequence[Poly] = ()) -> Iterator[Match
             yield Matching(problem, [], Bases(problem).degree(Level(0, excess)), parts)
 
 
-def identities(problem: Problem, quantity: Expr, relation: str) -> Iterator[Expr | None]:
-    """For each program, None or an equation `multiplier * quantity == E`, where E has its sign on its face."""
+def identities(problem: Problem, quantity: Expr, relation: str, may_average: bool) -> Iterator[FoundIdentity | None]:
+    """For each program, what it gives."""
     if not problem.goal:
-        yield _identity(problem, quantity, [], [])
+        yield FoundIdentity(_identity(problem, quantity, [], []))
     elif not problem.is_unbounded:
-        for matching in by_equations(problem) if relation == "==" else programs(problem):
-            solution = exact_solution(matching.program, matching.face, problem.forms.budget, shorten=relation != ">")
+        for matching in by_equations(problem) if relation == "==" else programs(problem, (), may_average):
+            with one_thread():
+                solution = exact_solution(matching.program, matching.face, problem.forms.budget, relation != ">")
             yield _written(matching, solution, quantity) if solution else None
 
 
-def _written(matching: Matching, solution: Solution, quantity: Expr) -> Expr:
+def _written(matching: Matching, solution: Solution, quantity: Expr) -> FoundIdentity:
     terms: dict[tuple[tuple[Index, ...], tuple[Expr, ...]], list[Expr]] = {}
     for block, unit, squares in zip(matching.blocks, matching.block_units, solution.squares, strict=True):
         key = block.indices, tuple(premise.quantity for premise in block.factors)
@@ -128,7 +150,22 @@ def _written(matching: Matching, solution: Solution, quantity: Expr) -> Expr:
     ]
     numbers = zip(matching.multiples, matching.free_units, solution.numbers, strict=True)
     multiples = [own._replace(factor=combine([(unit * number, own.factor)])) for own, unit, number in numbers]
-    return _identity(matching.problem, quantity, sums, multiples)
+    problem = matching.problem
+    equation = _identity(problem, quantity, sums, multiples)
+    if not problem.averaged_over:
+        return FoundIdentity(equation)
+    part = problem.forms.expression(_expanded(matching, solution, multiples))
+    return FoundIdentity(node("==", part, equation.args[1]), is_part=True)
+
+
+def _expanded(matching: Matching, solution: Solution, multiples: list[Multiple]) -> Poly:
+    """The polynomial that a solution without sums adds up to."""
+    terms: list[tuple[int | Fraction, Poly]] = [(1, times(own.equation.poly, own.factor)) for own in multiples]
+    for block, unit, squares in zip(matching.blocks, matching.block_units, solution.squares, strict=True):
+        bases = [combine(zip(square.coefficients, block.basis, strict=True)) for square in squares]
+        total = combine((square.weight, times(base, base)) for square, base in zip(squares, bases, strict=True))
+        terms.append((unit, times(block.poly, total)))
+    return combine(terms)
 
 
 def _square(problem: Problem, block: Block, square: Square) -> Expr:
@@ -136,7 +173,7 @@ def _square(problem: Problem, block: Block, square: Square) -> Expr:
     if base.keys() == {()}:
         return tree.num(square.weight * base[()] ** 2)
     unit = content(base)
-    written = problem.forms.expression(combine([(1 / unit, base)]), (*block.indices, *problem.outer))
+    written = in_centred_arrays(problem, combine([(1 / unit, base)]), (*block.indices, *problem.outer))
     return tree.product(tree.num(square.weight * unit**2), node("^", written, tree.num(2)))
 
 

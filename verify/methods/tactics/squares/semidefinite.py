@@ -4,6 +4,7 @@ The unknowns are a positive semidefinite matrix Q for each block and some free n
 block an integer matrix V, and then Q = V Y V' with a smaller unknown Y.
 """
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import clarabel
 import numpy as np
 from scipy import linalg, sparse
+from threadpoolctl import ThreadpoolController
 
 #: Integers up to here are exact in floats.
 LARGEST = 2.0**52
@@ -19,6 +21,13 @@ MAX_ITERATIONS = 60
 _INFEASIBLE = ("DualInfeasible", "AlmostDualInfeasible", "PrimalInfeasible", "AlmostPrimalInfeasible")
 
 Face = list[np.ndarray]
+_LIBRARIES = ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The matrices are so small that further threads of BLAS would only wait for each other."""
+    limit: AbstractContextManager[object] = _LIBRARIES.limit(limits=1, user_api="blas")
+    return limit
 
 
 @dataclass(frozen=True)

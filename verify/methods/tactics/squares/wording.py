@@ -8,10 +8,12 @@ from verify.language import tree
 from verify.language.parser import MAX_LENGTH
 from verify.language.printing import to_text
 from verify.language.tree import MOMENTS, Expr, Template, alike
+from verify.methods.tactics.squares.centring import is_centred
 from verify.methods.tactics.steps import ReadStep, proposed
 
 #: A formula of more characters gets abbreviations, for its parts of more characters than SHORT.
-LONG, SHORT = 500, 20
+LONG, SHORT = 350, 20
+_CHAINED = ("+", "-", "*")
 
 
 def worded(statement: Statement, formula: Expr, by: str) -> ReadStep:
@@ -39,6 +41,7 @@ class _Abbreviations:
         names = (f"T{number}" for number in count(1))
         self._names = (name for name in names if name not in statement.own and not statement.vocabulary.get(name))
         self._known: dict[str, Template] = {}
+        self._lengths: dict[Expr, int] = {}
         #: As the table `let` of a claim file has them.
         self.table: dict[str, str] = {}
 
@@ -50,7 +53,10 @@ class _Abbreviations:
 
     def for_repeated_parts(self, whole: Expr) -> Expr:
         functions = [part for part in whole.walk() if part.is_bind("sum", "min", "max") or part.is_call("abs", "max")]
+        functions += [part for part in whole.walk() if is_centred(part)]
         functions = [part for part in functions if all(index.domain not in MOMENTS for index in part.free)]
+        if not functions:
+            return whole
 
         def visit(part: Expr) -> Expr:
             if part not in functions or len(to_text(part)) <= SHORT:
@@ -60,15 +66,22 @@ class _Abbreviations:
                     return tree.name(name, *_template(part).parameters)
             if sum(_is_instance(_template(part), other) for other in functions) < 2:
                 return part.map(visit)
-            return self._named(part, part.map(visit))
+            return self._named(part, part if is_centred(part) else part.map(visit))
 
         return visit(whole)
 
     def for_long_parts(self, part: Expr) -> Expr:
         """So that each formula is short enough for a claim file."""
-        if len(to_text(part)) <= MAX_LENGTH // 2:
+        if self._length(part) <= MAX_LENGTH // 2:
             return part
         part = part.map(self.for_long_parts)
-        if part.op in ("+", "-", "*") and len(to_text(part)) > MAX_LENGTH // 2:
-            return part.map(lambda arg: self._named(arg, arg) if len(to_text(arg)) > MAX_LENGTH // 4 else arg)
+        if part.op in _CHAINED and self._length(part) > MAX_LENGTH // 2:
+            return part.map(lambda arg: self._named(arg, arg) if self._length(arg) > MAX_LENGTH // 4 else arg)
         return part
+
+    def _length(self, part: Expr) -> int:
+        """No less than that of its text, which is not written anew for each term of a long sum."""
+        if part not in self._lengths:
+            is_chain = part.op in _CHAINED
+            self._lengths[part] = sum(map(self._length, part.args)) + 5 if is_chain else len(to_text(part)) + 2
+        return self._lengths[part]
