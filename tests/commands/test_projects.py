@@ -165,6 +165,30 @@ def test_a_conserved_energy_is_found_from_its_shape(first):
     assert (outcome.verdict, found.pop("K0", "1"), found) == ("proved", "1", {"K1": "3/7", "K2": "3"})
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"assume": ["a >= K1", "a <= K2"], "claim": "a^2 < 0"},
+        {"claim": "K1 * a^2 > K2^2 implies a < 0"},
+        {"claim": "K1 * a + K2 * a^2 == 0"},
+    ],
+    ids=["contradictory hypotheses", "a premise that never holds", "all zero"],
+)
+def test_values_at_which_the_claim_says_nothing_are_not_found(table):
+    assert verify.check({"variables": ["a", "K1", "K2"], **table}, find="K1,K2").found is None
+
+
+def test_a_lyapunov_function_is_found_on_the_boundary_of_its_program():
+    table = {
+        "variables": ["K1", "K2", "K3"],
+        "sequences": ["a", "b"],
+        "assume": ["always(next(a) == a / 2 + 3 * b)", "always(next(b) == b / 2)"],
+        "define": {"V": "K1 * a^2 + K2 * a * b + K3 * b^2"},
+        "claim": ["V >= a^2 + b^2", "next(V) <= 9/10 * V"],
+    }
+    assert verify.check(table, find="K1,K2,K3").verdict == "proved"
+
+
 def test_found_values_meet_the_hypotheses():
     outcome = verify.check({**SOFTMAX, "assume": "K < 3/5"}, find="K")
     assert outcome.verdict == "proved" and Fraction(1, 2) <= outcome.found["K"] < Fraction(3, 5)

@@ -8,7 +8,11 @@ from itertools import islice, product
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned
 from verify.errors import InputError, excerpt
+from verify.language import tree
+from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.fixed_values import Given, met
+from verify.methods.sizes.small_sizes import has_solution
+from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options, is_provable
 
 MAX_NAMES = 12
@@ -33,7 +37,7 @@ def found_values(choices: Sequence[Statement], names: list[str], options: Option
     for values in _candidates(choices, names, options):
         given = {"." + name: value for name, value in zip(names, values, strict=True)}
         fixed = [statement.given(None, **given) for statement in choices]
-        if not all(map(_is_admissible, fixed)) or any(options.sample(each, 0).counterexample for each in fixed):
+        if not all(_is_worth_a_proof(statement, list(given), options) for statement in fixed):
             continue
         if all(is_provable(statement, options) for statement in fixed):
             return dict(zip(names, values, strict=True))
@@ -42,10 +46,51 @@ def found_values(choices: Sequence[Statement], names: list[str], options: Option
     return None
 
 
-def _is_admissible(statement: Statement) -> bool:
-    """Values that break a hypothesis would prove the claim of nothing."""
+def _is_worth_a_proof(statement: Statement, names: list[str], options: Options) -> bool:
+    """Whether the claim says something at these values, and a quick look does not refute it."""
     given = Given(statement)
-    return all(given.value(met(sentence)) is not False for sentence in statement.hypotheses)
+    if any(given.value(met(sentence)) is False for sentence in statement.hypotheses):
+        return False
+    zeros = {name for name in names if statement.fixed[name] == 0}
+    if any(_is_trivial(sentence.formula, set(names), zeros) for sentence in statement.conclusions):
+        return False
+    if options.sample(statement, 0).counterexample:
+        return False
+    return all(options.sample(case, 0).example or has_solution(case) for case in _cases(statement, names))
+
+
+def _is_trivial(formula: Expr, names: set[str], zeros: set[str]) -> bool:
+    """Whether the constants that are 0 leave a comparison of quantities with none, as when an energy is 0."""
+    for part in formula.walk():
+        if part.op in COMPARISONS and _surviving(part, set()) - names and not _surviving(part, zeros) - names:
+            return True
+    return False
+
+
+def _surviving(expr: Expr, zeros: set[str]) -> set[str]:
+    """The names that are not multiplied by 0."""
+    if _is_zero(expr, zeros):
+        return set()
+    return {expr.name} if expr.op == "name" else set().union(*(_surviving(arg, zeros) for arg in expr.args))
+
+
+def _is_zero(expr: Expr, zeros: set[str]) -> bool:
+    if expr.op == "name":
+        return expr.name in zeros
+    if expr.op == "*":
+        return any(_is_zero(arg, zeros) for arg in expr.args)
+    if expr.op in ("+", "-", "neg") or expr.is_call("next", "first", "total", "abs"):
+        return all(_is_zero(arg, zeros) for arg in expr.args)
+    return (expr.op in ("/", "^") or expr.is_bind("sum")) and _is_zero(expr.args[0], zeros)
+
+
+def _cases(statement: Statement, names: list[str]) -> Iterator[Statement]:
+    """The hypotheses with the premises of each conclusion, as far as the values can make them contradict each other."""
+    parts = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
+    for premises in dict.fromkeys(tuple(tree.peeled(part)[0]) for part in parts):
+        hypotheses = (*statement.hypotheses, *(sentence_of(premise) for premise in premises if not premise.free))
+        if set(names) & set(statement.vocabulary.reach(*(sentence.formula for sentence in hypotheses))):
+            yield replace(statement, hypotheses=hypotheses)
 
 
 def _candidates(choices: Sequence[Statement], names: list[str], options: Options) -> Iterator[Sequence[Fraction]]:
