@@ -252,12 +252,13 @@ def test_command():
 def test_long_polynomials_are_counted_unless_asked_for():
     result = verify.expand(size=6)
     assert "4,320 monomials" in str(result) and "monomials" not in result.text(full=True)
-    assert r"\[\begin{aligned} J &amp;= I + \epsilon R" in result._repr_html_()
+    assert r"\begin{aligned} J &amp;= I + \epsilon R" in result._repr_html_()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     results = [verify.expand(size=size, rule=rule) for size in (3, "2x2") for rule in ("mwu", "omwu", "tsallis:1/3")]
+    results.append(verify.expand(size=2, rule="omwu", against="mwu"))
     results += [verify.expand("figure-2", rule="surrogate-tsallis", at="1/2,1/3,1/6", eps="1/10")]
     body = "\n".join(result.latex() for result in results)
     (tmp_path / "a.tex").write_text(
@@ -267,3 +268,32 @@ def test_latex_compiles(tmp_path):
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "a"], cwd=tmp_path, capture_output=True
     )
     assert run.returncode == 0, run.stdout.decode()
+
+
+def test_a_coefficient_past_the_last_is_zero_unless_orders_were_left_out():
+    whole = verify.expand("figure-2", at="1/2,1/3,1/6").coefficients
+    assert whole[7] == 0 and len(whole) == 3 and whole[-1] == whole[2] and verify.expand(size=2).coefficients[2] == 0
+    with pytest.raises(IndexError, match="stops at eps\\^2"):
+        verify.expand(size=2, rule="omwu").coefficients[3]
+
+
+@pytest.mark.parametrize(
+    ("rule", "against", "first"),
+    [
+        ("omwu", "mwu", 2),
+        ("mirror-prox", "omwu-surrogate", None),
+        ("tsallis", "mwu", 1),
+        ("replicator", "mwu", None),
+        ("discounted-mwu", "mwu", 0),
+    ],
+)
+def test_two_rules_are_compared_on_the_simplex(rule, against, first):
+    result = verify.expand(size=2, rule=rule, against=against)
+    assert result.first_difference == result.to_json()["first_difference"] == first
+    assert "difference" in str(result) and r"\(" in result._repr_html_()
+
+
+def test_the_sign_flips_in_the_comparison_at_a_point():
+    result = verify.expand("rock-paper-scissors", at="1/3,1/3,1/3", rule="omwu", against="mwu")
+    assert [str(each.coefficients[2]) for each in result.expansions] == ["1/3", "-1/3"]
+    assert result.to_json()["differences"] == ["0", "0", "-2/3"]

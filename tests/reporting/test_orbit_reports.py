@@ -48,7 +48,7 @@ def test_the_page_shows_the_rule_and_no_other_derivation(tmp_path):
     claim.write_text(to_toml(from_table(table)), encoding="utf-8")
     verify.report(claim, out=tmp_path / "html")
     page = (tmp_path / "html" / "claim.html").read_text(encoding="utf-8")
-    assert "\n".join(MOMENTUM["update"]) in page and "v[a] = 0" in page
+    assert page.count("&#x02190;") == 3 and "which starts as" in page and "Its parameter is" in page
     assert "along the orbit of the witness" in page and "Derivation of the Jacobian" not in page
     verify.report(claim, out=tmp_path / "latex", format="latex")
     typeset(tmp_path / "latex" / "claim.tex")

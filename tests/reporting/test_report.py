@@ -14,16 +14,24 @@ import numpy as np
 import pytest
 
 import verify
+from tests.reporting.checks import assert_agrees_with_the_evaluator
 from tests.reporting.pages import Page, program, typeset
 from verify.claims.files import from_table
+from verify.claims.statement import statements
 from verify.commands.theorem import ask
+from verify.exposition import mathematics, witnesses
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
 from verify.methods.search import Enclosure
-from verify.reporting import folder, graph, latex, mathematics, witnesses
-from verify.reporting.bound_plots import _less_one, bound_plots
-from verify.reporting.document import Link, Math
+from verify.reporting import folder, graph, latex
+from verify.reporting.answers import applicability
+from verify.reporting.bound_plots import bound_plots
+from verify.reporting.derivations import against_the_plain_rule
+from verify.reporting.sides import _less_one
+from verify.results.blocks import Link, Math, Table, parts_of
+from verify.verdicts.gathering import Options
+from verify.verdicts.given_game import examine_for_game
 
 TITLE = "Théorème d'Erdős <script>alert(1)</script> $x_1$ \\input{secret} 100% #1 & {{ 7*7 }} ~^ [a] --"
 FALSE = {"game": "zero-sum", "assume": ["x_min >= delta"], "claim": "det >= 1 + 100 * delta^2 * eps^2"}
@@ -62,8 +70,9 @@ def test_one_claim_gives_a_page_that_stands_alone(tmp_path):
     assert {target[1:] for target in page.values("href") if target[0] == "#"} <= set(page.values("id"))
     assert {"lemma-4.7-det", "fact-hadamard"} <= set(page.values("id"))
     assert page.count("script") == 0 and page.values("role").count("img") == 2
-    for words in ("from context", "Derivation of the Jacobian", "By the lemma entropy-step, with", "--seed 0", "z3"):
+    for words in ("from context", "Derivation of the Jacobian", "(entropy-step):", "--seed 0", "z3"):
         assert words in page.text
+    assert page.text.index("by softmax") < page.text.index("half the greatest gap") < page.text.index("By the lemma")
 
 
 def test_a_witness_is_worked_out_and_its_certificates_are_valid(tmp_path):
@@ -88,8 +97,9 @@ def test_a_witness_is_worked_out_and_its_certificates_are_valid(tmp_path):
 )
 def test_a_conclusion_with_indices_is_worked_out_where_it_fails(claim, side):
     table = {"game": "one-population", "claim": claim, "witness": {"A": [[1, 0], [0, 0]], "x": ["1/3", "2/3"]}}
-    last = witnesses.worked_witness(ask(from_table(table)))[0].items[-1]
-    assert side in [getattr(block, "latex", "") for block in last]
+    outcome = ask(from_table(table))
+    last = witnesses.worked_witness(outcome.statement, outcome.judgement, outcome.broken_conclusion)[0].items[-1]
+    assert Math(side) in parts_of(last)
 
 
 def test_an_erratum_is_not_printed_for_a_game_that_meets_the_claim(tmp_path):
@@ -99,10 +109,10 @@ def test_an_erratum_is_not_printed_for_a_game_that_meets_the_claim(tmp_path):
 
 
 def test_a_claim_refuted_under_another_rule_is_no_erratum_to_its_source(tmp_path):
-    result = verify.report(["4.2-sharp", "4.9-corrected"], rule="log-barrier", out=tmp_path)
+    result = verify.report(["4.2", "4.9-corrected"], rule="log-barrier", out=tmp_path)
     assert result.claims[0]["verdict"] == "refuted"
     assert all(
-        "restated for log-barrier" in Page(tmp_path / f"{name}.html").text for name in ("index", "errata", "4.2-sharp")
+        "restated for log-barrier" in Page(tmp_path / f"{name}.html").text for name in ("index", "errata", "4.2")
     )
 
 
@@ -110,10 +120,38 @@ def test_a_game_beyond_the_payoff_bound_keeps_its_verdict_apart_from_the_rescale
     monkeypatch.chdir(tmp_path)
     result = verify.report("4.7", np.array([[3, 0], [0, 2]]), delta="1/10", out=".")
     page = Page(result.entry)
-    assert [name for name in page.values("class") if name.startswith("box")][:2] == ["box not-applicable", "box proved"]
+    assert [name for name in page.values("class") if name.startswith("box")] == ["box proved"]
+    assert "applies to this game after rescaling" in page.text and "as they stand is not-applicable" in page.text
     assert result.exit_status == 3 and "fails" in page.text
     command = shlex.split(re.search(r"<pre>verify (.*)</pre>", result.entry.read_text())[1])
     assert json.loads(run(*command, "--json", cwd=tmp_path).stdout) == json.loads(contents(tmp_path)["4.7-result.json"])
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "words", "latex"),
+    [
+        ("rock-paper-scissors", {}, "so no step is allowed", "s = 0"),
+        ([[0, 1], [1, 0]], {}, "does not apply to this game", r"\Delta_{\min} = -2"),
+        ("figure-2", {}, "applies to this game", r"\varepsilon \le \frac{\delta^{2}}{1440}"),
+        ("figure-2", {"delta": "1/10", "eps": 1}, "not apply at this step", r"\varepsilon \le \frac{1}{144000}"),
+        ([[2, 0], [0, 2]], {"delta": "1/4"}, "after rescaling", r"\varepsilon \le \frac{1}{2048}"),
+    ],
+)
+def test_the_first_lines_say_whether_it_applies_and_up_to_which_step(game, options, words, latex):
+    (statement,) = statements(verify.show("4.7").claim)
+    values = {name: Fraction(value) for name, value in options.items()}
+    given = statement.given(verify.Game.load(game, "one-population"), **values)
+    text = applicability(examine_for_game(given, Options(samples=0)))
+    assert words in "".join(getattr(part, "text", part) for part in text if not isinstance(part, Math))
+    assert Math(latex) in text
+
+
+def test_the_page_of_the_sign_flip_has_both_rules_side_by_side():
+    (statement,) = statements(verify.show("sign-flip").claim)
+    (table,) = (block for block in against_the_plain_rule(statement) if isinstance(block, Table))
+    update, jacobian, *_, flat = ([cell[0].latex for cell in row[1:] if cell] for row in table.rows)
+    assert update[1] == update[0] + r" + \varepsilon^{2}\, \dot{u}_{a}"
+    assert jacobian[1] == f"{jacobian[0]} + {jacobian[2]}" and flat[0] == f"- {flat[1]}"
 
 
 def test_a_game_of_another_class_still_sees_the_whole_statement(tmp_path):
@@ -132,7 +170,7 @@ def test_a_proof_with_a_gap_is_not_called_a_proof(tmp_path):
 def test_a_hypothesis_is_called_needed_only_with_a_witness_that_works():
     table = {"variables": ["a"], "assume": ["a >= 1"], "claim": "a^2 >= a"}
     good, bad = (ask(from_table(table | {"needed": {"hypothesis": "a >= 1", "a": a}})) for a in ("1/2", -1))
-    assert witnesses.needed_hypotheses(good) and not witnesses.needed_hypotheses(bad)
+    assert witnesses.needed_hypotheses(good.statement) and not witnesses.needed_hypotheses(bad.statement)
 
 
 @pytest.mark.parametrize("name", ["period", "start"])
@@ -202,9 +240,22 @@ def test_the_plot_of_4_7_is_det_j_against_its_bound():
 @pytest.mark.parametrize("claim", ["d2 >= delta^2 * c / 8", "delta^2 * c / 8 <= d2"])
 def test_the_plot_of_a_false_bound_shows_it_above_the_truth(claim):
     filed = verify.show("4.9").claim
-    x, truth, _ = curves(outcome := ask(replace(filed, claim=(claim,))))
+    factor, truth, bound = curves(outcome := ask(replace(filed, claim=(claim,))))
     witness = bound_plots(outcome)[0].figure.axes[0].lines[-1]
-    assert list(witness.get_ydata()) == pytest.approx([1 / 1200, 1 / 720]) and truth.max() == pytest.approx(1 / 1200)
+    assert list(witness.get_ydata()) == pytest.approx([1 / 1200, 1 / 720])
+    assert truth == pytest.approx(factor**2 / 1200) and bound == pytest.approx(factor / 720)
+
+
+def test_under_a_rule_with_memory_both_curves_follow_the_start():
+    table = {"game": "one-population", "rule": "omwu", "claim": "z_before[a] <= z[a] / 2"}
+    outcome = ask(from_table(table | {"witness": {"A": [[1, 0], [0, 1]], "start": [0, 0], "eps": "1/10", "t": 2}}))
+    _, truth, bound = curves(outcome)
+    assert bound == pytest.approx(truth / 2, rel=0.11) and np.ptp(bound) > 0.4
+    assert_agrees_with_the_evaluator(bound_plots(outcome)[0], outcome)
+
+
+def test_rounding_is_not_drawn_as_a_curve():
+    assert bound_plots(ask(from_table({"game": "one-population", "claim": "sum(H[1,j] for j in rows) >= 0"}))) == []
 
 
 @pytest.mark.parametrize(
@@ -216,6 +267,35 @@ def test_a_bound_on_det_j_is_captioned_less_one(bound, shown):
 
 
 # The folder
+
+
+@pytest.mark.parametrize(("format", "first"), [("html", "a.html"), ("latex", "a.tex"), ("markdown", "a-verdicts.md")])
+def test_one_claim_leaves_the_index_of_a_larger_report(tmp_path, format, first):
+    files = [
+        claim_file(tmp_path / f"{name}.toml", {"variables": ["a[rows]"], "claim": "a[j] <= a[j]"}) for name in "ab"
+    ]
+    alone = [verify.report(file, out=tmp_path / "out", format=format).entry for file in files]
+    index = verify.report(files, out=tmp_path / "out", format=format).entry
+    before = index.read_bytes()
+    assert alone == [index, index]
+    assert verify.report(files[0], out=tmp_path / "out", format=format).entry.name == first
+    assert index.read_bytes() == before
+
+
+def test_a_folder_is_a_paper_with_errata_and_one_appendix(tmp_path):
+    program("latexmk")
+    (paper := tmp_path / "my paper").mkdir()
+    claim_file(paper / "a.toml", {"title": "Theorem 10", "variables": ["a"], "claim": "a^2 > 0"})
+    claim_file(paper / "b.toml", SCALAR | {"title": "Mended", "corrects": "a"})
+    claim_file(paper / "c.toml", SCALAR | {"title": "Lemma 9"})
+    claim_file(paper / "d.toml", {"title": "A guess", "role": "lemma", "variables": ["a"], "claim": "a > 0"})
+    index = Page(verify.report(paper, out=tmp_path / "site").entry).text.partition("Numbered results")[2]
+    assert index.index("Lemma 9") < index.index("Theorem 10") < index.index("Mended") < index.index("A guess")
+    errata = Page(tmp_path / "site" / "errata.html")
+    assert "my paper" in errata.text and "Corrected. Mended" in errata.text and "A guess" not in errata.text
+    assert "errata.html#erratum-a" in Page(tmp_path / "site" / "b.html").values("href")
+    files = verify.report(paper, out=tmp_path / "pdf", format="pdf").files
+    assert [name for name in files if name.endswith(".pdf") and "-plot" not in name] == ["index.pdf"]
 
 
 def test_a_report_replaces_its_own_files_and_no_others(tmp_path):
@@ -307,6 +387,7 @@ def test_accents_stay_and_other_scripts_are_named():
     "text, printed",
     [
         ("2 * (1/2)", r"2 \cdot \frac{1}{2}"),
+        ("a - -b * c + -(-d)", r"a - (-b\, c) + (-(-d))"),
         ("a - (b - c)", "a - (b - c)"),
         ("(a^b)^c", "(a^{b})^{c}"),
         ("0 < a <= 1 and b > 0", r"0 < a \le 1 \ \text{and}\  b > 0"),

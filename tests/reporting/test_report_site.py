@@ -9,13 +9,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import verify
+from tests.reporting.checks import assert_agrees_with_the_evaluator, undefined_symbols
 from tests.reporting.pages import Page, program, typeset
 from verify.commands.report import requests
 from verify.reporting import folder, rendering
-from verify.reporting.entries import Entry, entry_of
+from verify.reporting.entries import Entry, entry_of, entry_with, plots_of
 
 TRACKED = Path(__file__).parents[2] / "reports"
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
+UNFOLD = "document.querySelectorAll('details').forEach(e => e.open = true), document.fonts.ready.then(() => null)"
 FAULTS = """() => {
     const all = selector => [...document.querySelectorAll(selector)];
     const outside = e => e.getBoundingClientRect().right > document.documentElement.clientWidth + 1;
@@ -39,14 +41,24 @@ def entries(catalogue):
 
 
 @pytest.fixture(scope="module")
-def drawn(entries):
-    return [entry_of(entry.request, entry.outcome, ".svg") for entry in entries]
+def plots(entries):
+    return [plots_of(entry.outcome) for entry in entries]
 
 
 @pytest.fixture(scope="module")
-def site(drawn, tmp_path_factory):
+def drawn(entries, plots):
+    return [entry_with(entry.request, entry.outcome, own, ".svg") for entry, own in zip(entries, plots, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def pages(drawn):
+    return rendering.site_pages(drawn, True, ())
+
+
+@pytest.fixture(scope="module")
+def site(pages, tmp_path_factory):
     path = tmp_path_factory.mktemp("site")
-    folder.publish(path, rendering.html_files(drawn), "html")
+    folder.publish(path, rendering.as_html(pages), "html")
     return path
 
 
@@ -77,6 +89,30 @@ def test_every_refuted_claim_has_an_erratum_a_worked_witness_and_a_plot(drawn, s
         )
 
 
+def test_every_page_defines_each_symbol_that_it_uses(pages, entries):
+    statements = {entry.request.name: entry.outcome.statement for entry in entries}
+    undefined = {page.name: undefined_symbols(page, statements.get(page.name)) for page in pages}
+    assert {name: symbols for name, symbols in undefined.items() if symbols} == {}
+
+
+def test_every_plotted_curve_agrees_with_the_evaluator_and_with_the_verdict(entries, plots):
+    curves = [(e.outcome, plot) for e, own in zip(entries, plots, strict=True) for plot in own if plot.plotted]
+    assert len(curves) > 60
+    for outcome, plot in curves:
+        assert_agrees_with_the_evaluator(plot, outcome)
+
+
+def test_each_erratum_and_its_correction_link_to_each_other(site, entries):
+    listed = Page(site / "errata.html").values("href")
+    pairs = [(id, entry.outcome.id) for entry in entries for id in entry.request.claim.corrects]
+    assert len(pairs) > 5
+    for false, mended in pairs:
+        erratum = f"errata.html#erratum-{false}"
+        assert {f"{mended}.html", erratum} <= set(Page(site / f"{false}.html").values("href"))
+        assert {f"{false}.html", erratum} <= set(Page(site / f"{mended}.html").values("href"))
+        assert {f"{false}.html", f"{mended}.html"} <= set(listed)
+
+
 def test_every_link_leads_somewhere_and_every_claim_is_in_the_table_and_the_graph(site, entries):
     pages = {path.name: Page(path) for path in site.glob("*.html")}
     for name, page in pages.items():
@@ -102,7 +138,7 @@ def test_every_page_is_typeset_and_fits_a_phone(browser, site):
     tab.on("request", lambda request: request.url.startswith(("file:", "data:")) or messages.append(request.url))
     for path in sorted(site.glob("*.html")):
         tab.goto(path.as_uri())
-        tab.evaluate("document.fonts.ready.then(() => null)")
+        tab.evaluate(UNFOLD)
         assert (tab.evaluate(FAULTS), messages) == ([], []), path.name
 
 
@@ -110,6 +146,8 @@ def test_every_page_is_typeset_and_fits_a_phone(browser, site):
 def test_the_graph_is_clickable_and_the_page_readable(browser, site, scheme):
     tab = browser.new_page(viewport=DESKTOP, color_scheme=scheme, offline=True)
     tab.goto((site / "index.html").as_uri())
+    assert tab.evaluate("document.body.scrollHeight") < 7000
+    tab.evaluate(UNFOLD)
     box = tab.locator('.graph a[href="4.9.html"]')
     assert "✗" in box.text_content() and "refuted" in box.text_content()
     box.click()

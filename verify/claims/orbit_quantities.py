@@ -72,7 +72,7 @@ def free_vectors(game: GameClass, rule: Dynamics) -> Iterator[Entry]:
     for side in game.sides:
         yield Entry(f"{side.strategy}[{side.letter}]", side.about.replace("mixed ", ""), definition=f"z[{side.letter}]")
     yield Entry("x_min", "the least entry of any strategy", r"x_{\min}", "min(z[a] for a in actions)")
-    yield Entry("H[a,b]", "the Jacobian of the choice map, dz/dp", definition="diff(z[a], p[b])")
+    yield Entry("H[a,b]", "the Jacobian of the strategies in p", definition="diff(z[a], p[b])")
 
 
 def moved_choice(rule: Dynamics, shift: str) -> Expr:

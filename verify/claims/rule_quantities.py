@@ -89,7 +89,11 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
     yield Entry("W[a]", "the total weight of an action's player", definition=totals)
     steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1" if regulariser.is_flat else ""
     yield Entry(
-        "steep", "h' is unbounded at 0, so the choice map is smooth", r"h\ \text{is steep}", steep, is_formula=True
+        "steep",
+        "the slope of the regulariser is unbounded at 0, so the choice map is smooth",
+        r"\text{the regulariser is steep}",
+        steep,
+        is_formula=True,
     )
     for side in game.sides:
         player, i = side.strategy, side.letter
@@ -159,7 +163,10 @@ def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterato
             yield Entry(f"X{tag}[a,b]", "J minus the identity", "X" + mark, f"diff(move{tag}[a], p[b])")
     yield Entry(f"J{tag}[a,b]", "the Jacobian of the update", "J" + mark, f"(a == b) + X{tag}[a,b]")
     yield Entry(
-        f"det{tag}", "det J at the point", r"\det J" + mark, f"det(J{tag}[a,b] for a in actions for b in actions)"
+        f"det{tag}",
+        "the factor by which one round scales volume at the point",
+        r"\det J" + mark,
+        f"det(J{tag}[a,b] for a in actions for b in actions)",
     )
     if rule.is_quadratic_in_step:
         orders = [*(rule.unrolled.orders() or ()), tree.ZERO, tree.ZERO]

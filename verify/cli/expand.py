@@ -13,6 +13,7 @@ def expand_command(
     game: GameOption = None,
     kind: KindOption = None,
     rule: RuleOption = "mwu",
+    against: Annotated[str | None, typer.Option(help="Another rule, to show side by side with this one.")] = None,
     parameters: SetOption = None,
     at: Annotated[str | None, typer.Option(help="Mixed strategies: 1/2,1/3,1/6, or x;y for two players.")] = None,
     eps: EpsOption = None,
@@ -26,7 +27,9 @@ def expand_command(
 
     if latex and as_json:
         raise InputError("choose one of --latex and --json")
-    result = expand(game, size=size, kind=kind, rule=rule, parameters=parameters, at=at, eps=eps, order=order)
+    result = expand(
+        game, size=size, kind=kind, rule=rule, parameters=parameters, at=at, eps=eps, order=order, against=against
+    )
     if as_json:
         emit(result, as_json)
     print(result.latex(full) if latex else result.text(full))

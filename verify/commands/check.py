@@ -11,6 +11,7 @@ from verify.commands.narrowing import check_lemmas, read_statements
 from verify.commands.theorem import ask, check_outputs
 from verify.errors import InputError
 from verify.results import Results, Summary
+from verify.results.blocks import Block, Folded
 from verify.verdicts.outcome import Outcome
 
 
@@ -24,6 +25,10 @@ class Checked(Results[Outcome]):
 
     def summaries(self) -> list[Summary]:
         return [*(outcome.summary() for outcome in self), self.summary()]
+
+    def explanation(self) -> list[Block]:
+        folds = (Folded([f"{outcome.id}: {outcome.verdict_line}"], outcome.explanation()) for outcome in self)
+        return [self.summary().section(), *folds]
 
 
 def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:

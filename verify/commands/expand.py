@@ -1,12 +1,12 @@
 """`expand`: the Jacobian of one update and its determinant, in powers of the step size."""
 
 import math
+import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, reduce
-from html import escape
 from typing import Any
 
 import sympy
@@ -16,10 +16,12 @@ from verify.algebra.exact import Point, count, positive, strategies
 from verify.dynamics import compact, derivation, regularisers, series
 from verify.dynamics.closed_form import truncated_determinant
 from verify.dynamics.ftrl import Ftrl
+from verify.dynamics.parameters import values_from
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, game_kind
 from verify.results import PRIVATE, Formula, Result, Summary, aligned, as_latex, as_text, plain
+from verify.results.blocks import Block, Display, Math
 
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
 SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
@@ -33,6 +35,24 @@ _SERIES_ORDERS = {4: 3, 6: 2}
 _SYMBOLIC_ORDERS, _GAME_ORDERS, _POINT_ORDERS = {4: 4, 6: 2}, {6: 6, 10: 2}, {10: 40}
 _KINK_ORDERS = {3: 2, 4: 1}
 DEFAULT_ORDER = 2
+
+
+class Coefficients(tuple[Any, ...]):
+    """Those of a polynomial, which are 0 past the last."""
+
+    def __getitem__(self, power: Any) -> Any:
+        if isinstance(power, slice) or operator.index(power) < len(self):
+            return super().__getitem__(power)
+        return self[0] - self[0]
+
+
+class FirstCoefficients(tuple[Any, ...]):
+    """Those of a series that goes on."""
+
+    def __getitem__(self, power: Any) -> Any:
+        if isinstance(power, slice) or operator.index(power) < len(self):
+            return super().__getitem__(power)
+        raise IndexError(f"the expansion stops at eps^{len(self) - 1}, and later coefficients need not be 0")
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,10 @@ class Expansion(Result):
     eps: Fraction | None
     det: Fraction | float | None
     _jacobian: Callable[[], list[series.Rows]] = field(metadata=PRIVATE, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        extended = Coefficients if self.complete else FirstCoefficients
+        object.__setattr__(self, "coefficients", extended(self.coefficients))
 
     @cached_property
     def jacobian(self) -> list[series.Rows]:
@@ -75,11 +99,11 @@ class Expansion(Result):
         return compact.equations(self._ftrl, self.kind) if self._ftrl else []
 
     def to_json(self) -> Any:
-        more = {"compact": self.compact, "jacobian": plain(self.jacobian), "notes": list(self._notes())}
+        more = {"compact": self.compact, "jacobian": plain(self.jacobian), "notes": list(self.notes())}
         return {"rule": str(self.rule), **plain(self.rule.texts()), **super().to_json(), **more}
 
     def to_sympy(self, part: str = "det") -> Any:
-        """The part "det" as one expression, "coefficients" as a list or "jacobian" as a matrix."""
+        """The part "det" as one expression, "coefficients" as a list, "jacobian" as a matrix, or its "powers"."""
         meanings: dict[str, sympy.Expr] = {}
         for player in series.auxiliary_names(self.shape) if self._ftrl else ():
             x = sympy.symbols(player.x)
@@ -96,11 +120,11 @@ class Expansion(Result):
             return sympy.Add(*(_monomial(c, factors, powers) for powers, c in value.terms()))
 
         eps = sympy.Symbol("eps")
-        if part == "jacobian":
+        if part in ("jacobian", "powers"):
             powers = [sympy.Matrix([list(map(convert, row)) for row in M]) for M in self.jacobian]
-            return sum((M * eps**power for power, M in enumerate(powers)), powers[0] * 0)
+            return powers if part == "powers" else sum((M * eps**k for k, M in enumerate(powers)), powers[0] * 0)
         if part not in ("det", "coefficients"):
-            raise InputError(f"the parts are det, coefficients and jacobian, not {excerpt(part)}")
+            raise InputError(f"the parts are det, coefficients, jacobian and powers, not {excerpt(part)}")
         converted = list(map(convert, self.coefficients))
         return converted if part == "coefficients" else sympy.Add(*(c * eps**i for i, c in enumerate(converted)))
 
@@ -134,7 +158,7 @@ class Expansion(Result):
             return sum(self.shape) <= 4 and self.rule.has_no_kink
         return sum(self.shape) <= 4 and not self._ftrl.optimism
 
-    def _notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:
         rule, ftrl, notes = self.rule, self._ftrl, []
         if rule.has_memory and not ftrl:
             notes += ["This is the first update, from the first memory. Later ones depend on the history."]
@@ -160,7 +184,7 @@ class Expansion(Result):
     def summary(self, full: bool = False) -> Summary:
         title = f"det J of {self.rule} in powers of eps ({self.kind}, {'x'.join(map(str, self.shape))} actions)"
         equations = [(left.text, right) for left, right in self._equations(full)]
-        return Summary(title, [*self._given(), *equations], self._notes())
+        return Summary(title, [*self._given(), *equations], self.notes())
 
     def _given(self) -> list[tuple[str, Any]]:
         names = "xy" if len(self.shape) <= 2 else [f"x{player + 1}" for player in range(len(self.shape))]
@@ -173,15 +197,15 @@ class Expansion(Result):
     def latex(self, full: bool = False) -> str:
         """The equations as an align* environment of amsmath, with the notes as comments."""
         lines = [line for _, text in self._written() for line in text.splitlines()]
-        return aligned(self._equations(full), (self.summary().title, *lines, *self._notes()))
+        return aligned(self._equations(full), (self.summary().title, *lines, *self.notes()))
 
-    def _repr_html_(self) -> str:
+    def explanation(self) -> list[Block]:
         title, _, notes = self.summary()
         body = r" \\ ".join(
             f"{left.latex} &= {right.latex}" for left, right in self._equations(False, SHOWN_IN_NOTEBOOK)
         )
-        head = Summary(title, self._given(), notes).html()
-        return head + escape(rf"\[\begin{{aligned}} {body} \end{{aligned}}\]")
+        head = Summary(title, self._given(), notes).section()
+        return [head, Display(Math(rf"\begin{{aligned}} {body} \end{{aligned}}"))]
 
 
 def _monomial(coefficient: Any, factors: Sequence[sympy.Expr], powers: Sequence[Any]) -> sympy.Expr:
@@ -264,22 +288,55 @@ def expand(
     at: Any = None,
     eps: Any = None,
     order: Any = None,
+    against: Any = None,
 ) -> Any:
     """J and det J in powers of eps, for symbolic payoffs of a `size` (N or "NxM") or for a `game`.
 
     `at` gives mixed strategies for the game, `eps` a step at which to sum det J there, and `order` the last power.
-    The result is an Expansion, or for a flow a FlowExpansion.
+    The result is an Expansion, or for a flow a FlowExpansion. With another rule `against` it is a RuleComparison.
     """
     if (game is None) == (size is None):
         raise InputError("give either a size for symbolic payoffs (--size 3 or 2x3) or a game (--game)")
     if game is None and at is not None:
         raise InputError("a point (--at) needs a game (--game)")
-    chosen = rule_from(rule, parameters)
     given: Game | None = None if game is None else Game.load(game, kind)
     kind, shape = (given.kind, given.shape) if given else _sized(size, kind)
     point = None if at is None else strategies(at, shape, "the point")
     most = None if order is None else count(order, "the order")
     step = None if eps is None else positive(eps, "eps")
+    if against is None:
+        return _expanded(rule_from(rule, parameters), kind, shape, given, point, most, step)
+
+    from verify.commands.expand_against import compared, require_size
+
+    if step is not None:
+        raise InputError("two rules are compared in powers of eps, so --against takes no --eps")
+    require_size(shape, point)
+    most = DEFAULT_ORDER if most is None else most
+    pair = _with_their_parameters([against, rule], parameters)
+    if not all(each.is_discrete for each in pair):
+        most = min(most, 1)
+    return compared(*(_expanded(r, kind, shape, given, point, most if r.is_discrete else None, None) for r in pair))
+
+
+def _with_their_parameters(sources: list[Any], parameters: Any) -> list[Rule]:
+    """A value goes to each rule that has the parameter."""
+    rules, values = list(map(rule_from, sources)), values_from(parameters)
+    for name in values.keys() - {name for rule in rules for name, _ in rule.parameters}:
+        raise InputError(f"neither rule has a parameter {excerpt(name)}")
+    own = ({name: values[name] for name, _ in rule.parameters if name in values} for rule in rules)
+    return list(map(rule_from, sources, own))
+
+
+def _expanded(
+    chosen: Rule,
+    kind: str,
+    shape: tuple[int, ...],
+    given: Game | None,
+    point: Point | None,
+    most: int | None,
+    step: Fraction | None,
+) -> Any:
     if not chosen.is_discrete:
         from verify.commands.expand_flow import expand_flow  # it loads numpy
 

@@ -1,16 +1,14 @@
 """`verify list` and `verify show`, which read claims and check nothing."""
 
 import builtins
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
-from typing import Any
 
 from verify.claims.catalogue import builtin_claim, find_claim, paths, role_of
 from verify.claims.claim import ROLES, Claim
 from verify.claims.files import to_toml
-from verify.results import PRIVATE, Line, Lines, Result, Results, Summary, Typeset, as_text
+from verify.results import PRIVATE, Result, Results, Summary
+from verify.results.blocks import Block
 
 
 @dataclass(frozen=True)
@@ -54,41 +52,47 @@ class Shown(Result):
     def __str__(self) -> str:
         return self.toml.removesuffix("\n") if self.as_toml else super().__str__()
 
-    @cached_property
-    def _typeset(self) -> Callable[[str], str]:
-        from verify.claims.statement import statements  # loads SymPy, which the command does without
-
-        return statements(self.claim)[0].latex
-
-    def _formula(self, text: str) -> Typeset:
-        return Typeset(text, lambda: self._typeset(text))
-
     def summary(self) -> Summary:
-        claim, formula = self.claim, self._formula
-        assumed: builtins.list[Line] = [[formula(text)] for text in claim.assume]
-        assumed += [[formula(text), "  (from context)"] for text in claim.context]
+        claim = self.claim
+        assumed = [*claim.assume, *(f"{text}  (from context)" for text in claim.context)]
         bound = f"a_max <= {claim.payoff_bound}"
         if claim.game and claim.payoff_bound is not None and bound not in (*claim.assume, *claim.context):
-            assumed.append([formula(bound)])
-        claimed: builtins.list[Line] = [[formula(text)] for text in claim.claim]
-        if claim.small_step:
-            claimed.append(["for all small enough eps"])
-        rows: builtins.list[tuple[str, Any]] = [
-            ("source", claim.source),
-            ("corrects", ", ".join(claim.corrects)),
-            ("refines", ", ".join(claim.refines)),
+            assumed.append(bound)
+        claimed = [*claim.claim, *(["for all small enough eps"] if claim.small_step else [])]
+        rows = [
+            *self._origins(),
             ("games", ", ".join(claim.game)),
             ("rule", str(claim.rule) if claim.game else ""),
             ("sizes", "{} to {}".format(*claim.sizes) if claim.sizes else ""),
             ("for all", ", ".join((*claim.variables, *claim.fields, *claim.sequences))),
-            ("assume", Lines(assumed)),
-            ("claim", Lines(claimed)),
-            ("where", Lines([[formula(head), " = ", formula(body)] for head, body in claim.define.items()])),
-            ("made precise", claim.precise),
-            *claim.erratum.items(),
+            ("assume", "\n".join(assumed)),
+            ("claim", "\n".join(claimed)),
+            ("where", "\n".join(f"{head} = {body}" for head, body in claim.define.items())),
+            *self._remarks(),
         ]
-        shown = [(label, value) for label, value in rows if as_text(value)]
-        return Summary(f"{self.title} [{self.id}]", shown, (claim.about,) if claim.about else ())
+        return self._titled(rows)
+
+    def explanation(self) -> builtins.list[Block]:
+        from verify.claims.statement import statements  # loads SymPy, which the command does without
+        from verify.exposition.account import account
+
+        head = self._titled([*self._origins(), *self._remarks()]).section()
+        return [head, *account(statements(self.claim)[0])]
+
+    def _origins(self) -> builtins.list[tuple[str, str]]:
+        claim = self.claim
+        return [
+            ("source", claim.source),
+            ("corrects", ", ".join(claim.corrects)),
+            ("refines", ", ".join(claim.refines)),
+        ]
+
+    def _remarks(self) -> builtins.list[tuple[str, str]]:
+        return [("made precise", self.claim.precise), *self.claim.erratum.items()]
+
+    def _titled(self, rows: builtins.list[tuple[str, str]]) -> Summary:
+        about = (self.claim.about,) if self.claim.about else ()
+        return Summary(f"{self.title} [{self.id}]", [(label, text) for label, text in rows if text], about)
 
 
 def show(id: str, toml: bool = False) -> Shown:

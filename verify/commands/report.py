@@ -13,7 +13,7 @@ from verify.algebra import exact
 from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import Claim
 from verify.claims.files import read_claim
-from verify.claims.projects import files_read, with_folders_opened
+from verify.claims.projects import files_read, is_folder, with_folders_opened
 from verify.claims.statement import ANY_REGULARISER
 from verify.commands.all import Survey
 from verify.commands.applicability import published_claims
@@ -26,10 +26,11 @@ from verify.games.game import Game
 from verify.games.saving import as_json
 from verify.paths import check_paths
 from verify.reporting import folder, latex, rendering
-from verify.reporting.claim_pages import ERRATA, FACTS, INDEX, STABILITY
-from verify.reporting.document import Download, Page
 from verify.reporting.entries import Entry, Request, entry_of
+from verify.reporting.overview import CHECKED
+from verify.reporting.site import ERRATA, FACTS, INDEX, STABILITY
 from verify.results import PRIVATE, Result, Summary
+from verify.results.blocks import Download, Page
 from verify.simulation import work
 
 #: Format -> the suffix of its figures, and the file to open first.
@@ -104,6 +105,7 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
     """With no source, the catalogue; with a game too, those of its claims that speak of that class of games."""
     known: dict[str, Claim] = {}
     opened = [each for source in sources for each in (with_folders_opened([source]) if is_file(source) else [source])]
+    folders = [Path(source).resolve() for source in sources if is_file(source) and is_folder(source)]
     read = [_read(source, known) for source in dict.fromkeys(opened) or paths()]
     read = list({command: (claim, group, command) for claim, group, command in read}.values())
     game, kind = options.get("game"), options.get("kind")
@@ -129,7 +131,9 @@ def requests(sources: Sequence[Any], options: dict[str, Any]) -> list[Request]:
             loaded = game_for(claim, game, kind)
             own["game"] = replace(loaded, title=loaded.title or file)  # as the command will read it
             inputs = [Download(file, as_json(own["game"]).encode())]
-        found.append(Request(claim, names[command], group, (*command, *_flags(typed)), own, tuple(inputs)))
+        within = (path.name for path in folders if claim.file and claim.file.resolve().is_relative_to(path))
+        paper = "" if group else next(within, "")
+        found.append(Request(claim, names[command], group, (*command, *_flags(typed)), own, tuple(inputs), paper))
     return found
 
 
@@ -166,7 +170,7 @@ def _names_of(asked: Sequence[Request]) -> str:
     stems = "|".join(
         re.escape(stem) for stem in (INDEX, ERRATA, FACTS, STABILITY, "verdicts", *(r.name for r in asked))
     )
-    return rf"({stems})(-statement|-result|-fragment)?\.[a-z]+"
+    return rf"({stems})(-statement|-result|-fragment|-verdicts|-errata)?\.[a-z]+"
 
 
 def checked(request: Request, suffix: str) -> Entry:
@@ -180,6 +184,23 @@ def _where_play_goes(options: Mapping[str, Any], format: str) -> Page:
     game, rule = Game.load(options["game"], options["kind"]), rule_from(options["rule"], options.get("parameters"))
     step = exact.positive(options["eps"], "eps") if "eps" in options else None
     return stability_page(game, rule, step, is_drawn=format != "markdown")
+
+
+def _holds_larger_report(target: Path, format: str) -> bool:
+    index = target / FORMATS["latex" if format == "pdf" else format][1]
+    try:
+        counted = index.is_file() and CHECKED.search(index.read_bytes())
+    except OSError:
+        return False  # publishing says what is wrong with the folder
+    return bool(counted and int(counted[1]) > 1)
+
+
+def _beside_larger_report(files: Mapping[str, bytes], name: str, format: str) -> tuple[dict[str, bytes], str]:
+    """The files of one claim without those that the larger report has for all, and the file to open first."""
+    if format == "markdown":
+        return {f"{name}-{file}": data for file, data in files.items()}, f"{name}-{FORMATS[format][1]}"
+    own = {file: data for file, data in files.items() if Path(file).stem != INDEX}
+    return own, name + Path(FORMATS[format][1]).suffix
 
 
 def report(
@@ -238,8 +259,11 @@ def report(
     if format == "pdf" and len(entries) == 1:
         files |= latex.compiled(files, [INDEX], workers)
         files[f"{asked[0].name}.pdf"] = files[first]
-    elif format == "pdf":  # for the whole catalogue, one PDF a claim would take minutes
-        files |= latex.compiled(files, [INDEX, *(request.name for request in asked if sources)], workers)
+    elif format == "pdf":  # a paper gets one appendix, and so does the catalogue
+        named = [request.name for request in asked if sources and not request.paper]
+        files |= latex.compiled(files, [INDEX, *named], workers)
+    if sources and len(entries) == 1 and not asked[0].paper and _holds_larger_report(target, format):
+        files, first = _beside_larger_report(files, asked[0].name, format)
     folder.publish(target, files, format, reads)
     rows = tuple({"id": e.outcome.id, "verdict": e.outcome.verdict, "name": e.request.name} for e in entries)
     outcomes = Survey(tuple(entry.outcome for entry in entries))

@@ -35,6 +35,13 @@ class CheckedStep:
     source: Step = field(default=Step(), metadata=PRIVATE)
     #: The abbreviations in `text`, if the step was found and they are its own.
     let: Mapping[str, str] = field(default_factory=dict)
+    #: The identities that the search for squares found for it, in the claim's names.
+    squares: tuple[Expr, ...] = field(default=(), metadata=PRIVATE)
+
+    @property
+    def is_conclusion(self) -> bool:
+        """The checker adds one such step for each conclusion."""
+        return self.source == Step(self.text, note=CONCLUSION)
 
 
 @dataclass(frozen=True)

@@ -206,11 +206,12 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         parts = [
             fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false
             if _level(arg) <= _LEVEL["=="] <= _LEVEL[part.op]
-            else bracketed(arg)
-            if arg.op == "neg" and i > 0 and _LEVEL[part.op] > _LEVEL["=="]
             else operand(arg, floor, i == last)
             for i, (arg, floor) in enumerate(zip(part.args, floors, strict=True))
         ]
+        for i, shown in enumerate(parts):
+            if shown.startswith("-") and (part.op == "neg" or i > 0 and _LEVEL[part.op] > _LEVEL["=="]):
+                parts[i] = fenced(shown)  # two signs never meet
         if part.op in ("neg", "not"):
             return ("-" if part.op == "neg" else r"\text{not}\ ") + parts[0]
         if part.op == "*":

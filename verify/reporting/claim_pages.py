@@ -1,7 +1,6 @@
 """The page of one claim."""
 
 import json
-import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
@@ -9,26 +8,33 @@ from functools import cache
 from importlib.metadata import version
 
 import verify
-from verify.claims.catalogue import paths
-from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Claim
+from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import NOT_APPLICABLE, PROVED, Claim, Step
 from verify.claims.files import to_toml
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import lemma
-from verify.claims.statement import statements
 from verify.evidence.value_text import number_text
+from verify.exposition.notation import Notation
+from verify.exposition.proofs import proof_blocks
+from verify.exposition.statements import hypothesis_displays, hypothesis_notes, statement_blocks, symbols
+from verify.exposition.typesetting import assignment, assignments, typeset
+from verify.exposition.witnesses import needed_hypotheses, worked_witness
 from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
-from verify.reporting import graph, proofs
-from verify.reporting.document import (
+from verify.reporting import errata, graph
+from verify.reporting.answers import verdict_box
+from verify.reporting.derivations import against_the_plain_rule, derivation
+from verify.reporting.entries import Entry
+from verify.reporting.site import FACTS, Site, direct_lemmas, is_erratum, lemma_name, other_rule, verdict_line
+from verify.results.blocks import (
     Block,
-    Box,
     Code,
     Download,
     Fields,
+    Folded,
     Graph,
     Inline,
     Link,
-    Math,
     Page,
     Paragraph,
     Pictures,
@@ -37,61 +43,24 @@ from verify.reporting.document import (
     Table,
     Text,
     Verbatim,
-    Verdict,
     aside,
+    folded,
     joined,
     say,
     section,
     sentence,
 )
-from verify.reporting.entries import Entry
-from verify.reporting.mathematics import prose
-from verify.reporting.rules import rule_blocks
-from verify.reporting.statements import assignments, hypothesis_displays, hypothesis_notes, notation, statement_blocks
-from verify.reporting.witnesses import needed_hypotheses, worked_witness
 from verify.verdicts.outcome import Outcome
 
-INDEX, ERRATA, FACTS, STABILITY = "index", "errata", "facts", "stability"
-PROMISES = {
-    PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
-    CERTIFIED: "Exact arithmetic decided all that was asked, which is the stated scope.",
-    TESTED: "The search for a counterexample failed. This is evidence, not proof.",
-    REFUTED: "A witness meets every hypothesis and breaks a conclusion.",
-    NOT_APPLICABLE: "A hypothesis fails, so the claim says nothing here.",
-    UNDECIDED: "It was neither established nor refuted.",
-}
-ERRATUM = {"fails": "What fails", "depends": "What depends on it", "survives": "What survives"}
 _LIBRARIES = ("python-flint", "z3-solver", "sympy", "numpy", "matplotlib")
-
-
-class Site:
-    """The claims that have pages, and the links between them. With no entries, each page stands alone."""
-
-    def __init__(self, entries: Sequence[Entry] = ()) -> None:
-        self.entries = entries
-        self.builtin = {entry.outcome.id: entry for entry in entries if entry.request.group}
-        self._by_file = {os.path.realpath(file): entry for entry in entries if (file := entry.request.claim.file)}
-        #: The name of a page -> those of the pages of its lemmas.
-        self.uses: dict[str, list[str]] = {}
-        for entry in entries:
-            pages = (self.page_of(name, entry.request.claim) for name in proofs.direct_lemmas(entry.outcome))
-            self.uses[entry.request.name] = [page.request.name for page in pages if page]
-
-    def page_of(self, name: str, citing: Claim) -> Entry | None:
-        """That of a lemma, which is built in or the user's own."""
-        file = citing.cited[name].file if name in citing.cited else None
-        return self._by_file.get(os.path.realpath(file)) if file else self.builtin.get(name)
-
-    def link(self, id: str) -> Inline:
-        return Link(id, self.builtin[id].request.name) if id in self.builtin else id
-
-    def prose(self, text: str, builtin: bool = True) -> list[Inline]:
-        """A user's text stays text."""
-        return prose(text, self.link, paths()) if builtin else [text]
-
-    def menu(self) -> list[Link]:
-        links = [Link("Verdicts", INDEX), Link("Dependencies", INDEX, "dependencies"), Link("Errata", ERRATA)]
-        return [*links, Link("Textbook facts", FACTS)] if self.entries else []
+#: The quantities of an outcome that are no names of claims.
+_DERIVED = {
+    "eps_max": "the greatest step that the hypotheses allow",
+    "bound": "the side of the conclusion that these values fix",
+    "scale": "what the payoffs are divided by",
+    "eps_rescaled": "the step in the rescaled game",
+    "eps_max_rescaled": "the greatest step in the rescaled game",
+}
 
 
 def node(entry: Entry, current: bool = False) -> graph.Node:
@@ -99,58 +68,10 @@ def node(entry: Entry, current: bool = False) -> graph.Node:
     return graph.Node(outcome.id, outcome.title, outcome.verdict, "" if current else entry.request.name, "", current)
 
 
-def has_erratum(entry: Entry) -> bool:
-    """The file's erratum speaks of the claim as filed, and stands only while the claim is found false."""
-    narrowed = entry.request.options.keys() - {"seed", "samples"}
-    return entry.outcome.verdict == REFUTED and bool(entry.request.claim.erratum) and not narrowed
-
-
-def other_rule(entry: Entry) -> bool:
-    """Whether --rule made this another statement than the one that the title and the source name."""
-    return entry.outcome.statement.claim.rule != entry.request.claim.rule
-
-
-def erratum(entry: Entry, site: Site) -> list[Block]:
-    paragraphs, builtin = entry.request.claim.erratum, bool(entry.request.group)
-    return [
-        say(Strong(label + "."), " ", *site.prose(paragraphs[key], builtin))
-        for key, label in ERRATUM.items()
-        if key in paragraphs and has_erratum(entry)
-    ]
-
-
-def stated(claim: Claim, site: Site, anchor: str, builtin: bool = True) -> Section:
-    """A fact or a lemma, without its proof."""
-    about = [aside(Code(claim.id)), *([say(*site.prose(claim.about, builtin))] if claim.about else [])]
-    return Section(site.prose(claim.title, builtin), [*about, *statement_blocks(statements(claim)[0])], anchor)
-
-
 @cache
 def versions() -> str:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return f"gameproof {verify.__version__}, Python {platform.python_version()}, {libraries}"
-
-
-def verdict_line(outcome: Outcome) -> list[Inline]:
-    """The verdict, with what must be said wherever it is shown."""
-    return [Verdict(outcome.verdict), f" ({outcome.caveat})"] if outcome.caveat else [Verdict(outcome.verdict)]
-
-
-def _verdict(outcome: Outcome) -> Box:
-    rows: list[tuple[list[Inline], list[Inline]]] = [(["Scope"], [sentence(outcome.scope)])]
-    if outcome.reason and outcome.verdict != REFUTED:
-        rows.append((["Reason"], [sentence(outcome.reason)]))
-    if len(set(outcome.classes.values())) > 1:
-        rows.append((["By class"], joined([f"{part.kind}: ", *verdict_line(part)] for part in outcome.parts)))
-    if outcome.expected not in (None, outcome.verdict):
-        rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
-    if outcome.rescaled:
-        rows.append((["Rescaled"], [*verdict_line(outcome.rescaled), " ", Link("See below.", anchor="rescaled")]))
-    rows += [(["Note"], [note]) for note in outcome.notes]
-    return Box(
-        outcome.verdict,
-        [say(*verdict_line(outcome), ". " if outcome.caveat else " ", PROMISES[outcome.verdict]), Fields(rows)],
-    )
 
 
 def _checks(outcome: Outcome) -> list[Block]:
@@ -161,6 +82,16 @@ def _checks(outcome: Outcome) -> list[Block]:
         for check in part.checks
     ]
     return [Table(("Check", "Scope", "Result"), (0.24, 0.38, 0.38), rows)] if rows else []
+
+
+def _quantities(outcome: Outcome) -> list[Block]:
+    statement, values = outcome.statement, outcome.quantities
+    derived = [name for name in values if name in _DERIVED and name not in statement.own]
+    rows: list[tuple[Text, Text]] = [
+        ([assignment(statement, name, values[name])], [_DERIVED[name]]) for name in derived
+    ]
+    named = assignments(statement, {name: value for name, value in values.items() if name not in derived})
+    return [*named, Fields(rows, "notation")] if rows else named
 
 
 def _given(outcome: Outcome) -> list[Block]:
@@ -177,7 +108,7 @@ def _given(outcome: Outcome) -> list[Block]:
         else:
             payoffs = {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {})
         blocks += assignments(statement, payoffs)
-    return blocks + assignments(statement, outcome.quantities)
+    return blocks + _quantities(outcome)
 
 
 def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
@@ -186,62 +117,128 @@ def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
     rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
     for label, exact in (("exact", True), ("simulated", False)):
         names = [name for name, is_exact in outcome.details.exact.items() if is_exact == exact]
-        rows += [([label], joined(Math(outcome.statement.latex(name)) for name in names))] if names else []
+        rows += [([label], joined(typeset(outcome.statement, name) for name in names))] if names else []
     opening = (
         "The formulas are evaluated on each sample of this procedure. A simulated value never refutes or certifies."
     )
     return [say(opening), Fields(rows)]
 
 
-def _second_result(outcome: Outcome | None, title: str, anchor: str) -> list[Block]:
+def _witness(outcome: Outcome) -> list[Block]:
+    return worked_witness(outcome.statement, outcome.judgement, outcome.broken_conclusion)
+
+
+def _second_result(outcome: Outcome | None) -> list[Block]:
     if outcome is None:
         return []
-    blocks = [_verdict(outcome), *hypothesis_displays(outcome.statement, outcome.hypotheses, True)]
-    blocks += [*assignments(outcome.statement, outcome.quantities), *worked_witness(outcome), *_checks(outcome)]
-    return [Section([title], blocks, anchor)]
+    verdict = say(
+        *verdict_line(outcome), " ", sentence(outcome.scope), " ", outcome.reason and sentence(outcome.reason)
+    )
+    hypotheses = hypothesis_displays(outcome.statement, outcome.hypotheses, True) if not outcome.relaxed else []
+    return [verdict, *hypotheses, *_quantities(outcome), *_witness(outcome), *folded("Checks", _checks(outcome))]
+
+
+def _distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:
+    """The classes of games that share each list of steps."""
+    groups: dict[tuple[tuple[str, str, bool], ...], tuple[list[str], Outcome]] = {}
+    for part in outcome.by_class:
+        key = tuple((step.source.show, step.use, step.checked) for step in part.steps)
+        groups.setdefault(key, ([], part))[0].append(str(part.kind))
+    return [group for key, group in groups.items() if key]
 
 
 class _ClaimPage:
     def __init__(self, entry: Entry, site: Site) -> None:
-        self.entry, self.site, self.outcome = entry, site, entry.outcome
-        self.builtin = bool(entry.request.group)
+        self.entry, self.site, self.outcome, self.claim = entry, site, entry.outcome, entry.request.claim
+        self.notation, self.prose = Notation(), site.prose
         #: The outcome whose proof the page shows.
-        self.proven = self.outcome if self.outcome.steps else self.outcome.rescaled or self.outcome
-        claim = entry.request.claim
-        self.lemmas = {name: lemma(name, claim) for name in proofs.direct_lemmas(self.proven)}
-        self.pages = {name: page for name in self.lemmas if (page := site.page_of(name, claim))}
+        self.proven = self.outcome.rescaled or self.outcome
+        self.lemmas = {name: lemma(name, self.claim) for name in direct_lemmas(self.proven)}
+        self.pages = {name: page for name, used in self.lemmas.items() if (page := site.page_of(used))}
         #: For a lemma with no page, its place on this one. A user's path is no safe anchor.
         self.anchors = {
-            name: f"lemma-{number if name in claim.cited else name}" for number, name in enumerate(self.lemmas, 1)
+            name: f"lemma-{number if name in self.claim.cited else name}" for number, name in enumerate(self.lemmas, 1)
         }
 
-    def prose(self, text: str) -> list[Inline]:
-        return self.site.prose(text, self.builtin)
+    def cite(self, step: Step) -> Inline:
+        return self._fact(step.use) if step.use in facts() else self._lemma(lemma_name(step, self.claim))
 
-    def cite(self, rule: str, id: str) -> Inline:
-        if rule == "fact":
-            return Link(id, FACTS if self.site.entries else "", f"fact-{id}")
+    def _fact(self, id: str) -> Inline:
+        return Link(id, FACTS if self.site.entries else "", f"fact-{id}")
+
+    def _lemma(self, id: str) -> Inline:
         return Link(id, self.pages[id].request.name) if id in self.pages else Link(id, anchor=self.anchors[id])
 
-    def statement(self) -> list[Block]:
-        outcome, statement = self.outcome, self.outcome.statement
-        checked = outcome.is_narrowed
-        blocks = statement_blocks(statement, outcome.hypotheses, checked)
-        if statement.claim.precise:
-            blocks.append(say(Strong("Made precise."), " ", *self.prose(statement.claim.precise)))
-        return blocks + hypothesis_notes(statement, checked)
+    def opening(self) -> list[Block]:
+        """For a given game, the answer comes first."""
+        outcome, claim = self.outcome, self.claim
+        source = aside(Code(outcome.id), *([" · ", claim.source] if claim.source else []))
+        about: list[Block] = [Paragraph(self.prose(claim.about, claim), "lead")] if claim.about else []
+        changed = f" The claim is restated for {outcome.rule}, so the verdict is not one on the original."
+        answer: list[Block] = [say(Strong("Another rule."), changed)] if other_rule(self.entry) else []
+        answer.append(verdict_box(outcome))
+        return [source, *(answer + about if outcome.statement.game else about + answer), *self.relatives()]
+
+    def relatives(self) -> list[Block]:
+        site, claim = self.site, self.claim
+
+        def named(ids: Sequence[str]) -> list[Inline]:
+            return [site.link(other) if (other := site.named(id, claim)) else id for id in ids]
+
+        mended = (site.page_of(other) for id in claim.corrects if (other := site.named(id, claim)))
+        listed = [page for page in (site.page_of(claim), *mended) if page and is_erratum(page)]
+        links: dict[str, list[Inline]] = {
+            "Corrects": named(claim.corrects),
+            "Another form of": named(claim.refines),
+            "Corrected in": list(map(site.link, site.naming(claim, "corrects"))),
+            "Other forms": list(map(site.link, site.naming(claim, "refines"))),
+            "In the errata": [errata.erratum_link(page, page.outcome.id) for page in listed],
+        }
+        rows = [[f"{label}: ", *joined(found)] for label, found in links.items() if found]
+        return [aside(*joined(rows, " · "))] if rows else []
+
+    def statement(self, opening: list[Block]) -> list[Block]:
+        outcome, statement, claim = self.outcome, self.outcome.statement, self.claim
+        blocks = statement_blocks(statement, outcome.hypotheses, outcome.is_narrowed)
+        if claim.precise:
+            blocks.append(say(Strong("Made precise."), " ", *self.prose(claim.precise, claim)))
+        meanings = symbols(statement, [*blocks, *opening, say(*self.prose(claim.title, claim))], self.notation)
+        return [*blocks, *hypothesis_notes(statement, outcome.is_narrowed), *section("What the symbols mean", meanings)]
+
+    def explained(self, blocks: list[Block]) -> list[Block]:
+        """With the definitions of the symbols that are new to the page."""
+        return self.notation.after(self.outcome.statement, blocks)
+
+    def erratum(self) -> list[Block]:
+        entry, site = self.entry, self.site
+        return [*self.explained(errata.remarks(entry, site)), *errata.corrections(entry, site, self.notation)]
+
+    def figures(self) -> list[Block]:
+        floats = aside("The figures are drawn in floating point. They illustrate the verdict, and play no part in it.")
+        blocks = self.explained([Pictures(self.entry.pictures), floats]) if self.entry.pictures else []
+        return section("A sample" if self.claim.experiment else "The claim against the truth", blocks)
 
     def proof(self) -> list[Block]:
         outcome, blocks = self.proven, list[Block]()
-        groups = proofs.distinct_proofs(outcome)
+        groups = _distinct_proofs(outcome)
         for kinds, part in groups:
-            steps = proofs.proof_blocks(part, self.cite, self.prose)
+            steps = proof_blocks(part.statement, part.proof, self)
+            further = self.notation.of(part.statement, steps, folds=False)
+            steps += folded("The symbols in the folded parts", self.notation.in_a_fold().of(part.statement, steps))
+            steps = [say("The proof also uses these symbols:"), *further, *steps] if further else steps
             blocks += [Section([f"For {', '.join(kinds)} games"], steps)] if len(groups) > 1 else steps
         if outcome.verdict == NOT_APPLICABLE:
             return section("Why the hypotheses cannot be met", blocks)
         if outcome.verdict != PROVED:
             return section("Attempted proof", blocks and [say("These steps do not prove the claim."), *blocks])
         return section("Proof" + ", which covers the rescaled game" * (outcome is not self.outcome), blocks)
+
+    def _stated(self, claim: Claim, anchor: str) -> Folded:
+        title: list[Inline] = [*self.prose(claim.title, claim), " (", Code(claim.id), ")"]
+        return Folded(title, self.site.stated(claim, self.notation.in_a_fold()), anchor)
+
+    def unstated_lemmas(self) -> list[Block]:
+        return [self._stated(used, self.anchors[name]) for name, used in self.lemmas.items() if name not in self.pages]
 
     def dependencies(self) -> list[Block]:
         site, entry = self.site, self.entry
@@ -258,23 +255,23 @@ class _ClaimPage:
         }
         uses = {**{key: [] for key in nodes}, "": list(nodes), **{user.request.name: [""] for user in users}}
         nodes |= {"": node(entry, True)} | {user.request.name: node(user) for user in users}
-        deeper = [site.link(id) for id in self.proven.lemmas if id not in self.lemmas]
+        deeper = (id for id in self.proven.lemmas if id not in self.lemmas)
         rows: dict[str, list[Inline]] = {
-            "Uses": [self.cite("lemma", id) for id in self.lemmas],
-            "Through these": deeper,
+            "Uses": list(map(self._lemma, self.lemmas)),
+            "Through these": [site.link(builtin_claim(id)) if id in paths() else id for id in deeper],
             "Used by": [Link(user.outcome.id, user.request.name) for user in users],
         }
         drawing = Graph(graph.layout(nodes, uses), "The lemmas that this claim uses, and the claims that use it")
         return [drawing, Fields([([label], joined(links)) for label, links in rows.items() if links])]
 
     def facts(self) -> list[Block]:
-        names = self.proven.facts
-        if not names:
+        used = [facts()[id] for id in self.proven.facts]
+        if not used:
             return [say("None.")] if self.proven.verdict == PROVED else []
         opening = say("The kernel takes these on trust, here or in the lemmas. It checks their hypotheses at each use.")
         if self.site.entries:
-            return [opening, Fields([([self.cite("fact", id)], self.site.prose(facts()[id].title)) for id in names])]
-        return [opening, *(stated(facts()[id], self.site, f"fact-{id}") for id in names)]
+            return [opening, Fields([([self._fact(fact.id)], [fact.title]) for fact in used])]
+        return [opening, *(self._stated(fact, f"fact-{fact.id}") for fact in used)]
 
     def reproduce(self) -> list[Block]:
         request, outcome = self.entry.request, self.outcome
@@ -296,45 +293,40 @@ class _ClaimPage:
             )
         return [*listings, Fields([([label], text) for label, text in rows.items() if text])]
 
+    def machinery(self) -> list[Block]:
+        outcome = self.outcome
+
+        def explained(blocks: list[Block]) -> list[Block]:
+            return self.notation.in_a_fold().after(outcome.statement, blocks)
+
+        return [
+            *folded("Without the hypotheses that fail", explained(_second_result(outcome.anyway))),
+            *folded("Checks", _checks(outcome)),
+            *folded("Derivation of the Jacobian", explained(derivation(outcome.statement))),
+            *folded("Dependencies", self.dependencies()),
+            *folded("Reproduce", self.reproduce()),
+        ]
+
     def page(self) -> Page:
-        entry, outcome, site = self.entry, self.outcome, self.site
-        claim, statement = outcome.statement.claim, outcome.statement
-        source: list[Inline] = [Code(outcome.id), *([" · ", claim.source] if claim.source else [])]
-        floats = aside("The figures are drawn in floating point. They illustrate the verdict, and play no part in it.")
-        changed = f" The claim is restated for {outcome.rule}, so the verdict is not one on the original."
-        unstated = [
-            stated(used, site, self.anchors[name], name not in claim.cited)
-            for name, used in self.lemmas.items()
-            if name not in self.pages
-        ]
+        outcome, statement, opening = self.outcome, self.outcome.statement, self.opening()
         blocks: list[Block] = [
-            aside(*source),
-            *([Paragraph(self.prose(claim.about), "lead")] if claim.about else []),
-            *([say(Strong("Another rule."), changed)] if other_rule(entry) else []),
-            _verdict(outcome),
-            *section("Statement", self.statement()),
-            *section("The rule", rule_blocks(statement)),
-            *section("Experiment", _experiment(entry.request.claim, outcome)),
-            *section("The given game and parameters" if statement.game else "Quantities", _given(outcome)),
-            *section("Erratum", erratum(entry, site)),
-            *section("Witness", worked_witness(outcome)),
-            *_second_result(outcome.rescaled, "The rescaled game", "rescaled"),
-            *_second_result(outcome.anyway, "Without the hypotheses that fail", "anyway"),
-            *section(
-                "A sample" if claim.experiment else "The claim against the truth",
-                [Pictures(entry.pictures), floats] if entry.pictures else [],
-            ),
-            *section("Derivation of the Jacobian", proofs.derivation(statement)),
+            *opening,
+            *section("Statement", self.statement(opening)),
+            *section("Experiment", self.explained(_experiment(self.claim, outcome))),
+            *section("The given game" if statement.game else "Quantities", self.explained(_given(outcome))),
+            *section("The rescaled game", self.explained(_second_result(outcome.rescaled))),
+            *section("The two rules side by side", self.explained(against_the_plain_rule(statement))),
+            *section("Witness", self.explained(_witness(outcome))),
+            *self.figures(),
+            *section("Erratum", self.erratum()),
             *self.proof(),
-            *section("Checks", _checks(outcome)),
-            *section("Hypotheses that are needed", needed_hypotheses(outcome)),
-            *section("Dependencies", self.dependencies()),
+            *section("Hypotheses that are needed", self.explained(needed_hypotheses(statement))),
+            *section("Lemmas used", self.unstated_lemmas()),
             *section("Textbook facts trusted", self.facts()),
-            *section("Lemmas used", unstated),
-            *section("Notation", notation(statement)),
-            *section("Reproduce", self.reproduce()),
+            *section("How it was checked", self.machinery()),
         ]
-        return Page(entry.request.name, outcome.title, self.prose(outcome.title), blocks, site.menu())
+        heading = self.prose(outcome.title, self.claim)
+        return Page(self.entry.request.name, outcome.title, heading, blocks, self.site.menu())
 
 
 def claim_page(entry: Entry, site: Site) -> Page:

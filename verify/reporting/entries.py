@@ -12,10 +12,11 @@ from verify.certificates.files import distance_certificate
 from verify.certificates.outcomes import certificate_of
 from verify.claims.claim import Claim
 from verify.games.game import Game
-from verify.reporting.bound_plots import INK, Plot, bound_plots
-from verify.reporting.document import Download, Picture
+from verify.reporting.bound_plots import bound_plots
+from verify.reporting.curves import INK, Plot
 from verify.reporting.figure_files import figure_bytes
 from verify.reporting.orbit_plots import orbit_plots
+from verify.results.blocks import Download, Picture
 from verify.verdicts.outcome import Outcome
 
 
@@ -31,6 +32,8 @@ class Request:
     options: dict[str, Any]
     #: What the command reads that only existed in Python.
     inputs: tuple[Download, ...] = ()
+    #: The name of the user's folder, if the claim came with one.
+    paper: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,22 +61,24 @@ def _experiment_figure(outcome: Outcome) -> Figure | None:
     return plot_experiment(outcome.details) if outcome.details else None
 
 
-def _plots(outcome: Outcome) -> list[Plot]:
-    return orbit_plots(outcome) if outcome.statement.setting.follows_orbit else bound_plots(outcome)
-
-
-def _pictures(request: Request, outcome: Outcome, suffix: str) -> list[Picture]:
-    pictures = []
+def plots_of(outcome: Outcome) -> list[Plot]:
+    """If the claim says nothing of a given game, those of the rescaled game, or with fewer hypotheses."""
     choices = (
         ("", outcome),
         ("For the rescaled game. ", outcome.rescaled),
         ("Without the hypotheses that fail. ", outcome.anyway),
     )
-    label, plots = next(((label, plots) for label, part in choices if part and (plots := _plots(part))), ("", []))
-    for k, (figure, caption, description) in enumerate(plots, 1):
+    for label, part in choices:
+        if part and (plots := orbit_plots(part) if part.statement.setting.follows_orbit else bound_plots(part)):
+            return [plots[0]._replace(caption=[label, *plots[0].caption]), *plots[1:]]
+    return []
+
+
+def _pictures(request: Request, outcome: Outcome, plots: list[Plot], suffix: str) -> list[Picture]:
+    pictures = []
+    for k, (figure, caption, description, _) in enumerate(plots, 1):
         data = figure_bytes(figure, suffix)
         data = _inline_svg(data, f"plot{k}") if suffix == ".svg" else data
-        caption = [label, *caption] if k == 1 else caption
         pictures.append(Picture(f"{request.name}-plot{k}", suffix, data, caption, description))
     if outcome.statement.claim.experiment and (drawn := _experiment_figure(outcome)):
         shown = "The witness" if outcome.witness else "The first sample that met the hypotheses"
@@ -92,11 +97,14 @@ def _certificates(request: Request, outcome: Outcome) -> list[Download]:
     return [Download(f"{request.name}-{label}.json", text.encode()) for label, text in texts.items()]
 
 
+def entry_with(request: Request, outcome: Outcome, plots: list[Plot], suffix: str) -> Entry:
+    pictures = _pictures(request, outcome, plots, suffix)
+    return Entry(request, outcome, tuple(pictures), tuple(_certificates(request, outcome)))
+
+
 def entry_of(request: Request, outcome: Outcome, suffix: str) -> Entry:
     """`suffix` is that of the figures, and empty for none."""
     if not suffix:
         return Entry(request, outcome)
     with matplotlib.style.context("default"):  # a user's own settings would change the bytes
-        return Entry(
-            request, outcome, tuple(_pictures(request, outcome, suffix)), tuple(_certificates(request, outcome))
-        )
+        return entry_with(request, outcome, plots_of(outcome), suffix)

@@ -1,6 +1,5 @@
 """A claim's quantities along one orbit: that of its witness, or that of a case in which it holds."""
 
-import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,21 +12,35 @@ from matplotlib.ticker import MaxNLocator
 from verify.claims.statement import STANDING, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import judge
+from verify.exposition.typesetting import assignment, typeset
+from verify.exposition.witnesses import at_step
 from verify.language import tree
-from verify.language.printing import to_text
+from verify.language.printing import symbol
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 from verify.methods.search.guide import along_orbit
-from verify.reporting.bound_plots import BOUND, INK, TRUTH, Case, Plot, blank_figure, comparisons, showcases
-from verify.reporting.document import Inline, Math, joined
-from verify.reporting.statements import assignment
-from verify.reporting.witnesses import at_step
+from verify.reporting.curves import (
+    BOUND,
+    INK,
+    TRUTH,
+    Case,
+    Plot,
+    Plotted,
+    add_legend,
+    axis_label,
+    comparisons,
+    line_figure,
+    promise,
+    showcases,
+)
+from verify.results.blocks import Inline, Math, joined
 from verify.verdicts.outcome import Outcome
 
 #: The rounds that are shown after an early witness and for a claim that holds, and the most that are drawn.
 FEWEST_ROUNDS, USUAL_ROUNDS, MOST_POINTS = 12, 60, 800
 #: A curve that changes by less than this share of its size looks flat.
 VISIBLE = 1e-3
-LABEL_WIDTH = 38
+#: A smaller change than this share may be the rounding of floats.
+ROUNDING = 1e-11
 
 
 class _Shown(NamedTuple):
@@ -46,7 +59,7 @@ class _Curves(NamedTuple):
     #: Where the hypotheses and the premise hold.
     applies: np.ndarray
     #: The free indices, at the positions that are drawn.
-    indices: dict[Index, int]
+    indices: dict[Index, Index]
 
 
 def _candidates(outcome: Outcome) -> Iterator[_Shown]:
@@ -69,8 +82,6 @@ def _cases(outcome: Outcome) -> Iterator[tuple[str, Case]]:
         yield "the witness", outcome.witness
         return
     sampling = outcome.evidence.sampling
-    if sampling and sampling.tightest:
-        yield "the tightest sample", sampling.tightest.witness
     for case in showcases(outcome):
         for start in ([1, *case["start"][1:]], case["start"]) if isinstance(case.get("start"), list) else ():
             with suppress(InputError):  # it lacks a value for one of the claim's own variables
@@ -79,6 +90,8 @@ def _cases(outcome: Outcome) -> Iterator[tuple[str, Case]]:
                     yield "a case that meets the hypotheses", judgement.witness
     if sampling and sampling.example:
         yield "a sample", sampling.example.witness
+    if sampling and sampling.tightest:
+        yield "the tightest sample", sampling.tightest.witness
 
 
 def _curves(statement: Statement, shown: _Shown, case: Case, refuted: bool) -> _Curves:
@@ -97,8 +110,7 @@ def _curves(statement: Statement, shown: _Shown, case: Case, refuted: bool) -> _
     for condition in (*(sentence.formula for sentence in statement.hypotheses), tree.rename(shown.premise, fixed)):
         if "time" in statement.vocabulary.varies(condition):
             applies &= along_orbit(statement, case, tree.closure(condition), (), rounds)
-    positions = {index: k + 1 for index, k in zip(free, place, strict=True)}
-    return _Curves(rounds, [np.moveaxis(side, 0, -1)[tuple(place)] for side in sides], applies, positions)
+    return _Curves(rounds, [np.moveaxis(side, 0, -1)[tuple(place)] for side in sides], applies, fixed)
 
 
 def _moves(curves: _Curves) -> bool:
@@ -108,72 +120,77 @@ def _moves(curves: _Curves) -> bool:
 
 def _figure(rounds: np.ndarray, lines: list[tuple[np.ndarray, str, str, str]], label: str, t: int | None) -> Figure:
     """Each line has its values, style, colour and name. `t` is the witness's round."""
-    figure, (axes,) = blank_figure((0.2, 0.14, 0.76, 0.68))
-    axes.spines[["top", "right"]].set_visible(False)
+    figure, axes = line_figure("round t", label)
     for values, style, colour, name in lines:
         drawn = np.where(np.abs(values) < 1e300, values, np.nan)
         axes.plot(rounds, drawn, style, color=colour, label=name, scaley=style != ":", linewidth=1.3)
     if t is not None:
         axes.axvline(t, color=INK, linewidth=0.8, label="witness")
     sizes = np.concatenate([values[np.isfinite(values)] for values, *_ in lines])
-    axes.ticklabel_format(axis="y", scilimits=(-3, 4), useOffset=False)
-    axes.yaxis.set_major_locator(MaxNLocator(5))
     if sizes.min() > 0 and 1e4 * sizes.min() < sizes.max() < 1e300:
         axes.set_yscale("log")
+    elif 0 < np.ptp(sizes) < ROUNDING * np.abs(sizes).max():  # a constant, whose rounding would fill the frame
+        axes.set_ylim(sorted([0, 2 * sizes[0]]))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.set_xlabel("round t", color=INK, size=10)
-    axes.set_ylabel(textwrap.shorten(label, LABEL_WIDTH, placeholder=" …"), color=INK, size=10, parse_math=False)
-    figure.legend(loc="upper center", ncols=3, frameon=False, labelcolor=INK, fontsize=9)
+    add_legend(figure)
     return figure
 
 
 def _plots(statement: Statement, shown: _Shown, curves: _Curves, source: str, case: Case, refuted: bool) -> list[Plot]:
     rounds, (truth, *other), applies, indices = curves
-    t, latex = case["t"] if refuted else None, [statement.latex(side) for side in shown.written]
-    text: list[Inline] = [Math(latex[0])]
+    t, math = case["t"] if refuted else None, [typeset(statement, side) for side in shown.written]
+    text: list[Inline] = ["The curves are " if other else "The curve is ", math[0]]
     lines = [(truth, "-", TRUTH, "truth")]
     for bound in other:
-        text += [" (solid) and ", Math(latex[1]), " (dashed)"]
+        text += [" (solid) and ", math[1], " (dashed)"]
         lines.append((np.where(applies, bound, np.nan), "--", BOUND, "claimed"))
         lines += [(np.where(applies, np.nan, bound), ":", BOUND, "")] * (not applies.all())
     text.append(f" along the orbit of {source}")
     if indices:
-        text += [", at ", Math(",\\ ".join(f"{statement.latex(i.name)} = {k}" for i, k in indices.items()))]
+        text += [", at ", Math(",\\ ".join(f"{symbol(index.name)} = {k.name}" for index, k in indices.items()))]
     if not refuted:
-        given = (Math(assignment(statement, key, value, True)) for key, value in case.items() if key != "t")
+        given = (assignment(statement, key, value, True) for key, value in case.items() if key != "t")
         text += [", for ", *joined(given)]
-    side = {1: "on or above", -1: "on or below", 0: "on"}[shown.sign]
-    text.append(f". The claim puts the solid line {side} the dashed one" if other else "")
-    text.append(", and says nothing where that is dotted." if other and not applies.all() else ".")
-    figure = _figure(rounds, lines, to_text(shown.written[0]), t)
-    plots = [Plot(figure, text, "The quantity along an orbit")]
+    text.append(f". {promise(shown.sign, not applies.all())}" if other else ".")
+    sides = tuple(tree.rename(side, indices) for side in shown.sides)
+    plotted = Plotted(statement, sides, lambda round_: {**case, "t": int(round_)}, shown.sign)
+    figure = _figure(rounds, lines, axis_label(shown.written[0], "the two sides" if other else "the quantity"), t)
+    plots = [Plot(figure, text, "The quantity along an orbit", plotted)]
     # An equation that holds has no margin but rounding.
     if other and (shown.sign or refuted) and "time" in statement.vocabulary.varies(shown.sides[1]):
         order = -1 if shown.sign < 0 else 1
-        above, below = shown.written[::order]
-        margin = tree.node("-", above, below)
-        lines = [(order * (truth - other[0]), "-", TRUTH, "margin"), (0.0 * rounds, "--", BOUND, "zero")]
+        written, margin = (tree.node("-", *pair[::order]) for pair in (shown.written, sides))
+        zero = np.where(applies, 0.0, np.nan)
+        lines = [(order * (truth - other[0]), "-", TRUTH, "margin"), (zero, "--", BOUND, "zero")]
         wanted = "is not negative" if shown.sign else "is 0"
-        caption: list[Inline] = ["The margin ", Math(statement.latex(margin)), f". The claim is that it {wanted}."]
-        plots.append(Plot(_figure(rounds, lines, to_text(margin), t), caption, "The margin along the same orbit"))
+        caption: list[Inline] = ["The margin is ", typeset(statement, written), f". The claim is that it {wanted}."]
+        figure = _figure(rounds, lines, axis_label(written, "the margin"), t)
+        plotted = plotted._replace(sides=(margin, tree.ZERO), sign=abs(shown.sign))
+        plots.append(Plot(figure, caption, "The margin along the same orbit", plotted))
     return plots
 
 
+def _merit(curves: _Curves) -> tuple[bool, ...]:
+    """Whether there is something to see, and then whether the claim says something in most rounds, and it moves."""
+    seen = np.isfinite(curves.sides[0]) & curves.applies
+    is_zero = all(np.abs(side[seen]).max(initial=0) < ROUNDING for side in curves.sides)
+    return not is_zero, bool(seen.mean() > 0.5), _moves(curves)
+
+
 def orbit_plots(outcome: Outcome) -> list[Plot]:
-    """The tightest sample is often one that never moves. Then another case is drawn, if one moves."""
+    """Of the cases at hand, the first that shows the claim best."""
     statement, refuted = replace(outcome.statement, game=None, fixed={}), outcome.witness is not None
     for shown in _candidates(outcome) if outcome.holds or refuted else ():
-        best = None
+        drawn = []
         for source, case in _cases(outcome):
             if "start" not in case or "regulariser" in case:
                 continue
             with suppress(InputError), np.errstate(all="ignore"):  # floats cannot evaluate it
-                curves = _curves(statement, shown, at_step(case), refuted)
-                if np.isfinite(curves.sides[0]).any() and (best is None or _moves(curves)):
-                    best = curves, source, at_step(case)
-                if _moves(curves):
+                drawn.append((_curves(statement, shown, at_step(case), refuted), source, at_step(case)))
+                if all(_merit(drawn[-1][0])):
                     break
-        if best:
+        best = max(drawn, key=lambda found: _merit(found[0]), default=None)
+        if best and _merit(best[0])[0]:
             with np.errstate(all="ignore"):
                 return _plots(statement, shown, *best, refuted)
     return []

@@ -1,41 +1,35 @@
-"""The pages about all claims of a report: the verdicts with the dependency graphs, the errata, and the facts."""
+"""The pages about all claims of a report: the verdicts by source, the errata, and the facts."""
 
-import shlex
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import tomli
 
 from verify.claims.catalogue import ROOT, role_of
-from verify.claims.claim import PRINTED, REFUTED, VERDICTS
+from verify.claims.claim import LEMMA, PRINTED, REFINEMENT, ROLES, VERDICTS
+from verify.claims.files import natural_order
+from verify.exposition.notation import Notation
 from verify.kernel.facts import facts
 from verify.reporting import graph
-from verify.reporting.claim_pages import (
-    ERRATA,
-    FACTS,
-    INDEX,
-    PROMISES,
-    Site,
-    erratum,
-    node,
-    other_rule,
-    stated,
-    verdict_line,
-    versions,
-)
-from verify.reporting.document import (
+from verify.reporting.answers import PROMISES, applicability
+from verify.reporting.claim_pages import node, versions
+from verify.reporting.entries import Entry
+from verify.reporting.errata import erratum, erratum_link
+from verify.reporting.site import ERRATA, FACTS, INDEX, Site, is_erratum, other_rule, verdict_line
+from verify.results.blocks import (
     Block,
     Code,
-    Display,
     Fields,
+    Folded,
     Graph,
     Inline,
     Link,
     Page,
     Paragraph,
     Section,
-    Strong,
     Table,
     Text,
     Verdict,
@@ -44,106 +38,151 @@ from verify.reporting.document import (
     say,
     section,
 )
-from verify.reporting.entries import Entry
-from verify.reporting.statements import definitions, quantified
-from verify.reporting.witnesses import witness_values
+
+#: Every page of verdicts opens so, which tells a later report how many claims it would replace.
+CHECKED = re.compile(rb"\b([0-9]+) claims were checked")
+#: A report of up to this many claims folds no table away.
+FEW = 30
+_NUMBERED = re.compile(r"(?:^|, )(?:Theorem|Lemma|Proposition|Corollary|Definition|Claim) ([A-Z]?[0-9.]*[0-9])")
+
+
+class Source(NamedTuple):
+    title: str
+    note: list[Block]
+    anchor: str
+    entries: list[Entry]
 
 
 @cache
-def _sources() -> dict[str, dict[str, str]]:
+def _described() -> dict[str, dict[str, str]]:
     return tomli.loads((ROOT / "sources.toml").read_text(encoding="utf-8"))
 
 
-def _groups(entries: list[Entry]) -> Iterator[tuple[str, list[Block], list[Entry]]]:
-    """The title, the note and the entries of each source."""
-    for group in dict.fromkeys(entry.request.group for entry in entries):
-        source = _sources().get(group, {"title": group or "Claim files"})
-        note: list[Block] = [say(source["note"])] if "note" in source else []
-        yield source["title"], note, [entry for entry in entries if entry.request.group == group]
+def _sources(entries: Sequence[Entry]) -> list[Source]:
+    """A user's own paper comes first."""
+    grouped: dict[tuple[str, str], list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: bool(entry.request.group)):
+        grouped.setdefault((entry.request.group, entry.request.paper), []).append(entry)
+    found = []
+    for number, ((group, paper), members) in enumerate(grouped.items(), 1):
+        described = _described().get(group, {"title": group or paper or "Claim files"})
+        note: list[Block] = [say(described["note"])] if "note" in described else []
+        found.append(Source(described["title"], note, f"source-{number}", members))
+    return found
 
 
-def _title(entry: Entry, site: Site) -> list[Inline]:
-    return site.prose(entry.outcome.title, bool(entry.request.group))
+def _number(entry: Entry) -> str:
+    """That of a theorem or lemma in its source, if it has one."""
+    claim = entry.request.claim
+    found = _NUMBERED.match(claim.title) or _NUMBERED.search(claim.source)
+    return found[1] if found else ""
 
 
-def _row(entry: Entry, site: Site) -> list[list[Inline]]:
+def _related(entry: Entry, site: Site) -> list[list[Inline]]:
+    claim, marks = entry.request.claim, list[list[Inline]]()
+    if is_erratum(entry):
+        marks.append([erratum_link(entry, "erratum")])
+    if mending := site.naming(claim, "corrects"):
+        marks.append(["corrected in ", *joined(map(site.link, mending))])
+    if mended := [site.link(other) for id in claim.corrects if (other := site.named(id, claim))]:
+        marks.append(["corrects ", *joined(mended)])
+    return marks
+
+
+def _row(entry: Entry, site: Site) -> list[Text]:
     outcome, claim = entry.outcome, entry.request.claim
-    marks = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
-    marks += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
-    marks += [f"restated for {outcome.rule}"] * other_rule(entry)
-    marks += [f"rescaled: {outcome.rescaled.verdict_line}"] if outcome.rescaled else []
-    title = _title(entry, site) + [f" ({'; '.join(marks)})"] * bool(marks)
+    words = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
+    words += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
+    words += [f"restated for {outcome.rule}"] * other_rule(entry)
+    words += [f"rescaled: {outcome.rescaled.verdict_line}"] if outcome.rescaled else []
+    marks: list[Inline | list[Inline]] = [*words, *_related(entry, site)]
+    title = site.prose(outcome.title, claim) + ([" (", *joined(marks, "; "), ")"] if marks else [])
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
-    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome), [scope]]
+    reach = applicability(outcome) if outcome.statement.game else [scope]
+    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome), reach]
 
 
-def _tally(site: Site) -> list[Block]:
-    counts = Counter(entry.outcome.verdict for entry in site.entries)
-    rows: list[tuple[Text, Text]] = [
-        ([Verdict(word), f" {counts[word]}"], [PROMISES[word]]) for word in VERDICTS if counts[word]
+def _counts(entries: Sequence[Entry]) -> dict[str, int]:
+    counts = Counter(entry.outcome.verdict for entry in entries)
+    return {word: counts[word] for word in VERDICTS if counts[word]}
+
+
+def _tally(entries: Sequence[Entry]) -> str:
+    return ", ".join(f"{count} {word}" for word, count in _counts(entries).items())
+
+
+def _opening(site: Site) -> list[Block]:
+    text = f"{len(site.entries)} claims were checked. Each verdict was computed from the evidence, and promises this:"
+    counts = _counts(site.entries).items()
+    return [Paragraph([text], "lead"), Fields([([Verdict(word), f" {n}"], [PROMISES[word]]) for word, n in counts])]
+
+
+def _of_role(entries: Sequence[Entry], role: str) -> list[Entry]:
+    return [entry for entry in entries if role_of(entry.request.claim) == role]
+
+
+def _source(source: Source, site: Site) -> Section:
+    """What the source prints is open, and the rest is folded unless there is nothing else."""
+
+    def table(entries: list[Entry]) -> list[Block]:
+        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.15, 0.43, 0.12, 0.3)
+        return [Table(head, widths, [_row(entry, site) for entry in entries])] if entries else []
+
+    printed = _of_role(source.entries, PRINTED)
+    numbered = [entry for entry in printed if _number(entry)]
+    # The catalogue is in order already, and a source may count its theorems anew in each part.
+    numbered.sort(key=lambda entry: [] if entry.request.group else natural_order(_number(entry)))
+    others = [entry for entry in printed if not _number(entry)]
+    blocks = [*source.note, *section("Numbered results", table(numbered))]
+    blocks += section("Other statements of the source" if numbered else ROLES[PRINTED], table(others))
+    for role in (REFINEMENT, LEMMA):
+        if entries := _of_role(source.entries, role):
+            kind = Folded if len(site.entries) > FEW else Section
+            blocks.append(kind([f"{ROLES[role]}: {_tally(entries)}"], table(entries)))
+    return Section([source.title], blocks, source.anchor)
+
+
+def _contents(site: Site) -> Section:
+    rows: list[tuple[Text, Text]] = []
+    for source in _sources(site.entries):
+        by_role = ((ROLES[role], _of_role(source.entries, role)) for role in ROLES)
+        tallies = [f"{heading}: {_tally(entries)}." for heading, entries in by_role if entries]
+        rows.append(([Link(source.title, anchor=source.anchor)], joined(tallies, " ")))
+    errata = [erratum_link(entry, entry.outcome.id) for entry in site.entries if is_erratum(entry)]
+    rows.append(([Link("Errata", ERRATA)], joined(errata) or ["None."]))
+    rows.append(([Link("Textbook facts", FACTS)], ["What the proofs take on trust."]))
+    return Section(["Contents"], [Fields(rows)])
+
+
+def _graphs(site: Site) -> Section:
+    blocks: list[Block] = [
+        say(
+            "An arrow leads from a result to one whose proof rests on it, directly or through results of another "
+            "source. Arrows that others imply are left out. Each claim's page shows all that it uses directly."
+        )
     ]
-    opening = (
-        f"{len(site.entries)} claims were checked. Each verdict was computed from the evidence, and promises this:"
-    )
-    return [Paragraph([opening], "lead"), Fields(rows)]
+    for source in _sources(site.entries):
+        nodes = {entry.request.name: node(entry) for entry in source.entries}
+        drawing = Graph(graph.layout(nodes, graph.reduced(site.uses, list(nodes))), f"Dependencies: {source.title}")
+        blocks.append(Folded([source.title], [drawing]))
+    return Section(["Dependencies"], blocks, "dependencies")
 
 
-def _tables(site: Site) -> Iterator[Block]:
-    for title, note, entries in _groups(list(site.entries)):
-        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.19, 0.37, 0.14, 0.3)
-        yield Section([title], [*note, Table(head, widths, [_row(entry, site) for entry in entries])])
-
-
-def _graphs(site: Site) -> Iterator[Block]:
-    for title, _, entries in _groups(list(site.entries)):
-        nodes = {entry.request.name: node(entry) for entry in entries}
-        yield Graph(graph.layout(nodes, graph.reduced(site.uses, list(nodes))), f"Dependencies: {title}", title)
-
-
-def _refuted(site: Site) -> list[Entry]:
-    return [e for e in site.entries if e.outcome.verdict == REFUTED and role_of(e.request.claim) == PRINTED]
+def _verdicts(site: Site) -> list[Block]:
+    return [_source(source, site) for source in _sources(site.entries)]
 
 
 def verdicts_page(site: Site) -> Page:
-    return Page("verdicts", "Verdicts", ["Verdicts"], [*_tally(site), *_tables(site)])
+    return Page("verdicts", "Verdicts", ["Verdicts"], [*_opening(site), *_verdicts(site)])
 
 
 def index_page(site: Site, drawn: bool) -> Page:
     """`drawn` adds the dependency graphs."""
-    brief = []
-    for entry in _refuted(site):
-        text = [block.text for block in erratum(entry, site)[:1] if isinstance(block, Paragraph)]
-        link = Link(entry.outcome.id, ERRATA, f"erratum-{entry.request.name}")
-        brief.append(([link], [*_title(entry, site), *(part for inner in text for part in (". ", *inner))]))
-    arrows = say(
-        "An arrow leads from a result to one whose proof rests on it, directly or through results of another group. "
-        "Arrows that others imply are left out. Each claim's page shows all that it uses directly."
-    )
-    blocks = [
-        *_tally(site),
-        *section("Errata in brief", [Fields(brief)] if brief and drawn else []),
-        *_tables(site),
-        *([Section(["Dependencies"], [arrows, *_graphs(site)], "dependencies")] if drawn else []),
-        aside(versions()),
-    ]
-    return Page(INDEX, "Verdicts", ["Verdicts"], blocks, site.menu())
-
-
-def _erratum(entry: Entry, site: Site) -> Section:
-    outcome, claim, statement = entry.outcome, entry.request.claim, entry.outcome.statement
-    blocks: list[Block] = [aside(*joined([Link(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))]
-    if other_rule(entry):
-        blocks.append(say(f"The claim is restated for {outcome.rule}, so this is no erratum to the original."))
-    if broken := outcome.broken_conclusion:
-        blocks += [say("The conclusion that fails:"), Display(quantified(statement, broken.written))]
-        blocks += [say("where"), *definitions(statement, statement.definitions)] if statement.definitions else []
-    if claim.precise:
-        blocks.append(say(Strong("Made precise."), " ", *site.prose(claim.precise, bool(entry.request.group))))
-    fails, *rest = erratum(entry, site) or [say(outcome.reason)]
-    witness = witness_values(statement, outcome.witness or {})
-    command = Code(shlex.join(["verify", *entry.request.command]))
-    blocks += [fails, say(Strong("Witness."), " ", command, " evaluates it anew."), *witness, *rest]
-    return Section(_title(entry, site), blocks, f"erratum-{entry.request.name}")
+    blocks = [*_opening(site), _contents(site), *_verdicts(site), *([_graphs(site)] if drawn else [])]
+    games = [entry.outcome.statement for entry in site.entries if entry.outcome.statement.game]
+    if games:
+        blocks += section("The symbols in these tables", Notation().of(games[0], blocks))
+    return Page(INDEX, "Verdicts", ["Verdicts"], [*blocks, aside(versions())], site.menu())
 
 
 def errata_page(site: Site) -> Page:
@@ -151,9 +190,15 @@ def errata_page(site: Site) -> Page:
         "Each statement below is false as it is read here: a witness meets every hypothesis, those from context "
         "included, and breaks a conclusion in exact or ball arithmetic."
     )
-    blocks: list[Block] = [Paragraph([opening if _refuted(site) else "No claim of this report was refuted."], "lead")]
-    for title, note, entries in _groups(_refuted(site)):
-        blocks.append(Section([title], [*note, *(_erratum(entry, site) for entry in entries)]))
+    refuted = [entry for entry in site.entries if is_erratum(entry)]
+    blocks: list[Block] = [Paragraph([opening if refuted else "No printed claim of this report was refuted."], "lead")]
+    if refuted[1:]:
+        titles = (site.prose(entry.outcome.title, entry.request.claim) for entry in refuted)
+        blocks.append(
+            Fields([([erratum_link(e, e.outcome.id)], title) for e, title in zip(refuted, titles, strict=True)])
+        )
+    for source in _sources(refuted):
+        blocks.append(Section([source.title], [*source.note, *(erratum(entry, site) for entry in source.entries)]))
     return Page(ERRATA, "Errata", ["Errata"], blocks, site.menu())
 
 
@@ -161,5 +206,9 @@ def facts_page(site: Site) -> Page:
     outcomes = [part for entry in site.entries for part in (entry.outcome, entry.outcome.rescaled) if part]
     used = {name for outcome in outcomes for name in outcome.facts}
     opening = "The proofs of this report take these results on trust." if used else "This report rests on none."
-    blocks = [stated(fact, site, f"fact-{name}") for name, fact in facts().items() if name in used]
-    return Page(FACTS, "Textbook facts", ["Textbook facts"], [Paragraph([opening], "lead"), *blocks], site.menu())
+    blocks: list[Block] = [Paragraph([opening], "lead")]
+    for name, fact in facts().items():
+        if name in used:  # a link leads to one fact, so each has its own notation
+            stated = [aside(Code(name)), *site.stated(fact, Notation())]
+            blocks.append(Section(site.prose(fact.title, fact), stated, f"fact-{name}"))
+    return Page(FACTS, "Textbook facts", ["Textbook facts"], blocks, site.menu())

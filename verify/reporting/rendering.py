@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.reporting import graph, latex, mathematics, overview
-from verify.reporting.claim_pages import INDEX, Site, claim_page
-from verify.reporting.document import Download, Graph, Link, Page, Picture, Section
+from verify.exposition import mathematics
+from verify.reporting import graph, latex, overview
+from verify.reporting.claim_pages import claim_page
 from verify.reporting.entries import Entry
+from verify.reporting.site import INDEX, Site
+from verify.results.blocks import Download, Link, Page, Picture, Section, parts_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 #: Each verdict has a mark beside its colour.
@@ -58,19 +60,15 @@ def _rendered(template: str, **values: Any) -> bytes:
     return re.sub(r"\n{3,}", "\n\n", text).encode(errors="replace")
 
 
-def _attachments(part: Any, pictures: bool) -> Iterator[tuple[str, bytes]]:
-    if isinstance(part, Download):
-        yield part.name, part.data
-    elif isinstance(part, Picture):
-        yield from [(part.name + part.suffix, part.data)] * pictures
-    elif isinstance(part, list | tuple):
-        for item in part:
-            yield from _attachments(item, pictures)
-    elif is_dataclass(part) and not isinstance(part, Graph):
-        yield from _attachments([getattr(part, field.name) for field in fields(part)], pictures)
+def _attachments(pages: Sequence[Page], pictures: bool) -> Iterator[tuple[str, bytes]]:
+    for part in parts_of(pages):
+        if isinstance(part, Download):
+            yield part.name, part.data
+        elif isinstance(part, Picture) and pictures:
+            yield part.name + part.suffix, part.data
 
 
-def _site_pages(entries: Sequence[Entry], drawn: bool, further: Sequence[Page]) -> list[Page]:
+def site_pages(entries: Sequence[Entry], drawn: bool, further: Sequence[Page]) -> list[Page]:
     """The index opens with the first block of each further page."""
     site = Site(entries)
     claims = [claim_page(entry, site) for entry in entries]
@@ -86,7 +84,11 @@ def html_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mappin
     if len(entries) == 1 and not further:
         pages = [page := claim_page(entries[0], Site()), replace(page, name=INDEX)]
     else:
-        pages = _site_pages(entries, True, further)
+        pages = site_pages(entries, True, further)
+    return as_html(pages)
+
+
+def as_html(pages: Sequence[Page]) -> Mapping[str, bytes]:
     return dict(_attachments(pages, False)) | {f"{page.name}.html": _rendered("page.html", page=page) for page in pages}
 
 
@@ -97,7 +99,7 @@ def latex_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mappi
     for page in alone:
         files[f"{page.name}.tex"] = _rendered("document.tex", pages=[page])
         files[f"{page.name}-fragment.tex"] = _rendered("fragment.tex", pages=[page])
-    together = [*further, *alone] if len(entries) == 1 else _site_pages(entries, False, further)
+    together = [*further, *alone] if len(entries) == 1 else site_pages(entries, False, further)
     return files | {f"{INDEX}.tex": _rendered("document.tex", pages=together)}
 
 

@@ -19,8 +19,10 @@ from verify.methods.stability.records import (
     shown,
     shown_point,
 )
-from verify.reporting.claim_pages import STABILITY
-from verify.reporting.document import (
+from verify.reporting.figure_files import figure_bytes
+from verify.reporting.site import STABILITY
+from verify.reporting.stability_plots import plot_stability, step_shown
+from verify.results.blocks import (
     Block,
     Code,
     Inline,
@@ -35,8 +37,6 @@ from verify.reporting.document import (
     section,
     sentence,
 )
-from verify.reporting.figure_files import figure_bytes
-from verify.reporting.stability_plots import plot_stability, step_shown
 
 TITLE = "Where play goes"
 MAX_POINTS_SHOWN = 12

@@ -32,9 +32,6 @@ class Run(Result):
     #: The files that were read, which `save` does not replace.
     inputs: tuple[Path, ...] = field(default=(), kw_only=True, metadata=PRIVATE)
 
-    def __repr__(self) -> str:
-        return str(self)
-
     @property
     def caption(self) -> str:
         noise = f", perturbed by up to {self.beta:g}" if self.beta else ""

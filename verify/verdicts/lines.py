@@ -7,10 +7,12 @@ from typing import Any
 
 from verify.claims.statement import CONTEXT, Statement
 from verify.errors import InputError
-from verify.evidence.proof import CONCLUSION, CheckedStep
+from verify.evidence.proof import CheckedStep, Proof
 from verify.evidence.records import HypothesisStatus
 from verify.evidence.value_text import value_text
-from verify.results import Formula, Line, Typeset, as_latex
+from verify.exposition.instances import instance
+from verify.language.printing import to_text
+from verify.results import Line, Typeset, as_latex
 
 _MARKS = {True: "holds    ", False: "FAILS    ", None: "unknown  "}
 
@@ -70,24 +72,33 @@ def value_lines(statement: Statement, values: Mapping[str, Any] | None) -> list[
     return lines
 
 
-def step_lines(steps: Iterable[CheckedStep]) -> list[Line]:
+def step_lines(statement: Statement, proof: Proof | None) -> list[Line]:
+    """The conclusions stand above the proof, so they come again only where they were not reached."""
+    if proof is None:
+        return []
     lines: list[Line] = []
-    for number, step in enumerate(steps, 1):
-        grounds = f"{step.rule} {step.use}".strip()
-        if step.note == CONCLUSION:
-            grounds = f"conclusion, by {grounds}"
-        lines.append([f"{number}. ", _shown_by(step), f"  [{grounds}]"])
-        lines += [[f"   where {head} = {body}"] for head, body in step.let.items()]
+    for number, step in enumerate(proof.steps, 1):
+        if step.is_conclusion and step.checked:
+            continue
+        grounds = "the conclusion" if step.is_conclusion else f"{step.rule} {step.use}".strip()
+        formulas, where = _established(statement, step, proof)
+        lines.append([f"{number}. {formulas[0]}  [{grounds}]"])
+        lines += [[f"   {text}"] for text in formulas[1:]]
+        lines += [[f"   where {head} = {body}"] for head, body in where.items()]
         if not step.checked:
             lines.append([f"   OPEN: {step.open}"])
-    return lines
+    if proof.steps and proof.follows:
+        lines.append(
+            ["The rest is arithmetic." if lines else "By arithmetic, from the hypotheses and the definitions."]
+        )
+    shared: list[Line] = [[f"write {head} = {body}"] for head, body in proof.let.items()]
+    return [*shared, *lines] if proof.steps else []
 
 
-def _shown_by(step: CheckedStep) -> Formula | str:
-    if step.latex:
-        return Formula(step.text, step.latex)
-    if not step.use:
-        return step.text
-    # A lemma used whole has the lemma's own text, which would bury the outline.
-    where = ", ".join(f"{name} = {meaning}" for name, meaning in step.source.where.items())
-    return f"its conclusions for {where}" if where else "its conclusions"
+def _established(statement: Statement, step: CheckedStep, proof: Proof) -> tuple[list[str], Mapping[str, str]]:
+    """The formulas, and the abbreviations that only they use."""
+    if step.formula or not step.use:
+        return [step.text], step.let
+    said = instance(step.source, statement, {**proof.let, **step.let})
+    where = {to_text(head): to_text(body) for head, body in said.definitions}
+    return list(map(to_text, said.conclusions)), {**step.let, **where}

@@ -17,6 +17,7 @@ from verify.evidence.scope import Reach, merged, rule_name
 from verify.evidence.value_text import equations
 from verify.methods.one_game.rescaling import in_own_units, payoff_bounds
 from verify.results import Line, Lines, Result, Summary, plain
+from verify.results.blocks import Block, folded
 from verify.verdicts import lines
 from verify.verdicts.checks import Check, checks_of
 from verify.verdicts.decision import HOLDING, Decision, decide, hypothesis_statuses
@@ -264,9 +265,6 @@ class Outcome(Result):
 
     # Showing it
 
-    def __repr__(self) -> str:
-        return f"<Outcome of {self.id}: {self.verdict_line}>"
-
     def to_json(self) -> dict[str, Any]:
         return {name: plain(getattr(self, name)) for name in _FIELDS}
 
@@ -277,6 +275,20 @@ class Outcome(Result):
             if other:
                 rows += [(f"{prefix}: {label}", Lines(content)) for label, content in other._brief().items() if content]
         return Summary(name, rows, self.notes)
+
+    def explanation(self) -> list[Block]:
+        """The statement, the notation, the witness and the proof are those of a report's page."""
+        from verify.exposition.account import account
+
+        title, rows, notes = self.summary()
+        explained = ("assume", "ranges", "claim", "where", "witness", "breaks", "no value at", "values there", "proof")
+        machinery = ("lemmas", "textbook facts", "checks")
+        head = Summary(title, [row for row in rows if row[0] not in explained + machinery], notes).section()
+        checks = Summary("", [row for row in rows if row[0] in machinery]).section().blocks
+        body = account(
+            self.statement, self.hypotheses, self.is_narrowed, self.judgement, self.broken_conclusion, self.proof
+        )
+        return [head, *body, *folded("How it was checked", checks)]
 
     @property
     def is_narrowed(self) -> bool:
@@ -303,7 +315,7 @@ class Outcome(Result):
             "breaks": lines.formula_lines(statement, [self.broken] if self.broken else []),
             "no value at": lines.value_lines(statement, self.undefined_at),
             "values there": lines.value_lines(statement, self.values),
-            "proof": lines.step_lines(self.steps),
+            "proof": lines.step_lines(statement, self.proof),
             "lemmas": _plain(", ".join(self.lemmas)),
             "textbook facts": _plain(", ".join(self.facts)),
             "checks": _plain(*(f"{check.method}: {check.result} ({check.covers})" for check in self.checks)),

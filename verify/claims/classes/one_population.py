@@ -18,10 +18,12 @@ class OnePopulation(GameClass):
     action_counts = ("n",)
 
     def entries(self) -> Iterator[Entry]:
-        yield Entry("n", "the number of rows", axioms=("n >= 2",))
+        yield Entry("n", "the number of actions", axioms=("n >= 2",))
         yield Entry("m", "the number of columns", definition="n")
         yield Entry("size", "the dimension of the state: n, or n + m for two players", "d", "n")
-        yield Entry("A[j,k]", "the row player's payoffs", varies="game")
+        yield Entry(
+            "A[j,k]", "the payoff of one action against another, in a population that plays itself", varies="game"
+        )
         yield Entry("B[j,k]", "the column player's payoffs", definition="A[k,j]")
         yield Entry("U[a,b]", "the payoff of action a against action b", definition="A[a,b]")
         yield self.greatest_payoff("max(abs(A[j,k]) for j in rows for k in cols)")
@@ -30,11 +32,11 @@ class OnePopulation(GameClass):
         yield Entry("opposes[a,b]", "1 when action a is played against action b, else 0", r"\omega", "1")
         yield Entry("y[k]", COLUMN_SIDE.about, definition="x[k]")
 
-        about = "how far play within i and j pays above play across"
+        about = "the gap: by how much two actions earn more against themselves than against each other"
         yield Entry("gap[i,j]", about, r"\Delta", "A[i,i] + A[j,j] - A[i,j] - A[j,i]")
         yield Entry("gap_min", "the least gap between two different actions", r"\Delta_{\min}", "min" + _PAIRS)
         yield Entry("gap_max", "the greatest gap between two different actions", r"\Delta_{\max}", "max" + _PAIRS)
-        yield Entry("s", "half the greatest gap, as in Section 4.2", "", "max(gap_max, 0) / 2", axioms=("s >= 0",))
+        yield Entry("s", "half the greatest gap", "", "max(gap_max, 0) / 2", axioms=("s >= 0",))
 
     def per_action(self, rows: str, cols: str) -> str:
         return rows.replace("[j]", "[a]")

@@ -9,10 +9,16 @@ from verify.claims.game_class import GameClass
 
 
 def entries(game: GameClass) -> Iterator[Entry]:
-    yield Entry("mass", "the probability of S1", r"\Pr(S_1)", "E(x_min >= delta)", axioms=("0 <= mass <= 1",))
+    yield Entry(
+        "mass",
+        "the probability that the point lies in S1 in round t",
+        r"\Pr(S_1)",
+        "E(x_min >= delta)",
+        axioms=("0 <= mass <= 1",),
+    )
     yield Primitive(
         "h",
-        "the differential entropy",
+        "the differential entropy of the uncertain point p in round t",
         varies="time game eps",
         value=lambda cases: cases.entropy(),
         offsets=Offsets.BLIND,

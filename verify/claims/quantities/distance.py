@@ -22,7 +22,11 @@ def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
 
 def entries(game: GameClass) -> Iterator[Entry]:
     if COLS in game.sets:
-        yield _part("c", "the distance of A from a trivial game (equation 8)", axioms=("c >= 0",))
-        yield _part("c_row[j]", "the row offsets that attain c", "a^*")
-        yield _part("c_col[k]", "the column offsets that attain c", "b^*")
+        yield _part(
+            "c",
+            "how far A is from a trivial game, in which each payoff is a row's constant plus a column's",
+            axioms=("c >= 0",),
+        )
+        yield _part("c_row[j]", "the row offsets that attain c")
+        yield _part("c_col[k]", "the column offsets that attain c")
         yield _part("c_dual[j,k]", "a dual solution for c; its rows and columns sum to 0", "Y", margin=0)

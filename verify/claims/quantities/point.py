@@ -21,10 +21,17 @@ def entries(game: GameClass) -> Iterator[Entry]:
     )
     yield Entry("u[a]", "the payoff of an action at the point", definition=game.payoff("z"), offsets=Offsets.SHIFTED)
 
-    yield Entry("H[a,b]", "the Jacobian of the choice map, dz/dp", "", "W[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
-    yield Entry("G[a,b]", "a matrix with G G' = H", "", "sqrt(W[a]) * ((a == b) - mates[a,b] * v[a]) * sqrt(v[b])")
-    yield Entry("w[a]", "the weight 1/h''(z) of an action", definition="W[a] * v[a]")
-    yield Entry("R[a,b]", "the Jacobian of the payoffs, du/dp", definition="diff(u[a], p[b])")
+    yield Entry("H[a,b]", "the Jacobian of the strategies in p", "", "W[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
+    yield Entry(
+        "G[a,b]",
+        "a matrix whose product with its transpose is H",
+        "",
+        "sqrt(W[a]) * ((a == b) - mates[a,b] * v[a]) * sqrt(v[b])",
+    )
+    yield Entry(
+        "w[a]", "the weight of an action, which is 1 over the curvature of the regulariser", definition="W[a] * v[a]"
+    )
+    yield Entry("R[a,b]", "the Jacobian of the payoffs in p", definition="diff(u[a], p[b])")
     drift = "sum(R[a,b] * u[b] for b in actions)"
     yield Entry("drift[a]", "the change of a payoff as p moves along u", r"\dot{u}", drift, offsets=Offsets.BLIND)
     yield Entry("Q[a,b]", "the Jacobian of the drift", definition="diff(drift[a], p[b])")

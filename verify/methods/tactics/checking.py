@@ -135,7 +135,7 @@ class _Checker:
     def step(self, step: ReadStep) -> None:
         context, written, problem = self._context_of(step), step.written, ""
         by, goal, attempt = self._tactic(context, step)
-        answered = len(context.answered)
+        answered, squares = len(context.answered), len(context.squares)
         try:
             theorem = derived.part_of(attempt() if by in _FINAL else self._persisting(context, attempt), goal)
             if step.show:
@@ -156,6 +156,7 @@ class _Checker:
                 questions=len(context.answered) - answered,
                 source=replace(written, by=by),
                 let=step.let,
+                squares=tuple(self.statement.folded(as_written(found)) for found in context.squares[squares:]),
             )
         )
 

@@ -51,6 +51,8 @@ class Context:
         self.rounds: tuple[Index, ...] = ()
         #: Each theorem that the solver confirmed.
         self.answered: list[Theorem] = []
+        #: Each identity that the search for squares found, for a reader of the proof.
+        self.squares: list[Expr] = []
         #: The automatic prover, and whether a goal that arithmetic leaves open goes to it.
         self.automation: Closer | None = None
         self.is_automatic = False

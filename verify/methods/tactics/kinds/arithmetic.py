@@ -4,7 +4,7 @@ from verify.kernel.theorems import Theorem
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "By real arithmetic"
+PHRASE = "By arithmetic"
 
 
 def apply(context: Context, step: ReadStep) -> Theorem:

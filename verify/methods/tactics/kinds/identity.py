@@ -7,7 +7,7 @@ from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "As an identity of normal forms"
+PHRASE = "By writing out the definitions and collecting terms"
 
 
 def apply(context: Context, step: ReadStep) -> Theorem:

@@ -10,7 +10,7 @@ from verify.methods.tactics import derived
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "At a chosen point"
+PHRASE = "What holds everywhere holds at one point"
 TAKES_WHERE = True
 
 

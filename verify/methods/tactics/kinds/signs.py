@@ -5,7 +5,7 @@ from verify.methods.tactics import signs
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "By the sign of each term"
+PHRASE = "Each term has a known sign, so"
 
 
 def apply(context: Context, step: ReadStep) -> Theorem:

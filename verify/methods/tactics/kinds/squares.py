@@ -5,7 +5,7 @@ from verify.methods.tactics import squares
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "As a sum of squares"
+PHRASE = "The difference of the two sides is a sum of squares, each with a weight that is not negative"
 
 
 def apply(context: Context, step: ReadStep) -> Theorem:

@@ -12,7 +12,7 @@ from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.steps import ReadStep
 
-PHRASE = "Term by term"
+PHRASE = "Comparing the two sides term by term"
 _SMALLER_SIDE = {"<": 0, "<=": 0, "==": None, ">=": 1, ">": 1}
 
 

@@ -21,7 +21,10 @@ from verify.methods.tactics.steps import ReadStep
 
 def prove(context: Context, goal: Expr, local: list[Theorem], effort: float = 1) -> Theorem:
     """A method for `Context.prove`."""
-    return Prover(Budget(DEFAULT * effort)).prove(context, goal, local)
+    prover = Prover(Budget(DEFAULT * effort))
+    theorem = prover.prove(context, goal, local)
+    context.squares.extend(shown.identity for shown in prover.record if shown.identity)
+    return theorem
 
 
 def steps(

@@ -9,24 +9,24 @@ import numpy as np
 
 from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
-from verify.evaluation.judging import VIOLATES
+from verify.evaluation.judging import VIOLATES, Judgement
 from verify.evaluation.sequences import followed
 from verify.evidence.value_text import cycle_text
+from verify.exposition.mathematics import is_exact, is_number, number
+from verify.exposition.rewriting import renamed
+from verify.exposition.statements import Asserted, asserted, sentence_math
+from verify.exposition.typesetting import assignment, assignments, quantified, template, typeset, valued
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
-from verify.language.tree import Expr, Index
+from verify.language.tree import Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
-from verify.reporting.document import Block, Display, Inline, Math, Numbered, aside, joined, say
-from verify.reporting.mathematics import equation, is_exact, is_number, number
-from verify.reporting.statements import Asserted, asserted, assignment, assignments, quantified
-from verify.verdicts.outcome import Outcome
+from verify.results.blocks import Block, Display, Inline, Math, Numbered, aside, joined, say
 
 Case = Mapping[str, Any]
 
-#: What leads to det J, in the order in which one would compute it: (expression, its name in print).
-_PENCIL = (("u[a]", "u"), ("R[a,b]", r"R = \frac{\partial u}{\partial p}"), ("d1", "d_1"), ("d2", "d_2"))
-_WITH_STEP = (("J[a,b]", "J"), ("det", r"\det J"), ("det - 1", r"\det J - 1"))
+#: What leads to det J, in the order in which one would compute it: without a step, and with one.
+_PENCIL, _WITH_STEP = ("u[a]", "R[a,b]", "d1", "d2"), ("J[a,b]", "det", "det - 1")
 
 
 def at_step(case: Case) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def _sequence(statement: Statement, witness: Case, key: str) -> Block:
     else:
         then = "stays as it is" if period == 1 else f"repeats its last {period} values"
     values = joined((Math(number(value)) for value in witness[key]), ", ")
-    return say("The sequence ", Math(statement.latex(name)), " starts with ", *values, f", and then {then}.")
+    return say("The sequence ", typeset(statement, name), " starts with ", *values, f", and then {then}.")
 
 
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
@@ -82,7 +82,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     blocks += [_sequence(statement, witness, key) for key in sequences]
     for point in witness.get("points", ()) if "points" in in_words else ():
         strategies = [point] if statement.setting.game_class.is_within(ONE_POPULATION) else point
-        named = (Math(assignment(statement, name, x)) for name, x in zip("xy", strategies, strict=False))
+        named = (assignment(statement, name, x) for name, x in zip("xy", strategies, strict=False))
         blocks.append(say("A further point is ", *joined(named, " and "), "."))
     if "cycle" in in_words and "cycle" in witness:
         blocks.append(say(f"The orbit repeats itself, and {cycle_text(witness['cycle'])}."))
@@ -109,26 +109,15 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     return blocks
 
 
-def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, Index]) -> Iterator[str]:
+def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, Index]) -> Iterator[Math]:
     """The value of each side of a comparison, with these positions for its free indices."""
-    names = {Index(index.name): position for index, position in at.items()}
+    names = {index.name: position.name for index, position in at.items()}
     for side, written in zip(part.comparison.args, part.written.args, strict=True):
         if tree.constant(side) is None and (value := _value(statement, case, tree.rename(side, at))) is not None:
-            yield equation(statement.latex(_renamed(written, names)), value)
+            yield valued(typeset(statement, renamed(written, names)), value)
 
 
-def _renamed(written: Expr, names: Mapping[Index, Index]) -> Expr:
-    """Before it is resolved, an index that stands alone, as in j == k, is a name."""
-    if written.op == "name" and not written.indices and Index(written.name) in names:
-        return tree.num(int(names[Index(written.name)].name))
-    if written.op == "bind":
-        bound = {index.name for index in written.indices}
-        return written.map(lambda part: _renamed(part, {a: b for a, b in names.items() if a.name not in bound}))
-    inner = written.map(lambda part: _renamed(part, names))
-    return replace(inner, indices=tuple(names.get(index, index) for index in written.indices))
-
-
-def _failures(statement: Statement, case: Case, sentence: Sentence) -> Iterator[tuple[list[str], Any]]:
+def _failures(statement: Statement, case: Case, sentence: Sentence) -> Iterator[tuple[list[Math], Any]]:
     """For each comparison that fails, at its first such indices: its two sides, and their distance."""
     for part in asserted(statement, sentence):
         formula = tree.node("implies", part.premise, part.comparison)
@@ -146,11 +135,11 @@ def _hypotheses(statement: Statement, case: Case) -> list[Block]:
         parts = [part for part in asserted(statement, sentence) if all(i.fixed for i in part.comparison.free)]
         given = {assignment(statement, key, value) for key, value in case.items() if isinstance(value, int | Fraction)}
         values = dict.fromkeys(side for part in parts for side in _sides(statement, case, part, {}))
-        sides = [Math(side) for side in values if side not in given]
+        sides = [side for side in values if side not in given]
         blocks.append(
             say(
                 f"(H{k}) ",
-                Math(quantified(statement, sentence.written)),
+                sentence_math(statement, sentence),
                 *([", since ", *joined(sides, " and ")] if sides else []),
                 ".",
             )
@@ -162,9 +151,10 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
     if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
         return []
     on_orbit, one = statement.setting.on_orbit, statement.setting.game_class.is_within(ONE_POPULATION)
-    rows = [] if "x" in case else [("x[j]", "x"), *[("y[k]", "y")] * (not one)]
+    rows = [] if "x" in case else ["x[j]", *["y[k]"] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
-    values = [(latex, value) for text, latex in rows if (value := _at_start(statement, case, text)) is not None]
+    values = {text.partition("[")[0]: _at_start(statement, case, text) for text in rows}
+    shown = [valued(typeset(statement, name), value) for name, value in values.items() if value is not None]
     if "x" in case or "start" in case:
         opening = "At the point" + " of round t" * on_orbit + ", the payoffs and their derivatives are as follows."
     else:
@@ -174,7 +164,14 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
             + "cube. The change of entropy is the mean of log |det J|, which ball arithmetic encloses over the whole "
             "support."
         )
-    return [say(opening), *(Display(equation(latex, value)) for latex, value in values)] if values else []
+    return [say(opening), *map(Display, shown)] if shown else []
+
+
+def sides_at(statement: Statement, broken: Sentence, witness: Case) -> list[Block]:
+    """In one sentence, the values of the comparison that fails."""
+    for sides, _ in () if statement.claim.experiment else _failures(statement, at_step(witness), broken):
+        return [say("There ", *joined(sides, ", but "), ".")] if sides else []
+    return []
 
 
 def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
@@ -189,31 +186,48 @@ def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
     return [*blocks, say("which is false for these values.")]
 
 
-def worked_witness(outcome: Outcome) -> list[Block]:
-    statement, witness = outcome.statement, outcome.witness or outcome.undefined_at
-    if not witness:
+def _offsets(statement: Statement, case: Case) -> list[Block]:
+    """Why c has its value."""
+    residual = "A[j,k] - c_row[j] - c_col[k]"
+    values = {text: _value(statement, case, text) for text in ("c_row[j]", "c_col[k]", residual)}
+    if None in values.values() or not all(map(is_exact, values.values())):
         return []
+    row, column, rest = values.values()
+    offsets: list[Inline] = [assignment(statement, "c_row", row), " and ", assignment(statement, "c_col", column)]
+    spread = say("whose greatest entry exceeds its least by ", template(statement, "`c`"), ". No offsets do better.")
+    return [
+        say("The offsets ", *offsets, " leave"),
+        Display(valued(template(statement, f"(`{residual}`)"), rest)),
+        spread,
+    ]
+
+
+def worked_witness(statement: Statement, judgement: Judgement | None, broken: Sentence | None) -> list[Block]:
+    """With nothing broken, the case is one at which a conclusion has no value."""
+    if judgement is None or not judgement.witness:
+        return []
+    witness = judgement.witness
     given = witness_values(statement, witness)
-    broken = outcome.broken_conclusion
     if broken is None:
         return [say("A conclusion has no value in this admissible case."), *given]
     if statement.claim.experiment:
-        found: list[Block] = [say("The procedure then finds"), *assignments(statement, outcome.values)]
+        found: list[Block] = [say("The procedure then finds"), *assignments(statement, judgement.values)]
         false: list[Block] = [
             say("These values meet every hypothesis, and break"),
-            Display(statement.latex(broken.written)),
+            Display(typeset(statement, broken.written)),
         ]
         return [Numbered([[say("Take"), *given], found, false])]
     case = at_step(witness)
     if "eps0" in witness:
-        limit = Math(r"0 < \varepsilon \le \varepsilon_0")
+        limit = template(statement, r"0 < `eps` \le \varepsilon_0")
         given.append(say("The claim fails for every step ", limit, ". The values below are those at the greatest."))
-    named = {key: value for key, value in outcome.values.items() if key.isidentifier() and key not in ("x", "y")}
+    named = {key: value for key, value in judgement.values.items() if key.isidentifier() and key not in ("x", "y")}
     named = {key: value for key, value in named.items() if key not in ("det", "d1", "d2", "J") and is_number(value)}
     named = {key: value for key, value in named.items() if not isinstance(value, bool)}
+    offsets = _offsets(statement, case) if "c" in named and "c" not in statement.own else []
     items = [
         [say("Take"), *given],
-        [say("Then"), *assignments(statement, named)] if named else [],
+        [say("Then"), *assignments(statement, named), *offsets] if named else [],
         _hypotheses(statement, case),
         _jacobian(statement, case),
         _broken(statement, broken, case),
@@ -224,9 +238,9 @@ def worked_witness(outcome: Outcome) -> list[Block]:
     return [Numbered([item for item in items if item]), note]
 
 
-def needed_hypotheses(outcome: Outcome) -> list[Block]:
+def needed_hypotheses(statement: Statement) -> list[Block]:
     """Only those whose stored witness breaks the claim without them, when it is judged now."""
-    general, blocks = replace(outcome.statement, game=None, fixed={}), list[Block]()
+    general, blocks = replace(statement, game=None, fixed={}), list[Block]()
     for k, sentence in enumerate(general.hypotheses, 1):
         weaker = without_hypothesis(general, sentence.text)
         try:
@@ -234,6 +248,6 @@ def needed_hypotheses(outcome: Outcome) -> list[Block]:
         except InputError:
             continue  # the witness belongs to another class or rule
         if case and case.status == VIOLATES:
-            opening = say(f"Without (H{k}), ", Math(quantified(general, sentence.written)), ", the claim fails at")
+            opening = say(f"Without (H{k}), ", sentence_math(general, sentence), ", the claim fails at")
             blocks += [opening, *witness_values(general, case.witness)]
     return blocks

@@ -12,8 +12,8 @@ from latex2mathml.converter import convert
 
 from verify.evaluation.judging import Enclosure
 from verify.language.printing import GREEK, fenced, symbol
-from verify.reporting.document import Code, Inline, Math
 from verify.results import as_latex
+from verify.results.blocks import Code, Inline, Math
 
 #: A longer exact number is shown rounded, and a wider array is only described. The result file has both in full.
 MAX_DIGITS, MAX_COLUMNS = 36, 8
@@ -107,7 +107,7 @@ _LETTER = rf"(?:{'|'.join(GREEK)}|[A-Za-z])[0-9]?"
 _PRODUCT = r"[A-Za-z]'[A-Z][a-z]?|[A-Z]{1,2}'(?![a-z])|[a-z][A-Z]|[AB][xy]"
 _POWER = r"\^(?P<power>-?[A-Za-z0-9]+|\+|\([-+/|A-Za-z0-9 ]+\))"
 _WORD = re.compile(
-    rf"(?:(?<![\w'.])(?:(?P<verbatim>{_PRODUCT}|[0-9]+(?:\.[0-9]+)?)|(?P<name>{_LETTER}(?:_[A-Za-z0-9]{{1,4}})?))"
+    rf"(?:(?<![\w'.])(?:(?P<verbatim>{_PRODUCT}|[0-9]+(?:\.[0-9]+)?)|(?P<name>{_LETTER}(?:_plain|_[A-Za-z0-9]{{1,4}})?))"
     rf"|(?<=[)\]|])(?=\^))(?:{_POWER})?(?!\w|\.[0-9]|'[a-z])"
 )
 _MARKED = re.compile(r"`(?P<code>[^`]+)`|(?<![\w.-])\w[\w.]*(?:-[\w]+)+|(?<=\()[\w.]+(?=\))")
@@ -136,8 +136,15 @@ def _symbols(text: str) -> Iterator[Inline]:
             continue
         letter, _, subscript = name.partition("_")
         head = rf"{{{symbol(letter)}}}_{{{subscript}}}" if len(subscript) == 1 else symbol(name) if name else None
+        if subscript in ("min", "max"):
+            head = rf"{symbol(letter)}_{{\{subscript}}}"
+        elif subscript == "star":
+            head = f"{{{symbol(letter)}^*}}"
+        elif subscript == "plain":
+            head = rf"{{{symbol(letter)}^{{\mathrm{{plain}}}}}}"
+        names = tuple(filter(None, [name, letter if len(subscript) == 1 else ""]))
         yield text[end : match.start()]
-        yield Math((head or match["verbatim"] or "{}") + (f"^{{{power}}}" if power else ""), match[0])
+        yield Math((head or match["verbatim"] or "{}") + (f"^{{{power}}}" if power else ""), match[0], names)
         end = match.end()
     yield text[end:]
 
@@ -151,7 +158,7 @@ _TOKEN = re.compile(
 )
 _WORDS = ("and", "or", "for all", "for some", "everywhere", "in every round", "infinitely often")
 _CLAUSES = (r"\Rightarrow", *(rf"\text{{{words}}}" for words in _WORDS))
-_RELATIONS = ("=", ":=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx")
+_RELATIONS = ("=", ":=", r"\leftarrow", "<", ">", r"\le", r"\ge", r"\ne", r"\approx")
 _SIGNED, _PRODUCTS = ("+", "-"), (r"\,", r"\cdot", r"\sum")
 _UNSEEN = re.compile(r"[ {}^_]|\\(,| |frac|mathrm|text|mathbb|operatorname)$")
 
@@ -188,7 +195,7 @@ def _cut(items: list[Any], before: tuple[str, ...]) -> list[list[Any]]:
     for item in items:
         seen = [other for other in pieces[-1] if other not in (" ", r"\ ", r"\,")]
         alone = len(pieces) == 1 and before == _RELATIONS and _width(seen) <= 3  # a lone symbol keeps its relation
-        if item in before and seen and not alone and seen[-1] not in (*_CLAUSES, *_RELATIONS, *_SIGNED, ","):
+        if item in before and seen and not alone and seen[-1] not in (*_CLAUSES, *_RELATIONS, *_SIGNED, *",^_"):
             pieces.append([])
         pieces[-1].append(item)
     return pieces

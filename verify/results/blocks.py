@@ -1,12 +1,12 @@
-"""A report before it has a format. The HTML, LaTeX and Markdown templates all print these parts.
+"""What is shown, before it has a format. A terminal, a notebook and the templates of reports all print these parts.
 
-A plain string is always text, and each template escapes it. Only `Math` holds LaTeX, and never a user's own.
+A plain string is always text, and each format escapes it. Only `Math` holds LaTeX, and never a user's own.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,20 @@ class Math(Part):
     latex: str
     #: For a symbol within prose, as it was typed. Markdown keeps that, since it is read as plain text too.
     typed: str = field(default="", compare=False)
+    #: The built-in names and functions in it, which the page must define.
+    names: tuple[str, ...] = field(default=(), compare=False)
+
+    def __add__(self, other: Math | str) -> Math:
+        """A string is LaTeX."""
+        more = other if isinstance(other, Math) else Math(other)
+        return Math(self.latex + more.latex, names=self.names + more.names)
+
+
+@dataclass(frozen=True)
+class Value(Part):
+    """In a result: text, a number, an array or a formula. It is typeset only if a notebook shows it."""
+
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -54,7 +68,7 @@ class Download(Part):
     data: bytes
 
 
-Inline = str | Math | Code | Strong | Verdict | Link | Download
+Inline = str | Math | Value | Code | Strong | Verdict | Link | Download
 Text = Sequence[Inline]
 
 
@@ -67,7 +81,7 @@ class Paragraph(Part):
 
 @dataclass(frozen=True)
 class Display(Part):
-    latex: str
+    math: Math
     label: str = ""
     note: Text = ()
 
@@ -75,6 +89,8 @@ class Display(Part):
 @dataclass(frozen=True)
 class Fields(Part):
     rows: Sequence[tuple[Text, Text]]
+    #: "", or "notation" for symbols and their definitions.
+    style: str = ""
 
 
 @dataclass(frozen=True)
@@ -117,7 +133,6 @@ class Graph(Part):
 
     layout: Any
     description: str
-    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -135,7 +150,16 @@ class Section(Part):
     anchor: str = ""
 
 
-Block = Paragraph | Display | Fields | Table | Numbered | Verbatim | Pictures | Graph | Box | Section
+@dataclass(frozen=True)
+class Folded(Part):
+    """Hidden behind its title until the reader opens it. On paper it is open."""
+
+    title: Text
+    blocks: Sequence[Block]
+    anchor: str = ""
+
+
+Block = Paragraph | Display | Fields | Table | Numbered | Verbatim | Pictures | Graph | Box | Section | Folded
 
 
 @dataclass(frozen=True)
@@ -160,6 +184,30 @@ def section(title: str, blocks: Iterable[Block]) -> list[Block]:
     """No section at all when there is nothing to put in it."""
     kept = list(blocks)
     return [Section([title], kept)] if kept else []
+
+
+def folded(title: str, blocks: Iterable[Block]) -> list[Block]:
+    kept = list(blocks)
+    return [Folded([title], kept)] if kept else []
+
+
+def parts_of(whole: Any, folds: bool = True) -> Iterator[Part]:
+    """Every part of pages, blocks or text, at any depth, in the order of reading. `folds` includes what is folded."""
+    if isinstance(whole, Folded) and not folds:
+        whole = whole.title
+    if isinstance(whole, Part):
+        yield whole
+    if isinstance(whole, list | tuple):
+        for item in whole:
+            yield from parts_of(item, folds)
+    elif isinstance(whole, Part | Page) and not isinstance(whole, Math | Value | Graph):
+        yield from parts_of(list(vars(whole).values()), folds)
+
+
+def listed(items: Iterable[Inline | list[Inline]]) -> list[Inline]:
+    """As in "a, b and c"."""
+    *first, last = items
+    return joined([joined(first), last], " and ") if first else joined([last])
 
 
 def joined(items: Iterable[Inline | list[Inline]], separator: str = ", ") -> list[Inline]:

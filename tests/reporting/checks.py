@@ -1,0 +1,80 @@
+"""What must hold of any page and of any plot. Symbols are read from the LaTeX that is shown, not from the trees."""
+
+import re
+
+import numpy as np
+import pytest
+
+from verify.language.printing import GREEK
+from verify.methods.search import Enclosure, evaluate
+from verify.results.blocks import Display, Fields, Folded, Math, Paragraph, Section, parts_of
+
+BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
+WORDS = re.compile(rf"\\(?:text|operatorname|begin|end|mathsf){BRACED}|\\mathbb\{{R\}}|\\mathrm\{{d\}}")
+SYMBOL = re.compile(
+    rf"(?P<letter>\\(?:dot|tilde|mathbb) ?(?:{BRACED}|\w)|\\mathrm{BRACED}|\\Delta [hp](?!\w)|\\[A-Za-z]+|[A-Za-z])"
+    rf"(?P<marks>(?:\}}*(?:_(?:{BRACED}|\w)|\^(?:[*-]|\{{\\mathrm\{{\w+\}}\}})))*)"
+)
+LETTERS = {f"\\{name}" for name in GREEK.values()}
+INDICES = set("ijklabefg")
+#: A paragraph with these words introduces the symbols in it.
+INTRODUCING = re.compile("Let |Its parameter|identity matrix|fails for every step")
+
+
+def symbols(latex):
+    """Each without its indices. An index that stands alone is no symbol."""
+    found, indices = set(), INDICES | set(re.findall(r"for (?:all|some)\}\\ (\w)", latex))
+    for letter, marks in SYMBOL.findall(WORDS.sub(" ", latex)):
+        indices |= set(re.findall(r"\\?[A-Za-z]+", marks))
+        if re.fullmatch(r"\\[A-Za-z]+", letter) and letter not in LETTERS:
+            continue
+        named = re.findall(r"\\m(?:in|ax)|\\mathrm\{\w+\}|\^[*-]", marks)
+        number = re.findall(r"^_\{?([0-9]+)\}?(?!,)", marks) if letter in "dS" else []
+        found.add(re.sub("[{} ]", "", "".join([letter, *number, *named])))
+    return found - indices
+
+
+def introduced(part):
+    if isinstance(part, Fields) and part.style == "notation":
+        yield from (head.latex for label, _ in part.rows for head in label)
+    elif isinstance(part, Paragraph) and INTRODUCING.search("".join(t for t in part.text if isinstance(t, str))):
+        yield from (inner.latex for inner in part.text if isinstance(inner, Math))
+    elif isinstance(part, Math):
+        yield from re.findall(r"^(.*?)(?::=|\\leftarrow)", part.latex)
+    elif isinstance(part, Folded) and part.title == ["Derivation of the Jacobian"]:
+        yield from (inner.math.latex.partition("=")[0] for inner in part.blocks if isinstance(inner, Display))
+
+
+def must_be_defined(math, statement):
+    """A word of prose counts if it names a region, or something built in."""
+    if not math.typed or math.typed in ("S1", "S2"):
+        return True
+    return statement and math.typed not in statement.own and statement.vocabulary.get(math.typed.rstrip("'"))
+
+
+def undefined_symbols(page, statement=None):
+    """A fact or an erratum must stand alone. Titles in a table are explained on their own pages."""
+    sections = [part for part in parts_of(page) if isinstance(part, Section)]
+    undefined = set()
+    for unit in [part for part in sections if part.anchor.startswith(("fact-", "erratum-"))] or [page]:
+        parts = list(parts_of(unit))
+        shown = [part for part in parts if isinstance(part, Math) and not (part.typed and page.name == "index")]
+        used = {symbol for math in shown if must_be_defined(math, statement) for symbol in symbols(math.latex)}
+        undefined |= used - {symbol for part in parts for latex in introduced(part) for symbol in symbols(latex)}
+    return undefined
+
+
+def assert_agrees_with_the_evaluator(plot, outcome):
+    """At three places of each curve, of which one is where the claim is tightest."""
+    (axes,), (statement, sides, case_at, sign) = plot.figure.axes, plot.plotted
+    assert axes.get_xlabel() and axes.get_ylabel(), outcome.id
+    places, curves = axes.lines[0].get_xdata(), np.array([line.get_ydata() for line in axes.lines[: len(sides)]])
+    (said,) = np.nonzero(np.isfinite(curves).all(axis=0))
+    height = np.abs(curves[:, said]).max()
+    assert len(said) > 1 and height > 0, outcome.id
+    slack = sign * (curves[0, said] - curves[-1, said])
+    assert not outcome.holds or slack.min() >= -1e-6 * height, outcome.id
+    for k in {said[0], said[len(said) // 3], said[np.argmin(slack)]}:
+        exact = [evaluate(statement, case_at(places[k]), side) for side in sides]
+        exact = [float(value.lower if isinstance(value, Enclosure) else value) for value in exact]
+        assert curves[:, k] == pytest.approx(exact, rel=1e-4, abs=1e-4 * height), (outcome.id, places[k])

@@ -1,0 +1,52 @@
+"""The form to which both sides of an identity come, when their definitions are written out."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from verify.claims.statement import Statement
+from verify.errors import InputError
+from verify.evidence.proof import CheckedStep
+from verify.kernel.monomials import TooLarge
+from verify.kernel.normal import blocks
+from verify.kernel.signature import Refused, signature_of
+from verify.language import tree
+from verify.language.printing import to_text
+from verify.language.tree import Expr
+from verify.methods.tactics import steps
+from verify.methods.tactics.display import as_written
+from verify.methods.tactics.squares.budget import Budget, Spent
+from verify.methods.tactics.squares.forms import Forms
+
+#: Of a longer form, only the first terms are shown.
+MAX_TERMS, FIRST_TERMS = 12, 4
+
+
+@lru_cache(maxsize=16)
+def _with_abbreviations(statement: Statement, let: tuple[tuple[str, str], ...]) -> Statement:
+    return statement.with_definitions(dict(let), internal=True)
+
+
+def _equation(goal: Expr) -> Expr | None:
+    """The first that the goal asserts."""
+    if goal.op == "implies" or goal.is_bind("all") or goal.op == "and":
+        return _equation(goal.args[-1 if goal.op == "implies" else 0])
+    return goal if goal.op == "==" else None
+
+
+def common_form(statement: Statement, step: CheckedStep, let: dict[str, str]) -> tuple[Expr, int] | None:
+    """The form or its first terms, and how many it has. An index over all actions is taken to be a row.
+
+    None if one side is in that form already.
+    """
+    with suppress(InputError, TooLarge, Spent, Refused):
+        whole = _with_abbreviations(statement, tuple(let.items()))
+        equation = _equation(steps.read(whole, step.source).goal)
+        if equation is None:
+            return None
+        forms = Forms(signature_of(statement.setting), Budget())
+        terms = forms.of(tree.rename(equation.args[0], next(blocks(equation.free))))
+        shown = terms if len(terms) <= MAX_TERMS else dict(list(terms.items())[:FIRST_TERMS])
+        form = whole.folded(as_written(forms.expression(shown, equation.free)))
+        sides = {to_text(whole.folded(as_written(side))) for side in equation.args}
+        return None if to_text(form) in sides else (form, len(terms))
+    return None

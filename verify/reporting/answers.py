@@ -1,0 +1,187 @@
+"""The one box that opens a page: the verdict and, for a given game, whether the claim applies and up to which step."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.statement import Sentence, Statement
+from verify.evidence.records import HypothesisStatus
+from verify.exposition.mathematics import is_number, number
+from verify.exposition.rewriting import substituted, worked_out
+from verify.exposition.statements import sentence_math
+from verify.exposition.typesetting import assignment, quantity, template, typeset
+from verify.language import tree
+from verify.language.tree import Expr
+from verify.methods.one_game.rescaling import payoff_bounds
+from verify.reporting.site import verdict_line
+from verify.results.blocks import Block, Box, Code, Fields, Inline, Math, Strong, Text, joined, listed, say, sentence
+from verify.verdicts.outcome import Outcome
+
+PROMISES = {
+    PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
+    CERTIFIED: "Exact arithmetic decided all that was asked, which is the stated scope.",
+    TESTED: "The search for a counterexample failed. This is evidence, not proof.",
+    REFUTED: "A witness meets every hypothesis and breaks a conclusion.",
+    NOT_APPLICABLE: "A hypothesis fails, so the claim says nothing here.",
+    UNDECIDED: "It was neither established nor refuted.",
+}
+_EPS = tree.name("eps")
+
+
+def _spelt_out(statement: Statement, written: Expr) -> Expr:
+    """Without the claim's own abbreviations."""
+    longer = substituted(written, statement.definitions)
+    return written if longer == written else _spelt_out(statement, longer)
+
+
+def _known(outcome: Outcome) -> dict[str, Fraction]:
+    """The values of the game that was checked, which may be the rescaled one."""
+    values = outcome.evidence.given.quantities
+    return {name: Fraction(value) for name, value in values.items() if isinstance(value, int | Fraction)}
+
+
+def _limits(outcome: Outcome) -> list[Math]:
+    """The hypotheses on the step, with the game's values put in and in the units of the game as given."""
+    statement, scale = outcome.statement, outcome.scale or 1
+    if is_number(greatest := outcome.quantities.get("eps_max")) and greatest is not None:
+        limiting = (part for h in statement.hypotheses for part in tree.conjuncts(h.formula) if _EPS in part.walk())
+        sign = "<" if any(part.op in ("<", ">") for part in limiting) else r"\le"
+        about = r"\text{about}\ " * (not isinstance(greatest, Fraction))
+        return [template(statement, f"`eps` {sign} {about}{number(greatest)}")]
+    values = {name: value for name, value in _known(outcome).items() if name != "eps"}
+    found = []
+    for hypothesis in statement.hypotheses:
+        varies = statement.vocabulary.varies(hypothesis.formula)
+        for part in tree.conjuncts(_spelt_out(statement, hypothesis.written)) if "eps" in varies else ():
+            if part.op in ("<", "<=") and part.args[0] == _EPS:
+                part = tree.node(part.op, _EPS, tree.node("/", part.args[1], tree.num(scale)))
+            elif _EPS in part.walk():
+                part = _with_step(part, tree.product(tree.num(scale), _EPS))
+            elif varies & {"time", "point"}:
+                continue
+            found.append(typeset(statement, worked_out(part, values)))
+    return found
+
+
+def _with_step(expr: Expr, step: Expr) -> Expr:
+    return step if expr == _EPS else expr.map(lambda part: _with_step(part, step))
+
+
+def _steps(outcome: Outcome) -> list[Inline]:
+    statement = outcome.statement
+    if statement.claim.small_step:
+        return [", for all small enough steps"]
+    if not any("eps" in statement.vocabulary.varies(formula) for formula in statement.formulas):
+        return []
+    limits = _limits(outcome)
+    if "eps" in outcome.quantities:
+        allowed: list[Inline] = [". The hypotheses allow every step with ", *listed(limits)] if limits else []
+        return [", at the step ", assignment(statement, "eps", outcome.quantities["eps"]), *allowed]
+    return [", for every step with ", *listed(limits)] if limits else [", for every step"]
+
+
+def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fraction]) -> list[list[Inline]]:
+    """The values that decide a hypothesis, each with its meaning. A 0 that closes every step is the whole story."""
+    names = list(dict.fromkeys(part.name for part in written.walk() if part.op == "name" and part.name in values))
+    zeros = [name for name in names if values[name] == 0]
+    found: list[list[Inline]] = []
+    for name in zeros if zeros and _EPS in written.walk() else names:
+        known = None if name in statement.own else quantity(statement, name)
+        meaning = [f" ({known.entry.about})"] if known and (zeros or len(names) == 1) else []
+        found.append([assignment(statement, name, values[name]), *meaning])
+    return found
+
+
+def _failure(outcome: Outcome, status: HypothesisStatus) -> list[Inline]:
+    statement, values = outcome.statement, _known(outcome)
+    numbered = {hypothesis.text: (k, hypothesis) for k, hypothesis in enumerate(statement.hypotheses, 1)}
+    if status.text not in numbered:
+        return [f"It needs that {status.text}, and {status.note}."]
+    label, hypothesis = numbered[status.text]
+    text: list[Inline] = [f"It needs (H{label}), ", sentence_math(statement, hypothesis), ", "]
+    written = _spelt_out(statement, hypothesis.written)
+    deciding = _values_in(statement, written, values)
+    if not deciding:
+        note: list[Inline] = [": ", Code(status.note)] if status.note else []
+        return [*text, "which fails", *note, "."]
+    text += ["and here ", *listed(deciding)]
+    limit = _step_limit(outcome, hypothesis)
+    return [*text, ", so no step is allowed." if limit is not None and limit <= 0 else "."]
+
+
+def _step_limit(outcome: Outcome, hypothesis: Sentence) -> Fraction | None:
+    """For a hypothesis that bounds the step from above by a number."""
+    values = {name: value for name, value in _known(outcome).items() if name != "eps"}
+    there = worked_out(_spelt_out(outcome.statement, hypothesis.written), values)
+    return tree.constant(there.args[1]) if there.op in ("<", "<=") and there.args[0] == _EPS else None
+
+
+def _needs_smaller_step(outcome: Outcome) -> bool:
+    """Whether all that fails is a limit on the step, which some steps meet."""
+    failed = {status.text for status in outcome.hypotheses if status.holds is False}
+    limits = [_step_limit(outcome, each) for each in outcome.statement.hypotheses if each.text in failed]
+    return len(limits) == len(failed) > 0 and all(limit is not None and limit > 0 for limit in limits)
+
+
+def _failures(outcome: Outcome) -> list[Inline]:
+    """The bound on payoffs comes last, since it is a matter of units."""
+    statement = outcome.statement
+    failed = [status for status in outcome.hypotheses if status.holds is False]
+    failed.sort(key=lambda status: status.text in payoff_bounds(statement))
+    reasons = [_failure(outcome, status) for status in failed]
+    return joined(reasons, " ") or [sentence(outcome.reason)]
+
+
+def applicability(outcome: Outcome) -> list[Inline]:
+    """For a given game."""
+    decisive = outcome.rescaled or outcome
+    scale = decisive.scale or 1
+    if decisive.verdict == NOT_APPLICABLE:
+        units = [f" With the payoffs divided by {scale}:"] if scale != 1 else []
+        if _needs_smaller_step(decisive):
+            smaller: list[Inline] = [
+                Strong("It does not apply at this step"),
+                ", but only with ",
+                *listed(_limits(decisive)),
+            ]
+            return [*smaller, ".", *units, " ", *_failures(decisive)]
+        return [Strong("It does not apply to this game."), *units, " ", *_failures(decisive)]
+    undecided = [f"(H{k})" for k, status in enumerate(decisive.hypotheses, 1) if status.holds is None]
+    if decisive.verdict == REFUTED:
+        text: list[Inline] = [Strong("This game meets the hypotheses, and the claim is false for it")]
+    elif undecided and not decisive.case_known:
+        text = [Strong("Whether it applies to this game was not decided"), ": that rests on ", *listed(undecided)]
+    else:
+        text = [Strong("It applies to this game" + " after rescaling" * (scale != 1)), *_steps(decisive)]
+    text.append(".")
+    if scale != 1:
+        text.append(
+            f" The payoffs are beyond its bound as they stand. Dividing them by {scale} and multiplying the step by "
+            f"{scale} gives the same dynamics; the steps here are for the game as given."
+        )
+    return text
+
+
+def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
+    decisive = outcome.rescaled or outcome
+    rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.partition(". The quantities")[0])])]
+    is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and outcome.statement.game)
+    if decisive.reason and not is_explained:
+        rows.append((["Reason"], [sentence(decisive.reason)]))
+    if len(set(outcome.classes.values())) > 1:
+        rows.append((["By class"], joined([f"{part.kind}: ", *verdict_line(part)] for part in outcome.parts)))
+    if outcome.expected not in (None, outcome.verdict):
+        rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
+    if outcome.rescaled:
+        rows.append((["Not rescaled"], [f"The verdict on the payoffs as they stand is {outcome.verdict}."]))
+    elif outcome.anyway:
+        rows.append((["Regardless"], [f"Without the hypotheses that fail, it is {outcome.anyway.verdict_line}."]))
+    return rows + [(["Note"], [note]) for note in outcome.notes]
+
+
+def verdict_box(outcome: Outcome) -> Box:
+    decisive = outcome.rescaled or outcome
+    blocks: list[Block] = [say(*applicability(outcome))] if outcome.statement.game else []
+    which = ["For the rescaled game: "] if outcome.rescaled else []
+    blocks.append(say(*which, *verdict_line(decisive), ". " if decisive.caveat else " ", PROMISES[decisive.verdict]))
+    return Box(decisive.verdict, [*blocks, Fields(_rows(outcome))])
