@@ -9,7 +9,7 @@ from pytest import approx
 
 import verify
 from verify import Game
-from verify.dynamics.gradient_rates import WEIGHTS
+from verify.dynamics.gradient_weights import METHODS
 from verify.dynamics.rules import built_in, rule_from
 from verify.simulation.general import GeneralMotion
 from verify.simulation.perturbations import perturbation_from
@@ -52,7 +52,7 @@ def test_a_compiled_loop(rule, shape, eps, beta, compiled):
     assert run.curve.mass_in_s1 == approx(moments.inside / 6)
 
 
-@pytest.mark.parametrize("method", WEIGHTS)
+@pytest.mark.parametrize("method", METHODS)
 def test_a_gradient_method(method):
     A = [[1, 2, 0], [-1, "1/2", 1]]
     run = verify.ogda(A, eta="1/10", start="1,2;0,-1,3", steps=50, method=method).run

@@ -300,3 +300,16 @@ def test_the_plot_has_both_runs_and_both_predictions():
 def test_a_payoff_too_small_for_the_exact_outcome_is_refused():
     with pytest.raises(InputError, match="at least 1e-200"):
         verify.ogda("[[1,0],[0,1e-400]]", steps=5)
+
+
+@pytest.mark.parametrize("method", ["gda", "ogda"])
+@pytest.mark.parametrize("B", [[[-1, -2], [0, 3]], [[-2, -1], [1, 1]], [[1, 0], [0, -1]]])
+def test_the_closed_forms_are_those_of_stability(method, B):
+    game = verify.Game.bimatrix([[1, 2], [0, -3]], B)
+    for eta in ("1/20", "1/7", "1/3"):
+        (origin,) = verify.stability(game, method, eta).points
+        result = verify.ogda(game, eta, method=method)
+        assert result.rate == pytest.approx(float(origin.radius), rel=1e-9)
+        assert result.converges == (origin.verdict == "stable")
+    if result.max_eta:
+        assert result.max_eta == pytest.approx(float(verify.stability(game, method).points[0].eps_max), rel=1e-12)

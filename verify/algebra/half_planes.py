@@ -1,9 +1,11 @@
 """Where the roots of a rational polynomial lie against the unit circle or the imaginary axis, decided exactly."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import acb, fmpq, fmpq_poly
+
+from verify.algebra.precision import working_precision
 
 STABLE, NEUTRAL, UNSTABLE, UNDECIDED = "stable", "neutral", "unstable", "undecided"
 
@@ -50,3 +52,28 @@ def verdict_of_factor(irreducible: fmpq_poly, is_discrete: bool) -> str:
 
 def verdict_of_polynomial(polynomial: fmpq_poly, is_discrete: bool) -> str:
     return worst(verdict_of_factor(factor, is_discrete) for factor, _ in polynomial.factor()[1])
+
+
+class PlacedFactor(NamedTuple):
+    roots: list[acb]
+    times: int
+    verdict: str
+
+
+def placed_factors(polynomial: fmpq_poly, bits: int) -> list[PlacedFactor]:
+    """Against the unit circle. Balls are far quicker than Routh's test at a high degree, and decide most factors."""
+    placed = []
+    for factor, times in polynomial.factor()[1]:
+        coefficients, precision, verdict = factor.coeffs(), bits, UNDECIDED
+        while verdict == UNDECIDED:
+            with working_precision(precision):
+                roots = roots_of(factor)
+                if any(abs(root) > 1 for root in roots) or all(abs(root) < 1 for root in roots):
+                    verdict = STABLE if all(abs(root) < 1 for root in roots) else UNSTABLE
+            # An irreducible factor with a root r on the circle has the root 1/r too, so it is its own mirror image.
+            is_symmetric = coefficients[::-1] in (coefficients, [-c for c in coefficients])
+            if verdict == UNDECIDED and is_symmetric and verdict_of_factor(factor, True) == NEUTRAL:
+                verdict = NEUTRAL
+            precision *= 2
+        placed.append(PlacedFactor(roots, times, verdict))
+    return placed

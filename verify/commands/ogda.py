@@ -3,7 +3,7 @@
 from typing import Any
 
 from verify.algebra.exact import Number, count, positive
-from verify.dynamics.gradient_rates import WEIGHTS
+from verify.dynamics.gradient_weights import METHODS
 from verify.errors import InputError, excerpt
 from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear, analyse_polynomial
 from verify.simulation.gradient.matrices import RANGE
@@ -32,8 +32,8 @@ def ogda(
     if (game is None) == (polynomial is None):
         raise InputError("give a game or a polynomial, and only one: --game matching-pennies, or --polynomial 'x*y'")
     method = str(method).lower()
-    if method not in WEIGHTS:
-        raise InputError(f"unknown method {excerpt(method)}; use {' or '.join(WEIGHTS)}")
+    if method not in METHODS:
+        raise InputError(f"unknown method {excerpt(method)}; use {' or '.join(METHODS)}")
     step = None if eta is None else positive(eta, "eta")
     if step and not 1 / RANGE <= step <= RANGE:
         raise InputError(f"eta must lie between {1 / RANGE:g} and {RANGE:g}")

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from verify.dynamics.gradient_rates import WEIGHTS
+from verify.dynamics.gradient_weights import weights
 
 eta, s, alpha = sympy.symbols("eta s alpha", positive=True)
 #: A root of a mode's recurrence, an eigenvalue of J, and the squared modulus of the root.
@@ -19,7 +19,7 @@ l, nu, r = sympy.symbols("l nu r")
 
 def update(z: Any, gradient: Any, previous_gradient: Any, step: Any = eta, method: str = "ogda") -> Any:
     """The next point, for numbers or matrices."""
-    now, before = WEIGHTS[method]
+    now, before = weights(method)
     return z + step * (now * gradient + before * previous_gradient)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 from flint import acb, arb, fmpq, fmpq_mat, fmpq_poly
 
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
-from verify.dynamics.gradient_rates import WEIGHTS
+from verify.dynamics.gradient_weights import weights
 
 BITS = 160
 
@@ -38,7 +38,7 @@ def field_matrix(A: fmpq_mat, B: fmpq_mat) -> fmpq_mat:
 
 def transition_matrix(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> fmpq_mat:
     """The matrix M that takes (z_t, z_{t-1}) to (z_{t+1}, z_t)."""
-    now, before = (to_fmpq(eta * weight) * J for weight in WEIGHTS[method])
+    now, before = (to_fmpq(eta * weight) * J for weight in weights(method))
     one = identity(J.nrows())
     return _blocks([[one + now, before], [one, 0 * one]])
 
@@ -86,37 +86,3 @@ def nonzero_eigenvalues(S: fmpq_mat) -> list[acb]:
 def roots_below(P: fmpq_poly, bound: Fraction) -> bool:
     """For a monic P with real roots only, whether all are below the bound: then P(X + bound) has no sign change."""
     return all(c > 0 for c in P(fmpq_poly([to_fmpq(bound), 1])).coeffs())
-
-
-class LocatedRoot(NamedTuple):
-    """`side` is -1, 0 or 1 for a root inside, on or outside the unit circle."""
-
-    ball: acb
-    times: int
-    side: int
-
-
-def located_roots(P: fmpq_poly) -> list[LocatedRoot]:
-    """The roots of a polynomial, each placed exactly against the unit circle."""
-    located = []
-    for factor, times in P.factor()[1]:
-        # An irreducible factor with a root l on the circle also has the root 1/l, so its coefficients are symmetric.
-        coefficients = factor.coeffs()
-        symmetric = coefficients[::-1] in (coefficients, [-c for c in coefficients])
-        bits = BITS // 2
-        sides: list[int | None] = [None]
-        while None in sides:
-            bits *= 2
-            with working_precision(bits):
-                balls = [ball for ball, _ in complex_roots(factor)]
-                sides = [_side(ball, balls, symmetric) for ball in balls]
-        located += [LocatedRoot(ball, times, side) for ball, side in zip(balls, sides, strict=True) if side is not None]
-    return located
-
-
-def _side(ball: acb, balls: list[acb], symmetric: bool) -> int | None:
-    if abs(ball) < 1 or abs(ball) > 1:
-        return 1 if abs(ball) > 1 else -1
-    # A root's mirror image in the circle is then a root too; if that can only be itself, it is on the circle.
-    mirror = 1 / ball.conjugate()
-    return 0 if symmetric and all(other is ball or not mirror.overlaps(other) for other in balls) else None

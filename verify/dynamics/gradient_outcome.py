@@ -1,4 +1,4 @@
-"""Exact answers about a general-sum bilinear game: the hypotheses of Renault's theorem, and the fate of one start."""
+"""Exact answers about a general-sum bilinear game: the fate of one start, and of all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,54 +6,17 @@ from fractions import Fraction
 
 from flint import acb, acb_mat, acb_poly, fmpq_mat, fmpq_poly
 
+from verify.algebra.half_planes import NEUTRAL, STABLE, placed_factors
 from verify.algebra.precision import working_precision
 from verify.dynamics.gradient_matrices import (
     BITS,
-    LocatedRoot,
-    complex_roots,
     exact_matrix,
     field_matrix,
     fraction,
-    located_roots,
-    roots_below,
     transition_matrix,
 )
 
 CONVERGES, PAYOFFS_GROW, BOUNDED, UNBOUNDED = "converges", "payoffs-to-infinity", "oscillates", "diverges"
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """`holds` is None for a condition on the step when the spectrum is not real."""
-
-    name: str
-    text: str
-    holds: bool | None
-
-
-def hypotheses(A: fmpq_mat, B: fmpq_mat, eta: Fraction) -> tuple[Hypothesis, ...]:
-    """The four conditions on the game, then the printed, the corrected and the sharp range of the step."""
-    S = B.transpose() * A
-    P, Q, least = S.charpoly(), (-S).charpoly(), S.minpoly()
-    real = all(root.imag.is_zero() for root, _ in complex_roots(least))
-    rank = A.rank() if A.rank() == B.rank() else None
-    has_positive = any(c < 0 for c in P.coeffs())
-    quarter = 1 / (4 * eta**2)
-    steps = [
-        ("step-printed", "mu_max > 0 and eta < 1/(2 sqrt(mu_max)), with mu_max the largest eigenvalue of B'A",
-         has_positive and roots_below(P, quarter)),
-        ("step-corrected", "eta < 1/(2 sqrt(rho)), with rho the spectral radius of B'A",
-         roots_below(P, quarter) and roots_below(Q, quarter)),
-        ("step-sharp", "-1/3 < eta^2 mu < 4/9 for every eigenvalue mu of B'A",
-         roots_below(P, 4 / (9 * eta**2)) and roots_below(Q, 1 / (3 * eta**2))),
-    ]  # fmt: skip
-    return (
-        Hypothesis("real", "B'A has real eigenvalues only", real),
-        Hypothesis("diagonalisable", "B'A is diagonalisable", least.gcd(least.derivative()).degree() == 0),
-        Hypothesis("columns", "Ker(A) + Im(B') is direct and is the whole space", (A * B.transpose()).rank() == rank),
-        Hypothesis("rows", "Ker(B') + Im(A) is direct and is the whole space", S.rank() == rank),
-        *(Hypothesis(name, text, holds if real else None) for name, text, holds in steps),
-    )
 
 
 @dataclass(frozen=True)
@@ -95,23 +58,25 @@ def outcome(
         for _ in range(times):
             least = least if any(applied(least // factor)) else least // factor
     moving = least // fmpq_poly([-1, 1]) if least(1) == 0 else least
-    roots = located_roots(moving)
-    rate = max((float(abs(root.ball)) for root in roots), default=0.0)
-    if all(root.side < 0 for root in roots):
+    factors = placed_factors(moving, BITS)
+    roots = [root for factor in factors for root in factor.roots]
+    rate = max((float(abs(root)) for root in roots), default=0.0)
+    if all(factor.verdict == STABLE for factor in factors):
         return OrbitFate(CONVERGES, rate, False, tuple(fraction(c / moving(1)) for c in applied(moving)[: len(start)]))
-    if moving(1) != 0 and all(root.side < 0 or (root.side == 0 and root.times == 1) for root in roots):
+    if moving(1) != 0 and all(
+        verdict == STABLE or (verdict == NEUTRAL and times == 1) for _, times, verdict in factors
+    ):
         return OrbitFate(BOUNDED, rate, False)
     grow = False if A == -B or not A.rank() or not B.rank() else _payoffs_grow(A, B, least, roots, orbit)
     return OrbitFate(PAYOFFS_GROW if grow else UNBOUNDED, rate, grow)
 
 
-def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[LocatedRoot], orbit: fmpq_mat) -> bool | None:
+def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[acb], orbit: fmpq_mat) -> bool | None:
     """Decide from the leading term of an unbounded orbit, when one root or conjugate pair outgrows the rest."""
     with working_precision(BITS):
-        upper = [root for root in roots if not root.ball.imag < 0]
-        lead = max(upper, key=lambda root: abs(root.ball).mid())
-        l = lead.ball
-        if lead.side <= 0 or not all(root is lead or abs(root.ball) < abs(l) for root in upper):
+        upper = [root for root in roots if not root.imag < 0]
+        l = max(upper, key=lambda root: abs(root).mid())
+        if not (l.abs_lower() > 1 and all(root is l or abs(root) < abs(l) for root in upper)):
             return None
         if l.imag.is_zero():
             # The term is l^t (x, y) with Ay = nu x and B'x = nu y, so the payoffs go as nu |x|^2 and nu |y|^2. Here
@@ -132,4 +97,5 @@ def _payoffs_grow(A: fmpq_mat, B: fmpq_mat, least: fmpq_poly, roots: list[Locate
 
 def converges_from_every_start(J: fmpq_mat, eta: Fraction, method: str = "ogda") -> bool:
     least = transition_matrix(J, eta, method).minpoly()
-    return all(root.side < 0 for root in located_roots(least // fmpq_poly([-1, 1]) if least(1) == 0 else least))
+    moving = least // fmpq_poly([-1, 1]) if least(1) == 0 else least
+    return all(factor.verdict == STABLE for factor in placed_factors(moving, BITS))

@@ -1,18 +1,19 @@
 """Closed forms for the rates of gradient methods, so that a number needs no SymPy.
 
-verify.dynamics.gradient derives each from the update rule. They take any numbers, and SymPy symbols with `sqrt` given.
+verify.dynamics.gradient derives each from the rule's file, and the tests compare them with `verify stability`.
+They take any numbers, and SymPy symbols with `sqrt` given.
 Throughout, mu is an eigenvalue of A'A, s = eta^2 mu and alpha = mu_min / mu_max.
 """
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 Sqrt = Callable[[Any], Any]
 
-#: A method moves z by eta * (weights . (gradient now, gradient one step ago)), each player up their own payoff.
-#: These are the rules of the same names in rules/, and the tests compare them with the general path on those files.
-WEIGHTS = {"gda": (1, 0), "ogda": (2, -1)}
+#: OGDA is stable in a zero-sum game just while every s is below this.
+STABLE_BELOW = Fraction(1, 3)
 
 
 def gda_growth(s: Any, sqrt: Sqrt = math.sqrt) -> Any:

@@ -12,13 +12,14 @@ from flint import arb, fmpq_mat
 from verify.algebra.exact import Point, point, positive
 from verify.algebra.precision import working_precision
 from verify.dynamics import gradient_matrices as matrices
-from verify.dynamics.gradient_outcome import OrbitFate, hypotheses, outcome
+from verify.dynamics.gradient_outcome import OrbitFate, outcome
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
 from verify.simulation.gradient import matrices as payoffs
 from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear
+from verify.simulation.gradient.hypotheses import hypotheses
 from verify.simulation.work import generator
 
 #: The most rows plus columns, and the longest period that is looked for.

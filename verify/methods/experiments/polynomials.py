@@ -9,8 +9,9 @@ import sympy
 from flint import arb, fmpq_mat
 
 from verify.algebra import exact
+from verify.algebra.half_planes import placed_factors
 from verify.dynamics.gradient import auxiliary_payoff
-from verify.dynamics.gradient_matrices import exact_matrix, located_roots, transition_matrix
+from verify.dynamics.gradient_matrices import BITS, exact_matrix, transition_matrix
 from verify.errors import InputError
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
@@ -102,8 +103,8 @@ class Rates(Samples):
         return partial(analyse_polynomial, self.games.polynomial, GradientRequest(eta=self.eta[sample]))
 
     def _radii(self, J: fmpq_mat) -> list[arb]:
-        spectra = (located_roots(transition_matrix(J, eta).charpoly()) for eta in self.eta)
-        return [reduce(arb.max, (abs(root.ball) for root in roots)) for roots in spectra]
+        spectra = (placed_factors(transition_matrix(J, eta).charpoly(), BITS) for eta in self.eta)
+        return [reduce(arb.max, (abs(root) for part in parts for root in part.roots)) for parts in spectra]
 
     @cached_property
     def rate(self) -> list[arb]:

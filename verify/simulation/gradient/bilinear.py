@@ -44,10 +44,10 @@ def zero_sum(A: PayoffMatrix, settings: Settings) -> Gradient:
             converges=_below_threshold(A, eta) if settings.eta else True,
             best_eta=best_eta,
             best_rate=best_rate,
-            max_eta=1 / math.sqrt(3 * mu_max),
+            max_eta=1 / math.sqrt(mu_max / rates.STABLE_BELOW),
             beta=float(rates.beta(mu_min / mu_max)),
         )
-        if not settings.eta and A.decidable and 3 * s_max > 1 - 1e-12:
+        if not settings.eta and A.decidable and s_max / rates.STABLE_BELOW > 1 - 1e-12:
             # The best step is within rounding of the threshold; stay on its near side.
             result = replace(result, eta=float(eta) * (1 - 1e-14))
     return _from_start(result, A, None, settings, _projection(A, settings))
@@ -64,14 +64,14 @@ def _rank_notes(A: PayoffMatrix) -> tuple[str, ...]:
 
 def _below_threshold(A: PayoffMatrix, eta: Fraction) -> bool | None:
     """Whether eta^2 mu_max < 1/3; None if floats cannot tell and the matrix is too large for exact arithmetic."""
-    margin = 1 - 3 * eta**2 * A.spectrum.mu_max
+    margin = 1 - eta**2 * A.spectrum.mu_max / rates.STABLE_BELOW
     if abs(margin) > 1e-12:
         return margin > 0
     if not A.small:
         return None
     from verify.dynamics.gradient_matrices import roots_below, smaller_product
 
-    return roots_below(smaller_product(A.exact, A.exact).charpoly(), 1 / (3 * eta**2))
+    return roots_below(smaller_product(A.exact, A.exact).charpoly(), rates.STABLE_BELOW / eta**2)
 
 
 def _projection(A: PayoffMatrix, settings: Settings) -> Any:
@@ -97,8 +97,10 @@ def accelerated(A: PayoffMatrix, settings: Settings) -> Gradient:
         return baseline
     one, eta = Fraction(1), settings.eta or Fraction(1, 2)
     result = settings.result(
-        "accelerated", eta, rate=rates.mode_rate(eta**2), converges=3 * eta**2 < 1, rank=A.spectrum.rank,
-        best_eta=rates.best_eta(one, one), best_rate=rates.best_rate(one), max_eta=1 / math.sqrt(3), baseline=baseline,
+        "accelerated", eta, rate=rates.mode_rate(eta**2), converges=eta**2 < rates.STABLE_BELOW,
+        rank=A.spectrum.rank,
+        best_eta=rates.best_eta(one, one), best_rate=rates.best_rate(one),
+        max_eta=1 / math.sqrt(1 / rates.STABLE_BELOW), baseline=baseline,
         notes=(*_rank_notes(A), "The gain is in iterations: computing A^+ already gives the limit."),
     )  # fmt: skip
     if settings.start is None:
@@ -114,7 +116,8 @@ def accelerated(A: PayoffMatrix, settings: Settings) -> Gradient:
 
 def general_sum(A: PayoffMatrix, B: PayoffMatrix, settings: Settings) -> Gradient:
     from verify.dynamics.gradient_matrices import field_matrix, fraction, nonzero_eigenvalues, smaller_product
-    from verify.dynamics.gradient_outcome import converges_from_every_start, hypotheses
+    from verify.dynamics.gradient_outcome import converges_from_every_start
+    from verify.simulation.gradient.hypotheses import hypotheses
 
     method, optimistic = settings.method, settings.method == "ogda"
     opposed: list[Fraction] = []  # the -mu, when all are positive: each mode then moves as in a zero-sum game

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.dynamics.gradient_rates import WEIGHTS
+from verify.dynamics.gradient_weights import weights
 from verify.results import PRIVATE
 
 Field = Callable[[NDArray], NDArray]
@@ -47,7 +47,7 @@ def orbit(
     gradient: Field, start: NDArray, previous: NDArray, eta: Fraction, steps: int, method: str, linear: bool = False
 ) -> tuple[NDArray, NDArray]:
     """Recorded times and points. A linear `gradient` must also accept a matrix of columns."""
-    now, before = (float(eta * weight) for weight in WEIGHTS[method])
+    now, before = (float(eta * weight) for weight in weights(method))
     stride = max(1, -(-steps // RECORDED))
     size = len(start)
 
@@ -87,7 +87,7 @@ def measure(times: NDArray, points: NDArray, reference: NDArray) -> GradientRun:
 
 def modal_rate(eigenvalues: NDArray, eta: NDArray | float, method: str) -> NDArray:
     """The greatest |l| with l^2 = l + eta nu (now l + before), over the eigenvalues nu of the field's Jacobian."""
-    now, before = WEIGHTS[method]
+    now, before = weights(method)
     m = np.multiply.outer(eta, np.asarray(eigenvalues, dtype=complex))
     half = (1 + now * m) / 2
     root = np.sqrt(half**2 + before * m)
