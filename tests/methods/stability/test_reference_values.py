@@ -225,3 +225,9 @@ def test_a_pole_of_the_first_round_does_not_end_stability():
     rule = {"memory": ["g = 1"], "update": ["p[a] = p[a] + eps * u[a] / (1 - eps * g)", "g = 0"]}
     found = verify.stability(verify.Game.one_population([[-1, 0], [0, -1]]), rule)
     assert [point.eps_max for point in found.points] == [4]
+
+
+def test_an_unknown_eps_max_is_left_out_with_its_reason():
+    kinked = {"update": ["p[a] = p[a] + min(eps, 1) * u[a]"]}
+    (point,) = verify.stability(verify.Game.one_population([[-1, 0], [0, -1]]), kinked).to_json()["points"]
+    assert "eps_max" not in point and "where the stable range ends" in point["why_no_eps_max"]

@@ -60,8 +60,19 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
 
 def undecided(point: FixedPoint, states: States, why: str) -> FixedPoint:
     if states.eps is None and states.rule.is_discrete:
-        return replace(point, ranges=(StepRange(Fraction(0), None, UNDECIDED),), note=why)
+        point = replace(point, ranges=(StepRange(Fraction(0), None, UNDECIDED),), note=why)
+        return _with_known_limit(point, states)
     return replace(point, verdict=UNDECIDED, note=why)
+
+
+def _with_known_limit(point: FixedPoint, states: States) -> FixedPoint:
+    """Under plain FTRL no player's move depends on their own strategy. So where several players mix at all, the
+    Jacobian on the face has ones on its diagonal, the eigenvalues have the mean 1, and no step is stable.
+    """
+    ftrl = states.rule.ftrl
+    if ftrl and not ftrl.optimism and len(states.table.players) > 1 and len(states.free):
+        return replace(point, eps_max=Fraction(0))
+    return point
 
 
 def _at_rest(states: States, exact: Exact, z: Jet) -> Transition | None:
@@ -144,6 +155,11 @@ def _over_all_steps(
     guards_end_values = states.rule.has_no_kink and _KILLED not in exponents
     found = ranges.step_ranges(spectrum, exact.guards, guards_end_values)
     point = replace(point, ranges=tuple(found), eps_max=ranges.greatest_stable_step(found))
+    if point.eps_max == UNDECIDED:
+        why = "enclosures do not settle the small steps"
+        if found[0].verdict == STABLE:
+            why = "a formula of the rule changes or has a pole where the stable range ends"
+        point = _with_known_limit(replace(point, note=f"{why}; give a step with --eps"), states)
     moving = [factor for factor in spectrum.factors if factor != ring.from_sympy(lam - 1)]
     if found[0].verdict == NEUTRAL and (moving or spectrum.exponents) and moving != spectrum.factors:
         across = ranges.step_ranges(spectrum._replace(factors=moving), exact.guards, guards_end_values)

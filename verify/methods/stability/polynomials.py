@@ -20,8 +20,9 @@ from verify.dynamics.unrolling import eps
 lam = sympy.Symbol("lambda")
 #: Positions among the variables.
 LAM, STEP = 0, 1
-#: The greatest dimension of a Jacobian that is not rational. Each irrational constant beyond the first shares it.
-MAX_DIMENSION = 24
+#: The greatest dimension of a Jacobian with irrational constants, which share it, and without them the most steps at
+#: which the characteristic polynomial is evaluated.
+MAX_DIMENSION, MAX_STEPS = 24, 150
 #: A longer factor is not searched for irrational constants that cancel.
 MAX_SIMPLIFIED_TERMS = 60
 
@@ -134,7 +135,7 @@ def characteristic(jacobian: np.ndarray, exact: Exact) -> tuple[Ring, list[tuple
     field, fractions = sympy.sfield([eps, *entries], domain=sympy.QQ)
     order = sorted(range(field.ngens), key=lambda position: field.symbols[position] != eps)
     constants = [exact.written(field.symbols[position]) for position in order[1:]]
-    if dimension * max(1, len(constants)) > MAX_DIMENSION or any(constant.free_symbols for constant in constants):
+    if dimension * len(constants) > MAX_DIMENSION or any(constant.free_symbols for constant in constants):
         return Ring(), None
     ring = Ring(constants)
 
@@ -148,11 +149,27 @@ def characteristic(jacobian: np.ndarray, exact: Exact) -> tuple[Ring, list[tuple
     matrix = np.empty(len(pairs), dtype=object)
     for position, (top, bottom) in enumerate(pairs):
         matrix[position] = top * (common / bottom)
-    scaled = spectra.leverrier(matrix.reshape(dimension, dimension), ring.context.constant(1))
+    square = matrix.reshape(dimension, dimension)
+    scaled = None if constants else _interpolated(ring, square)
+    if scaled is None and dimension > MAX_DIMENSION:
+        return Ring(), None
+    scaled = scaled or spectra.leverrier(square, ring.context.constant(1))
     factors = []
     for factor, power in factors_in_lambda(ring.from_rows([c * common**k for k, c in enumerate(scaled[::-1])])):
         factors += [(part, power * more) for part, more in _without_constants(ring, factor)]
     return ring, factors
+
+
+def _interpolated(ring: Ring, matrix: np.ndarray) -> list[fmpq_mpoly] | None:
+    """The characteristic polynomial of a matrix of polynomials in eps, highest first, by interpolation."""
+    rows = [[in_one_variable(entry, STEP) for entry in row] for row in matrix]
+    steps = range(1 + sum(max(0, *(entry.degree() for entry in row)) for row in rows))
+    if len(steps) > MAX_STEPS:
+        return None
+    values = [fmpq_mat([[entry(step) for entry in row] for row in rows]).charpoly().coeffs()[::-1] for step in steps]
+    powers = fmpq_mat([[step**power for power in steps] for step in steps])
+    columns = powers.solve(fmpq_mat(values)).transpose().tolist()
+    return [ring.context.from_dict({(0, power): c for power, c in enumerate(column) if c}) for column in columns]
 
 
 def _without_constants(ring: Ring, factor: fmpq_mpoly) -> list[tuple[fmpq_mpoly, int]]:

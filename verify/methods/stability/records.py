@@ -126,7 +126,7 @@ class FixedPoint(Result):
     abscissa: Number | None = None
     #: The verdict on the eigenvalues other than those that are exactly 1 (0 for a flow), where there are both.
     across: str | None = None
-    #: None if every step is stable, and "undecided" if the supremum was not found.
+    #: None if every step is stable, and "undecided" if the supremum was not found. JSON then has no such key.
     eps_max: Number | str | None = UNDECIDED
     ranges: tuple[StepRange, ...] = ()
     #: `across`, for every step.
@@ -143,6 +143,9 @@ class FixedPoint(Result):
         data = super().to_json()
         if self.verdict is not None:
             return {key: value for key, value in data.items() if key not in _OF_ALL_STEPS}
+        if self.eps_max == UNDECIDED:
+            del data["eps_max"]
+            data["why_no_eps_max"] = self.note
         return {key: value for key, value in data.items() if key not in _OF_ONE_STEP}
 
     def rows(self) -> list[tuple[str, Any]]:
@@ -150,6 +153,8 @@ class FixedPoint(Result):
         kind += ", on a continuum of them" if self.on_continuum else ""
         rows: list[tuple[str, Any]] = [("at", Lines([[shown_point(self.at), f"  {kind}" if kind else ""]]))]
         rows.append(("verdict", self.verdict or Lines([steps.line() for steps in self.ranges])))
+        if self.eps_max == 0 and self.ranges[0].verdict == UNDECIDED:
+            rows.append(("stable for", "no step"))
         if self.across or self.ranges_across:
             lines = [steps.line() for steps in self.ranges_across] or [[self.across or ""]]
             rows.append(("across", Lines([*lines, ["(without the directions in which nothing moves to first order)"]])))
