@@ -42,6 +42,7 @@ _PUBLIC = {
     "plot_simplex": "verify.reporting.ensemble_plots",
     "plot_play": "verify.reporting.play_plots",
     "plot_stability": "verify.reporting.stability_plots",
+    "plot_bifurcation": "verify.reporting.bifurcation_plots",
     "plot_cycles": "verify.reporting.stability_plots",
     "plot_ogda": "verify.reporting.gradient_plots",
 }

@@ -18,6 +18,10 @@ DRAFT = ".unfinished-"
 STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
 
 
+class FileName(str):
+    """The name of a file, where it stands in for a title."""
+
+
 class Folder(NamedTuple):
     """A folder for output, made if it is missing. The command may replace the entries whose names match `names`."""
 

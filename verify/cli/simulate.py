@@ -43,6 +43,7 @@ def simulate_command(
         str | None,
         Option(help="Cumulative payoffs 'p;q': one orbit, or a law's centre. Or a .npy or .csv file, a row per start."),
     ] = None,
+    at: Annotated[str | None, Option(help="In place of --start, the strategies 'x;y'.")] = None,
     square: SquareOption = None,
     gaussian: GaussianOption = None,
     particles: ParticlesOption = None,
@@ -78,9 +79,16 @@ def simulate_command(
     loaded = Game.load(game, kind)
     if (out_particles or plot_panels) and not (square or gaussian or is_table(start, loaded.shape)):
         raise InputError("--out-particles and --plot-panels need an ensemble")
-    drawings = _drawings(loaded.shape, rule_from(rule).is_on_simplex, plot, plot_panels, plot_simplex)
+    drawings = _drawings(loaded.shape, rule_from(rule).is_on_simplex, plot, plot_panels, plot_simplex, bool(delta))
     keep = bool(out_particles or plot_panels or plot_simplex or any(path.suffix.lower() == ".npz" for path in files))
-    law: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "grid": grid, "seed": seed}
+    law: dict[str, Any] = {
+        "square": square,
+        "gaussian": gaussian,
+        "particles": particles,
+        "grid": grid,
+        "seed": seed,
+        "at": at,
+    }
     law |= {"delta": delta, "lam": lam, "beta": beta, "perturbations": perturbations, "every": every, "keep": keep}
     with progress() as report:
         run = simulate(
@@ -118,7 +126,7 @@ def _check(
 
 
 def _drawings(
-    shape: tuple[int, ...], is_on_simplex: bool, curve: Path | None, panels: Path | None, simplex: Path | None
+    shape: tuple[int, ...], is_on_simplex: bool, curve: Path | None, panels: Path | None, simplex: Path | None, s1: bool
 ) -> list[Any]:
     """A function of the run for each figure asked for. What cannot be drawn is refused now, before the run."""
     if not (curve or panels or simplex):
@@ -130,7 +138,7 @@ def _drawings(
         plots.require_plane(shape, is_on_simplex)
     if simplex:
         plots.require_triangles(shape)
-    asked = ((plots.plot_entropy, curve), (plots.plot_panels, panels), (plots.plot_simplex, simplex))
+    asked = ((plots.plot_entropy, curve), (plots.plot_panels, panels), (partial(plots.plot_simplex, s1=s1), simplex))
     for path in filter(None, (curve, panels, simplex)):
         check_format(path)
     return [partial(draw, path=path) for draw, path in asked if path]
@@ -144,7 +152,7 @@ def sweep_command(
         list[str] | None,
         Option("--set", metavar="NAME=VALUES", help="A parameter's values, as in alpha=0.1,0.2; may be repeated."),
     ] = None,
-    eps: Annotated[str, Option(help="Step sizes, separated by commas.")] = "1/100",
+    eps: Annotated[str, Option(help="Step sizes, separated by commas; 1:12:400 is 400 from 1 to 12.")] = "1/100",
     steps: Annotated[str, Option(help="Numbers of updates, separated by commas.")] = "1000",
     square: SquareOption = None,
     particles: ParticlesOption = None,
@@ -154,6 +162,10 @@ def sweep_command(
     beta: BetaOption = None,
     lam: EscapeOption = "1/2",
     out: OutOption = None,
+    bifurcation: Annotated[
+        Path | None,
+        Option("--bifurcation", "--plot", help="Instead, draw where play ends up, over its Lyapunov exponent."),
+    ] = None,
     checkpoint: CheckpointOption = None,
     threads: ThreadsOption = None,
     scheduler: SchedulerOption = None,
@@ -163,11 +175,19 @@ def sweep_command(
     from verify.commands.sweep import sweep
 
     files = out or []
-    _check([*game, *(rule or [])], files, [], checkpoint)
+    _check([*game, *(rule or [])], files, [bifurcation], checkpoint)
+    if bifurcation:
+        from verify.reporting.bifurcation_plots import plot_bifurcation
+        from verify.reporting.figure_files import check_format
+
+        check_format(bifurcation)
     options: dict[str, Any] = {"square": square, "gaussian": gaussian, "particles": particles, "seed": seed, "lam": lam}
     options |= {"delta": delta, "beta": beta, "threads": threads, "scheduler": scheduler, "checkpoint": checkpoint}
+    options |= {"bifurcation": bool(bifurcation)}
     with progress() as report:
         table = sweep(game, rule or "mwu", eps, steps, kind=kind, parameters=parameters, progress=report, **options)
     for path in files:
         table.save(path)
+    if bifurcation:
+        plot_bifurcation(table, bifurcation)
     emit(table, as_json)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from verify.algebra.exact import count, probability
-from verify.dynamics.parameters import choices_from
+from verify.algebra.exact import count, positive, probability
+from verify.dynamics.parameters import choices_from, listed
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -24,7 +24,7 @@ from verify.simulation.runs import DEFAULT_EPS, DEFAULT_LAM, DEFAULT_STEPS, setu
 from verify.simulation.starts import starts_from
 from verify.simulation.work import Progress, checkpoint_folder
 
-MAX_SWEEP = 100_000
+MAX_SWEEP, DIAGRAM_STARTS = 100_000, 4
 _COLUMNS = (
     *("rule", "eps", "steps", "delta", "particles", "entropy_change", "mean_log_det", "mean_log_det_error"),
     *("lower_bound", "ceiling", "mass_in_s1", "mass_error", "escape_step"),
@@ -74,6 +74,31 @@ def _with_each_value(sources: Sequence[Any], choices: dict[str, list[Fraction]])
     return rules
 
 
+def _bifurcation(
+    game: Game,
+    source: Any,
+    sizes: list[Any],
+    choices: dict[str, list[Fraction]],
+    steps: Any,
+    seed: int,
+    law: dict[str, Any],
+    where: dict[str, Any],
+) -> Any:
+    from verify.simulation.bifurcations import MAX_ROUNDS, MAX_STARTS, bifurcation_of
+
+    varied = {name: values for name, values in choices.items() if len(values) > 1}
+    if len(varied) + (len(sizes) > 1) != 1:
+        raise InputError("a bifurcation diagram varies one number: give --eps 1:12:400, or --set alpha=0.1:0.9:400")
+    rule = rule_from(source, {name: values for name, values in choices.items() if name not in varied})
+    for values in product(*varied.values()):
+        rule_from(rule, dict(zip(varied, values, strict=True))).require_values("a simulation")
+    seed, particles = count(seed, "the seed"), count(law["particles"] or DIAGRAM_STARTS, "particles", 1, MAX_STARTS)
+    gaussian = 1 if law["square"] is None and law["gaussian"] is None else law["gaussian"]
+    starts: Any = starts_from(game.shape, rule, None, law["square"], gaussian, particles, None, seed)
+    settings = {"eps": [positive(size, "eps") for size in sizes], **varied}
+    return bifurcation_of(game, rule, settings, starts.draw(), count(steps, "steps", 4, MAX_ROUNDS), seed, **where)
+
+
 def sweep(
     games: Any,
     rule: Any = "mwu",
@@ -93,23 +118,30 @@ def sweep(
     progress: Progress | None = None,
     scheduler: str | None = None,
     threads: int | None = None,
-) -> Sweep:
+    bifurcation: bool = False,
+) -> Any:
     """An ensemble for each game, rule, step size and number of steps, each as `simulate` would give it.
 
     `games` is a list. `rule`, `eps` and `steps` are one value or a list; numbers may also be text such as "0.1,0.01".
-    So may the value of each of `parameters`, which serves the rules that have it.
+    So may the value of each of `parameters`, which serves the rules that have it. "1:12:400" is 400 even steps
+    from 1 to 12. With `bifurcation` the result is a Bifurcation, over the one number that has several values.
     """
-    if square is None and gaussian is None:
+    if square is None and gaussian is None and not bifurcation:
         raise InputError("a sweep needs a square or a Gaussian")
     games = [games] if isinstance(games, str | Path | Game) else list(games)
     rules = rule if isinstance(rule, list | tuple) else [rule]
     inputs = export.files_among(*games, *rules)
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     loaded = [Game.load(game, kind) for game in games]
-    sizes, lengths = (v.split(",") if isinstance(v, str) else list(v) if np.iterable(v) else [v] for v in (eps, steps))
-    choices = choices_from(parameters)
+    sizes, lengths, choices = listed(eps, "eps"), listed(steps, "steps"), choices_from(parameters)
     if not 0 < math.prod(map(len, (loaded, rules, sizes, lengths, *choices.values()))) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
+    if bifurcation:
+        if len(loaded) * len(rules) * len(lengths) > 1 or beta is not None:
+            raise InputError("a bifurcation diagram has one game, one rule, one number of steps and no perturbations")
+        law = {"square": square, "gaussian": gaussian, "particles": particles}
+        where = {"cores": threads, "scheduler": scheduler, "checkpoint": checkpoint, "progress": progress}
+        return replace(_bifurcation(loaded[0], rules[0], sizes, choices, lengths[0], seed, law, where), inputs=inputs)
     chosen = _with_each_value(rules, choices)
     total = math.prod(map(len, (loaded, chosen, sizes, lengths)))
     seed, jobs, numbers = count(seed, "the seed"), [], []

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from verify.algebra.exact import rational
+from verify.algebra.exact import count, rational
 from verify.errors import InputError, excerpt
+
+MAX_VALUES = 100_000
 
 
 def choices_from(given: Any) -> dict[str, list[Fraction]]:
@@ -14,8 +16,23 @@ def choices_from(given: Any) -> dict[str, list[Fraction]]:
     for name, values in _entries(given):
         if name in choices:
             raise InputError(f"the parameter {excerpt(name)} is set twice")
-        choices[name] = [rational(value, f"the parameter {excerpt(name)}") for value in values]
+        choices[name] = [rational(value, f"the parameter {excerpt(name)}") for value in listed(values, name)]
     return choices
+
+
+def listed(given: Any, what: str) -> list[Any]:
+    """From one value, a list, or a text with commas. An entry such as "1:2:5" is five even steps from 1 to 2."""
+    entries = given.split(",") if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+    values: list[Any] = []
+    for entry in entries:
+        if not isinstance(entry, str) or entry.count(":") != 2:
+            values.append(entry)
+            continue
+        *ends, number = entry.split(":")
+        first, last = (rational(end, f"an end of the range of {excerpt(what)}") for end in ends)
+        gaps = count(number, f"the number of values of {excerpt(what)}", 2, max(2, MAX_VALUES - len(values))) - 1
+        values += [first + (last - first) * Fraction(k, gaps) for k in range(gaps + 1)]
+    return values
 
 
 def values_from(given: Any) -> dict[str, Fraction]:

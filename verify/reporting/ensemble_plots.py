@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from verify.errors import InputError
-from verify.reporting.figure_files import saved
+from verify.reporting.figure_files import saved, without_files
 from verify.simulation.motions import strategies_at
 from verify.simulation.records import Ensemble, Orbit, Run
 from verify.simulation.starts import DrawnStarts, differences
@@ -114,8 +114,11 @@ def _are_probabilities(strategies: np.ndarray, shape: tuple[int, ...]) -> bool:
     return all(own.min() >= 0 and np.allclose(own.sum(axis=1), 1) for own in players)
 
 
-def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figure:
-    """For each player with three actions: an orbit's path, or an ensemble's first and last strategies."""
+def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None, *, s1: bool = False) -> Figure:
+    """For each player with three actions: an orbit's path, or an ensemble's first and last strategies.
+
+    `s1` adds the outline of S1.
+    """
     shape = run.game.shape
     players = require_triangles(shape)
     figure = _figure(run, max(6.2 * len(players), 7), 5.6)
@@ -128,8 +131,11 @@ def plot_simplex(run: Orbit | Ensemble, path: str | Path | None = None) -> Figur
     for axes, i in zip(figure.subplots(1, len(players), squeeze=False)[0], players, strict=True):
         own, delta = slice(sum(shape[:i]), sum(shape[: i + 1])), float(run.delta)
         axes.fill(*CORNERS.T, fill=False, edgecolor="black")
-        inner = (delta + (1 - 3 * delta) * np.eye(3)) @ CORNERS
-        axes.fill(*inner.T, fill=False, edgecolor="grey", linestyle="--", label=f"S1, delta = {run.delta}", zorder=3)
+        if s1:
+            inner = (delta + (1 - 3 * delta) * np.eye(3)) @ CORNERS
+            axes.fill(
+                *inner.T, fill=False, edgecolor="grey", linestyle="--", label=f"S1, delta = {run.delta}", zorder=3
+            )
         if isinstance(run, Orbit):
             track = run.strategy_path[:, own] @ CORNERS
             axes.plot(*track.T, color=INK, linewidth=0.9)
@@ -201,7 +207,11 @@ def _draw_curve(run: Ensemble, times: np.ndarray, top: Any, bottom: Any) -> None
 
 def _figure(run: Run, width: float, height: float) -> Figure:
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle(textwrap.fill(run.caption, int(12 * width), max_lines=3), fontsize=11, parse_math=False)
+    figure.suptitle(
+        textwrap.fill(without_files(run.caption, run.game.title), int(12 * width), max_lines=3),
+        fontsize=11,
+        parse_math=False,
+    )
     return figure
 
 

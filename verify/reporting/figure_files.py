@@ -1,6 +1,7 @@
 """Writing a figure to the file that a user named."""
 
 import io
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,3 +37,11 @@ def saved(figure: Figure, path: str | Path | None) -> Figure:
         check_format(path)
         paths.write(path, figure_bytes(figure, Path(path).suffix.lower()))
     return figure
+
+
+def without_files(caption: str, game_title: str) -> str:
+    """A caption for a figure, in which no game or rule is called by the name of its file."""
+    if isinstance(game_title, paths.FileName):
+        shorter = caption.removesuffix(f": {game_title}")
+        caption = shorter if shorter != caption else caption.replace(game_title, "Game", 1)
+    return re.sub(r"(?i): [^:]*\.toml\b", ": own rule", caption)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from verify.dynamics import gradient_rates
 from verify.errors import InputError
-from verify.reporting.figure_files import saved
+from verify.reporting.figure_files import saved, without_files
 from verify.simulation.gradient.result import Gradient
 from verify.simulation.gradient.runs import FIRST, NOISE
 
@@ -37,7 +37,7 @@ def plot_ogda(result: Gradient, path: str | Path | None = None) -> Figure:
     if has_curve:
         _draw_rates(curve[0], result)
     moved = "; the equilibrium is not kept" * (result.equilibrium_kept is False)
-    figure.suptitle(result.summary().title + moved, parse_math=False)
+    figure.suptitle(without_files(result.summary().title, result.title) + moved, parse_math=False)
     return saved(figure, path)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from verify.reporting.figure_files import saved
+from verify.reporting.figure_files import saved, without_files
 from verify.simulation.play.result import Play
 
 #: A panel shows this many of a player's actions, those most played, and this many players have a panel.
@@ -58,7 +58,7 @@ def plot_play(result: Play, path: str | Path | None = None) -> Figure:
     regret.set(title="Mean regret per stage", xlabel="stage", xscale="log")
     regret.set_yscale("log" if all(own.path.min() > 0 for own in result.regret[:shown]) else "linear")
     regret.legend()
-    figure.suptitle(result.summary().title, parse_math=False)
+    figure.suptitle(without_files(result.summary().title, result.title), parse_math=False)
     return saved(figure, path)
 
 

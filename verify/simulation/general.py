@@ -103,7 +103,7 @@ def _evaluations(expr: Expr, size: int) -> int:
     return (inner + 3) * size ** len(expr.indices) if expr.op == "bind" else inner + 1
 
 
-class _FloatRound(Round):
+class FloatRound(Round):
     def weights(self, z: Dual) -> Dual:
         assert self.rule.regulariser
         return strategies.weights(self.rule.regulariser, z)
@@ -134,11 +134,11 @@ class _Particles:
         self._round = self._begun({})
         self._round.begin_memory()
 
-    def _begun(self, memory: dict[str, Dual]) -> _FloatRound:
+    def _begun(self, memory: dict[str, Dual]) -> FloatRound:
         motion = self.motion
         p = Dual(self._base + self.moved, np.eye(len(self.start))[:, None, :])
         state = {"p": p, "eps": constant(motion.eps), "t": constant(self.t), **memory}
-        return _FloatRound(motion.rule, motion.table(self.t) if motion.perturbation else self._table, Duals(), state)
+        return FloatRound(motion.rule, motion.table(self.t) if motion.perturbation else self._table, Duals(), state)
 
     @property
     def state(self) -> np.ndarray:
@@ -189,11 +189,11 @@ class _FlowingParticles(_Particles):
         speed = max(1.0, float(np.abs(motion.payoffs).max()))
         self._trajectory = Trajectory(self._rates, whole.ravel(), steps * motion.eps, speed, str(motion.rule))
 
-    def _at(self, time: float, whole: np.ndarray) -> _FloatRound:
+    def _at(self, time: float, whole: np.ndarray) -> FloatRound:
         state = {name: Dual(whole[rows], self._units[rows]) for name, rows in self._rows.items()}
         state["p"] = Dual(self._base + state["p"].value, state["p"].slope)
         state |= {"eps": constant(self.motion.eps), "t": constant(time)}
-        return _FloatRound(self.motion.rule, self._table, Duals(), state)
+        return FloatRound(self.motion.rule, self._table, Duals(), state)
 
     def _rates(self, time: float, flat: np.ndarray) -> np.ndarray:
         rates = np.zeros(self._shape)

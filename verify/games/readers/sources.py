@@ -11,6 +11,7 @@ from typing import Any
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.readers import Contents, binary, objects, text
 from verify.games.readers.named import NAMED
+from verify.paths import FileName
 
 MAX_BYTES = 64_000_000
 
@@ -40,7 +41,7 @@ def opened(source: Any) -> Iterator[Contents]:
         try:
             reader = _BINARY.get(file.suffix.lower())
             contents = reader(data) if reader else text.read(data.decode("utf-8-sig", errors="replace"))
-            yield contents._replace(title=contents.title or file.name)
+            yield contents._replace(title=contents.title or FileName(file.name))
         except InputError as error:
             raise InputError(f"{' '.join(path.split())}: {error}") from None
 
