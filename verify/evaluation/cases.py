@@ -138,11 +138,18 @@ def _optional(statement: Statement) -> Iterator[str]:
         yield "gaussian"
 
 
-def may_cycle(statement: Statement) -> bool:
-    """Whether a witness may start on a cycle. With memory no start does, since the first memory has seen no cycle."""
+def longest_cycle(statement: Statement) -> int:
+    """The greatest period of a cycle on which a witness may start, or 0.
+
+    A first memory has seen no cycle. It is at rest at a fixed point if each round sets it by the same formula.
+    """
     setting, rule = statement.setting, statement.setting.rule
-    is_one_map = rule.is_discrete and rule.is_decided_by_p
-    return statement.kind == LONG_RUN and setting.follows_orbit and is_one_map and "cycle" not in statement.own
+    is_one_map = rule.is_discrete and rule.is_autonomous
+    if not (statement.kind == LONG_RUN and setting.follows_orbit and is_one_map) or "cycle" in statement.own:
+        return 0
+    if rule.is_memoryless:
+        return MAX_CYCLE
+    return int(all(rule.unrolled.memory[line.target] == line.value for line in rule.first_memory))
 
 
 def assumes_bounded(statement: Statement) -> bool:
@@ -433,8 +440,8 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         for law in statement.vocabulary[name].laws:
             if evaluator.over(law)[0] <= 0:
                 raise InputError(f"the witness does not show that {to_text(law)}")
-    if "cycle" in given and may_cycle(statement) and "start" in values and "density" not in values:
-        period = witness["cycle"] = exact.count(given["cycle"], "cycle", 1, MAX_CYCLE)
+    if "cycle" in given and longest_cycle(statement) and "start" in values and "density" not in values:
+        period = witness["cycle"] = exact.count(given["cycle"], "cycle", 1, longest_cycle(statement))
         start = enclosed_start(Scene(statement, Exact(), n, m, 0, leaves), period)
         leaves = leaves | leaves_of({"cycle": period}) | {"start": start}
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)

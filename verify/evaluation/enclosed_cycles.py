@@ -27,8 +27,9 @@ def enclosed_start(scene: Scene, period: int) -> Array:
         raise UnsupportedError(f"a cycle is limited to {MAX_UNKNOWNS} for its period times its coordinates")
     listed = scene.leaves["start"][0]
     with working_precision(spectra.BITS), np.errstate(all="ignore"):
-        rounds = [scene.frame(None, t).array("z")[0, states.free] for t in range(period)]
-        if orbit := krawczyk.proved(states, each(arb, np.array(rounds).T)):
+        near = each(arb, np.array([scene.frame(None, t).array("z")[0] for t in range(period)]).T)
+        memory = states.first_memory(krawczyk.JETS, Jet(krawczyk.JETS.numbers, near[..., None]))
+        if orbit := krawczyk.proved(states, np.concatenate([near[states.free], memory])):
             z = Jet(krawczyk.JETS.numbers, orbit.strategies[:, :1, None])
             p = states.cumulative(krawczyk.JETS, z).value[:, 0, 0]
             start = p - p[states.last] + listed[states.last] if scene.setting.rule.is_on_simplex else p

@@ -152,3 +152,11 @@ def test_a_stored_cycle_refutes_and_says_what_it_is():
 def test_the_search_finds_a_cycle():
     found = search(statement("converges(x[j])", "mwu", "one-population", ["A[i,j] == A[j,i]"]), effort=0.25)
     assert found.counterexample.cycle == 2
+
+
+def test_with_memory_a_witness_starts_at_a_fixed_point_alone():
+    at_rest = {"A": [[-1, 0], [0, "-1/2"]], "eps": 1, "start": ["-0.69314718056", 0], "t": 0, "cycle": 1}
+    assert judge(statement("limit(x[1]) > 1/2", "omwu", "one-population"), at_rest).status == "violates"
+    assert judge(statement("limit(x[1]) > 1/2", MOMENTUM, "one-population"), at_rest).status == "unclear"
+    with pytest.raises(verify.InputError, match="cycle"):
+        judge(statement("converges(x[1])", "omwu", "one-population"), CYCLE)

@@ -7,11 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
+from verify.algebra import effort
+from verify.algebra.rationals import to_fraction
 from verify.claims.statement import Statement
 from verify.dynamics.local.jets import Jet
 from verify.errors import InputError
-from verify.evaluation.cases import Witness, read_case
+from verify.evaluation.cases import Witness, longest_cycle, read_case
 from verify.evaluation.enclosed_cycles import MAX_UNKNOWNS
 from verify.evaluation.exact import Exact
 from verify.evaluation.judging import OUTSIDE, UNDEFINED, VIOLATES, Judgement, judge
@@ -25,13 +28,17 @@ from verify.methods.stability import orbits
 
 #: The batches that are screened, and the cases of each kind that are judged, and that are searched.
 MAX_BATCHES, MAX_JUDGED, MAX_CASES = 6, 60, 8
-PERIODS, MAX_ORBITS = (1, 2, 3, 4), 3
+LONGEST, MAX_ORBITS = 4, 3
+#: The work of looking for one period in one game, in the unit of `effort`.
+NEWTON_WORK = 30_000
 #: Beside a sample's own step. Cycles need steps that few samples have.
 STEPS = (3, 5, 8, 12, 30)
 #: A sample is restless if its strategies still move by this much after so many rounds.
 RESTLESS, ROUNDS = 0.02, 40
 #: Newton's method has three times this many starts, and a witness lists its start to this many places.
 STARTS, PLACES = 12, 12
+#: The rounds after which an exact orbit is tried as a start.
+SETTLING = 8
 
 
 class _Sample(NamedTuple):
@@ -44,16 +51,10 @@ class _Sample(NamedTuple):
 
 
 def _restless(space: Space, plan: Plan, genes: Genes, step: int | None) -> np.ndarray:
-    scene, count = space.decode(plan, genes, False), count_of(genes)
-
-    def array(name: str) -> np.ndarray:
-        return np.array([step]) if name == "eps" and step else scene.array(name).real
-
-    states = CaseStates(scene.setting, scene.shape, array)
-    state = np.tile(np.linspace(0.3, 0.5, states.dimension), (count, 1))
-    for _ in range(ROUNDS):
-        before, state = state, orbits.advanced(states, state)
-    return np.abs(orbits.strategies(states, state) - orbits.strategies(states, before)).max(axis=1) > RESTLESS
+    scene = space.decode(plan, genes, False)
+    scene = scene.anew(0, {**scene.leaves, "eps": scene.numbers.constant(step)}) if step else scene
+    before, after = (scene.frame(None, t).array("z").real for t in (ROUNDS, ROUNDS + 1))
+    return np.broadcast_to(np.abs(after - before).max(axis=1) > RESTLESS, count_of(genes))
 
 
 def _samples(space: Space, batches: list[Scored]) -> list[_Sample]:
@@ -90,7 +91,11 @@ def _starts(statement: Statement, witness: Witness, seed: int) -> Iterator[Witne
     case = read_case(statement, witness)
     scene = Scene(statement, Exact(), case.n, case.m, 0, case.leaves)
     states = CaseStates(statement.setting, scene.shape, scene.array)
-    for period in (period for period in PERIODS if period * states.dimension <= MAX_UNKNOWNS):
+    late = scene.frame(None, SETTLING).array("p")[0]
+    if all(isinstance(entry, fmpq) for entry in late):  # a flat choice can catch an orbit in a cycle of rationals
+        yield witness | {"start": list(map(to_fraction, late))}
+    for period in range(1, 1 + min(LONGEST, longest_cycle(statement), MAX_UNKNOWNS // states.dimension)):
+        effort.spend(NEWTON_WORK)
         found = orbits.candidates(states, period, seed, STARTS).orbits
         # Far out, where the strategies are at a corner, floats see fixed points that are none.
         found = [orbit for orbit in found if period > 1 or np.abs(orbit).max() < -np.log(orbits.SAME)]

@@ -114,7 +114,9 @@ def _seeds(states: States, period: int, seed: int, most: int) -> np.ndarray:
     odds = scales * random.normal(size=(3 * count, period, len(states.free)))
     seeds = started(states, odds.reshape(-1, len(states.free))).reshape(3 * count, period, -1)
     if states.rule.is_discrete:
-        for _ in range(WARM_UP):
+        # A round is dear where the strategies have to be solved for, which a quick search cannot afford.
+        is_cheap = states.rule.is_softmax or not states.rule.is_on_simplex
+        for _ in range(WARM_UP if is_cheap else min(WARM_UP, most // 4)):
             seeds[:count, 0] = advanced(states, seeds[:count, 0])
         for now in range(1, period):
             seeds[: 2 * count, now] = advanced(states, seeds[: 2 * count, now - 1])
