@@ -134,7 +134,8 @@ def sweep(
     check_paths(inputs, folders=[checkpoint_folder(checkpoint)])
     loaded = [Game.load(game, kind) for game in games]
     sizes, lengths, choices = listed(eps, "eps"), listed(steps, "steps"), choices_from(parameters)
-    if not 0 < math.prod(map(len, (loaded, rules, sizes, lengths, *choices.values()))) <= MAX_SWEEP:
+    axes: list[Sequence[Any]] = [loaded, rules, sizes, lengths, *choices.values()]
+    if not 0 < math.prod(map(len, axes)) <= MAX_SWEEP:
         raise InputError(f"a sweep has between 1 and {MAX_SWEEP:,} runs")
     if bifurcation:
         if len(loaded) * len(rules) * len(lengths) > 1 or beta is not None:
