@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from verify.algebra.effort import SECOND, allowance
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, REFUTED, Claim, Step
 from verify.claims.files import read_claim
@@ -23,6 +24,8 @@ from verify.methods.tactics.checking import check_proof
 from verify.verdicts.gathering import Options, examine
 
 ORACLE_SEED, ORACLE_EFFORT = 1001, 8.0
+#: The most work for each unit of its effort.
+ORACLE_WORK = 3 * SECOND
 
 #: Kind -> a pattern, and what takes its place. A number inside a name or a subscript is left alone.
 _CONSTANT = r"(?<![\w.^\[,])\d+(?:\.\d+)?(?![\w.\]]|,\S)"
@@ -108,8 +111,10 @@ def fate(mutant: Mutant, effort: float = ORACLE_EFFORT) -> Fate | None:
         return None
     rng = random.Random(mutant.change)
     statement = rng.choice(choices)
-    if not search(statement, seed=ORACLE_SEED, effort=effort).counterexample:
-        return None
+    with allowance(ORACLE_WORK * effort):
+        looks = (search(statement, seed=ORACLE_SEED, samples=0, effort=own) for own in (None, effort))
+        if not any(found.counterexample for found in looks):
+            return None
     bare = replace(statement, claim=replace(statement.claim, steps=()))
     accepted = any(_accepts(statement, steps) for steps in proofs(mutant.claim.steps, rng))
     return Fate(examine(bare, Options()).verdict, accepted)
@@ -134,7 +139,7 @@ def main() -> None:
             accepted[mutant.kind] += found.accepted or found.verdict == PROVED
             if found != Fate(REFUTED, False):
                 print(f"{mutant.claim.id}, {mutant.change}: {found}", flush=True)
-        if done % 10 == 0:
+        if done % 5 == 0:
             print(f"{done} of {len(chosen)}: {false.total()} false, {refuted.total()} refuted", flush=True)
     print("| Mutation | Mutants | False | Refuted | Proved |\n|---|---|---|---|---|")
     for kind in sorted(drawn):
