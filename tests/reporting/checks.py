@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pytest
 
 from verify.language.printing import GREEK
 from verify.methods.search import Enclosure, evaluate
@@ -16,6 +15,8 @@ SYMBOL = re.compile(
     rf"(?P<marks>(?:\}}*(?:_(?:{BRACED}|\w)|\^(?:[*-]|\{{\\mathrm\{{\w+\}}\}})))*)"
 )
 LETTERS = {f"\\{name}" for name in GREEK.values()}
+#: As a share of a plot's height.
+PIXEL = 1e-3
 INDICES = set("ijklabefg")
 #: A paragraph with these words introduces the symbols in it.
 INTRODUCING = re.compile("Let |Its parameter|identity matrix|fails for every step")
@@ -75,6 +76,7 @@ def assert_agrees_with_the_evaluator(plot, outcome):
     slack = sign * (curves[0, said] - curves[-1, said])
     assert not outcome.holds or slack.min() >= -1e-6 * height, outcome.id
     for k in {said[0], said[len(said) // 3], said[np.argmin(slack)]}:
-        exact = [evaluate(statement, case_at(places[k]), side) for side in sides]
-        exact = [float(value.lower if isinstance(value, Enclosure) else value) for value in exact]
-        assert curves[:, k] == pytest.approx(exact, rel=1e-4, abs=1e-4 * height), (outcome.id, places[k])
+        for side, drawn in zip(sides, curves[:, k], strict=True):
+            exact = evaluate(statement, case_at(places[k]), side)
+            low, high = (exact.lower, exact.upper) if isinstance(exact, Enclosure) else (exact, exact)
+            assert low - PIXEL * height <= drawn <= high + PIXEL * height, (outcome.id, places[k])

@@ -1,11 +1,16 @@
 """The report of the whole catalogue: the tracked files, the site in Chromium, and the LaTeX."""
 
+import html
+import io
 import os
 import re
+import unicodedata
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from fontTools.ttLib import TTFont
 from playwright.sync_api import sync_playwright
 
 import verify
@@ -14,6 +19,7 @@ from tests.reporting.pages import Page, program, typeset
 from verify.commands.report import requests
 from verify.reporting import folder, rendering
 from verify.reporting.entries import Entry, entry_of, entry_with, plots_of
+from verify.reporting.fonts import fallback_fonts
 
 TRACKED = Path(__file__).parents[2] / "reports"
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
@@ -168,6 +174,14 @@ def test_the_graph_is_clickable_and_the_page_readable(browser, site, scheme):
     for selector in ("h1", ".aside", ".verdict", "nav a", "figure svg", "math"):
         dark, light = sorted([paper, luminance(selector, "color")])
         assert (light + 0.05) / (dark + 0.05) > 4.5, selector
+
+
+def test_the_fonts_that_a_page_carries_have_every_character_of_its_mathematics(site):
+    carried = {chr(code) for data in fallback_fonts().values() for code in TTFont(io.BytesIO(data)).getBestCmap()}
+    formulas = (re.findall("<math.*?</math>", path.read_text(encoding="utf-8")) for path in site.glob("*.html"))
+    used = set(html.unescape(re.sub("<[^>]*>", "", "".join(chain(*formulas)))))
+    # A browser takes the italic form of a letter.
+    assert used - {"\xa0"} <= carried | {unicodedata.normalize("NFKC", letter) for letter in carried}
 
 
 def test_all_latex_compiles_with_nothing_running_off_the_page(drawn, tmp_path):

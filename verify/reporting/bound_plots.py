@@ -75,6 +75,10 @@ class _Line(NamedTuple):
         apart = self.truth - self.bound
         return self.sides.sign * apart if self.sides.sign else -abs(apart)
 
+    def telling(self, refuted: bool) -> np.ndarray:
+        """Where a false claim fails, or a true one says something."""
+        return self.seen & (self.slack < 0) if refuted else self.seen
+
     @property
     def height(self) -> float:
         return float(np.abs([self.truth[self.seen], self.bound[self.seen]]).max(initial=0))
@@ -152,10 +156,17 @@ def _merit(line: _Line, refuted: bool) -> tuple[bool, ...]:
         return (False,)
     slack, moves = line.slack[seen], max(np.ptp(line.truth[seen]), np.ptp(line.bound[seen])) > least
     if refuted:
-        return True, bool(slack.min() < 0), bool(seen.mean() >= ENOUGH), bool(slack.min() < -least), bool(moves)
+        shows = (
+            slack.min() < 0,
+            seen.mean() >= ENOUGH,
+            slack.min() < -least,
+            line.telling(True).mean() >= ENOUGH,
+            moves,
+        )
+        return True, *map(bool, shows)
     is_trivial = not line.bound[seen].any() and tree.constant(line.sides.bound) is None
     is_dwarfed = np.abs(line.truth[seen]).max() < DWARFED * line.height and tree.constant(line.sides.truth) is None
-    return True, bool(seen.mean() >= ENOUGH), bool(moves), bool(slack.max() > least), not is_trivial, not is_dwarfed
+    return bool(moves and seen.mean() >= ENOUGH), bool(slack.max() > least), not is_trivial, not is_dwarfed
 
 
 def _agrees(line: _Line) -> bool:
@@ -164,12 +175,25 @@ def _agrees(line: _Line) -> bool:
     statement, sides, case_at, _ = line.plotted
     for side, drawn in zip(sides, (line.truth[k], line.bound[k]), strict=True):
         value = evaluate(statement, case_at(line.axis.grid[k]), side)
-        if (
-            value is None
-            or abs(float(value.lower if isinstance(value, Enclosure) else value) - drawn) > UNSEEN * line.height
-        ):
+        low, high = (value.lower, value.upper) if isinstance(value, Enclosure) else (value, value)
+        if value is None or low > drawn + UNSEEN * line.height or high < drawn - UNSEEN * line.height:
             return False
     return True
+
+
+def _along(sides: Sides, axis: _Axis) -> _Line:
+    return _Line(sides, axis, *sides.values(axis.varying(axis.grid), axis.moved))
+
+
+def _close_up(line: _Line, refuted: bool) -> Iterator[_Line]:
+    """Where the part that tells something is narrow, as a small S1 is."""
+    grid, (places,) = line.axis.grid, np.nonzero(line.telling(refuted))
+    if 0 < len(places) < ENOUGH * len(grid):
+        margin = len(places) // 2 + 1
+        ends = grid[max(places[0] - margin, 0)], grid[min(places[-1] + margin, len(grid) - 1)]
+        if ends[0] <= line.axis.origin <= ends[1]:
+            closer = np.union1d(np.linspace(ends[0], ends[1], LINE_POINTS), [line.axis.origin])
+            yield _along(line.sides, line.axis._replace(grid=closer))
 
 
 def _cases(outcome: Outcome) -> Iterator[Case]:
@@ -183,7 +207,7 @@ def _cases(outcome: Outcome) -> Iterator[Case]:
 
 
 def _lines(outcome: Outcome, found: list[Comparison]) -> Iterator[_Line]:
-    general = replace(outcome.statement, game=None, fixed={})
+    general, refuted = replace(outcome.statement, game=None, fixed={}), outcome.witness is not None
     for case in _cases(outcome):
         statement: Statement = with_regulariser(general, case["regulariser"]) if "regulariser" in case else general
         for comparison in found:
@@ -191,8 +215,9 @@ def _lines(outcome: Outcome, found: list[Comparison]) -> Iterator[_Line]:
                 sides = Sides(statement, comparison, case)
                 if sides.from_start and not statement.setting.rule.is_softmax:
                     continue  # the start that gives a strategy is its logarithm for entropy alone
-                for axis in _axes(sides, outcome.witness is not None):
-                    yield _Line(sides, axis, *sides.values(axis.varying(axis.grid), axis.moved))
+                for axis in _axes(sides, refuted):
+                    yield (line := _along(sides, axis))
+                    yield from _close_up(line, refuted)
 
 
 def _figure(line: _Line, marked: bool) -> Figure:
@@ -267,7 +292,7 @@ def bound_plots(outcome: Outcome) -> list[Plot]:
     found = [c for sentence in sentences for c in comparisons(statement, sentence) if c.sign or refuted]
     found.sort(key=lambda c: (c.truth.name not in ("dh", "det"), "point" not in statement.vocabulary.varies(c.truth)))
     with np.errstate(all="ignore"):
-        line = _best(_lines(outcome, found[:3] if not refuted else found), refuted) if found else None
+        line = _best(_lines(outcome, found), refuted) if found else None
         if line is None:
             return []
         description = f"The truth and the claimed value against the {line.axis.label}"

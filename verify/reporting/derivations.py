@@ -85,7 +85,7 @@ def against_the_plain_rule(statement: Statement) -> list[Block]:
     )
     return [
         say(*opening),
-        Table(("", "Without optimism", f"With it ({rule})", "The term that differs"), (0.16, 0.26, 0.36, 0.22), rows),
+        Table(("", "Without optimism", f"With it ({rule})", "The term that differs"), (0.2, 0.24, 0.34, 0.22), rows),
         say("Here ", *joined((_math(*pair, sign=":=") for pair in comparison.symbols()), " and "), "."),
         say(*_text(statement, conclusion)),
     ]

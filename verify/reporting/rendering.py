@@ -15,6 +15,7 @@ from verify.exposition import mathematics
 from verify.reporting import graph, latex, overview
 from verify.reporting.claim_pages import claim_page
 from verify.reporting.entries import Entry
+from verify.reporting.fonts import fallback_fonts
 from verify.reporting.site import INDEX, Site
 from verify.results.blocks import Download, Link, Page, Picture, Section, parts_of
 
@@ -50,6 +51,7 @@ def _environment(is_latex: bool) -> Environment:
     environment.filters |= {"clauses": mathematics.clauses, "mathml": mathematics.mathml}
     environment.globals |= {
         "MARKS": MARKS,
+        "fallback_fonts": fallback_fonts,
         "HEIGHT": graph.HEIGHT,
     }
     return environment
