@@ -299,7 +299,9 @@ def models_around(statement, witness, rng):
     leaves = {name: value for name, value in leaves.items() if name not in by_formula} | given
     if statement.setting.kind:
         leaves["half_width"] = 0 * leaves["weight"] + WIDTH
-    model = Model(statement, case.n, case.m, case.t if "t" in case.witness else 2, leaves)
+    # The example of a rule that draws its actions is a play that has settled from the start, or repeats.
+    is_settled = statement.setting.rule.draws
+    model = Model(statement, case.n, case.m, case.t if "t" in case.witness else 2, leaves, is_settled)
     yield model
     if statement.kind not in (LONG_RUN, ORBIT):
         return

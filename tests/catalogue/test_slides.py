@@ -18,7 +18,8 @@ from verify.methods.tactics.checking import check_proof
 SLIDES = [name for name, path in paths().items() if path.parent.name == "renault"]
 PROVED = ["ew-regret", "ew-regret-corrected", "ew-coordination-supermartingale", "ew-2-lock-in", "gda", "gda-sharp"]
 PROVED += ["ogda-1", "ogda-1-optimal", "ogda-3"]
-ALMOST_SURE = ["ew-1", "ew-1-corollary", "ew-2", "ew-coordination", "ew-3x3"]
+ALMOST_SURE = ["ew-1", "ew-1-corollary", "ew-2", "ew-coordination", "ew-coordination-strong", "ew-3x3"]
+ILLUSTRATIONS = [f"{name}-runs" for name in ALMOST_SURE]
 
 
 def array(rows):
@@ -31,8 +32,8 @@ def test_each_claim_has_its_verdict_and_explains_itself(name, catalogue):
     assert outcome.verdict == claim.expect, outcome.reason
     assert claim.about and (name not in SLIDES or "not the papers behind them" in claim.source)
     assert (outcome.verdict == "refuted") == (len(claim.erratum) == 3)
-    assert name not in PROVED or (outcome.verdict == "proved" and outcome.proof.complete)
-    assert name not in ALMOST_SURE or (outcome.verdict == "tested" and outcome.samples >= 1000)
+    assert name not in (*PROVED, *ALMOST_SURE) or (outcome.verdict == "proved" and outcome.proof.complete)
+    assert name not in ILLUSTRATIONS or (outcome.verdict == "tested" and outcome.samples >= 1000)
 
 
 @pytest.mark.parametrize("name", ["ew-regret-general", "ogda-2"])

@@ -15,7 +15,7 @@ from direct import World, strategy
 from scipy.optimize import root
 from scipy.special import softmax
 
-from tests.kernel import test_facts_slides
+from tests.kernel import test_facts_plays, test_facts_slides
 from verify.claims.statement import statements
 from verify.evaluation.judging import evaluate, judge
 from verify.kernel.facts import facts
@@ -389,6 +389,8 @@ def test_every_fact_has_a_test():
         "bounded-mean": test_a_bounded_function_has_a_finite_mean,
         "hadamard": test_hadamard_in_two_actions,
         "change-of-variables": test_change_of_variables,
+        "limit-definition": test_facts_slides.test_the_definition_of_a_limit,
+        **test_facts_plays.TESTS,
         "hoeffding": test_facts_slides.test_hoeffding_holds_and_its_constant_is_sharp,
     }
     assert {*WITNESSED, *EXPECTATIONS, *by_name, *test_facts_slides.TEMPORAL} == facts().keys()

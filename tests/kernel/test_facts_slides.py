@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 from horizon import truths
+from models import TRUE, Model, array
 
 from verify.claims.statement import statements
 from verify.evaluation.judging import judge
@@ -102,3 +103,15 @@ def test_the_search_breaks_no_law_of_exp_but_a_wrong_one():
     assert search(statements(fact)[0], samples=0).counterexample is None
     wrong = replace(fact, claim=("exp(a + b) == exp(a) + exp(b)",))
     assert search(statements(wrong)[0], samples=0).counterexample
+
+
+@pytest.mark.parametrize("f", [[5, 1], [0, "1/2"], [3, 2, 0], [1, 2, 1]])
+@pytest.mark.parametrize("a", [0, 1, 2])
+def test_the_definition_of_a_limit(f, a):
+    """On sequences that end in a constant or in a period of two."""
+    (statement,) = statements(facts()["limit-definition"])
+    leaves = {".f": array(f), ".a": array(a), "period": array(len(f) - 1)}
+    model = Model(statement, 2, 2, 0, leaves)
+    assert all(model.truth(sentence.formula) == TRUE for sentence in statement.conclusions)
+    near = statement.conclusions[-1].formula.args[0]
+    assert (model.truth(near) == TRUE) == (len(f) == 2 and f[-1] == a)

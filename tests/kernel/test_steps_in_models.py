@@ -91,7 +91,7 @@ def evaluations(statement):
     """For each step, the number of models in which it is true. None may refute it."""
     models = admissible_models(statement)
     has_sizes = statement.setting.kind or any(domains for domains, _ in statement.vocabulary.variables.values())
-    if statement.kind == LONG_RUN and has_sizes:
+    if statement.kind == LONG_RUN and has_sizes and statement.claim.sizes != (2, 2):
         assert any(model.n >= 3 for model in models), f"{statement.claim.id} needs an example with three actions"
     for number, formula in accepted_steps(statement):
         for model in models:

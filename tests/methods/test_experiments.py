@@ -55,12 +55,12 @@ def test_a_wrong_constant_is_refuted_by_exact_values(name, old, new, experiment)
 @pytest.mark.parametrize(
     ("name", "old", "new", "experiment"),
     [
-        ("ew-coordination", "", "", {"game": "matching-pennies"}),
+        ("ew-coordination-runs", "", "", {"game": "matching-pennies"}),
         ("ew-coordination-lock-in", "share - predicted", "share - 0.93 * predicted", {}),
-        ("ew-1", "movement <= 1e-9", "movement <= 1", {"steps": 2000}),
-        ("ew-1-corollary", "weakly_stable == 0", "weakly_stable >= 0", {}),
-        ("ew-2", "L_high <= 1/1000 or ", "", {"steps": 2000}),
-        ("ew-3x3", "", "", {"weights": "1,2,1;1,1,1", "steps": 2000}),
+        ("ew-1-runs", "movement <= 1e-9", "movement <= 1", {"steps": 2000}),
+        ("ew-1-corollary-runs", "weakly_stable == 0", "weakly_stable >= 0", {}),
+        ("ew-2-runs", "L_high <= 1/1000 or ", "", {"steps": 2000}),
+        ("ew-3x3-runs", "", "", {"weights": "1,2,1;1,1,1", "steps": 2000}),
         ("figure-2", "log_det < equilibrium", "log_det > equilibrium", {"grid": 32}),
     ],
 )
@@ -99,12 +99,12 @@ def test_the_seed_decides_the_samples():
 
 
 def test_a_given_game_replaces_the_random_ones():
-    outcome = verify.theorem("ew-1-corollary", game="matching-pennies")
+    outcome = verify.theorem("ew-1-corollary-runs", game="matching-pennies")
     assert outcome.verdict == "tested" and "Matching pennies" in outcome.scope and outcome.expected is None
     assert outcome.quantities == {"weakly_stable": 0}
-    outside = verify.theorem("ew-1-corollary", game="renault-2x3")
+    outside = verify.theorem("ew-1-corollary-runs", game="renault-2x3")
     assert outside.verdict == "not-applicable" and outside.hypotheses[0].holds is False
-    assert verify.theorem("ew-coordination-strong", game=[[2, 0], [0, 1]], kind="coordination").verdict == "tested"
+    assert verify.theorem("ew-coordination-strong-runs", game=[[2, 0], [0, 1]], kind="coordination").verdict == "tested"
     game = verify.Game.bimatrix([[1, 0], [0, 1]], [[1, 0], [0, -16]])
     assert verify.theorem("ogda-2", game=game).witness["B"] == game.B
     assert verify.theorem("ogda-2", game=verify.Game.bimatrix([[1]], [[0]])).verdict == "not-applicable"
@@ -152,7 +152,9 @@ def test_bad_input_is_named(claim, options, message):
         ask(claim, **options)
 
 
-@pytest.mark.parametrize("name", ["wsne-example", "ogda-2", "ogda-polynomial-moved", "ew-coordination", "figure-2"])
+@pytest.mark.parametrize(
+    "name", ["wsne-example", "ogda-2", "ogda-polynomial-moved", "ew-coordination-runs", "figure-2"]
+)
 def test_an_exported_claim_has_the_same_verdict_and_a_figure(name, tmp_path):
     file = tmp_path / "claim.toml"
     file.write_text(verify.show(name).toml)

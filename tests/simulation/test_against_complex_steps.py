@@ -51,7 +51,7 @@ def check_jacobian(rule, step, game, choice=reference.softmax, parameters=None):
 
 
 def test_no_built_in_rule_is_left_out():
-    assert set(RULES) == set(built_in())
+    assert set(RULES) == {name for name in built_in() if rule_from(name).is_deterministic}
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -118,7 +118,7 @@ def test_a_claim_about_the_long_run_has_cases():
         (lambda: testing.games(sizes=(3, 2)), "the greatest size"),
         (lambda: testing.s1_points(3, "1/2"), "above 1/3"),
         (lambda: testing.steps("4.7"), "both a claim and a game"),
-        (lambda: testing.cases("ew-1"), "results of an experiment"),
+        (lambda: testing.cases("ew-1-runs"), "results of an experiment"),
         (lambda: testing.cases("4.7", Game.load("matching-pennies")), "about one-population games"),
         (lambda: testing.cases({"variables": "a", "assume": "a^2 < 0", "claim": "a > 1"}), "no sample met"),
         (lambda: testing.assert_satisfies("c-bound", {"A": [[1, 0], [0, 1]]}), "say which with kind="),

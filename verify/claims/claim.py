@@ -71,6 +71,8 @@ class Claim:
     small_step: bool = False
     #: A computation whose results are the values of the variables.
     experiment: Mapping[str, Any] = field(default_factory=dict)
+    #: A textbook fact may name a round, as in all(... for s in rounds). No file sets this.
+    is_fact: bool = False
 
     # Its evidence
     let: Mapping[str, str] = field(default_factory=dict)

@@ -123,6 +123,8 @@ def defined(expr: Expr) -> Expr:
             return node("or", call("always", *inner), node("==", lapses, ZERO))
         case "at", (_,) if inner != [TRUE]:
             return Expr("call", tuple(inner), "at", expr.indices)
+        case "predictable", (_,):
+            return _throughout("always", *inner)
         case "everywhere", (_,):
             return _throughout("everywhere", *inner)
         case "limit", (a,):

@@ -60,6 +60,8 @@ def elaborate(vocabulary: Vocabulary, expr: Expr, now: Index = NOW) -> Expr:
             return tree.bind(expr.name, [NOW], inside(NOW))
         case "total":  # the index is the round before which the sum stops
             return Expr("call", (tree.bind("sequence", [NOW], inside(NOW)),), "total", (now,))
+        case "predictable":  # the index says of which play
+            return Expr("call", (tree.bind("sequence", [NOW], inside(NOW)),), expr.name, (HERE,))
         case "everywhere":
             return tree.bind("all", [HERE], inside(now))
         case "E" | "integrable":  # the index says whose density is meant

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from verify.claims import calculus, definedness
+from verify.claims import calculus, definedness, draws
 from verify.claims.game_class import PLAYERS
 from verify.claims.lookup import Names
+from verify.dynamics.assignments import OF_THE_DRAW
 from verify.errors import InputError, suggestion
 from verify.language import tree
 from verify.language.parser import fault, parse
@@ -30,8 +31,9 @@ _FUNCTIONS = dict.fromkeys(
     ("abs", "exp", "log", "sqrt", "E", "limit", "converges", "total", "whole", "integrable"), False
 )
 _FUNCTIONS |= dict.fromkeys(("indicator", "everywhere", "always", "infinitely_often"), True)
-_SPECIAL = ("min", "max", "diff", "rate", "next", "first", "eigenvalue", "has_value")
+_SPECIAL = ("min", "max", "diff", "rate", "next", "first", "eigenvalue", "has_value", "eventually", "expected")
 _TEMPORAL = (*OVER_ALL_ROUNDS, "next", "first", "total")
+_FORMULAS = ("everywhere", "always", "infinitely_often", "converges", "whole", "integrable", "predictable")
 _BINDERS = ("sum", "min", "max", "all", "any", "det", "matrix")
 
 
@@ -41,7 +43,7 @@ def is_formula(expr: Expr, vocabulary: Names) -> bool:
     if expr.is_call("next", "first", "at"):
         return is_formula(expr.args[0], vocabulary)
     logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before") or expr.is_bind("all", "any")
-    return logic or expr.is_call("everywhere", "always", "infinitely_often", "converges", "whole", "integrable")
+    return logic or expr.is_call(*_FORMULAS)
 
 
 def _is_round(name: str, scope: Mapping[str, Index]) -> bool:
@@ -109,7 +111,9 @@ class Reader:
         if kind and expr.name in ("regret", "normaliser"):
             self._require_orbit(expr)
         hint = suggestion(expr.name, [*self.own, *self.vocabulary.public()])
-        if expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
+        if expr.name in OF_THE_DRAW:
+            hint = "; it belongs to a rule that draws its actions, such as exponential-weights"
+        elif expr.name in ("s", "gap", "gap_min", "gap_max") and kind:
             hint = f"; it belongs to one-population games, and this claim is about {kind} games"
         elif PLAYERS in self.sets and expr.name in ("x", "y", "x_star", "y_star", "A", "B", "c"):
             hint = "; with any number of players the strategies are z[a], and the payoffs U[a,b] and u[a]"
@@ -339,6 +343,16 @@ class Reader:
                 return self._derivative(expr, self._as(False, a, scope), self._visit(b, scope).indices[0])
             case "rate", (a,):
                 return self._rate(expr, self._as(False, a, scope))
+            case "eventually", (a,):
+                fails = replace(expr, name="infinitely_often", args=(tree.node("not", a),))
+                return tree.node("not", self._call(fails, scope))
+            case "expected" | "predictable", _ if not vocabulary.setting.rule.draws:
+                raise self._fault(expr, f"{expr.name} needs a rule that draws its actions, such as exponential-weights")
+            case "expected", (a,):
+                self._limit(inner := self._as(False, a, scope))
+                return draws.expected(vocabulary, inner)
+            case "predictable", (a,):
+                return replace(expr, args=(self._as(False, a, scope),))
             case "has_value", (a,):  # true wherever it has a value
                 return tree.node("==", tree.node("*", tree.ZERO, self._as(False, a, scope)), tree.ZERO)
             case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:

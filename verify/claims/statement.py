@@ -27,7 +27,7 @@ from verify.games.game import Game
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
-from verify.language.tree import OVER_ALL_ROUNDS, Expr, Template
+from verify.language.tree import OVER_ALL_ROUNDS, ROUNDS, Expr, Template
 
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
 ORBIT = "orbit"
@@ -153,7 +153,10 @@ class Statement:
 
     def reader(self, own: Mapping[str, Template] | None = None, internal: bool = False) -> Reader:
         least = self.claim.sizes[0] if self.claim.sizes else 2
-        return Reader(self.vocabulary, own=self.own if own is None else own, internal=internal, least_size=least)
+        reader = Reader(self.vocabulary, own=self.own if own is None else own, internal=internal, least_size=least)
+        if self.claim.is_fact:
+            reader.binder_sets = {**reader.sets, ROUNDS: ROUNDS}
+        return reader
 
     def sentence(self, text: str, origin: str = STATED) -> Sentence:
         reader = self.reader({} if origin == STANDING else None)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from verify.claims import calculus, classes, orbit_quantities, quantities, resolving, rule_quantities
+from verify.claims import calculus, classes, draws, orbit_quantities, quantities, resolving, rule_quantities
 from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
-from verify.claims.game_class import ACTIONS, NO_GAME, GameClass
+from verify.claims.game_class import ACTIONS, NO_GAME, PLAYERS, GameClass
 from verify.claims.game_class import COLS as COLS
 from verify.claims.game_class import ROWS as ROWS
 from verify.dynamics.model import PROPERTIES, Dynamics
@@ -42,7 +42,9 @@ class Setting:
         rule_quantities.require_support(self.rule)
         if self.players > 2 and self.rule.reads("U"):
             raise InputError(f"a rule takes U as fixed, but for {self.players} players it moves with the strategies")
-        if self.rule.own_memory:  # it has no value but along an orbit
+        if self.rule.draws and PLAYERS in self.game_class.sets:
+            raise InputError("a claim about a rule that draws its actions is limited to two players or one population")
+        if self.rule.own_memory or self.rule.draws:  # these have no value but along an orbit
             object.__setattr__(self, "follows_orbit", True)
 
     @property
@@ -233,6 +235,8 @@ class Vocabulary:
             yield from rule_quantities.update_quantities(game, ANY_FTRL, "_plain")
         if self.setting.follows_orbit:
             yield from orbit_quantities.orbit_quantities(rule)
+        if rule.draws:
+            yield from draws.entries(game)
 
     def _add(self, entry: Entry) -> None:
         head, letters = parse(entry.head), self.setting.game_class.letters
@@ -314,6 +318,8 @@ class Vocabulary:
                 found = found - {"point"} | {"time"} | self.of_the_dynamics
             elif expr.is_call("total"):
                 found |= {"time"}
+            elif expr.is_call("predictable"):  # it speaks of all rounds of one play
+                found = found - {"time"} | {"point"}
             elif expr.is_call(*MODAL) and not expr.is_call("next"):
                 found -= {MODAL[expr.name]}
             self._varies[expr] = found

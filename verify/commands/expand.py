@@ -337,6 +337,7 @@ def _expanded(
     most: int | None,
     step: Fraction | None,
 ) -> Any:
+    chosen.require("a Jacobian", "is_deterministic")
     if not chosen.is_discrete:
         from verify.commands.expand_flow import expand_flow  # it loads numpy
 

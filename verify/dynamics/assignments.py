@@ -33,7 +33,9 @@ CONSTANTS: Names = {
     "B": (ROWS, COLS),
 }
 OF_STRATEGIES: Names = {"z": (ACTIONS,), "x": (ROWS,), "y": (COLS,), "u": (ACTIONS,), "drift": (ACTIONS,)}
-BUILT_IN: Names = {**CONSTANTS, **OF_STRATEGIES, "p": (ACTIONS,), "t": ()}
+#: The actions that are drawn at the start of a round, and the payoffs against them.
+OF_THE_DRAW: Names = {"played": (ACTIONS,), "u_played": (ACTIONS,)}
+BUILT_IN: Names = {**CONSTANTS, **OF_STRATEGIES, **OF_THE_DRAW, "p": (ACTIONS,), "t": ()}
 #: A rule may take these names for its own, as momentum does m.
 SIZES = {"n": tree.bind("sum", [Index("j", ROWS)], tree.ONE), "m": tree.bind("sum", [Index("k", COLS)], tree.ONE)}
 #: Two indices are equal, or in order.

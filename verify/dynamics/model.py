@@ -10,7 +10,16 @@ from fractions import Fraction
 from functools import cached_property
 
 from verify.dynamics import assignments, ftrl, regularity, unrolling
-from verify.dynamics.assignments import ACTION, BUILT_IN, CONSTANTS, SIZES, Assignment, check_new_name, located
+from verify.dynamics.assignments import (
+    ACTION,
+    BUILT_IN,
+    CONSTANTS,
+    OF_THE_DRAW,
+    SIZES,
+    Assignment,
+    check_new_name,
+    located,
+)
 from verify.dynamics.ftrl import Ftrl, FtrlUpdate
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.unrolling import Unrolled, names_in
@@ -23,12 +32,13 @@ from verify.language.tree import ZERO, Expr
 #: What a method may require: a property of Dynamics -> the rule that has it, in words.
 PROPERTIES = {
     "is_discrete": "an update in rounds, and not a flow",
+    "is_deterministic": "a rule that draws no actions",
     "is_memoryless": "a rule without memory",
-    "is_autonomous": "a rule that does not read t",
+    "is_autonomous": "a rule that does not read t and draws no actions",
     "is_on_simplex": "strategies that a regulariser chooses",
     "is_softmax": "strategies that are the softmax of p",
     "is_always_defined": "formulas that have a value at every point",
-    "has_no_kink": "formulas without abs, min, max or comparisons",
+    "has_no_kink": "formulas without abs, min, max, comparisons or drawn actions",
     "is_ftrl": "the update of FTRL, plain or with optimism",
     "is_proper": "a smooth update that is a non-zero multiple of p plus a bounded move",
     "is_polynomial_in_step": "a move that is a polynomial in eps, and reads the strategies at one p",
@@ -98,6 +108,10 @@ class Dynamics:
         if self.repeats_start and [line.target for line in self.first_memory] != ["old"]:
             # Claims cannot read this memory, so under another name they might read a built-in quantity in its place.
             raise InputError("with repeats_start, the memory must be called old")
+        if self.draws and not (self.is_discrete and self.is_softmax):
+            raise InputError("a rule that reads played or u_played needs an update, and entropy as its regulariser")
+        if not OF_THE_DRAW.keys().isdisjoint(names_in(*(line.value for line in self.first_memory))):
+            raise InputError("the memory of round 0 cannot read played or u_played, since nothing was drawn before")
         if "drift" in names_in(*self._formulas) and self.choice:
             raise InputError("the drift belongs to a regulariser, and this rule has a choice in its place")
 
@@ -237,6 +251,15 @@ class Dynamics:
     def is_memoryless(self) -> bool:
         return not self.memory
 
+    @cached_property
+    def draws(self) -> bool:
+        """The update reads actions that the players draw from their strategies."""
+        return not OF_THE_DRAW.keys().isdisjoint(names_in(*self._formulas))
+
+    @property
+    def is_deterministic(self) -> bool:
+        return not self.draws
+
     @property
     def has_values(self) -> bool:
         return len(self.values) == len(self.parameters)
@@ -266,7 +289,7 @@ class Dynamics:
     @cached_property
     def is_autonomous(self) -> bool:
         """Every round applies the same map."""
-        return "t" not in names_in(*self._formulas)
+        return self.is_deterministic and "t" not in names_in(*self._formulas)
 
     @property
     def is_decided_by_p(self) -> bool:
@@ -275,7 +298,7 @@ class Dynamics:
 
     @cached_property
     def has_no_kink(self) -> bool:
-        return not any(map(regularity.has_kink, self._formulas))
+        return self.is_deterministic and not any(map(regularity.has_kink, self._formulas))
 
     @cached_property
     def is_always_defined(self) -> bool:

@@ -30,7 +30,7 @@ def always_defined(assignments: Iterable[Assignment], on_simplex: bool) -> bool:
     """Whether every denominator is a non-zero number or positive, and so is whatever stands under a root or a log."""
     signs = dict.fromkeys(("eps", "size"), Sign.POSITIVE) | dict.fromkeys(("t", "mates", "is_row"), Sign.NOT_NEGATIVE)
     if on_simplex:
-        signs["z"] = Sign.NOT_NEGATIVE
+        signs["z"] = signs["played"] = Sign.NOT_NEGATIVE
     for target, _, value in assignments:
         if not all(_has_value(part, signs) for part in value.walk()):
             return False

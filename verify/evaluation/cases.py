@@ -35,10 +35,10 @@ Witness = dict[str, Any]
 MAX_BOXES, MAX_POINTS, MAX_PERIOD = 2, 100, 1000
 MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
-KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "density", "period", "t", "eps0", *PARAMETERS)
+KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "draws", "density", "period", "t", "eps0", *PARAMETERS)
 #: A witness may leave these out. A claim's own variable of the same name hides them.
 OPTIONAL_KEYS = ("points", "gaussian", "cycle")
-_NO_ARRAYS = ("start", "density", "period", "eps0")
+_NO_ARRAYS = ("start", "draws", "density", "period", "eps0")
 
 
 def _asserted(formula: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -181,6 +181,8 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
         used |= {"start", "t", "eps"} if memory else {"start"}
     elif pointwise & {"x", "y"} or ("injective" in names and not density):
         used |= {side.strategy for side in game.sides}
+    if "start" in used and statement.setting.rule.draws:
+        used.add("draws")
     if "game" in varies or density or (memory and "start" in used):
         used |= set(game.payoffs)
     used |= {"density", "t"} if density else {"t"} & set(names)
@@ -279,6 +281,16 @@ def _density(value: Any, shape: tuple[int, ...]) -> tuple[dict[str, Any], ...]:
     return read
 
 
+def _draws(value: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    is_table = is_list(value) and all(is_list(profile) and len(profile) == len(shape) for profile in value)
+    if not is_table or not 1 <= len(value) <= MAX_ROUNDS:
+        raise InputError(f"draws must list each player's action in each round, such as {[[1] * len(shape)] * 2}")
+    return tuple(
+        tuple(exact.count(action, "an action in draws", 1, size) for action, size in zip(profile, shape, strict=True))
+        for profile in value
+    )
+
+
 def held(statement: Statement) -> Witness:
     """What the user fixed, by its names in formulas."""
     game, game_class = statement.game, statement.setting.game_class
@@ -326,6 +338,8 @@ def _read(name: str, key: str, value: Any, wanted: Needs, statement: Statement, 
         return _density(value, players)
     if name == "start":
         return _payoffs(value, players, key)
+    if name == "draws":
+        return _draws(value, players)
     if name == "eps0":
         return exact.positive(value, key)
     if name == "period":

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from verify.claims.draws import DRAWN
 from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
@@ -30,7 +31,8 @@ SIMPLEX = -1
 def history(setting: Setting, names: Iterable[str]) -> bool:
     """Whether a strategy alone leaves any of these names undetermined."""
     if setting.follows_orbit:
-        return any(name in ("p", "x", "y", "X") or name.startswith(MEMORY) or name.endswith(BEFORE) for name in names)
+        of_the_orbit = ("p", "x", "y", "X", *DRAWN)
+        return any(name in of_the_orbit or name.startswith(MEMORY) or name.endswith(BEFORE) for name in names)
     return any(name == "p" or (setting.on_orbit and (name == "X" or name.endswith(BEFORE))) for name in names)
 
 

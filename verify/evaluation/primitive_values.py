@@ -148,6 +148,13 @@ class Scene(Frames):
             partial(choice, self.vocabulary, numbers), p, game_class.players_within(p.shape[-1], self.shape)
         )
 
+    def played(self, strategy: str) -> Array:
+        """The witness lists the draws of the first rounds, and these repeat."""
+        draws, sides = self.leaves["draws"], [side.strategy for side in self.setting.game_class.sides]
+        player = sides.index(strategy)
+        action = self.numbers.floats(draws[:, self.t % draws.shape[1], player])
+        return self.numbers.indicator(np.where(action[:, None] == 1 + np.arange(self.shape[player]), 1.0, -1.0))
+
     def cumulative_payoffs(self) -> Array:
         if self.t > self.setting.rule.repeats_start and (self.setting.on_orbit or self.box is not None):
             before = self._before("p")

@@ -74,6 +74,8 @@ class Scope:
     #: The rule's parameters that have no value, and whether the statement is about the orbit of every start.
     parameters: tuple[str, ...] = ()
     orbit: bool = False
+    #: Whether the rule draws its actions, so that the statement holds almost surely.
+    draws: bool = False
     #: The values that the user gave, by their names in formulas.
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
     small_step: bool = False
@@ -96,6 +98,7 @@ class Scope:
             rule=rule_name(statement) if names_a_rule else None,
             parameters=tuple(statement.setting.parameters) if names_a_rule else (),
             orbit=statement.setting.follows_orbit,
+            draws=statement.setting.rule.draws,
             fixed=statement.fixed,
             small_step=claim.small_step,
         )
@@ -131,7 +134,7 @@ class Scope:
             games, sizes = f"all {games}" + " of any number of players" * self.any_players, sizes or ["all sizes"]
         rest = "all other values" if self.fixed else "all values"
         when = " at every small enough step" if self.small_step else ""
-        starts = ["the orbit of every start"] if self.orbit else []
+        starts = [f"{'almost every play from' if self.draws else 'the orbit of'} every start"] if self.orbit else []
         return ", ".join([games, *sizes, *self._given_values(), *starts, f"{rest} that meet the hypotheses{when}"])
 
     def _sampled(self, reach: Reach) -> str:

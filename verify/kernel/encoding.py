@@ -18,7 +18,7 @@ from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.scripts import FALSE, TRUE, Assertion, Real, compared, indicates, joined, truth
 from verify.kernel.signature import fits, require
 from verify.language import tree
-from verify.language.tree import COMPARISONS, MOMENTS, Expr, Index, node, rename
+from verify.language.tree import COMPARISONS, MOMENTS, Expr, Index, Template, node, rename
 
 MAX_INSTANCES = 1500
 MAX_INDICES = 8
@@ -136,7 +136,8 @@ class Encoding:
         return found
 
     def _for_every_index(self, expr: Expr, sign: int) -> Assertion:
-        name, _ = self._unknown("b")
+        slots = tuple(Index(f"@{k}", index.domain) for k, index in enumerate(expr.indices))
+        name, _ = self._unknown("b", tree.bind("all", slots, Template(expr.indices, expr.args[0]).at(slots)))
         if sign >= 0:
             self._over_sets.append(Universal(truth(name), expr.indices, expr.args[0], set()))
         if sign <= 0:

@@ -1,5 +1,6 @@
 """The textbook facts, which proofs use and the kernel takes on trust."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from verify.language.tree import Expr
 @cache
 def facts() -> dict[str, Claim]:
     tables = tomli.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: from_table(table, name) for name, table in tables.items()}
+    return {name: replace(from_table(table, name), is_fact=True) for name, table in tables.items()}
 
 
 @cache

@@ -18,7 +18,7 @@ def is_formula(signature: Signature, expr: Expr) -> bool:
         symbol = signature.symbol(expr.name)
         return symbol is not None and symbol.entry.is_formula
     logic = expr.op in (*COMPARISONS, *CONNECTIVES, "same", "before")
-    return logic or expr.is_bind("all", "any", "converges") or expr.is_call("whole", "integrable")
+    return logic or expr.is_bind("all", "any", "converges") or expr.is_call("whole", "integrable", "predictable")
 
 
 def laws(normal: Normaliser, value: Expr) -> list[Expr]:

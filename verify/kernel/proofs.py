@@ -8,6 +8,7 @@ from verify.claims.statement import Statement
 from verify.kernel import theorems
 from verify.kernel.arithmetic import question
 from verify.kernel.normal import Glossary, Normaliser
+from verify.kernel.predictable import is_almost_sure
 from verify.kernel.signature import Signature, require, signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -21,7 +22,8 @@ def establishes(theorem: Theorem, statement: Statement) -> bool:
     granted = elaboration.hypotheses(statement.with_values_assumed()) + elaboration.ranges(statement.vocabulary)
     for hypothesis in theorem.hypotheses:
         limits_step = statement.claim.small_step and is_step_limit(theorem.signature, hypothesis)
-        if not limits_step and not any(_gives(formula, hypothesis) for formula in granted):
+        is_free = limits_step or is_almost_sure(theorem.signature, hypothesis)
+        if not is_free and not any(_gives(formula, hypothesis) for formula in granted):
             return False
     shown = conjuncts(theorem.conclusion)
     claimed = conjuncts(node("and", *elaboration.conclusions(statement), *elaboration.conditions(statement)))

@@ -201,6 +201,10 @@ class Signature:
             require(len(expr.args) == 1 and _sorts(expr) == [ROUNDS], f"{expr.name} belongs to one round")
             self.check(expr.args[0], "a sequence" if expr.name == "total" else "a field")
             return FORMULA if expr.name == "integrable" else NUMBER
+        if expr.is_call("predictable"):
+            require(len(expr.args) == 1 and _sorts(expr) == [POINTS], "predictable belongs to one play")
+            self.check(expr.args[0], "a sequence")
+            return FORMULA
         if expr.is_call("eigenvalue"):
             require(len(expr.args) == len(expr.indices) == 1, "an eigenvalue has a position and a matrix")
             self.check(expr.args[0], "a matrix")

@@ -97,7 +97,9 @@ def discharge(premise: Expr, theorem: Theorem) -> Sequent:
     signature, hypotheses, conclusion = _from(
         theorem.signature, [theorem], node("implies", premise, theorem.conclusion)
     )
-    return Sequent(signature, hypotheses - {premise, *conjuncts(premise)}, conclusion)
+    parts = {premise, *conjuncts(premise)}
+    kept = (formula for formula in hypotheses - parts if not (formula.is_bind("all") and alike(formula, premise)))
+    return Sequent(signature, frozenset(kept), conclusion)
 
 
 @_rule

@@ -20,6 +20,8 @@ _SIGNS |= {"and": r"\ \text{and}\ ", "or": r"\ \text{or}\ ", "implies": r"\ \Rig
 _BINDERS = {"sum": r"\sum", "min": r"\min", "max": r"\max"}
 _WORDS = {
     "infinitely_often": "infinitely often",
+    "eventually": "from some round on",
+    "predictable": "is known before the draw",
     "everywhere": "everywhere",
     "always": "in every round",
     "converges": "converges",
@@ -58,14 +60,17 @@ def _renumbered(expr: Expr) -> Expr:
     return visit(expr) if new else expr
 
 
-def _with_carets(expr: Expr) -> Expr:
-    """Every power is written alike, whatever its exponent."""
-    expr = expr.map(_with_carets)
+def _with_shorthands(expr: Expr) -> Expr:
+    """Every power is written alike, whatever its exponent, and what fails only finitely often holds eventually."""
+    expr = expr.map(_with_shorthands)
+    match expr:
+        case Expr("not", (Expr("call", (Expr("not", (lasting,)),), "infinitely_often"),)):
+            return Expr("call", (lasting,), "eventually")
     return Expr("^", expr.args) if expr.is_call("power") and len(expr.args) == 2 else expr
 
 
 def to_text(expr: Expr) -> str:
-    return _text(_with_carets(_renumbered(expr)))
+    return _text(_with_shorthands(_renumbered(expr)))
 
 
 def _text(expr: Expr) -> str:
@@ -169,6 +174,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
                 return fenced(a, "[", "]")
             case "E", [a]:
                 return r"\mathbb{E}" + fenced(a, "[", "]")
+            case "expected", [a]:
+                return r"\mathbb{E}_t" + fenced(a, "[", "]")
             case "diff", [a, b] if not part.args[0].args:
                 return rf"\frac{{\partial {a}}}{{\partial {b}}}"
             case "diff", [_, b]:
@@ -219,4 +226,4 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             return (r" \cdot " if re.match(r"(\\frac\{)?[0-9]", parts[1]) else r"\, ").join(parts)
         return f" {_SIGNS.get(part.op, part.op)} ".join(parts) or rf"\text{{{str(part.op == 'and').lower()}}}"
 
-    return visit(_with_carets(_renumbered(expr)))
+    return visit(_with_shorthands(_renumbered(expr)))

@@ -35,6 +35,7 @@ def setup_of(
     runs: int = 1,
 ) -> Setup:
     """`delta` and `every` have defaults that depend on the game and the length of the run. A sweep has many `runs`."""
+    rule.require("simulate (verify play samples exponential weights)", "is_deterministic")
     eps, steps, notes = positive(eps, "eps"), count(steps, "steps", 0, MAX_STEPS), []
     if delta is None:
         delta = Fraction(1, 2 * max(game.shape))

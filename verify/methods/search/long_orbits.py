@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.effort import spend
+from verify.claims.draws import DRAWN
 from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE
@@ -202,6 +203,10 @@ class LongOrbits:
             return lambda now, known: now.t * ones
         if name in self.names or (name == "z" and self.rule.is_on_simplex):
             return lambda now, known: now.state[name]
+        if name in DRAWN:
+            listed = range(self.scene.leaves["draws"].shape[1])
+            draws = [self._plain(self.scene.frame(None, t).array(name)) for t in listed]
+            return lambda now, known: draws[now.t % len(draws)]
         if name.endswith(BEFORE):
             present = self._array(name.removesuffix(BEFORE))
             return lambda now, known: present(now.before, {})

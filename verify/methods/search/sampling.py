@@ -271,6 +271,9 @@ class Sampler:
                 corners = np.eye(size)[rng.integers(size, size=count * points)]
                 drawn = random_games.weights(rng, count * points, size)
                 genes[key] = np.where(rng.random((count * points, 1)) < 0.4, corners, drawn).reshape(count, *shape)
+            elif name == "draws":  # some samples repeat one draw
+                genes[key] = rng.random((count, *shape))
+                genes[key][alike] = genes[key][alike, :1]
             elif name in self.space.laws and not role:
                 listed, *each = shape
                 styles = np.repeat(np.where(alike, style, rng.random(count)), listed)

@@ -112,6 +112,8 @@ def _variants(witness: Witness) -> Iterator[Iterator[Witness]]:
     """For each number in turn, the changes to try. The caller updates the witness in between."""
     for key in [key for key, value in witness.items() if isinstance(value, Fraction) and key not in ("eps0", "period")]:
         yield ({key: near} for near in _nearby(witness[key]))
+    if "draws" in witness:
+        yield ({"draws": witness["draws"][:rounds]} for rounds in range(1, len(witness["draws"])))
     if "density" in witness:
         widths = (Fraction(1, 10**k) for k in (2, 3, 4, 6, 9, 12, 18, 24))
         wider = (width for width in widths if _length(width) < _length(witness["density"][0]["half_width"]))

@@ -46,6 +46,8 @@ POINT_LIKE = 1e-40
 SMALL_STEP, EPS0 = 1e-7, 1e-18
 #: The weight of the Gaussian in an unbounded density that has boxes too.
 FAINT = 1e-30
+#: The rounds for which a sample lists the draws, which then repeat.
+LISTED_DRAWS = 8
 _STANDING = {"eps": ["eps > 0"], "delta": ["delta > 0"], "lam": ["lam >= 0", "lam <= 1"]}
 _USUAL_ORDER = ("A", "x", "start", "density", "delta", "eps", "lam")
 
@@ -264,6 +266,8 @@ class Space:
                 found |= {"weight": ()} if name == "density" and plan.boxes > 1 else {}
                 found |= {"half_width": ()} if name == "density" and self.sees_width else {}
                 continue
+            if name == "draws":
+                found[name] = (str(LISTED_DRAWS), *actions)
             if name in self.samplers:
                 found[name] = tuple(map(self.statement.setting.domain, self.samplers[name].sets))
             if name == "points":
@@ -503,6 +507,9 @@ class _Decoder:
             values = {part: self._strategy(part) for part in "xy" if part in self.genes}
         elif name in self.space.samplers:
             values = dict(self.space.samplers[name].values(self.genes[name], self))
+        elif name == "draws":  # each player's action with the greatest gene
+            actions = [self.floats(self.genes[name][..., own]).argmax(axis=-1) + 1 for own in blocks(self.shape)]
+            values = {name: self.constants(np.stack(actions, axis=-1).tolist())}
         elif name == "density":
             values = self._density()
         elif name == "start":

@@ -131,6 +131,8 @@ class _Recomputation:
             U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
         parameters = {name[1:]: self._given(name) for name in self.scene.setting.parameters if name in leaves}
         given = {**parameters, "U": [tuple(row) for row in U]}
+        if "draws" in leaves:
+            given["draws"] = self._given("draws")
         if isinstance(game_class := self.scene.setting.game_class, NormalForm) and "A" in leaves:
             given |= {"U": None, "tables": game_class.written_payoffs(self._given("A"), self.scene.shape)}
         return PlayedGame(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))

@@ -9,7 +9,7 @@ from typing import Any
 
 import mpmath
 
-from verify.dynamics.assignments import ACTION, Assignment
+from verify.dynamics.assignments import ACTION, OF_THE_DRAW, Assignment
 from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import Regulariser, u
 from verify.language import tree
@@ -234,11 +234,19 @@ class PlayedGame:
     def after(self, rule: Dynamics, start: Vector, eps: Real, rounds: int) -> Vector:
         return tuple(self.state_after(rule, self.first_state(rule, start, eps), eps, range(rounds))["p"])
 
+    def _played(self, t: int) -> Vector:
+        draws = self._constants["draws"]
+        drawn = [own[int(action) - 1] for own, action in zip(self._actions, draws[t % len(draws)], strict=True)]
+        return tuple(self.numbers.mpf(a in drawn) for a in self._sets["actions"])
+
     def _run(self, lines: Sequence[Assignment], before: State, eps: Real, t: int) -> State:
         state = {**before, **self._constants, "eps": eps, "t": self.numbers.mpf(t)}
         of_p = {"z": self.strategies, "u": self.payoffs, "drift": self.drift}
 
         def named(name: str) -> Any:
+            if name in OF_THE_DRAW:
+                played = self._played(t)
+                return played if name == "played" else tuple(self.numbers.fdot(row, played) for row in self.U)
             if name in of_p:
                 return of_p[name](state["p"])
             if state.get(name) is None:

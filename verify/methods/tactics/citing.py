@@ -1,13 +1,16 @@
 """The step that cites a textbook fact or a lemma."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from verify.claims import elaboration
+from verify.claims.game_class import ACTIONS
 from verify.claims.statement import Statement
 from verify.errors import InputError
 from verify.evidence.proof import Proof
 from verify.kernel import theorems
 from verify.kernel.facts import facts
+from verify.kernel.predictable import is_almost_sure
 from verify.kernel.signature import signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -39,7 +42,8 @@ class Sources:
         cited = citation(source, step)
         if general is None:
             return "lemma", _admitted(context, cited)
-        return "fact" if is_fact else "lemma", theorems.instance(context.signature, general, cited.meanings, cited.sets)
+        instance = theorems.instance(context.signature, general, cited.meanings, cited.sets)
+        return "fact" if is_fact else "lemma", _for_all_processes(instance)
 
     def general(self, source: Statement) -> Theorem | None:
         """That the premises of a built-in claim imply its conclusions. None for a lemma whose proof is not complete."""
@@ -63,6 +67,16 @@ class Sources:
         return theorems.discharge(premise, derived.part_of(proof.theorem, conclusion))
 
 
+def _for_all_processes(theorem: Theorem) -> Theorem:
+    """What a lemma assumed of a process is assumed for all the indices that its meaning brought, to leave them free."""
+    for hypothesis in theorem.hypotheses:
+        if is_almost_sure(theorem.signature, hypothesis) and derived.loose(hypothesis):
+            theorem = theorems.detach(
+                theorems.discharge(hypothesis, theorem), derived.for_any(theorem.signature, hypothesis)
+            )
+    return theorem
+
+
 def _admitted(context: Context, cited: Citation) -> Theorem:
     return derived.opened(context.admitted(derived.closed(cited.implication)), cited.implication)
 
@@ -81,5 +95,21 @@ def reaching(context: Context, law: Theorem, goal: Expr) -> Theorem:
     try:
         useful = conclusion_of(context, law, own_premises(goal))
     except Open:
-        useful = derived.close(law)
+        return _under_premises(context, law, goal)
     return context.knowing([*context.known, useful]).prove(goal)
+
+
+def _under_premises(context: Context, law: Theorem, goal: Expr) -> Theorem:
+    """Where arithmetic cannot settle the law's premises, they are obligations under those of each part of the goal."""
+
+    def close(context: Context, part: Expr, local: list[Theorem]) -> Theorem:
+        return context.arithmetic(part, [*local, theorems.detach(law, context.prove(law.conclusion.args[0], local))])
+
+    try:
+        return context.knowing([*context.known, derived.close(law)]).prove(goal)
+    except Open:
+        if any(index.domain == ACTIONS for index in derived.loose(law.conclusion)):
+            raise
+        with suppress(Open):
+            return context.prove(goal, close=close)
+        raise

@@ -49,6 +49,11 @@ def assumed(signature: Signature, formula: Expr) -> list[Theorem]:
     return [theorems.assume(signature, part) for part in tree.conjuncts(formula)]
 
 
+def for_any(signature: Signature, formula: Expr) -> Theorem:
+    """The formula, from the hypothesis that it holds for all its indices."""
+    return opened(theorems.assume(signature, closed(formula)), formula)
+
+
 def part_of(theorem: Theorem, goal: Expr) -> Theorem:
     return theorem if theorem.conclusion == goal else theorems.conjunction(theorem.signature, goal, (theorem,))
 

@@ -23,6 +23,9 @@ def as_written(expr: Expr, now: Index = NOW) -> Expr:
     if expr.is_call("E", "integrable"):
         mean = call(expr.name, as_written(expr.args[0].args[0], rounds[0]))
         return _in_round(rounds[0], now, tree.name("mass") if mean == _MASS else mean)
+    if expr.is_call("predictable"):
+        (process,) = expr.args
+        return call(expr.name, as_written(process.args[0], process.indices[0]))
     if expr.is_call("total"):
         (terms,) = expr.args
         return _in_round(rounds[0], now, call("total", as_written(terms.args[0], terms.indices[0])))

@@ -14,7 +14,8 @@ from verify.kernel import theorems
 from verify.kernel.arithmetic import question
 from verify.kernel.monomials import TooLarge
 from verify.kernel.normal import Normaliser, blocks
-from verify.kernel.signature import signature_of
+from verify.kernel.predictable import is_almost_sure
+from verify.kernel.signature import fits, signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.printing import to_text
@@ -112,6 +113,14 @@ class Context:
         for theorem in (*local, *self.known, *self.hypotheses, *self.ranges):
             if goal in conjuncts(theorem.conclusion):
                 return derived.part_of(theorem, goal)
+        for theorem in local:
+            formula = theorem.conclusion
+            for index in goal.free if formula.is_bind("all") and len(formula.indices) == 1 else ():
+                if (
+                    fits(index, formula.indices[0].domain)
+                    and Template(formula.indices, formula.args[0]).at([index]) == goal
+                ):
+                    return theorems.specialise(theorem, (index,))
         return None
 
     def _for_every_index(self, goal: Expr, local: list[Theorem], close: Closer | None) -> Theorem:
@@ -142,6 +151,13 @@ class Context:
         if goal.op == "or" and goal.args and goal.args[0].is_bind("all") and goal.args[0].indices[0].domain in MOMENTS:
             with suppress(Open):
                 return self.follows(goal, [self.prove(goal.args[0], local)])
+        if goal.op == "!=" and goal.args[1] == tree.ZERO:  # a denominator, which one step has often shown positive
+            positive = _outline(tree.node(">", *goal.args))
+            for theorem in (theorem for theorem in self.known if positive in _outlines(theorem.conclusion)):
+                with suppress(Open):
+                    return self.knowing([theorem]).arithmetic(goal, local)
+        if goal.is_call("predictable") and is_almost_sure(self.signature, goal):
+            return derived.for_any(self.signature, goal)
         if goal.is_call("integrable") and goal.indices == (NOW,):
             with suppress(Open):
                 return self.arithmetic(goal, local)
@@ -204,6 +220,19 @@ def _is_general(theorem: Theorem, variable: Index) -> bool:
 @lru_cache(maxsize=4096)
 def _names(formula: Expr) -> frozenset[str]:
     return frozenset(part.name for part in formula.walk() if part.op == "name")
+
+
+def _outline(expr: Expr) -> Expr:
+    """Without its indices."""
+    return Expr(expr.op, tuple(map(_outline, expr.args)), expr.name, value=expr.value)
+
+
+@lru_cache(maxsize=4096)
+def _outlines(formula: Expr) -> frozenset[Expr]:
+    """Of the parts that a formula asserts for all indices."""
+    if formula.op == "and" or formula.is_bind("all"):
+        return frozenset().union(*map(_outlines, formula.args))
+    return frozenset([_outline(formula)] if formula.op == ">" else [])
 
 
 def _unused(index: Index, taken: set[str]) -> Index:
