@@ -16,6 +16,8 @@ from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index
 
 #: The units of effort for one part of a formula, beside those for its entries.
 NODE_WORK = 25
+#: The numbers in the values of parts that one evaluator remembers. Past it, those are computed again when needed.
+MOST_KEPT = 8_000_000
 
 
 class Tensor(NamedTuple):
@@ -49,6 +51,7 @@ class Evaluator:
         self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m, PLAYERS: m}
         self._arrays: dict[str, Array] = {"n": numbers.constant(n), "m": numbers.constant(m)}
         self._values: dict[Expr, Tensor] = {}
+        self._kept = 0
 
     def array(self, name: str) -> Array:
         if name not in self._arrays:
@@ -72,10 +75,16 @@ class Evaluator:
         return self._spread(self.value(expr), indices)
 
     def value(self, expr: Expr) -> Tensor:
-        if expr not in self._values:
-            self._values[expr] = tensor = self._compute(expr)
+        tensor = self._values.get(expr)
+        if tensor is None:
+            tensor = self._compute(expr)
+            self._kept += tensor.data.size
+            if self._kept > MOST_KEPT:
+                self._values.clear()
+                self._kept = tensor.data.size
+            self._values[expr] = tensor
             spend(NODE_WORK + self.numbers.work * tensor.data.size)
-        return self._values[expr]
+        return tensor
 
     def _shape(self, indices: Sequence[Index], batch: int = 1) -> tuple[int, ...]:
         shape = tuple(self.sizes[index.domain] for index in indices)

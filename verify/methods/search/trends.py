@@ -171,6 +171,7 @@ class Trends:
                         continue
                     batch, scene = self._at_size(family, size)
                     slack = slacks(self.space, scene, len(family.patterns))
+                    scene.drop_frames()
                 except TooLargeError:
                     continue
                 for row in self._suspects(batch.scores):
