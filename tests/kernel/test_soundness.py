@@ -3,6 +3,7 @@
 import pytest
 
 import verify
+from verify.algebra.effort import SECOND, allowance
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
@@ -94,7 +95,8 @@ def test_a_proof_says_when_no_case_met_the_hypotheses():
 
 def test_an_index_that_hides_the_matrix_s_own_makes_no_gram_matrix():
     claim = "eigenvalue(k, matrix(sum(v[i] * v[j] for j in rows) for i in rows for j in rows))^2 >= 0"
-    assert verify.check({"variables": ["v[rows]"], "claim": claim}).undefined_at
+    with allowance(SECOND / 2):
+        assert verify.check({"variables": ["v[rows]"], "claim": claim}).undefined_at
 
 
 @pytest.mark.parametrize(("claim", "named"), [("W[a] == 1", True), ("diff(W[a], p[b]) == 0", True), ("c >= 0", False)])
