@@ -2609,6 +2609,7 @@ OF_AN_UPDATE = {
     "X[a, b]": "J[a, b] - (a == b)",
     "det": "det(J[a, b] for a in actions for b in actions)",
 }
+OF_A_DRAW = {"u_played[a]": "sum(U[a, b] * played[b] for b in actions)"}
 OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
 
@@ -2704,7 +2705,7 @@ class Orbit:
     """A statement, and the round of an orbit in which it fails. The orbit is replayed from the rule's own lines."""
 
     def __init__(self, certificate: Any) -> None:
-        optional = [name for name in ("since", "distance") if name in certificate]
+        optional = [name for name in ("since", "distance", "draws") if name in certificate]
         start = "at" if "at" in certificate else "start"
         fields(
             certificate, f"format kind game rule values {start} equilibrium define assume claim {' '.join(optional)}"
@@ -2723,6 +2724,7 @@ class Orbit:
         self.may_move = cache(self.reads_state)
         if "distance" in optional:
             self.constants["c"] = constant(read_distance(read_game(certificate["game"]), certificate["distance"]))
+        self.draws = self.read_draws(certificate["draws"]) if "draws" in optional else []
         self.give_meanings()
         self.admit_rule()
         self.admit_statement()
@@ -2743,6 +2745,29 @@ class Orbit:
 
     def point(self, at: Any) -> list[Fraction]:
         return read_point(at, self.arena.players)
+
+    def read_draws(self, profiles: Any) -> list[list[int]]:
+        """Each player's action in the first rounds, which then repeat. Under a softmax each has a positive chance."""
+        players = self.arena.players
+        is_softmax = self.rule.regulariser is not None and self.rule.regulariser.is_entropy
+        require(
+            is_softmax and self.rule.update and len(players) <= 2, "draws need a softmax, an update and two players"
+        )
+        draws = list(map(integers, listed(profiles)))
+        require(draws, "draws lists no round")
+        for profile in draws:
+            are_actions = (1 <= action <= len(own) for action, own in zip(profile, players, strict=True))
+            require(all(are_actions), "a draw is no action of its player")
+        self.stored["played"] = (ACTIONS,)
+        self.add_formulas(OF_A_DRAW)
+        return draws
+
+    def played(self, t: int) -> State:
+        if not self.draws:
+            return {}
+        profile = zip(self.draws[t % len(self.draws)], self.arena.players, strict=True)
+        drawn = {own[action - 1] for action, own in profile}
+        return entries("played", [exactly(int(a - 1 in drawn)) for a in self.arena.sets[ACTIONS]])
 
     # Names
 
@@ -2775,6 +2800,7 @@ class Orbit:
         own = [*variables, *remembered, *temporaries, *(definition.name for definition in self.definitions)]
         require(len(set(own)) == len(own), "a name is given two meanings")
         built_in = {*UNDERIVED, *self.constants, *(("velocity", *OF_A_FLOW) if self.rule.flow else ())}
+        built_in |= {"played", "u_played"} if self.draws else set()
         for name in own:
             taken = is_derived(name) or name in built_in or name.startswith("_")
             require(not taken, f"the name {name:.60} is already in use")
@@ -2808,7 +2834,8 @@ class Orbit:
     def admit_statement(self) -> None:
         """It reads the memory, and no temporary."""
         rule = self.rule
-        self.add_formulas((OF_A_FLOW if rule.flow else OF_AN_UPDATE) | (OF_A_CHOICE if rule.choice else {}))
+        of_an_update = {"move[a]": OF_AN_UPDATE["move[a]"]} if self.draws else OF_AN_UPDATE
+        self.add_formulas((OF_A_FLOW if rule.flow else of_an_update) | (OF_A_CHOICE if rule.choice else {}))
         for line in rule.flow:
             self.formulas[line.name] = (ACTIONS,), line
         for definition in self.definitions:
@@ -2818,6 +2845,8 @@ class Orbit:
         self.stored |= {line.name: (ACTIONS,) * len(line.indices) for line in rule.update}
 
         operators = ("diff", "det", *(("rate",) if rule.flow else (*OTHER_ROUNDS, *LONG_RUN)))
+        if self.draws:  # a draw has no derivative, and only finitely many have a positive chance
+            operators = ("det", *OTHER_ROUNDS)
         for definition in self.definitions:
             self.admit(definition, names, operators)
         for formula in (*self.hypotheses, self.claim):
@@ -2854,6 +2883,8 @@ class Orbit:
             z = self.point(certificate["at"])
             self.start_words = f"p = h'(z) for z = {shown(z)}"
             state = entries("p", list(map(regulariser.slope, z))) | entries("z", list(map(exactly, z)))
+        require(self.since == 0 or not self.draws, "draws start in round 0")
+        state |= self.played(0)
         start = Moment(self, self.since, state)
         for line in self.rule.memory:
             state = state | start.assigned(line, start.value)
@@ -2882,7 +2913,8 @@ class Orbit:
         while len(self.rounds) <= count:
             last = self.rounds[-1]
             after = last.stages()[-1].state
-            self.rounds.append(Moment(self, last.t + 1, {key: after[key] for key in last.state}))
+            state = {key: after[key] for key in last.state} | self.played(last.t + 1)
+            self.rounds.append(Moment(self, last.t + 1, state))
         return self.rounds[count]
 
     def directions_in(self, t: int) -> list[Motion]:
@@ -2947,6 +2979,8 @@ class Orbit:
         case += [f"the start {self.start_words}" + (f" in round {self.since}" if self.since else ""), self.arena.words]
         if self.equilibrium:
             case.append(f"its Nash equilibrium z_star = {shown(self.equilibrium)}")
+        if self.draws:
+            case.append(f"the actions {self.draws} drawn in turn, as has a positive chance in the rounds that are read")
         statement = statement_text(self.hypotheses, self.claim, self.definitions)
         when = "at the start" if self.rule.flow else "in round t"
         return f"This is false: {statement}. It fails {when} of the rule that {self.rule}, for {'; '.join(case)}."

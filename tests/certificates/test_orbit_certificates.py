@@ -99,6 +99,18 @@ def test_an_orbit_may_reach_the_edge_of_the_simplex():
     pinned(QUANTITY + " + det", "euclidean", "bimatrix", case)
 
 
+@pytest.mark.parametrize(
+    "quantity", ["expected(next(x[1] * y[2]))", "sum(total(played[a]) * u_played[a] for a in actions)"]
+)
+def test_a_play_follows_its_draws(quantity):
+    case = {"A": [[1, 0], [0, "1/2"]], "B": [[0, 1], [-1, 0]], "eps": 1, "start": "0,0;1,0", "t": 3}
+    certificate = pinned(quantity, "exponential-weights", "bimatrix", case | {"draws": [[1, 2], [2, 2]]})
+    assert_invalid(certificate, draws=[[1, 1], [2, 2]])
+    assert_invalid(certificate, "no action of its player", draws=[[3, 1]])
+    for claim in ("always(x[1] < 0)", "diff(x[1], p[1]) < 0"):
+        assert_invalid(certificate, "always|diff", claim=claim)
+
+
 def test_a_tampered_regulariser_is_invalid():
     certificate = pinned("next(x[1])", "tsallis", "one-population", CASES["one-population"] | {"eps": 1, "t": 2})
     assert "where h''(x) = 1 x^(-3/2)" in checker.check(certificate)

@@ -33,6 +33,8 @@ def orbit_fields(case: Case, formulas: OrbitFormulas) -> dict[str, Any]:
     fields = {"game": _game_table(case, shape), "rule": formulas.rule(), **_start(case, shape), "equilibrium": None}
     if case.t and not setting.on_orbit:
         fields["since"] = case.t
+    if setting.rule.draws:
+        fields["draws"] = case.witness.get("draws", [[1] * len(shape)])
     if formulas.derived & set(EQUILIBRIUM):
         z = evaluate(case.statement, case.witness, "z_star[a]")
         fields["equilibrium"] = [z[own] for own in blocks(shape)]

@@ -1,19 +1,19 @@
 """A rule's lines, and formulas along its orbits, in the checker's language."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import sympy
 
 from verify import checker
 from verify.certificates.formulas import FormulaWriter, subscripted
+from verify.claims.draws import DRAWN
 from verify.claims.game_class import ACTIONS, ROWS
 from verify.claims.many_players import ManyPlayers
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
-from verify.dynamics.assignments import ACTION, BUILT_IN, Assignment
+from verify.dynamics.assignments import ACTION, BUILT_IN, OF_THE_DRAW, Assignment
 from verify.dynamics.regularisers import Regulariser, u
 from verify.errors import InputError
 from verify.language import tree
@@ -24,7 +24,7 @@ _OF_THE_GAME = ("n", "m", "A", "B", "c", "is_row", "owns", "payoff", *checker.OF
 _OF_THE_POINT = ("p", "x", "y", "z", "x_min", "u", "U", "w", "W", "v", "H", "R", "drift", "move", "velocity")
 _OF_THE_JACOBIAN = ("J", "X", "det", "divergence")
 #: The names that the checker gives a meaning along an orbit. Any other is written out.
-_BUILT_IN = {*checker.PARAMETERS, *EQUILIBRIUM, *_OF_THE_GAME, *_OF_THE_POINT, *_OF_THE_JACOBIAN}
+_BUILT_IN = {*checker.PARAMETERS, *EQUILIBRIUM, *_OF_THE_GAME, *_OF_THE_POINT, *_OF_THE_JACOBIAN, *OF_THE_DRAW}
 _OPERATORS = (*checker.OTHER_ROUNDS, *checker.LONG_RUN, "rate")
 #: The checker's own formulas bind these.
 _INDICES = set("abeijk")
@@ -41,14 +41,11 @@ def curvature(regulariser: Regulariser) -> list[list[str]]:
 
 
 def _rates(statement: Statement) -> Iterator[tuple[Expr, Expr]]:
-    """The reader has applied the chain rule to each rate(f). This pairs what it wrote with that call."""
-    sentences = (*statement.hypotheses, *statement.conclusions)
-    trees = [sentence.written for sentence in sentences] + [body for _, body in statement.definitions]
-    for call in (part for written in trees for part in written.walk() if part.is_call("rate")):
-        with suppress(InputError):  # it reads an index whose set only its surroundings tell
-            whole, inner = (statement.reader().read(part, False) for part in (call, *call.args))
-            if not any(statement.vocabulary[name].is_derivative for name in statement.vocabulary.reach(inner)):
-                yield whole, tree.call("rate", inner)
+    """Those that the checker derives itself, which takes one derivative."""
+    vocabulary = statement.vocabulary
+    for whole, call in statement.expansions.items():
+        if call.name == "rate" and not any(vocabulary[name].is_derivative for name in vocabulary.reach(call)):
+            yield whole, call
 
 
 class OrbitFormulas(FormulaWriter):
@@ -109,6 +106,8 @@ class OrbitFormulas(FormulaWriter):
             return f"diff({self._quantity(tree.name(name[:-1], *own))}, {self._over_actions('p', (by,))})"
         if name.startswith(MEMORY) and not name.endswith("'"):
             return self._over_actions(self._rule_name(name.removeprefix(MEMORY)), indices)
+        if name in DRAWN:
+            return self._over_actions("played", indices)
         if self._has_many_players and name in ("x", "x_star"):
             return super()._quantity(tree.name(name.replace("x", "z"), *indices))
         return super()._quantity(expr)

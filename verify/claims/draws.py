@@ -60,7 +60,9 @@ def latest_draw(vocabulary: Names, expr: Expr) -> float:
 def expected(vocabulary: Names, expr: Expr) -> Expr:
     """The conditional expectation, given all earlier rounds: each outcome of the draw, times its probability."""
     sides = vocabulary.setting.game_class.sides
-    outcome = {side.strategy + PLAYED: tree.fresh(Index(side.letter, side.domain)) for side in sides}
+    # No text can hold a name with a prime, and an expectation inside this one has fewer.
+    primes = 1 + max((index.name.count("'") for part in expr.walk() for index in part.indices), default=0)
+    outcome = {side.strategy + PLAYED: Index(side.letter + "'" * primes, side.domain) for side in sides}
     chances = (tree.name(side.strategy, action) for side, action in zip(sides, outcome.values(), strict=True))
     return tree.bind("sum", outcome.values(), tree.product(*chances, _given(vocabulary, expr, outcome)))
 

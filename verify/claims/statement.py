@@ -179,6 +179,27 @@ class Statement:
                 return tree.name(name, *(free[places.index(index)] for index in parameters))
         return expr.map(self.folded)
 
+    @cached_property
+    def expansions(self) -> dict[Expr, Expr]:
+        """What the reader wrote for each rate(f) and expected(f) of the claim -> that call."""
+        found = {}
+        trees = [sentence.written for sentence in (*self.hypotheses, *self.conclusions)]
+        for written in (*trees, *(body for _, body in self.definitions)):
+            for call in (part for part in written.walk() if part.is_call("rate", "expected")):
+                with suppress(InputError):  # it reads an index whose set only its surroundings tell
+                    whole, inner = (self.reader().read(part, False) for part in (call, *call.args))
+                    found[whole] = tree.call(call.name, inner)
+        return found
+
+    def abbreviated(self, expr: Expr) -> Expr:
+        """For reading: with the calls and the built-in names that were written out as they were read."""
+
+        def with_calls(part: Expr) -> Expr:
+            calls = (call for whole, call in self.expansions.items() if tree.alike(whole, part))
+            return next(calls, part).map(with_calls)
+
+        return self.vocabulary.abbreviated(with_calls(expr))
+
     def speaks_of(self, game: Game) -> bool:
         """A class may stand for games that differ from its own by a constant, if the statement cannot see that."""
         game_class = self.setting.game_class

@@ -167,7 +167,7 @@ def _comparisons(scene: Scene, formula: Expr, fails: bool) -> Iterator[tuple[Any
             if slacks:
                 at = min(slacks, key=lambda place: arb(slacks[place]).mid())
                 moved = {i: Index(str(k + 1), i.domain) for i, k in zip(indices, at, strict=True)}
-                sides = zip(map(scene.vocabulary.abbreviated, part.args), (a[at], b[at]), strict=True)
+                sides = zip(map(scene.statement.abbreviated, part.args), (a[at], b[at]), strict=True)
                 yield slacks[at], {to_text(tree.rename(e, moved)): plain(v) for e, v in sides if e.op != "num"}
 
 
