@@ -29,6 +29,7 @@ _FUNCTIONS = {
     "total()": (r"\mathrm{total}(\,\cdot\,)", "the sum over the rounds before round t"),
     "rate()": (r"\mathrm{rate}(\,\cdot\,)", "the derivative in time"),
     "limit()": (r"\lim_{t \to \infty}", "the limit as the round t grows"),
+    "expected()": (r"\mathbb{E}_t[\,\cdot\,]", "the mean over the actions drawn in round t, given all earlier rounds"),
     "everywhere()": (r"\text{everywhere}", "at all mixed strategies, those with probabilities 0 included"),
     "eigenvalue()": (r"\mathrm{eigenvalue}(k, \,\cdot\,)", "the eigenvalues of a symmetric matrix, one for each index"),
     "has_value()": (r"\mathrm{has\_value}(\,\cdot\,)", "no quotient, root or logarithm in it is undefined"),
