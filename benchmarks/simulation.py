@@ -1,7 +1,12 @@
-"""verify.simulate against JAX (float64, jit, vmap, scan, a written-out Jacobian), by processor time on the same work.
+"""verify.simulate against JAX (float64, jit, vmap, scan), by processor time on the same work.
 
-JAX's time is the better of two compiler settings, and both sides must agree before they are compared. JAX is also timed
-with a shortcut: for MWU, scalar code with the payoffs compiled in and no pivoting; for OMWU, a single determinant.
+    python benchmarks/simulation.py [NAME ...]
+
+A name is a row such as `omwu-10` or `momentum-5x8`, or a group: `built-in`, `users`, `compile`, `threads`, `memory`.
+
+JAX's time is the better of two compiler settings, and both sides must agree before they are compared. For a built-in
+rule JAX has a written-out Jacobian, and for a user's rule `jacfwd` of each round. It is also timed with a shortcut: for
+MWU, scalar code with the payoffs compiled in and no pivoting; for OMWU and users' rules, a single determinant.
 """
 
 import hashlib
@@ -9,6 +14,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
@@ -24,23 +30,33 @@ jax.config.update("jax_enable_x64", True)
 EPS = 0.01
 #: XLA's fused reductions are quicker on long axes and far slower on short ones.
 XLA_FLAGS = ["", "--xla_cpu_experimental_ynn_fusion_type="]
-#: Floating-point operations in a round of MWU: the closed form's, or elimination's and those that fill its matrix.
-OPERATIONS = {(3,): 58} | {(n,): 2 * (n - 1) ** 3 // 3 + 8 * n * n + 30 * n for n in (10, 50)}
-#: rule, actions, particles, steps, the least ratio wanted
-JOBS = [
-    ("mwu", (3,), 20_000, 200, 8),
-    ("mwu", (2, 2), 20_000, 200, 8),
-    ("mwu", (6,), 4_000, 200, 6),
-    ("mwu", (10,), 2_000, 200, 6),
-    ("mwu", (5, 8), 2_000, 200, 6),
-    ("mwu", (50,), 256, 100, 3),
-    ("omwu", (3,), 8_000, 200, 4),
-    ("omwu", (10,), 1_000, 200, 4),
-    ("omwu", (5, 8), 1_000, 200, 4),
-    ("log-barrier", (3,), 8_000, 200, 4),
-    ("tsallis", (10,), 1_000, 200, 4),
-    ("euclidean", (5, 8), 1_000, 200, 4),
-]
+STEPS = 200
+#: Actions -> particles, for a few hundredths of a second of our time.
+PARTICLES = {(3,): 16_000, (2, 2): 16_000, (6,): 4_000, (10,): 1_000, (5, 8): 1_000, (50,): 32}
+BUILT_IN = [("mwu", shape) for shape in PARTICLES] + [("omwu", shape) for shape in [(3,), (10,), (5, 8)]]
+BUILT_IN += [("log-barrier", (3,)), ("tsallis", (10,)), ("euclidean", (5, 8))]
+#: A user's rule: its text, its evaluations of the payoffs in a round, and its round in JAX.
+USERS_RULES = {
+    "discounted": (
+        {"update": ["p[a] = 0.99 * p[a] + eps * u[a] / sqrt(t + 1)"]},
+        1,
+        lambda u, p, v, t: (0.99 * p + EPS * u(p) / jnp.sqrt(t + 1), v),
+    ),
+    "trial-step": (
+        {"update": ["s[a] = p[a]", "p[a] = p[a] + eps * u[a] / 2", "p[a] = s[a] + eps * u[a]"]},
+        2,
+        lambda u, p, v, t: (p + EPS * u(p + EPS * u(p) / 2), v),
+    ),
+    "momentum": (
+        {"memory": ["v[a] = 0"], "update": ["v[a] = v[a] / 2 + u[a]", "p[a] = p[a] + eps * v[a]"]},
+        1,
+        lambda u, p, v, t: (p + EPS * (v / 2 + u(p)), v / 2 + u(p)),
+    ),
+}
+USERS = [(rule, shape) for rule in USERS_RULES for shape in [(3,), (10,), (5, 8), (50,)]]
+ROWS = {f"{rule}-{'x'.join(map(str, shape))}": (rule, shape) for rule, shape in BUILT_IN + USERS}
+COMPILED = [("mwu", (3,)), ("omwu", (5, 8)), ("mwu", (2,) * 10), ("momentum", (3,)), ("momentum", (50,))]
+COMPILED += [("trial-step", (5, 8)), ("trial-step", (2,) * 10)]
 
 
 def softmax(p):
@@ -159,7 +175,44 @@ def optimistic_by_tangents(at, steps, start):
     return p, log_det(T)
 
 
-METHODS = {"omwu": [optimistic_by_solves, optimistic_by_tangents]}
+def by_jacfwd(update, has_memory, steps, start):
+    """The memory carries its derivative G in the present p."""
+
+    def step(state, t):
+        p, v, G, total = state
+
+        def moved(change):
+            after = update(p + change, v + G @ change if has_memory else v, t)
+            return after, after
+
+        (J, H), (p, v) = jax.jacfwd(moved, has_aux=True)(jnp.zeros_like(p))
+        return (p, v, jnp.linalg.solve(J.T, H.T).T if has_memory else G, total + log_det(J)), None
+
+    G = jnp.zeros((len(start),) * 2 if has_memory else ())
+    return jax.lax.scan(step, (start, jnp.zeros_like(start), G, 0.0), jnp.arange(float(steps)))[0][::3]
+
+
+def by_jacfwd_of_the_run(update, steps, start):
+    def run(p):
+        first = p, jnp.zeros_like(p)
+        p = jax.lax.scan(lambda state, t: (update(*state, t), None), first, jnp.arange(float(steps)))[0][0]
+        return p, p
+
+    T, p = jax.jacfwd(run, has_aux=True)(start)
+    return p, log_det(T)
+
+
+def peers(rule, payoffs):
+    """JAX on the same work, and with a shortcut if there is one."""
+    at = partial(field, [jnp.asarray(A) for A in payoffs], CHOICES.get(rule, softmax))
+    if rule in USERS_RULES:
+        text, _, step = USERS_RULES[rule]
+        update = partial(step, lambda p: at(p)[0])
+        return [partial(by_jacfwd, update, "memory" in text), partial(by_jacfwd_of_the_run, update)]
+    if rule == "omwu":
+        return [partial(optimistic_by_solves, at), partial(optimistic_by_tangents, at)]
+    has_shortcut = rule == "mwu" and max(payoffs.shape) <= 10
+    return [partial(plain, at)] + ([partial(entry_by_entry, payoffs)] if has_shortcut else [])
 
 
 def best(job, clock=time.process_time, repeats=5):
@@ -177,44 +230,61 @@ def random_game(rng, shape):
     return payoffs, verify.Game.one_population(payoffs[0]) if len(shape) == 1 else verify.Game.bimatrix(*payoffs)
 
 
-def compare(rule, shape, particles, steps):
-    """Nanoseconds per particle and step: ours, JAX's on the same work, and JAX's with a shortcut, if there is one."""
+def text_of(rule):
+    return USERS_RULES[rule][0] if rule in USERS_RULES else rule
+
+
+def compare(rule, shape):
+    """Nanoseconds per particle and step: ours, our MWU's, JAX's on the same work, and JAX's with a shortcut."""
     rng = np.random.default_rng(0)
     payoffs, game = random_game(rng, shape)
-    start = rng.uniform(-0.5, 0.5, (particles, sum(shape)))
-    ours, run = best(lambda: verify.simulate(game, rule=rule, eps=EPS, steps=steps, start=start, threads=1))
-    at = partial(field, [jnp.asarray(A) for A in payoffs], CHOICES.get(rule, softmax))
-    methods = [partial(method, at) for method in METHODS.get(rule, [plain])]
-    if rule == "mwu" and max(shape) <= 10:
-        methods.append(partial(entry_by_entry, payoffs))
-    times = [ours, np.nan, np.nan]
-    for place, method in enumerate(methods, 1):
-        peer = jax.jit(jax.vmap(partial(method, steps)))
-        times[place], (state, total) = best(lambda peer=peer: jax.block_until_ready(peer(start)), repeats=2)
+    start = rng.uniform(-0.5, 0.5, (PARTICLES[shape], sum(shape)))
+    simulate = partial(verify.simulate, game, eps=EPS, steps=STEPS, start=start, threads=1)
+    ours, run = best(partial(simulate, rule=text_of(rule)))
+    times = [ours, best(simulate)[0] if rule in USERS_RULES else np.nan, np.nan, np.nan]
+    for place, method in enumerate(peers(rule, payoffs), 2):
+        peer = jax.jit(jax.vmap(partial(method, STEPS)))
+        times[place], (state, total) = best(lambda peer=peer: jax.block_until_ready(peer(start)), repeats=1)
         np.testing.assert_allclose(run.state, state, atol=1e-9)
         np.testing.assert_allclose(run.log_det, total, atol=1e-9)
-    return [seconds * 1e9 / (particles * steps) for seconds in times]
+    return [seconds * 1e9 / (len(start) * STEPS) for seconds in times]
 
 
-def on_one_core():
-    """Every job, and then the operations per nanosecond of a large matrix product: the machine's arithmetic limit."""
-    square = np.ones((1000, 1000))
-    print(json.dumps([[compare(*job[:4]) for job in JOBS], 2 / best(lambda: square @ square)[0]]))
-
-
-def against_jax():
+def against_jax(names):
     """In children on one core, because JAX's idle threads count as processor time and its batched LU can deadlock."""
-    command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), sys.executable, __file__, "child"]
+    command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), sys.executable, __file__, "child", *names]
     runs = [json.loads(subprocess.check_output(command, env=os.environ | {"XLA_FLAGS": flags})) for flags in XLA_FLAGS]
-    times, limit = np.min([run[0] for run in runs], axis=0), max(run[1] for run in runs)
-    print("nanoseconds per particle and step")
-    print(f"{'rule':12}{'actions':>7}{'ours':>9}{'JAX':>9}{'ratio':>7}{'wanted':>7}{'shortcut':>10}{'ratio':>7}")
-    for (rule, shape, *_, wanted), (ours, theirs, shortcut) in zip(JOBS, times, strict=True):
-        line = f"{rule:12}{'x'.join(map(str, shape)):>7}{ours:9.1f}{theirs:9.1f}{theirs / ours:7.1f}{wanted:7}"
-        print(line + ("" if np.isnan(shortcut) else f"{shortcut:10.1f}{shortcut / ours:7.1f}"))
-    for (rule, shape, *_), (ours, *_) in zip(JOBS, times, strict=True):
-        if rule == "mwu" and shape in OPERATIONS:
-            print(f"{shape[0]} actions: {OPERATIONS[shape] / ours / limit:.0%} of the limit, {limit:.0f} GFLOP/s")
+    print("nanoseconds per particle and step; the last column is our time over MWU's, per evaluation of the payoffs")
+    print(f"{'row':16}{'ours':>9}{'JAX':>9}{'ratio':>7}{'shortcut':>10}{'ratio':>7}{'/ MWU':>7}")
+    for name, (ours, mwu, theirs, shortcut) in zip(names, np.min(runs, axis=0), strict=True):
+        rule = ROWS[name][0]
+        line = f"{name:16}{ours:9.1f}{theirs:9.1f}{theirs / ours:7.1f}"
+        line += "" if np.isnan(shortcut) else f"{shortcut:10.1f}{shortcut / ours:7.1f}"
+        print(line + (f"{ours / mwu / USERS_RULES[rule][1]:7.1f}" if rule in USERS_RULES else ""))
+
+
+def compile_times():
+    """In a fresh process with an empty cache."""
+    script = """
+import json, sys, time, numpy as np, verify
+from verify.simulation.runs import setup_of
+from verify.simulation.starts import GivenStarts
+from verify.dynamics.rules import rule_from
+for rule, shape in json.loads(sys.argv[1]):
+    payoffs = np.random.default_rng(0).integers(-9, 9, (len(shape), *(shape if len(shape) > 1 else 2 * shape)))
+    game = verify.Game.from_payoffs(payoffs) if len(shape) > 1 else verify.Game.one_population(payoffs[0])
+    setup = setup_of(game, rule_from(rule), "1/100", 10**6, GivenStarts(np.zeros((100, sum(shape)))))
+    before = time.process_time()
+    setup.motion.prepare()
+    print(time.process_time() - before)
+"""
+    jobs = json.dumps([(text_of(rule), shape) for rule, shape in COMPILED])
+    with tempfile.TemporaryDirectory() as folder:
+        times = subprocess.check_output(
+            [sys.executable, "-c", script, jobs], env=os.environ | {"NUMBA_CACHE_DIR": folder}
+        )
+    for (rule, shape), seconds in zip(COMPILED, times.split(), strict=True):
+        print(f"compiling {rule} for {'x'.join(map(str, shape))}: {float(seconds):.2f} s (wanted: 3 at most)")
 
 
 def hashing(threads, block=bytes(20_000_000)):
@@ -241,23 +311,37 @@ def process(*arguments):
 
 
 def start_and_memory():
-    command = ["-m", "verify", "simulate", "--game", "figure-2", "--eps", "0.01", "--square", "0.5"]
-    warm = min(process(*command, "--steps", "10", "--particles", "100")[0] for _ in range(4))
-    sympy = min(process("-c", "import sympy")[0] for _ in range(4))
-    print(f"warm start: {warm:.2f} s, {warm / sympy:.1f} times the import of SymPy (wanted: under 5)")
+    command = ["-m", "verify", "simulate", "--game", "figure-2", "--square", "0.5", "--particles", "100", "--steps"]
+    sympy = min(process("-c", "import sympy")[0] for _ in range(3))
+    for steps, how in (("10", "in numpy"), ("1000", "by a stored loop")):
+        warm = min(process(*command, steps)[0] for _ in range(3))
+        print(f"100 particles {how}: {warm:.2f} s, {warm / sympy:.1f} times the import of SymPy")
     # A child's peak counts its parent's memory at the fork, so the child reports its own.
-    script = "import verify; verify.simulate('figure-2', eps=0.01, square=0.5, particles={}, steps={});"
-    script += "print(*(line for line in open('/proc/self/status') if 'VmHWM' in line))"
-    for particles, steps in ((10**7, 20), (1000, 100), (1000, 10**6)):
-        peak = subprocess.check_output([sys.executable, "-c", script.format(particles, steps)]).split()[1]
-        print(f"peak memory for {particles:,} particles and {steps:,} steps: {int(peak) / 1024:.0f} MB")
+    script = "import time, verify; verify.simulate('figure-2', {!r}, eps=0.01, square=0.5, particles={}, steps={});"
+    script += "print(time.process_time(), *(line for line in open('/proc/self/status') if 'VmHWM' in line))"
+    for rule in ("mwu", "momentum"):
+        for particles, steps in ((10**5, 1000), (10**7, 20), (100, 10**6)):
+            code = script.format(text_of(rule), particles, steps)
+            seconds, _, peak, _ = subprocess.check_output([sys.executable, "-c", code]).split()
+            print(
+                f"{rule}, {particles:,} particles, {steps:,} steps: {float(seconds):.1f} s, {int(peak) / 1024:.0f} MB"
+            )
 
 
-def main():
-    against_jax()
-    threads()
-    start_and_memory()
+def main(names):
+    others = {"compile": compile_times, "threads": threads, "memory": start_and_memory}
+    groups = {"built-in": list(ROWS)[: len(BUILT_IN)], "users": list(ROWS)[len(BUILT_IN) :]}
+    chosen = [member for name in names or [*groups, *others] for member in groups.get(name, [name])]
+    if unknown := set(chosen) - {*ROWS, *others}:
+        sys.exit(f"unknown: {', '.join(sorted(unknown))}; the names are {', '.join([*groups, *others, *ROWS])}")
+    if rows := [name for name in chosen if name in ROWS]:
+        against_jax(rows)
+    for name in (name for name in chosen if name in others):
+        others[name]()
 
 
 if __name__ == "__main__":
-    on_one_core() if sys.argv[1:] == ["child"] else main()
+    if sys.argv[1:2] == ["child"]:
+        print(json.dumps([compare(*ROWS[name]) for name in sys.argv[2:]]))
+    else:
+        main(sys.argv[1:])

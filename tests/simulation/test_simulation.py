@@ -167,7 +167,7 @@ def test_a_loop_is_read_from_disk_unless_it_is_damaged(compiled, monkeypatch, tm
         return verify.simulate("figure-2", steps=1, square=1, particles=10).entropy_change
 
     translate, texts = machine.machine_code, []
-    monkeypatch.setattr(machine, "machine_code", lambda text: texts.append(text) or translate(text))
+    monkeypatch.setattr(machine, "machine_code", lambda *given: texts.append(given) or translate(*given))
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     first = run()
     assert run() == first and len(texts) == 1

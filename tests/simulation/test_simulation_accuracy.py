@@ -144,7 +144,7 @@ def test_the_four_reference_orbits(game, rule, start, log_det, state, every):
 LOOPS = [
     *((shape, "entropy", 0, False) for shape in [(3,), (2, 2), (6,), (9,), (5, 8), (1, 3), (2, 3, 2)]),
     *((shape, "entropy", 1, False) for shape in [(3,), (9,), (4, 6), (3, 1), (2, 2, 2)]),
-    *((shape, "entropy", 1, True) for shape in [(3,), (2, 2, 2, 2)]),
+    *((shape, "entropy", 1, True) for shape in [(3,), (2, 2, 2), (2, 1, 2, 3, 2)]),
     ((2, 3), "euclidean", 0, False),
     ((8,), "euclidean", 1, False),
     ((3,), "log-barrier", 0, False),

@@ -28,9 +28,9 @@ NUMBERS_AT_ONCE = 2**18
 #: Within this distance of I, in the norm of row sums, elimination needs no pivoting.
 NEAR_IDENTITY = 0.5
 #: The time to find one player's softmax and payoffs, whatever the number of particles; and that for each derivative.
-SECONDS_PER_CALL, SECONDS_PER_NUMBER = 6e-5, 1e-8
+SECONDS_PER_CALL, SECONDS_PER_NUMBER = 1e-4, 2e-8
 #: Newton's method for another regulariser's strategy takes so many times as long.
-NEWTON_CALLS = 60
+NEWTON_CALLS = 30
 
 
 def takes(game: Game, eps: Fraction, perturbation: Perturbation | None) -> bool:

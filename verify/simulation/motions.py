@@ -20,6 +20,8 @@ Motion = CompiledMotion | DerivedMotion | GeneralMotion
 
 #: A run is short if numpy needs less time than a compilation. A sweep may take so many such times in all.
 SHORT_SECONDS, SHORT_RUNS = 0.3, 10
+#: Past so many rounds of all particles together, a loop that is loaded already would be missed.
+SHORT_WORK = 50_000
 #: The narrowest loop has so many lanes.
 FEW_PARTICLES = 4
 
@@ -30,7 +32,8 @@ def motion_of(
     """For one of so many `runs` of a sweep."""
 
     def is_short(general: GeneralMotion) -> bool:
-        return general.seconds(particles, steps) * max(runs / SHORT_RUNS, 1) < SHORT_SECONDS
+        seconds = general.seconds(particles, steps) * max(runs / SHORT_RUNS, 1)
+        return seconds < SHORT_SECONDS and particles * steps <= SHORT_WORK
 
     if not rule.ftrl:
         general = GeneralMotion.of(game, rule, eps, perturbation)

@@ -28,7 +28,12 @@ class Plan(Hashable, Protocol):
         """Particles that move together: enough to hide each instruction's latency, few enough for the registers."""
 
     @property
-    def unrolled(self) -> bool: ...
+    def unrolled(self) -> bool:
+        """Whether every loop within a round is spelt out."""
+
+    @property
+    def tunes_loops(self) -> bool:
+        """Whether LLVM may unroll the others, which takes seconds if they are many."""
 
     @property
     def commutes_with_shifts(self) -> bool: ...

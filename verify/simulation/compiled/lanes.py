@@ -238,6 +238,8 @@ class Code:
 
     def __init__(self, builder: Any, width: int, unrolled: bool, scratch: Any) -> None:
         self.builder, self.width, self.unrolled = builder, width, unrolled
+        #: Of a matrix. Its running sums and a row of factors fit the 16 vector registers of AVX2, of 4 lanes each.
+        self.tile_size = 3 if width == 4 else 2
         self.vector = ir.VectorType(DOUBLE, width)
         # Only an over-aligned variable makes LLVM align the stack. Otherwise spilled vectors straddle cache lines.
         with builder.goto_entry_block():

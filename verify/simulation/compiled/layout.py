@@ -10,7 +10,7 @@ import sympy
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.closed_form import Subset, term_count
 from verify.dynamics.ftrl import Ftrl
-from verify.simulation.compiled.profiles import MOST_PLAYERS_SPELT_OUT, Link, link_size, links_of
+from verify.simulation.compiled.profiles import Link, is_crowded, link_size, links_of
 
 #: Past this many terms, elimination is quicker than the closed form of det J.
 MOST_CLOSED_FORM_TERMS = 100
@@ -102,7 +102,11 @@ class Layout:
 
     @property
     def unrolled(self) -> bool:
-        return self.monomials is not None or (self.dimension <= 6 and len(self.shape) <= MOST_PLAYERS_SPELT_OUT)
+        return self.monomials is not None or (self.dimension <= (6 if len(self.shape) == 3 else 4) and self.tunes_loops)
+
+    @property
+    def tunes_loops(self) -> bool:
+        return not is_crowded(self.shape)
 
     @property
     def width(self) -> int:
@@ -110,4 +114,4 @@ class Layout:
             return 4
         if self.monomials is not None or self.dimension <= 3:
             return 16
-        return 8 if self.unrolled else 4
+        return 8 if self.dimension <= (6 if self.rule.has_memory else 16) else 4

@@ -8,8 +8,6 @@ from verify.simulation.compiled.lanes import Code, Lanes, Matrix, Position, Rows
 
 Entries = Callable[[Position, Position], Lanes]
 
-#: Nine running sums, three factors and one more fit the 16 vector registers of AVX2.
-TILE = 3
 #: Elimination goes without pivoting while every pivot is this close to 1.
 SAFE_DEVIATION = 0.75
 #: A product of so many Jacobians, within this Frobenius distance of I, loses under two digits of its log det.
@@ -57,8 +55,8 @@ def less_product(
     """source - left right. `sizes` are the rows of left, the rows of right and its columns."""
     rows, depth, columns = sizes
     result = into or code.matrix(rows, columns)
-    for I in code.tiles(rows, TILE):
-        for J in code.tiles(columns, TILE):
+    for I in code.tiles(rows, code.tile_size):
+        for J in code.tiles(columns, code.tile_size):
             tile = _tile(code, [[source(i, j) for j in J.positions] for i in I.positions], left, right, I, J, depth)
             _store(result, I, J, tile)
     return result
@@ -72,7 +70,7 @@ def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum,
     factors, inverses = code.matrix(d, d), code.rows(d)
     # Over the pivots so far: their product, that product less 1, and the part of the latter beyond E's trace.
     det, excess, higher, worst = code.cell(1), code.cell(), code.cell(), code.cell()
-    for K in code.tiles(d, TILE):
+    for K in code.tiles(d, code.tile_size):
         at = K.positions
         first = [[code.lanes(0) if i is j else E(i, j) for j in at] for i in at]
         tile = _tile(code, first, factors, factors, K, K, K.start)
@@ -88,16 +86,16 @@ def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum,
                 for c in range(a + 1, K.size):
                     tile[b][c] -= tile[b][a] * tile[a][c]
         _store(factors, K, K, tile)
-        for start in code.loop(d, K.start + K.size, TILE):
-            _substitute(code, factors, E, factors, inverses, Tile(start, TILE), K)
-            _substitute(code, factors.T, lambda i, j: E(j, i), factors.T, None, Tile(start, TILE), K)
+        for start in code.loop(d, K.start + K.size, code.tile_size):
+            _substitute(code, factors, E, factors, inverses, Tile(start, code.tile_size), K)
+            _substitute(code, factors.T, lambda i, j: E(j, i), factors.T, None, Tile(start, code.tile_size), K)
     if also:
         # Mirroring its rows and columns turns the lower factor into an upper one.
         lower, mirrored = factors.mirrored(d).T.mirrored(d).T, also.quotient.mirrored(d)
-        for I in code.tiles(also.rows, TILE):
-            for K in code.tiles(d, TILE):
+        for I in code.tiles(also.rows, code.tile_size):
+            for K in code.tiles(d, code.tile_size):
                 _substitute(code, also.quotient, also.dividend, factors, inverses, I, K)
-            for K in code.tiles(d, TILE):
+            for K in code.tiles(d, code.tile_size):
                 _substitute(code, mirrored, mirrored, lower, None, I, K)
 
     excess.value = trace + higher.value

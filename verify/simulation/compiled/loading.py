@@ -52,7 +52,7 @@ def _loop(plan: Plan) -> CompiledLoop:
         from verify.simulation.compiled.loop import source
 
         text, *sizes = source(plan)
-        content = _SIZES.pack(*sizes) + machine.machine_code(text)
+        content = _SIZES.pack(*sizes) + machine.machine_code(text, plan.tunes_loops)
         with suppress(InputError):  # with nowhere to write, the next process compiles again
             paths.write(paths.make_folder(file.parent) / file.name, hashlib.sha256(content).digest() + content)
     address, engine = machine.loaded(content[_SIZES.size :])

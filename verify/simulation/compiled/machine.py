@@ -23,11 +23,12 @@ def _target() -> Any:
     return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(name, features, opt=2, jit=True)
 
 
-def machine_code(text: str) -> bytes:
+def machine_code(text: str, unroll: bool) -> bytes:
     target, module = _target(), llvm.parse_assembly(text)
     module.triple, module.data_layout = target.triple, str(target.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_vectorization = options.slp_vectorization = False  # the code is in vectors already
+    options.loop_unrolling = unroll
     builder = llvm.create_pass_builder(target, options)
     builder.getModulePassManager().run(module, builder)
     return target.emit_object(module)

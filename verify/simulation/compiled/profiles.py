@@ -16,10 +16,12 @@ import numpy as np
 if TYPE_CHECKING:
     from verify.simulation.compiled.lanes import Code, Lanes, Matrix, Memory, Position, Rows
 
-#: With more players, one piece of code serves every link.
-MOST_PLAYERS_SPELT_OUT = 3
-
 Link = tuple[int, int]
+
+
+def is_crowded(shape: Sequence[int]) -> bool:
+    """Whether one piece of code serves every link, since one for each would take seconds to compile."""
+    return len(shape) > (5 if max(shape) <= 2 else 4)
 
 
 def links_of(shape: Sequence[int]) -> list[Link]:
@@ -61,7 +63,7 @@ def faced_by_all(
     # The others' joint chances are the product of those of two halves, each of which has few profiles.
     half = (len(shape) - 1) // 2
     room = math.prod(sorted(shape)[-half:])
-    for table, top, left, n, m, *others in code.each(described, len(shape) <= MOST_PLAYERS_SPELT_OUT):
+    for table, top, left, n, m, *others in code.each(described, not is_crowded(shape)):
         players = list(zip(others[::2], others[1::2], strict=True))
         halves = [_joint(code, own, x, velocity, room) for own in (players[:-half], players[-half:]) if own]
         count = math.prod(own.profiles for own in halves)

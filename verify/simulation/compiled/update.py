@@ -23,10 +23,10 @@ from verify.simulation.compiled.linear import (
     take_determinant,
     zero,
 )
-from verify.simulation.compiled.profiles import Link, faced_by_all
+from verify.simulation.compiled.profiles import Link, faced_by_all, is_crowded
 
 NEARLY_PURE = 0.9999
-#: A link (EVERYONE, j) stands for all those of j, one above the other. Three players or more have only such links.
+#: A link (EVERYONE, j) stands for all those of j, one above the other. Many players have only such links.
 EVERYONE = -1
 
 
@@ -35,7 +35,8 @@ class Update:
 
     def __init__(self, code: Code, layout: Layout) -> None:
         self.code, self.layout, self.shape = code, layout, layout.shape
-        self.links = layout.links if len(self.shape) <= 2 else [(EVERYONE, j) for j in range(len(self.shape))]
+        self._is_crowded = is_crowded(self.shape)
+        self.links = [(EVERYONE, j) for j in range(len(self.shape))] if self._is_crowded else layout.links
         size, d, remembers = layout.starts[-1], layout.dimension, layout.rule.has_memory
         self.moved, self.log_det = code.carry(size), LogSum(code)
         # The last round's payoffs. By the state at the last determinant, their derivative is G and p's is I + D.
@@ -90,7 +91,7 @@ class Update:
     ) -> dict[Link, Matrix]:
         """The matrix that i faces against j while the others mix; or its rate of change as they move.
 
-        Among many players, all but the `links` are left 0.
+        Among three players or more, only the given `links` count.
         """
         layout = self.layout
         tables = self.numbers.after(form * len(layout.links) * layout.link_size)
@@ -99,8 +100,12 @@ class Update:
                 (i, j): Matrix(tables.after(k * layout.link_size), self.shape[j]) for k, (i, j) in enumerate(self.links)
             }
         x, moving = self._joined([choice.x for choice in self.choices]), self._joined(velocity) if velocity else None
-        whole = faced_by_all(self.code, self.shape, tables, x, moving, links, form == PayoffForm.INTERACTION)
-        return {link: whole.corner(0, layout.starts[link[1]]) for link in self.links}
+        is_interaction = form == PayoffForm.INTERACTION
+        whole = faced_by_all(self.code, self.shape, tables, x, moving, links, is_interaction)
+        if self._is_crowded:
+            return {(i, j): whole.corner(0, layout.starts[j]) for i, j in self.links}
+        tops = [self._differences(i).start if is_interaction else layout.starts[i] for i in range(len(self.shape))]
+        return {(i, j): whole.corner(tops[i], layout.starts[j]) for i, j in links or self.links}
 
     def _joined(self, vectors: list[Rows]) -> Rows:
         whole = self.code.rows(self.layout.starts[-1])
@@ -111,13 +116,14 @@ class Update:
     def applied(self, faced: dict[Link, Matrix], vectors: list[Rows]) -> Rows:
         """For each player i, the sum over j of faced[i, j] times vectors[j]."""
         code, starts = self.code, self.layout.starts
-        if len(self.shape) > 2:
+        if self._is_crowded:
             joined = self._joined(vectors)
             return code.vector_of(starts[-1], lambda a: code.dot(starts[-1], faced[EVERYONE, 0], a, joined))
         result = code.rows(starts[-1])
-        for (i, j), M in faced.items():
-            for a in code.loop(self.shape[i]):
-                result[starts[i] + a] = code.dot(self.shape[j], M, a, vectors[j])
+        for i, n in enumerate(self.shape):
+            for a in code.loop(n):
+                parts = (code.dot(self.shape[j], M, a, vectors[j]) for (player, j), M in faced.items() if player == i)
+                result[starts[i] + a] = reduce(Lanes.__add__, parts)
         return result
 
     def _differences(self, player: int) -> range:
@@ -211,7 +217,7 @@ class Update:
     def _assembled(self, blocks: dict[Link, Entries]) -> Matrix:
         code, d = self.code, self.layout.dimension
         whole, players = code.matrix(d, d), range(len(self.shape))
-        for i, j in self.links if len(self.shape) > 2 else product(players, players):
+        for i, j in self.links if self._is_crowded else product(players, players):
             rows, columns = self._differences(i), self._differences(j)
             code.fill(whole.corner(rows.start, columns.start), len(rows), len(columns), blocks.get((i, j), zero))
         return whole

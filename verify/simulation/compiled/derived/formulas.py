@@ -7,7 +7,9 @@ from typing import NamedTuple
 from verify.dynamics.assignments import ACTIONS, RELATIONS, ROWS
 from verify.language.tree import CONNECTIVES, Expr, Index
 from verify.simulation.compiled.derived.graph import Axis, Graph, Term
-from verify.simulation.compiled.profiles import MOST_PLAYERS_SPELT_OUT
+
+#: The Jacobian has a block for each pair of parts.
+MOST_PARTS = 3
 
 
 class Action(NamedTuple):
@@ -27,7 +29,7 @@ class Parts:
     """
 
     def __init__(self, graph: Graph, shape: tuple[int, ...]) -> None:
-        self.graph, self.shape, self.is_shared = graph, shape, len(shape) > MOST_PLAYERS_SPELT_OUT
+        self.graph, self.shape, self.is_shared = graph, shape, len(shape) > MOST_PARTS
         #: For each part, the numbers of actions of its players.
         self.players = [shape] if self.is_shared else [(count,) for count in shape]
         self.sizes = [sum(own) for own in self.players]

@@ -13,8 +13,9 @@ from verify.simulation.compiled.derived.jacobians import Jacobian, Remembered
 from verify.simulation.compiled.derived.quantities import Quantities
 from verify.simulation.compiled.profiles import link_size, links_of
 
-#: Up to so many operations in a round, 16 particles move together; and up to so many, loops are spelt out.
-MOST_FOR_WIDE, MOST_UNROLLED = 500, 1500
+#: Up to so many operations in a round, loops are spelt out. Past the second number, 8 lanes overflow the first cache.
+MOST_UNROLLED, MOST_FOR_WIDE = 500, 3000
+MOST_TUNED_ARRAYS = 120
 #: Operations in one evaluation, where that is more than one.
 COSTS = {"entry": 0, "number": 0, "/": 6, "exp": 20, "log": 25, "^": 12, "power": 55}
 #: These numbers are written into the code. All others are data, so that a new step or parameter compiles nothing.
@@ -121,10 +122,14 @@ class RulePlan:
         return self.operations <= MOST_UNROLLED and not self.parts.is_shared
 
     @property
+    def tunes_loops(self) -> bool:
+        return len(self.arrays) <= MOST_TUNED_ARRAYS and not self.parts.is_shared
+
+    @property
     def width(self) -> int:
-        if self._few or not self.unrolled:
+        if self._few or self.operations > MOST_FOR_WIDE:
             return 4
-        return 16 if self.operations <= MOST_FOR_WIDE else 8
+        return 16 if self.unrolled else 8
 
 
 def _numbers_in(term: Term) -> tuple[float, ...]:
