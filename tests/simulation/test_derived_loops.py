@@ -40,6 +40,7 @@ RULES = {
     "drift": update("p[a] = 0.99 * p[a] + eps * u[a] + eps^2 * drift[a]", regulariser="tsallis"),
     "projected trial": update(*rule_from("mirror-prox").update, regulariser="euclidean"),
     "matrices": update("p[a] = p[a] + eps * sum(U[b,a] * exp(U[a,b] * z[b]) * z[a] for b in actions if b != a)"),
+    "scaled choice": update("p[a] = p[a] + eps * u[a]", choice="z[a] = p[a] / 3"),
     "short memory": update("p[a] = p[a] / 10 + eps * 20 * u[a]"),
 }
 
@@ -55,6 +56,7 @@ RULES = {
         ("drift", (2, 2, 3, 2), None),
         ("projected trial", (14,), None),
         ("matrices", (2, 3), None),
+        ("scaled choice", (3,), "1/10"),
         ("short memory", (3, 3), None),
         ("regret-matching", (2, 3), None),
     ],

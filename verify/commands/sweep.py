@@ -120,7 +120,7 @@ def sweep(
     threads: int | None = None,
     bifurcation: bool = False,
 ) -> Any:
-    """An ensemble for each game, rule, step size and number of steps, each as `simulate` would give it.
+    """An ensemble for each game, rule, step size and number of steps, each as `simulate` gives it, up to rounding.
 
     `games` is a list. `rule`, `eps` and `steps` are one value or a list; numbers may also be text such as "0.1,0.01".
     So may the value of each of `parameters`, which serves the rules that have it. "1:12:400" is 400 even steps
@@ -144,7 +144,7 @@ def sweep(
         where = {"cores": threads, "scheduler": scheduler, "checkpoint": checkpoint, "progress": progress}
         return replace(_bifurcation(loaded[0], rules[0], sizes, choices, lengths[0], seed, law, where), inputs=inputs)
     chosen = _with_each_value(rules, choices)
-    total = math.prod(map(len, (loaded, chosen, sizes, lengths)))
+    total = len(loaded) * len(chosen) * len(sizes) * len(lengths)
     seed, jobs, numbers = count(seed, "the seed"), [], []
     for number, game in enumerate(loaded, 1):
         for own_rule, size, length in product(chosen, sizes, lengths):

@@ -51,8 +51,9 @@ class DerivedMotion:
         return Batch(Course(plan, str(self.general.rule), plan.operations, numbers, perturbed), start, marks, delta)
 
     def _perturbed(self, begin: int, end: int) -> np.ndarray:
+        """With a row for round `end` too, whose strategies may read the numbers."""
         assert self.perturbation
-        return self._numbers(self.general.payoffs + self.perturbation.rounds(begin, end))
+        return self._numbers(self.general.payoffs + self.perturbation.rounds(begin, end + 1))
 
     def _numbers(self, games: np.ndarray) -> np.ndarray:
         tables = [

@@ -106,7 +106,7 @@ class Layout:
 
     @property
     def tunes_loops(self) -> bool:
-        return not is_crowded(self.shape)
+        return len(self.shape) <= 3 or not (is_crowded(self.shape) or self.move.has(unrolling.drift))
 
     @property
     def width(self) -> int:
