@@ -74,10 +74,12 @@ def by_mean(context: Context, goal: Expr, parts: list[Theorem]) -> Theorem | Non
         return None
     if any(part.conclusion.op != ">=" or part.conclusion.args[1] != ZERO for part in parts):
         return None
-    total = parts[0]
-    for part in parts[1:]:
-        sides = total.conclusion.args[0], part.conclusion.args[0]
-        total = signs.apply("a >= 0 and b >= 0 implies a + b >= 0", sides, total, part)
+    sums = list(parts)
+    while len(sums) > 1:  # in pairs, since the kernel reads the whole of each new sum
+        pair, sums = sums[:2], sums[2:]
+        sides = tuple(part.conclusion.args[0] for part in pair)
+        sums.append(signs.apply("a >= 0 and b >= 0 implies a + b >= 0", sides, *pair))
+    (total,) = sums
     mean = node("/", total.conclusion.args[0], tree.num(len(parts)))
     if context.normal(mean) != context.normal(sign[0]):
         return None
