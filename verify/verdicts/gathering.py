@@ -25,6 +25,8 @@ from verify.verdicts.outcome import Outcome
 
 #: The effort of the search beside a complete proof, which needs only a few samples and an admissible case.
 GLANCE = 0.02
+#: The same before the search for a proof, where that is as quick to notice a false claim.
+PEEK = 0.002
 #: The work for a claim in one class, and the most that a quick look and the searches for a contradiction and for a
 #: proof may take of it. The search for a counterexample has the rest, but for what the small sizes need.
 WHOLE, QUICK, CONTRADICTION, PROOF, SIZES = (seconds * SECOND for seconds in (9.5, 1.5, 2, 6, 0.5))
@@ -115,7 +117,8 @@ def _first_look(statement: Statement, options: Options) -> Evidence:
     evidence = _written_proof(statement, options, evidence)
     if evidence.counterexample:
         return evidence
-    sampling = options.sample(statement, 0, GLANCE if evidence.complete_proof or is_for_the_solver(statement) else None)
+    effort = GLANCE if evidence.complete_proof else PEEK if is_for_the_solver(statement) else None
+    sampling = options.sample(statement, 0, effort)
     evidence = replace(evidence, sampling=sampling)
     if evidence.can_be_met:
         return evidence

@@ -32,7 +32,7 @@ def symmetries(poly: Poly) -> Iterator[Permutation]:
     parts = sorted({part for monomial in poly for part in monomial})
     variables = [part for part in parts if len(part) == 1 and not part[0][1] and part[0][0].startswith(".")]
     for order in permutations(variables) if len(variables) <= MAX_VARIABLES else ():
-        permutation = dict(zip(variables, order, strict=True))
+        permutation: Permutation = dict(zip(variables, order, strict=True))
         if list(order) != variables and all(poly.get(permuted_term(term, permutation)) == poly[term] for term in poly):
             yield permutation
 
