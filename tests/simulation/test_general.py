@@ -9,7 +9,7 @@ from pytest import approx
 
 import verify
 from verify import Game
-from verify.dynamics.gradient_weights import METHODS
+from verify.dynamics.linear_moves import METHODS
 from verify.dynamics.rules import built_in, rule_from
 from verify.simulation.general import GeneralMotion
 from verify.simulation.perturbations import perturbation_from

@@ -3,7 +3,7 @@
 from typing import Any
 
 from verify.algebra.exact import Number, count, positive
-from verify.dynamics.gradient_weights import METHODS
+from verify.dynamics.linear_moves import METHODS
 from verify.errors import InputError, excerpt
 from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear, analyse_polynomial
 from verify.simulation.gradient.matrices import RANGE

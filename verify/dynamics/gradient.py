@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from verify.dynamics.gradient_weights import weights
+from verify.dynamics.linear_moves import weights
 
 eta, s, alpha = sympy.symbols("eta s alpha", positive=True)
 #: A root of a mode's recurrence, an eigenvalue of J, and the squared modulus of the root.

@@ -8,7 +8,7 @@ from flint import acb, arb, fmpq, fmpq_mat, fmpq_poly
 
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
-from verify.dynamics.gradient_weights import weights
+from verify.dynamics.linear_moves import weights
 
 BITS = 160
 

@@ -137,7 +137,7 @@ class PayoffArrays:
 
 
 class Round(ABC):
-    """`state` holds p, eps, t, the memory and any parameter without a value.
+    """`state` holds p, eps, t, the memory, any parameter without a value, and `played` if the rule draws.
 
     The strategies that a regulariser chooses have no formula, so each arithmetic finds them in its own way.
     """
@@ -191,6 +191,10 @@ class Round(ABC):
             case "u":
                 z = self.named(staged("z", stage))
                 return self.arithmetic.joined([self._payoffs(i, z) for i in range(len(table.players))])
+            case "u_played":
+                return self.arithmetic.joined(
+                    [self._payoffs(i, self.named("played")) for i in range(len(table.players))]
+                )
             case "drift":
                 return self._drift(self.named(staged("z", stage)), self.named(staged("u", stage)))
             case "size":

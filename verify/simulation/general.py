@@ -20,7 +20,7 @@ from verify.simulation.duals import Dual, Duals, constant, times
 from verify.simulation.flows import Trajectory
 from verify.simulation.legs import Leg, Moments, no_value
 from verify.simulation.perturbations import Perturbation
-from verify.simulation.work import stop_if_cancelled
+from verify.simulation.work import generator, stop_if_cancelled
 
 MAX_ACTIONS, MAX_PROFILES, MAX_NUMBER = 100, 10**4, 10**30
 #: The most derivatives that one array holds.
@@ -31,6 +31,8 @@ NEAR_IDENTITY = 0.5
 SECONDS_PER_CALL, SECONDS_PER_NUMBER = 1e-4, 2e-8
 #: Newton's method for another regulariser's strategy takes so many times as long.
 NEWTON_CALLS = 30
+#: Sets the random stream of the draws apart from those of starts and of perturbations.
+DRAWS = 2**31
 
 
 def takes(game: Game, eps: Fraction, perturbation: Perturbation | None) -> bool:
@@ -50,6 +52,8 @@ class GeneralMotion:
     #: By player and actions.
     payoffs: np.ndarray
     perturbation: Perturbation | None
+    #: Of the draws, for a rule that has them.
+    seed: int = 0
 
     @staticmethod
     def of(game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None) -> "GeneralMotion":
@@ -131,6 +135,7 @@ class _Particles:
         self._base = self.start
         if motion.rule.commutes_with_shifts:
             self._base = np.concatenate([self.start[own] - self.start[own].max(axis=0) for own in self._table.players])
+        self._chance = generator(motion.seed, DRAWS)
         self._round = self._begun({})
         self._round.begin_memory()
 
@@ -138,7 +143,16 @@ class _Particles:
         motion = self.motion
         p = Dual(self._base + self.moved, np.eye(len(self.start))[:, None, :])
         state = {"p": p, "eps": constant(motion.eps), "t": constant(self.t), **memory}
-        return FloatRound(motion.rule, motion.table(self.t) if motion.perturbation else self._table, Duals(), state)
+        table = motion.table(self.t) if motion.perturbation else self._table
+        if motion.rule.draws:
+            state["z"] = FloatRound(motion.rule, table, Duals(), state).named("z")
+            state["played"] = Dual(self._drawn(state["z"].value), np.zeros_like(self.start))
+        return FloatRound(motion.rule, table, Duals(), state)
+
+    def _drawn(self, z: np.ndarray) -> np.ndarray:
+        """Each player's action: the one whose exponential clock, at the rate of its probability, rings first."""
+        earliness = z / self._chance.exponential(size=z.shape)
+        return np.concatenate([earliness[own] == earliness[own].max(axis=0) for own in self._table.players]) * 1.0
 
     @property
     def state(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Sets up a run within its limits, and follows one orbit or one ensemble."""
 
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.simulation.ensembles import EnsembleJob, Setup, run_jobs
-from verify.simulation.motions import motion_of
+from verify.simulation.general import GeneralMotion
+from verify.simulation.motions import Motion, motion_of
 from verify.simulation.perturbations import perturbation_from
 from verify.simulation.records import Ensemble, Orbit
 from verify.simulation.starts import DrawnStarts, GivenStarts, SplitPoint
@@ -35,7 +37,6 @@ def setup_of(
     runs: int = 1,
 ) -> Setup:
     """`delta` and `every` have defaults that depend on the game and the length of the run. A sweep has many `runs`."""
-    rule.require("simulate (verify play samples exponential weights)", "is_deterministic")
     eps, steps, notes = positive(eps, "eps"), count(steps, "steps", 0, MAX_STEPS), []
     if delta is None:
         delta = Fraction(1, 2 * max(game.shape))
@@ -55,7 +56,13 @@ def setup_of(
     if steps // every > MAX_RECORDS:
         raise InputError(f"a run is limited to {MAX_RECORDS:,} records; record less often than every {every} steps")
     noise = perturbation_from(game, beta, perturbations, seed)
-    moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, SplitPoint) else starts.size, steps, runs)
+    moving: Motion
+    if is_orbit and rule.draws:
+        moving = replace(GeneralMotion.of(game, rule, eps, noise), seed=seed)
+        notes.append(f"The actions were drawn with the seed {seed}. log det J holds those draws fixed.")
+    else:
+        rule.require("a simulation of many starts", "is_deterministic")
+        moving = motion_of(game, rule, eps, noise, 1 if isinstance(starts, SplitPoint) else starts.size, steps, runs)
     return Setup(
         game, rule, eps, margin(delta, game.shape), moving, np.append(np.arange(0, steps, every), steps), (*notes,)
     )

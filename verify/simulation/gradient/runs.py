@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.dynamics.gradient_weights import weights
+from verify.dynamics.linear_moves import weights
 from verify.results import PRIVATE
 
 Field = Callable[[NDArray], NDArray]

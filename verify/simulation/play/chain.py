@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.algebra.exact import Point
+from verify.dynamics.linear_moves import move
 from verify.errors import InputError
 from verify.games.equilibria.supports import Profile, Support, against, closed_block, ranked, strict_equilibria
 from verify.simulation.play.bounds import escape_risk, log_sum_exp
 
+#: The loops accelerate this rule. They need its move to be a multiple of the payoff against the drawn actions.
+RULE = "exponential-weights"
 #: Steps and payoffs lie within this factor of 1, so that their products and sums over a run fit in floats.
 RANGE = 1e50
 #: A loss of up to so many units is found from floats, and floats add whole numbers exactly up to the second.
@@ -53,7 +56,7 @@ class Chain:
             best = np.take_along_axis(u, ranks.argmax(axis=i, keepdims=True), axis=i)
             losses, unit, exact = _in_units(np.moveaxis(best - u, i, 0))
             moves.append(-losses)
-            units.append(float(etas[i]) * unit)
+            units.append(float(move(RULE, etas[i], now=1)) * unit)
             greatest = max(float(losses.max()), 1)
             self._longest.append(max(WHOLE_FLOATS if exact else 0, MAX_ROUNDED_FALL / units[-1]) / greatest)
             others = [1 if j == i else size for j, size in enumerate(self.shape)]

@@ -1,7 +1,7 @@
-"""What the files of the rules gda and ogda say, read without SymPy."""
+"""The built-in rules whose move is linear in the payoffs, as `ogda` and `play` read their files: without SymPy."""
 
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,22 @@ METHODS = ("gda", "ogda")
 @cache
 def weights(method: str) -> tuple[Any, Any]:
     """The method moves z by eta times these multiples of the gradient now and of the gradient one step ago."""
-    table = read_table(Path(__file__).parent / "rules" / f"{method}.toml")
-    return _move(table, now=1, before=0), _move(table, now=0, before=1)
+    return move(method, Fraction(1), now=1), move(method, Fraction(1), now=0, before=1)
 
 
-def _move(table: dict[str, Any], now: int, before: int) -> Any:
-    """Of one coordinate, at the step 1. The memory begins at the point before."""
-    names, values = dict(BUILT_IN), {"p": Fraction(0), "eps": Fraction(1)}
+@lru_cache(maxsize=64)
+def move(rule: str, eps: Fraction, now: int, before: int = 0) -> Any:
+    """Of one coordinate, for its payoff now and in the round before. The memory begins in that round."""
+    table = read_table(Path(__file__).parent / "rules" / f"{rule}.toml")
+    names, values = dict(BUILT_IN), {"p": Fraction(0), "eps": eps}
 
     def value(expr: Expr) -> Fraction:
         if expr.op in ("num", "name"):
             return expr.value if expr.op == "num" else values[expr.name]
         return ARITHMETIC[expr.op](*map(value, expr.args))
 
-    for key, gradient in (("memory", before), ("update", now)):
-        values["u"] = Fraction(gradient)
+    for key, payoff in (("memory", before), ("update", now)):
+        values["u"] = values["u_played"] = Fraction(payoff)
         for text in table.get(key, ()):
             line = read_assignment(text, names, {})
             names[line.target], values[line.target] = BUILT_IN["p"], value(line.value)
