@@ -46,9 +46,10 @@ def negation(formula: str) -> str:
 def joined(operator: str, formulas: Iterable[str]) -> str:
     """An "and" or an "or", which stops at the first part that decides it."""
     neutral = TRUE if operator == "and" else FALSE
+    deciding = negation(neutral)
     kept: dict[str, None] = {}
     for formula in formulas:
-        if formula == negation(neutral):
+        if formula == deciding:
             return formula
         if formula != neutral:
             kept[formula] = None

@@ -11,7 +11,7 @@ from verify.claims.statement import Statement
 from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import can_rescale, in_own_units, payoff_bounds, rescaled
-from verify.methods.sizes.fixed_values import Given
+from verify.methods.sizes.fixed_values import Answers, Given
 
 
 @dataclass(frozen=True)
@@ -29,21 +29,22 @@ class Applicability:
     expected: str
 
 
-def _applicability(statement: Statement) -> Applicability:
-    given, claim = Given(statement), statement.claim
+def _applicability(statement: Statement, answers: Answers) -> Applicability:
+    given, claim = Given(statement, answers), statement.claim
     statuses = given.hypotheses()
     fails = tuple(status.text for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
     eps_max, fits = given.eps_max(), False
     if payoff_bounds(statement).keys() & fails and can_rescale(statement):
         smaller, scale = rescaled(statement)
-        if fits := all(status.holds is not False for status in Given(smaller).hypotheses()):
+        if fits := all(status.holds is not False for status in Given(smaller, answers).hypotheses()):
             eps_max = Given(smaller).eps_max()
             eps_max = eps_max and in_own_units(eps_max, scale)
     return Applicability(claim.id, claim.title, applies, fails, fits, eps_max, claim.expect)
 
 
 def published_claims(game: Game, parameters: dict[str, Fraction]) -> Iterator[Applicability]:
+    answers: Answers = {}
     for claim in map(builtin_claim, paths()):
         published = paths()[claim.id].parent.name != "toolkit" and not claim.experiment
         if published and any(map(game.is_a, claim.game)) and (statement := for_game(read_statements(claim), game)):
@@ -51,7 +52,7 @@ def published_claims(game: Game, parameters: dict[str, Fraction]) -> Iterator[Ap
             if any(part.name.startswith(".") and part.indices for part in assumed):
                 continue  # it is about some further array, such as an unperturbed game, and not this game alone
             values = {name: value for name, value in parameters.items() if name != "eps" or not claim.small_step}
-            yield _applicability(with_parameters(statement, values))
+            yield _applicability(with_parameters(statement, values), answers)
 
 
 def applicability_rows(claims: Iterable[Applicability]) -> list[tuple[str, str]]:

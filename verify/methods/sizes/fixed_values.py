@@ -23,11 +23,16 @@ from verify.methods.sizes.polynomials import WrittenOut, constant
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
 _EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
+#: Formulas in SMT-LIB -> whether they can hold together.
+Answers = dict[tuple[str, ...], bool | None]
 
 
 class Given:
-    def __init__(self, statement: Statement) -> None:
+    """Several claims about one game ask the solver much the same, and may share its `answers`."""
+
+    def __init__(self, statement: Statement, answers: Answers | None = None) -> None:
         self.statement, self.vocabulary = statement, statement.vocabulary
+        self._answers = {} if answers is None else answers
         self._values: dict[Expr, Any] = {}
 
     def free(self, expr: Expr) -> set[str]:
@@ -78,7 +83,11 @@ class Given:
         problem = self.written_out()
         try:
             self._summarise(problem, formulas)
-            return problem.solve(*(problem.formula(formula, {}) for formula in formulas))[0]
+            written = [problem.formula(formula, {}) for formula in formulas]
+            question = (*problem.laws, *written)
+            if question not in self._answers:
+                self._answers[question] = problem.solve(*written)[0]
+            return self._answers[question]
         except UnsupportedError:
             # What is no polynomial, such as `injective`, may still hold at one small step.
             if not any("eps" in self.free(formula) for formula in formulas):
