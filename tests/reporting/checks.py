@@ -24,7 +24,7 @@ INTRODUCING = re.compile("Let |Its parameter|identity matrix|fails for every ste
 
 def symbols(latex):
     """Each without its indices. An index that stands alone is no symbol."""
-    found, indices = set(), INDICES | set(re.findall(r"for (?:all|some)\}\\ (\w)", latex))
+    found, indices = set(), INDICES | set(",".join(re.findall(r"for (?:all|some)\}\\ ([\w,]+)", latex)).split(","))
     for letter, marks in SYMBOL.findall(WORDS.sub(" ", latex)):
         indices |= set(re.findall(r"\\?[A-Za-z]+", marks))
         if re.fullmatch(r"\\[A-Za-z]+", letter) and letter not in LETTERS:

@@ -146,6 +146,16 @@ def test_the_first_lines_say_whether_it_applies_and_up_to_which_step(game, optio
     assert Math(latex) in text
 
 
+def test_a_lower_limit_on_the_step_is_given_too():
+    assumed = ["4 * eps <= a_max", "eps < 1", "eps >= 1/8"]
+    (statement,) = statements(from_table({"game": "zero-sum", "assume": assumed, "claim": "eps > 0"}))
+    text = applicability(examine_for_game(statement.given(verify.Game.named("matching-pennies")), Options(samples=0)))
+    assert [part.latex for part in text if isinstance(part, Math)] == [
+        r"\varepsilon \le \frac{1}{4}",
+        r"\varepsilon \ge \frac{1}{8}",
+    ]
+
+
 def test_the_page_of_the_sign_flip_has_both_rules_side_by_side():
     (statement,) = statements(verify.show("sign-flip").claim)
     (table,) = (block for block in against_the_plain_rule(statement) if isinstance(block, Table))

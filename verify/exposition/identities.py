@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from verify.claims.statement import Statement
 from verify.errors import InputError
@@ -33,20 +34,26 @@ def _equation(goal: Expr) -> Expr | None:
     return goal if goal.op == "==" else None
 
 
-def common_form(statement: Statement, step: CheckedStep, let: dict[str, str]) -> tuple[Expr, int] | None:
-    """The form or its first terms, and how many it has. An index over all actions is taken to be a row.
+class CommonForm(NamedTuple):
+    #: All of it, or its first terms.
+    form: Expr
+    terms: int
+    #: For each index over the actions of two players, whether it is taken to be among the rows or the columns.
+    sets: dict[str, str]
 
-    None if one side is in that form already.
-    """
+
+def common_form(statement: Statement, step: CheckedStep, let: dict[str, str]) -> CommonForm | None:
+    """None if one side is in that form already."""
     with suppress(InputError, TooLarge, Spent, Refused):
         whole = _with_abbreviations(statement, tuple(let.items()))
         equation = _equation(steps.read(whole, step.source).goal)
         if equation is None:
             return None
         forms = Forms(signature_of(statement.setting), Budget())
-        terms = forms.of(tree.rename(equation.args[0], next(blocks(equation.free))))
+        placed = ((forms.of(tree.rename(equation.args[0], block)), block) for block in blocks(equation.free))
+        terms, block = max(placed, key=lambda pair: len(pair[0]))
         shown = terms if len(terms) <= MAX_TERMS else dict(list(terms.items())[:FIRST_TERMS])
         form = whole.folded(as_written(forms.expression(shown, equation.free)))
-        sides = {to_text(whole.folded(as_written(side))) for side in equation.args}
-        return None if to_text(form) in sides else (form, len(terms))
+        if to_text(form) not in {to_text(whole.folded(as_written(side))) for side in equation.args}:
+            return CommonForm(form, len(terms), {old.name: new.domain for old, new in block.items() if old != new})
     return None

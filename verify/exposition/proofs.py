@@ -8,12 +8,13 @@ from verify.claims.statement import Definition, Statement, definitions_of
 from verify.evidence.proof import CheckedStep, Proof
 from verify.exposition.identities import MAX_TERMS, common_form
 from verify.exposition.instances import cited, instance
-from verify.exposition.rewriting import loose_indices, tidied
+from verify.exposition.rewriting import tidied
 from verify.exposition.statements import conclusion_label
 from verify.exposition.typesetting import definitions, quantified, typeset
+from verify.language.printing import symbol
 from verify.language.tree import Expr
 from verify.methods.tactics import kinds
-from verify.results.blocks import Block, Code, Display, Inline, Numbered, Strong, folded, listed, say
+from verify.results.blocks import Block, Code, Display, Inline, Math, Numbered, Strong, folded, listed, say
 
 #: The kinds of step that draw on the hypotheses and on earlier steps.
 _FROM_WHAT_IS_KNOWN = ("arithmetic", "analysis")
@@ -44,8 +45,13 @@ class _ProofText:
     def _own(self, let: Mapping[str, str], *more: Definition) -> set[str]:
         return {*self.statement.own, *(head.name for head, _ in (*definitions_of(let), *more))}
 
-    def _shown(self, formulas: Collection[Expr], where: list[Definition], own: set[str]) -> list[Block]:
-        blocks: list[Block] = [Display(quantified(self.statement, formula, own)) for formula in formulas]
+    def _shown(
+        self, step: CheckedStep, formulas: Collection[Expr], where: list[Definition], own: set[str]
+    ) -> list[Block]:
+        each = [text.split()[0] for text in step.source.each]
+        blocks: list[Block] = [
+            Display(quantified(self.statement, formula, own | set(each), each)) for formula in formulas
+        ]
         return [*blocks, say("where"), *definitions(self.statement, where, own)] if where else blocks
 
     def _grounds(self, step: CheckedStep, number: int) -> list[Inline]:
@@ -55,9 +61,8 @@ class _ProofText:
             return [f", from step{'s' * (len(earlier) > 1)} ", *listed(earlier)]
         if step.rule not in _FROM_WHAT_IS_KNOWN:
             return []
-        known = ["the hypotheses"] * bool(self.statement.hypotheses) + ["the steps above"] * (
-            using is None and number > 1
-        )
+        known = ["the hypotheses"] if self.statement.hypotheses else []
+        known += ["the steps above"] if using is None and number > 1 else []
         return [", from ", *listed(known)] if known else []
 
     def _reason(self, step: CheckedStep, number: int, own: set[str]) -> Block:
@@ -78,8 +83,8 @@ class _ProofText:
         """The lemma's conclusions stand in the proof, unless the step draws one of its own from them."""
         said = instance(step.source, self.statement, let)
         own = self._own(let, *said.definitions, *said.further_definitions)
-        conclusions = self._shown(said.conclusions, said.definitions, own)
-        needs = self._shown(said.hypotheses, said.further_definitions, own)
+        conclusions = self._shown(step, said.conclusions, said.definitions, own)
+        needs = self._shown(step, said.hypotheses, said.further_definitions, own)
         if step.formula is None:
             self.established |= dict.fromkeys(said.conclusions, number)
             return [*conclusions, *folded("Its hypotheses" + ", which hold here" * step.checked, needs)]
@@ -88,17 +93,18 @@ class _ProofText:
 
     def _working(self, step: CheckedStep, let: dict[str, str], own: set[str]) -> list[Block]:
         if step.squares:
-            return [say("The squares are"), *self._shown(step.squares, [], own)]
+            return [say("The squares are"), *self._shown(step, step.squares, [], own)]
         found = common_form(self.statement, step, let) if step.rule == "identity" and step.checked else None
         if found is None:
             return []
-        form, terms = found
-        math = typeset(self.statement, tidied(form), own)
-        two_players = self.statement.setting.game_class.sides[1:] and loose_indices(form)
-        opening = "At actions of the row player, both" if two_players and "a" in loose_indices(form) else "Both"
-        if terms <= MAX_TERMS:
-            return [say(f"{opening} sides come to"), Display(math)]
-        return [say(f"{opening} sides come to the same {terms} terms,"), Display(math + r" + \cdots")]
+        math = typeset(self.statement, tidied(found.form), own)
+        places: list[list[Inline]] = [
+            [Math(symbol(index)), " a row" if domain == "rows" else " a column"] for index, domain in found.sets.items()
+        ]
+        opening: list[Inline] = ["With ", *listed(places), ", both"] if places else ["Both"]
+        if found.terms <= MAX_TERMS:
+            return [say(*opening, " sides come to"), Display(math)]
+        return [say(*opening, f" sides come to the same {found.terms} terms,"), Display(math + r" + \cdots")]
 
     def _step(self, step: CheckedStep, number: int) -> list[Block]:
         let = {**self.proof.let, **step.let}
@@ -106,7 +112,7 @@ class _ProofText:
         blocks = [self._reason(step, number, own)]
         if step.formula:
             self.established[step.formula] = number
-            blocks += self._shown([tidied(step.formula)], definitions_of(step.let), own)
+            blocks += self._shown(step, [tidied(step.formula)], definitions_of(step.let), own)
         blocks += self._citation(step, number, let) if step.use else self._working(step, let, own)
         return blocks if step.checked else [*blocks, say(Strong("Not checked: "), Code(step.open))]
 
@@ -126,7 +132,7 @@ class _ProofText:
                 following.append(label)
         if following:
             grounds = "the steps above" if self.steps else "the hypotheses and the definitions"
-            text += [*listed(following), f" follow{'s' * (len(following) == 1)} from {grounds} by arithmetic."]
+            text += [*listed(following), f" follow{'s' * (len(following) == 1)} from {grounds}."]
         return [say(*text), *blocks] if text else blocks
 
     def blocks(self) -> list[Block]:

@@ -82,9 +82,12 @@ def _regions(latex: str) -> list[str]:
     return [f"S{digit}" for digit in re.findall(r"S_\{?([12])", latex)]
 
 
-def quantified(statement: Statement, written: Expr, own: Collection[str] | None = None) -> Math:
-    """With "for all" after it, where it has free indices."""
-    math, names = typeset(statement, written, own), loose_indices(written)
+def quantified(
+    statement: Statement, written: Expr, own: Collection[str] | None = None, each: Collection[str] = ()
+) -> Math:
+    """With "for all" after it, where it has free indices. `each` are further ones, which may stand alone."""
+    alone = [part.name for part in written.walk() if part.op == "name" and not part.indices and part.name in each]
+    math, names = typeset(statement, written, own), dict.fromkeys([*loose_indices(written), *alone])
     return math + (r"\quad \text{for all}\ " + ",".join(map(symbol, names)) if names else "")
 
 

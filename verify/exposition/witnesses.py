@@ -21,7 +21,7 @@ from verify.language import tree
 from verify.language.tree import Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
-from verify.results.blocks import Block, Display, Inline, Math, Numbered, aside, joined, say
+from verify.results.blocks import Block, Display, Inline, Math, Numbered, aside, joined, listed, say
 
 Case = Mapping[str, Any]
 
@@ -79,6 +79,9 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     sequences = [key for key in witness if followed(statement).keys() & {key, f".{key}"}]
     in_words = {"density", "period", *sequences, *({"points", "gaussian", "cycle"} - statement.own.keys())}
     blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
+    if statement.claim.experiment:
+        inputs = listed(typeset(statement, key, [key]) for key in witness)
+        blocks.insert(0, say("Let the experiment's inputs ", *inputs, " be as follows."))
     blocks += [_sequence(statement, witness, key) for key in sequences]
     for point in witness.get("points", ()) if "points" in in_words else ():
         strategies = [point] if statement.setting.game_class.is_within(ONE_POPULATION) else point
@@ -216,7 +219,7 @@ def worked_witness(statement: Statement, judgement: Judgement | None, broken: Se
             say("These values meet every hypothesis, and break"),
             Display(typeset(statement, broken.written)),
         ]
-        return [Numbered([[say("Take"), *given], found, false])]
+        return [Numbered([given, found, false])]
     case = at_step(witness)
     if "eps0" in witness:
         limit = template(statement, r"0 < `eps` \le \varepsilon_0")

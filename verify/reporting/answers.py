@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.claims.statement import Sentence, Statement
+from verify.claims.statement import Definition, Sentence, Statement
 from verify.evidence.records import HypothesisStatus
-from verify.exposition.mathematics import is_number, number
 from verify.exposition.rewriting import substituted, worked_out
 from verify.exposition.statements import sentence_math
-from verify.exposition.typesetting import assignment, quantity, template, typeset
+from verify.exposition.typesetting import assignment, quantity, typeset
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.one_game.rescaling import payoff_bounds
@@ -40,31 +39,37 @@ def _known(outcome: Outcome) -> dict[str, Fraction]:
     return {name: Fraction(value) for name, value in values.items() if isinstance(value, int | Fraction)}
 
 
-def _limits(outcome: Outcome) -> list[Math]:
+def _on_the_step(outcome: Outcome) -> list[Expr]:
     """The hypotheses on the step, with the game's values put in and in the units of the game as given."""
-    statement, scale = outcome.statement, outcome.scale or 1
-    if is_number(greatest := outcome.quantities.get("eps_max")) and greatest is not None:
-        limiting = (part for h in statement.hypotheses for part in tree.conjuncts(h.formula) if _EPS in part.walk())
-        sign = "<" if any(part.op in ("<", ">") for part in limiting) else r"\le"
-        about = r"\text{about}\ " * (not isinstance(greatest, Fraction))
-        return [template(statement, f"`eps` {sign} {about}{number(greatest)}")]
+    statement, scale = outcome.statement, tree.num(outcome.scale or 1)
     values = {name: value for name, value in _known(outcome).items() if name != "eps"}
     found = []
     for hypothesis in statement.hypotheses:
         varies = statement.vocabulary.varies(hypothesis.formula)
-        for part in tree.conjuncts(_spelt_out(statement, hypothesis.written)) if "eps" in varies else ():
-            if part.op in ("<", "<=") and part.args[0] == _EPS:
-                part = tree.node(part.op, _EPS, tree.node("/", part.args[1], tree.num(scale)))
+        parts = tree.conjuncts(_spelt_out(statement, hypothesis.written)) if "eps" in varies else []
+        for part in parts:
+            if part.op in ("<", "<=") and part.args[0] == _EPS and _EPS not in part.args[1].walk():
+                found.append(tree.node(part.op, _EPS, tree.node("/", part.args[1], scale)))
             elif _EPS in part.walk():
-                part = _with_step(part, tree.product(tree.num(scale), _EPS))
-            elif varies & {"time", "point"}:
-                continue
-            found.append(typeset(statement, worked_out(part, values)))
-    return found
+                found.append(substituted(part, [Definition(_EPS, tree.product(scale, _EPS))]))
+            elif not varies & {"time", "point"}:  # such as that the update is injective
+                found.append(part)
+    there = (worked_out(part, values) for part in found)
+    return [part for part in there if any(inner.op == "name" for inner in part.walk())]
 
 
-def _with_step(expr: Expr, step: Expr) -> Expr:
-    return step if expr == _EPS else expr.map(lambda part: _with_step(part, step))
+def _limits(outcome: Outcome) -> list[Math]:
+    """Of several numbers that bound the step from above, only the least is given."""
+    bounds, others = list[Expr](), list[Expr]()
+    for part in _on_the_step(outcome):
+        small, large = part.args if part.op in ("<", "<=") else (tree.ZERO, part)
+        factor = worked_out(small, {"eps": Fraction(1)})
+        if tree.factors(small).count(_EPS) == 1 and tree.factors(small)[:-1] in ([], [factor]) and factor.value > 0:
+            part = worked_out(tree.node(part.op, _EPS, tree.node("/", large, factor)), {})
+        is_bound = part.op in ("<", "<=") and part.args[0] == _EPS and part.args[1].op == "num"
+        (bounds if is_bound else others).append(part)
+    least = sorted(bounds, key=lambda bound: (bound.args[1].value, bound.op == "<="))[:1]
+    return [typeset(outcome.statement, part) for part in (*least, *others)]
 
 
 def _steps(outcome: Outcome) -> list[Inline]:
@@ -87,7 +92,7 @@ def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fractio
     found: list[list[Inline]] = []
     for name in zeros if zeros and _EPS in written.walk() else names:
         known = None if name in statement.own else quantity(statement, name)
-        meaning = [f" ({known.entry.about})"] if known and (zeros or len(names) == 1) else []
+        meaning = [f" ({known.entry.about})"] if known and known.entry.about and (zeros or len(names) == 1) else []
         found.append([assignment(statement, name, values[name]), *meaning])
     return found
 
@@ -116,11 +121,13 @@ def _step_limit(outcome: Outcome, hypothesis: Sentence) -> Fraction | None:
     return tree.constant(there.args[1]) if there.op in ("<", "<=") and there.args[0] == _EPS else None
 
 
-def _needs_smaller_step(outcome: Outcome) -> bool:
-    """Whether all that fails is a limit on the step, which some steps meet."""
-    failed = {status.text for status in outcome.hypotheses if status.holds is False}
-    limits = [_step_limit(outcome, each) for each in outcome.statement.hypotheses if each.text in failed]
-    return len(limits) == len(failed) > 0 and all(limit is not None and limit > 0 for limit in limits)
+def _only_the_step_fails(outcome: Outcome) -> bool:
+    """Whether a step was given, and another might meet every hypothesis that fails."""
+    statement, failed = outcome.statement, {status.text for status in outcome.hypotheses if status.holds is False}
+    limiting = [h for h in statement.hypotheses if h.text in failed and "eps" in statement.vocabulary.varies(h.formula)]
+    limits = (_step_limit(outcome, hypothesis) for hypothesis in limiting)
+    is_open = all(limit is None or limit > 0 for limit in limits)
+    return "eps" in statement.fixed and len(limiting) == len(failed) > 0 and is_open
 
 
 def _failures(outcome: Outcome) -> list[Inline]:
@@ -138,14 +145,15 @@ def applicability(outcome: Outcome) -> list[Inline]:
     scale = decisive.scale or 1
     if decisive.verdict == NOT_APPLICABLE:
         units = [f" With the payoffs divided by {scale}:"] if scale != 1 else []
-        if _needs_smaller_step(decisive):
-            smaller: list[Inline] = [
-                Strong("It does not apply at this step"),
-                ", but only with ",
-                *listed(_limits(decisive)),
+        if _only_the_step_fails(decisive) and (limits := _limits(decisive)):
+            return [
+                Strong("It does not apply at this step."),
+                " For this game the step must have ",
+                *listed(limits),
+                ".",
             ]
-            return [*smaller, ".", *units, " ", *_failures(decisive)]
-        return [Strong("It does not apply to this game."), *units, " ", *_failures(decisive)]
+        given = " with the given values" * bool(decisive.statement.fixed)
+        return [Strong(f"It does not apply to this game{given}."), *units, " ", *_failures(decisive)]
     undecided = [f"(H{k})" for k, status in enumerate(decisive.hypotheses, 1) if status.holds is None]
     if decisive.verdict == REFUTED:
         text: list[Inline] = [Strong("This game meets the hypotheses, and the claim is false for it")]

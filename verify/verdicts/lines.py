@@ -87,10 +87,8 @@ def step_lines(statement: Statement, proof: Proof | None) -> list[Line]:
         lines += [[f"   where {head} = {body}"] for head, body in where.items()]
         if not step.checked:
             lines.append([f"   OPEN: {step.open}"])
-    if proof.steps and proof.follows:
-        lines.append(
-            ["The rest is arithmetic." if lines else "By arithmetic, from the hypotheses and the definitions."]
-        )
+    if proof.follows:
+        lines.append([f"The conclusion follows from {'these' if lines else 'the hypotheses and the definitions'}."])
     shared: list[Line] = [[f"write {head} = {body}"] for head, body in proof.let.items()]
     return [*shared, *lines] if proof.steps else []
 
