@@ -86,6 +86,7 @@ def instance(step: Step, statement: Statement, let: Mapping[str, str]) -> Instan
     restating = _Restating(source, step, statement, [*statement.definitions, *definitions_of(let)])
     conclusions = [restating.formula(parse(text)) for text in source.claim]
     hypotheses = [restating.formula(parse(text)) for text in (*source.assume, *source.context)]
+    hypotheses = [formula for formula in hypotheses if any(part.op == "name" for part in formula.walk())]
     first = _used(restating.kept, conclusions)
     further = [definition for definition in _used(restating.kept, hypotheses) if definition not in first]
     return Instance(hypotheses, conclusions, first, further)

@@ -49,7 +49,8 @@ def _on_the_step(outcome: Outcome) -> list[Expr]:
         parts = tree.conjuncts(_spelt_out(statement, hypothesis.written)) if "eps" in varies else []
         for part in parts:
             if part.op in ("<", "<=") and part.args[0] == _EPS and _EPS not in part.args[1].walk():
-                found.append(tree.node(part.op, _EPS, tree.node("/", part.args[1], scale)))
+                limits = part.args[1].args if part.args[1].is_call("min") else part.args[1:]
+                found += [tree.node(part.op, _EPS, tree.node("/", limit, scale)) for limit in limits]
             elif _EPS in part.walk():
                 found.append(substituted(part, [Definition(_EPS, tree.product(scale, _EPS))]))
             elif not varies & {"time", "point"}:  # such as that the update is injective
@@ -118,7 +119,10 @@ def _step_limit(outcome: Outcome, hypothesis: Sentence) -> Fraction | None:
     """For a hypothesis that bounds the step from above by a number."""
     values = {name: value for name, value in _known(outcome).items() if name != "eps"}
     there = worked_out(_spelt_out(outcome.statement, hypothesis.written), values)
-    return tree.constant(there.args[1]) if there.op in ("<", "<=") and there.args[0] == _EPS else None
+    if there.op not in ("<", "<=") or there.args[0] != _EPS:
+        return None
+    limits = there.args[1].args if there.args[1].is_call("min") else there.args[1:]
+    return min((limit.value for limit in limits if limit.op == "num"), default=None)
 
 
 def _only_the_step_fails(outcome: Outcome) -> bool:
@@ -161,19 +165,26 @@ def applicability(outcome: Outcome) -> list[Inline]:
         text = [Strong("Whether it applies to this game was not decided"), ": that rests on ", *listed(undecided)]
     else:
         text = [Strong("It applies to this game" + " after rescaling" * (scale != 1)), *_steps(decisive)]
-    text.append(".")
-    if scale != 1:
-        text.append(
-            f" The payoffs are beyond its bound as they stand. Dividing them by {scale} and multiplying the step by "
-            f"{scale} gives the same dynamics; the steps here are for the game as given."
-        )
-    return text
+    return [*text, "."]
+
+
+def is_for_one_game(outcome: Outcome) -> bool:
+    return bool(outcome.statement.game or outcome.evidence.given.other_class)
+
+
+def _rescaling(outcome: Outcome) -> str:
+    if outcome.scale in (None, 1) or outcome.verdict == NOT_APPLICABLE:
+        return ""
+    return (
+        f" The payoffs are beyond its bound as they stand. Dividing them by {outcome.scale} and multiplying the step "
+        f"by {outcome.scale} gives the same dynamics; the steps here are for the game as given."
+    )
 
 
 def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     decisive = outcome.rescaled or outcome
     rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.partition(". The quantities")[0])])]
-    is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and outcome.statement.game)
+    is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and is_for_one_game(outcome))
     if decisive.reason and not is_explained:
         rows.append((["Reason"], [sentence(decisive.reason)]))
     if len(set(outcome.classes.values())) > 1:
@@ -189,7 +200,7 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
 
 def verdict_box(outcome: Outcome) -> Box:
     decisive = outcome.rescaled or outcome
-    blocks: list[Block] = [say(*applicability(outcome))] if outcome.statement.game else []
+    blocks: list[Block] = [say(*applicability(outcome), _rescaling(decisive))] if is_for_one_game(outcome) else []
     which = ["For the rescaled game: "] if outcome.rescaled else []
     blocks.append(say(*which, *verdict_line(decisive), ". " if decisive.caveat else " ", PROMISES[decisive.verdict]))
     return Box(decisive.verdict, [*blocks, Fields(_rows(outcome))])

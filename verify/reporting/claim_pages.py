@@ -22,7 +22,7 @@ from verify.exposition.witnesses import needed_hypotheses, worked_witness
 from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
 from verify.reporting import errata, graph
-from verify.reporting.answers import verdict_box
+from verify.reporting.answers import is_for_one_game, verdict_box
 from verify.reporting.derivations import against_the_plain_rule, derivation
 from verify.reporting.entries import Entry
 from verify.reporting.site import FACTS, Site, direct_lemmas, is_erratum, lemma_name, other_rule, verdict_line
@@ -177,7 +177,7 @@ class _ClaimPage:
         changed = f" The claim is restated for {outcome.rule}, so the verdict is not one on the original."
         answer: list[Block] = [say(Strong("Another rule."), changed)] if other_rule(self.entry) else []
         answer.append(verdict_box(outcome))
-        return [source, *(answer + about if outcome.statement.game else about + answer), *self.relatives()]
+        return [source, *(answer + about if is_for_one_game(outcome) else about + answer), *self.relatives()]
 
     def relatives(self) -> list[Block]:
         site, claim = self.site, self.claim

@@ -14,7 +14,7 @@ from verify.claims.files import natural_order
 from verify.exposition.notation import Notation
 from verify.kernel.facts import facts
 from verify.reporting import graph
-from verify.reporting.answers import PROMISES, applicability
+from verify.reporting.answers import PROMISES, applicability, is_for_one_game
 from verify.reporting.claim_pages import node, versions
 from verify.reporting.entries import Entry
 from verify.reporting.errata import erratum, erratum_link
@@ -94,12 +94,12 @@ def _row(entry: Entry, site: Site) -> list[Text]:
     words = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
     words += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
     words += [f"restated for {outcome.rule}"] * other_rule(entry)
-    words += [f"rescaled: {outcome.rescaled.verdict_line}"] if outcome.rescaled else []
     marks: list[Inline | list[Inline]] = [*words, *_related(entry, site)]
     title = site.prose(outcome.title, claim) + ([" (", *joined(marks, "; "), ")"] if marks else [])
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
-    reach = applicability(outcome) if outcome.statement.game else [scope]
-    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome), reach]
+    reach = applicability(outcome) if is_for_one_game(outcome) else [scope]
+    rescaled: list[Inline] = [" rescaled: ", *verdict_line(outcome.rescaled)] if outcome.rescaled else []
+    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome) + rescaled, reach]
 
 
 def _counts(entries: Sequence[Entry]) -> dict[str, int]:
@@ -125,7 +125,7 @@ def _source(source: Source, site: Site) -> Section:
     """What the source prints is open, and the rest is folded unless there is nothing else."""
 
     def table(entries: list[Entry]) -> list[Block]:
-        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.15, 0.43, 0.12, 0.3)
+        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.15, 0.39, 0.16, 0.3)
         return [Table(head, widths, [_row(entry, site) for entry in entries])] if entries else []
 
     printed = _of_role(source.entries, PRINTED)
