@@ -1,15 +1,19 @@
 """The prover for exp, log, sums and rounds: what it proves unaided, and that near misses stay open."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
+import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
+from verify.evidence.proof import CONCLUSION
 from verify.kernel.proofs import establishes, replay
 from verify.methods.tactics.automatic import contradiction, find_proof
-from verify.methods.tactics.checking import LIBRARY
+from verify.methods.tactics.checking import LIBRARY, check_proof
 from verify.methods.tactics.strategies import analysis
+from verify.results import Notice
 
 
 def table(claim, variables="", assume="", sequences="", **more):
@@ -70,16 +74,22 @@ CASES = {
         ),
         ("first(V)", "V"),
     ),
+    "orbit": (table("next(kl) >= kl", assume="z_star[a] > 0", game="zero-sum"), (">=", "<=")),
+    "flow": (table("rate(kl) <= 0", game="polymatrix-zero-sum", rule="replicator"), ("<=", ">=")),
     "hedge": (table("paid - L[i] <= log(n) / h + h * t / 8", "h", LOSSES, "l[rows] L[rows] paid"), ("/ 8", "/ 9")),
 }
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_true_claim_is_proved_and_its_proof_replays(name):
+def test_a_true_claim_is_proved_by_steps_that_check_with_no_search(name):
     statement = stated(CASES[name][0])
     proof = find_proof(statement)
     assert establishes(proof.theorem, statement)
     assert list(replay(proof.theorem))[-1][0] is proof.theorem
+    found = [step.source for step in proof.steps if step.note != CONCLUSION]
+    if name != "high powers":  # its steps would speak of a stand-in for the base
+        assert "analysis" not in {step.by for step in found}
+        assert check_proof(replace(statement, claim=replace(statement.claim, steps=tuple(found))), found).complete
 
 
 @pytest.mark.parametrize("name", ["laws", "pade", "young", "constant", "base", "jensen", "each player", "telescope"])
@@ -87,6 +97,11 @@ def test_a_near_miss_stays_open(name):
     entries, change = CASES[name]
     statement = stated(entries | {"claim": entries["claim"].replace(*change)})
     assert analysis.steps(statement, statement.conclusions[0], "") is None
+
+
+def test_volume_is_kept_whatever_the_steps_are_called():
+    rule = {"parameters": ["pace"], "assume": ["pace > 0"], "update": ["p[a] = p[a] + u[a] * (pace + is_row[a])"]}
+    assert find_proof(stated(table("det >= 1", game="zero-sum", rule=rule))).lemmas == ("steps-keep-volume",)
 
 
 def test_a_law_needs_its_side_condition():
@@ -129,4 +144,19 @@ def test_a_written_step_gets_the_laws():
 
 
 def test_an_open_step_is_reported_in_the_claims_own_names():
-    assert "log(tilt[i]) == g[i] - log(Z)" in tilted("S(log(tilt[i])) == S(g[i] - log(Z))").steps[0].open
+    step = tilted("S(log(tilt[i])) == S(g[i] - log(Z))").steps[0]
+    assert step.open.startswith("log(tilt[i]) == g[i] - log(Z); it is false at ")
+    assert sum(step.false_at["p"]) == 1 and {"tilt", "Z", "the left side", "the right side"} <= step.values.keys()
+
+
+def test_a_true_step_that_stays_open_gets_no_values():
+    step = tilted("S(tilt[i]) == S(p[i]) + 0 * Z").steps[0]
+    assert not step.checked and step.false_at is None
+
+
+def test_a_false_premise_is_announced_before_the_claim_is_proved_in_another_way():
+    entries = table("a^2 >= 1", "a", "a <= -1", step=[{"lemma": "log-monotone", "where": {"b": "1"}}])
+    said = []
+    verify.check(entries, progress=lambda what, done, total: said.append(what))
+    (notice,) = (k for k, what in enumerate(said) if isinstance(what, Notice))
+    assert "a premise is false at a = -" in said[notice] and said[notice + 1 :]

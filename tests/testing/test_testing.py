@@ -18,7 +18,7 @@ SEEDED = settings(
 SHAPES = st.lists(st.integers(2, 5), min_size=1, max_size=3)
 TRUE = 'variables = ["a"]\nclaim = "a * (1 - a) <= 1/4"\n'
 FALSE = 'variables = ["a"]\nclaim = "a * (1 - a) < 1/4"\n'
-TESTED = 'variables = ["a"]\nassume = "0 < a < 1"\nclaim = "exp(a) > 1 + a + a^2/2 + a^3/6 + a^4/24"\n'
+TESTED = 'variables = ["a"]\nassume = "0 < a < 1"\nclaim = "exp(a) > 1 + a + a^2/2 + a^3/6 + (a^12)^(1/3)/24"\n'
 
 
 def simplest(strategy, condition=lambda value: True):

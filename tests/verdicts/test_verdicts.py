@@ -20,7 +20,8 @@ from verify.methods.tactics.checking import LIBRARY
 
 GROWTH = {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"]}
 #: True, and beyond both the kernel and polynomials.
-COSH = {"variables": ["a"], "assume": "abs(a) <= 10", "claim": "exp(a) + exp(-a) <= 2 * exp(a^2 / 2)"}
+#: True, and beyond the prover, which does not see through a cube root.
+COSH = {"variables": ["a"], "assume": "abs(a) <= 10", "claim": "exp(a) + exp(-a) <= 2 * exp((a^6)^(1/3) / 2)"}
 TENFOLD = [[1, 10, -10], [-10, 1, 10], [10, -10, 1]]
 
 

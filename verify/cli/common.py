@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from verify.cli.supervisor import stop_if_interrupted
-from verify.results import Result
+from verify.results import Notice, Result
 
 GameOption = Annotated[str | None, typer.Option("--game", help="A game's name, a file, or a literal [[1,-1],[-1,1]].")]
 KindOption = Annotated[str | None, typer.Option("--as", help="one-population, zero-sum, coordination or bimatrix.")]
@@ -38,9 +38,17 @@ def emit(result: Result, as_json: bool, after_interrupt: bool = False) -> NoRetu
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A callback (what, done, total) that draws a bar on standard error, when that is a terminal."""
+    """A callback (what, done, total) that draws a bar on standard error, when that is a terminal.
+
+    A notice is printed there in any case.
+    """
+
+    def announce(what: str, done: int, total: int) -> None:
+        if isinstance(what, Notice):
+            print(what, file=sys.stderr, flush=True)
+
     if not sys.stderr.isatty():
-        yield lambda what, done, total: None
+        yield announce
         return
     from rich.console import Console
     from rich.markup import escape
@@ -49,4 +57,11 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         bar.console.show_cursor()  # a killed process could not bring it back
         task = bar.add_task("", total=None)
-        yield lambda what, done, total: bar.update(task, description=escape(what), completed=done, total=total)
+
+        def update(what: str, done: int, total: int) -> None:
+            if isinstance(what, Notice):
+                announce(what, done, total)
+            else:
+                bar.update(task, description=escape(what), completed=done, total=total)
+
+        yield update

@@ -35,6 +35,9 @@ class CheckedStep:
     source: Step = field(default=Step(), metadata=PRIVATE)
     #: The abbreviations in `text`, if the step was found and they are its own.
     let: Mapping[str, str] = field(default_factory=dict)
+    #: For an open step, a case at which it is false or has no value, and the values there of what it names.
+    false_at: Mapping[str, Any] | None = None
+    values: Mapping[str, Any] = field(default_factory=dict)
     #: The identities that the search for squares found for it, in the claim's names.
     squares: tuple[Expr, ...] = field(default=(), metadata=PRIVATE)
 

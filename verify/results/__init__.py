@@ -29,6 +29,10 @@ class Lines:
     lines: Sequence[Line]
 
 
+class Notice(str):
+    """A report of progress that is to stay in view while the work goes on."""
+
+
 class Summary(NamedTuple):
     """Shorthand for a section of labelled values: text, a number, a vector or matrix, a Formula, or Lines."""
 

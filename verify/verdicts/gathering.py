@@ -19,8 +19,9 @@ from verify.methods.second_opinion.comparing import second_opinion
 from verify.methods.sizes.fixed_values import given_values, limits_small_steps
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.stored_witness import stored_witness
+from verify.results import Notice
 from verify.simulation.work import Progress
-from verify.verdicts.decision import WEAKEST_FIRST, decide
+from verify.verdicts.decision import WEAKEST_FIRST, decide, why_incomplete
 from verify.verdicts.outcome import Outcome
 
 #: The effort of the search beside a complete proof, which needs only a few samples and an admissible case.
@@ -136,6 +137,8 @@ def _written_proof(statement: Statement, options: Options, evidence: Evidence) -
     evidence = replace(evidence, written_proof=written_proof(statement, options.as_filed))
     if not (evidence.complete_proof or evidence.has_prose):  # the prover has been at its open steps
         spend(PROOF / 2 * scale())
+        if options.progress and options.as_filed and evidence.own_steps and not evidence.own_steps.follows:
+            options.progress(Notice(f"{statement.claim.id}: {why_incomplete(evidence.own_steps)}"), 0, 1)
     return evidence
 
 

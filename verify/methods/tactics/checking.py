@@ -1,13 +1,16 @@
 """From a list of steps to a theorem. Each step is a tactic: it asks the kernel for theorems, and can make none."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from verify.algebra.effort import uncounted
+from verify.algebra import effort
 from verify.claims import definedness, elaboration
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import Claim, Step
-from verify.claims.statement import Statement
+from verify.claims.statement import Sentence, Statement
 from verify.claims.vocabulary import Setting
 from verify.errors import InputError, excerpt, suggestion
 from verify.evidence.proof import CONCLUSION, CheckedStep, Proof
@@ -19,17 +22,36 @@ from verify.kernel.signature import Refused
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr
-from verify.methods.tactics import citing, derived, steps
+from verify.methods.tactics import citing, derived, false_steps, steps
+from verify.methods.tactics.analysis.chain import ALGEBRA, ANALYSIS, TAYLOR, Links
 from verify.methods.tactics.analysis.prover import Prover
+from verify.methods.tactics.analysis.wording import worded
 from verify.methods.tactics.display import as_written, shown
 from verify.methods.tactics.goals import TOO_LARGE, Context, Open
 from verify.methods.tactics.kinds import kind
 from verify.methods.tactics.steps import ReadStep
 
-ANALYSIS = "analysis"
 #: The kinds of step that a second attempt cannot help.
 _FINAL = (ANALYSIS, "prose")
-MAX_RETRIES = 2
+#: After these, the laws of exp and log also serve to show that a formula has a value.
+_WITH_LAWS = (ALGEBRA, TAYLOR, ANALYSIS)
+#: How many open steps of one proof go to the automatic prover, each with this much work, and how many to the search.
+MAX_RETRIES, RETRY, MAX_SEARCHES = 2, 1.5 * effort.SECOND, 3
+
+
+class _False(Open):
+    def __init__(self, obligation: str, found: false_steps.Falsehood) -> None:
+        super().__init__(obligation)
+        self.found = found
+
+
+class _Tactic(NamedTuple):
+    by: str
+    #: What the step is to establish, and the way to that.
+    goal: Expr
+    attempt: Callable[[], Theorem]
+    #: What may be false if that fails: the step, or the premises of its lemma.
+    risked: Sentence | None
 
 
 def _builtin(name: str) -> Claim:
@@ -54,7 +76,7 @@ class Library:
         """The claim's own proof, or the one that was found in its place."""
         return self.found.get((statement.claim, statement.setting)) or self.proof(statement)
 
-    @uncounted()
+    @effort.uncounted()
     def proof(self, statement: Statement) -> Proof:
         """The claim's own proof, for a statement that is the whole claim in one setting."""
         key = statement.claim, statement.setting
@@ -89,7 +111,12 @@ class _Checker:
         self.context, self.sources = Context(statement), citing.Sources(library)
         self.context.folded = self.statement.folded
         #: How many more open steps the automatic prover may fail at.
-        self.retries = retries
+        self.retries = 0 if _needs_no_search(statement.claim) else retries
+        #: At how many more the search may look. It looks at none that is built in, or that the prover proposed.
+        self.searches = MAX_SEARCHES if retries and not _is_builtin(statement.claim) else 0
+        self._limits: list[Sentence] = []
+        #: The position of a step -> those that a reader is shown before it. No later step may use them.
+        self._chains: dict[int, list[tuple[CheckedStep, Theorem]]] = {}
         self.checked: list[CheckedStep] = []
         #: What each step established, or what is admitted in its place.
         self.theorems: list[Theorem] = []
@@ -104,69 +131,123 @@ class _Checker:
         earlier = zip(names, self.theorems, strict=True)
         context = self.context.knowing(theorem for name, theorem in earlier if using is None or name in using)
         context.rounds = step.rounds
-        context.automation = Prover(self.statement, self.sources, step.written.by == ANALYSIS).close
         return context
 
-    def _persisting(self, context: Context, attempt: Callable[[], Theorem]) -> Theorem:
-        """What stays open is tried again, with the automatic prover for each of its obligations."""
+    def _persisting(self, context: Context, attempt: Callable[[], Theorem], doubt: Callable[[Open], None]) -> Theorem:
+        """What stays open is tried again with the automatic prover for each obligation, unless `doubt` raises."""
         try:
             return attempt()
-        except Open:
+        except Open as error:
             if not self.retries:
                 raise
+            failure = error
+        doubt(failure)
         context.is_automatic = True
         self.retries -= 1
-        theorem = attempt()
-        self.retries += 1
-        return theorem
+        with effort.allowance(RETRY * effort.scale()), effort.attempt():
+            theorem = attempt()
+            self.retries += 1
+            return theorem
+        raise failure
 
-    def _tactic(self, context: Context, step: ReadStep) -> tuple[str, Expr, Callable[[], Theorem]]:
-        """The kind of the step, what it is to establish, and the way to that."""
-        if step.written.use:
+    def _doubt(self, step: Sentence | None, terms: tuple[float, float], failure: Open) -> None:
+        """Raises _False if the search finds values at which a step that a user wrote is false."""
+        if step and self.searches:
+            self.searches -= terms is false_steps.LOOK
+            if found := false_steps.falsehood(self.statement, step, self._limits, terms):
+                self.searches = max(self.searches - 1, 0)
+                raise _False(str(failure), found)
+
+    def _tactic(self, context: Context, step: ReadStep) -> _Tactic:
+        written = step.written
+        stated = Sentence(written.show, step.show) if step.show and written.note != CONCLUSION else None
+        if written.use:
             by, law = self.sources.law(context, step)
             if step.show:
-                return by, step.goal, lambda: citing.reaching(context, law, step.goal)
-            return by, derived.closed(law.conclusion.args[1]), lambda: citing.conclusion_of(context, law)
-        tactic = kind(step.written.by)
+                return _Tactic(by, step.goal, lambda: citing.reaching(context, law, step.goal), stated)
+            premise, conclusion = map(derived.closed, law.conclusion.args)
+            needed = Sentence(context.shown(premise), as_written(premise)) if self.searches else None
+            return _Tactic(by, conclusion, lambda: citing.conclusion_of(context, law), needed)
+        tactic = kind(written.by)
         if step.where and not getattr(tactic, "TAKES_WHERE", False):
             raise InputError("`where` belongs to a fact, a lemma or a point")
-        return step.written.by, step.goal, lambda: tactic.apply(context, step)
+        if written.by == "small" and stated:
+            self._limits.append(stated)
+        return _Tactic(
+            written.by, step.goal, lambda: tactic.apply(context, step), None if written.by == "prose" else stated
+        )
 
-    def step(self, step: ReadStep) -> None:
-        context, written, problem = self._context_of(step), step.written, ""
-        by, goal, attempt = self._tactic(context, step)
+    def _attempt(self, context: Context, step: ReadStep, tactic: _Tactic) -> Theorem:
+        glance = partial(self._doubt, tactic.risked, false_steps.GLANCE)
+        try:
+            if tactic.by == ANALYSIS:
+                glance(Open(step.written.show))
+            theorem = tactic.attempt() if tactic.by in _FINAL else self._persisting(context, tactic.attempt, glance)
+            theorem = derived.part_of(theorem, tactic.goal)
+            if step.show:
+                self.values.append(self._has_value(step.show, theorem, tactic.by))
+        except _False:
+            raise
+        except Open as failure:
+            self._doubt(tactic.risked, false_steps.LOOK, failure)
+            raise
+        return theorem
+
+    def step(self, step: ReadStep, is_found: bool = False) -> None:
+        """A step of analysis that the prover proposed is shown as the chain that was found for it."""
+        context, prover = self._context_of(step), Prover(self.statement, self.sources, step.written.by == ANALYSIS)
+        context.automation = prover.close
+        tactic = self._tactic(context, step)
+        step = replace(step, written=replace(step.written, by=tactic.by))
         answered, squares = len(context.answered), len(context.squares)
         try:
-            theorem = derived.part_of(attempt() if by in _FINAL else self._persisting(context, attempt), goal)
-            if step.show:
-                self.values.append(self._has_value(step.show, theorem, by))
+            theorem = self._attempt(context, step, tactic)
         except (Open, Refused, TooLarge) as error:
-            problem, theorem = str(error) or TOO_LARGE, self.context.admitted(goal)
+            theorem, checked = self.context.admitted(tactic.goal), _left_open(self._record(step, tactic.goal), error)
+        else:
+            if is_found and tactic.by == ANALYSIS:
+                step = self._spelt_out(context, step, theorem, prover.links)
+            checked = self._record(step, tactic.goal)
+        found = context.squares[squares:] if tactic.by != ANALYSIS else []
+        identities = tuple(self.statement.folded(as_written(identity)) for identity in found)
+        self.checked.append(replace(checked, questions=len(context.answered) - answered, squares=identities))
         self.theorems.append(theorem)
-        self.checked.append(
-            CheckedStep(
-                text=written.show or shown(goal),
-                rule=by,
-                use=written.use,
-                note=written.note,
-                checked=not problem,
-                open=problem,
-                latex=self.statement.latex(step.as_typed) if step.as_typed else "",
-                formula=step.as_typed,
-                questions=len(context.answered) - answered,
-                source=replace(written, by=by),
-                let=step.let,
-                squares=tuple(self.statement.folded(as_written(found)) for found in context.squares[squares:]),
-            )
+
+    def _spelt_out(self, context: Context, step: ReadStep, theorem: Theorem, links: Links) -> ReadStep:
+        """Keeps the steps that lead up to this one, and returns it with the kind that it then needs."""
+        earlier = zip(self.checked, self.theorems, strict=True)
+        names = [checked.source.name for checked, own in earlier if own in context.known]
+        *before, last = worded(context, step, theorem, links, names, f"{len(self.checked) + 1}.")
+        self._chains[len(self.checked)] = [(self._record(each.step, each.step.goal), each.theorem) for each in before]
+        return last.step
+
+    def _record(self, step: ReadStep, goal: Expr) -> CheckedStep:
+        written = step.written
+        return CheckedStep(
+            text=written.show or shown(goal),
+            rule=written.by,
+            use=written.use,
+            note=written.note,
+            checked=True,
+            open="",
+            latex=self.statement.latex(step.as_typed) if step.as_typed else "",
+            formula=step.as_typed,
+            source=written,
+            let=step.let,
         )
 
     def _has_value(self, formula: Expr, theorem: Theorem, by: str) -> Theorem:
+        """Arithmetic comes first, unless the proof works with the laws of exp and log."""
         condition = elaboration.elaborate(self.statement.vocabulary, definedness.defined(formula))
         context = self.context.knowing([*self.theorems, theorem])
         context.automation = Prover(self.statement, self.sources, False).close
-        context.is_automatic = any(checked.rule == ANALYSIS for checked in self.checked) or by == ANALYSIS
+        kinds = {by, *(step.by for step in self.statement.claim.steps)}
+        if kinds.isdisjoint(_WITH_LAWS) and not self._chains:
+            with suppress(Open):
+                return context.prove(condition)
+        context.is_automatic = True
         try:
-            return self._persisting(context, lambda: context.prove(condition))
+            return context.prove(condition)
         except Open as error:
             raise Open(f"{error} (needed for the formula to have a value)") from None
 
@@ -177,15 +258,17 @@ class _Checker:
         parts = (*self.theorems[own_steps:], *self.values[own_values:])
         whole = tree.node("and", *(part.conclusion for part in parts))
         theorem = theorems.conjunction(self.context.signature, whole, parts)
+        own = enumerate(zip(self.checked, self.theorems, strict=True))
+        listed = [each for position, pair in own for each in (*self._chains.get(position, ()), pair)]
         proof = Proof(
-            tuple(self.checked),
+            tuple(checked for checked, _ in listed),
             tuple(dict.fromkeys([*self._facts_behind_names(), *self.sources.facts])),
             tuple(dict.fromkeys(self.sources.lemmas)),
             tuple(dict.fromkeys(self.sources.unproved)),
             let=statement.claim.let,
             cited=tuple({id(own): (name, own) for name, own in self.sources.cited}.values()),
             theorem=theorem,
-            step_theorems=tuple(self.theorems),
+            step_theorems=tuple(theorem for _, theorem in listed),
         )
         return replace(proof, complete=proof.follows and not proof.unproved and establishes(theorem, statement))
 
@@ -195,6 +278,14 @@ class _Checker:
         names = [tree.name(part.name) for formula in formulas for part in formula.walk() if part.op == "name"]
         known = vocabulary.reach(*(name for name in names if vocabulary.get(name.name)))
         return [fact for name in known for fact in vocabulary[name].entry.rests_on]
+
+
+def _left_open(step: CheckedStep, error: Exception) -> CheckedStep:
+    step = replace(step, checked=False, open=str(error) or TOO_LARGE)
+    if not isinstance(error, _False):
+        return step
+    reason = error.found.text("it" if step.source.show else "a premise")
+    return replace(step, open=f"{step.open}; {reason}", false_at=error.found.witness, values=error.found.values)
 
 
 def check_proof(
@@ -208,12 +299,13 @@ def check_proof(
 
     An open step goes to the automatic prover, until that has failed `retries` times.
     """
-    checker = _Checker(statement, library, 0 if _needs_no_search(statement.claim) else retries)
+    checker = _Checker(statement, library, retries)
     for number, step in enumerate(proof, 1):
         if isinstance(step, Step) and step.game and not _is_for(step, statement):
             continue
         try:
-            checker.step(steps.read(checker.statement, step) if isinstance(step, Step) else step)
+            is_found = isinstance(step, ReadStep)
+            checker.step(step if isinstance(step, ReadStep) else steps.read(checker.statement, step), is_found)
         except InputError as error:
             raise InputError(f"step {number} of {statement.claim.id}: {error}") from None
         if stop_early and not checker.checked[-1].checked:
@@ -221,10 +313,13 @@ def check_proof(
     return checker.conclude()
 
 
+def _is_builtin(claim: Claim) -> bool:
+    return claim.id in paths() and claim.steps == builtin_claim(claim.id).steps
+
+
 def _needs_no_search(claim: Claim) -> bool:
     """A built-in proof is complete as it stands, unless it leans on the automatic prover."""
-    is_builtin = claim.id in paths() and claim.steps == builtin_claim(claim.id).steps
-    return is_builtin and all(step.by != ANALYSIS for step in claim.steps)
+    return _is_builtin(claim) and all(step.by != ANALYSIS for step in claim.steps)
 
 
 def _is_for(step: Step, statement: Statement) -> bool:

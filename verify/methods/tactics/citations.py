@@ -1,6 +1,7 @@
 """A fact or a lemma, restated in the terms of the proof that uses it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -31,6 +32,17 @@ def matchable() -> list[Statement]:
     """The facts and built-in lemmas about numbers and arrays that say by which terms to apply them."""
     claims = [*facts().values(), *map(builtin_claim, paths())]
     return [in_setting(claim, Setting()) for claim in claims if claim.match and not claim.game]
+
+
+@cache
+def about_games(setting: Setting) -> list[Statement]:
+    """The same for the lemmas about the games of this setting, under its rule."""
+    found = []
+    for claim in map(builtin_claim, paths()) if setting.kind else ():
+        if claim.match and claim.game and setting.game_class.is_within(*claim.game):
+            with suppress(InputError):  # it names a quantity that this rule lacks
+                found.append(in_setting(claim, setting))
+    return found
 
 
 @cache

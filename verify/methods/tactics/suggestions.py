@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import permutations
+from functools import cache, reduce
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
@@ -28,17 +27,21 @@ from verify.errors import InputError
 from verify.kernel.facts import facts
 from verify.language import tree
 from verify.language.parser import parse
+from verify.language.printing import to_text
 from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
 from verify.methods.tactics import derived
 from verify.methods.tactics.citations import citation, matchable, terms_to_match
 from verify.methods.tactics.display import as_written
+from verify.methods.tactics.legible import tidied
+from verify.methods.tactics.matching import Match, Matcher
 from verify.methods.tactics.steps import ReadStep, proposed
 
 MAX_FUNCTIONS = 4
 MAX_SUMS = 4
 #: Function -> the argument at which the normal form knows its value.
 _TRIVIAL = {"log": tree.ONE, "exp": tree.ZERO}
+_WITH_STEPS = "det((a == b) + step[a] * R[a,b]"
 _COEFFICIENT = re.compile(r"d([12])(_plain)?")
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
@@ -85,7 +88,7 @@ def with_variables(setting: Setting) -> Iterator[Statement]:
 
 def _proved_in(claim: Claim, setting: Setting) -> Statement | None:
     """The built-in claim, if it is proved in this setting."""
-    if not claim.game:
+    if not claim.game or _is_for_any_steps(claim):
         return _read_in(claim, setting)
     if not setting.game_class.is_within(*claim.game):
         return None
@@ -95,6 +98,13 @@ def _proved_in(claim: Claim, setting: Setting) -> Statement | None:
     # What names no quantity of the update holds under any update.
     of_update = {"move", "X", "X2"} & set(source.names)
     return source if not of_update or setting.rule.ftrl_update == (rule or ANY_FTRL).ftrl_update else None
+
+
+def _is_for_any_steps(claim: Claim) -> bool:
+    """Whether it bounds det J for each rule that multiplies the payoffs by some steps, which are its one array."""
+    return any(_WITH_STEPS in text for text in claim.claim) and [
+        text.partition("[")[2] for text in claim.variables
+    ] == ["actions]"]
 
 
 @cache
@@ -189,6 +199,17 @@ def _least_weights(source: Statement) -> list[str]:
     return [bound.name for bound in bounds if bound.op == "name"]
 
 
+def _with_steps_of_the_rule(statement: Statement) -> Iterator[Suggestion]:
+    """The lemmas for any steps, at the factor by which the rule multiplies a payoff."""
+    for source in library(statement.setting):
+        if _is_for_any_steps(source.claim) and (definition := statement.vocabulary["move"].definition):
+            variable, (action, move) = parse(source.claim.variables[0]).name, definition
+            values = (tree.substitute(move, {"u": tree.Template(action, value)}) for value in (tree.ONE, tree.ZERO))
+            yield from _use(
+                statement, source, {to_text(tree.name(variable, *action)): tidied(node("-", *values))}, tree.TRUE
+            )
+
+
 def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Expr]]:
     """Values for a lemma's variables: the claim's own of the same names, or the weight of the least probability."""
     regulariser = statement.setting.regulariser
@@ -210,6 +231,9 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     usable = [source for source in library(statement.setting) if source.kind in kinds]
     direct = _names([conclusion.formula]) - MEASURES or _names(statement.formulas) - MEASURES
     near = [source for source in usable if _subject(source) & direct]
+    # The other lemmas about det J are for FTRL with two players, or for one rule.
+    if "det" in direct and not (statement.setting.rule.ftrl_update and "cols" in statement.reader().sets):
+        yield from _with_steps_of_the_rule(statement)
     if statement.kind == POINTWISE:
         brought = {name for source in near for name in _subject(source) if name[0] == "d" and name[1:].isdigit()}
         near += [source for source in usable if source not in near and _subject(source) & brought]
@@ -227,23 +251,16 @@ def _arguments(function: str, formulas: Iterable[Expr]) -> list[Expr]:
     return [part.args[0] for part in parts if part.is_call(function)][:MAX_FUNCTIONS]
 
 
-def _solved(pattern: Expr, value: Expr) -> tuple[str, Expr] | None:
-    """The variable of a pattern such as `a` or `1 + a`, and the meaning that gives the pattern this value."""
-    if pattern.op == "+" and pattern.args[0].op == "num":
-        return _solved(pattern.args[1], node("-", value, pattern.args[0]))
-    return (pattern.name[1:], value) if pattern.op == "name" and not pattern.indices else None
-
-
-def _matches(source: Statement, formulas: Sequence[Expr]) -> Iterator[tuple[dict[str, Expr], bool]]:
+def _matches(source: Statement, formulas: Sequence[Expr], user: Statement) -> Iterator[tuple[dict[str, Expr], bool]]:
     """Meanings under which each term of `match` is in the formulas or is trivial, and whether one is trivial."""
     patterns = terms_to_match(source)
-    if not all(pattern.is_call(*_TRIVIAL) and pattern.name == patterns[0].name for pattern in patterns):
+    function = patterns[0].name
+    if function not in _TRIVIAL or not all(pattern.is_call(function) for pattern in patterns):
         return
-    trivial = _TRIVIAL[patterns[0].name]
-    for values in permutations([trivial, *_arguments(patterns[0].name, formulas)], len(patterns)):
-        meanings = [_solved(pattern.args[0], value) for pattern, value in zip(patterns, values, strict=True)]
-        if all(meanings) and values != (trivial,):
-            yield dict(filter(None, meanings)), trivial in values
+    trivial, *others = (tree.call(function, each) for each in (_TRIVIAL[function], *_arguments(function, formulas)))
+    for match in reduce(Matcher.in_claim(user, [trivial, *others]).extended, patterns, [Match()]):
+        if match.found != (trivial,):
+            yield {name[1:]: meaning.body for name, meaning in match.meanings.items()}, trivial in match.found
 
 
 def matching_lemmas(statement: Statement, formulas: Sequence[Expr]) -> Iterator[Suggestion]:
@@ -251,14 +268,14 @@ def matching_lemmas(statement: Statement, formulas: Sequence[Expr]) -> Iterator[
     for source in matchable():
         is_conditional = any(sentence.formula.op == "implies" for sentence in source.conclusions)
         if source.claim.id not in facts() and len(source.claim.match) == 2 and not is_conditional:
-            for where, _ in _matches(source, formulas):
+            for where, _ in _matches(source, formulas, statement):
                 yield from _use(statement, source, where, tree.TRUE)
 
 
 def matching_facts(statement: Statement, formulas: Sequence[Expr], fine: bool) -> Iterator[Suggestion]:
     """The facts about the formulas' logarithms and exponentials. Unless `fine`, only against log(1) or exp(0)."""
     for source in (source for source in matchable() if source.claim.id in facts()):
-        for where in (where for where, is_coarse in _matches(source, formulas) if fine or is_coarse):
+        for where in (where for where, is_coarse in _matches(source, formulas, statement) if fine or is_coarse):
             for use in _use(statement, source, where, tree.TRUE, "fact"):
                 formula = tree.implication(use.premise, use.formula)
                 yield Suggestion(proposed(statement, as_written(formula), "fact", where, use=source.claim.id), formula)

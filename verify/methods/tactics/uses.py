@@ -3,7 +3,7 @@
 A meaning comes from a term of the lemma's conclusion that the claim has too, or else is one of the claim's own names.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
@@ -18,11 +18,12 @@ from verify.errors import InputError
 from verify.kernel.facts import facts
 from verify.language import tree
 from verify.language.printing import to_text
-from verify.language.tree import COMPARISONS, Expr, Index, Template, alike
-from verify.methods.tactics import derived, signs, squares
+from verify.language.tree import COMPARISONS, Expr, Template
+from verify.methods.tactics import derived, matching, signs, squares
 from verify.methods.tactics.citations import citation, restated
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context
+from verify.methods.tactics.matching import Match, Matcher
 from verify.methods.tactics.offers import completed
 from verify.methods.tactics.steps import ReadStep, proposed
 
@@ -39,27 +40,19 @@ class Use(NamedTuple):
     formula: Expr
 
 
-class _Fit(NamedTuple):
-    meanings: Mapping[str, Template]
-    #: The set that each of the lemma's stands for.
-    sets: Mapping[str, str]
-    #: How much of the lemma's conclusion was found in the claim.
-    size: int = 0
-
-
 def uses(statement: Statement) -> list[Use]:
     found: dict[Expr, Use] = {}
     for entry in statement.claim.use:
-        fits: list[tuple[str, Statement, _Fit]] = []
+        fits: list[tuple[str, Statement, Match]] = []
         for name, claim in _named(entry, statement.claim):
             with suppress(InputError):  # it is of another kind, or names what this rule lacks
                 source = restated(claim, statement)
                 fits += [(name, source, fit) for fit in islice(_fits(source, statement), MAX_TRIED)]
-        fits.sort(key=lambda each: -each[2].size)
+        fits.sort(key=lambda each: -_size(each[2]))
         before = len(found)
         for name, source, fit in fits[:MAX_TRIED]:
             offered = len(found) - before
-            if offered == MAX_OFFERED or (offered and 2 * fit.size < fits[0][2].size):
+            if offered == MAX_OFFERED or (offered and 2 * _size(fit) < _size(fits[0][2])):
                 break
             use = _use(statement, name, source, fit, f"use {len(found) + 1}")
             if use and completed(replace(statement, conclusions=()), use.steps):
@@ -73,10 +66,10 @@ def _named(entry: str, citing: Claim) -> list[tuple[str, Claim]]:
     return [(id, builtin_claim(id)) for id in family(entry)]
 
 
-def _use(statement: Statement, name: str, source: Statement, fit: _Fit, label: str) -> Use | None:
+def _use(statement: Statement, name: str, source: Statement, fit: Match, label: str) -> Use | None:
     """With the lemma's hypotheses shown, or else left as premises of its conclusion."""
     where = {to_text(tree.name(variable, *own.parameters)): own.body for variable, own in fit.meanings.items()}
-    sets = {old: new for old, new in fit.sets.items() if old != new}
+    sets = {old: new for old, new in fit.domains.items() if old != new}
     loose = {index for own in fit.meanings.values() for index in own.body.free if index not in own.parameters}
     each = tuple(sorted(f"{index.name} in {index.domain}" for index in loose if not index.fixed))
 
@@ -97,23 +90,28 @@ def _use(statement: Statement, name: str, source: Statement, fit: _Fit, label: s
         before = squares.steps(statement, premise, f"{label}.", effort=EFFORT)
     if before is None:
         conditional = as_written(derived.closed(law))
-        return Use([citing(conditional).named(label, [])], conditional) if fit.size else None
+        return Use([citing(conditional).named(label, [])], conditional) if fit.found else None
     return Use([*before, citing(None).named(label, [step.written.name for step in before[-1:]])], conclusion)
 
 
-def _fits(source: Statement, user: Statement) -> Iterator[_Fit]:
+def _size(fit: Match) -> int:
+    """How much of the claim was found in the lemma's conclusion."""
+    return sum(1 for term in fit.found for _ in term.walk())
+
+
+def _fits(source: Statement, user: Statement) -> Iterator[Match]:
     targets = list(dict.fromkeys(part for formula in user.formulas[::-1] for part in formula.walk()))
-    fits = [_Fit({}, {domain: domain for domain in (ROWS, COLS)} if source.setting.kind else {})]
+    matcher = Matcher.in_claim(user, targets)
+    blank = Match({}, {domain: domain for domain in (ROWS, COLS)} if source.setting.kind else {})
+    fits: list[Match] = []
     for pattern in dict.fromkeys(term for sentence in source.conclusions for term in _terms(sentence.formula)):
-        size = sum(1 for _ in pattern.walk())
-        wider = (new for fit in fits for target in targets for new in _matches(pattern, target, {}, fit))
-        fits += [fit._replace(size=fit.size + size) for fit in islice(wider, MAX_FITS)]
-        fits = sorted(fits, key=lambda fit: -fit.size)[: MAX_FITS - 1] + [fit for fit in fits if not fit.size]
-    seen = []
-    for fit in fits:
+        fits += matcher.extended([*fits, blank], pattern)
+        fits = sorted(fits, key=_size, reverse=True)[:MAX_FITS]
+    seen = set()
+    for fit in (*fits, blank):
         for whole in _filled(fit, source, user):
-            if (whole.meanings, whole.sets) not in seen:
-                seen.append((whole.meanings, whole.sets))
+            if (key := matcher.key(whole)) not in seen:
+                seen.add(key)
                 yield whole
 
 
@@ -127,40 +125,7 @@ def _terms(formula: Expr) -> Iterator[Expr]:
                 yield side
 
 
-def _slots(domains: tuple[str, ...]) -> tuple[Index, ...]:
-    return tuple(Index(f"i{number}", domain) for number, domain in enumerate(domains, 10))
-
-
-def _matches(pattern: Expr, value: Expr, bound: Mapping[Index, Index], fit: _Fit) -> Iterator[_Fit]:
-    """`bound` pairs the indices of the sums that both lie in."""
-    if pattern.op == "name" and pattern.name.startswith("."):
-        own = [bound.get(index) for index in pattern.indices]
-        if None not in own and len(set(own)) == len(own) and set(value.free) & set(bound.values()) <= set(own):
-            slots = _slots(tuple(index.domain for index in own if index))
-            meaning = Template(slots, tree.rename(value, dict(zip(filter(None, own), slots, strict=True))))
-            if alike(fit.meanings.get(pattern.name, meaning).body, meaning.body):
-                yield fit._replace(meanings={pattern.name: meaning, **fit.meanings})
-        return
-    shapes = [(part.op, part.name, part.value, len(part.args), len(part.indices)) for part in (pattern, value)]
-    if shapes[0] != shapes[1]:
-        return
-    pairs = list(zip(pattern.indices, value.indices, strict=True))
-    if pattern.op == "bind":
-        sets = dict(fit.sets)
-        if any(sets.setdefault(old.domain, new.domain) != new.domain for old, new in pairs):
-            return
-        bound, fit = {**bound, **dict(pairs)}, fit._replace(sets=sets)
-    elif any(bound.get(old, old) != new for old, new in pairs):
-        return
-    commutes = pattern.op in ("+", "*") or pattern.is_call("min", "max")
-    for args in dict.fromkeys([value.args, value.args[::-1] if commutes else value.args]):
-        fits = [fit]
-        for inner, arg in zip(pattern.args, args, strict=True):
-            fits = list(islice((new for old in fits for new in _matches(inner, arg, bound, old)), MAX_FITS))
-        yield from fits
-
-
-def _filled(fit: _Fit, source: Statement, user: Statement) -> Iterator[_Fit]:
+def _filled(fit: Match, source: Statement, user: Statement) -> Iterator[Match]:
     """A variable that no term fixed means a name of the claim's with the same sets, its namesake first."""
     names = {name: own for name, own in user.own.items() if own.body.op not in (*COMPARISONS, *tree.CONNECTIVES)}
     for part in (part for formula in user.formulas for part in formula.walk() if part.op == "name"):
@@ -170,11 +135,11 @@ def _filled(fit: _Fit, source: Statement, user: Statement) -> Iterator[_Fit]:
     choices = {}
     for variable, (domains, _) in source.vocabulary.variables.items():
         if variable not in fit.meanings and variable not in source.setting.parameters:
-            slots = _slots(tuple(fit.sets.get(domain, domain) for domain in domains))
+            slots = matching.slots(fit.domains.get(domain, domain) for domain in domains)
             shape = [slot.domain for slot in slots]
             fitting = [name for name, own in names.items() if [index.domain for index in own.parameters] == shape]
             fitting.sort(key=variable[1:].__ne__)
             choices[variable] = [Template(slots, names[name].at(slots)) for name in fitting]
     chosen = list(islice(product(*choices.values()), MAX_FITS))
-    for meanings in sorted(chosen, key=lambda meanings: -len(set(meanings)))[: MAX_OFFERED if fit.size else None]:
-        yield fit._replace(meanings={**fit.meanings, **dict(zip(choices, meanings, strict=True))})
+    for meanings in sorted(chosen, key=lambda meanings: -len(set(meanings)))[: MAX_OFFERED if fit.found else None]:
+        yield replace(fit, meanings={**fit.meanings, **dict(zip(choices, meanings, strict=True))})

@@ -8,17 +8,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 from verify.algebra.polynomials import combine, constant
+from verify.kernel import theorems
 from verify.kernel.monomials import DUMMY, Component, Factor, Monomial, Poly, indices_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr, Index
-from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics import derived, laws, terms
+from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.rewriting import Rewriter
-from verify.methods.tactics.analysis.signs import summed
 from verify.methods.tactics.analysis.weights import weights
+from verify.methods.tactics.signs import summed
 
 GENERATIONS = 4
 MAX_CANDIDATES = 1200
@@ -38,6 +41,8 @@ class Bound:
     theorem: Theorem | None
     #: Which multipliers it may take, beyond the rule on their signs.
     admits: Callable[[Expr], bool] | None = None
+    #: The comparison before it was simplified.
+    origin: Theorem | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,16 +58,18 @@ class Candidate:
 
 
 class Combiner:
-    def __init__(self, rewriter: Rewriter, spend: Callable[[float], None]) -> None:
+    def __init__(self, rewriter: Rewriter, spend: Callable[[float], None], links: Links) -> None:
+        self._links = links
         self.rewriter, self.writer, self.signs = rewriter, rewriter.writer, rewriter.signs
         self.normal, self.algebra, self._spend = rewriter.normal, rewriter.normal.algebra, spend
         self._made: dict[tuple[Bound, Monomial, Monomial], list[Candidate]] = {}
         self._inverses: dict[Component, Monomial | None] = {}
         self._one = self.bound(rewriter.signs.positive(tree.ONE))
 
-    def bound(self, sign: Theorem | None) -> Bound:
+    def bound(self, sign: Theorem | None, origin: Theorem | None = None) -> Bound:
         assert sign
-        return Bound(self.normal(laws.left(sign)), laws.relation_of(sign), terms.variables_of(sign.conclusion), sign)
+        variables = terms.variables_of(sign.conclusion)
+        return Bound(self.normal(laws.left(sign)), laws.relation_of(sign), variables, sign, origin=origin)
 
     def prove(self, goal: Expr, bounds: Sequence[Bound]) -> Theorem | None:
         """For a goal `a >= 0` or `a > 0`."""
@@ -229,7 +236,26 @@ class Combiner:
             sign = self.signs.positive(multiplier) if relation == ">" else self.signs.not_negative(multiplier)
             assert sign
             each = laws.infer(signature, f"a {own} 0 and b {relation} 0 implies b * a {relation} 0", there, sign)
-        return summed(self.writer, candidate.indices, each)
+        total = summed(self.normal, candidate.indices, each)
+        if candidate.indices and candidate.bound.origin:
+            return self._links.mark(
+                total, Link(restated=partial(self._between_sums, candidate, candidate.bound.origin))
+            )
+        return total
+
+    def _between_sums(self, candidate: Candidate, origin: Theorem) -> Theorem:
+        """The candidate for a reader: each side of its bound as that was stated, multiplied and summed."""
+        there, relation = terms.placed(origin, candidate.places), laws.relation_of(origin)
+        if relation == "==":
+            each = laws.infer(there.signature, "a == b implies c * a == c * b", there, c=candidate.multiplier)
+        else:
+            is_strict = candidate.relation == ">"
+            sign = self.signs.of(candidate.multiplier, candidate.relation)
+            assert sign
+            result = relation if is_strict else f"{relation[0]}="
+            law = f"a {relation} b and c {candidate.relation} 0 implies c * a {result} c * b"
+            each = laws.infer(there.signature, law, there, sign)
+        return theorems.termwise("sum", derived.for_all(candidate.indices, each))
 
 
 def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[tuple[Bound, Monomial]]]:

@@ -1,36 +1,53 @@
 """One goal in one round: simplified, and then combined from bounds, compared term by term, or put to the solver."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
 
 from verify.algebra.polynomials import combine
+from verify.claims.elaboration import NOW
 from verify.claims.statement import Statement
 from verify.kernel import theorems
 from verify.kernel.signature import SIZE_OF
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
-from verify.methods.tactics.analysis import laws, terms
-from verify.methods.tactics.analysis.instances import COARSE, LAYERS, MUTUAL, ORDER, TAYLOR, Cite, Instances
+from verify.methods.tactics import laws, terms
+from verify.methods.tactics.analysis import chain
+from verify.methods.tactics.analysis.chain import Link, Links
+from verify.methods.tactics.analysis.instances import COARSE, LAYERS, MUTUAL, ORDER, TAYLOR, Cite, Instances, parts_of
 from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
-from verify.methods.tactics.analysis.signs import summed
+from verify.methods.tactics.analysis.taylor import bounds
+from verify.methods.tactics.analysis.taylor.approximating import MAX_EXPONENT
+from verify.methods.tactics.analysis.taylor.deciding import decided, exponentiated
 from verify.methods.tactics.goals import Context
+from verify.methods.tactics.matching import factors_of
+from verify.methods.tactics.signs import summed
 
 LINEAR = QUICK._replace(nonlinear=False)
 MAX_SPLITS = 3
+#: Shows that the term of a sum over these indices is not negative, or positive.
+_OnTerm = Callable[[tuple[Index, ...], Expr, str], Theorem | None]
+
+
+class Means(NamedTuple):
+    """What a comparison may use beside its premises, and where it leaves its landmarks."""
+
+    library: Sequence[Statement]
+    cite: Cite
+    has_taylor: bool
+    links: Links
 
 
 class Comparison:
-    def __init__(
-        self,
-        context: Context,
-        local: list[Theorem],
-        goal: Expr,
-        library: Sequence[Statement],
-        cite: Cite,
-        budget: Budget,
-    ) -> None:
-        self.knowledge = knowledge = Knowledge(context, local, goal, budget)
-        self.instances = Instances(knowledge, library, cite)
+    def __init__(self, context: Context, local: list[Theorem], goal: Expr, means: Means, budget: Budget) -> None:
+        self.knowledge = knowledge = Knowledge(context, local, goal, budget, means.links)
+        self.instances, self.means, self._mark = (
+            Instances(knowledge, means.library, means.cite),
+            means,
+            means.links.mark,
+        )
         self.signature, self.writer = knowledge.signature, knowledge.writer
         self._layers: set[int] = set()
         self._brought: list[Expr] = []
@@ -45,7 +62,8 @@ class Comparison:
             return theorem
         self.knowledge.fill()
         theorem = self._formula(goal, MAX_SPLITS)
-        return theorem and self.instances.justified(theorem)
+        link = Link(is_step=False, asides=partial(self._logarithms_apart, goal))
+        return theorem and self.instances.justified(self._mark(theorem, link))
 
     def simple(self, expr: Expr) -> Expr:
         """The expression in its simplest form. Its terms are then in play."""
@@ -79,10 +97,20 @@ class Comparison:
         self._layers.add(layer)
         return len(knowledge.raw) > count
 
+    def _logarithms_apart(self, goal: Expr) -> Iterator[Theorem]:
+        """For a reader, what became of the goal's logarithms."""
+        for part in dict.fromkeys(map(terms.standard, parts_of(goal))):
+            if (
+                part.is_call("log")
+                and _hides_something(part.args[0])
+                and (step := self.knowledge.rewriter.simplified(part))
+            ):
+                yield laws.chained(step, self.writer.equation(laws.right(step), self.writer.plain(laws.right(step))))
+
     def _formula(self, goal: Expr, splits: int) -> Theorem | None:
         if goal.op not in ORDERS:
             return self._by_solver(goal, goal)
-        if goal.op != "==" and any(map(is_high_power, goal.walk())) and (by_logs := self._by_logarithms(goal, splits)):
+        if goal.op != "==" and _suits_logarithms(goal) and (by_logs := self._by_logarithms(goal, splits)):
             return by_logs
         return self._comparison(goal, splits)
 
@@ -109,6 +137,7 @@ class Comparison:
             return None
         logarithms = goal.map(lambda side: call("log", side))
         ordered = self._comparison(logarithms, splits)
+        ordered = ordered and self._mark(ordered, Link(asides=partial(self._logarithms_apart, logarithms)))
         return ordered and laws.infer(self.signature, laws.LOG_REFLECTS[goal.op], first, second, ordered)
 
     def _notice_logarithms(self, goal: Expr) -> None:
@@ -139,19 +168,60 @@ class Comparison:
         )
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
+        if self.means.has_taylor and (theorem := self._termwise(self._term_by_taylor, goal, raw)):
+            return theorem
         if splits == MAX_SPLITS and (theorem := self._through_extreme(goal)):
             return theorem
         if self.extend(COARSE) | self.extend(TAYLOR) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
-        if theorem := self._termwise(goal, raw) or (self._by_cases(goal, splits) if splits else None):
+        if self.means.has_taylor and (theorem := self._under_tangent(self._term_by_taylor, goal)):
+            return theorem
+        if theorem := self._termwise(self._term_by_solver, goal, raw) or (
+            self._by_cases(goal, splits) if splits else None
+        ):
+            return theorem
+        if theorem := self._by_taylor(goal, raw) or self._under_tangent(self._term_by_solver, goal):
             return theorem
         self.instances.notice(self._brought)
-        for layer in LAYERS[:-1]:
+        for layer in LAYERS:
             if self.extend(layer) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
                 return theorem
-        return knowledge.solved(goal, self._relevant(goal, knowledge.simple))
+        return self._solved(goal, self._relevant(goal, knowledge.simple))
+
+    # One variable
+
+    def _by_taylor(self, goal: Expr, raw: Expr | None, spare: Expr | None = None) -> Theorem | None:
+        """Either of the two. Taking exp and log apart may hide the variable."""
+        if not self.means.has_taylor:
+            return None
+        atoms = list(self.writer.atoms(goal.args[0]))
+        is_nested = any(atom.is_call("log") and any(part.is_call("exp") for part in atom.walk()) for atom in atoms)
+        if is_nested and not spare and any(atom.is_call("abs", "min", "max") for atom in atoms):
+            return self._by_cases(goal, 1)
+        found = exponentiated(self.knowledge, goal) if is_nested and not spare else None
+        found = found or decided(self.knowledge, [goal, raw] if raw and not is_nested else [goal], spare)
+        if found is None:
+            return None
+        note = f"The interval of the variable is split at {', '.join(map(str, found.cuts))}." if found.cuts else ""
+        return self._mark(found.theorem, Link(chain.TAYLOR, is_step=False, note=note))
+
+    def _enclose_constants(self, goal: Expr) -> bool:
+        """Adds bounds on exp and log at rational numbers. False if there are none."""
+        known = []
+        for atom in self.writer.atoms(goal.args[0]) if self.means.has_taylor else ():
+            argument = tree.constant(atom.args[0]) if atom.is_call("exp", "log") else None
+            if argument and (-MAX_EXPONENT if atom.name == "exp" else 0) < argument < MAX_EXPONENT:
+                for direction in (1, -1):
+                    value = bounds.estimate(atom.name, argument, 24, direction)
+                    theorem = laws.instance(self.signature, bounds.enclosure(atom.name, argument, value, direction), {})
+                    known.append(self._mark(theorem, Link(chain.TAYLOR, is_step=False)))
+        self.knowledge.add(known)
+        return bool(known)
 
     # The solver
+
+    def _solved(self, goal: Expr, known: list[Theorem]) -> Theorem | None:
+        return self.knowledge.sparing(goal, known, self.instances.is_assumed)
 
     def _relevant(self, goal: Expr, known: list[Theorem]) -> list[Theorem]:
         """For a goal with no free index, what has none either."""
@@ -164,44 +234,76 @@ class Comparison:
         knowledge = self.knowledge
         added: dict[int, set[Theorem]] = {}
         for layer in LAYERS:
+            is_fine = layer == TAYLOR and goal.op in (">", ">=") and goal.args[1] == ZERO
+            if is_fine and (theorem := self._by_taylor(goal, raw)):
+                return theorem
+            has_enclosures = is_fine and self._enclose_constants(goal)
             before = {*knowledge.simple, *knowledge.raw}
-            if not self.extend(layer) and layer != ORDER:
+            if not self.extend(layer) and layer != ORDER and not has_enclosures:
                 continue
             added[layer] = {*knowledge.simple, *knowledge.raw} - before
             # Taylor's bounds and mutual tangents seldom serve one proof, and together they are too much for the solver.
             rival = added.get(TAYLOR if layer == MUTUAL else MUTUAL, set())
             for formula, known in ((goal, knowledge.simple), (raw, knowledge.raw)):
-                if formula and (theorem := knowledge.solved(formula, [each for each in known if each not in rival])):
+                if formula and (theorem := self._solved(formula, [each for each in known if each not in rival])):
                     return theorem
-        return knowledge.solved(goal, list(knowledge.simple)) if MUTUAL in added else None
+        return self._solved(goal, list(knowledge.simple)) if MUTUAL in added else None
 
     # Sums
 
-    def _termwise(self, goal: Expr, raw: Expr | None) -> Theorem | None:
-        """The goal as one sum, whose term is not negative."""
+    def _termwise(self, method: _OnTerm, goal: Expr, raw: Expr | None, whole: Expr | None = None) -> Theorem | None:
+        """The goal as one sum, whose term is not negative. With what is known, that is to give the whole."""
         knowledge = self.knowledge
-        for value in dict.fromkeys(formula.args[0] for formula in (raw, goal) if formula):
-            for variables, term in self._single_sums(value):
-                simple = self.simple(term)
-                each = self._term_by_solver(node(">=", term, ZERO), node(">=", simple, ZERO), goal.op)
-                if each is None:
-                    continue
-                knowledge.add([summed(self.writer, variables, each)])
-                if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
+        values = dict.fromkeys(formula.args[0] for formula in (raw, goal) if formula)
+        for variables, term in (each for value in values for each in self._single_sums(value)):
+            if each := method(variables, term, goal.op):
+                knowledge.add([summed(knowledge.normal, variables, self._mark(each))])
+                if theorem := knowledge.combiner.prove(whole or goal, knowledge.bounds):
                     return theorem
         return None
 
-    def _term_by_solver(self, raw: Expr, simple: Expr, relation: str) -> Theorem | None:
-        """From what is known of the term's own values, and of the sums in it."""
-        knowledge = self.knowledge
-        if relation == ">" and (theorem := knowledge.signs.positive(raw.args[0])):
+    def _under_tangent(self, method: _OnTerm, goal: Expr) -> Theorem | None:
+        """Term by term, once the logarithm of a sum has given way to its tangent at 1."""
+        parts = []
+        for monomial, scale in self.knowledge.normal(goal.args[0]).items():
+            factors = self.writer.factors(monomial)
+            for k, factor in enumerate(factors):
+                if scale < 0 and factor.is_call("log") and factor.args[0].is_bind("sum"):
+                    factors[k] = node("-", factor.args[0], ONE)
+            parts.append(tree.product(tree.num(scale), *factors))
+        if not self.knowledge.normal.difference(tree.total(parts), goal.args[0]):
+            return None
+        return self._termwise(method, node(goal.op, self.writer.plain(tree.total(parts)), ZERO), None, goal)
+
+    def _term_by_taylor(self, variables: tuple[Index, ...], term: Expr, relation: str) -> Theorem | None:
+        """For the tangent-line argument, a multiple of an array whose sum is 0 may be added."""
+        raw, simple = (node(">=", each, ZERO) for each in (term, self.simple(term)))
+        if theorem := self._by_taylor(simple, raw):
             return theorem
-        for layer in LAYERS[:-1]:
+        weights = list(self._weights(variables, term))
+        equal = terms.reciprocal(tree.product(*(tree.name(SIZE_OF[index.domain]) for index in variables)))
+        for first, second in combinations(weights if len(weights) > 1 else [*weights, equal], 2):
+            if theorem := self._by_taylor(simple, None, node("-", first, second)):
+                return theorem
+        return None
+
+    def _term_by_solver(self, variables: tuple[Index, ...], term: Expr, relation: str) -> Theorem | None:
+        """From what is known of the term's own values, and of the sums in it. A weight in front is set aside."""
+        knowledge, simple = self.knowledge, self.simple(term)
+        if relation == ">" and (theorem := knowledge.signs.positive(term)):
+            return theorem
+        poly = knowledge.normal(simple)
+        common = tuple(
+            part for part in terms.common_part(poly) if knowledge.signs.positive(self.writer.component(part))
+        )
+        rest = self.writer.written({terms.without(monomial, common): scale for monomial, scale in poly.items()})
+        for layer in LAYERS:
             if self.extend(layer) or layer == ORDER:
-                sums = {atom for atom in self.writer.atoms(simple.args[0]) if atom.is_bind("sum")}
+                sums = {atom for atom in self.writer.atoms(simple) if atom.is_bind("sum")}
                 local = [each for each in knowledge.simple if self._sums_in(each.conclusion) <= sums]
-                if theorem := knowledge.solved(simple, local):
-                    return theorem
+                if theorem := self._solved(node(">=", rest, ZERO), local):
+                    weight = knowledge.signs.not_negative(self.writer.term(common))
+                    return laws.attempt(self.signature, "a >= 0 and b >= 0 implies a * b >= 0", weight, theorem)
         return None
 
     def _sums_in(self, formula: Expr) -> set[Expr]:
@@ -216,7 +318,7 @@ class Comparison:
         if len(shapes) != 1 or "actions" in next(iter(shapes)):
             return
         variables = terms.new_variables(sums[0][1].indices, value.free)
-        term = tree.total(tree.product(scale, _term_of(total, variables)) for scale, total in sums)
+        term = tree.total(tree.product(scale, terms.summand(total).at(variables)) for scale, total in sums)
         rest = node("-", value, tree.bind("sum", variables, term))
         if len(variables) == 2 and variables[0].domain == variables[1].domain:
             yield variables, node("+", term, Template(variables, term).at(variables[::-1]))
@@ -246,7 +348,7 @@ class Comparison:
             atoms = (atom for monomial in rest.keys() - poly.keys() for atom in self.writer.factors(monomial))
             has_extreme = any(atom.is_bind("min", "max") for atom in atoms)
             if has_extreme and (theorem := self._by_cases(node(goal.op, self.writer.written(rest), ZERO), MAX_SPLITS)):
-                knowledge.add([theorem])
+                knowledge.add([self._mark(theorem)])
                 return knowledge.combiner.prove(goal, knowledge.bounds)
         return None
 
@@ -264,7 +366,7 @@ class Comparison:
                     case = self._formula(node(goal.op, node("+", rest, node("*", weight, value)), ZERO), splits - 1)
                     if case is None:
                         return None
-                    cases.append(_for_new_variables(case, goal))
+                    cases.append(_for_new_variables(self._mark(case), goal))
                 return self.knowledge.solved(goal, cases, QUICK._replace(stages=None))
         return None
 
@@ -279,6 +381,26 @@ def is_high_power(expr: Expr) -> bool:
     return expr.op == "^" and abs(expr.args[1].value.numerator) > 8 and expr.args[0].op != "num"
 
 
+def _suits_logarithms(goal: Expr) -> bool:
+    """Whether it has a high power, or compares products in which exp stands beside a sum or a later round."""
+    factors = [factor for side in goal.args for factor in factors_of(side)]
+    if any(map(is_high_power, goal.walk())) or any(f.is_call("power") and NOW not in f.free for f in factors):
+        return True
+    is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
+    return is_quotient and any(f.is_call("exp") for f in factors) and not any(f.op in ("+", "-") for f in factors)
+
+
+def _is_updated(factor: Expr) -> bool:
+    """Whether it is the next value of a built-in name."""
+    return factor.op == "name" and not factor.name.startswith(".") and any(index.ahead for index in factor.indices)
+
+
+def _hides_something(argument: Expr) -> bool:
+    """The logarithm of a product of names needs no explanation."""
+    parts = argument.args[0].walk() if argument.is_call("exp") else argument.walk()
+    return any(part.is_call("exp", "power") or any(index.ahead for index in part.indices) for part in parts)
+
+
 def _is_worth_bounding(atom: Expr) -> bool:
     return atom.is_call("exp", "log") or (atom.is_bind("sum") and atom.args[0].is_call("abs"))
 
@@ -288,11 +410,6 @@ def _cases(atom: Expr) -> list[Expr]:
         variables = terms.new_variables(atom.indices, atom.free)
         return [Template(atom.indices, atom.args[0]).at(variables)]
     return [atom.args[0], node("neg", atom.args[0])] if atom.name == "abs" else list(atom.args)
-
-
-def _term_of(total: Expr, variables: tuple[Index, ...]) -> Expr:
-    term = tree.product(total.args[0], *(call("indicator", condition) for condition in total.args[1:]))
-    return Template(total.indices, term).at(variables)
 
 
 def _additive_parts(expr: Expr, scale: Expr = ONE) -> Iterator[tuple[Expr, Expr]]:

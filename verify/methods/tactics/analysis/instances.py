@@ -3,26 +3,33 @@
 An instance is only assumed while the search goes on. A lemma is checked once a proof has been found that uses it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
+from verify.algebra.polynomials import combine
 from verify.claims import elaboration
 from verify.claims.statement import Statement
 from verify.kernel import substitution, theorems
-from verify.kernel.monomials import Component, Monomial
-from verify.kernel.normal import blocks
+from verify.kernel.monomials import Component, Monomial, Poly, indices_of
+from verify.kernel.normal import blocks, over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Template, call, conjuncts
-from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics import laws, terms
+from verify.methods.tactics.analysis.chain import Cited, Link
 from verify.methods.tactics.analysis.knowledge import ORDERS, Knowledge, rounds_in
-from verify.methods.tactics.analysis.matching import MAX_MATCHES, Match, Matcher
+from verify.methods.tactics.citations import terms_to_match
+from verify.methods.tactics.matching import Match, Matcher
 
 #: A fact or lemma -> the theorem that its premises imply its conclusions, if its proof is complete.
 Cite = Callable[[Statement], Theorem | None]
+#: For each lemma and layer.
+MAX_INSTANCES = 24
 _TRIVIAL = (call("log", ONE), call("exp", ZERO))
-#: The instances come in layers, the cheapest first. The last brings in new values, by equations.
-ORDER, COARSE, TAYLOR, MUTUAL, FINE = LAYERS = range(5)
+#: The instances come in layers, the cheapest first.
+ORDER, COARSE, TAYLOR, MUTUAL = LAYERS = range(4)
 
 
 class Instance(NamedTuple):
@@ -30,14 +37,18 @@ class Instance(NamedTuple):
     match: Match
 
     @property
+    def sets(self) -> dict[str, str]:
+        return {} if self.source.setting.kind else self.match.sets
+
+    @property
     def layer(self) -> int:
         nodes = [part for sentence in self.source.conclusions for part in sentence.formula.walk()]
         is_linear = not any(part.op in ("*", "/", "^") for part in nodes)
-        if self.match.domain or is_linear or not any(part.is_call("exp", "log") for part in nodes):
+        if self.match.domains or is_linear or not any(part.is_call("exp", "log") for part in nodes):
             return ORDER
         if len(self.match.found) == 1:
-            return FINE if any(part.op == "==" for part in nodes) else TAYLOR
-        return COARSE if set(_TRIVIAL) & set(self.match.found) else MUTUAL
+            return TAYLOR
+        return COARSE if set(_TRIVIAL) & set(self.match.found) or len(self.match.found) > 2 else MUTUAL
 
 
 class Instances:
@@ -46,53 +57,93 @@ class Instances:
         self._targets: dict[object, Expr] = {}
         self._tried: set[Expr] = set()
         self._assumed: dict[Expr, Instance] = {}
+        self._names: set[tuple[str, object]] = set()
 
     def notice(self, formulas: Iterable[Expr]) -> None:
         """Their sums and functions become targets, as they are written and as their normal forms have them."""
         for formula in formulas:
-            for part in _parts(formula):
+            for part in (part for each in self._unfolded(formula) for part in parts_of(each)):
                 part = terms.standard(part)
                 is_given = any(index.ahead or index.fixed for index in rounds_in(part))
                 if is_given and self.knowledge.rewriter.simplified(part):  # a recurrence replaces it
                     continue
                 normal = self.knowledge.normal(part)
-                self._targets.setdefault((part.name, frozenset(normal.items())), part)
+                used = {index for monomial in normal for component in monomial for index in indices_of(component)}
+                if used >= set(terms.variables_of(part)):
+                    self._targets.setdefault((part.name, frozenset(normal.items())), part)
+
+    def _unfolded(self, formula: Expr) -> Iterator[Expr]:
+        """The formula, and what the rule and the definitions say of its names, where that has exp or log."""
+        yield formula
+        signature = self.knowledge.signature
+        for name in dict.fromkeys(part for part in formula.walk() if part.op == "name" and part.name[0] != "."):
+            key = name.name, tuple((index.domain, index.ahead) for index in name.indices)
+            if key not in self._names and (symbol := signature.symbol(name.name)):
+                self._names.add(key)
+                variables = terms.new_variables(over_sets(name.indices))
+                for block in blocks(variables):
+                    there = tree.name(name.name, *block.values(), *name.indices[len(variables) :])
+                    laws_of_it = [
+                        part.args[1] for part in conjuncts(signature.axioms(there)) if part.op == "==" and symbol.law
+                    ]
+                    for meaning in filter(None, [signature.definition(there), *laws_of_it]):
+                        if len(variables) == 1:
+                            yield from self._unfolded(meaning)
+
+    def is_assumed(self, theorem: Theorem) -> bool:
+        return not theorem.hypotheses.isdisjoint(self._assumed)
 
     def matching(self, layer: int) -> list[Instance]:
         targets = list(self._targets.values())
         if layer >= MUTUAL:  # a tangent of exp may belong at a logarithm, and one of log at an exponential
             inverse = {"exp": "log", "log": "exp"}
             names = {target.name for target in targets}
-            targets += [call(inverse[t.name], t) for t in targets if inverse.get(t.name) in names and not t.free]
+            turned = [each for each in targets if inverse.get(each.name) in names and not each.free]
+            targets += [call(inverse[each.name], each) for each in turned]
+            targets += [call("log", terms.reciprocal(each)) for each in turned if each.name == "exp"]
         trivial = [term for term in _TRIVIAL if any(target.name == term.name for target in targets)]
         matcher, found = Matcher(self.knowledge.normal, [*trivial, *targets]), []
         for source in self.library:
-            own = [Instance(source, match) for match in matcher.matches(source) if set(match.found) - set(_TRIVIAL)]
-            found += [instance for instance in own if instance.layer == layer][:MAX_MATCHES]
-        return found
+            if source.setting.kind:  # its terms are built-in names, and it bounds them inside exp
+                is_relevant = {name for name, _ in self._names} >= {term.name for term in terms_to_match(source)}
+                found += (
+                    [Instance(source, Match())]
+                    if layer == ORDER and is_relevant and call("exp", ZERO) in trivial
+                    else []
+                )
+                continue
+            matches = reduce(matcher.extended, terms_to_match(source), [Match()])
+            own = [Instance(source, match) for match in matches if set(match.found) - set(_TRIVIAL)]
+            found += [instance for instance in own if instance.layer == layer][:MAX_INSTANCES]
+        return sorted(found, key=lambda instance: not instance.source.setting.kind)
 
     def theorems(self, instance: Instance) -> Iterator[Theorem]:
         """Its conclusions. If its premise is not shown, one about numbers keeps it, and one about sums is left out."""
         knowledge = self.knowledge
         meanings = self._completed(instance)
-        match = Match(meanings, instance.match.domain)
+        match = Match(meanings, instance.match.domains)
         general = elaboration.implication(instance.source)
-        (formula,) = substitution.instances([general], meanings, match.sets)
+        (formula,) = substitution.instances([general], meanings, Instance(instance.source, match).sets)
         if formula in self._tried:
             return
         self._tried.add(formula)
         knowledge.spend(0.3)
-        if match.domain and len(instance.match.found) > 1 and not self._bears_on_goal(formula, instance.match):
+        is_pair = sum(term.op == "bind" for term in instance.match.found) > 1
+        if is_pair and not self._bears_on_goal(formula, instance.match):
             return
         variables = terms.variables_of(formula)
         assumption = tree.bind("all", variables, formula)
         self._assumed[assumption] = Instance(instance.source, match)
         theorem = theorems.assume(knowledge.signature, assumption)
         theorem = theorems.specialise(theorem, variables) if variables else theorem
+        has_equation = any(part.op == "==" for part in conjuncts(formula.args[0]))
+        may_split = instance.match.found and not match.domains and not has_equation
         if premise := self._met(formula.args[0], len(meanings) > len(instance.match.meanings)):
-            yield from knowledge.parts(theorems.detach(theorem, premise))
-        elif not match.domain:
-            yield from _under_premise(knowledge, theorem)
+            parts = knowledge.parts(theorems.detach(theorem, premise))
+        else:
+            parts = _under_premise(knowledge, theorem) if may_split else iter(())
+        for part in parts:
+            yield knowledge.links.mark(part, Link("lemma", cites=Cited(instance.source, match, assumption)))
 
     def _bears_on_goal(self, implication: Expr, match: Match) -> bool:
         """Pairs of sums are many. If the conclusions have other sums, one of those must be in play too."""
@@ -116,6 +167,8 @@ class Instances:
             is_limit = has_limits and any(inner.op == "<=" for inner in part.walk())
             if (theorem := self.knowledge.shown(part, self.knowledge.bounds if is_limit else ())) is None:
                 return None
+            if any(inner.is_bind("sum") or inner.is_call("exp", "log") for inner in part.walk()) or is_limit:
+                theorem = self.knowledge.links.mark(theorem, Link(is_side_condition=True))
             parts.append(theorem)
         return theorems.conjunction(self.knowledge.signature, premise, tuple(parts))
 
@@ -126,8 +179,8 @@ class Instances:
             premise = premise.args[0] if premise.is_bind("all") else premise
             for part in (part for part in conjuncts(premise) if part.op == "<="):
                 for is_upper, (variable, value) in enumerate((part.args, part.args[::-1])):
-                    if variable.op == "name" and variable.name not in meanings and not variable.indices:
-                        (value,) = substitution.instances([value], meanings, instance.match.sets)
+                    if variable.name.startswith(".") and variable.name not in meanings and not variable.indices:
+                        (value,) = substitution.instances([value], meanings, instance.sets)
                         meanings[variable.name] = Template((), self._limit(value, bool(is_upper)))
         return meanings
 
@@ -137,36 +190,45 @@ class Instances:
         variables = terms.new_variables(indices, value.free)
         value = Template(tuple(indices), value).at(variables)
         step = knowledge.rewriter.simplified(value)
+        poly = knowledge.normal(laws.right(step) if step else value)
+        # Terms with the same constant factors belong together, but may have bounds of their own.
+        groups: dict[Monomial, Poly] = defaultdict(dict)
+        for monomial, scale in poly.items():
+            varying = tuple(part for part in monomial if not variables or set(variables) & set(indices_of(part)))
+            groups[terms.without(monomial, varying)][varying] = scale
         parts = []
-        for monomial, scale in knowledge.normal(laws.right(step) if step else value).items():
-            varying = tuple(part for part in monomial if set(variables) & set(knowledge.writer.component(part).free))
-            rest = knowledge.writer.term(terms.without(monomial, varying))
-            limit = self._stated_limit(varying, is_upper == (scale > 0)) if varying else ONE
-            if limit is None or (varying and not knowledge.signs.not_negative(rest)):
+        for constant, group in groups.items():
+            factor, whole = knowledge.writer.term(constant), self._stated_limit(group, is_upper)
+            limits = [whole] if whole else [self._stated_limit(dict([term]), is_upper) for term in group.items()]
+            if None in limits or (any(group) and not knowledge.signs.not_negative(factor)):
                 return tree.bind("max" if is_upper else "min", variables, value)
-            parts.append(tree.product(tree.num(scale), rest, limit))
+            parts += [tree.product(factor, limit) for limit in limits if limit]
         return tree.total(parts)
 
-    def _stated_limit(self, monomial: Monomial, is_upper: bool) -> Expr | None:
-        """From a bound with no other term that varies, on the term or on its absolute value."""
-        knowledge = self.knowledge
-        size = next(iter(knowledge.normal(call("abs", knowledge.writer.term(monomial)))))
-        for term, from_above, sign in ((monomial, is_upper, 1), (size, True, 1 if is_upper else -1)):
+    def _stated_limit(self, poly: Poly, is_upper: bool) -> Expr | None:
+        """From a bound with no other term that varies, on a multiple of the polynomial or on its absolute value."""
+        knowledge, leading = self.knowledge, max(poly)
+        if not leading:
+            return tree.num(poly[leading])
+        unit = combine([(1 / poly[leading], poly)])
+        size = knowledge.normal(call("abs", knowledge.writer.written(unit)))
+        is_upper = is_upper == (poly[leading] > 0)
+        for own, from_above, sign in ((unit, is_upper, 1), (size, True, 1 if is_upper else -1)):
             for bound in knowledge.bounds:
-                scale = bound.poly.get(term)
+                scale = bound.poly.get(max(own))
                 if scale and (bound.relation == "==" or (scale < 0) == from_above):
-                    rest = {other: -sign * value / scale for other, value in bound.poly.items() if other != term}
+                    rest = combine([(sign * poly[leading], own), (-sign * poly[leading] / scale, bound.poly)])
                     if not terms.variables_of(limit := knowledge.writer.written(rest)):
                         return limit
         return None
 
     def justified(self, theorem: Theorem) -> Theorem | None:
         """With each instance that it assumed proved in turn. None if a lemma's own proof is not complete."""
-        for assumption, (source, match) in self._assumed.items():
+        for assumption, instance in self._assumed.items():
             if assumption in theorem.hypotheses:
-                if (general := self._cite(source)) is None:
+                if (general := self._cite(instance.source)) is None:
                     return None
-                special = theorems.instance(theorem.signature, general, match.meanings, match.sets)
+                special = theorems.instance(theorem.signature, general, instance.match.meanings, instance.sets)
                 theorem = theorems.detach(theorems.discharge(assumption, theorem), terms.closed(special))
         return theorem
 
@@ -177,7 +239,7 @@ def _under_premise(knowledge: Knowledge, law: Theorem) -> Iterator[Theorem]:
         yield theorems.discharge(premise, part)
 
 
-def _parts(expr: Expr) -> Iterator[Expr]:
+def parts_of(expr: Expr) -> Iterator[Expr]:
     """The sums, extremes and values of functions in it, with variables for the indices bound around them."""
     if expr.op == "bind":
         if expr.name not in ("sum", "min", "max", "all") or expr.indices[0].domain in tree.MOMENTS:
@@ -187,8 +249,11 @@ def _parts(expr: Expr) -> Iterator[Expr]:
             body = Template(expr.indices, expr.args[0]).at(variables)
             if len(variables) == len(expr.args) == 1 and expr.name != "all":
                 yield tree.bind(expr.name, variables, body)
-            yield from _parts(body)
+            yield from parts_of(body)
     elif not expr.is_call("E", "integrable", "eigenvalue"):
-        yield from [expr] if expr.is_call(*terms.FUNCTIONS) else []
+        is_weighted = expr.op == "*" and any(arg.is_call("exp") for arg in expr.args) and not terms.variables_of(expr)
+        yield from [expr] if expr.is_call(*terms.FUNCTIONS) or is_weighted else []
+        if expr.is_call("log") and expr.args[0].op == "/":  # its parts as they are written
+            yield from (call("log", part) for part in expr.args[0].args if part.op == "+")
         for arg in expr.args:
-            yield from _parts(arg)
+            yield from parts_of(arg)

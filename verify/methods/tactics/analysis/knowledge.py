@@ -1,33 +1,36 @@
 """What is known at one goal, in the forms that the methods use: formulas for the solver, and bounds to combine."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from verify.algebra.effort import scale, spend
+from verify.algebra.effort import scale, spend, uncounted
 from verify.claims.elaboration import HERE, NOW
 from verify.kernel import theorems
+from verify.kernel.monomials import indices_of
 from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import MOMENTS, POINTS, ROUNDS, ZERO, Expr, Index, conjuncts, node
-from verify.methods.tactics import derived
-from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics import derived, laws, terms
+from verify.methods.tactics.analysis.chain import Links
 from verify.methods.tactics.analysis.combining import Bound, Combiner
 from verify.methods.tactics.analysis.rewriting import Rewriter
-from verify.methods.tactics.analysis.signs import Signs
-from verify.methods.tactics.analysis.terms import Terms
 from verify.methods.tactics.goals import Context, GaveUp, Open
+from verify.methods.tactics.signs import Signs
 from verify.methods.tactics.solving import Effort
+from verify.methods.tactics.terms import Terms
 
 ORDERS = ("<", "<=", "==", ">=", ">")
-#: A longer hypothesis plays no part in a question of sign.
-MAX_NODES = 40
+#: A longer hypothesis plays no part in a question of sign, and a longer expression is not put to the solver.
+MAX_NODES, MAX_ASKED = 40, 60
 QUICK = Effort(6, 0, products=False)
 #: What a question costs, in units of the budget, if the solver gives up on it. One that it answers costs 1.
 GIVING_UP = 25
 PRODUCTS_PER_UNIT = 500
+#: The most that the inequalities in one variable may take of a goal's budget.
+TAYLOR_SHARE = 200
 #: A unit of the budget in those of the claim's effort, without what the solver reports itself.
 UNIT = 4000
 
@@ -65,10 +68,12 @@ def rounds_in(formula: Expr) -> list[Index]:
 
 
 class Knowledge:
-    def __init__(self, context: Context, local: list[Theorem], goal: Expr, budget: Budget) -> None:
+    def __init__(self, context: Context, local: list[Theorem], goal: Expr, budget: Budget, links: Links) -> None:
+        self.links = links
         self.context = context.knowing([])
         self.context.normal, self.context.effort = Normaliser(context.signature), QUICK
         self.signature, self.normal, self.budget = context.signature, self.context.normal, budget
+        self._for_taylor = budget.part(TAYLOR_SHARE)
         self.writer = Terms(self.normal)
         named = [
             index for formula in (goal, *(theorem.conclusion for theorem in local)) for index in rounds_in(formula)
@@ -87,9 +92,17 @@ class Knowledge:
         self._short = [terms.closed(each) for each in self.stated if len(list(each.conclusion.walk())) <= MAX_NODES]
         self._asked: dict[object, Theorem | None] = {}
         gaps = [laws.against_zero(each) for each in self.stated if each.conclusion.op in ORDERS]
-        self.signs = Signs(self.writer, self.ask, gaps)
+        self.signs = Signs(self.normal, self._ask_of_signs, gaps)
+        if self.signature.setting.follows_orbit and self.signature.setting.rule.is_softmax:
+            for block in blocks([Index("i'1", "actions" if "actions" in self.signature.sets else "rows")]):
+                for round_ in self._rounds:  # the normal form of this sum does not show its sign
+                    self.signs.learn(
+                        self.context.follows(
+                            node(">", tree.name("normaliser", *block.values(), round_, HERE), ZERO), []
+                        )
+                    )
         self.rewriter = Rewriter(self.writer, self.signs, self.ask)
-        self.combiner = Combiner(self.rewriter, self.spend)
+        self.combiner = Combiner(self.rewriter, self.spend, links)
         self.bounds: list[Bound] = []
         #: For the solver: each formula as it came, and each in its simplest form.
         self.raw: list[Theorem] = []
@@ -116,6 +129,16 @@ class Knowledge:
         """The products that the normal form has multiplied out count too."""
         work, self.normal.algebra.work = self.normal.algebra.work, 0
         self.budget.spend(units + work / PRODUCTS_PER_UNIT)
+
+    @contextmanager
+    def spending_on_taylor(self) -> Iterator[None]:
+        """A block that ends where it is, once all such blocks have spent their share."""
+        whole, self.budget = self.budget, self._for_taylor
+        try:
+            with suppress(OutOfBudget):
+                yield
+        finally:
+            self.budget = whole
 
     def parts(self, theorem: Theorem) -> Iterator[Theorem]:
         formula = theorem.conclusion
@@ -159,6 +182,22 @@ class Knowledge:
             self._asked[key] = self.solved(goal, [*further, *near], QUICK._replace(nonlinear=not has_sum))
         return self._asked[key]
 
+    def _ask_of_signs(self, goal: Expr, further: list[Theorem]) -> Theorem | None:
+        """The form of an expression said nothing, and that of its normal form may. No zero is sought."""
+        if goal.op not in (">", ">=", "!="):
+            return None
+        expr, poly = goal.args[0], self.normal(goal.args[0])
+        plain = self.writer.written(poly)
+        # A name that unfolds into many terms is better left to its axioms.
+        is_short = goal.op != "!=" and len(poly) <= (1 if expr.op == "name" else 6)
+        if plain != expr and (poly.keys() <= {()} or (is_short and self.writer.plain(plain) == plain)):
+            sign = self.signs.of(plain, goal.op)
+            if sign or not further:
+                return sign and laws.respelt(self.normal, sign, expr)
+        if len(list(expr.walk())) > MAX_ASKED or (expr.op == "*" and terms.variables_of(expr)):
+            return None
+        return self.ask(goal, further)
+
     def solved(self, goal: Expr, premises: list[Theorem], effort: Effort = QUICK) -> Theorem | None:
         self.spend(1 + len(premises) / 20)
         self.context.effort = effort
@@ -169,6 +208,19 @@ class Knowledge:
         except Open:
             pass
         return None
+
+    def sparing(self, goal: Expr, premises: list[Theorem], optional: Callable[[Theorem], bool]) -> Theorem | None:
+        """The same, and then without the optional premises that the solver can do without."""
+        theorem = self.solved(goal, premises)
+        size = sum(map(optional, premises)) if theorem else 0
+        while size:
+            candidates = list(filter(optional, premises))
+            for start in range(0, len(candidates), size):
+                fewer = [each for each in premises if each not in candidates[start : start + size]]
+                with uncounted(), suppress(Open):
+                    theorem, premises = self.context.follows(goal, fewer, self.moments), fewer
+            size = (size + 1) // 2 if size > 1 else 0
+        return theorem
 
     def shown(self, formula: Expr, bounds: Iterable[Bound] = ()) -> Theorem | None:
         """A side condition: by its form, its sign or the short hypotheses, or by a combination of these bounds."""
@@ -210,7 +262,7 @@ class Knowledge:
             self.raw.append(terms.closed(theorem))
             simple = self.simplest(theorem)
             if simple.conclusion.op in ORDERS:
-                self._hold(simple)
+                self._hold(simple, theorem)
                 self.describe(laws.left(simple))
             is_idle = simple.conclusion.op == "==" and not self.normal(laws.left(simple))
             self.simple.append(terms.closed(theorem if is_idle else simple))
@@ -228,11 +280,14 @@ class Knowledge:
         step = self.rewriter.simplified(laws.left(gap))
         return laws.carried(gap, step) if step else gap
 
-    def _hold(self, sign: Theorem) -> None:
-        variables = terms.variables_of(sign.conclusion)
-        bound = self.combiner.bound(
-            terms.placed(sign, dict(zip(variables, terms.new_variables(variables), strict=True)))
-        )
+    def _hold(self, sign: Theorem, origin: Theorem | None = None) -> None:
+        """A variable that its normal form lacks gets a value. `origin` is the comparison before it was simplified."""
+        used = {index for monomial in self.normal(laws.left(sign)) for part in monomial for index in indices_of(part)}
+        variables = terms.variables_of(node("and", sign.conclusion, (origin or sign).conclusion))
+        places = {variable: Index("1", variable.domain) for variable in variables if variable not in used}
+        variables = tuple(variable for variable in variables if variable in used)
+        places |= dict(zip(variables, terms.new_variables(variables), strict=True))
+        bound = self.combiner.bound(terms.placed(sign, places), origin and terms.placed(origin, places))
         key = frozenset(bound.poly.items()), bound.relation
         if bound.poly.keys() - {()} and key not in self._held:
             self._held.add(key)
@@ -279,8 +334,17 @@ class Knowledge:
         elif denominator and len(self.normal(denominator)) > 1 and (sign := self.signs.not_zero(denominator)):
             yield laws.infer(self.signature, "a != 0 implies a * (1 / a) == 1", sign)
         elif atom.op == "name":
-            for part in conjuncts(self.signature.axioms(atom)):
-                yield from [self.context.follows(part, [])] if part.op in ORDERS else []
+            yield from self._axioms(atom)
+
+    def _axioms(self, name: Expr) -> Iterator[Theorem]:
+        """Those that compare it. That the strategies are a softmax is given in logarithms too."""
+        for part in conjuncts(self.signature.axioms(name)):
+            if part.op in ORDERS and name in part.walk():
+                yield (axiom := self.context.follows(part, []))
+                if part.op == "==" and part.args[0].op == "*" and part.args[1].is_call("exp"):
+                    signs = map(self.signs.positive, part.args[0].args)
+                    if in_logarithms := laws.attempt(self.signature, laws.LOG_OF_SHARE, axiom, *signs):
+                        yield self.simplest(in_logarithms)
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from verify.claims.elaboration import NOW
@@ -12,11 +13,12 @@ from verify.kernel.monomials import TooLarge
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr, node
-from verify.methods.tactics import squares
-from verify.methods.tactics.analysis import laws, rounds
-from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, is_high_power
+from verify.methods.tactics import laws, squares
+from verify.methods.tactics.analysis import chain, rounds
+from verify.methods.tactics.analysis.chain import Link, Links
+from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means, is_high_power
 from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget
-from verify.methods.tactics.citations import matchable
+from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources
 from verify.methods.tactics.goals import Context, Open
 
@@ -30,6 +32,7 @@ MAX_REMEMBERED = 256
 class Found(NamedTuple):
     theorem: Theorem | None
     cited: tuple[Statement, ...]
+    links: Links
 
 
 #: The search for a proof and the check of its steps ask the same questions.
@@ -43,13 +46,15 @@ class Prover:
         """A step that did not ask for the search gets half the budget."""
         self._statement, self._sources, self._budget = statement, sources, Budget(BUDGET if is_asked else SHARE)
         self._cited: list[Statement] = []
+        #: The landmarks of the present search, and those of all the goals that it has closed.
+        self._links, self.links = Links(), Links()
 
     def close(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
         given = tuple((each.conclusion, each.hypotheses) for each in (*local, *context.known, *context.hypotheses))
         key = context.signature, goal, given, bool(self._statement.claim.match)
         if (found := _REMEMBERED.get(key)) is None:
-            self._cited = []
-            found = Found(self._search(context, goal, local), tuple(self._cited))
+            self._cited, self._links = [], Links()
+            found = Found(self._search(context, goal, local), tuple(self._cited), self._links)
             if len(_REMEMBERED) > MAX_REMEMBERED:
                 _REMEMBERED.clear()
             if found.theorem:
@@ -58,21 +63,23 @@ class Prover:
             raise Open(context.shown(tree.implication(tree.conjunction(each.conclusion for each in local), goal)))
         for source in found.cited:
             self._sources.general(source)
+        self.links.update(found.links)
         return found.theorem
 
     def _cite(self, source: Statement) -> Theorem | None:
         self._cited.append(source)
         return Sources(self._sources.library).general(source)
 
-    @property
+    @cached_property
     def _library(self) -> Sequence[Statement]:
         """A lemma of the library may use the facts and what it cites, so that none rests on itself."""
-        return [source for source in matchable() if source.claim.id in facts() or not self._statement.claim.match]
+        sources = [*matchable(), *about_games(self._statement.setting)]
+        return [source for source in sources if source.claim.id in facts() or not self._statement.claim.match]
 
     def _search(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         context = context.knowing(context.known)
         context.effort, context.is_automatic = LINEAR, False
-        if NOW in goal.free and rounds.has_recurrence(context, goal):
+        if NOW in goal.free and rounds.may_help(context, goal):
             with suppress(Open):
                 return self._in_one_round(context, goal, local, SHARE / 8)
             with suppress(OutOfBudget, TooLarge):
@@ -83,7 +90,7 @@ class Prover:
         return None
 
     def _over_rounds(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
-        induction = rounds.Induction(self._with_squares, self._quickly, self._comparison)
+        induction = rounds.Induction(self._with_squares, self._quickly, self._comparison, self._links)
         if invariants := induction.invariants(context, local):
             context = context.knowing([*context.known, *invariants])
             with suppress(Open):
@@ -91,7 +98,8 @@ class Prover:
         return induction.prove(context, goal, local)
 
     def _comparison(self, context: Context, local: list[Theorem], goal: Expr, share: float = SHARE) -> Comparison:
-        return Comparison(context, local, goal, self._library, self._cite, self._budget.part(share))
+        means = Means(self._library, self._cite, True, self._links)
+        return Comparison(context, local, goal, means, self._budget.part(share))
 
     def _quickly(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
         with suppress(Open):
@@ -108,7 +116,8 @@ class Prover:
         if any(part.is_call("exp", "log") for part in goal.walk()):
             raise Open
         self._budget.spend(BUDGET * SQUARES)
-        return squares.prove(context, goal, local, SQUARES)
+        theorem = squares.prove(context, goal, local, SQUARES)
+        return self._links.mark(theorem, Link(chain.SQUARES))
 
     def _in_one_round(self, context: Context, goal: Expr, local: list[Theorem], share: float = SHARE) -> Theorem:
         bases = [part.args[0] for part in goal.walk() if is_high_power(part) and part.args[0].op != "name"]
@@ -136,4 +145,20 @@ class Prover:
             node("and", *sides), self._in_one_round(context, replaced(goal), [*local, *assumed])
         )
         special = laws.instance(context.signature, general, {stand_in.name: base})
-        return theorems.detach(special, laws.infer(context.signature, "a <= a and a >= a", a=base))
+        theorem = theorems.detach(special, laws.infer(context.signature, "a <= a and a >= a", a=base))
+        self._links.clear()  # they speak of the stand-in
+        return self._links.mark(theorem, Link(chain.ANALYSIS, is_step=False))
+
+
+def by_algebra(context: Context, goal: Expr, local: list[Theorem], with_taylor: bool = False) -> Theorem:
+    """Within one round, from the premises alone."""
+    linear = context.knowing(context.known)
+    linear.effort, linear.is_automatic = LINEAR, False
+    if not any(map(is_high_power, goal.walk())):
+        with suppress(Open):
+            return linear.arithmetic(goal, local)
+    with suppress(OutOfBudget, TooLarge):
+        means = Means((), lambda source: None, with_taylor, Links())
+        if theorem := Comparison(linear, local, goal, means, Budget(BUDGET)).prove(goal):
+            return theorem
+    raise Open(context.shown(tree.implication(tree.conjunction(each.conclusion for each in local), goal)))

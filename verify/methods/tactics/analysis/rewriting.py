@@ -6,20 +6,20 @@ whose side condition is not shown is not applied.
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 from verify.algebra.polynomials import combine
 from verify.kernel import theorems
-from verify.kernel.monomials import Component, Poly
+from verify.kernel.monomials import DUMMY, Component, Monomial, Poly, indices_of
+from verify.kernel.normal import over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ROUNDS, Expr, call, node
-from verify.methods.tactics import derived
-from verify.methods.tactics.analysis import laws, terms
-from verify.methods.tactics.analysis.laws import chained, left, right
-from verify.methods.tactics.analysis.signs import Ask, Signs
-from verify.methods.tactics.analysis.terms import Terms
+from verify.methods.tactics import derived, laws, terms
+from verify.methods.tactics.laws import chained, left, right
+from verify.methods.tactics.signs import Ask, Signs
+from verify.methods.tactics.terms import Terms
 
 MAX_PASSES = 8
 #: exp(k a) is a product of k factors up to this k.
@@ -33,6 +33,7 @@ class Rewriter:
     def __init__(self, writer: Terms, signs: Signs, ask: Ask) -> None:
         self.writer, self.normal, self.signs, self._ask = writer, writer.normal, signs, ask
         self.signature = writer.normal.signature
+        self._infer = partial(laws.attempt, self.signature)
         #: A name's symbol, or a whole sum -> equations that give its value.
         self._values: dict[str | Component, list[Theorem]] = {}
         self._pending: set[Expr] = set()
@@ -55,10 +56,6 @@ class Rewriter:
 
     def _same(self, a: Expr, b: Expr) -> Theorem:
         return self.writer.equation(a, b)
-
-    def _infer(self, law: str, *premises: Theorem | None, **given: Expr) -> Theorem | None:
-        known = [premise for premise in premises if premise]
-        return laws.infer(self.signature, law, *known, **given) if len(known) == len(premises) else None
 
     def _simplified(self, expr: Expr) -> Theorem | None:
         """None if no law applies."""
@@ -105,14 +102,15 @@ class Rewriter:
         if expr.op in ("+", "*"):
             return self._congruence(f"a {expr.op} c == b {expr.op} d", expr, [self._inside(arg) for arg in expr.args])
         if expr.op == "name" or expr.is_bind("sum"):
-            return self._given_value(expr) or (self._in_sum(expr) if expr.args else None)
+            return self._given_value(expr) or (self._in_sum(expr) if expr.args else self._by_rule(expr))
         if expr.is_bind("min", "max"):
             return self._in_extreme(expr)
         if expr.is_call("exp", "log", "abs", "min", "max") and len(expr.args) <= 2:
             law = f"{expr.name}(a) == {expr.name}(b)"
             if len(expr.args) == 2:
                 law = f"{expr.name}(a, c) == {expr.name}(b, d)"
-            return self._congruence(law, expr, list(map(self.simplified, expr.args))) or self._function(expr)
+            steps = list(map(self._keeping_sign if expr.name == "log" else self.simplified, expr.args))
+            return self._congruence(law, expr, steps) or self._function(expr)
         if expr.is_call("power"):
             base, exponent = expr.args
             return self._infer("a > 0 implies a^b == exp(b * log(a))", self.signs.positive(base), b=exponent)
@@ -123,6 +121,15 @@ class Rewriter:
                 "a == b and a >= 0 implies sqrt(a) == sqrt(b)", inner, self.signs.not_negative(left(inner))
             )
         return None
+
+    def _keeping_sign(self, expr: Expr) -> Theorem | None:
+        """The argument of log or of a reciprocal. Its simpler form may no longer show that it is positive."""
+        step, plain = self.simplified(expr), self.writer.plain(expr)
+        if step is None and len(over_sets(plain.free)) < len(over_sets(expr.free)):  # an index plays no part
+            step = self._same(expr, plain)
+        if step and plain.is_bind("sum") and (sign := self.signs.positive(expr)):
+            self.signs.learn(laws.carried(sign, step))
+        return step
 
     def _congruence(self, law: str, expr: Expr, steps: list[Theorem | None]) -> Theorem | None:
         if not any(steps):
@@ -139,6 +146,13 @@ class Rewriter:
                     there = terms.placed(equation, dict(pairs))
                     if not self.normal.difference(left(there), expr):
                         return chained(self._same(expr, left(there)), there)
+        return None
+
+    def _by_rule(self, name: Expr) -> Theorem | None:
+        """The next value of a name that the rule ties to the present one."""
+        for law in tree.conjuncts(self.signature.axioms(name)):
+            if law.op == "==" and law.args[0] == name and any(index.ahead for index in name.indices):
+                return self._ask(law, [])
         return None
 
     def _in_sum(self, expr: Expr) -> Theorem | None:
@@ -163,6 +177,24 @@ class Rewriter:
                 rest = terms.multiplied([factor for k, factor in enumerate(factors) if k not in (first, second)])
                 scaled = laws.infer(self.signature, "a == b implies a * c == b * c", pair, c=rest)
                 return chained(self._same(product, left(scaled)), scaled)
+        return self._cancelled_under_weight(product)
+
+    def _cancelled_under_weight(self, product: Expr) -> Theorem | None:
+        """A denominator may vanish where a weight at the same indices does."""
+        factors = tree.factors(product)
+        for inverse in factors:
+            denominator = terms.denominator_of(inverse)
+            if denominator is None or (name := self.writer.plain(denominator)).op != "name" or name not in factors:
+                continue
+            rest = list(factors)
+            rest.remove(name)
+            rest.remove(inverse)
+            for weight in (each for each in rest if each.op == "name" and over_sets(each.free) == over_sets(name.free)):
+                if either := self._ask(node("or", node("==", weight, tree.ZERO), node("!=", name, tree.ZERO)), []):
+                    rest.remove(weight)
+                    law = "a == 0 or b != 0 implies a * c * b * (1 / b) == a * c"
+                    step = laws.infer(self.signature, law, either, c=terms.multiplied(rest))
+                    return chained(self._same(product, left(step)), step)
         return None
 
     def _pair(self, a: Expr, b: Expr) -> Theorem | None:
@@ -213,7 +245,7 @@ class Rewriter:
         return self._infer(law, sign, self._same(arg, node("*", terms.multiplied(outside), rest)))
 
     def _reciprocal(self, arg: Expr) -> Theorem | None:
-        step = self.simplified(arg)
+        step = self._keeping_sign(arg)
         factors = self._factored(self.normal(arg))
         if step is None and len(factors) > 1:
             step = self._same(arg, terms.multiplied(factors))
@@ -227,12 +259,13 @@ class Rewriter:
     def _exp(self, arg: Expr) -> Theorem | None:
         poly = self.normal(arg)
         (monomial, scale), *others = sorted(poly.items()) or [((), Fraction(0))]
-        if others:
-            return self._infer(
-                laws.EXP_OF_SUM, a=self.writer.term(monomial, scale), b=self.writer.written(dict(others))
-            )
+        if apart := {other: value for other, value in others if not self._are_one_payoff(monomial, other)}:
+            first = {other: value for other, value in poly.items() if other not in apart}
+            return self._infer(laws.EXP_OF_SUM, a=self.writer.written(first), b=self.writer.written(apart))
         if scale < 0:
-            return self._infer(laws.EXP_OF_NEGATIVE, a=self.writer.term(monomial, -scale))
+            return self._infer(laws.EXP_OF_NEGATIVE, a=self.writer.written(combine([(-1, poly)])))
+        if others:
+            return None
         if 1 < scale.numerator <= MAX_MULTIPLE:
             unit = Fraction(1, scale.denominator)
             return self._infer(
@@ -240,6 +273,16 @@ class Rewriter:
             )
         inner = self.writer.term(monomial, scale)
         return self._infer(laws.EXP_OF_LOG, self.signs.positive(inner.args[0])) if inner.is_call("log") else None
+
+    def _are_one_payoff(self, first: Monomial, second: Monomial) -> bool:
+        """With any number of players a payoff is several sums, which are of no use apart."""
+        outlines = []
+        for monomial in (first, second):
+            free = {index for part in monomial for index in indices_of(part) if DUMMY not in index.name}
+            outlines.append(
+                (free, [part for part in monomial if not indices_of(part)], any(map(terms.is_sum, monomial)))
+            )
+        return "players" in self.signature.sets and outlines[0] == outlines[1]
 
     def _log(self, arg: Expr) -> Theorem | None:
         factors = self._factored(self.normal(arg))
@@ -258,10 +301,8 @@ class Rewriter:
             return self._infer(laws.LOG_OF_EXP, a=single.args[0])
         if inner := terms.denominator_of(single):
             return self._infer(laws.LOG_OF_RECIPROCAL, self.signs.positive(inner))
-        if single.op == "^" and single.args[1] == _HALF and (square := self._pair(single, single)):
-            product = self._infer(laws.LOG_OF_PRODUCT, *[self.signs.positive(single)] * 2)
-            same = self._infer("a == b implies log(a) == log(b)", square)
-            return self._infer("a == b + b and a == c implies b == c / 2", product, same)
+        if single.op == "^" and single.args[1] == _HALF:
+            return self._infer(laws.LOG_OF_ROOT, self.signs.positive(single.args[0]))
         return None
 
     def _log_of_product(self, whole: Expr, a: Expr, b: Expr) -> Theorem | None:

@@ -8,8 +8,8 @@ from verify.kernel import theorems
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ZERO, Expr, Index, node, rename
-from verify.methods.tactics import derived
-from verify.methods.tactics.analysis import laws, terms
+from verify.methods.tactics import derived, laws, terms
+from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.instances import ORDER
@@ -21,11 +21,16 @@ NEXT = NOW.shifted(ahead=1)
 MAX_TERMS = 4
 
 
-def has_recurrence(context: Context, goal: Expr) -> bool:
-    """Whether anything ties one round to the next."""
+def may_help(context: Context, goal: Expr) -> bool:
+    """Whether anything ties one round to the next. Along an orbit, something must also tie the goal to the start."""
     given = [theorem.conclusion for theorem in (*context.hypotheses, *context.known)]
-    indices = (index for formula in given for part in formula.walk() for index in part.indices)
-    return context.signature.setting.follows_orbit or any(index.ahead for index in indices) or _has_power(goal)
+    parts = [part for formula in given for part in formula.walk()]
+    if any(index.ahead for part in parts for index in part.indices) or _has_power(goal):
+        return True
+    signature = context.signature
+    parts += goal.walk()
+    parts += [part for name in parts if name.op == "name" for part in (signature.definition(name) or name).walk()]
+    return signature.setting.follows_orbit and any(START in part.indices or part.is_call("total") for part in parts)
 
 
 def _has_power(goal: Expr) -> bool:
@@ -33,9 +38,16 @@ def _has_power(goal: Expr) -> bool:
 
 
 class Induction:
-    def __init__(self, close: Closer, quickly: Closer, compare: Callable[[Context, list[Theorem], Expr], Comparison]):
+    def __init__(
+        self,
+        close: Closer,
+        quickly: Closer,
+        compare: Callable[[Context, list[Theorem], Expr], Comparison],
+        links: Links,
+    ):
         """Both closers work within one round."""
         self._close, self._quickly, self._compare = close, quickly, compare
+        self._links = links
 
     def proves(self, context: Context, formula: Expr, local: list[Theorem], close: Closer) -> Theorem | None:
         """The formula in this round. The premises that speak of this round play no part."""
@@ -46,9 +58,9 @@ class Induction:
             passes = context.prove(node("implies", formula, rename(formula, {NOW: NEXT})), local, close)
         except Open:
             return None
-        return theorems.specialise(
-            theorems.induction(formula, NOW, START, base, derived.for_all((NOW,), passes)), (NOW,)
-        )
+        base, passes = (self._links.mark(each, Link(is_side_condition=True)) for each in (base, passes))
+        always = theorems.induction(formula, NOW, START, base, derived.for_all((NOW,), passes))
+        return self._links.mark(theorems.specialise(always, (NOW,)), Link("induction"))
 
     def invariants(self, context: Context, local: list[Theorem]) -> list[Theorem]:
         """What the hypotheses say of round 0, where that or its sign lasts."""

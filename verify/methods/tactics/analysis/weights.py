@@ -14,24 +14,41 @@ from verify.kernel.monomials import Monomial, Poly
 Signed = tuple[Poly, str]
 #: Coefficients beyond this do not fit the floats of the linear program.
 _LARGEST = 10**12
+_FEW = 10
 
 
 def weights(goal: Poly, relation: str, known: Sequence[Signed]) -> dict[int, Fraction] | None:
     """By position in `known`, weights with which those add up to the goal and give it this relation to 0."""
-    from scipy.optimize import linprog  # most claims are settled without it
+    usable = _usable(goal, known)
+    if not goal and relation == ">=":
+        return {}
+    if not usable:
+        return None
+    if len(usable) <= _FEW:  # elimination often settles it, and scipy is slow to load
+        exact = _exactly(goal, {k: known[k][0] for k in usable}, dict.fromkeys(usable, 0.0))
+        if exact is None or _have_their_signs(exact, relation, known):
+            return exact
+    near = _in_floats(goal, relation, known, usable)
+    exact = _exactly(goal, {k: known[k][0] for k in near}, near) if near else None
+    return exact if exact is not None and _have_their_signs(exact, relation, known) else None
+
+
+def _have_their_signs(found: dict[int, Fraction], relation: str, known: Sequence[Signed]) -> bool:
+    if any(weight < 0 and known[k][1] != "==" for k, weight in found.items()):
+        return False
+    return relation == ">=" or any(known[k][1] == ">" for k in found)
+
+
+def _in_floats(goal: Poly, relation: str, known: Sequence[Signed], usable: list[int]) -> dict[int, float] | None:
+    from scipy.optimize import linprog
     from scipy.sparse import csc_array
 
-    usable = _usable(goal, known)
-    if usable is None:
-        return None
     # An equation takes part with both signs. The last column is the goal, at a scale of 1 or more.
     columns = [(k, sign) for k in usable for sign in ((1, -1) if known[k][1] == "==" else (1,))]
     rows: dict[Monomial, int] = {}
     entries = []
     for column, (poly, sign) in enumerate([*((known[k][0], sign) for k, sign in columns), (goal, -1)]):
         entries += [(sign * float(scale), rows.setdefault(term, len(rows)), column) for term, scale in poly.items()]
-    if not entries:
-        return {} if relation == ">=" else None
     values, in_rows, in_columns = zip(*entries, strict=True)
     matrix = csc_array((values, (in_rows, in_columns)), shape=(len(rows), len(columns) + 1))
     strict = [-float(known[k][1] == ">") for k, _ in columns]
@@ -46,13 +63,8 @@ def weights(goal: Poly, relation: str, known: Sequence[Signed]) -> dict[int, Fra
     )
     if result.status != 0:
         return None
-    near = {
-        k: sign * value / result.x[-1] for (k, sign), value in zip(columns, result.x, strict=False) if value > 1e-10
-    }
-    exact = _exactly(goal, {k: known[k][0] for k in near}, near)
-    if exact is None or any(weight < 0 and known[k][1] != "==" for k, weight in exact.items()):
-        return None
-    return exact if relation == ">=" or any(known[k][1] == ">" for k in exact) else None
+    chosen = zip(columns, result.x, strict=False)
+    return {k: sign * value / result.x[-1] for (k, sign), value in chosen if value > 1e-10}
 
 
 def _usable(goal: Poly, known: Sequence[Signed]) -> list[int] | None:

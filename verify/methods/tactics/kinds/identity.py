@@ -3,7 +3,6 @@
 from verify.kernel import theorems
 from verify.kernel.theorems import Theorem
 from verify.language.tree import Expr
-from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.steps import ReadStep
 
@@ -16,7 +15,7 @@ def apply(context: Context, step: ReadStep) -> Theorem:
 
 def _identity(context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
     if goal.op != "==":
-        raise Open(f"an identity is an equation, and this is {shown(goal)}")
+        raise Open(f"an identity is an equation, and this is {context.shown(goal)}")
     if left_over := context.normal.difference(*goal.args):
-        raise Open(f"{shown(goal)}: the two sides differ in {len(left_over)} terms")
+        raise Open(f"{context.shown(goal)}: the two sides differ in {len(left_over)} terms")
     return theorems.normal_form(context.normal, goal)

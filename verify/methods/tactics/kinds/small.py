@@ -5,7 +5,6 @@ from verify.kernel import theorems
 from verify.kernel.proofs import is_step_limit, step_limit
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.steps import ReadStep
 
@@ -17,7 +16,7 @@ def apply(context: Context, step: ReadStep) -> Theorem:
         raise InputError("the step small belongs to a claim with small_step = true")
     goal = step.goal
     if goal.op != "<=" or goal.args[0] != tree.name("eps"):
-        raise Open(f"this step gives eps <= K, and not {shown(goal)}")
+        raise Open(f"this step gives eps <= K, and not {context.shown(goal)}")
     limit = step_limit(goal.args[1])
     if not is_step_limit(context.signature, limit):
         raise Open("the limit of a small step may not vary with the step, the point or the round")

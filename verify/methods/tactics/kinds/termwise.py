@@ -6,11 +6,11 @@ One side may be 0, and the smaller side may be the absolute value of a sum.
 from verify.kernel import theorems
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import Expr, Index, alike, node, rename
+from verify.language.tree import Expr, Index, alike, node
 from verify.methods.tactics import derived
-from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, Open
 from verify.methods.tactics.steps import ReadStep
+from verify.methods.tactics.terms import summand
 
 PHRASE = "Comparing the two sides term by term"
 _SMALLER_SIDE = {"<": 0, "<=": 0, "==": None, ">=": 1, ">": 1}
@@ -22,12 +22,12 @@ def apply(context: Context, step: ReadStep) -> Theorem:
 
 def _termwise(context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
     if goal.op not in _SMALLER_SIDE:
-        raise Open(f"{shown(goal)} is no comparison of sums")
+        raise Open(f"{context.shown(goal)} is no comparison of sums")
     sides, smaller = list(goal.args), _SMALLER_SIDE[goal.op]
     absolute = smaller is not None and sides[smaller].is_call("abs")
     if smaller is not None and absolute:
         sides[smaller] = sides[smaller].args[0]
-    binder, indices = _common_binder(goal, sides)
+    binder, indices = _common_binder(context, goal, sides)
     terms = [_term(side, indices) for side in sides]
 
     def compared(small: Expr | None = None) -> Expr:
@@ -48,21 +48,17 @@ def _termwise(context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
     return context.follows(goal, sums)
 
 
-def _common_binder(goal: Expr, sides: list[Expr]) -> tuple[str, list[Index]]:
+def _common_binder(context: Context, goal: Expr, sides: list[Expr]) -> tuple[str, list[Index]]:
     """Its name, and indices for it that capture nothing."""
     binders = [side for side in sides if side != tree.ZERO]
     sums = bool(binders) and all(side.is_bind("sum") for side in binders)
     determinants = goal.op == "==" and all(side.is_bind("det") for side in sides)
     sets = {tuple(index.domain for index in side.indices) for side in binders}
     if not (sums or determinants) or len(sets) > 1:
-        raise Open(f"{shown(goal)}: both sides must be sums over the same sets in the same order, or 0")
+        raise Open(f"{context.shown(goal)}: both sides must be sums over the same sets in the same order, or 0")
     taken = {index.name for index in goal.free}
     return binders[0].name, [tree.fresh(index) if index.name in taken else index for index in binders[0].indices]
 
 
 def _term(side: Expr, indices: list[Index]) -> Expr:
-    if side == tree.ZERO:
-        return side
-    body, *conditions = side.args
-    term = tree.product(body, *(tree.call("indicator", condition) for condition in conditions))
-    return rename(term, dict(zip(side.indices, indices, strict=True)))
+    return side if side == tree.ZERO else summand(side).at(indices)

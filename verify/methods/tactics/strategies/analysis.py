@@ -10,7 +10,8 @@ from verify.methods.tactics.steps import ReadStep, proposed
 
 
 def rank(statement: Statement) -> int:
-    return 20
+    """The catalogue says little of how a quantity changes along an orbit or a flow."""
+    return 8 if statement.setting.follows_orbit or "velocity" in statement.names else 20
 
 
 def has_more_than_algebra(formula: Expr) -> bool:

@@ -76,6 +76,12 @@ def multiplied(factors: Sequence[Expr]) -> Expr:
     return balanced("*", factors, ONE)
 
 
+def summand(total: Expr) -> tree.Template:
+    """The term of a sum, with its condition as a factor."""
+    term = tree.product(total.args[0], *(call("indicator", condition) for condition in total.args[1:]))
+    return tree.Template(total.indices, term)
+
+
 def reciprocal(expr: Expr) -> Expr:
     return node("/", ONE, expr)
 

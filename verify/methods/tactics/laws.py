@@ -1,19 +1,24 @@
 """Small laws about numbers, as derived rules. Each is proved once, by the solver, and then only instantiated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from verify.algebra.effort import uncounted
 from verify.claims import elaboration
 from verify.claims.claim import Claim
+from verify.claims.elaboration import NOW, START
 from verify.claims.statement import Statement, in_setting
 from verify.claims.vocabulary import COLS, ROWS, Setting
 from verify.kernel import theorems
+from verify.kernel.facts import facts
+from verify.kernel.normal import Normaliser
 from verify.kernel.signature import Signature, signature_of
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import Expr, Template, conjuncts
+from verify.methods.tactics import derived
 from verify.methods.tactics.goals import Context
+from verify.methods.tactics.solving import Effort
 
 EXP_POSITIVE = "exp(a) > 0"
 EXP_OF_SUM = "exp(a + b) == exp(a) * exp(b)"
@@ -24,6 +29,17 @@ LOG_OF_PRODUCT = "a > 0 and b > 0 implies log(a * b) == log(a) + log(b)"
 LOG_OF_RECIPROCAL = "a > 0 implies log(1 / a) == -log(a)"
 LOG_NOT_NEGATIVE = "a - 1 >= 0 implies log(a) >= 0"
 LOG_POSITIVE = "a - 1 > 0 implies log(a) > 0"
+EXP_OF_DIFFERENCE = "exp(a) == exp(b) * exp(a - b)"
+EXP_OF_HALF = "b == a / 2 implies exp(a) == exp(b) * exp(b)"
+EXP_AT_MOST = "exp(-a) >= 1 / b and b > 0 implies exp(a) <= b"
+LOG_OF_QUOTIENT = "a > 0 and b > 0 implies log(a / b) == log(a) - log(b)"
+LOG_OF_ROOT = "a > 0 implies log(sqrt(a)) == log(a) / 2"
+LOG_AT_MOST = "exp(b) >= a and a > 0 implies log(a) <= b"
+LOG_AT_LEAST = "exp(-b) >= 1 / a and a > 0 implies log(a) >= b"
+LOG_BELOW = "exp(b) - a >= 0 and a > 0 implies b - log(a) >= 0"
+LOG_ABOVE = "a - exp(b) >= 0 and a > 0 implies log(a) - b >= 0"
+LOG_OF_SHARE = "a * b == exp(c) and a > 0 and b > 0 implies log(a) + log(b) == c"
+NEAR_ZERO = "b * exp(a) >= exp(a) - 1 implies (abs(a) <= 1 implies b >= a - a^2)"
 LOG_REFLECTS = {
     relation: f"a > 0 and b > 0 and log(a) {relation} log(b) implies a {relation} b"
     for relation in ("<", "<=", ">=", ">")
@@ -44,29 +60,61 @@ _PLACES = {
 }
 
 
+#: A further law -> the facts and laws from which it follows, each with its values of a and b.
+_GROUNDS = {
+    EXP_OF_DIFFERENCE: [(EXP_OF_SUM, "b", "a - b")],
+    EXP_OF_HALF: [(EXP_OF_SUM, "b", "b")],
+    EXP_AT_MOST: [(EXP_OF_SUM, "a", "-a")],
+    LOG_OF_QUOTIENT: [(LOG_OF_PRODUCT, "a", "1 / b"), (LOG_OF_RECIPROCAL, "b", "b")],
+    LOG_OF_ROOT: [(LOG_OF_PRODUCT, "sqrt(a)", "sqrt(a)")],
+    LOG_AT_MOST: [("log-tangent", "a", "exp(b)"), (LOG_OF_EXP, "b", "b")],
+    LOG_AT_LEAST: [(LOG_AT_MOST, "1 / a", "-b"), (LOG_OF_RECIPROCAL, "a", "a")],
+    LOG_BELOW: [(LOG_AT_MOST, "a", "b")],
+    LOG_ABOVE: [("log-tangent", "exp(b)", "a"), (LOG_OF_EXP, "b", "b"), (EXP_POSITIVE, "b", "b")],
+    LOG_OF_SHARE: [(LOG_OF_PRODUCT, "a", "b"), (LOG_OF_EXP, "c", "c")],
+    NEAR_ZERO: [("exp-taylor", "a", "a")],
+    **{
+        law: [(fact, *place) for place in places for fact in ("exp-laws", "exp-tangent")]
+        for law, places in _PLACES.items()
+    },
+}
+
+
 @cache
 def _language() -> Statement:
-    return in_setting(Claim("", (), variables=tuple("abcd")), Setting())
+    return in_setting(Claim("", (), variables=tuple("abcdeg"), sequences=("f",)), Setting())
 
 
-def _read(text: str) -> Expr:
+@cache
+def read(text: str) -> Expr:
+    """In the numbers a, b, c, d, e and g, and the sequence f."""
     return elaboration.elaborate(_language().vocabulary, _language().reader().read(text, None))
+
+
+def at(text: str, **given: Expr) -> Expr:
+    return tree.substitute(read(text), {f".{name}": Template((), meaning) for name, meaning in given.items()})
+
+
+def follows(formula: Expr | str, *known: Theorem) -> Theorem:
+    """By arithmetic, for a formula about numbers."""
+    context = Context(_language())
+    context.effort = Effort(products=False)
+    return context.follows(read(formula) if isinstance(formula, str) else formula, list(known), (NOW, START))
 
 
 @cache
 @uncounted()
-def _proved(text: str) -> Theorem:
-    context, known = Context(_language()), []
-    for a, b in _PLACES.get(text, ()):
-        for name in ("exp-laws", "exp-tangent"):
-            fact = theorems.fact(signature_of(Setting()), name)
-            known.append(instance(context.signature, fact, {".a": _read(a), ".b": _read(b)}))
-    return context.follows(_read(text), known)
+def proved(law: str) -> Theorem:
+    numbers, known = signature_of(Setting()), []
+    for ground, a, b in _GROUNDS.get(law, ()):
+        general = theorems.fact(numbers, ground) if ground in facts() else proved(ground)
+        known.append(instance(numbers, general, {".a": read(a), ".b": read(b)}))
+    return follows(law, *known)
 
 
 def instance(signature: Signature, theorem: Theorem, meanings: Mapping[str, Expr]) -> Theorem:
     templates = {name: Template((), meaning) for name, meaning in meanings.items()}
-    sets = {ROWS: ROWS, COLS: signature.setting.domain(COLS)}
+    sets = dict.fromkeys((ROWS, COLS), ROWS)
     return theorems.instance(signature, theorem, templates, {} if theorem.signature.setting.kind else sets)
 
 
@@ -78,14 +126,29 @@ def _bind(pattern: Expr, formula: Expr, meanings: dict[str, Expr]) -> None:
 
 
 def infer(signature: Signature, law: str, *premises: Theorem, **given: Expr) -> Theorem:
-    """The law's conclusion, from theorems of its premises. Its variables are a, b, c and d, which the premises fix."""
-    general, meanings = _proved(law), {f".{name}": meaning for name, meaning in given.items()}
+    """The law's conclusion, from theorems of its premises. The premises fix the variables that are not given."""
+    general, meanings = proved(law), {f".{name}": meaning for name, meaning in given.items()}
     if not premises:
         return instance(signature, general, meanings)
     for pattern, premise in zip(conjuncts(general.conclusion.args[0]), premises, strict=True):
         _bind(pattern, premise.conclusion, meanings)
     special = instance(signature, general, meanings)
     return theorems.detach(special, theorems.conjunction(signature, special.conclusion.args[0], premises))
+
+
+def attempt(signature: Signature, law: str, *premises: Theorem | None, **given: Expr) -> Theorem | None:
+    """The same, or None if a premise was not shown."""
+    known = [premise for premise in premises if premise]
+    return infer(signature, law, *known, **given) if len(known) == len(premises) else None
+
+
+def by_cases(either: Theorem, cases: Sequence[Theorem]) -> Theorem:
+    """From "P or Q", and one comparison that was shown under the assumption P and under the assumption Q."""
+    first, second = (theorems.discharge(*pair) for pair in zip(either.conclusion.args, cases, strict=True))
+    p, q = (condition.op for condition in either.conclusion.args)
+    goal = f"e {relation_of(cases[0])} g"
+    law = f"(a {p} b or c {q} d) and (a {p} b implies {goal}) and (c {q} d implies {goal}) implies {goal}"
+    return infer(either.signature, law, either, first, second)
 
 
 def relation_of(theorem: Theorem) -> str:
@@ -119,6 +182,13 @@ def carried(sign: Theorem, equation: Theorem) -> Theorem:
     """From `a >= 0` and `a == b`, that `b >= 0`, and likewise for any comparison with 0."""
     relation = relation_of(sign)
     return infer(sign.signature, f"a {relation} 0 and a == b implies b {relation} 0", sign, equation)
+
+
+def respelt(normal: Normaliser, sign: Theorem, expr: Expr) -> Theorem:
+    """A comparison with 0, for another tree with the same normal form."""
+    if tree.alike(left(sign), expr):
+        return derived.part_of(sign, tree.node(relation_of(sign), expr, tree.ZERO))
+    return carried(sign, theorems.normal_form(normal, tree.node("==", left(sign), expr)))
 
 
 def against_zero(comparison: Theorem) -> Theorem:
