@@ -1,6 +1,5 @@
 """The command line: arguments in, text or JSON out. Commands import their libraries only when they run."""
 
-import gc
 import os
 import sys
 import traceback
@@ -15,7 +14,7 @@ from verify import __version__
 from verify.cli.statuses import BAD_INPUT, INTERNAL_ERROR
 from verify.cli.streams import guard_streams
 from verify.cli.supervisor import stop_if_interrupted, supervised
-from verify.collector import seldom_collecting
+from verify.collector import pace_one_command
 from verify.errors import InputError, WorkerError
 
 # Command -> its module in this package, which defines a function `NAME_command`.
@@ -84,11 +83,7 @@ def _fail(line: str, status: int) -> NoReturn:
 
 def _run() -> NoReturn:
     try:
-        with seldom_collecting():
-            try:
-                app(prog_name="verify")
-            finally:
-                gc.freeze()  # the process is about to end, which frees its memory sooner than a collection would
+        app(prog_name="verify")
     except InputError as error:
         _fail(f"error: {error}", BAD_INPUT)
     except WorkerError as error:
@@ -104,6 +99,7 @@ def _run() -> NoReturn:
 def main() -> NoReturn:
     sys.set_int_max_str_digits(0)  # exact results may be long; inputs have limits of their own
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads would spin for 2^28 cycles, and not 2^4
+    pace_one_command()
     guard_streams()
     if {"--help", "--version"} & set(sys.argv):  # too quick to be worth a second process
         _run()
