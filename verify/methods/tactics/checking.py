@@ -27,7 +27,7 @@ from verify.methods.tactics.analysis.chain import ALGEBRA, ANALYSIS, TAYLOR, Lin
 from verify.methods.tactics.analysis.prover import Prover
 from verify.methods.tactics.analysis.wording import worded
 from verify.methods.tactics.display import as_written, shown
-from verify.methods.tactics.goals import TOO_LARGE, Context, Open
+from verify.methods.tactics.goals import TOO_LARGE, Closer, Context, Open
 from verify.methods.tactics.kinds import kind
 from verify.methods.tactics.steps import ReadStep
 
@@ -35,8 +35,8 @@ from verify.methods.tactics.steps import ReadStep
 _FINAL = (ANALYSIS, "prose")
 #: After these, the laws of exp and log also serve to show that a formula has a value.
 _WITH_LAWS = (ALGEBRA, TAYLOR, ANALYSIS)
-#: How many open steps of one proof go to the automatic prover, each with this much work, and how many to the search.
-MAX_RETRIES, RETRY, MAX_SEARCHES = 2, 1.5 * effort.SECOND, 3
+#: How many open steps the automatic prover may fail at, its work for an obligation, and the searches.
+MAX_RETRIES, RETRY, MAX_SEARCHES = 2, 2.5 * effort.SECOND, 3
 
 
 class _False(Open):
@@ -140,15 +140,13 @@ class _Checker:
         except Open as error:
             if not self.retries:
                 raise
-            failure = error
-        doubt(failure)
-        context.is_automatic = True
+            doubt(error)
+        assert context.automation
+        context.is_automatic, context.automation = True, partial(_briefly, context.automation)
         self.retries -= 1
-        with effort.allowance(RETRY * effort.scale()), effort.attempt():
-            theorem = attempt()
-            self.retries += 1
-            return theorem
-        raise failure
+        theorem = attempt()
+        self.retries += 1
+        return theorem
 
     def _doubt(self, step: Sentence | None, terms: tuple[float, float], failure: Open) -> None:
         """Raises _False if the search finds values at which a step that a user wrote is false."""
@@ -278,6 +276,12 @@ class _Checker:
         names = [tree.name(part.name) for formula in formulas for part in formula.walk() if part.op == "name"]
         known = vocabulary.reach(*(name for name in names if vocabulary.get(name.name)))
         return [fact for name in known for fact in vocabulary[name].entry.rests_on]
+
+
+def _briefly(close: Closer, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+    with effort.allowance(RETRY * effort.scale()), effort.attempt():
+        return close(context, goal, local)
+    raise Open(context.shown(goal))
 
 
 def _left_open(step: CheckedStep, error: Exception) -> CheckedStep:

@@ -16,7 +16,17 @@ from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
 from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import chain
 from verify.methods.tactics.analysis.chain import Link, Links
-from verify.methods.tactics.analysis.instances import COARSE, LAYERS, MUTUAL, ORDER, TAYLOR, Cite, Instances, parts_of
+from verify.methods.tactics.analysis.instances import (
+    COARSE,
+    LAYERS,
+    MUTUAL,
+    ORDER,
+    TAYLOR,
+    Cite,
+    Instance,
+    Instances,
+    parts_of,
+)
 from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
 from verify.methods.tactics.analysis.taylor import bounds
 from verify.methods.tactics.analysis.taylor.approximating import MAX_EXPONENT
@@ -51,6 +61,8 @@ class Comparison:
         self.signature, self.writer = knowledge.signature, knowledge.writer
         self._layers: set[int] = set()
         self._brought: list[Expr] = []
+        #: How many bounds there were before the first instance.
+        self._own_bounds: int | None = None
         self.instances.notice([goal])
         formulas = [goal, *(theorem.conclusion for theorem in knowledge.stated)]
         has_binder = any(part.op == "bind" for formula in formulas for part in formula.walk())
@@ -77,24 +89,27 @@ class Comparison:
 
     def extend(self, layer: int) -> bool:
         """Adds a layer of instances. False if it has none."""
-        knowledge, count = self.knowledge, len(self.knowledge.raw)
+        knowledge = self.knowledge
         if not self._layers:
             self.instances.notice(theorem.conclusion for theorem in knowledge.stated)
-            self.instances.notice(self.writer.written(bound.poly) for bound in knowledge.bounds)
-        before = len(knowledge.bounds)
-        for instance in self.instances.matching(layer):
+            self.instances.notice(self.writer.written(bound.poly) for bound in knowledge.bounds[: self._own_bounds])
+        has_grown = self._take(self.instances.matching(layer))
+        self._layers.add(layer)
+        return has_grown
+
+    def _take(self, instances: list[Instance]) -> bool:
+        knowledge, count, before = self.knowledge, len(self.knowledge.raw), len(self.knowledge.bounds)
+        self._own_bounds = self._own_bounds or before
+        for instance in instances:
             for theorem in self.instances.theorems(instance):
                 # The solver can split on a premise, and a combination of bounds cannot.
-                is_for_sums = terms.variables_of(theorem.conclusion) or (layer != ORDER and self._has_sums)
+                is_for_sums = terms.variables_of(theorem.conclusion) or (instance.layer != ORDER and self._has_sums)
                 knowledge.add(knowledge.detached(theorem) if is_for_sums else [theorem])
-        if layer == ORDER and layer not in self._layers:  # a lemma about sums brings logarithms that others may bound
-            atoms = (
-                atom
-                for bound in knowledge.bounds[before:]
-                for atom in self.writer.atoms(self.writer.written(bound.poly))
-            )
-            self._brought = [atom for atom in atoms if not terms.variables_of(atom) and _is_worth_bounding(atom)]
-        self._layers.add(layer)
+        for bound in (
+            () if self._layers else knowledge.bounds[before:]
+        ):  # others may bound the logarithms that it brings
+            atoms = self.writer.atoms(self.writer.written(bound.poly))
+            self._brought += [atom for atom in atoms if not terms.variables_of(atom) and _is_worth_bounding(atom)]
         return len(knowledge.raw) > count
 
     def _logarithms_apart(self, goal: Expr) -> Iterator[Theorem]:
@@ -118,6 +133,7 @@ class Comparison:
         gap = laws.gap(goal)
         value, simple = gap.args[0], self.simple(gap.args[0])
         self._notice_logarithms(goal)
+        self._notice_products(simple)
         theorem: Theorem | None
         if goal.op == "==" and not self.knowledge.normal(simple):
             theorem = self.writer.equation(simple, ZERO)
@@ -150,6 +166,15 @@ class Comparison:
             for side in goal.args:
                 self.simple(call("log", side))
 
+    def _notice_products(self, value: Expr) -> None:
+        """A sum of logarithms, each added or taken away, is a comparison of two products."""
+        poly = self.knowledge.normal(value)
+        logarithms = {self.writer.term(monomial): scale for monomial, scale in poly.items()}
+        if len(poly) > 2 and all(term.is_call("log") and abs(scale) == 1 for term, scale in logarithms.items()):
+            for side in (1, -1):
+                arguments = [term.args[0] for term, scale in logarithms.items() if scale == side]
+                self.instances.notice([call("log", tree.product(*arguments))])
+
     def _equation(self, value: Expr, splits: int) -> Theorem | None:
         above = self._inequality(node(">=", value, ZERO), None, splits)
         below = above and self._inequality(node(">=", node("neg", value), ZERO), None, splits)
@@ -166,6 +191,10 @@ class Comparison:
         self.instances.notice(
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
         )
+        # Most goals need only a lemma about one of their own sums.
+        first = [] if self._layers else [each for each in self.instances.matching(ORDER) if len(each.match.found) < 2]
+        if self._take(first) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+            return theorem
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
         if self.means.has_taylor and (theorem := self._termwise(self._term_by_taylor, goal, raw)):
@@ -297,6 +326,7 @@ class Comparison:
             part for part in terms.common_part(poly) if knowledge.signs.positive(self.writer.component(part))
         )
         rest = self.writer.written({terms.without(monomial, common): scale for monomial, scale in poly.items()})
+        self._notice_products(rest)
         for layer in LAYERS:
             if self.extend(layer) or layer == ORDER:
                 sums = {atom for atom in self.writer.atoms(simple) if atom.is_bind("sum")}

@@ -98,7 +98,8 @@ class Instances:
         if layer >= MUTUAL:  # a tangent of exp may belong at a logarithm, and one of log at an exponential
             inverse = {"exp": "log", "log": "exp"}
             names = {target.name for target in targets}
-            turned = [each for each in targets if inverse.get(each.name) in names and not each.free]
+            is_few = sum(target.name in inverse for target in targets) <= 2
+            turned = [each for each in targets if inverse.get(each.name) in names and (is_few or not each.free)]
             targets += [call(inverse[each.name], each) for each in turned]
             targets += [call("log", terms.reciprocal(each)) for each in turned if each.name == "exp"]
         trivial = [term for term in _TRIVIAL if any(target.name == term.name for target in targets)]

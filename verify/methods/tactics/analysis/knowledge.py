@@ -124,6 +124,14 @@ class Knowledge:
                 if theorem.conclusion.op == "==" and any(side.is_bind("sum") for side in theorem.conclusion.args):
                     self._hold(laws.against_zero(theorem))
             self.add(self.stated)
+            for theorem in self.stated:
+                if (
+                    theorem.conclusion.op == "<="
+                    and laws.left(theorem).is_call("abs")
+                    and laws.left(theorem).args[0].name[:1] == "."
+                ):
+                    square = laws.infer(self.signature, "abs(a) <= b implies a^2 <= b^2", theorem)
+                    self._hold(self.simplest(square), square)
 
     def spend(self, units: float) -> None:
         """The products that the normal form has multiplied out count too."""

@@ -30,7 +30,8 @@ def may_help(context: Context, goal: Expr) -> bool:
     signature = context.signature
     parts += goal.walk()
     parts += [part for name in parts if name.op == "name" for part in (signature.definition(name) or name).walk()]
-    return signature.setting.follows_orbit and any(START in part.indices or part.is_call("total") for part in parts)
+    has_start = signature.setting.follows_orbit and any(START in part.indices for part in parts)
+    return has_start or any(part.is_call("total") for part in parts)
 
 
 def _has_power(goal: Expr) -> bool:

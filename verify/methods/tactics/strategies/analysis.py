@@ -16,7 +16,7 @@ def rank(statement: Statement) -> int:
 
 def has_more_than_algebra(formula: Expr) -> bool:
     return any(
-        part.indices or part.is_call("exp", "log", "power", "always", "next", "first") or is_high_power(part)
+        part.indices or part.is_call("exp", "log", "power", "always", "next", "first", "total") or is_high_power(part)
         for part in formula.walk()
     )
 
