@@ -7,6 +7,7 @@ from threading import RLock
 from typing import Any
 
 from verify.collector import seldom_collecting
+from verify.errors import InputError
 
 __version__ = "0.1.0"
 
@@ -56,11 +57,25 @@ _SIDE_BY_SIDE = {"simulate", "sweep", "play"}
 _LOADED: dict[str, Any] = {}
 
 
-def _in_turn(function: Callable[..., Any]) -> Callable[..., Any]:
+def _entry_point(function: Callable[..., Any], in_turn: bool) -> Callable[..., Any]:
+    """The function as users call it. The traceback of bad input ends at their own line."""
+
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        with _TURN, seldom_collecting():
-            return function(*arguments, **options)
+        try:
+            if not in_turn:
+                return function(*arguments, **options)
+            with _TURN, seldom_collecting():
+                return function(*arguments, **options)
+        except InputError as error:
+            error.__traceback__, error.__suppress_context__, error.__cause__ = None, True, None
+            raise
+        except TypeError as error:
+            for keyword in options:
+                if f"unexpected keyword argument {keyword!r}" in str(error):
+                    name = f"verify.{function.__name__}"
+                    raise InputError(f"{name} has no option {keyword!r}; help({name}) lists them") from None
+            raise
 
     call.__module__ = __name__  # where pickle finds it
     return call
@@ -73,7 +88,7 @@ def __getattr__(name: str) -> Any:
         # Two threads that import the same libraries in another order may see them half made.
         with _IMPORTING, seldom_collecting():
             value = getattr(import_module(_PUBLIC[name]), name)
-        _LOADED.setdefault(name, value if isinstance(value, type) or name in _SIDE_BY_SIDE else _in_turn(value))
+        _LOADED.setdefault(name, value if isinstance(value, type) else _entry_point(value, name not in _SIDE_BY_SIDE))
     return _LOADED[name]
 
 

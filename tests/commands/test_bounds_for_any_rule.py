@@ -62,7 +62,7 @@ def test_a_map_that_turns_space_over_is_not_said_to_fold():
         ("replicator", "not a flow"),
         ("ogda", "without memory"),
         ("gda", "that a regulariser chooses"),
-        ("discounted-mwu", "--set alpha"),
+        ("discounted-mwu", 'parameters={"alpha"'),
         ({"update": ["p[a] = p[a] + eps * u[a] / (1 + t)"]}, "does not read t"),
         ({"update": ["p[a] = p[a] + eps * p[a]^2"]}, "and no p"),
         ({"update": ["p[a] = p[a] + eps * abs(u[a])"]}, "without abs"),

@@ -38,8 +38,8 @@ def test_a_rule_with_some_values_is_written_and_read_back():
 @pytest.mark.parametrize(
     "given, message",
     [
-        (None, "needs a value .* --set alpha=VALUE"),
-        ("alpha=1/2", "--set gain=VALUE"),
+        (None, 'needs a value .* parameters={"alpha": "VALUE"}'),
+        ("alpha=1/2", 'parameters={"gain": "VALUE"}'),
         ("alpha=1", r"\(alpha = 1\) do not meet .*0 <= alpha < 1"),
         ("alpha=1/2,gain=1/3", "do not meet"),
         ("alhpa=0", "no parameter 'alhpa'.*alpha"),

@@ -198,5 +198,5 @@ def test_found_values_meet_the_hypotheses():
 
 @pytest.mark.parametrize("options", [{"find": "L"}, {"find": " "}, {"find": "g"}, {"find": "K", "best": "K"}])
 def test_what_cannot_be_found_is_refused(options):
-    with pytest.raises(verify.InputError, match="--find"):
+    with pytest.raises(verify.InputError, match="`find`"):
         verify.check(SOFTMAX, **options)

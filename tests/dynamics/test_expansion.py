@@ -226,7 +226,7 @@ def test_a_single_action_has_determinant_one(rule):
         ({"size": 30}, "limited to 12 actions"),
         ({"size": 10**9}, "limited to 12 actions"),
         ({"size": 9}, "monomials"),
-        ({"size": 5, "rule": "omwu-surrogate"}, "--order 2"),
+        ({"size": 5, "rule": "omwu-surrogate"}, "order=2"),
         ({"size": "2x3", "kind": "one-population"}, "square"),
         ({"size": "2x3x4", "kind": "zero-sum"}, "N or NxM"),
         ({"size": 0}, "at least 1"),

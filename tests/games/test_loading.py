@@ -312,7 +312,7 @@ def test_classes():
 @pytest.mark.parametrize(
     "source, kind, cause",
     [
-        ([[1, 2], [3, 4]], None, "--as"),
+        ([[1, 2], [3, 4]], None, "kind="),
         ([[1, 2], [3, 4]], "bimatrix", "two matrices"),
         ([[1, 2]], "one-population", "square"),
         (DILEMMA, "zero-sum", "cannot be read as"),

@@ -239,7 +239,7 @@ def test_the_largest_step_of_an_entropy_claim(tmp_path, monkeypatch):
     [
         ({"claim": "4.9"}, "depend on eps"),
         ({"claim": "C.6"}, "not about"),
-        ({"lam": 1}, "--claim"),
+        ({"lam": 1}, "`claim`"),
         ({"claim": "4.2", "kind": "one-population"}, "not about"),
     ],
 )

@@ -32,7 +32,7 @@ def test_attempts_share_what_is_left():
 def test_a_greater_effort_reaches_a_proof_that_the_budget_cut_off(monkeypatch):
     monkeypatch.setattr(gathering, "PROOF", 0.002 * effort.SECOND)
     short = verify.check(QUARTIC, samples=10)
-    assert short.verdict == "undecided" and "--effort" in short.reason
+    assert short.verdict == "undecided" and "`effort`" in short.reason
     assert verify.check(QUARTIC, effort=50).verdict == "proved"
 
 

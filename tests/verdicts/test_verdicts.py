@@ -107,7 +107,7 @@ def test_a_rule_that_tells_a_rescaled_game_apart_is_not_rescaled():
     claim = {"game": "one-population", "rule": {"update": ["p[a] = p[a] + eps * u[a]^3"]}, "claim": "x[1] <= 1"}
     result = outcome(claim, TENFOLD, samples=10)
     assert (result.verdict, result.rescaled) == ("not-applicable", None)
-    with pytest.raises(verify.InputError, match="--rescale"):
+    with pytest.raises(verify.InputError, match="`rescale`"):
         outcome(claim, TENFOLD, rescale=True)
     assert outcome({**claim, "rule": "ftrl"}, TENFOLD, samples=10).rescaled.scale == 10
 
@@ -288,8 +288,8 @@ def test_the_table_is_the_same_in_processes():
         ({"game": [[1, 2, 3], [4, 5, 6]]}, "square"),
         ({"eps": 0}, "positive"),
         ({"lam": 2}, "between 0 and 1"),
-        ({"require": "sure"}, "--require"),
-        ({"rescale": True}, "needs a --game"),
+        ({"require": "sure"}, "`require`"),
+        ({"rescale": True}, "needs a game"),
         ({"best": "K"}, "variable"),
         ({"rule": "mwuu"}, "did you mean"),
         ({"samples": -1}, "samples"),

@@ -7,7 +7,7 @@ from verify import checker
 from verify.certificates.files import write_certificate
 from verify.certificates.witnesses import witness_certificate
 from verify.claims.claim import NOT_APPLICABLE, REFUTED
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.methods.one_game.certifying import certify_for_game
 from verify.verdicts.outcome import Outcome
 
@@ -17,11 +17,13 @@ def _certificate(outcome: Outcome) -> dict[str, Any]:
     if outcome.verdict == REFUTED and outcome.judgement:
         return witness_certificate(outcome.statement, outcome.judgement)
     if not outcome.holds or not outcome.statement.game:
-        raise InputError("only a counterexample has one, or a bound on det J for one --game")
+        raise InputError("only a counterexample has one, or a bound on det J for one game")
     found = outcome.evidence.bounds or certify_for_game(outcome.statement)
     parts = found.certificates
     if not 1 <= len(parts) <= checker.MAX_PARTS:
-        raise InputError("this verdict does not come from bounds on det J at one --eps and --delta")
+        raise InputError(
+            f"this verdict does not come from bounds on det J at one {option('eps')} and {option('delta')}"
+        )
     if len(parts) == 1:
         return parts[0]
     return {"format": checker.FORMAT, "kind": "bounds", "parts": parts}

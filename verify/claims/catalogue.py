@@ -8,7 +8,7 @@ from typing import Any
 
 from verify.claims.claim import LEMMA, PRINTED, REFINEMENT, Claim
 from verify.claims.files import from_table, natural_order, read_claim
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, command_name, excerpt, suggestion
 
 ClaimSource = Claim | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -27,7 +27,7 @@ def builtin_claim(identifier: str) -> Claim:
         return read_claim(paths()[identifier])
     by_lower = {name.lower(): path for name, path in paths().items()}
     if identifier.strip().lower() not in by_lower:
-        hint = suggestion(identifier, paths()) or "; `verify list` shows the claims"
+        hint = suggestion(identifier, paths()) or f"; {command_name('list')} shows the claims"
         raise InputError(f"unknown claim {excerpt(identifier)}{hint}")
     return read_claim(by_lower[identifier.strip().lower()])
 

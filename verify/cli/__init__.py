@@ -15,7 +15,7 @@ from verify.cli.statuses import BAD_INPUT, INTERNAL_ERROR
 from verify.cli.streams import guard_streams
 from verify.cli.supervisor import stop_if_interrupted, supervised
 from verify.collector import pace_one_command
-from verify.errors import InputError, WorkerError
+from verify.errors import InputError, WorkerError, on_the_command_line
 
 # Command -> its module in this package, which defines a function `NAME_command`.
 COMMANDS = {
@@ -57,14 +57,14 @@ def _group(version: Annotated[bool, typer.Option("--version", help="Print the ve
         raise typer.Exit
 
 
-def _faults_shown(command: Callable[..., None]) -> Callable[..., None]:
-    """typer takes these two errors for the user's doing, and exits with 1, which here means "refuted"."""
-
+def _as_command(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         try:
-            command(**options)
+            with on_the_command_line():
+                command(**options)
         except (EOFError, BrokenPipeError) as error:
+            # typer takes these two for the user's doing, and exits with 1, which here means "refuted".
             raise RuntimeError("a file or a connection ended early") from error
 
     return run
@@ -72,7 +72,7 @@ def _faults_shown(command: Callable[..., None]) -> Callable[..., None]:
 
 for _name, _module in COMMANDS.items():
     _command = getattr(import_module(f"verify.cli.{_module}"), f"{_name.replace('-', '_')}_command")
-    app.command(_name)(_faults_shown(_command))
+    app.command(_name)(_as_command(_command))
 
 
 def _fail(line: str, status: int) -> NoReturn:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from verify.claims.claim import Claim
 from verify.claims.statement import Statement
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, excerpt, option, suggestion
 from verify.evaluation.judging import VIOLATES, Judgement, judge
 from verify.language import tree
 from verify.language.parser import parse
@@ -29,14 +29,14 @@ _RETREATS = (
 )
 
 
-def with_variable(claim: Claim, name: str, option: str = "--best") -> Claim:
+def with_variable(claim: Claim, name: str, keyword: str = "best") -> Claim:
     """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
     if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
         define = {head: body for head, body in claim.define.items() if head != name}
         return replace(claim, variables=(*claim.variables, name), define=define)
     if name not in claim.variables:
         hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
-        raise InputError(f"{option} needs a variable of the claim, and {excerpt(name)} is none{hint}")
+        raise InputError(f"{option(keyword)} needs a variable of the claim, and {excerpt(name)} is none{hint}")
     return claim
 
 
@@ -181,7 +181,7 @@ class _Tuner:
 def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Best, dict[str, Fraction]]:
     """The range of a constant, and the value at which to give the claim's verdict: the best that was not refuted."""
     if "." + name not in choices[0].names:
-        raise InputError(f"--best needs a number that the claim uses, and {excerpt(name)} is none")
+        raise InputError(f"{option('best')} needs a number that the claim uses, and {excerpt(name)} is none")
     tuner = _Tuner(choices, name, replace(options, samples=None))
     first = tuner.counterexample(None) or tuner.counterexample(None, options.samples)
     if not first:

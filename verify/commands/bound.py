@@ -12,7 +12,7 @@ from verify.algebra.rationals import to_fmpq
 from verify.certificates.files import write_certificate
 from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.methods.bounds.any_rule import PolynomialProblem, any_problem, read_inputs
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.by_balls import BallProblem
@@ -121,7 +121,7 @@ def bound(
         problem.dynamics.require("a certificate", "is_ftrl")
         Problem.of(problem.game, problem.dynamics, problem.delta)  # it names what the regulariser lacks
     if eps is None:
-        raise InputError("a bound needs a step size: add --eps, such as --eps 1/100")
+        raise InputError(f"a bound needs a step size: add {option('eps')}, such as {option('eps', '1/100')}")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
     mass = Fraction(1) if lam is None else probability(lam, "lambda")
     clock = Budget.of(budget)

@@ -9,7 +9,7 @@ from verify.claims.files import from_table, read_claim, with_lemmas
 from verify.claims.projects import files_read, is_folder, with_folders_opened
 from verify.commands.narrowing import check_lemmas, read_statements
 from verify.commands.theorem import ask, check_outputs
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.results import Results, Summary
 from verify.results.blocks import Block, Folded
 from verify.verdicts.outcome import Outcome
@@ -46,9 +46,9 @@ def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
     claims = [read_claim(path, known) for path in with_folders_opened([file] if is_path else file)]
     check_outputs(files_read(claims), **options)
     if len(claims) > 1 and options.get("certificate"):
-        raise InputError("a certificate holds one claim, so --certificate takes one file")
+        raise InputError(f"a certificate holds one claim, so {option('certificate')} takes one file")
     if len(claims) > 1 and options.get("save_proof"):
-        raise InputError("a saved proof holds one claim, so --save-proof takes one file")
+        raise InputError(f"a saved proof holds one claim, so {option('save_proof')} takes one file")
     for claim in claims:  # a typo in the last file should not wait for the search on the first
         read_statements(claim)
         check_lemmas(claim)

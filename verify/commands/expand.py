@@ -18,10 +18,11 @@ from verify.dynamics.closed_form import truncated_determinant
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.parameters import values_from
 from verify.dynamics.rules import Rule, rule_from
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, option
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, game_kind
 from verify.results import PRIVATE, Formula, Result, Summary, aligned, as_latex, as_text, plain
 from verify.results.blocks import Block, Display, Math
+from verify.results.values import left_out
 
 #: Unless the full form is asked for, longer polynomials and larger Jacobians are only described.
 SHOWN_MONOMIALS, SHOWN_IN_NOTEBOOK, SHOWN_ACTIONS = 1000, 60, 6
@@ -245,13 +246,12 @@ def _shown(value: Any, longest: float) -> Formula:
     if isinstance(value, sympy.Expr):
         terms = len(sympy.Add.make_args(value))
         if terms > longest:
-            return Formula(f"({terms:,} terms; --full writes them out)", rf"\text{{({terms:,} terms)}}")
+            return left_out(f"{terms:,} terms")
         return compact.formula(value)
     if not isinstance(value, fmpq_mpoly):
         return Formula(as_text(value), as_latex(value))
     if len(value) > longest:
-        size = f"{len(value):,} monomials"
-        return Formula(f"({size}; --full writes them out)", rf"\text{{({size})}}")
+        return left_out(f"{len(value):,} monomials")
     monomials, step = _latex_terms(value), _MONOMIALS_PER_LINE
     lines = (" ".join(monomials[start : start + step]) for start in range(0, len(monomials), step))
     return Formula(str(value), " \\\\\n&\\quad ".join(lines))
@@ -269,7 +269,8 @@ def _sized(size: Any, kind: str | None) -> tuple[str, tuple[int, ...]]:
     if len(shape) > 2:
         if kind not in (None, N_PLAYER):
             raise InputError(
-                f"with more than two players the payoffs are any numbers, so a size is N or NxM for --as {kind}"
+                "with more than two players the payoffs are any numbers, "
+                f"so a size is N or NxM for {option('kind', kind)}"
             )
         return N_PLAYER, shape
     kind = game_kind(kind) if kind else ONE_POPULATION if len(shape) == 1 else BIMATRIX
@@ -296,9 +297,9 @@ def expand(
     The result is an Expansion, or for a flow a FlowExpansion. With another rule `against` it is a RuleComparison.
     """
     if (game is None) == (size is None):
-        raise InputError("give either a size for symbolic payoffs (--size 3 or 2x3) or a game (--game)")
+        raise InputError("give either a size for symbolic payoffs ({option('size', 3, '2x3')}) or a game")
     if game is None and at is not None:
-        raise InputError("a point (--at) needs a game (--game)")
+        raise InputError(f"a point ({option('at')}) needs a game")
     given: Game | None = None if game is None else Game.load(game, kind)
     kind, shape = (given.kind, given.shape) if given else _sized(size, kind)
     point = None if at is None else strategies(at, shape, "the point")
@@ -310,7 +311,7 @@ def expand(
     from verify.commands.expand_against import compared, require_size
 
     if step is not None:
-        raise InputError("two rules are compared in powers of eps, so --against takes no --eps")
+        raise InputError(f"two rules are compared in powers of eps, so {option('against')} takes no {option('eps')}")
     require_size(shape, point)
     most = DEFAULT_ORDER if most is None else most
     pair = _with_their_parameters([against, rule], parameters)
@@ -342,7 +343,7 @@ def _expanded(
         from verify.commands.expand_flow import expand_flow  # it loads numpy
 
         if most is not None or step is not None:
-            raise InputError("a flow has no step to expand in, so it takes no --order or --eps")
+            raise InputError(f"a flow has no step to expand in, so it takes no {option('order')} or {option('eps')}")
         return expand_flow(chosen, kind, shape, given, point)
     method = _by_series if _with_series(chosen, shape) else _by_differentiation
     return method(chosen, kind, shape, given, point, most, step)
@@ -350,7 +351,9 @@ def _expanded(
 
 def _require_sum(point: Point | None, complete: bool) -> None:
     if point is None or not complete:
-        raise InputError("det J at a step (--eps) needs a point (--at), every order, and a rule without memory")
+        raise InputError(
+            f"det J at a step ({option('eps')}) needs a point ({option('at')}), every order, and a rule without memory"
+        )
 
 
 def _by_series(

@@ -9,12 +9,13 @@ import sympy
 from verify.algebra.exact import Point
 from verify.dynamics import compact, comparison
 from verify.dynamics.rules import Rule
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import ONE_POPULATION
 from verify.language.parser import parse
 from verify.language.printing import to_latex
 from verify.results import PRIVATE, Formula, Result, Summary, aligned, as_text, plain, terminal
 from verify.results.blocks import Block, Inline, Section, Table, Text, Value, joined, say
+from verify.results.values import left_out
 
 #: Symbolic differences are taken on the simplex, which is slow for more actions than these in all.
 MAX_ACTIONS = 6
@@ -78,7 +79,7 @@ def _is_surely_not_zero(expr: sympy.Expr) -> bool:
 def _formula(expr: sympy.Expr, full: bool) -> Formula:
     terms = sum(len(part.args) for part in expr.atoms(sympy.Add))
     if terms > SHOWN_TERMS and not full:
-        return Formula(f"({terms:,} terms; --full writes them out)", rf"\text{{({terms:,} terms)}}")
+        return left_out(f"{terms:,} terms")
     return compact.formula(expr)
 
 
@@ -201,7 +202,9 @@ def _simplex(series: Sequence[Series], shape: tuple[int, ...]) -> tuple[int, ...
 
 def require_size(shape: tuple[int, ...], point: Point | None) -> None:
     if point is None and sum(shape) > MAX_ACTIONS:
-        raise InputError(f"a comparison of formulas is limited to {MAX_ACTIONS} actions in all; give a point (--at)")
+        raise InputError(
+            f"a comparison of formulas is limited to {MAX_ACTIONS} actions in all; give a point ({option('at')})"
+        )
 
 
 def compared(first: Any, second: Any) -> RuleComparison:

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, option
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.fixed_values import Given, met
@@ -25,14 +25,14 @@ def names_to_find(find: str | Sequence[str]) -> list[str]:
     words = find.split(",") if isinstance(find, str) else list(find)
     names = list(dict.fromkeys(name for word in words if (name := str(word).strip())))
     if not 0 < len(names) <= MAX_NAMES:
-        raise InputError(f"--find takes from 1 to {MAX_NAMES} variables, such as K1,K2")
+        raise InputError(f"{option('find')} takes from 1 to {MAX_NAMES} variables, such as K1,K2")
     return names
 
 
 def found_values(choices: Sequence[Statement], names: list[str], options: Options) -> dict[str, Fraction] | None:
     for name in names:
         if not any("." + name in statement.names for statement in choices):
-            raise InputError(f"--find needs numbers that the claim uses, and {excerpt(name)} is none")
+            raise InputError(f"{option('find')} needs numbers that the claim uses, and {excerpt(name)} is none")
     options, proofs = replace(options, samples=None), 0
     for values in _candidates(choices, names, options):
         given = {"." + name: value for name, value in zip(names, values, strict=True)}

@@ -8,6 +8,7 @@ from typing import Any
 
 from verify.commands.applicability import Applicability, applicability_rows, published_claims
 from verify.commands.narrowing import parameters_of
+from verify.errors import command_name
 from verify.games.decomposition import Decomposition, DifferenceProducts, conditions, decomposition
 from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game
@@ -68,7 +69,7 @@ class Description(Result):
             rows.append(("condition 12", f"{words[found.condition_12]}: the least product is {found.least}"))
         rows += self.equilibria.rows() if self.equilibria else []
         rows += applicability_rows(self.theorems or ())
-        note = "A claim applies when its hypotheses can be met. `verify theorem ID --game ...` gives its verdict."
+        note = f"A claim applies when its hypotheses can be met. {command_name('theorem')} gives its verdict."
         if not self.theorems:
             note = (
                 "No claim is about this game."

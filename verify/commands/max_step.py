@@ -16,7 +16,7 @@ from verify.claims.quotes import determinant_bound
 from verify.commands.bound import UNDECIDED
 from verify.dynamics import series
 from verify.dynamics.injectivity import injectivity
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import Game
 from verify.methods.bounds.any_rule import PolynomialProblem, exact_problem, read_inputs
 from verify.methods.bounds.budget import Budget
@@ -109,7 +109,7 @@ def max_step(
 
         claim, game, rule = max_step_of_claim.read_inputs(claim, game, kind, rule)
     elif lam is not None:
-        raise InputError("det J >= 1 does not depend on lambda; --lambda goes with --claim")
+        raise InputError(f"det J >= 1 does not depend on lambda; {option('lam')} goes with {option('claim')}")
     problem = exact_problem(*read_inputs(game, kind, rule, parameters, delta, simplex))
     notes = [f"delta defaults to 1/(2 max(n, m)) = {problem.delta}."] if delta is None and not simplex else []
     main, whole = Threshold(), replace(problem, delta=Fraction(0))

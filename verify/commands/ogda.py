@@ -4,7 +4,7 @@ from typing import Any
 
 from verify.algebra.exact import Number, count, positive
 from verify.dynamics.linear_moves import METHODS
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, option
 from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear, analyse_polynomial
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.result import Gradient
@@ -30,7 +30,10 @@ def ogda(
     `steps`, the method is also run; `previous` is the point before the start, and defaults to the start.
     """
     if (game is None) == (polynomial is None):
-        raise InputError("give a game or a polynomial, and only one: --game matching-pennies, or --polynomial 'x*y'")
+        raise InputError(
+            "give a game or a polynomial, and only one: "
+            f"{option('game', 'matching-pennies')}, or {option('polynomial', 'x*y')}"
+        )
     method = str(method).lower()
     if method not in METHODS:
         raise InputError(f"unknown method {excerpt(method)}; use {' or '.join(METHODS)}")

@@ -21,7 +21,7 @@ from verify.commands.narrowing import check_lemmas, game_for, read_statements
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
 from verify.dynamics.rules import ANY_FTRL, rule_from
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, excerpt, flag, option, suggestion
 from verify.games.game import Game
 from verify.games.saving import as_json
 from verify.paths import check_paths
@@ -40,7 +40,6 @@ FORMATS = {
     "pdf": (".pdf", f"{INDEX}.pdf"),
     "markdown": ("", "verdicts.md"),
 }
-_FLAGS = {"kind": "--as", "lam": "--lambda", "parameters": "--set"}
 #: The ends of the names of a claim's further files, and the names that Windows refuses.
 _RESERVED = re.compile(
     rf"{INDEX}|{ERRATA}|{FACTS}|{STABILITY}|.*-(fragment|plot[0-9]+|rescaled|anyway)|(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?"
@@ -97,7 +96,7 @@ def _file_name(id: str, taken: set[str]) -> str:
 def _flags(options: dict[str, Any]) -> list[str]:
     words = []
     for name, value in options.items():
-        words += [_FLAGS.get(name, f"--{name}"), *([] if value is True else [str(value)])]
+        words += [flag(name), *([] if value is True else [str(value)])]
     return words
 
 
@@ -249,7 +248,9 @@ def report(
             further = [_where_play_goes(asked[0].options, format)]
         relevant = _relevant(asked)
         if not relevant and not further:
-            raise InputError("no published claim is about this; name claims, or give both --game and --rule")
+            raise InputError(
+                f"no published claim is about this; name claims, or give both {option('game')} and {option('rule')}"
+            )
         left_out = [request.claim.id for request in asked if request not in relevant]
         asked = relevant
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]

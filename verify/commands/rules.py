@@ -7,7 +7,7 @@ from typing import Any
 
 from verify.dynamics.rule_files import read_table
 from verify.dynamics.rules import built_in
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, command_name, excerpt, suggestion
 from verify.results import Result, Results, Summary
 
 
@@ -30,7 +30,7 @@ class RuleFile(Result):
 class RuleList(Results[RuleFile]):
     def summary(self) -> Summary:
         rows = [(rule.name, rule.about.partition(". ")[0].removesuffix(".")) for rule in self]
-        return Summary(f"{len(self)} rules", rows, ("`verify rules NAME` prints one to copy.",))
+        return Summary(f"{len(self)} rules", rows, (f"With a name, {command_name('rules')} prints one to copy.",))
 
 
 def rules(name: str | None = None) -> RuleList | RuleFile:
@@ -39,7 +39,7 @@ def rules(name: str | None = None) -> RuleList | RuleFile:
         return RuleList(tuple(map(_read, built_in().values())))
     spelt = str(name).strip().lower().replace("_", "-")
     if spelt not in built_in():
-        hint = suggestion(spelt, built_in()) or "; `verify rules` lists them"
+        hint = suggestion(spelt, built_in()) or f"; {command_name('rules')} lists them"
         raise InputError(f"no built-in rule is called {excerpt(name)}{hint}")
     return _read(built_in()[spelt])
 

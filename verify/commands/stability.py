@@ -4,7 +4,7 @@ from typing import Any
 
 from verify.algebra import exact
 from verify.dynamics.rules import rule_from
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import Game
 from verify.methods.stability.fixed_points import fixed_points
 from verify.methods.stability.periodic import MAX_PERIOD, cycles_of
@@ -42,7 +42,7 @@ def cycles(
 ) -> Cycles:
     """Periodic orbits of this least period, each proved to exist. The list may be incomplete."""
     if eps is None:
-        raise InputError("cycles needs a step: add --eps")
+        raise InputError(f"cycles needs a step: add {option('eps')}")
     step, length = exact.positive(eps, "eps"), exact.count(period, "the period", 1, MAX_PERIOD)
     return cycles_of(
         Game.load(game, kind), rule_from(rule, parameters), step, length, exact.count(seed, "the seed"), progress

@@ -13,7 +13,7 @@ import numpy as np
 from verify.algebra.exact import count, positive, probability
 from verify.dynamics.parameters import choices_from, listed
 from verify.dynamics.rules import Rule, rule_from
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, option, parameter_option
 from verify.games.game import Game
 from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
@@ -88,7 +88,10 @@ def _bifurcation(
 
     varied = {name: values for name, values in choices.items() if len(values) > 1}
     if len(varied) + (len(sizes) > 1) != 1:
-        raise InputError("a bifurcation diagram varies one number: give --eps 1:12:400, or --set alpha=0.1:0.9:400")
+        raise InputError(
+            "a bifurcation diagram varies one number: "
+            f"give {option('eps', '1:12:400')}, or {parameter_option('alpha', '0.1:0.9:400')}"
+        )
     rule = rule_from(source, {name: values for name, values in choices.items() if name not in varied})
     for values in product(*varied.values()):
         rule_from(rule, dict(zip(varied, values, strict=True))).require_values("a simulation")

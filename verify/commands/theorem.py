@@ -28,7 +28,7 @@ from verify.commands.narrowing import (
 )
 from verify.commands.saved_proof import with_saved_proof
 from verify.commands.smtlib import smtlib_folder, with_smtlib
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, command_name, excerpt, option
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import rescaled
 from verify.methods.search.campaign import Campaign
@@ -83,13 +83,16 @@ def ask(
 ) -> Outcome:
     """The outcome of a claim. A parameter that is left out means all its admissible values."""
     if require not in (None, *HOLDING):
-        raise InputError(f"--require takes {', '.join(HOLDING)}, not {excerpt(require)}")
+        raise InputError(f"{option('require')} takes {', '.join(HOLDING)}, not {excerpt(require)}")
     if claim.experiment and (rescale or drop_each or best is not None or certificate is not None):
-        raise InputError(f"{claim.id} is an experiment, so it takes no --rescale, --drop-each, --best or --certificate")
+        raise InputError(
+            f"{claim.id} is an experiment, so it takes no "
+            f"{option('rescale')}, {option('drop_each')}, {option('best')} or {option('certificate')}"
+        )
     if claim.experiment and (find is not None or save_proof is not None):
-        raise InputError(f"{claim.id} is an experiment, so it takes no --find or --save-proof")
+        raise InputError(f"{claim.id} is an experiment, so it takes no {option('find')} or {option('save_proof')}")
     if find is not None and best is not None:
-        raise InputError("--find and --best both choose values, so give one of them")
+        raise InputError(f"{option('find')} and {option('best')} both choose values, so give one of them")
     if claim.experiment and game is not None:
         from verify.methods.experiments import with_game
 
@@ -97,9 +100,12 @@ def ask(
     if not claim.game and (game is not None or kind):
         raise InputError(_why_no_game(claim))
     if (scheduler is not None or checkpoint is not None) and (samples is None or claim.experiment):
-        raise InputError("--scheduler and --checkpoint serve a long search, so they need --samples and no experiment")
+        raise InputError(
+            f"{option('scheduler')} and {option('checkpoint')} serve a long search, "
+            f"so they need {option('samples')} and no experiment"
+        )
     if rescale and game is None:
-        raise InputError("--rescale needs a --game")
+        raise InputError(f"{option('rescale')} needs a game")
     check_outputs([game, rule, claim.rule, *files_read([claim])], certificate, smtlib, checkpoint, save_proof)
     check_lemmas(claim)
     factor = exact.count(effort, "the effort", 1, MAX_EFFORT)
@@ -141,8 +147,8 @@ def ask(
 
 def _why_no_game(claim: Claim) -> str:
     if claim.experiment:
-        return "--as needs a --game"
-    hint = "; `verify ogda` and `verify play` run a method on one" if claim.sequences else ""
+        return f"{option('kind')} needs a game"
+    hint = f"; {command_name('ogda')} and {command_name('play')} run a method on one" if claim.sequences else ""
     return f"{claim.id} is about numbers alone, so it takes no game{hint}"
 
 
@@ -166,7 +172,7 @@ def _question(
     if best is not None:
         claim = with_variable(claim, best)
     for name in sought:
-        claim = with_variable(claim, name, "--find")
+        claim = with_variable(claim, name, "find")
     if game is not None:
         game = game_for(claim, game, kind)
     elif kind:

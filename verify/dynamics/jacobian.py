@@ -17,7 +17,7 @@ from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rounds import Arithmetic, Formulas, PayoffArrays, Round
 from verify.dynamics.unrolling import eps, names_in
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import ZERO_SUM, Game
 from verify.language.symbolic import MAX_POWER, bounded_exp
 from verify.language.tree import Expr
@@ -207,7 +207,9 @@ def at_point(rule: Dynamics, matrices: Sequence[sympy.Matrix], point: Point) -> 
     rule.require_values("the expansion at a point")
     there = with_strategies(rule, matrices, point)
     if left := sorted(str(symbol) for matrix in there for symbol in matrix.free_symbols):
-        raise InputError(f"the Jacobian of this rule depends on {left[0]}, which a point (--at) does not give")
+        raise InputError(
+            f"the Jacobian of this rule depends on {left[0]}, which a point ({option('at')}) does not give"
+        )
     return there
 
 
@@ -268,4 +270,6 @@ def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
 
 def _limit(terms: int, most: int) -> None:
     if terms > most:
-        raise InputError(f"this expansion has more than {MAX_TERMS:,} terms; lower --order, or give a game or a point")
+        raise InputError(
+            f"this expansion has more than {MAX_TERMS:,} terms; lower {option('order')}, or give a game or a point"
+        )

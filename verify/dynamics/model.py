@@ -23,7 +23,7 @@ from verify.dynamics.assignments import (
 from verify.dynamics.ftrl import Ftrl, FtrlUpdate
 from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.unrolling import Unrolled, names_in
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, parameter_option
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.symbolic import from_sympy
@@ -124,7 +124,9 @@ class Dynamics:
     def require_values(self, user: str) -> None:
         for name, value in self.parameters:
             if value is None:
-                raise InputError(f"{user} needs a value for each parameter of {self}: add --set {name}=VALUE")
+                raise InputError(
+                    f"{user} needs a value for each parameter of {self}: add {parameter_option(name, 'VALUE')}"
+                )
 
     def has_name(self, name: str) -> bool:
         """Whether it is one of the rule's parameters, or of its memory beyond that of optimism."""

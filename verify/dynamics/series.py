@@ -19,7 +19,7 @@ from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.regularisers import enclose, u
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import Game
 from verify.language.symbolic import from_sympy
 
@@ -295,12 +295,12 @@ def as_polynomials(
 def _refuse_large(shape: Sequence[int], optimistic: bool, order: int, symbolic: bool, affine: bool) -> None:
     most = MAX_ACTIONS_OPTIMISTIC if optimistic else closed_form.MAX_SYMBOLIC_ACTIONS if symbolic else MAX_ACTIONS
     if max(shape) > most:
-        instead = "a given game at a point (--game with --at) may be larger"
+        instead = f"a given game at a point ({option('at')}) may be larger"
         raise InputError(f"this expansion as polynomials is limited to {most} actions per player; {instead}")
     # Past eps^2 the surrogate has no closed form, and its determinant grows tenfold or more with each action.
     most = len(shape) + ((3 if affine else 2) if symbolic else (6 if affine else 3))
     if optimistic and order > 2 and sum(shape) > most:
         raise InputError(
             f"the surrogate's orders past eps^2 are limited to {most} actions in all as polynomials; "
-            "add --order 2, or give a game and a point"
+            f"add {option('order', 2)}, or give a game and a point"
         )

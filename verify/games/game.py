@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, excerpt, option, suggestion
 from verify.games.readers import Contents
 from verify.games.readers.named import NAMED, contents_of_name
 from verify.games.tables import MAX_PLAYERS, exact_table
@@ -70,7 +70,9 @@ class Game(Result):
         """A lone matrix read as a class."""
         makers = {ONE_POPULATION: Game.one_population, ZERO_SUM: Game.zero_sum, COORDINATION: Game.coordination}
         if game_kind(kind) == BIMATRIX:
-            raise InputError("a bimatrix game needs two matrices; for one, use --as zero-sum or --as coordination")
+            raise InputError(
+                f"a bimatrix game needs two matrices; for one, use {option('kind', 'zero-sum', 'coordination')}"
+            )
         return makers[game_kind(kind)](A, title)
 
     @staticmethod
@@ -172,7 +174,9 @@ def _from_contents(contents: Contents, kind: str | None, default: str | None) ->
         game = Game.of_kind(wanted, payoffs[0], title)
     else:
         Game.coordination(payoffs[0])  # a fault in the matrix is the first thing to mend
-        raise InputError("a lone matrix needs a class: add --as one-population, zero-sum or coordination")
+        raise InputError(
+            f"a lone matrix needs a class: add {option('kind', 'one-population', 'zero-sum', 'coordination')}"
+        )
     labels = labels[: len(game.shape)]
     return _in_class(replace(game, labels=labels) if tuple(map(len, labels)) == game.shape else game, kind)
 

@@ -14,12 +14,13 @@ KEYWORDS = frozenset({"and", "or", "not", "implies", "for", "in", "if"})
 
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|(?P<word>[A-Za-z][A-Za-z0-9_]*|[εϵδλ])"
-    r"|(?P<symbol>\*\*|<=|>=|==|!=|\S))"
+    r"|(?P<symbol>\*\*|<=|>=|==|!=|=>|=<|\S))"
 )
 _SPELLINGS = {
     **{"**": "^", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="},
     **{"ε": "eps", "ϵ": "eps", "δ": "delta", "λ": "lam", "ln": "log"},
 }
+_MEANT = {"=": "; equality is written ==", "=>": "; did you mean '>=', or 'implies'?", "=<": "; did you mean '<='?"}
 _BINDING = {"implies": 1, "or": 2, "and": 3, **dict.fromkeys(COMPARISONS, 5), "+": 6, "-": 6, "*": 7, "/": 7, "^": 9}
 _NOT, _MINUS = 4, 8
 
@@ -72,7 +73,7 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> InputError:
         token = self.next
-        hint = {"=": "; equality is written =="}.get(token.text, "")
+        hint = _MEANT.get(token.text, "")
         if wanted in ("the end", "')'") and (token.kind in ("word", "number") or token.text == "("):
             hint = "; a product needs *"
         found = excerpt(token.text) if token.text else "the end"

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verify.errors import InputError, excerpt
+from verify.errors import InputError, excerpt, option
 from verify.paths import Folder, check_paths
 
 #: One for each format, with the checksum and name of each file that it wrote, as `sha256sum` prints them.
@@ -55,7 +55,7 @@ def publish(folder: Path, files: Mapping[str, bytes], format: str, reads: Iterab
             if not (folder / name).is_file() or (folder / name).read_bytes() != files[name]:
                 raise InputError(
                     f"{excerpt(folder / name, 200)} was not written by a report, or was changed since; "
-                    "move it, or choose another --out"
+                    f"move it, or choose another {option('out')}"
                 )
         new = {name: data for name, data in files.items() if name not in foreign}
         manifest = MANIFEST.format(format)

@@ -11,12 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from verify.errors import InputError
+from verify.errors import InputError, option
 
-INSTALL = (
-    "on Debian or Ubuntu, apt install latexmk texlive-latex-recommended lmodern; elsewhere install TeX Live or MiKTeX. "
-    "--format latex needs neither"
-)
+INSTALL = "on Debian or Ubuntu, apt install latexmk texlive-latex-recommended lmodern; elsewhere, TeX Live or MiKTeX"
 #: A longer word may break anywhere.
 LONG_WORD = 24
 
@@ -79,7 +76,7 @@ def escaped(text: str) -> str:
 
 def require_latexmk() -> None:
     if not (shutil.which("latexmk") and shutil.which("pdflatex")):
-        raise InputError(f"--format pdf needs latexmk and pdflatex: {INSTALL}")
+        raise _lacking("latexmk and pdflatex")
 
 
 def _compile(source: Path) -> bytes:
@@ -99,7 +96,7 @@ def _compile(source: Path) -> bytes:
     )
     log = (run.stdout + run.stderr).decode(errors="replace")
     if missing := run.returncode and re.search(r"File `(\S+\.(sty|cls|def))' not found", log):
-        raise InputError(f"--format pdf needs the LaTeX file {missing[1]}: {INSTALL}")
+        raise _lacking(f"the LaTeX file {missing[1]}")
     if run.returncode:
         raise RuntimeError(f"latexmk failed on {source.name}:\n{log[-2000:]}")
     return source.with_suffix(".pdf").read_bytes()
@@ -115,3 +112,7 @@ def compiled(files: Mapping[str, bytes], stems: Iterable[str], workers: int) -> 
             return {name: run.result() for name, run in runs.items()}
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _lacking(what: str) -> InputError:
+    return InputError(f"{option('format', 'pdf')} needs {what}: {INSTALL}. {option('format', 'latex')} needs neither")

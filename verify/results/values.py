@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from verify.errors import flag, for_caller
+
 
 class Formula(NamedTuple):
     """A value of a summary row that is mathematics. Neither form may hold a user's raw text."""
@@ -65,3 +67,9 @@ def is_mathematics(value: Any) -> bool:
     if isinstance(value, list | tuple) and not isinstance(value, Formula):
         return all(map(is_mathematics, value))
     return isinstance(value, Formula | Typeset | Fraction | int | float) and not isinstance(value, bool)
+
+
+def left_out(size: str) -> Formula:
+    """What stands for a formula that is too long to show."""
+    advice = for_caller(f"{flag('full')} writes them out", "the result's fields hold them")
+    return Formula(f"({size}; {advice})", rf"\text{{({size})}}")

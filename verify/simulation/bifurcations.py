@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from verify.dynamics.model import Dynamics
-from verify.errors import InputError
+from verify.errors import InputError, flag, for_caller
 from verify.games.game import Game
 from verify.results import PRIVATE, Result, Summary
 from verify.simulation import export, work
@@ -45,7 +45,8 @@ class Bifurcation(Result):
             lines.append((f"{self.varied} = {float(row[self.varied]):.6g}", text))
         notes = ["These are finite runs in floats. A positive exponent suggests chaos, and proves nothing."]
         if len(shown) < len(self.rows):
-            notes.append(f"--json and --out have all {len(self.rows):,} values.")
+            holder = for_caller(f"{flag('json')} and {flag('out')} have", "`rows` has")
+            notes.append(f"{holder} all {len(self.rows):,} values.")
         return Summary(f"Lyapunov exponents of {self.rule}", lines, tuple(notes))
 
     def save(self, path: str | Path) -> None:

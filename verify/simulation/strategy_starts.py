@@ -11,7 +11,7 @@ import sympy
 from verify.algebra import exact
 from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import u
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.simulation.motions import Motion, strategies_at
 from verify.simulation.records import Orbit
 
@@ -22,9 +22,9 @@ NEVER = -1e150
 def payoffs_at(at: Any, shape: tuple[int, ...], rule: Dynamics) -> list[Any]:
     """Cumulative payoffs at which the rule plays these strategies. A rule with a choice is tried at p = z."""
     if rule.regulariser is None:
-        return list(chain(*exact.point(at, shape, "--at")))
+        return list(chain(*exact.point(at, shape, option("at"))))
     payoffs = []
-    for strategy in exact.strategies(at, shape, "--at"):
+    for strategy in exact.strategies(at, shape, option("at")):
         slopes = [_slope(rule, share) for share in strategy]
         payoffs += [NEVER if slope is None else float(slope - _slope(rule, max(strategy))) for slope in slopes]
     return payoffs
@@ -37,7 +37,7 @@ def _slope(rule: Dynamics, share: Fraction) -> Any:
         slope = rule.regulariser.slope
         value = (slope.subs(u, sympy.Rational(share)) if share else sympy.limit(slope, u, 0, "+")).evalf(40)
         if value < NEVER / 10**10:
-            raise InputError("a probability of --at is too small for this regulariser; give 0")
+            raise InputError(f"a probability of {option('at')} is too small for this regulariser; give 0")
         return value
     if not (rule.regulariser.is_steep and rule.commutes_with_shifts):
         raise InputError(f"the rule {rule} has no finite p for a probability of 0, and may read p")
@@ -47,7 +47,9 @@ def _slope(rule: Dynamics, share: Fraction) -> Any:
 def require_chosen(motion: Motion, rule: Dynamics, start: list[Any]) -> None:
     p = np.array([start], dtype=float)
     if not rule.is_on_simplex and not np.allclose(strategies_at(motion, p), p, rtol=1e-12, atol=0):
-        raise InputError(f"no p is known at which the rule {rule} plays these strategies; give one with --start")
+        raise InputError(
+            f"no p is known at which the rule {rule} plays these strategies; give one with {option('start')}"
+        )
 
 
 def with_zeros(run: Orbit) -> Orbit:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import STANDING, Sentence
+from verify.errors import option
 from verify.evaluation.judging import Judgement
 from verify.evidence.proof import Proof
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, HypothesisStatus, Sampling
@@ -171,7 +172,7 @@ def _sampled(evidence: Evidence) -> Decision:
     if evidence.experiment:
         return _sampled_experiment(evidence.asked, evidence.experiment)
     sampling, unproved = evidence.sampling or Sampling(), _why_unproved(evidence)
-    advice = "" if evidence.has_prose else "; a greater --effort tries harder"
+    advice = "" if evidence.has_prose else f"; a greater {option('effort')} tries harder"
     if sampling.unsupported:
         lack = f"it cannot be sampled, since {sampling.unsupported}"
     elif not evidence.example:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from verify.claims.claim import NOT_APPLICABLE
 from verify.claims.statement import STANDING, Statement
+from verify.errors import option
 from verify.evidence.records import Evidence, GivenValues, HypothesisStatus
 from verify.evidence.scope import Scope
 from verify.games.game import ONE_POPULATION, Game
@@ -21,7 +22,7 @@ def outside_its_classes(statement: Statement, game: Game | None, kind: str) -> O
     elif game and statement.setting.game_class.holds(game):
         note = "its payoffs add up to a constant other than 0, and this claim or its rule can tell the difference"
     elif game and ONE_POPULATION in claim.game and len(game.shape) == 2 and tuple(zip(*game.A, strict=True)) == game.B:
-        note += "; being symmetric, it can be read --as one-population"
+        note += f"; being symmetric, it can be read with {option('kind', 'one-population')}"
     given = GivenValues((HypothesisStatus(text, False, STANDING, note),), other_class=True)
     return Outcome(statement, Evidence(claim.id, Scope((kind,), game), given))
 

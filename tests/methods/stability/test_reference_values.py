@@ -152,7 +152,7 @@ def test_an_equilibrium_that_the_rule_leaves_is_not_listed():
     "rule, missing",
     [
         ("regret-matching", "regulariser chooses"),
-        ("discounted-mwu", "--set alpha"),
+        ("discounted-mwu", 'parameters={"alpha"'),
         ({"update": ["p[a] = p[a] + eps * u[a] / (t + 1)"]}, "does not read t"),
         ({"update": ["p[a] = p[a] + eps * (u[a] - p[a]^3)"]}, "adding a constant"),
     ],

@@ -11,7 +11,7 @@ from verify.algebra.exact import Point, margin, rational
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import power_law
 from verify.dynamics.rules import Rule
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.game import Game
 
 DEFAULT_TOL = Fraction(1, 10**6)
@@ -35,7 +35,7 @@ class Problem:
         if not dynamics.is_decided_by_p:
             raise InputError(
                 f"under the two-step rule {rule}, a round's determinant depends on the history, so it has no bound "
-                "over strategies alone; --rule omwu-surrogate is the one-step map of equation 10"
+                f"over strategies alone; {option('rule', 'omwu-surrogate')} is the one-step map of equation 10"
             )
         scale, power = power_law(rule.regulariser.weight) or (Fraction(1), Fraction(-1))
         if power not in range(9):
@@ -44,7 +44,9 @@ class Problem:
                 f"or log-barrier; under {rule}, det J is not of that form"
             )
         if rule.optimism and power != 1:
-            raise InputError("a bound for a surrogate needs the entropy as its regulariser: --rule omwu-surrogate")
+            raise InputError(
+                f"a bound for a surrogate needs the entropy as its regulariser: {option('rule', 'omwu-surrogate')}"
+            )
         if not delta and not power:
             raise InputError(f"under {rule}, det J jumps where a probability reaches 0; bound it on S1, with delta > 0")
         return Problem(game, dynamics, delta, scale, int(power))
@@ -69,7 +71,7 @@ def margin_of(game: Game, delta: Any, simplex: bool) -> Fraction:
     if not rational(delta, "delta"):
         return Fraction(0)
     if simplex:
-        raise InputError("the whole simplex has no margin; give --simplex or --delta, not both")
+        raise InputError(f"the whole simplex has no margin; give {option('simplex')} or {option('delta')}, not both")
     return margin(delta, game.shape)
 
 

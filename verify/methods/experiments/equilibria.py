@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from verify.errors import InputError
+from verify.errors import InputError, command_name
 from verify.evidence.scope import game_text
 from verify.games.equilibria.weakly_stable import weakly_stable
 from verify.games.game import Game
@@ -26,7 +26,7 @@ class Components(Samples):
     def __init__(self, game: Game) -> None:
         self.game, self.found = game, weakly_stable(game)
         if self.found.undecided:
-            raise InputError("the solver gave up on a support of this game; `verify wsne` names it")
+            raise InputError(f"the solver gave up on a support of this game; {command_name('wsne')} names it")
         self.size = max(len(self.found.components), 1)
         self.components, self.strict_equilibria = len(self.found.components), len(self.found.strict)
         self.strict = [component.strict for component in self.found.components] or None

@@ -13,7 +13,7 @@ from verify.algebra.exact import Point, point, positive
 from verify.algebra.precision import working_precision
 from verify.dynamics import gradient_matrices as matrices
 from verify.dynamics.gradient_outcome import OrbitFate, outcome
-from verify.errors import InputError
+from verify.errors import InputError, command_name
 from verify.games.game import Game
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result
@@ -36,7 +36,9 @@ class Orbits(Samples):
 
     def __init__(self, game: Game, eta: Fraction, starts: Sequence[tuple[Point, Point]]) -> None:
         if sum(game.shape) > MAX_SIZE:
-            raise InputError(f"this experiment takes at most {MAX_SIZE} rows plus columns; `verify ogda` takes more")
+            raise InputError(
+                f"this experiment takes at most {MAX_SIZE} rows plus columns; {command_name('ogda')} takes more"
+            )
         self.game, self.eta, self.starts, self.size = game, eta, starts, len(starts)
         self.A, self.B = matrices.exact_matrix(game.A), matrices.exact_matrix(game.B)
         self.J = matrices.field_matrix(self.A, self.B)

@@ -12,7 +12,7 @@ from verify.algebra import exact
 from verify.algebra.half_planes import placed_factors
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import BITS, exact_matrix, transition_matrix
-from verify.errors import InputError
+from verify.errors import InputError, command_name
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
 from verify.simulation.gradient.analysis import GradientRequest, analyse_polynomial
@@ -127,7 +127,7 @@ def run_game(seed: int, polynomial: Any, point: Any, auxiliary: Any = None) -> T
 def run_rates(seed: int, polynomial: Any, point: Any, greatest_eta: Any, auxiliary: Any = None) -> Trial:
     games, top = Games(polynomial, point, auxiliary), exact.positive(greatest_eta, "greatest_eta")
     if len(games.variables) > MAX_VARIABLES:
-        raise InputError(f"this experiment takes at most {MAX_VARIABLES} variables; `verify ogda` takes more")
+        raise InputError(f"this experiment takes at most {MAX_VARIABLES} variables; {command_name('ogda')} takes more")
 
     def batches() -> Iterator[Rates]:
         for parts in (1 + generator(seed).permutation(PARTS)).reshape(-1, STEPS):

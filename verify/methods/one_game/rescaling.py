@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from verify.claims.statement import Statement
+from verify.errors import option
 from verify.evaluation.judging import Enclosure
 from verify.language import tree
 
@@ -30,7 +31,7 @@ def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
     """The statement for the least M >= 1 that meets the payoff bound, and that M."""
     assert statement.game
     if statement.rule:
-        statement.rule.require("--rescale", "is_ftrl")
+        statement.rule.require(option("rescale"), "is_ftrl")
     game_class = statement.setting.game_class  # it says which payoffs count
     values = game_class.values_of(statement.game)
     a_max = max(np.abs(np.array(values[name], dtype=object)).max() for name in game_class.payoffs)

@@ -17,6 +17,7 @@ from verify.dynamics.local.numbers import Exact, ball, each, is_rational_in_step
 from verify.dynamics.local.rest import boundary_rate, drops_losers, linearised
 from verify.dynamics.local.states import States, Transition, payoffs_of
 from verify.dynamics.model import Dynamics
+from verify.errors import option
 from verify.games.game import Game
 from verify.methods.stability import polynomials, ranges
 from verify.methods.stability.polynomials import Ring, lam
@@ -54,7 +55,7 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
         return _at_one_step(point, rule.is_discrete, ring, factors, exponents)
     if factors is None or any(math.prod(factor.degrees()[:2]) > ranges.MAX_DEGREES for factor in factors):
         why = "the characteristic polynomial is too large, or not rational in eps"
-        return undecided(point, states, f"{why}; give a step with --eps")
+        return undecided(point, states, f"{why}; give a step with {option('eps')}")
     return _over_all_steps(point, states, ring, factors, exponents, exact)
 
 
@@ -151,7 +152,9 @@ def _over_all_steps(
         elif is_rational_in_step(exponent):
             spectrum.exponents.append(simplified(exponent))
         else:
-            return undecided(point, states, "an eigenvalue is not a simple formula in eps; give a step with --eps")
+            return undecided(
+                point, states, f"an eigenvalue is not a simple formula in eps; give a step with {option('eps')}"
+            )
     guards_end_values = states.rule.has_no_kink and _KILLED not in exponents
     found = ranges.step_ranges(spectrum, exact.guards, guards_end_values)
     point = replace(point, ranges=tuple(found), eps_max=ranges.greatest_stable_step(found))
@@ -159,7 +162,7 @@ def _over_all_steps(
         why = "enclosures do not settle the small steps"
         if found[0].verdict == STABLE:
             why = "a formula of the rule changes or has a pole where the stable range ends"
-        point = _with_known_limit(replace(point, note=f"{why}; give a step with --eps"), states)
+        point = _with_known_limit(replace(point, note=f"{why}; give a step with {option('eps')}"), states)
     moving = [factor for factor in spectrum.factors if factor != ring.from_sympy(lam - 1)]
     if found[0].verdict == NEUTRAL and (moving or spectrum.exponents) and moving != spectrum.factors:
         across = ranges.step_ranges(spectrum._replace(factors=moving), exact.guards, guards_end_values)

@@ -15,7 +15,7 @@ from verify.dynamics.local import krawczyk, rest, spectra
 from verify.dynamics.local.numbers import ball
 from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
-from verify.errors import InputError
+from verify.errors import InputError, option
 from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import Game
 from verify.language import tree
@@ -129,7 +129,9 @@ def _near_irrational(whole: States, candidate: Candidate) -> FixedPoint | None:
         return found[1]
     if not rests_only_at_equilibria(whole.rule):
         return None
-    why = "the point is irrational" + ("; give a step with --eps" if whole.eps is None else ", and was not isolated")
+    why = "the point is irrational" + (
+        f"; give a step with {option('eps')}" if whole.eps is None else ", and was not isolated"
+    )
     return exact_points.undecided(FixedPoint(states.by_player(ends), True), states, why)
 
 
@@ -154,7 +156,7 @@ def fixed_points(
     if eps is None and not reads(rule, "eps"):
         states = States(payoffs_of(game), rule, Fraction(1))
     elif eps is None and not rule.is_discrete:
-        raise InputError(f"the flow {rule} reads eps, so give it a value with --eps")
+        raise InputError(f"the flow {rule} reads eps, so give it a value with {option('eps')}")
     notes: list[str] = []
     candidates, has_all_equilibria = _candidates(game, rule, notes)
     points: list[FixedPoint] = []
@@ -184,7 +186,8 @@ def fixed_points(
                 notes.append("The interior was searched for the rule's own fixed points, and a search may miss some.")
             elif states.eps is None:
                 notes.append(
-                    "The rule may have fixed points of its own, which move with the step: give one with --eps."
+                    "The rule may have fixed points of its own, which move with the step: "
+                    f"give one with {option('eps')}."
                 )
     if without_value:
         notes.append(f"At {without_value} of the points tried the rule has no value, or is not shown to be continuous.")
