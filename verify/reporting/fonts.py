@@ -11,12 +11,12 @@ from pathlib import Path
 import matplotlib
 
 _ITALIC = [*range(0x1D434, 0x1D468), 0x210E]
-_GREEK_AND_SANS = [*range(0x1D6FC, 0x1D71C), *range(0x1D5BA, 0x1D5D4)]
-_SIGNS = [*range(0x20, 0x7F), *range(0x391, 0x3AA), *map(ord, "·×˙˜′″←→⇒∂∈∑−∗∣√∞∫≈≠≤≥⊤⋅⋯ℝ𝔼")]
+_FURTHER = [*range(0x1D6FC, 0x1D71C), *range(0x1D5BA, 0x1D5D4), *map(ord, "⋯∼±∀∃")]
+_SIGNS = [*range(0x20, 0x7F), *range(0x391, 0x3AA), *map(ord, "·×˙˜′″←→⇒∂∈∑−∗∣√∞∫≈≠≤≥⊤⋅ℝ𝔼")]
 #: The family in the style sheet -> the file, and the characters that it gives. The first has a MATH table.
 _CUTS = {
     "gameproof signs": ("DejaVuSerif.ttf", _SIGNS + _ITALIC),
-    "gameproof letters": ("STIXGeneral.ttf", _GREEK_AND_SANS),
+    "gameproof letters": ("STIXGeneral.ttf", _FURTHER),
 }
 #: That table leaves a subscript on the line, and a superscript too high. These are in shares of an em.
 _SCRIPTS = {"SubscriptShiftDown": 0.22, "SuperscriptShiftUp": 0.38, "SuperscriptBottomMin": 0.12}

@@ -125,7 +125,7 @@ def _source(source: Source, site: Site) -> Section:
     """What the source prints is open, and the rest is folded unless there is nothing else."""
 
     def table(entries: list[Entry]) -> list[Block]:
-        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.15, 0.39, 0.16, 0.3)
+        head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.19, 0.36, 0.16, 0.29)
         return [Table(head, widths, [_row(entry, site) for entry in entries])] if entries else []
 
     printed = _of_role(source.entries, PRINTED)
