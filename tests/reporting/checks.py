@@ -73,7 +73,8 @@ def assert_agrees_with_the_evaluator(plot, outcome):
     (said,) = np.nonzero(np.isfinite(curves).all(axis=0))
     height = np.abs(curves[:, said]).max()
     assert len(said) > 1 and height > 0, outcome.id
-    slack = sign * (curves[0, said] - curves[-1, said])
+    apart = curves[0, said] - curves[-1, said]
+    slack = sign * apart if sign else -abs(apart)
     assert not outcome.holds or slack.min() >= -1e-6 * height, outcome.id
     for k in {said[0], said[len(said) // 3], said[np.argmin(slack)]}:
         for side, drawn in zip(sides, curves[:, k], strict=True):

@@ -5,6 +5,7 @@ import math
 import pytest
 
 import verify
+from tests.reporting.checks import assert_agrees_with_the_evaluator
 from tests.reporting.pages import typeset
 from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
@@ -40,6 +41,12 @@ def test_a_claim_that_holds_is_drawn_along_an_orbit_that_moves():
     (plot,) = orbit_plots(outcome_of(claim="next(x[j]) > 0"))
     values = plot.figure.axes[0].lines[0].get_ydata()
     assert values.min() >= 0 and values.max() - values.min() > 1e-4
+
+
+def test_an_entry_is_drawn_only_where_the_premise_covers_it():
+    outcome = outcome_of(claim="is_row[a] == 1 implies next(z[a]) * is_row[a] == next(z[a])")
+    (plot,) = orbit_plots(outcome)
+    assert_agrees_with_the_evaluator(plot, outcome)
 
 
 def test_the_page_shows_the_rule_and_no_other_derivation(tmp_path):

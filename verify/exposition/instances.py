@@ -7,11 +7,12 @@ from typing import NamedTuple
 from verify.claims.claim import Claim, Step
 from verify.claims.projects import lemma
 from verify.claims.statement import Definition, Statement, definitions_of
-from verify.exposition.rewriting import abbreviated, applied, substituted, tidied
+from verify.exposition.rewriting import abbreviated, applied, index_names, loose_indices, substituted, tidied
 from verify.kernel.facts import facts
+from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
-from verify.language.tree import Expr
+from verify.language.tree import Expr, Index
 
 #: A lemma's abbreviation of up to this many characters is written out.
 SHORT = 50
@@ -67,7 +68,8 @@ class _Restating:
             if len(known.head.indices) == len(head.indices) and applied(known, head) == body:
                 body = replace(head, name=known.head.name)
         if len(to_text(body)) > SHORT:
-            self.kept.append(Definition(replace(head, name=self._free_name(head.name)), body))
+            further = [Index(name) for name in loose_indices(body) if name not in index_names(head)]
+            self.kept.append(Definition(tree.name(self._free_name(head.name), *head.indices, *further), body))
             body = self.kept[-1].head
         self.meanings.append(Definition(head, body))
 

@@ -54,6 +54,8 @@ def rule_blocks(statement: Statement) -> list[Block]:
         blocks: list[Block] = [say(*text, " by"), Display(_line(statement, rule.choice, "=", own))]
     else:
         blocks = [say(*text, " by softmax" if rule.is_softmax else " through a regulariser", ", as defined below.")]
+    if not rule.is_deterministic:
+        blocks.append(say("In each round the players draw their actions from these strategies, independently."))
     if rule.memory:
         blocks += [say("The rule has a memory, which starts as")]
         blocks += [Display(_line(statement, line, r"\leftarrow", own)) for line in rule.memory]

@@ -209,6 +209,8 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
             links = [visit(link).removeprefix(visit(link.args[0])) for link in part.args[1:]]
             return visit(part.args[0]) + "".join(links)
         floors = _floors(part) if part.op != "neg" else [_LEVEL["*"]]
+        if part.op in ("and", "or"):  # either may be repeated without brackets
+            floors = [floor - (arg.op == part.op) for arg, floor in zip(part.args, floors, strict=True)]
         last = len(part.args) - 1
         parts = [
             fenced(visit(arg), "[", "]")  # a formula among numbers is 1 when true and 0 when false

@@ -69,7 +69,7 @@ def _candidates(outcome: Outcome) -> Iterator[_Shown]:
             continue
         for comparison in comparisons(statement, sentence):
             sides = comparison.truth, comparison.bound
-            if not any(part.is_call(*OVER_ALL_ROUNDS) for side in sides for part in side.walk()):
+            if not any(part.is_call(*OVER_ALL_ROUNDS) for side in (*sides, comparison.premise) for part in side.walk()):
                 yield _Shown(sides, comparison.written, comparison.sign, comparison.premise)
         for part in sentence.written.walk():
             if part.is_call("converges", "limit"):
@@ -100,14 +100,18 @@ def _curves(statement: Statement, shown: _Shown, case: Case, refuted: bool) -> _
     rounds = np.union1d(np.linspace(0, last, min(last + 1, MOST_POINTS)).round().astype(int), [t])
     free = tuple(dict.fromkeys(index for side in shown.sides for index in side.free if not index.fixed))
     sides = [along_orbit(statement, case, side, free, rounds) for side in shown.sides]
-    # Of an array, the entry that is tightest in the case's own round, or in the last one.
+    # Of an array, the entry that the premise covers and that is tightest in the case's own round, or in the last one.
     row = int(np.searchsorted(rounds, t)) if refuted else -1
     apart = sides[0] - sides[-1] if sides[1:] else np.ptp(sides[0], axis=0, keepdims=True).repeat(len(rounds), axis=0)
     slack = np.nan_to_num(shown.sign * apart[row] if shown.sign else -np.abs(apart[row]), nan=np.inf)
+    premise = tree.bind("all", [i for i in shown.premise.free if not i.fixed and i not in free], shown.premise)
+    promised = along_orbit(statement, case, premise, free, rounds) if shown.premise != tree.TRUE else np.True_
+    promised = np.broadcast_to(promised, sides[0].shape)
+    slack = np.where(promised.any(axis=0), slack, np.inf)
     place = [int(k) for k in np.unravel_index(np.argmin(slack), np.shape(slack))]
     fixed = {index: Index(str(k + 1), index.domain) for index, k in zip(free, place, strict=True)}
-    applies = np.ones(len(rounds), bool)
-    for condition in (*(sentence.formula for sentence in statement.hypotheses), tree.rename(shown.premise, fixed)):
+    applies = np.moveaxis(promised, 0, -1)[tuple(place)].copy()
+    for condition in (sentence.formula for sentence in statement.hypotheses):
         if "time" in statement.vocabulary.varies(condition):
             applies &= along_orbit(statement, case, tree.closure(condition), (), rounds)
     return _Curves(rounds, [np.moveaxis(side, 0, -1)[tuple(place)] for side in sides], applies, fixed)
