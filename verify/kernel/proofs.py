@@ -53,12 +53,12 @@ def is_step_limit(signature: Signature, formula: Expr) -> bool:
     return formula == step_limit(bound) and all(index.fixed for index in bound.free)
 
 
-def _premises(argument: Any) -> Iterator[Theorem]:
+def theorems_in(argument: Any) -> Iterator[Theorem]:
     if isinstance(argument, Theorem):
         yield argument
     elif type(argument) is tuple:
         for part in argument:
-            yield from _premises(part)
+            yield from theorems_in(part)
 
 
 def inferences(*roots: Theorem) -> list[Theorem]:
@@ -66,7 +66,7 @@ def inferences(*roots: Theorem) -> list[Theorem]:
     order: dict[Theorem, None] = {}
     pending = list(roots)
     while pending:
-        unmet = [premise for premise in _premises(pending[-1].arguments) if premise not in order]
+        unmet = [premise for premise in theorems_in(pending[-1].arguments) if premise not in order]
         if unmet:
             pending += reversed(unmet)
         else:

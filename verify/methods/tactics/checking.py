@@ -150,11 +150,13 @@ class _Checker:
 
     def _doubt(self, step: Sentence | None, terms: tuple[float, float], failure: Open) -> None:
         """Raises _False if the search finds values at which a step that a user wrote is false."""
-        if step and self.searches:
-            self.searches -= terms is false_steps.LOOK
-            if found := false_steps.falsehood(self.statement, step, self._limits, terms):
-                self.searches = max(self.searches - 1, 0)
-                raise _False(str(failure), found)
+        if not step or not self.searches:
+            return
+        found = false_steps.falsehood(self.statement, step, self._limits, terms)
+        if found or terms is false_steps.LOOK:
+            self.searches -= 1
+        if found:
+            raise _False(str(failure), found)
 
     def _tactic(self, context: Context, step: ReadStep) -> _Tactic:
         written = step.written

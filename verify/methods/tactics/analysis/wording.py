@@ -1,6 +1,6 @@
 """A proof that the search found, as the steps of a claim file: in the claim's own names, each from the ones before."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -13,6 +13,7 @@ from verify.kernel import theorems
 from verify.kernel.facts import facts
 from verify.kernel.monomials import TooLarge
 from verify.kernel.normal import Normaliser
+from verify.kernel.proofs import theorems_in
 from verify.kernel.signature import Refused
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -50,14 +51,6 @@ def worded(
     return [Worded(step, theorem)]
 
 
-def _premises(argument: object) -> Iterator[Theorem]:
-    if isinstance(argument, Theorem):
-        yield argument
-    elif isinstance(argument, tuple):
-        for part in argument:
-            yield from _premises(part)
-
-
 class _Wording:
     def __init__(self, context: Context, step: ReadStep, links: Links, known: Sequence[str], prefix: str) -> None:
         self.step, self.links, self.normal = step, links, Normaliser(context.signature)
@@ -78,7 +71,7 @@ class _Wording:
         while pending:
             current = pending[-1]
             is_closed = current in self._needs or current.rule is theorems.instance
-            premises = [] if is_closed else list(_premises(current.arguments))
+            premises = [] if is_closed else list(theorems_in(current.arguments))
             if unmet := [each for each in premises if each not in self._needs]:
                 pending += reversed(unmet)
             elif pending.pop() not in self._needs:

@@ -30,6 +30,8 @@ class Fineness(NamedTuple):
     bits: int
     #: How often to take the root of a logarithm's argument where that tends to 0 or to infinity.
     roots: int = 0
+    #: Whether to take apart the logarithms that are unbounded, so that they may cancel.
+    rescales: bool = False
 
 
 class Relation(NamedTuple):
@@ -96,6 +98,8 @@ class Approximator:
             if not self._is_plain(self.atoms.read(node("/", logarithm.operands[0], scale))):
                 raise Unsuitable
             return scale, 1
+        if not self.fineness.rescales:
+            return tree.ONE, 0
         size, point = self._farthest(logarithm)
         side = 1 if point > self.piece.middle else -1
         end = self.piece.upper if side > 0 else self.piece.lower

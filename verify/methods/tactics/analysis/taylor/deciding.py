@@ -131,6 +131,7 @@ class _Interval:
         self.knowledge, self.atoms, self.expr, self.relation = knowledge, atoms, value, relation
         self.poly, self.variable = atoms.read(value), atoms.variable.expr
         self.cuts: list[Fraction] = []
+        self._logarithms = sum(atom.kind == "log" and atoms.varies(atom) for atom in atoms.all)
 
     def decide(self) -> Decided | None:
         if not any(map(self.atoms.varies, self.atoms.present(self.poly))):
@@ -222,13 +223,11 @@ class _Interval:
         needed = [3, *(self._multiplicity(end, piece) for end in piece.ends if end.is_tight)]
         if len(piece.ends) < 2 and any(atom.kind == "exp" and self.atoms.varies(atom) for atom in self.atoms.all):
             needed.append(min(self.poly.total_degree(), 2 * depth) + 1)
-        fineness = Fineness(
-            min(int(max(needed)) // 2 * 2 + 1 + 2 * min((depth + 1) // 2, 3), MAX_ORDER), 16 + 4 * depth
-        )
+        order = min(int(max(needed)) // 2 * 2 + 1 + 2 * min((depth + 1) // 2, 3), MAX_ORDER)  # it is odd
         may_escape = len(piece.ends) < 2 or any(end.is_open and end.is_tight for end in piece.ends)
-        has_logarithm = any(atom.kind == "log" and self.atoms.varies(atom) for atom in self.atoms.all)
-        for roots in (0, 2 + depth // 6) if may_escape and has_logarithm else (0,):
-            eliminator = Eliminator(self.knowledge, self.atoms, piece, fineness._replace(roots=roots))
+        for roots in (0, 2 + depth // 6) if may_escape and self._logarithms else (0,):
+            fineness = Fineness(order, 16 + 4 * depth, roots, rescales=self._logarithms > 1)
+            eliminator = Eliminator(self.knowledge, self.atoms, piece, fineness)
             if later := eliminator.sign_of(self.expr, self.relation):
                 return later
         return None

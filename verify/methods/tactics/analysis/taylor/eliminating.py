@@ -152,12 +152,13 @@ class Eliminator:
         if atom.kind == RECIPROCAL:
             turned = self._oriented(atom.arguments[0]) < 0
             sign = self.sign_of(node("neg", *atom.operands) if turned else atom.operands[0], ">")
-            law = f"{'-a' if turned else 'a'} > 0 implies a * (1 / a) - 1 == 0"
-            return sign and Relation(atom.poly * atom.arguments[0] - 1, "==", lambda: self._infer(law, sign()))
-        if atom.kind == ROOT:
-            sign, law = self.sign_of(atom.operands[0], ">="), "a >= 0 implies sqrt(a) * sqrt(a) - a == 0"
-            return sign and Relation(atom.poly**2 - atom.arguments[0], "==", lambda: self._infer(law, sign()))
-        return self._approximator.rescaled(atom) if atom.kind == "log" else None
+            poly, law = atom.poly * atom.arguments[0] - 1, f"{'-a' if turned else 'a'} > 0 implies a * (1 / a) - 1 == 0"
+        elif atom.kind == ROOT:
+            sign = self.sign_of(atom.operands[0], ">=")
+            poly, law = atom.poly**2 - atom.arguments[0], "a >= 0 implies sqrt(a) * sqrt(a) - a == 0"
+        else:
+            return self._approximator.rescaled(atom) if atom.kind == "log" else None
+        return Relation(poly, "==", lambda: self._infer(law, sign())) if sign else None
 
     def _by_cases(self, atom: Atom, poly: fmpq_mpoly, relation: str) -> Later | None:
         """The one value that it has on this piece, or else both."""
