@@ -32,7 +32,7 @@ EPS = 0.01
 XLA_FLAGS = ["", "--xla_cpu_experimental_ynn_fusion_type="]
 STEPS = 200
 #: Actions -> particles, for a few hundredths of a second of our time.
-PARTICLES = {(3,): 16_000, (2, 2): 16_000, (6,): 4_000, (10,): 1_000, (5, 8): 1_000, (50,): 32}
+PARTICLES = {(3,): 16_000, (2, 2): 16_000, (6,): 4_000, (10,): 1_000, (5, 8): 1_000, (50,): 128}
 BUILT_IN = [("mwu", shape) for shape in PARTICLES] + [("omwu", shape) for shape in [(3,), (10,), (5, 8)]]
 BUILT_IN += [("log-barrier", (3,)), ("tsallis", (10,)), ("euclidean", (5, 8))]
 #: A user's rule: its text, its evaluations of the payoffs in a round, and its round in JAX.

@@ -74,17 +74,6 @@ class GeneralMotion:
         """Roughly, per particle and round, in those of a compiled loop."""
         return 1000 * sum(self.shape) ** 2 * (1 + len(self.rule.change.shifts))
 
-    def seconds(self, particles: int, steps: int) -> float:
-        """Roughly, for a rule in rounds."""
-        rule, size = self.rule, sum(self.shape)
-        stages = 1 + len(rule.unrolled.shifts)
-        calls: float = stages * len(self.shape) * (1 if rule.is_softmax or rule.choice else NEWTON_CALLS)
-        formulas = [rule.unrolled.move, *rule.unrolled.shifts, *rule.unrolled.memory.values()]
-        formulas += [rule.choice_formula] * stages if rule.choice_formula else []
-        calls += sum(_evaluations(formula, size) for formula in formulas) / 10
-        numbers = size * (size**2 / 10 + size * calls + self.payoffs.size / size)
-        return (steps + 1) * (SECONDS_PER_CALL * (calls + 1) + SECONDS_PER_NUMBER * particles * numbers)
-
     @property
     def identity(self) -> tuple[list[str], list[np.ndarray]]:
         """The texts and arrays that decide an orbit."""
@@ -99,6 +88,18 @@ class GeneralMotion:
     def table(self, t: int) -> PayoffArrays:
         assert self.perturbation
         return PayoffArrays(self.payoffs + self.perturbation.rounds(t, t + 1)[0], self.shape)
+
+
+def seconds(rule: Dynamics, shape: tuple[int, ...], particles: int, steps: int) -> float:
+    """Roughly what a run takes in numpy, for a rule in rounds."""
+    size = sum(shape)
+    stages = 1 + len(rule.unrolled.shifts)
+    calls: float = stages * len(shape) * (1 if rule.is_softmax or rule.choice else NEWTON_CALLS)
+    formulas = [rule.unrolled.move, *rule.unrolled.shifts, *rule.unrolled.memory.values()]
+    formulas += [rule.choice_formula] * stages if rule.choice_formula else []
+    calls += sum(_evaluations(formula, size) for formula in formulas) / 10
+    numbers = size * (size**2 / 10 + size * calls + len(shape) * math.prod(shape) / size)
+    return (steps + 1) * (SECONDS_PER_CALL * (calls + 1) + SECONDS_PER_NUMBER * particles * numbers)
 
 
 def _evaluations(expr: Expr, size: int) -> int:

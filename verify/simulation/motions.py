@@ -12,7 +12,7 @@ from verify.dynamics.model import Dynamics
 from verify.games.game import Game
 from verify.simulation.batches import NUMBERS_PER_CALL
 from verify.simulation.derived_motion import DerivedMotion
-from verify.simulation.general import GeneralMotion, takes
+from verify.simulation.general import GeneralMotion, seconds, takes
 from verify.simulation.orbits import CompiledMotion, compiled_motion
 from verify.simulation.perturbations import Perturbation
 
@@ -30,23 +30,17 @@ def motion_of(
     game: Game, rule: Dynamics, eps: Fraction, perturbation: Perturbation | None, particles: int, steps: int, runs: int
 ) -> Motion:
     """For one of so many `runs` of a sweep."""
-
-    def is_short(general: GeneralMotion) -> bool:
-        seconds = general.seconds(particles, steps) * max(runs / SHORT_RUNS, 1)
-        return seconds < SHORT_SECONDS and particles * steps <= SHORT_WORK
-
+    few = particles <= FEW_PARTICLES
+    if not rule.is_discrete:
+        return GeneralMotion.of(game, rule, eps, perturbation)
+    share = max(runs / SHORT_RUNS, 1)
+    is_short = particles * steps <= SHORT_WORK and seconds(rule, game.shape, particles, steps) * share < SHORT_SECONDS
     if not rule.ftrl:
         general = GeneralMotion.of(game, rule, eps, perturbation)
-        return (
-            DerivedMotion(general, particles <= FEW_PARTICLES)
-            if rule.is_discrete and not is_short(general)
-            else general
-        )
-    motion = compiled_motion(game, rule.ftrl, eps, perturbation, particles <= FEW_PARTICLES)
-    if takes(game, eps, perturbation) and motion.is_well_scaled:
-        general = GeneralMotion.of(game, rule, eps, perturbation)
-        if is_short(general):
-            return replace(motion, in_numpy=general)
+        return general if is_short else DerivedMotion(general, few)
+    motion = compiled_motion(game, rule.ftrl, eps, perturbation, few)
+    if is_short and motion.is_well_scaled and takes(game, eps, perturbation):
+        return replace(motion, in_numpy=GeneralMotion.of(game, rule, eps, perturbation))
     return motion
 
 
