@@ -13,7 +13,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 #: These need the proofs of the whole catalogue, which one process checks once and keeps.
-WHOLE_CATALOGUE = {"test_paper", "test_report_site", "test_slides", "test_smtlib", "test_steps_in_models"}
+WHOLE_CATALOGUE = {
+    "test_examples",
+    "test_paper",
+    "test_report_site",
+    "test_slides",
+    "test_smtlib",
+    "test_steps_in_models",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

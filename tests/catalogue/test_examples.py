@@ -11,12 +11,19 @@ from verify.methods.search.searching import stored_example
 STATED = [name for name in paths() if not builtin_claim(name).experiment]
 
 
+@pytest.fixture(scope="module")
+def found(catalogue):
+    """The cases that the catalogue's own searches met, by claim and setting."""
+    parts = [part for outcome in catalogue for part in outcome.by_class if part.evidence.sampling]
+    return {(part.id, part.statement.setting): part.evidence.sampling.example for part in parts}
+
+
 @pytest.mark.parametrize("name", STATED)
-def test_a_case_meets_the_hypotheses(name):
+def test_a_case_meets_the_hypotheses(name, found):
     for statement in statements(builtin_claim(name)):
         case = stored_example(statement)
         if not statement.claim.example and statement.kind != LONG_RUN:
-            case = search(statement, samples=0, effort=0.02).example
+            case = found.get((name, statement.setting)) or search(statement, samples=0, effort=0.02).example
         assert case is not None and case.admissible
 
 
