@@ -62,6 +62,14 @@ def game(rng, kind):
     return {name: matrix(rng, n, m) / 4 for name in ("AB" if kind == "bimatrix" else "A")}
 
 
+def of_any_rank(rng, kind):
+    """A product through a narrow middle has a lower rank, and a multiple of the identity has one singular value."""
+    case = game(rng, kind)
+    (n, m), middle = case["A"].shape, rng.randint(1, 3)
+    narrow = matrix(rng, n, middle) @ matrix(rng, middle, m)
+    return case | {"A": rng.choice([case["A"], narrow, narrow, np.eye(n, m, dtype=int) * number(rng)])}
+
+
 def at_a_point(rng, kind):
     return {"A": matrix(rng, 2), "x": strategy(rng, 2), "eps": rng.randint(1, 9)}
 
@@ -159,6 +167,28 @@ WITNESSED = {
     ),
     "singular": (singular, 30, [("det(M[i,j]", "det(M[i,j] + (i == j)")]),
     "spectral": (spectral, 40, [("mu[k]", "abs(mu[k])"), ("S[i,j]^2", "S[i,i]^2"), ("1 + mu", "1 + mu[k]^2 + mu")]),
+    "singular-values": (
+        of_any_rank,
+        6,
+        [
+            ("singular_value[j] *", "singular_value[j]^2 *"),
+            ("(i == j)", "1"),
+            ("(i == j)", "0"),
+            ("* (singular_value[j] > 0)", ""),
+            (">= 0", "> 0"),
+            ("^2 ==", " =="),
+        ],
+    ),
+    "penrose": (
+        of_any_rank,
+        6,
+        [
+            ("== A[i,k]", "== -A[i,k]"),
+            ("== A_plus[k,i]", "== A[i,k]"),
+            ("GA[l,k]", "(k == l)"),
+            ("AG[j,i]", "(i == j)"),
+        ],
+    ),
     "log-tangent": (lambda rng, kind: {"a": positive(rng), "b": positive(rng)}, 80, [("b * (", "a * (")]),
     "log-taylor": (
         lambda rng, kind: {"a": positive(rng) - rng.choice([Fraction(1, 2), Fraction(1, 100), 0])},

@@ -56,6 +56,8 @@ class Claim:
     game: tuple[str, ...] = ()
     #: For a class that needs the number of its players.
     players: int | None = None
+    #: B[j,k] as a formula in A, for a claim about a game that is made from a zero-sum one.
+    column_payoffs: str = ""
     #: What `rule_from` reads, or "ftrl" for every regulariser.
     rule: Any = "mwu"
     #: The file from which that was read, if it has one of its own.

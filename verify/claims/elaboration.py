@@ -49,6 +49,8 @@ def elaborate(vocabulary: Vocabulary, expr: Expr, now: Index = NOW) -> Expr:
             return inside(now.shifted(ahead=1))
         case "first":
             return inside(START)
+        case "before":
+            return inside(now.shifted(back=1))
         case "at":
             return inside(expr.indices[0])
         case "always":

@@ -16,6 +16,7 @@ from verify.claims.claim import FORMAT, ROLES, VERDICTS, Claim, Step
 from verify.claims.classes import class_name, stated_players
 from verify.dynamics.rule_files import is_file, read_table
 from verify.errors import InputError, excerpt, suggestion
+from verify.games.game import BIMATRIX
 from verify.language import toml_files
 
 MAX_BYTES = 200_000
@@ -131,7 +132,7 @@ _STEP_KEYS: dict[str, Reader] = {
     "game": _kinds,
 }
 _CLAIM_KEYS: dict[str, Reader] = {
-    **dict.fromkeys(("title", "id", "source", "about", "precise"), _text),
+    **dict.fromkeys(("title", "id", "source", "about", "precise", "column_payoffs"), _text),
     **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences", "use", "match"), _texts),
     **dict.fromkeys(("define", "let"), _definitions),
     **dict.fromkeys(("witness", "experiment"), _table),
@@ -158,6 +159,8 @@ def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
         raise InputError("the key `claim`, which holds the conclusion, is missing or empty")
     if "players" in parts and not any(stated_players(name, parts["players"]) for name in parts.get("game", ())):
         raise InputError("`players` belongs to a class with a stated number of players, such as normal-form")
+    if "column_payoffs" in parts and parts.get("game") != (BIMATRIX,):
+        raise InputError(f'`column_payoffs` needs game = "{BIMATRIX}"')
     parts.pop("format", None)
     return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
 

@@ -335,6 +335,10 @@ class Reader:
                 return tree.node("/", *(tree.call("log", self._as(False, part, scope)) for part in (a, b)))
             case "at", (Expr("name", _, index, ()), b) if _is_round(index, scope):
                 return Expr("call", (self._visit(b, scope),), "at", (scope[index],))
+            case "before", (a,) if self.internal and (named := self._as(False, a, scope)).op == "name":
+                if "point" in vocabulary.varies(named):
+                    self._require_orbit(expr)
+                return replace(expr, args=(named,))
             case "power", (a, b) if self.internal:
                 return self._power(tree.node("^", self._as(False, a, scope), self._as(False, b, scope)))
             case "sqrt", (a,):

@@ -293,6 +293,8 @@ def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
+    if claim.column_payoffs:
+        yield f"B[j,k] == {claim.column_payoffs}"
     sizes = statement.setting.game_class.action_counts
     yield from statement.setting.game_class.axioms
     texts = (*claim.claim, *claim.define.values())

@@ -24,7 +24,7 @@ BEFORE, MAX_BEFORE = "_before", 4
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
-MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next", "at", "total"), "time")
+MODAL |= dict.fromkeys((*OVER_ALL_ROUNDS, "first", "next", "before", "at", "total"), "time")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from fractions import Fraction
 from itertools import permutations, product
 from typing import Any
 
+import numpy as np
+
 from verify.algebra import exact
 from verify.claims.catalogue import paths
 from verify.claims.claim import Claim
@@ -16,7 +18,8 @@ from verify.claims.vocabulary import Setting, builtin
 from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
 from verify.errors import InputError, excerpt, suggestion
-from verify.games.game import BIMATRIX, Game
+from verify.evaluation.judging import evaluate
+from verify.games.game import BIMATRIX, ZERO_SUM, Game
 from verify.kernel.facts import facts
 from verify.language.parser import parse
 
@@ -48,11 +51,21 @@ def for_game(choices: list[Statement], game: Game) -> Statement | None:
 
 def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
     """A lone matrix is read as the claim's class, unless `kind` says otherwise."""
-    return Game.load(
-        game,
-        kind and game_class(class_name(kind)).kind,
-        game_class(claim.game[0]).kind if len(claim.game) == 1 else None,
-    )
+    asked = kind and game_class(class_name(kind)).kind
+    if not claim.column_payoffs:
+        return Game.load(game, asked, game_class(claim.game[0]).kind if len(claim.game) == 1 else None)
+    given = Game.load(game, asked, ZERO_SUM)
+    return _with_column_payoffs(claim, given) if given.kind == ZERO_SUM and min(given.shape) > 1 else given
+
+
+def _with_column_payoffs(claim: Claim, game: Game) -> Game:
+    """The game that the claim makes from a zero-sum one."""
+    read_statements(claim)  # a fault in the formula is reported as one of this claim
+    (statement,) = statements(Claim(claim.title, ("0 == 0",), game=(ZERO_SUM,)))
+    B = evaluate(statement, {"A": game.A}, f"0 * A[j,k] + ({claim.column_payoffs})")  # with the indices of A
+    if np.shape(B) != game.shape or not all(isinstance(entry, Fraction) for row in B for entry in row):
+        raise InputError(f"the column_payoffs of {claim.id} give no matrix of rational numbers in this game")
+    return Game.bimatrix(game.A, B)
 
 
 def with_class(claim: Claim, kind: str) -> Claim:

@@ -9,6 +9,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from verify.algebra.rationals import to_fmpq, to_fraction
+from verify.dynamics.gradient_matrices import pseudo_inverse
 from verify.evaluation.numbers import Array, Numbers
 from verify.games.measures import distance
 
@@ -18,6 +19,8 @@ ZERO, ONE = fmpq(0), fmpq(1)
 MAX_BITS = 100_000
 #: A power with an exponent past these is computed from exp and log.
 MAX_ROOT, MAX_EXPONENT_BITS = 64, 62
+#: The eigenvectors of a larger matrix are left unknown, since the work grows as the fifth power of the size.
+MAX_EIGENBASIS = 12
 
 
 def midpoint(value: fmpq | arb) -> fmpq:
@@ -68,6 +71,41 @@ def _eigenvalues(rows: list[list[Any]]) -> list[Any]:
         for ball, times in balls
         for _ in range(times)
     ]
+
+
+def _eigenvectors(rows: list[list[Any]]) -> Array:
+    """Each eigenspace has its projector, a polynomial in the matrix. Its columns give one unit vector after another."""
+    size = len(rows)
+    if size > MAX_EIGENBASIS or (values := _eigenvalues(rows))[0] is NAN:
+        return np.full((size, size), NAN, dtype=object)
+    matrix, identity = np.array(rows, dtype=object), each(fmpq, np.eye(size, dtype=int).astype(object))
+    distinct = list({id(value): value for value in values}.values())  # a multiple eigenvalue is one object
+    numbers, vectors = Exact(), []
+    for value in distinct:
+        projector = identity
+        for other in distinct:
+            if other is not value:
+                projector = projector @ (matrix - identity * other) / (value - other)
+        for _ in range(sum(other is value for other in values)):
+            pivot = leading(numbers.floats(projector.diagonal()))
+            column, length2 = projector[:, pivot], projector[pivot, pivot]
+            vectors.append(column * numbers.reciprocal(numbers.root(length2, 2)))
+            projector = projector - np.outer(column, column) * numbers.reciprocal(length2)
+    return np.array(vectors, dtype=object).T
+
+
+def leading(squares: Array) -> Array:
+    """Along the first axis, the first of some numbers with a sum of 1 or more that is not far below their mean.
+
+    The factor is irrational, so that no simple case is a tie which floats and balls would break differently.
+    """
+    return np.argmax(squares > 0.5**0.5 / len(squares), axis=0)
+
+
+def _pseudo_inverse(rows: list[list[Any]]) -> list[Any]:
+    if any(type(entry) is not fmpq for row in rows for entry in row):  # balls do not tell the rank
+        return [NAN] * (len(rows) * len(rows[0]))
+    return pseudo_inverse(fmpq_mat(rows)).entries()
 
 
 def distance_part(rows: Any, part: str) -> Any:
@@ -216,6 +254,12 @@ class Exact(Numbers):
 
     def eigenvalues(self, a: Array) -> Array:
         return per_matrix(_eigenvalues, a.shape[-1:], a)
+
+    def eigenvectors(self, a: Array) -> Array:
+        return per_matrix(_eigenvectors, a.shape[-2:], a)
+
+    def pseudo_inverse(self, a: Array) -> Array:
+        return per_matrix(_pseudo_inverse, (a.shape[-1], a.shape[-2]), a)
 
     def distance(self, A: Array, part: str) -> Array:
         found = per_matrix(lambda rows: distance_part(rows, part), _distance_shape(A, part), each(to_fraction, A))

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.evaluation.exact import distance_part, each, per_matrix
+from verify.evaluation.exact import distance_part, each, leading, per_matrix
 from verify.evaluation.numbers import Array, Numbers
 from verify.games.measures import float_distance, float_offsets
 
@@ -135,6 +135,20 @@ class Floats(Numbers):
         symmetric = (self.compare("==", a, a.swapaxes(-2, -1)) > 0).all(axis=(-2, -1))
         values = np.linalg.eigvalsh(matrices) + np.where(symmetric, fault, np.nan)[..., None]
         return pair(values, 4 * a.imag.sum(axis=(-2, -1))[..., None])
+
+    def eigenvectors(self, a: Array) -> Array:
+        """With the signs that exact arithmetic gives them. In a multiple eigenspace its basis may be another."""
+        matrices, fault = _finite(a)
+        vectors = np.linalg.eigh(matrices)[1]
+        pivots = leading(np.moveaxis(vectors, -2, 0) ** 2)
+        signs = np.sign(np.take_along_axis(vectors, pivots[..., None, :], axis=-2))
+        return pair(vectors * signs + fault[..., None, None], 4 * a.shape[-1])
+
+    def pseudo_inverse(self, a: Array) -> Array:
+        good = np.isfinite(a.real).all(axis=(-2, -1), keepdims=True)
+        inverse = np.where(good, np.linalg.pinv(np.where(good, a.real, 0), 1e-12), np.nan)
+        size = np.abs(inverse).sum(axis=(-2, -1), keepdims=True)
+        return pair(inverse, size**2 * a.imag.max(axis=(-2, -1), keepdims=True))
 
     def distance(self, A: Array, part: str) -> Array:
         scale = A.imag.max(axis=(-2, -1))

@@ -82,6 +82,13 @@ class Numbers(ABC):
         """Those of symmetric matrices, in increasing order."""
 
     @abstractmethod
+    def eigenvectors(self, a: Array) -> Array:
+        """An orthonormal basis for each symmetric matrix, as columns in the order of the eigenvalues."""
+
+    @abstractmethod
+    def pseudo_inverse(self, a: Array) -> Array: ...
+
+    @abstractmethod
     def distance(self, A: Array, part: str) -> Array:
         """c, c_row, c_col or c_dual."""
 

@@ -25,12 +25,18 @@ from verify.results.blocks import Math
 
 WITHOUT_OPTIMISM = "_plain"
 _RESIDUAL = r"(`A[j,k]` - \mathsf{a}_j - \mathsf{b}_k)"
+_DECOMPOSED = "`A[i,k] == sum(singular_value[j] * left_singular[i,j] * right_singular[k,j] for j in rows)`"
 _ANY_SETTING = {
     "c": rf"= \min_{{\mathsf{{a}}, \mathsf{{b}}}} \left(\max_{{j,k}} {_RESIDUAL} - \min_{{j,k}} {_RESIDUAL}\right)",
     "c_row": r"\text{with}\ `abs(A[j,k] - c_row[j] - c_col[k]) <= c / 2`",
     "c_col": r"\text{with}\ `abs(A[j,k] - c_row[j] - c_col[k]) <= c / 2`",
     "c_dual": r"\text{with}\ `c == 2 * sum(c_dual[j,k] * A[j,k] for j in rows for k in cols)"
     r" and sum(abs(c_dual[j,k]) for j in rows for k in cols) <= 1`",
+    "singular_value": rf"\text{{with}}\ {_DECOMPOSED}",
+    "left_singular": rf"\text{{orthonormal, with}}\ {_DECOMPOSED}",
+    "right_singular": rf"\text{{orthonormal or 0, with}}\ {_DECOMPOSED}",
+    "A_plus": r"\text{with}\ `A * A_plus * A == A and A_plus * A * A_plus == A_plus`\ \text{and symmetric}\ "
+    r"`A * A_plus`, `A_plus * A`",
     "h": r"= -\int \mathsf{g}(`p`)\, \log\, \mathsf{g}(`p`) \, \mathrm{d}`p`",
     "radius": r"= \sup \max_a `abs(p[a])`",
     "det": r"= \det [`J[a,b]`]_{a,b}",
