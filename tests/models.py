@@ -165,7 +165,11 @@ class Frame(Scene):
         return each(lambda limit: UNKNOWN if limit is None else FALSE if limit is NAN else TRUE, limits).astype(float)
 
     def _is_periodic(self, expr):
-        """Whether it reads sequences, fields and the round alone, and nothing that the dynamics move."""
+        """Whether it reads sequences, fields and the round alone, and nothing that the dynamics move. An orbit of free
+        vectors is as cheap to follow as a sequence with a law, and counts as one.
+        """
+        if self.setting.follows_orbit and self.setting.rule.has_free_vectors:
+            return True
         moving = (self.vocabulary[name].varies & {"point", "time"} for name in self._built_in_names(expr))
         return not any(moving)
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import sympy
 from flint import arb, ctx
 from horizon import truths
 
@@ -17,7 +18,7 @@ from verify.methods.tactics.checking import check_proof
 
 SLIDES = [name for name, path in paths().items() if path.parent.name == "renault"]
 PROVED = ["ew-regret", "ew-regret-corrected", "ew-coordination-supermartingale", "ew-2-lock-in", "gda", "gda-sharp"]
-PROVED += ["ogda-1", "ogda-1-optimal", "ogda-3"]
+PROVED += ["ogda-1", "ogda-1-optimal", "ogda-3", "ogda-2-corrected", "ogda-2-sharp", "ogda-polynomial"]
 ALMOST_SURE = ["ew-1", "ew-1-corollary", "ew-2", "ew-coordination", "ew-coordination-strong", "ew-3x3"]
 ILLUSTRATIONS = [f"{name}-runs" for name in ALMOST_SURE]
 
@@ -53,16 +54,20 @@ def test_the_witness_of_ogda_2_has_period_6_by_plain_iteration():
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "witness"),
+    ("step", "witness"),
     [
-        ("ogda-2", "", "", {"A": [[1, 0], [0, 1]], "B": [[1, 0], [0, -16]], "eta": "1/4", "start": "0,1;0,1"}),
-        ("ogda-2-sharp", "> -1/3", ">= -1/3", builtin_claim("ogda-2").witness),
-        ("ogda-2-sharp", "< 4/9", "<= 4/9", {"A": [[1]], "B": [[1]], "eta": "2/3", "start": "1;-1"}),
+        (
+            "eta < 1 / (2 * sqrt(mu_max))",
+            {"A": [[1, 0], [0, 1]], "B": [[1, 0], [0, -16]], "eta": "1/4", "start": "0,1;0,1"},
+        ),
+        ("eta^2 * mu_min >= -1/3 and eta^2 * mu_max < 4/9", builtin_claim("ogda-2").witness),
+        ("eta^2 * mu_min > -1/3 and eta^2 * mu_max <= 4/9", {"A": [[1]], "B": [[1]], "eta": "2/3", "start": "1;-1"}),
     ],
 )
-def test_the_other_witnesses_that_the_files_name(name, old, new, witness):
-    claim = builtin_claim(name)
-    outcome = ask(replace(claim, assume=tuple(text.replace(old, new) for text in claim.assume), witness=witness))
+def test_the_other_witnesses_that_the_files_name(step, witness):
+    claim = builtin_claim("ogda-2")
+    changes = {"variables": (*claim.variables, "mu_min"), "assume": (*claim.assume[:-1], step), "witness": witness}
+    outcome = ask(replace(claim, **changes))
     assert outcome.verdict == "refuted" and outcome.checks[0].result == "it breaks the claim"
 
 
@@ -81,6 +86,9 @@ def test_the_numbers_in_the_erratum_of_the_regret_bound():
         ("ogda-extreme-modes", "3 * high < 1", "3 * high <= 1"),
         ("ogda-mode", "rate2 < r^2 implies", "rate2 <= r^2 implies"),
         ("ogda-3", "r > sqrt(2) / 2", "r >= sqrt(2) / 2"),
+        ("ogda-2-sharp", "> -1/3", ">= -1/3"),
+        ("ogda-2-sharp", "< 4/9", "<= 4/9"),
+        ("ogda-damped-mode", "3 * theta < 2", "3 * theta <= 2"),
     ],
 )
 def test_the_proof_does_not_reach_a_false_neighbour(name, old, new):
@@ -111,37 +119,56 @@ SIGMA = array([1, "3/2", 0])
 A = U * SIGMA @ V
 G = V.T * array([1, "2/3", 0]) @ U.T
 START = array([1, 3, -2]), array([2, 0, 1, -1])
-X_INF, Y_INF = START[0] - A @ G @ START[0], START[1] - G @ A @ START[1]
 
 
 @pytest.mark.parametrize("eta", ["3/10", "3/8"])
 @pytest.mark.parametrize("factor", [0.95, 1.05])
 def test_ogda_1_speaks_of_real_orbits_and_of_the_rate_that_ogda_gives(eta, factor):
     rate = verify.ogda(A.tolist(), eta).rate
-    values = {"A": A, "U": U[:, [2, 0, 1]], "eps": eta, "r": f"{rate * factor:.3f}", "x_inf": X_INF, "y_inf": Y_INF}
-    values |= {"xi": G @ START[0], "zeta": G.T @ START[1], "x_dev": START[0], "y_dev": START[1]}
+    values = {"A": A, "eps": eta, "r": f"{rate * factor:.3f}", "x_dev": START[0], "y_dev": START[1]}
     values |= sequences(*orbit(A, -A.T, Fraction(eta), START, START, 330))
     extra = ["generic", f"abs(sqrt(rate2) - {rate}) < 1e-12", "converges(scaled)"]
-    hypotheses, conclusions, seen = truths(builtin_claim("ogda-1"), values, 3, 4, extra=extra)
+    hypotheses, conclusions, seen = truths(builtin_claim("ogda-1-any-previous"), values, 3, 4, extra=extra)
     assert set(hypotheses) == set(conclusions) == {1}
     assert seen == [1, 1, 1 if factor > 1 else -1]
 
 
 @pytest.mark.parametrize(("r", "truth"), [("4/5", 1), ("7/10", -1)])
 def test_ogda_3_speaks_of_real_orbits(r, truth):
-    values = {"A": A, "G": G, "r": r, "y_inf": Y_INF, "zeta": G.T @ START[1]}
+    values = {"A": A, "r": r}
     values |= sequences(*orbit(A, -G, Fraction(1, 2), START, (START[0] * 2, START[1] + 1), 150))
-    hypotheses, conclusions, _ = truths(builtin_claim("ogda-3"), values, 3, 4)
+    hypotheses, conclusions, _ = truths(builtin_claim("ogda-3-any-previous"), values, 3, 4)
     assert hypotheses.count(1) == len(hypotheses) - (truth < 0) and conclusions == [1, truth]
 
 
-@pytest.mark.parametrize("name", ["gda", "gda-sharp"])
-def test_gda_speaks_of_real_orbits(name):
-    pennies, start = array([[1, -1], [-1, 1]]), array([[0, 1], [1, 0]])
-    x, y = orbit(pennies, -pennies.T, Fraction(1, 3), start, start, 20, optimism=0)
-    values = {"A": pennies, "eps": "1/3", "K": 4, "x": x[1:], "y": y[1:]}
-    hypotheses, conclusions, _ = truths(builtin_claim(name), values, t=12)
-    assert set(hypotheses) == set(conclusions) == {1}
+@pytest.mark.parametrize(("name", "Bt", "optimism"), [("gda", -A.T, 0), ("ogda-1", -A.T, 1), ("ogda-3", -G, 1)])
+def test_the_rule_of_a_theorem_is_the_recurrence_of_the_slide(name, Bt, optimism):
+    (statement,) = statements(builtin_claim(name))
+    case = {"A": A.tolist(), "eps": "1/2", "start": [part.tolist() for part in START], "t": 5}
+    case |= {"B": Bt.T.tolist()} if name == "ogda-3" else {}
+    x, y = orbit(A, Bt, Fraction(1, 2), START, START, 5, optimism)
+    assert list(evaluate(statement, case, "z[a]")) == [*x[-1], *y[-1]]
+
+
+@pytest.mark.parametrize(("B", "splits"), [([[1, 0, 0], [3, -2, 0]], True), ([[1, 2, 3], [0, 0, 0]], False)])
+def test_the_general_sum_hypotheses_can_be_met_where_those_of_the_slide_hold(B, splits):
+    A = [[1, 0, 1], [0, 1, 1]]
+    assert all(hypothesis.holds for hypothesis in verify.ogda([A, B], "1/10").hypotheses[:4]) == splits
+    product = sympy.Matrix(B).T * sympy.Matrix(A)
+    V, D = product.diagonalize()
+    arrays = {"V": V, "W": V.inv(), "S": product.pinv() * sympy.Matrix(B).T}
+    case = {name: [list(map(str, row)) for row in matrix.tolist()] for name, matrix in arrays.items()}
+    case |= {"A": A, "B": B, "mu": list(map(str, D.diagonal()))}
+    (statement,) = statements(builtin_claim("ogda-2-corrected"))
+    assert all(evaluate(statement, case, sentence.formula) for sentence in statement.hypotheses[:5]) == splits
+
+
+@pytest.mark.parametrize("eta", ["1/20", "3/20"])
+def test_the_proved_rates_of_the_polynomial_example_are_those_that_ogda_gives(eta):
+    (statement,) = statements(builtin_claim("ogda-polynomial"))
+    result = verify.ogda(polynomial="-2*x^2 + y^2/3 + x*y", eta=eta, start="0;0")
+    for name, rate in (("rate", result.rate), ("auxiliary_rate", result.auxiliary.rate)):
+        assert float(evaluate(statement, {"eta": eta}, name)) == pytest.approx(rate, rel=1e-6)
 
 
 @pytest.mark.parametrize("name", ["ew-regret", "ew-regret-corrected"])
@@ -185,6 +212,8 @@ def test_the_best_step_and_beta_are_those_of_ogda():
         ("ogda-1", [[0, 0], [0, 0]], None, "not-applicable"),
         ("ogda-1", [[1, 2, 0], [0, 1, 3]], "0.177", "not-applicable"),
         ("ogda-1", [[1, 2, 0], [0, 1, 3]], "0.176", "proved"),
+        ("ogda-3", [[1, 2, 0], [0, 1, 3]], None, "proved"),
+        ("ogda-3", "matching-pennies", None, "proved"),
     ],
 )
 def test_a_theorem_on_gradient_methods_takes_a_game_and_a_step(name, game, eps, verdict):

@@ -94,13 +94,15 @@ def test_a_quoted_claim_outside_the_catalogue_survives_a_short_search(path):
 )
 def test_the_ranges_of_the_step_that_ogda_decides_are_those_of_the_claims(name, id):
     claim = builtin_claim(id)
-    (statement,) = statements(replace(claim, experiment={}, variables=tuple({*claim.variables, "mu_min"})))
-    on_step = [sentence for sentence in statement.hypotheses if "eta" in sentence.text]
+    (statement,) = statements(replace(claim, experiment={}))
+    on_step = [sentence for sentence in statement.hypotheses if "eta" in sentence.text and "next" not in sentence.text]
     seen = set()
     for least, greatest in [(-4, 1), (-3, 1), (-1, 1), (1, 4)]:
         game = verify.Game.bimatrix([[1, 0], [0, 1]], [[least, 0], [0, greatest]])
         for eta in (Fraction(k, 24) for k in (5, 6, 7, 8, 11, 12, 13, 14, 16)):
-            case = {"eta": eta, "mu_min": least, "mu_max": greatest}
+            case = {"eta": eta, "mu_max": greatest}
+            if claim.game:
+                case = {"A": game.A, "B": game.B, "eps": eta, "mu": [least, greatest]}
             claimed = all(evaluate(statement, case, sentence.formula) for sentence in on_step)
             decided = {hypothesis.name: hypothesis.holds for hypothesis in verify.ogda(game, eta).hypotheses}
             assert decided[f"step-{name}"] == claimed, case

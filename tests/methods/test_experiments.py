@@ -37,14 +37,9 @@ def own(claim="escape <= 1e-9", variables=("escape",), experiment=QUICK, **keys)
     [
         ("wsne-example", "2/3", "3/4", {}),
         ("wsne-example", "components == 3", "components == 2", {}),
-        ("ogda-polynomial", "sqrt(19)", "sqrt(18)", {}),
-        ("ogda-polynomial", "sqrt(19)", "sqrt(20)", {}),
         ("ogda-polynomial-games", "", "", {"auxiliary": "x^2/2 - 2*y^2 - x*y"}),
         ("ogda-polynomial-games", "", "", {"point": "0;1"}),
         ("ogda-polynomial-moved", "", "", {"polynomial": "2*x^2 + y^2 + x*y", "point": "0;0"}),
-        ("ogda-2-sharp", "4/9", "1/2", {}),
-        ("ogda-2-sharp", "-1/3", "-2/5", {}),
-        ("ogda-2-corrected", "payoffs_grow == 1", "payoffs_grow == 2", {}),
     ],
 )
 def test_a_wrong_constant_is_refuted_by_exact_values(name, old, new, experiment):
@@ -96,6 +91,22 @@ def test_the_seed_decides_the_samples():
     claim = own("share > 0", ["share"], {**QUICK, "runs": 1024})
     first, again, other = (ask(claim, seed=seed).quantities["share"] for seed in (1, 1, 2))
     assert first == again != other
+
+
+@pytest.mark.parametrize(("root", "verdict"), [(18, "refuted"), (19, "tested"), (20, "refuted")])
+def test_the_sampled_rates_of_the_polynomial_example_cross_at_the_proved_step(root, verdict):
+    experiment = {**builtin_claim("ogda-polynomial-games").experiment, "procedure": "polynomial-rates"}
+    claim = f"(auxiliary_rate < rate) == (eta < (8 - sqrt({root})) / 30)"
+    assert ask(own(claim, ["eta", "rate", "auxiliary_rate"], {**experiment, "greatest_eta": "1/5"})).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"), [("-1/3", "4/9", "tested"), ("-1/3", "1/2", "refuted"), ("-2/5", "4/9", "refuted")]
+)
+def test_sampled_orbits_keep_to_the_proved_range_of_the_step_and_to_no_wider_one(low, high, verdict):
+    claim = builtin_claim("ogda-2")
+    assume = (*claim.assume[:-1], f"eta^2 * mu_min > {low}", f"eta^2 * mu_max < {high}")
+    assert ask(replace(claim, variables=(*claim.variables, "mu_min"), assume=assume, witness={})).verdict == verdict
 
 
 def test_a_given_game_replaces_the_random_ones():
