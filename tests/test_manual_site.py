@@ -11,10 +11,9 @@ from typer.testing import CliRunner
 
 import verify
 from verify.claims.classes import class_names
-from verify.claims.files import from_table
-from verify.claims.statement import statements
+from verify.claims.vocabulary import Setting, builtin
 from verify.cli import COMMANDS, app
-from verify.dynamics.rules import built_in
+from verify.dynamics.rules import built_in, rule_from
 from verify.kernel.facts import facts
 
 ROOT = Path(__file__).parents[1]
@@ -53,11 +52,11 @@ def test_every_function_is_listed_and_says_what_it_does(site):
 
 def test_every_name_of_every_class_and_rule_is_listed(site):
     listed = set(re.findall(r"<td><code>(\w+)", (site / "names.html").read_text(encoding="utf-8")))
-    settings = [{"game": kind} | ({"players": 3} if kind == "normal-form" else {}) for kind in class_names()]
-    settings += [{"game": "bimatrix", "rule": rule} for rule in built_in()]
-    for keys in settings:
-        (statement,) = statements(from_table({"claim": "next(z[a]) >= 0", **keys}))
-        assert set(statement.vocabulary.public()) <= listed, keys
+    rules = [rule_from(name) for name in built_in()]
+    settings = [Setting(kind, rule_from("mwu"), players=3 if kind == "normal-form" else 0) for kind in class_names()]
+    settings += [Setting("bimatrix", rule, follows_orbit=True) for rule in rules]
+    for setting in settings:
+        assert set(builtin(setting).public()) - listed == set(), setting
 
 
 def test_every_fact_and_lemma_is_listed(site):

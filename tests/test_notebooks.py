@@ -162,7 +162,7 @@ def answer_the_exercises(kernel, notebook):
 def edit_the_claims(kernel, notebook):
     for cell in code(notebook, "claim"):
         # A constant that is to be tuned must stay in the claim.
-        true, false = ("x_min >= K", "K^2 + x_min < 0") if "best=" in cell.source else ("x_min >= 0", "x_min > 1")
+        true, false = ("0 >= K", "K^2 < 0") if "best=" in cell.source else ("x_min >= 0", "x_min > 1")
         edited = re.sub(r'"claim": ".*?"', '"claim": "CLAIM"', cell.source)
         assert verdicts(kernel.run(edited.replace("CLAIM", true))) == ["proved"]
         assert verdicts(kernel.run(edited.replace("CLAIM", false))) == ["refuted"]

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, get_args
 
 import typer
@@ -71,9 +72,11 @@ def _signature(name: str, function: Callable[..., Any]) -> str:
 def _returned(function: Callable[..., Any]) -> Iterator[str]:
     annotation = inspect.signature(function).return_annotation
     for result in get_args(annotation) or [annotation]:
-        if dataclasses.is_dataclass(result):
-            fields = [f"`{field.name}`" for field in dataclasses.fields(result) if field.metadata.get("json", True)]
-            yield f"A `{result.__name__}` is returned, with the fields {', '.join(fields)}."
+        if dataclasses.is_dataclass(result) and not issubclass(result, Sequence):
+            stored = [field.name for field in dataclasses.fields(result) if field.metadata.get("json", True)]
+            derived = [name for name, member in vars(result).items() if isinstance(member, property | cached_property)]
+            public = ", ".join(f"`{name}`" for name in sorted([*stored, *derived]) if not name.startswith("_"))
+            yield f"The result, of the class `{result.__name__}`, has {public}."
 
 
 def _described(name: str, value: Any) -> Iterator[str]:
@@ -98,9 +101,11 @@ def functions() -> Iterator[str]:
 
 def _name(statement: Statement, name: str) -> list[str]:
     entry = statement.vocabulary[name].entry
+    if entry.is_formula:
+        return [f"`{entry.head}`", f"True when {_plain(entry.about)}"]
     printed, formula = typeset(statement, parse(entry.head), ()), reading(statement, name)
     latex = printed.latex + (rf"\ {formula.latex}" if formula else "")
-    return [f"`{entry.head}`", _plain(entry.about), f"$`{latex}`$"]
+    return [f"`{entry.head}`", f"$`{latex}`$<br>{_plain(entry.about)}"]
 
 
 def names() -> Iterator[str]:
@@ -111,7 +116,7 @@ def names() -> Iterator[str]:
         listed.update(new)
         if new:
             yield f"## {heading}"
-            yield _table(["Name", "Meaning", "In a report"], (_name(statement, name) for name in new))
+            yield _table(["Name", "Its symbol in a report, and its meaning"], (_name(statement, name) for name in new))
 
 
 def _stated(name: str, claim: Claim) -> str:

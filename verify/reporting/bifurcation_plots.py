@@ -15,6 +15,7 @@ LOWEST_SHOWN = 0.03
 
 
 def plot_bifurcation(result: Bifurcation, path: str | Path | None = None) -> Figure:
+    """Where play ends up at each value of a sweep, over the Lyapunov exponent. With a path, the figure is saved."""
     if not isinstance(result, Bifurcation):
         raise InputError("a bifurcation diagram needs the result of sweep(..., bifurcation=True)")
     values, exponents = (np.array([float(row[name]) for row in result.rows]) for name in (result.varied, "lyapunov"))
