@@ -1,6 +1,6 @@
 site_name: gameproof
 site_description: Prove, refute and simulate theorems about learning in games
-use_directory_urls: false
+use_directory_urls: true  # else docs/search.md would replace the theme's search.html
 strict: true
 validation:
   omitted_files: warn

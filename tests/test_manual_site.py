@@ -34,7 +34,7 @@ def site(tmp_path_factory):
 def sections(site, page):
     """Title -> text, as the search knows them."""
     index = json.loads((site / "search" / "search_index.json").read_text(encoding="utf-8"))
-    return {entry["title"]: entry["text"] for entry in index["docs"] if entry["location"].startswith(f"{page}.html#")}
+    return {entry["title"]: entry["text"] for entry in index["docs"] if entry["location"].startswith(f"{page}/#")}
 
 
 def test_every_command_is_listed_with_the_options_of_its_help(site):
@@ -51,7 +51,7 @@ def test_every_function_is_listed_and_says_what_it_does(site):
 
 
 def test_every_name_of_every_class_and_rule_is_listed(site):
-    listed = set(re.findall(r"<td><code>(\w+)", (site / "names.html").read_text(encoding="utf-8")))
+    listed = set(re.findall(r"<td><code>(\w+)", (site / "names" / "index.html").read_text(encoding="utf-8")))
     rules = [rule_from(name) for name in built_in()]
     settings = [Setting(kind, rule_from("mwu"), players=3 if kind == "normal-form" else 0) for kind in class_names()]
     settings += [Setting("bimatrix", rule, follows_orbit=True) for rule in rules]
@@ -64,9 +64,13 @@ def test_every_fact_and_lemma_is_listed(site):
     assert lemmas and {*facts(), *lemmas} <= set(sections(site, "library"))
 
 
+def test_the_search_has_its_page(site):
+    assert 'id="mkdocs-search-results"' in (site / "search.html").read_text(encoding="utf-8")
+
+
 def test_formulas_are_typeset_and_nothing_is_loaded_from_elsewhere(site):
     for page in site.rglob("*.html"):
         html = page.read_text(encoding="utf-8")
-        assert "$$" not in html and "$<code>" not in html, page.name
-        assert not re.search(r'<(script|link|img)[^>]* (src|href)="(https?:)?//', html), page.name
-    assert "<math" in (site / "squares.html").read_text(encoding="utf-8")
+        assert "$$" not in html and "$<code>" not in html, page
+        assert not re.search(r'<(script|link|img)[^>]* (src|href)="(https?:)?//', html), page
+    assert "<math" in (site / "squares" / "index.html").read_text(encoding="utf-8")

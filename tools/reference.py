@@ -1,11 +1,9 @@
 """The generated parts of the manual, in Markdown, read from the code: `python tools/reference.py names` prints one."""
 
-import dataclasses
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import typer
 
@@ -69,28 +67,16 @@ def _signature(name: str, function: Callable[..., Any]) -> str:
     return f"```python\n{name}{inspect.Signature(bare)}\n```"
 
 
-def _returned(function: Callable[..., Any]) -> Iterator[str]:
-    annotation = inspect.signature(function).return_annotation
-    for result in get_args(annotation) or [annotation]:
-        if dataclasses.is_dataclass(result) and not issubclass(result, Sequence):
-            stored = [field.name for field in dataclasses.fields(result) if field.metadata.get("json", True)]
-            derived = [name for name, member in vars(result).items() if isinstance(member, property | cached_property)]
-            public = ", ".join(f"`{name}`" for name in sorted([*stored, *derived]) if not name.startswith("_"))
-            yield f"The result, of the class `{result.__name__}`, has {public}."
-
-
 def _described(name: str, value: Any) -> Iterator[str]:
+    callables = {name: value}
     yield f"## {name}"
-    if not inspect.isclass(value):
-        yield _signature(name, value)
-    yield inspect.getdoc(value) or ""
-    if not inspect.isclass(value):
-        yield from _returned(value)
-        return
-    for member in vars(value):
-        if not member.startswith("_") and inspect.isroutine(method := getattr(value, member)):
-            yield _signature(f"{value.__name__}.{member}", method)
-            yield inspect.getdoc(method) or ""
+    if inspect.isclass(value):
+        yield inspect.getdoc(value) or ""
+        members = {member: getattr(value, member) for member in vars(value) if not member.startswith("_")}
+        callables = {f"{value.__name__}.{key}": member for key, member in members.items() if inspect.isroutine(member)}
+    for title, function in callables.items():
+        yield _signature(title, function)
+        yield inspect.getdoc(function) or ""
 
 
 def functions() -> Iterator[str]:
