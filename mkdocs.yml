@@ -29,6 +29,7 @@ nav:
       - Use your lemmas, and find constants: projects.md
       - Write a rule: rules.md
       - Draw actions at random: draws.md
+      - Standard results: standard-results.md
       - Expand the Jacobian: expansion.md
       - Bound one game: bounds.md
       - Find equilibria: equilibria.md

@@ -20,6 +20,8 @@ WORDING = {"title", "scope", "reason", "note", "notes", "message", "toml", "lowe
 WORKING = {"checks", "facts", "lemmas", "samples", "boxes"}
 #: Null, an exact number or an enclosure, as the samples fall.
 ANY_TYPE = {"least_slack"}
+#: Claims that have left the catalogue. The changelog says what to use in their place.
+WITHDRAWN = {"4.5-sharp"}
 
 
 def assert_same_types(released, now, where):
@@ -63,6 +65,7 @@ def name_of(entry):
 
 def assert_entries_kept(released, now, where, searched):
     if all(map(name_of, released)) and all(map(name_of, now)):
+        released = [entry for entry in released if name_of(entry) not in WITHDRAWN]
         by_name = {name_of(entry): entry for entry in now}
         assert [name_of(entry) for entry in released if name_of(entry) not in by_name] == [], where
         now = [by_name[name_of(entry)] for entry in released]
