@@ -26,6 +26,8 @@ def on_files(files: Files, config: Any) -> Files:
 def _mathml(formula: re.Match[str]) -> str:
     display = "block" if formula["block"] else "inline"
     markup = convert(formula[display], display=display)
+    if display == "inline":  # at the start of a line, Markdown would take a bare <math> for a block
+        markup = f"<span>{markup}</span>"
     return re.sub(r"[_*|\[\]\\]", lambda sign: f"&#{ord(sign[0])};", markup)  # which Markdown would read
 
 

@@ -154,7 +154,7 @@ def test_gain_and_spread_at_a_known_state():
         (own(), {"kind": "zero-sum"}, "needs a game"),
         (builtin_claim("wsne-example"), {"game": "matching-pennies"}, "one example"),
         (builtin_claim("figure-1"), {"game": "matching-pennies"}, "one example"),
-        (builtin_claim("ew-regret"), {"game": "matching-pennies"}, "verify play"),
+        (builtin_claim("ew-regret"), {"game": "matching-pennies"}, "`verify.play"),
         (builtin_claim("ogda-2"), {"game": np.eye(30)}, "at most 12"),
     ],
 )
