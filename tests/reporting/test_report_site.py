@@ -18,7 +18,7 @@ from tests.reporting.checks import assert_agrees_with_the_evaluator, undefined_s
 from tests.reporting.pages import Page, program, typeset
 from verify.commands.report import requests
 from verify.reporting import folder, rendering
-from verify.reporting.entries import Entry, entry_of, entry_with, plots_of
+from verify.reporting.entries import ReportedClaim, entry_of, entry_with, plots_of
 from verify.reporting.fonts import fallback_fonts
 
 TRACKED = Path(__file__).parents[2] / "reports"
@@ -43,7 +43,7 @@ FAULTS = """() => {
 @pytest.fixture(scope="module")
 def entries(catalogue):
     asked = requests([outcome.id for outcome in catalogue], {"seed": 0})
-    return [Entry(request, outcome) for request, outcome in zip(asked, catalogue, strict=True)]
+    return [ReportedClaim(request, outcome) for request, outcome in zip(asked, catalogue, strict=True)]
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ _NEVER_NEGATIVE_NAMES = ("t", "lam", "c", "a_max", "mass")
 _PROBABILITIES = ("x_min", "x", "y", "z")
 
 
-class Signs:
+class EvidentSigns:
     """The signs that can be read off some hypotheses with no arithmetic."""
 
     def __init__(self, vocabulary: Vocabulary, hypotheses: Sequence[Expr]) -> None:
@@ -33,9 +33,9 @@ class Signs:
         if formula.is_call("always", "everywhere"):
             fixed = [part for part in self.known if not self.vocabulary.varies(part) & {"point", "time"}]
             throughout = [part.args[0] for part in self.known if part.is_call(formula.name)]
-            return Signs(self.vocabulary, [*fixed, *throughout]).plain(formula.args[0])
+            return EvidentSigns(self.vocabulary, [*fixed, *throughout]).plain(formula.args[0])
         if formula.op == "implies":
-            return Signs(self.vocabulary, [*self.known, formula.args[0]]).plain(formula.args[1])
+            return EvidentSigns(self.vocabulary, [*self.known, formula.args[0]]).plain(formula.args[1])
         if formula.op in (">", ">=", "!=") and formula.args[1] == ZERO:
             return self._above_zero(formula.args[0], strictly=formula.op != ">=")
         return False
@@ -90,7 +90,7 @@ def _asserted(formula: Expr) -> Iterator[Expr]:
             yield from _asserted(part.args[0])
 
 
-def value_conditions(formula: Expr, signs: Signs) -> list[Expr]:
+def value_conditions(formula: Expr, signs: EvidentSigns) -> list[Expr]:
     """What a hypothesis needs in order to have a value. Each part of a conjunction holds, so none guards another."""
     conditions = [part for conjunct in tree.conjuncts(formula) for part in _split(definedness.defined(conjunct))]
     return [condition for condition in conditions if not signs.plain(condition)]

@@ -325,7 +325,7 @@ def _integrands(formulas: Iterable[Expr]) -> set[Expr]:
 
 def _for_values(statement: Statement) -> list[Sentence]:
     """A hypothesis is taken to have a value, and a mean in a conclusion to be finite, unless that is claimed."""
-    signs = implied.Signs(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
+    signs = implied.EvidentSigns(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
     needs = [(sentence, implied.value_conditions(sentence.formula, signs)) for sentence in statement.hypotheses]
     needs += [(sentence, implied.finite_means(sentence.formula)) for sentence in statement.conclusions]
     claimed = _integrands(sentence.formula for sentence in statement.conclusions)

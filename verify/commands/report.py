@@ -26,7 +26,7 @@ from verify.games.game import Game
 from verify.games.saving import as_json
 from verify.paths import check_paths
 from verify.reporting import folder, latex, rendering
-from verify.reporting.entries import Entry, Request, entry_of
+from verify.reporting.entries import ReportedClaim, Request, entry_of
 from verify.reporting.overview import CHECKED
 from verify.reporting.site import ERRATA, FACTS, INDEX, STABILITY
 from verify.results import PRIVATE, Result, Summary
@@ -172,7 +172,7 @@ def _names_of(asked: Sequence[Request]) -> str:
     return rf"({stems})(-statement|-result|-fragment|-verdicts|-errata)?\.[a-z]+"
 
 
-def checked(request: Request, suffix: str) -> Entry:
+def checked(request: Request, suffix: str) -> ReportedClaim:
     """The slow part of a report, which runs in a worker."""
     return entry_of(request, ask(request.claim, **request.options), suffix)
 

@@ -34,7 +34,7 @@ MAX_BITS = 2**14
 _MATRICES = {fmpq: fmpq_mat, arb: arb_mat}
 
 
-class Player(NamedTuple):
+class WeightedStrategy(NamedTuple):
     """A mixed strategy x, with w = 1/h''(x), dw = dw/dx and rho = 1/sum(w)."""
 
     x: list[Any]
@@ -48,7 +48,7 @@ class Linearisation:
     """J = I + eps R + m eps^2 (R^2 + Rdot) for the payoffs u = G z."""
 
     G: Rows
-    players: list[Player]
+    players: list[WeightedStrategy]
     m: fmpq
 
     def _times_blocks(self, blocks: Sequence[Rows]) -> Rows:
@@ -104,13 +104,13 @@ def _product(M: Rows, N: Rows) -> Rows:
     return [[_dot(row, column) for column in columns] for row in M]
 
 
-def _choice(player: Player) -> Rows:
+def _choice(player: WeightedStrategy) -> Rows:
     """dx/dp."""
     w = list(enumerate(player.w))
     return [[derivation.choice_entry(int(j == k), a, b, player.rho) for k, b in w] for j, a in w]
 
 
-def _choice_drift(player: Player, payoffs: Rows) -> Rows:
+def _choice_drift(player: WeightedStrategy, payoffs: Rows) -> Rows:
     """The derivative of dx/dp as p moves along the payoffs, by the product rule."""
     _, w, dw, rho = player
     wdot = [slope * xdot for slope, (xdot,) in zip(dw, _product(_choice(player), payoffs), strict=True)]
@@ -200,7 +200,7 @@ def at_point(
         players = []
         for strategy in point:
             w, dw = ([of_sympy(values[x][which]) for x in strategy] for which in (0, 1))
-            players.append(Player([number(to_fmpq(x)) for x in strategy], w, dw, 1 / balanced_sum(w)))
+            players.append(WeightedStrategy([number(to_fmpq(x)) for x in strategy], w, dw, 1 / balanced_sum(w)))
         linear = Linearisation([[number(a) for a in row] for row in G], players, m)
         coefficients = _numeric_coefficients(rule, linear, order)
         return coefficients, _dot(coefficients, [to_fmpq(eps or 0) ** i for i in range(order + 1)]), linear.J
@@ -239,10 +239,10 @@ def _rounded(ball: arb) -> float:
     return float(ball)
 
 
-def auxiliary_names(shape: Sequence[int]) -> list[Player]:
+def auxiliary_names(shape: Sequence[int]) -> list[WeightedStrategy]:
     """The variables of each player under a regulariser whose weight is not affine in x."""
     x, w, dw = (strategy_names(shape, letters) for letters in ("xy", "wv", ("dw", "dv")))
-    return [Player(*names) for names in zip(x, w, dw, ("rho", "sigma"), strict=False)]
+    return [WeightedStrategy(*names) for names in zip(x, w, dw, ("rho", "sigma"), strict=False)]
 
 
 def has_affine_weight(rule: Ftrl) -> bool:
@@ -270,11 +270,11 @@ def as_polynomials(
         if affine:
             base, slope = (to_fmpq(f.subs(u, 0)) for f in (rule.regulariser.weight, rule.regulariser.weight.diff(u)))
             players.append(
-                Player(x, [base + slope * a for a in x], [one * slope] * len(x), 1 / (len(x) * base + slope))
+                WeightedStrategy(x, [base + slope * a for a in x], [one * slope] * len(x), 1 / (len(x) * base + slope))
             )
         else:
             w, dw = ([variable[name] for name in group if name in variable] for group in (own.w, own.dw))
-            players.append(Player(x, w, dw, variable[own.rho]))
+            players.append(WeightedStrategy(x, w, dw, variable[own.rho]))
     if game:
         matrices = [[[one * to_fmpq(a) for a in row] for row in M] for M in game.payoffs]
     else:

@@ -22,7 +22,7 @@ from verify.evaluation.numbers import Array, UnsupportedError
 _SIGNS = {half_planes.STABLE: -1, half_planes.NEUTRAL: 0, half_planes.UNSTABLE: 1, half_planes.UNDECIDED: np.nan}
 
 
-class Equilibria:
+class CasesAtEquilibrium:
     """The cases of a scene, to be linearised face by face. `plain` takes an array of the scene to plain numbers."""
 
     def __init__(self, scene: Frames, plain: Callable[[Array], Array]) -> None:
@@ -42,7 +42,7 @@ class Equilibria:
             if support.all() or (has_players and not reads(self.scene.setting.rule, "p")):
                 yield np.flatnonzero(labels.ravel() == label)
 
-    def at_rest(self, cases: np.ndarray, system: numbers.Numbers) -> tuple[States, Rest]:
+    def at_rest(self, cases: np.ndarray, system: numbers.Scalars) -> tuple[States, Rest]:
         scene, jets, z = self.scene, Jets(system), self._array("z_star", cases)
         support = np.flatnonzero(z[0] > 0).tolist()
         states = CaseStates(scene.setting, scene.shape, lambda name: self._array(name, cases), support)
@@ -52,7 +52,7 @@ class Equilibria:
 def exact_truths(scene: Frames) -> dict[str, Array]:
     if type(scene.numbers) is not Exact:
         raise UnsupportedError("stability is judged at one step, and not at all small steps")
-    equilibria = Equilibria(scene, lambda values: values)
+    equilibria = CasesAtEquilibrium(scene, lambda values: values)
     truths = np.zeros((len(NAMES), equilibria.count))
     for cases in equilibria.faces():
         states, rest = equilibria.at_rest(cases, numbers.Rationals())
@@ -63,9 +63,9 @@ def exact_truths(scene: Frames) -> dict[str, Array]:
     return dict(zip(NAMES, truths, strict=True))
 
 
-def _with_formulas(equilibria: Equilibria, case: int) -> tuple[States, Rest]:
+def _with_formulas(equilibria: CasesAtEquilibrium, case: int) -> tuple[States, Rest]:
     """Two balls around one logarithm do not cancel, and two formulas for it do."""
-    exact = numbers.Exact()
+    exact = numbers.FormulasInStep()
 
     def in_flint(formula: Any) -> fmpq | arb:
         value = exact.value_of(formula)

@@ -19,7 +19,7 @@ SHORT = 50
 SETS = ("rows", "cols")
 
 
-class Instance(NamedTuple):
+class StatedLemma(NamedTuple):
     hypotheses: list[Expr]
     conclusions: list[Expr]
     #: Those of the lemma's long abbreviations that the conclusions use, and those that only the hypotheses use.
@@ -82,7 +82,7 @@ class _Restating:
         return new
 
 
-def instance(step: Step, statement: Statement, let: Mapping[str, str]) -> Instance:
+def instance(step: Step, statement: Statement, let: Mapping[str, str]) -> StatedLemma:
     """`let` holds the abbreviations of the proof."""
     source = cited(step, statement.claim)
     restating = _Restating(source, step, statement, [*statement.definitions, *definitions_of(let)])
@@ -91,4 +91,4 @@ def instance(step: Step, statement: Statement, let: Mapping[str, str]) -> Instan
     hypotheses = [formula for formula in hypotheses if any(part.op == "name" for part in formula.walk())]
     first = _used(restating.kept, conclusions)
     further = [definition for definition in _used(restating.kept, hypotheses) if definition not in first]
-    return Instance(hypotheses, conclusions, first, further)
+    return StatedLemma(hypotheses, conclusions, first, further)

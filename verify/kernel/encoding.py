@@ -25,7 +25,7 @@ MAX_INDICES = 8
 MAX_WITNESSED_MOMENTS = 4
 
 
-class Value(NamedTuple):
+class FunctionValue(NamedTuple):
     """An unknown as the value of a function at some indices."""
 
     function: Hashable
@@ -48,7 +48,7 @@ class Encoding:
         self.laws: dict[str, list[Assertion]] = {}
         #: An unknown that stands for a whole polynomial -> the equation that says so.
         self.links: dict[str, Callable[[], Assertion]] = {}
-        self.values: dict[str, Value] = {}
+        self.values: dict[str, FunctionValue] = {}
         #: Each minimum or maximum in play.
         self.extremes: dict[str, Expr] = {}
         self._indices: list[Index] = []
@@ -269,7 +269,7 @@ class Encoding:
         name, _ = self._unknown("r")
         self._basis.append((rest, difference(unknown(name), value)))
         self.links[name] = cache(lambda: compared(difference(unknown(name), self._spelt_out(poly)), "=="))
-        self.values[name] = Value(name, tuple(sorted({i for i in _indices_in(poly) if DUMMY not in i.name})))
+        self.values[name] = FunctionValue(name, tuple(sorted({i for i in _indices_in(poly) if DUMMY not in i.name})))
         return unknown(name)
 
     def _component(self, component: Component) -> Real:
@@ -279,7 +279,7 @@ class Encoding:
         head, slots = component[0]
         free = tuple(index for index in indices_of(component) if DUMMY not in index.name)
         shape = tuple((part, tuple(i if DUMMY in i.name else i.domain for i in indices)) for part, indices in component)
-        self.values[name] = Value(shape, free)
+        self.values[name] = FunctionValue(shape, free)
         if len(free) < len(indices_of(component)):  # a sum, of which nothing is known
             return unknown(name)
         if head in (DELTA, SIGN):

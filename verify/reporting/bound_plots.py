@@ -22,9 +22,9 @@ from verify.reporting.curves import (
     INK,
     TRUTH,
     Case,
-    Comparison,
     Plot,
     Plotted,
+    PlottedComparison,
     add_legend,
     axis_label,
     comparisons,
@@ -206,7 +206,7 @@ def _cases(outcome: Outcome) -> Iterator[Case]:
                 yield judgement.witness
 
 
-def _lines(outcome: Outcome, found: list[Comparison]) -> Iterator[_Line]:
+def _lines(outcome: Outcome, found: list[PlottedComparison]) -> Iterator[_Line]:
     general, refuted = replace(outcome.statement, game=None, fixed={}), outcome.witness is not None
     for case in _cases(outcome):
         statement: Statement = with_regulariser(general, case["regulariser"]) if "regulariser" in case else general

@@ -24,7 +24,7 @@ from verify.kernel.facts import facts
 from verify.reporting import errata, graph
 from verify.reporting.answers import is_for_one_game, verdict_box
 from verify.reporting.derivations import against_the_plain_rule, derivation
-from verify.reporting.entries import Entry
+from verify.reporting.entries import ReportedClaim
 from verify.reporting.site import FACTS, Site, direct_lemmas, is_erratum, lemma_name, other_rule, verdict_line
 from verify.results.blocks import (
     Block,
@@ -63,7 +63,7 @@ _DERIVED = {
 }
 
 
-def node(entry: Entry, current: bool = False) -> graph.Node:
+def node(entry: ReportedClaim, current: bool = False) -> graph.Node:
     outcome = entry.outcome
     return graph.Node(outcome.id, outcome.title, outcome.verdict, "" if current else entry.request.name, "", current)
 
@@ -148,7 +148,7 @@ def _distinct_proofs(outcome: Outcome) -> list[tuple[list[str], Outcome]]:
 
 
 class _ClaimPage:
-    def __init__(self, entry: Entry, site: Site) -> None:
+    def __init__(self, entry: ReportedClaim, site: Site) -> None:
         self.entry, self.site, self.outcome, self.claim = entry, site, entry.outcome, entry.request.claim
         self.notation, self.prose = Notation(), site.prose
         #: The outcome whose proof the page shows.
@@ -329,5 +329,5 @@ class _ClaimPage:
         return Page(self.entry.request.name, outcome.title, heading, blocks, self.site.menu())
 
 
-def claim_page(entry: Entry, site: Site) -> Page:
+def claim_page(entry: ReportedClaim, site: Site) -> Page:
     return _ClaimPage(entry, site).page()

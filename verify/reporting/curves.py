@@ -45,7 +45,7 @@ class Plot(NamedTuple):
     plotted: Plotted | None = None
 
 
-class Comparison(NamedTuple):
+class PlottedComparison(NamedTuple):
     sentence: Sentence
     truth: Expr
     bound: Expr
@@ -56,7 +56,7 @@ class Comparison(NamedTuple):
     written: tuple[Expr, Expr]
 
 
-def comparisons(statement: Statement, sentence: Sentence) -> Iterator[Comparison]:
+def comparisons(statement: Statement, sentence: Sentence) -> Iterator[PlottedComparison]:
     def rank(side: Expr) -> tuple[bool, ...]:
         names = {part.name for part in side.walk() if part.op == "name"}
         return bool(names & {"dh", "h"}), "point" in statement.vocabulary.varies(side), bool(names)
@@ -67,7 +67,7 @@ def comparisons(statement: Statement, sentence: Sentence) -> Iterator[Comparison
             truth, bound = read.args[::order]
             written_truth, written_bound = written.args[::order]
             sign = order * ((">" in read.op) - ("<" in read.op))
-            yield Comparison(sentence, truth, bound, sign, premise, (written_truth, written_bound))
+            yield PlottedComparison(sentence, truth, bound, sign, premise, (written_truth, written_bound))
 
 
 def showcases(outcome: Outcome) -> Iterator[Case]:

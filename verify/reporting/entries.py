@@ -37,7 +37,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReportedClaim:
     request: Request
     outcome: Outcome
     pictures: tuple[Picture, ...] = ()
@@ -97,14 +97,14 @@ def _certificates(request: Request, outcome: Outcome) -> list[Download]:
     return [Download(f"{request.name}-{label}.json", text.encode()) for label, text in texts.items()]
 
 
-def entry_with(request: Request, outcome: Outcome, plots: list[Plot], suffix: str) -> Entry:
+def entry_with(request: Request, outcome: Outcome, plots: list[Plot], suffix: str) -> ReportedClaim:
     pictures = _pictures(request, outcome, plots, suffix)
-    return Entry(request, outcome, tuple(pictures), tuple(_certificates(request, outcome)))
+    return ReportedClaim(request, outcome, tuple(pictures), tuple(_certificates(request, outcome)))
 
 
-def entry_of(request: Request, outcome: Outcome, suffix: str) -> Entry:
+def entry_of(request: Request, outcome: Outcome, suffix: str) -> ReportedClaim:
     """`suffix` is that of the figures, and empty for none."""
     if not suffix:
-        return Entry(request, outcome)
+        return ReportedClaim(request, outcome)
     with matplotlib.style.context("default"):  # a user's own settings would change the bytes
         return entry_with(request, outcome, plots_of(outcome), suffix)

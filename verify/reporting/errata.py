@@ -7,22 +7,22 @@ from verify.claims.statement import statements
 from verify.exposition.notation import Notation
 from verify.exposition.statements import conclusion_label, statement_blocks, symbols
 from verify.exposition.witnesses import sides_at, witness_values
-from verify.reporting.entries import Entry
+from verify.reporting.entries import ReportedClaim
 from verify.reporting.site import ERRATA, Site, is_builtin, other_rule, verdict_line
 from verify.results.blocks import Block, Code, Inline, Link, Section, Strong, aside, folded, joined, say
 
 _LABELS = {"fails": "What fails", "depends": "What depends on it", "survives": "What survives"}
 
 
-def erratum_link(entry: Entry, text: str) -> Link:
+def erratum_link(entry: ReportedClaim, text: str) -> Link:
     return Link(text, ERRATA, f"erratum-{entry.request.name}")
 
 
-def is_as_filed(entry: Entry) -> bool:
+def is_as_filed(entry: ReportedClaim) -> bool:
     return not entry.request.options.keys() - {"seed", "samples"}
 
 
-def remarks(entry: Entry, site: Site, *keys: str) -> list[Block]:
+def remarks(entry: ReportedClaim, site: Site, *keys: str) -> list[Block]:
     """The file's erratum speaks of the claim as filed, and stands only while the claim is found false."""
     claim = entry.request.claim
     if entry.outcome.verdict != REFUTED or not is_as_filed(entry):
@@ -40,7 +40,7 @@ def _standing(claim: Claim, site: Site) -> list[Inline]:
     return [". This report does not check it in general", *command, "."]
 
 
-def corrections(entry: Entry, site: Site, notation: Notation) -> list[Block]:
+def corrections(entry: ReportedClaim, site: Site, notation: Notation) -> list[Block]:
     blocks: list[Block] = []
     for claim in site.naming(entry.request.claim, "corrects") if entry.outcome.verdict == REFUTED else ():
         statement = statements(claim)[0]
@@ -50,7 +50,7 @@ def corrections(entry: Entry, site: Site, notation: Notation) -> list[Block]:
     return blocks
 
 
-def erratum(entry: Entry, site: Site) -> Section:
+def erratum(entry: ReportedClaim, site: Site) -> Section:
     """It can be read alone."""
     outcome, claim, statement = entry.outcome, entry.request.claim, entry.outcome.statement
     origin = aside(*joined([Link(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))

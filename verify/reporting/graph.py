@@ -32,7 +32,7 @@ class Placed(NamedTuple):
     width: int
 
 
-class Layout(NamedTuple):
+class GraphLayout(NamedTuple):
     nodes: list[Placed]
     #: SVG paths.
     edges: list[str]
@@ -111,7 +111,7 @@ def _label(node: Node) -> str:
     return node.label if len(node.label) <= MAX_LABEL else node.label[: MAX_LABEL - 1] + "…"
 
 
-def layout(nodes: Mapping[str, Node], uses: Mapping[str, Sequence[str]]) -> Layout:
+def layout(nodes: Mapping[str, Node], uses: Mapping[str, Sequence[str]]) -> GraphLayout:
     """The connected parts follow each other like words on lines, the largest first."""
     placed, edges = [], []
     left = top = bottom = MARGIN
@@ -144,4 +144,4 @@ def layout(nodes: Mapping[str, Node], uses: Mapping[str, Sequence[str]]) -> Layo
                 path += f"H{x[k] + (0 if slot == route[-1] else widths[k])}"
             edges.append(path)
         left, bottom = left + whole + (GAP if linked else LANE), max(bottom, max(y.values()) + HEIGHT)
-    return Layout(placed, edges, max(box.x + box.width for box in placed) + MARGIN, bottom + MARGIN)
+    return GraphLayout(placed, edges, max(box.x + box.width for box in placed) + MARGIN, bottom + MARGIN)

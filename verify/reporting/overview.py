@@ -16,7 +16,7 @@ from verify.kernel.facts import facts
 from verify.reporting import graph
 from verify.reporting.answers import PROMISES, applicability, is_for_one_game
 from verify.reporting.claim_pages import node, versions
-from verify.reporting.entries import Entry
+from verify.reporting.entries import ReportedClaim
 from verify.reporting.errata import erratum, erratum_link
 from verify.reporting.site import ERRATA, FACTS, INDEX, Site, is_erratum, other_rule, verdict_line
 from verify.results.blocks import (
@@ -50,7 +50,7 @@ class Source(NamedTuple):
     title: str
     note: list[Block]
     anchor: str
-    entries: list[Entry]
+    entries: list[ReportedClaim]
 
 
 @cache
@@ -58,9 +58,9 @@ def _described() -> dict[str, dict[str, str]]:
     return tomli.loads((ROOT / "sources.toml").read_text(encoding="utf-8"))
 
 
-def _sources(entries: Sequence[Entry]) -> list[Source]:
+def _sources(entries: Sequence[ReportedClaim]) -> list[Source]:
     """A user's own paper comes first."""
-    grouped: dict[tuple[str, str], list[Entry]] = {}
+    grouped: dict[tuple[str, str], list[ReportedClaim]] = {}
     for entry in sorted(entries, key=lambda entry: bool(entry.request.group)):
         grouped.setdefault((entry.request.group, entry.request.paper), []).append(entry)
     found = []
@@ -71,14 +71,14 @@ def _sources(entries: Sequence[Entry]) -> list[Source]:
     return found
 
 
-def _number(entry: Entry) -> str:
+def _number(entry: ReportedClaim) -> str:
     """That of a theorem or lemma in its source, if it has one."""
     claim = entry.request.claim
     found = _NUMBERED.match(claim.title) or _NUMBERED.search(claim.source)
     return found[1] if found else ""
 
 
-def _related(entry: Entry, site: Site) -> list[list[Inline]]:
+def _related(entry: ReportedClaim, site: Site) -> list[list[Inline]]:
     claim, marks = entry.request.claim, list[list[Inline]]()
     if is_erratum(entry):
         marks.append([erratum_link(entry, "erratum")])
@@ -89,7 +89,7 @@ def _related(entry: Entry, site: Site) -> list[list[Inline]]:
     return marks
 
 
-def _row(entry: Entry, site: Site) -> list[Text]:
+def _row(entry: ReportedClaim, site: Site) -> list[Text]:
     outcome, claim = entry.outcome, entry.request.claim
     words = ["made precise"] * bool(claim.precise) + ["hypotheses from context"] * bool(claim.context)
     words += [f"its file expects {outcome.expected}"] * (outcome.expected not in (None, outcome.verdict))
@@ -102,12 +102,12 @@ def _row(entry: Entry, site: Site) -> list[Text]:
     return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome) + rescaled, reach]
 
 
-def _counts(entries: Sequence[Entry]) -> dict[str, int]:
+def _counts(entries: Sequence[ReportedClaim]) -> dict[str, int]:
     counts = Counter(entry.outcome.verdict for entry in entries)
     return {word: counts[word] for word in VERDICTS if counts[word]}
 
 
-def _tally(entries: Sequence[Entry]) -> str:
+def _tally(entries: Sequence[ReportedClaim]) -> str:
     return ", ".join(f"{count} {word}" for word, count in _counts(entries).items())
 
 
@@ -117,14 +117,14 @@ def _opening(site: Site) -> list[Block]:
     return [Paragraph([text], "lead"), Fields([([Verdict(word), f" {n}"], [PROMISES[word]]) for word, n in counts])]
 
 
-def _of_role(entries: Sequence[Entry], role: str) -> list[Entry]:
+def _of_role(entries: Sequence[ReportedClaim], role: str) -> list[ReportedClaim]:
     return [entry for entry in entries if role_of(entry.request.claim) == role]
 
 
 def _source(source: Source, site: Site) -> Section:
     """What the source prints is open, and the rest is folded unless there is nothing else."""
 
-    def table(entries: list[Entry]) -> list[Block]:
+    def table(entries: list[ReportedClaim]) -> list[Block]:
         head, widths = ("Claim", "Title", "Verdict", "Scope"), (0.19, 0.36, 0.16, 0.29)
         return [Table(head, widths, [_row(entry, site) for entry in entries])] if entries else []
 

@@ -14,7 +14,7 @@ from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TEST
 from verify.exposition import mathematics
 from verify.reporting import graph, latex, overview
 from verify.reporting.claim_pages import claim_page
-from verify.reporting.entries import Entry
+from verify.reporting.entries import ReportedClaim
 from verify.reporting.fonts import fallback_fonts
 from verify.reporting.site import INDEX, Site
 from verify.results.blocks import Download, Link, Page, Picture, Section, parts_of
@@ -70,7 +70,7 @@ def _attachments(pages: Sequence[Page], pictures: bool) -> Iterator[tuple[str, b
             yield part.name + part.suffix, part.data
 
 
-def site_pages(entries: Sequence[Entry], drawn: bool, further: Sequence[Page]) -> list[Page]:
+def site_pages(entries: Sequence[ReportedClaim], drawn: bool, further: Sequence[Page]) -> list[Page]:
     """The index opens with the first block of each further page."""
     site = Site(entries)
     claims = [claim_page(entry, site) for entry in entries]
@@ -81,7 +81,7 @@ def site_pages(entries: Sequence[Entry], drawn: bool, further: Sequence[Page]) -
     return [index, *further, overview.errata_page(site), *claims, overview.facts_page(site)]
 
 
-def html_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
+def html_files(entries: Sequence[ReportedClaim], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """One claim's page is also the index."""
     if len(entries) == 1 and not further:
         pages = [page := claim_page(entries[0], Site()), replace(page, name=INDEX)]
@@ -94,7 +94,7 @@ def as_html(pages: Sequence[Page]) -> Mapping[str, bytes]:
     return dict(_attachments(pages, False)) | {f"{page.name}.html": _rendered("page.html", page=page) for page in pages}
 
 
-def latex_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
+def latex_files(entries: Sequence[ReportedClaim], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """Each claim as a document and as a fragment, and all of them as the document index.tex."""
     alone = [claim_page(entry, Site()) for entry in entries]
     files = dict(_attachments([*alone, *further], True))
@@ -105,7 +105,7 @@ def latex_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mappi
     return files | {f"{INDEX}.tex": _rendered("document.tex", pages=together)}
 
 
-def markdown_files(entries: Sequence[Entry], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
+def markdown_files(entries: Sequence[ReportedClaim], further: Sequence[Page] = ()) -> Mapping[str, bytes]:
     """The verdict table and the errata. They name no versions, so that they change only when a result does."""
     site = Site(entries)
     pages = (overview.verdicts_page(site), overview.errata_page(site), *further)

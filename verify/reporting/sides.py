@@ -13,7 +13,7 @@ from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr, Index, Template
 from verify.methods.search import evaluate_floats
-from verify.reporting.curves import Case, Comparison, axis_label
+from verify.reporting.curves import Case, PlottedComparison, axis_label
 from verify.results.blocks import Math
 
 #: The least probability that is drawn.
@@ -46,7 +46,7 @@ def _exact(values: Any) -> Any:
 
 
 class Sides:
-    def __init__(self, statement: Statement, comparison: Comparison, case: Case) -> None:
+    def __init__(self, statement: Statement, comparison: PlottedComparison, case: Case) -> None:
         self.statement, self.sign, self.case = statement, comparison.sign, at_step(case)
         self.truth, self.bound = comparison.truth, comparison.bound
         conditions = [part for sentence in statement.hypotheses for part in tree.conjuncts(sentence.formula)]

@@ -11,7 +11,7 @@ from verify.exposition.mathematics import prose
 from verify.exposition.notation import Notation
 from verify.exposition.statements import statement_blocks, symbols
 from verify.kernel.facts import facts
-from verify.reporting.entries import Entry
+from verify.reporting.entries import ReportedClaim
 from verify.results.blocks import Block, Inline, Link, Verdict, say
 from verify.verdicts.outcome import Outcome
 
@@ -33,12 +33,12 @@ def verdict_line(outcome: Outcome) -> list[Inline]:
     return [Verdict(outcome.verdict), f" ({outcome.caveat})"] if outcome.caveat else [Verdict(outcome.verdict)]
 
 
-def other_rule(entry: Entry) -> bool:
+def other_rule(entry: ReportedClaim) -> bool:
     """Whether --rule made this another statement than the one that the title and the source name."""
     return entry.outcome.statement.claim.rule != entry.request.claim.rule
 
 
-def is_erratum(entry: Entry) -> bool:
+def is_erratum(entry: ReportedClaim) -> bool:
     return entry.outcome.verdict == REFUTED and role_of(entry.request.claim) == PRINTED
 
 
@@ -54,7 +54,7 @@ def _catalogue() -> list[Claim]:
 class Site:
     """With no entries, each page stands alone."""
 
-    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, entries: Sequence[ReportedClaim] = ()) -> None:
         self.entries = entries
         self._by_file = {os.path.realpath(file): entry for entry in entries if (file := entry.request.claim.file)}
         self._own = {entry.outcome.id: entry.request.claim for entry in entries if not entry.request.group}
@@ -65,7 +65,7 @@ class Site:
             lemmas = (claim.cited.get(name) or builtin_claim(name) for name in direct_lemmas(entry.outcome))
             self.uses[entry.request.name] = [page.request.name for page in map(self.page_of, lemmas) if page]
 
-    def page_of(self, claim: Claim) -> Entry | None:
+    def page_of(self, claim: Claim) -> ReportedClaim | None:
         return self._by_file.get(os.path.realpath(claim.file)) if claim.file else None
 
     def link(self, claim: Claim) -> Inline:

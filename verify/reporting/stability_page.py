@@ -15,7 +15,7 @@ from verify.methods.stability.records import (
     FixedPoint,
     Number,
     Stability,
-    StepRange,
+    VerdictRange,
     shown,
     shown_point,
 )
@@ -60,7 +60,7 @@ def _math(value: Number) -> Math:
     return Math(latex, text)
 
 
-def _range_words(steps: StepRange) -> list[Inline]:
+def _range_words(steps: VerdictRange) -> list[Inline]:
     which: list[Inline] = ["For steps"]
     if steps.lower != 0:
         which += [" above ", _math(steps.lower), " and" if steps.upper is not None else ""]

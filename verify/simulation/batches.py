@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verify.simulation.compiled.arguments import MOMENTS, Arguments, Plan
+from verify.simulation.compiled.arguments import MOMENTS, Arguments, LoopPlan
 from verify.simulation.compiled.loading import aligned, compiled_loop
 from verify.simulation.legs import Leg, Moments, no_value
 from verify.simulation.work import stop_if_cancelled
@@ -17,7 +17,7 @@ OPERATIONS_PER_CALL, NUMBERS_PER_CALL = 2**30, 2**18
 class Course(NamedTuple):
     """All that a loop needs but the starts. `burst` and `series` are those of its Arguments."""
 
-    plan: Plan
+    plan: LoopPlan
     rule: str
     operations: int
     numbers: np.ndarray

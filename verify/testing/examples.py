@@ -24,7 +24,7 @@ from verify.evidence.value_text import equations
 from verify.methods.search import evaluate
 from verify.methods.search.sampling import VACUOUS, Sampler, joined, rows
 from verify.methods.search.shrinking import complexity
-from verify.methods.search.space import EPS0, Genes, Plan, Space
+from verify.methods.search.space import EPS0, BatchPlan, Genes, Space
 from verify.testing.reading import narrowed
 
 #: The pilot run: plans wanted, plans tried, samples drawn in each, and samples kept of them.
@@ -64,12 +64,12 @@ class Example(Witness):
 class _Pilot(NamedTuple):
     sampler: Sampler
     regulariser: str
-    plan: Plan
+    plan: BatchPlan
     #: Samples that meet the hypotheses and the premises of a conclusion, the simplest first.
     admissible: list[Genes]
 
 
-def _admissible(sampler: Sampler, plan: Plan, unclear: bool) -> list[Genes]:
+def _admissible(sampler: Sampler, plan: BatchPlan, unclear: bool) -> list[Genes]:
     """Fresh samples that exact arithmetic accepts, among the few that floats point to."""
     genes = sampler.draw(plan, DRAWN)
     likely = np.flatnonzero(sampler.score(plan, genes, learn=True).margin < VACUOUS)[:KEPT]

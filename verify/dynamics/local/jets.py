@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from verify.dynamics.local.numbers import Numbers
+from verify.dynamics.local.numbers import Scalars
 from verify.dynamics.rounds import Arithmetic
 from verify.errors import InputError
 from verify.language.operators import COMPARE
@@ -20,7 +20,7 @@ from verify.language.operators import COMPARE
 class Jet:
     """After any axes of actions come one of points and one of derivatives. A constant has no slope."""
 
-    def __init__(self, numbers: Numbers, value: np.ndarray, slope: np.ndarray | None = None) -> None:
+    def __init__(self, numbers: Scalars, value: np.ndarray, slope: np.ndarray | None = None) -> None:
         if slope is not None and slope.shape[:-1] != value.shape[:-1]:
             slope = np.broadcast_to(slope, (*value.shape[:-1], slope.shape[-1]))
         self.numbers, self.value, self.slope = numbers, value, slope
@@ -73,7 +73,7 @@ def _product(matrix: np.ndarray, array: np.ndarray) -> np.ndarray:
 
 
 class Jets(Arithmetic):
-    def __init__(self, numbers: Numbers) -> None:
+    def __init__(self, numbers: Scalars) -> None:
         self.numbers = numbers
 
     def constant(self, value: Fraction | np.ndarray) -> Jet:

@@ -20,7 +20,7 @@ NEWTON_STEPS = 10
 BOX_BITS = 320
 
 
-class Orbit(NamedTuple):
+class EnclosedOrbit(NamedTuple):
     #: Balls, with a column for each round.
     states: np.ndarray
     #: The same, with a row for every action.
@@ -30,7 +30,7 @@ class Orbit(NamedTuple):
     #: What the p of each unplayed action gains in the first round, over the played ones.
     leads: tuple[arb, ...]
 
-    def may_be(self, other: "Orbit") -> bool:
+    def may_be(self, other: "EnclosedOrbit") -> bool:
         return any(_may_be_equal(self.states[:, 0], state) for state in other.states.T)
 
 
@@ -78,7 +78,7 @@ def _box(states: States, centre: np.ndarray) -> np.ndarray | None:
     return box if all(abs(entry) < radius for entry in image.entries()) else None
 
 
-def proved(states: States, columns: np.ndarray) -> Orbit | None:
+def proved(states: States, columns: np.ndarray) -> EnclosedOrbit | None:
     """An orbit inside the face, near these states, whose least period is their number. None if that was not shown."""
     with np.errstate(all="ignore"):
         box = _box(states, each(arb.mid, columns))
@@ -99,4 +99,4 @@ def proved(states: States, columns: np.ndarray) -> Orbit | None:
         product = following.solve(arb_mat(image.tolist()), nonstop=True) * product
     if not all(entry.is_finite() for entry in product.entries()):
         return None
-    return Orbit(box, z, product, tuple(step.move.value[states.unused, 0, 0]))
+    return EnclosedOrbit(box, z, product, tuple(step.move.value[states.unused, 0, 0]))

@@ -61,7 +61,7 @@ def is_rational_in_step(formula: Any) -> bool:
     return bool(formula.is_Rational or formula == eps)
 
 
-class Numbers(ABC):
+class Scalars(ABC):
     nan: Any
 
     @abstractmethod
@@ -87,7 +87,7 @@ class Numbers(ABC):
         return np.where(wanted, values, self.nan)
 
 
-class Floats(Numbers):
+class FloatScalars(Scalars):
     nan = math.nan
 
     def lift(self, rationals: Any) -> np.ndarray:
@@ -103,7 +103,7 @@ class Floats(Numbers):
         return np.log(positives)
 
 
-class Balls(Numbers):
+class Balls(Scalars):
     nan = arb("nan")
 
     def lift(self, rationals: Any) -> np.ndarray:
@@ -119,7 +119,7 @@ class Balls(Numbers):
         return each(arb.log, positives)
 
 
-class Rationals(Numbers):
+class Rationals(Scalars):
     """They stay rational as long as they can, and are balls from then on."""
 
     nan = arb("nan")
@@ -137,7 +137,7 @@ class Rationals(Numbers):
         return each(lambda value: fmpq(0) if value == 1 else arb(value).log(), positives)
 
 
-class Exact(Numbers):
+class FormulasInStep(Scalars):
     """A formula in eps has its sign for small steps, so a result holds up to the first positive root of `guards`."""
 
     nan = sympy.nan

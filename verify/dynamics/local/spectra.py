@@ -19,7 +19,7 @@ BITS = 512
 SQUARINGS = 72
 
 
-class Extent(NamedTuple):
+class SpectralReach(NamedTuple):
     """The spectral radius of some eigenvalues, or for a flow their greatest real part."""
 
     verdict: str
@@ -31,28 +31,28 @@ def _verdict(excess: arb) -> str:
     return {1: UNSTABLE, 0: NEUTRAL, -1: STABLE}.get(ball_sign(excess), UNDECIDED)  # type: ignore[call-overload]
 
 
-def greatest(extents: Sequence[Extent], is_discrete: bool) -> Extent:
+def greatest(extents: Sequence[SpectralReach], is_discrete: bool) -> SpectralReach:
     verdict = worst(extent.verdict for extent in extents)
     if verdict == NEUTRAL:
-        return Extent(NEUTRAL, arb(int(is_discrete)), sympy.Integer(int(is_discrete)))
+        return SpectralReach(NEUTRAL, arb(int(is_discrete)), sympy.Integer(int(is_discrete)))
     value = extents[0].value
     for extent in extents[1:]:
         value = value.max(extent.value)
     rivals = {extent.exact for extent in extents if not extent.value < value}
-    return Extent(verdict, value, rivals.pop() if len(rivals) == 1 else None)
+    return SpectralReach(verdict, value, rivals.pop() if len(rivals) == 1 else None)
 
 
-def of_factor(irreducible: fmpq_poly, is_discrete: bool) -> Extent:
+def of_factor(irreducible: fmpq_poly, is_discrete: bool) -> SpectralReach:
     verdict = verdict_of_factor(irreducible, is_discrete)
     if irreducible.degree() <= 2:
         exact = _low_degree_extent([sympy.Rational(int(c.p), int(c.q)) for c in irreducible.coeffs()], is_discrete)
-        return Extent(verdict, ball(exact), exact)
+        return SpectralReach(verdict, ball(exact), exact)
     with working_precision(min(ctx.prec, 128)):
         roots = roots_of(irreducible)
     value = abs(roots[0]) if is_discrete else roots[0].real
     for root in roots[1:]:
         value = value.max(abs(root) if is_discrete else root.real)
-    return Extent(verdict, value)
+    return SpectralReach(verdict, value)
 
 
 def _low_degree_extent(coefficients: Sequence[Any], is_discrete: bool) -> Any:
@@ -65,15 +65,15 @@ def _low_degree_extent(coefficients: Sequence[Any], is_discrete: bool) -> Any:
     return (abs(centre) if is_discrete else centre) + sympy.sqrt(centre**2 - product)
 
 
-def of_exponent(exponent: Any, is_discrete: bool) -> Extent:
+def of_exponent(exponent: Any, is_discrete: bool) -> SpectralReach:
     """Of the eigenvalue exp(exponent) of a map, or the eigenvalue `exponent` of a flow."""
     if exponent is sympy.S.NegativeInfinity:
-        return Extent(STABLE, arb(0), sympy.Integer(0))
+        return SpectralReach(STABLE, arb(0), sympy.Integer(0))
     return of_ball(ball(exponent), is_discrete)._replace(exact=sympy.exp(exponent) if is_discrete else exponent)
 
 
-def of_ball(exponent: arb, is_discrete: bool) -> Extent:
-    return Extent(_verdict(exponent), exponent.exp() if is_discrete else exponent)
+def of_ball(exponent: arb, is_discrete: bool) -> SpectralReach:
+    return SpectralReach(_verdict(exponent), exponent.exp() if is_discrete else exponent)
 
 
 def root_radius(polynomial: arb_poly) -> arb:
@@ -101,14 +101,14 @@ def _root(point: arb, order: int) -> arb:
     return (point.log() / order).exp() if point > 0 else arb(0)
 
 
-def of_balls(matrix: arb_mat, is_discrete: bool) -> Extent:
+def of_balls(matrix: arb_mat, is_discrete: bool) -> SpectralReach:
     if is_discrete:
         radius = root_radius(matrix.charpoly())
-        return Extent(_verdict(radius - 1), radius)
+        return SpectralReach(_verdict(radius - 1), radius)
     # exp takes real parts to moduli. The scale keeps those close enough for the precision.
     scale = max(arb(1), *(entry.abs_upper() for entry in matrix.entries()))
     abscissa = root_radius((matrix / scale).exp().charpoly()).log() * scale
-    return Extent(_verdict(abscissa), abscissa)
+    return SpectralReach(_verdict(abscissa), abscissa)
 
 
 def leverrier(matrix: np.ndarray, one: Any) -> list[Any]:

@@ -38,7 +38,7 @@ class Enclosure:
 Point = tuple[tuple[Fraction | Enclosure, ...], ...]
 
 
-class Found(NamedTuple):
+class FoundEquilibria(NamedTuple):
     points: list[Point]
     #: Whether these are all the equilibria, so that each is isolated.
     complete: bool
@@ -123,15 +123,15 @@ def on_supports(payoffs: Tensors, supports: Iterable[Support], most: int) -> Ite
         yield points
 
 
-def search(game: Game) -> Found:
+def search(game: Game) -> FoundEquilibria:
     payoffs = payoff_tensors(game)
     points = list(_pure([ranked(u) for u in payoffs]))
     if math.prod(2**size - 1 for size in game.shape) > MAX_SUPPORTS:
-        return Found(points, False)
+        return FoundEquilibria(points, False)
     complete = True
     for found in on_supports(payoffs, _mixed_supports(game.shape), MAX_ON_ONE_SUPPORT + 1):
         if found is None or len(found) > MAX_ON_ONE_SUPPORT:
             complete = False
         else:
             points += found
-    return Found(points, complete)
+    return FoundEquilibria(points, complete)

@@ -40,7 +40,7 @@ def _parts(cell: str) -> list[str]:
     return [cell]
 
 
-class Notation:
+class NumberFormat:
     """How a table writes its numbers. The whole table decides what a comma inside a cell means."""
 
     def __init__(self, cells: Collection[str], semicolons: bool) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from verify.errors import InputError, excerpt
 from verify.games.readers import Contents
-from verify.games.readers.cells import Notation, is_payoff
+from verify.games.readers.cells import NumberFormat, is_payoff
 from verify.games.tables import require_size
 
 #: Headings that say whose payoffs follow.
@@ -90,7 +90,7 @@ def _contents(tables: list[_Table], semicolons: bool) -> Contents:
     if [owner(table.heading) for table in tables] == [1, 0]:
         tables.reverse()
     require_size([len(tables), *first.shape])
-    notation = Notation({cell for table in tables for row in table.rows for cell in row.cells}, semicolons)
+    notation = NumberFormat({cell for table in tables for row in table.rows for cell in row.cells}, semicolons)
     if notation.pairs and len(tables) > 1:
         raise InputError(f"line {last.rows[0].line}: a second table follows one whose cells are pairs")
     value, payoffs = cache(notation.read), []

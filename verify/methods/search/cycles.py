@@ -23,7 +23,7 @@ from verify.evaluation.numbers import UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.methods.search.sampling import VACUOUS, Scored, count_of, rows
 from verify.methods.search.shrinking import complexity
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 from verify.methods.stability import orbits
 
 #: The batches that are screened, and the cases of each kind that are judged, and that are searched.
@@ -42,7 +42,7 @@ SETTLING = 8
 
 
 class _Sample(NamedTuple):
-    plan: Plan
+    plan: BatchPlan
     genes: Genes
     #: None for its own.
     step: int | None
@@ -50,7 +50,7 @@ class _Sample(NamedTuple):
     rank: float
 
 
-def _restless(space: Space, plan: Plan, genes: Genes, step: int | None) -> np.ndarray:
+def _restless(space: Space, plan: BatchPlan, genes: Genes, step: int | None) -> np.ndarray:
     scene = space.decode(plan, genes, False)
     scene = scene.anew(0, {**scene.leaves, "eps": scene.numbers.constant(step)}) if step else scene
     before, after = (scene.frame(None, t).array("z").real for t in (ROUNDS, ROUNDS + 1))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from verify.claims.quantities.stability import AT_REST, NAMES, STABLE, UNSTABLE
-from verify.dynamics.local.numbers import Floats
+from verify.dynamics.local.numbers import FloatScalars
 from verify.dynamics.local.rest import Rest, off_face_signs
 from verify.dynamics.local.states import States
-from verify.evaluation.at_equilibrium import Equilibria
+from verify.evaluation.at_equilibrium import CasesAtEquilibrium
 from verify.evaluation.floats import TIE
 from verify.evaluation.frames import Frames
 
@@ -14,13 +14,13 @@ from verify.evaluation.frames import Frames
 STILL, NEUTRAL = 1e-11, 1e-7
 
 
-class _Rounded(Floats):
+class _Rounded(FloatScalars):
     def is_zero(self, values: np.ndarray) -> np.ndarray:
         return np.abs(values) < STILL
 
 
 def margins(scene: Frames) -> dict[str, np.ndarray]:
-    equilibria = Equilibria(scene, lambda values: values.real)
+    equilibria = CasesAtEquilibrium(scene, lambda values: values.real)
     found = {name: np.zeros(equilibria.count) for name in NAMES}
     for cases in equilibria.faces():
         states, rest = equilibria.at_rest(cases, _Rounded())

@@ -7,7 +7,7 @@ from verify.claims.statement import POINTWISE, Statement
 from verify.evaluation.cases import any_regulariser, as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
 from verify.language.tree import Expr
-from verify.methods.search.space import Plan, Space, looks_to_infinity
+from verify.methods.search.space import BatchPlan, Space, looks_to_infinity
 
 #: Beside the built-in ones: very weak and very strong ones, other exponents, sums, and weights that fall or peak.
 MORE_REGULARISERS = (
@@ -28,7 +28,7 @@ def sees_regulariser(statement: Statement) -> bool:
     return any_regulariser(statement) and (statement.kind != POINTWISE or bool(names.intersection(statement.names)))
 
 
-def densities(space: Space, plan: Plan) -> tuple[str, ...]:
+def densities(space: Space, plan: BatchPlan) -> tuple[str, ...]:
     boxes = "density" in space.unknowns
     if plan.gaussian:
         return ("boxes mixed with a Gaussian" if boxes else "a Gaussian",)

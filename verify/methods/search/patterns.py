@@ -3,7 +3,7 @@
 import numpy as np
 
 from verify.claims.game_class import ACTIONS, COLS, ROWS
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 
 #: Repeat the actions in turn; repeat each in place; add actions with zeros; or add actions that each stand to the
 #: others as the last one does. In a vector these may also share the last entry, or go on from it as 1/k, 2^k or 2^-k.
@@ -37,7 +37,7 @@ def _distinct_copies(small: np.ndarray, large: np.ndarray) -> np.ndarray:
     return np.where((last <= column) & (column < row), small[..., last, last - 1, None, None], large)
 
 
-def _grown(gene: np.ndarray, domains: tuple[str, ...], plan: Plan, target: Plan, pattern: int) -> np.ndarray:
+def _grown(gene: np.ndarray, domains: tuple[str, ...], plan: BatchPlan, target: BatchPlan, pattern: int) -> np.ndarray:
     sources = {ROWS: _sources(plan.n, target.n, pattern), COLS: _sources(plan.m, target.m, pattern)}
     sources[ACTIONS] = np.concatenate([sources[ROWS], plan.n + sources[COLS]])
     added = {ROWS: np.arange(target.n) >= plan.n, COLS: np.arange(target.m) >= plan.m}
@@ -54,7 +54,7 @@ def _grown(gene: np.ndarray, domains: tuple[str, ...], plan: Plan, target: Plan,
     return _distinct_copies(gene, large) if square and pattern >= ALIKE else large
 
 
-def continued(space: Space, plan: Plan, genes: Genes, patterns: np.ndarray, target: Plan) -> Genes:
+def continued(space: Space, plan: BatchPlan, genes: Genes, patterns: np.ndarray, target: BatchPlan) -> Genes:
     """The samples at the sizes of `target`, each by its own pattern."""
     result = {}
     for key, domains in space.layout(plan).items():

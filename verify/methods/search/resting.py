@@ -9,7 +9,7 @@ import numpy as np
 from verify.claims.statement import Statement
 from verify.games.players import blocks
 from verify.methods.search.sampling import Sampler
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 
 #: The share of samples whose game is 0.
 TRIVIAL = 0.1
@@ -36,7 +36,7 @@ def _orthogonal(matrices: np.ndarray, weights: np.ndarray, players: tuple[int, .
     return np.concatenate(parts, axis=2)
 
 
-def resting(sampler: Sampler, plan: Plan, count: int) -> Genes:
+def resting(sampler: Sampler, plan: BatchPlan, count: int) -> Genes:
     """Some have the game 0, in which any start rests. The others start with uniform strategies."""
     rng, genes = sampler.rng, sampler.draw(plan, count)
     _, n, m = genes["A"].shape

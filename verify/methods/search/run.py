@@ -37,7 +37,7 @@ from verify.methods.search.resting import can_rest, moves_the_point, resting
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 from verify.methods.search.trends import CLEAR, LAST_ROUND, Trends
 
 #: The number of confirmed samples that the verdict `tested` needs.
@@ -81,9 +81,9 @@ class _Run:
         self.result, self.regulariser = Search(), str(statement.setting.regulariser)
         self.batches: list[Scored] = []
         self.confirmed: set[int] = set()
-        self.best: dict[str, tuple[float, Plan, Genes]] = {}
+        self.best: dict[str, tuple[float, BatchPlan, Genes]] = {}
         #: A sample that meets the hypotheses, and of which the conclusions are not decided.
-        self.undecided: tuple[Plan, Genes] | None = None
+        self.undecided: tuple[BatchPlan, Genes] | None = None
         self.alarms = {VIOLATES: 0, UNDEFINED: 0}
         self.work = 0.0
         #: Exact checks so far, and those of them whose sides agree in floats and in balls without being shown equal.
@@ -91,7 +91,7 @@ class _Run:
         #: Why no sample could be judged, should that be so.
         self.obstacle = ""
 
-    def _width(self, plan: Plan, work: float = BATCH) -> int:
+    def _width(self, plan: BatchPlan, work: float = BATCH) -> int:
         return max(1, min(512, int(work // self.sampler.cost(plan)))) if self.sampler.space.unknowns else 1
 
     @property
@@ -101,13 +101,13 @@ class _Run:
     def _note(self, **facts: Any) -> None:
         self.result = self.result.joined(Search(**facts))
 
-    def _place(self, plan: Plan) -> tuple[int, int | None]:
+    def _place(self, plan: BatchPlan) -> tuple[int, int | None]:
         """The size and the round, as far as they matter."""
         size = max(plan.players or [getattr(plan, size) for size in self.sampler.space.needs.sizes], default=0)
         return size, None if self.sampler.rounds == [0] else plan.t
 
     @uncounted()
-    def _found(self, plan: Plan, genes: Genes, status: str) -> None:
+    def _found(self, plan: BatchPlan, genes: Genes, status: str) -> None:
         self._keep(shrunk(self.sampler, plan, genes, status))
 
     def _keep(self, judgement: Judgement) -> None:
@@ -117,7 +117,7 @@ class _Run:
         if judgement.status == UNDEFINED:
             self.result = replace(self.result, undefined=judgement, example=judgement)
 
-    def look(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores | None:
+    def look(self, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores | None:
         """Score a batch, and follow up what seems to fail. False alarms are followed less and less often."""
         self.work += self.sampler.overhead(plan) + count_of(genes) * self.sampler.cost(plan)
         spend(DRAWING)
@@ -300,7 +300,7 @@ class _Run:
                 if role not in self.best or rank < self.best[role][0]:
                     self.best[role] = float(rank), plan, rows(genes, [row])
 
-    def _count(self, plan: Plan, leaves: dict[str, np.ndarray], row: int) -> None:
+    def _count(self, plan: BatchPlan, leaves: dict[str, np.ndarray], row: int) -> None:
         sizes = [getattr(plan, size) for size in self.sampler.space.needs.sizes]
         case = [array[min(row, len(array) - 1), ...].tolist() for _, array in sorted(leaves.items())]
         text = repr([self.regulariser, *sizes, *plan.players, plan.t, case])
@@ -331,7 +331,7 @@ class _Run:
         """First the samples that floats could not call and the tightest, then others until there are enough."""
         rng, cost = self.sampler.rng, self.sampler.exact_cost
         budget = CONFIRMING * max(self.effort, samples / SAMPLES)
-        by_plan: dict[Plan, list[Scored]] = {}
+        by_plan: dict[BatchPlan, list[Scored]] = {}
         for batch in self.batches:
             by_plan.setdefault(batch.plan, []).append(batch)
         merged = list(map(_merged, by_plan.values()))

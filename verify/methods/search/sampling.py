@@ -24,7 +24,7 @@ from verify.games.players import blocks
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.search.guide import Guide, careful
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 
 #: One pass over the sizes. The last few are tried once, on mostly structured games.
 USUAL_SIZES = (2, 2, 3, 3, 2, 3, 4, 3, 2, 4, 5, 3, 6, 2, 4, 3, 10, 2, 3, 7, 4, 8)
@@ -55,7 +55,7 @@ class Scores(NamedTuple):
 
 
 class Scored(NamedTuple):
-    plan: Plan
+    plan: BatchPlan
     genes: Genes
     scores: Scores
 
@@ -79,7 +79,7 @@ class Sampler:
         self._rates: dict[tuple[int, str], np.ndarray] = {}
         #: The share of samples that met the hypotheses, for each order in which some did.
         self._worked: dict[tuple[str, ...], float] = {}
-        self._costs: dict[Plan, int] = {}
+        self._costs: dict[BatchPlan, int] = {}
 
     # Plans
 
@@ -96,7 +96,7 @@ class Sampler:
         """Whether each sample needs a spectrum, and each support of z_star in a batch a round of its own."""
         return bool(set(stability.NAMES) & set(self.statement.names))
 
-    def _frames(self, plan: Plan) -> int:
+    def _frames(self, plan: BatchPlan) -> int:
         """How many times over the dynamics make the evaluator work. A choice map without a formula is solved for."""
         regulariser = self.statement.setting.regulariser
         if "start" in self.space.unknowns and not self.space.runs_forward:
@@ -108,13 +108,13 @@ class Sampler:
             return 1 + (rounds + plan.listed) // 2 if self.space.laws else 1 + plan.points
         return ((plan.t + 1) * plan.boxes + 1) * (1 if regulariser.is_entropy else 3)
 
-    def cost(self, plan: Plan) -> int:
+    def cost(self, plan: BatchPlan) -> int:
         """About how many numbers one sample makes the evaluator compute."""
         if plan not in self._costs:
             self._costs[plan] = self._counted(plan)
         return self._costs[plan]
 
-    def _counted(self, plan: Plan) -> int:
+    def _counted(self, plan: BatchPlan) -> int:
         arrays = sum(count * math.prod(self.space.shape(domains, plan)) for domains, count in self._nodes.items())
         genes = sum(math.prod(self.space.shape(domains, plan)) for domains in self.space.layout(plan).values())
         cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
@@ -123,12 +123,12 @@ class Sampler:
         cubic += 10 * (sum(plan.players) or plan.n + plan.m) ** 3 if self._linearises else 0
         return (arrays + cubic + 20) * self._frames(plan) + 5 * genes + 10_000 * ("c_dual" in self.statement.names)
 
-    def exact_cost(self, plan: Plan) -> int:
+    def exact_cost(self, plan: BatchPlan) -> int:
         """Exact numbers grow longer with the size, and a germ holds many of them."""
         growth = max(1, (plan.n + plan.m) // 16) if self.statement.setting.kind else 1
         return self.cost(plan) * growth * (7 if self.statement.claim.small_step else 1)
 
-    def overhead(self, plan: Plan) -> int:
+    def overhead(self, plan: BatchPlan) -> int:
         """The cost of a batch of no samples, in the same unit."""
         faces = min(2 ** min(plan.n + plan.m - 1, 16), 400_000 // self.cost(plan)) if self._linearises else 0
         return 1500 * (self._nodes.total() * self._frames(plan) + 60 + 60 * faces)
@@ -205,7 +205,7 @@ class Sampler:
             order = min([order, *moved], key=lambda option: space.loose(option, goal))
         return order
 
-    def plan(self, size: int, turn: int) -> Plan | None:
+    def plan(self, size: int, turn: int) -> BatchPlan | None:
         """Early turns keep to the plainest choices, whose witnesses read best."""
         rng, space = self.rng, self.space
         players: tuple[int, ...] = ()
@@ -219,7 +219,7 @@ class Sampler:
         if counts is None:
             return None
         goal = int(rng.integers(len(space.goals)))
-        plan = Plan(
+        plan = BatchPlan(
             *counts,
             boxes=1 + ("density" in space.unknowns and turn > 3 and rng.random() < 0.4),
             order=self._order(goal, shuffled=turn > 3 and rng.random() < 0.5),
@@ -237,16 +237,16 @@ class Sampler:
             plan = replace(plan, listed=listed, period=period)
         return plan
 
-    def plans(self) -> Iterator[Plan | None]:
+    def plans(self) -> Iterator[BatchPlan | None]:
         return (self.plan(size, turn) for turn, size in enumerate(cycle(USUAL_SIZES)))
 
     # Genes
 
-    def _families(self, plan: Plan, name: str) -> np.ndarray:
+    def _families(self, plan: BatchPlan, name: str) -> np.ndarray:
         size = len(self.space.families(name, plan))
         return self._rates.setdefault((plan.goal, name), np.ones(32))[:size]
 
-    def draw(self, plan: Plan, count: int) -> Genes:
+    def draw(self, plan: BatchPlan, count: int) -> Genes:
         rng, genes = self.rng, {}
         # In some samples all arrays are of one sort, and both players stand alike, as in many extreme cases.
         alike, style = rng.random(count) < 0.4, rng.random(count)
@@ -291,7 +291,7 @@ class Sampler:
                 genes[key] = np.where(np.abs(genes[key]) > 30, 5.0, genes[key])
         return genes
 
-    def mutated(self, plan: Plan, parents: Genes, count: int) -> Genes:
+    def mutated(self, plan: BatchPlan, parents: Genes, count: int) -> Genes:
         """Children that differ from a parent in one gene, a few or all, by steps of every length."""
         rng, fresh = self.rng, self.draw(plan, count)
         first, second, third = ((count_of(parents) * rng.random(count) ** power).astype(int) for power in (3, 1, 1))
@@ -315,14 +315,14 @@ class Sampler:
 
     # Scores
 
-    def score(self, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
+    def score(self, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
         scene = self.space.decode(plan, genes, False)
         try:
             return self.score_in(scene, plan, genes, learn)
         finally:
             scene.drop_frames()
 
-    def score_in(self, scene: Scene, plan: Plan, genes: Genes, learn: bool = False) -> Scores:
+    def score_in(self, scene: Scene, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
         """`scene` is that of the genes, or one of its frames."""
         space, count = self.space, count_of(genes)
 
@@ -346,17 +346,17 @@ class Sampler:
         undefined = (outside == 0) & (margin(space.defined) < 0 if space.defined != tree.TRUE else False)
         return Scores(np.where(outside > 0, INADMISSIBLE + outside, least), undefined)
 
-    def _about(self, plan: Plan, name: str) -> list[Expr]:
+    def _about(self, plan: BatchPlan, name: str) -> list[Expr]:
         """The constraints on this array and no other one."""
         arrays = {other for other in self.space.unknowns if self.space.domains(other)} - {"x"}
         return [f for f in self.space.constraints(plan) if self.space.rests_on(f) & arrays == {name}]
 
-    def _learn(self, plan: Plan, name: str, picks: np.ndarray, met: np.ndarray) -> None:
+    def _learn(self, plan: BatchPlan, name: str, picks: np.ndarray, met: np.ndarray) -> None:
         rates = self._families(plan, name)
         tried, passed = (np.bincount(picks, weights, len(rates)) for weights in (None, met))
         rates[:] = (3 * rates + passed) / (3 + tried)
 
-    def smaller(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
+    def smaller(self, plan: BatchPlan, genes: Genes) -> Iterator[tuple[BatchPlan, Genes]]:
         """One sample with the last half of a player's actions removed, or any one of them."""
         if self.statement.game or "n" in held(self.statement):
             return
@@ -375,7 +375,7 @@ class Sampler:
                     parts = [{k: _without(genes[k], layout[k], cut, drop, plan.n) for k in genes} for drop in drops]
                     yield new, joined(*parts)
 
-    def _fewer_of_many(self, plan: Plan, genes: Genes) -> Iterator[tuple[Plan, Genes]]:
+    def _fewer_of_many(self, plan: BatchPlan, genes: Genes) -> Iterator[tuple[BatchPlan, Genes]]:
         """One sample without a player, or without one action."""
         layout, cuts = self.space.layout(plan), []
         for player, own in enumerate(blocks(plan.players)):

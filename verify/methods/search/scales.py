@@ -11,7 +11,7 @@ from verify.evaluation.judging import OUTSIDE, PRECISIONS, SATISFIES, VIOLATES
 from verify.methods.search.sampling import joined
 from verify.methods.search.shrinking import checked_in
 from verify.methods.search.slack import difference, log_ratio, points_at_failure, slacks
-from verify.methods.search.space import Genes, Plan, Space, to_exact
+from verify.methods.search.space import BatchPlan, Genes, Space, to_exact
 
 #: A witness may have numbers of up to 1,000 digits.
 EXPONENTS = (7, 14, 28, 56, 112, 224, 448, 896)
@@ -54,7 +54,7 @@ def _moves(space: Space, genes: Genes) -> list[_Move]:
     return moves + [_Move(keys, value) for keys in groups for value in _SIZES]
 
 
-def scaled(space: Space, plan: Plan, sample: Genes) -> Scaled:
+def scaled(space: Space, plan: BatchPlan, sample: Genes) -> Scaled:
     """Each move is tried at doubling exponents, and bisected where the status changes: a claim that fails only near
     the end of its hypotheses' range is found there.
     """

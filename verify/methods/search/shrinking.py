@@ -16,7 +16,7 @@ from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.primitive_values import Scene
 from verify.games.random_games import rounded
 from verify.methods.search.sampling import ROUNDS, Sampler, count_of, rows
-from verify.methods.search.space import Genes, Plan, Space
+from verify.methods.search.space import BatchPlan, Genes, Space
 
 RESTARTS, PASSES = 3, 14
 #: In the unit of `Sampler.cost`: the floats of one pass, and its exact checks.
@@ -39,7 +39,7 @@ def checked_in(space: Space, scene: Scene, count: int) -> Screened:
     return Screened(status, admissible, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()})
 
 
-def exact_statuses(space: Space, plan: Plan, genes: Genes) -> Screened:
+def exact_statuses(space: Space, plan: BatchPlan, genes: Genes) -> Screened:
     return checked_in(space, space.decode(plan, genes, True), count_of(genes))
 
 
@@ -76,7 +76,7 @@ def _simplified(rng: np.random.Generator, genes: Genes, count: int) -> Genes:
     return result
 
 
-def first_with(sampler: Sampler, plan: Plan, genes: Genes, status: str, below: float = math.inf) -> Genes | None:
+def first_with(sampler: Sampler, plan: BatchPlan, genes: Genes, status: str, below: float = math.inf) -> Genes | None:
     """The simplest of these samples that has the status, among the few that floats point to."""
     scores, size = sampler.score(plan, genes), complexity(genes)
     likely = np.where(scores.failing | scores.undefined, 0, np.where(np.isin(np.abs(scores.margin), (0, 2, 3)), 1, 2))
@@ -130,14 +130,14 @@ def _fewer_points(statement: Statement, witness: Witness, status: str) -> Witnes
     return witness
 
 
-def shrunk(sampler: Sampler, plan: Plan, genes: Genes, status: str) -> Judgement:
+def shrunk(sampler: Sampler, plan: BatchPlan, genes: Genes, status: str) -> Judgement:
     """`genes` is one sample with this exact status. The judge has the last word on the result."""
     space, statement = sampler.space, sampler.statement
 
     if sampler.cost(plan) > FLOAT_WORK or plan.t > MOST_SINGLE and space.runs_forward:
         return judge(statement, space.witness(plan, genes))
 
-    def fewer_actions(plan: Plan, genes: Genes) -> tuple[Plan, Genes]:
+    def fewer_actions(plan: BatchPlan, genes: Genes) -> tuple[BatchPlan, Genes]:
         for smaller, candidates in sampler.smaller(plan, genes):
             if (found := first_with(sampler, smaller, candidates, status)) is not None:
                 return fewer_actions(smaller, found)

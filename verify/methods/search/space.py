@@ -58,7 +58,7 @@ class Goal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     """What a batch of samples shares."""
 
     n: int
@@ -195,7 +195,7 @@ class Space:
             self._rests_on[expr] = frozenset(names.intersection(self.unknowns))
         return self._rests_on[expr]
 
-    def constraints(self, plan: Plan) -> list[Expr]:
+    def constraints(self, plan: BatchPlan) -> list[Expr]:
         return [*self.hypotheses, *self.goals[plan.goal].premises]
 
     def bounds(self, unknown: str, name: str, formula: Expr) -> list[IsolatedBound]:
@@ -206,7 +206,7 @@ class Space:
             self._bounds[key] = list(found)
         return self._bounds[key]
 
-    def totals(self, name: str, plan: Plan) -> list[Expr]:
+    def totals(self, name: str, plan: BatchPlan) -> list[Expr]:
         """The single numbers that are affine in an array, and that the constraints put at 0."""
         if (name, plan.goal) not in self._totals:
             found = (isolation.totals(f, name, lambda e: name in self.rests_on(e)) for f in self.constraints(plan))
@@ -228,7 +228,7 @@ class Space:
         found = (name for name in GAUGES for f in formulas for b in self.bounds("A", name, f) if b.expr != tree.ZERO)
         return list(dict.fromkeys(["a_max", *found]))
 
-    def shape(self, domains: tuple[str, ...], plan: Plan) -> tuple[int, ...]:
+    def shape(self, domains: tuple[str, ...], plan: BatchPlan) -> tuple[int, ...]:
         """A domain made of digits is that many rounds or points."""
         sizes = {ROWS: plan.n, COLS: plan.m, PLAYERS: plan.m}
         return tuple(int(domain) if domain.isdigit() else sizes.get(domain, plan.n + plan.m) for domain in domains)
@@ -237,7 +237,7 @@ class Space:
         """Those of one round's value."""
         return tuple(domain for domain in self.needs.domains.get(name, ()) if domain != LISTED)
 
-    def listed(self, name: str, plan: Plan) -> int:
+    def listed(self, name: str, plan: BatchPlan) -> int:
         law = self.laws[name]
         return plan.listed if law is None else law.order if law.is_equation else max(law.order, plan.listed)
 
@@ -251,11 +251,11 @@ class Space:
         orbit = "start" in self.unknowns and self.statement.setting.on_orbit
         return recurrence or totals or orbit or "density" in self.unknowns
 
-    def families(self, name: str, plan: Plan) -> list[random_games.Family]:
+    def families(self, name: str, plan: BatchPlan) -> list[random_games.Family]:
         shape = self.shape(self.domains(name), plan)
         return list(random_games.families(len(shape), len(set(shape[-2:])) == 1).values())
 
-    def layout(self, plan: Plan) -> dict[str, tuple[str, ...]]:
+    def layout(self, plan: BatchPlan) -> dict[str, tuple[str, ...]]:
         """The sets that each array of genes ranges over."""
         found: dict[str, tuple[str, ...]] = {}
         actions = (self.statement.setting.domain("actions"),)
@@ -293,7 +293,7 @@ class Space:
         parts = (part for formula in self.statement.formulas for part in formula.walk())
         return any(part.op == "name" and part.name in ("h", "radius") for part in parts)
 
-    def decode(self, plan: Plan, genes: Genes, exact: bool) -> Scene:
+    def decode(self, plan: BatchPlan, genes: Genes, exact: bool) -> Scene:
         decoder = _Decoder(self, plan, genes, exact)
         for name in plan.order:
             decoder.place(name)
@@ -303,7 +303,7 @@ class Space:
             )
         return decoder.scene
 
-    def witness(self, plan: Plan, genes: Genes) -> Witness:
+    def witness(self, plan: BatchPlan, genes: Genes) -> Witness:
         """One sample, as the judge reads it."""
         scene = self.decode(plan, genes, True)
         solved = {name: scene.array(name) for name in self.solved}
@@ -334,7 +334,7 @@ class Space:
 class _Decoder:
     """Works on plain arrays, of floats or of fmpq, and stores each placed unknown in the scene's number system."""
 
-    def __init__(self, space: Space, plan: Plan, genes: Genes, exact: bool) -> None:
+    def __init__(self, space: Space, plan: BatchPlan, genes: Genes, exact: bool) -> None:
         self.space, self.plan, self.exact = space, plan, exact
         self.genes = {key: to_exact(g) if exact and not key.endswith(":family") else g for key, g in genes.items()}
         self.game_class, self.game = space.game_class, space.statement.game

@@ -17,7 +17,7 @@ from verify.methods.search.guide import Guide
 from verify.methods.search.patterns import PATTERNS, continued
 from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.slack import levels_left, points_at_failure, share_left, slacks
-from verify.methods.search.space import Genes, Plan
+from verify.methods.search.space import BatchPlan, Genes
 
 #: Every size up to the first is tried while some slack shrinks. Past it, a slack must be heading below 0.
 SURE_SIZE, FIRST_SIZE = 256, 8
@@ -56,7 +56,7 @@ class Trail:
 class _Family:
     """Small samples, each with a pattern that continues it, for one or both players."""
 
-    plan: Plan
+    plan: BatchPlan
     genes: Genes
     patterns: np.ndarray
     growing: str
@@ -65,7 +65,7 @@ class _Family:
     def only(self, which: np.ndarray) -> "_Family":
         return replace(self, genes=rows(self.genes, which), patterns=self.patterns[which], history=self.history[which])
 
-    def plan_at(self, size: int) -> Plan:
+    def plan_at(self, size: int) -> BatchPlan:
         sizes = {name: max(size, getattr(self.plan, name)) for name in self.growing}
         return replace(self.plan, n=sizes.get("n", self.plan.n), m=sizes.get("m", self.plan.m))
 
@@ -210,7 +210,7 @@ class Trends:
 
     # Rounds
 
-    def _runners(self) -> tuple[Plan, Genes] | None:
+    def _runners(self) -> tuple[BatchPlan, Genes] | None:
         """One batch of small cases, since a long run takes as long for one sample as for a hundred."""
         sampler, count = self.sampler, RUNNERS[0][1]
         sources = _sources(self.batches)
@@ -222,7 +222,7 @@ class Trends:
         others = _seeds(sampler, Scored(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
         return plan, joined(_seeds(sampler, source, SEEDS), others, self._bred(plan, others))
 
-    def _bred(self, plan: Plan, genes: Genes) -> Genes:
+    def _bred(self, plan: BatchPlan, genes: Genes) -> Genes:
         """Descendants that lose the greatest share of their slack in the first rounds."""
         sampler = self.sampler
         for _ in range(GENERATIONS if genes else 0):
@@ -234,7 +234,7 @@ class Trends:
             genes = joined(best, sampler.mutated(plan, best, RUNNERS[0][1]))
         return rows(genes, np.arange(min(SEEDS, count_of(genes))))
 
-    def _in_round(self, scene: Scene, plan: Plan, genes: Genes, t: int) -> Scores:
+    def _in_round(self, scene: Scene, plan: BatchPlan, genes: Genes, t: int) -> Scores:
         self.by_round.drawn += count_of(genes)
         return self.sampler.score_in(scene.frame(None, t), plan, genes)
 
@@ -276,7 +276,7 @@ class Trends:
                 kept = _promising(history, scores.objective, count)
                 genes, history, scene = rows(genes, kept), history[kept], None
 
-    def _with_fewer_digits(self, plan: Plan, one: Genes) -> Iterator[Scored]:
+    def _with_fewer_digits(self, plan: BatchPlan, one: Genes) -> Iterator[Scored]:
         """The first rounding of a sample that seems to fail too. A late witness is too dear to be shrunk exactly."""
         variants = [{key: rounded(gene, digits) for key, gene in one.items()} for digits in (1, 2, 4)]
         genes = joined(*variants) | {key: one[key].repeat(len(variants)) for key in one if key.endswith(":family")}
@@ -284,7 +284,9 @@ class Trends:
         for row in np.flatnonzero(scores.failing & (scores.margin < -CLEAR))[:1]:
             yield Scored(plan, rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
 
-    def _first_failure(self, scene: Scene, plan: Plan, genes: Genes, holds_at: int, fails_at: int) -> Iterator[Scored]:
+    def _first_failure(
+        self, scene: Scene, plan: BatchPlan, genes: Genes, holds_at: int, fails_at: int
+    ) -> Iterator[Scored]:
         def fails(t: int) -> bool:
             return bool(self._suspects(self._in_round(scene, plan, genes, t), t))
 

@@ -25,7 +25,7 @@ from verify.evaluation.numbers import TooLargeError
 from verify.games.players import blocks
 from verify.language.tree import Expr
 from verify.methods.sizes.polynomials import EFFORT, Place, Ratio, WrittenOut, as_smt, constant
-from verify.methods.sizes.terms import ONE, ZERO, Term, Terms
+from verify.methods.sizes.terms import ONE, ZERO, GuardedRatio, GuardedRatios
 
 MAX_DIMENSION = 24
 
@@ -127,18 +127,18 @@ class OnFace(WrittenOut):
 
     def _array(self, name: str) -> np.ndarray:
         shape = [self.sizes[index.domain] for index in self.vocabulary[name].parameters]
-        terms = [Term(self, self.entry(name, *at)) for at in np.ndindex(*shape)]
+        terms = [GuardedRatio(self, self.entry(name, *at)) for at in np.ndindex(*shape)]
         return np.array(terms, dtype=object).reshape(1, *shape)
 
     def _linearised(self) -> tuple[str, dict[str, str]]:
         """The guard and the formulas. There are none where the rule has no state, no value or no derivative."""
-        terms, setting = Terms(self), self.vocabulary.setting
+        terms, setting = GuardedRatios(self), self.vocabulary.setting
         if len(self._support) < len(self._z) and reads(setting.rule, "p"):
             return FALSE, {}
         states, jets = _LevelStates(setting, self.shape, self._array, self._support), Jets(terms)
         if states.dimension > MAX_DIMENSION:
             raise TooLargeError(f"stability is written out for at most {MAX_DIMENSION} coordinates")
-        z = jets.at_points(np.array([[Term(self, share)] for share in self._z]))
+        z = jets.at_points(np.array([[GuardedRatio(self, share)] for share in self._z]))
         payoffs = states.round(jets, z, {}).named("u")
         states.offsets = states.spread(jets, (payoffs[states.last] - payoffs)[states.support], states.support)
         level = [self.compare("==", offset.ratio, ZERO) for offset in states.offsets.value.flat]
@@ -193,7 +193,7 @@ class OnFace(WrittenOut):
     def _factors(self, jacobian: np.ndarray) -> Iterator[list[Any]]:
         """The coefficients of each monic factor of the characteristic polynomial, from the lowest up."""
         whole = ZERO
-        for coefficient in leverrier(jacobian, Term(self, ONE)):
+        for coefficient in leverrier(jacobian, GuardedRatio(self, ONE)):
             whole = self.add(self.mul(whole, Ratio(self._root)), coefficient.ratio)
         for factor, _ in whole.top.factor()[1]:
             *lower, leading = _by_powers(factor, self._root)

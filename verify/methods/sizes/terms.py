@@ -9,55 +9,55 @@ from typing import Any
 import numpy as np
 
 from verify.algebra.smt import joined, negation
-from verify.dynamics.local.numbers import Numbers, each
+from verify.dynamics.local.numbers import Scalars, each
 from verify.methods.sizes.polynomials import Ratio, WrittenOut, constant
 
 ZERO, ONE = constant(0), constant(1)
 
 
-class Term:
+class GuardedRatio:
     """Without a ratio it has no value, and neither has anything that is made of it."""
 
     def __init__(self, problem: WrittenOut, ratio: Ratio | None) -> None:
         self.problem, self.ratio = problem, ratio
 
-    def __add__(self, other: Term) -> Term:
+    def __add__(self, other: GuardedRatio) -> GuardedRatio:
         if self.ratio is None or other.ratio is None:
-            return Term(self.problem, None)
-        return Term(self.problem, self.problem.add(self.ratio, other.ratio))
+            return GuardedRatio(self.problem, None)
+        return GuardedRatio(self.problem, self.problem.add(self.ratio, other.ratio))
 
-    def __mul__(self, other: Term) -> Term:
+    def __mul__(self, other: GuardedRatio) -> GuardedRatio:
         if self.ratio is None or other.ratio is None:
-            return Term(self.problem, None)
+            return GuardedRatio(self.problem, None)
         if self.is_zero or other.is_zero:
-            return Term(self.problem, ZERO)
-        return Term(self.problem, self.problem.mul(self.ratio, other.ratio))
+            return GuardedRatio(self.problem, ZERO)
+        return GuardedRatio(self.problem, self.problem.mul(self.ratio, other.ratio))
 
-    def __neg__(self) -> Term:
-        return self * Term(self.problem, constant(-1))
+    def __neg__(self) -> GuardedRatio:
+        return self * GuardedRatio(self.problem, constant(-1))
 
-    def __sub__(self, other: Term) -> Term:
+    def __sub__(self, other: GuardedRatio) -> GuardedRatio:
         return self + -other
 
-    def __truediv__(self, whole: int) -> Term:
-        return self * Term(self.problem, constant(Fraction(1, whole)))
+    def __truediv__(self, whole: int) -> GuardedRatio:
+        return self * GuardedRatio(self.problem, constant(Fraction(1, whole)))
 
-    def __rtruediv__(self, whole: int) -> Term:
-        inverse = Term(self.problem, self.ratio and Ratio(self.ratio.bottom, self.ratio.top))
-        return inverse * Term(self.problem, constant(whole))
+    def __rtruediv__(self, whole: int) -> GuardedRatio:
+        inverse = GuardedRatio(self.problem, self.ratio and Ratio(self.ratio.bottom, self.ratio.top))
+        return inverse * GuardedRatio(self.problem, constant(whole))
 
     @property
     def is_zero(self) -> bool:
         return self.ratio is not None and self.ratio.top.is_zero()
 
 
-class Terms(Numbers):
+class GuardedRatios(Scalars):
     """A sign that the unknowns leave open is taken to be positive, and a divisor not to be 0. A result holds wherever
     the `guards` do.
     """
 
     def __init__(self, problem: WrittenOut) -> None:
-        self.problem, self.nan = problem, Term(problem, None)
+        self.problem, self.nan = problem, GuardedRatio(problem, None)
         self.guards: list[str] = []
         #: The arguments and values so far of exp and log. Of them the solver is told only that they increase.
         self._known = {"exp": [(ZERO, ONE)], "log": [(ONE, ZERO)]}
@@ -67,9 +67,12 @@ class Terms(Numbers):
         return not any(part.degrees()[value.degrees().index(1)] > 0 for value in values for part in ratio)
 
     def lift(self, rationals: Any) -> np.ndarray:
-        return each(lambda value: value if isinstance(value, Term) else Term(self.problem, constant(value)), rationals)
+        return each(
+            lambda value: value if isinstance(value, GuardedRatio) else GuardedRatio(self.problem, constant(value)),
+            rationals,
+        )
 
-    def _sign(self, term: Term, relation: str) -> float:
+    def _sign(self, term: GuardedRatio, relation: str) -> float:
         if term.ratio is None:
             return math.nan
         top, bottom = term.ratio
@@ -90,10 +93,12 @@ class Terms(Numbers):
         return each(lambda term: term.is_zero, values).astype(bool)
 
     def exp(self, values: np.ndarray) -> np.ndarray:
-        return each(lambda term: Term(self.problem, term.ratio and self._increasing("exp", term.ratio)), values)
+        return each(lambda term: GuardedRatio(self.problem, term.ratio and self._increasing("exp", term.ratio)), values)
 
     def log(self, positives: np.ndarray) -> np.ndarray:
-        return each(lambda term: Term(self.problem, term.ratio and self._increasing("log", term.ratio)), positives)
+        return each(
+            lambda term: GuardedRatio(self.problem, term.ratio and self._increasing("log", term.ratio)), positives
+        )
 
     def _increasing(self, name: str, argument: Ratio) -> Ratio:
         problem, known = self.problem, self._known[name]

@@ -13,7 +13,7 @@ from flint import arb, arb_mat, fmpq_mpoly
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, worst
 from verify.dynamics.local import spectra
 from verify.dynamics.local.jets import Jet, Jets
-from verify.dynamics.local.numbers import Exact, ball, each, is_rational_in_step, simplified
+from verify.dynamics.local.numbers import FormulasInStep, ball, each, is_rational_in_step, simplified
 from verify.dynamics.local.rest import boundary_rate, drops_losers, linearised
 from verify.dynamics.local.states import States, Transition, payoffs_of
 from verify.dynamics.model import Dynamics
@@ -21,7 +21,7 @@ from verify.errors import option
 from verify.games.game import Game
 from verify.methods.stability import polynomials, ranges
 from verify.methods.stability.polynomials import Ring, lam
-from verify.methods.stability.records import FixedPoint, StepRange, number
+from verify.methods.stability.records import FixedPoint, VerdictRange, number
 
 _KILLED = sympy.S.NegativeInfinity
 
@@ -33,7 +33,7 @@ class NoValue(Exception):
 def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fraction]) -> FixedPoint | None:
     """None unless the point is shown to be fixed. Without a step, it must be so for all small ones."""
     support = [action for action, share in enumerate(z) if share or not rule.is_on_simplex]
-    states, exact = States(payoffs_of(game), rule, step, support), Exact()
+    states, exact = States(payoffs_of(game), rule, step, support), FormulasInStep()
     jets = Jets(exact)
     strategies = jets.constant(np.array(z, dtype=object))
     at_rest = _at_rest(states, exact, strategies)
@@ -61,7 +61,7 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
 
 def undecided(point: FixedPoint, states: States, why: str) -> FixedPoint:
     if states.eps is None and states.rule.is_discrete:
-        point = replace(point, ranges=(StepRange(Fraction(0), None, UNDECIDED),), note=why)
+        point = replace(point, ranges=(VerdictRange(Fraction(0), None, UNDECIDED),), note=why)
         return _with_known_limit(point, states)
     return replace(point, verdict=UNDECIDED, note=why)
 
@@ -76,7 +76,7 @@ def _with_known_limit(point: FixedPoint, states: States) -> FixedPoint:
     return point
 
 
-def _at_rest(states: States, exact: Exact, z: Jet) -> Transition | None:
+def _at_rest(states: States, exact: FormulasInStep, z: Jet) -> Transition | None:
     """The round in which neither these strategies nor the memory change. An affine memory needs one Newton step."""
     jets, count = Jets(exact), len(states.free)
     coordinates = np.concatenate([z.value[states.free, :, 0], states.first_memory(jets, z)])
@@ -103,7 +103,7 @@ def _at_rest(states: States, exact: Exact, z: Jet) -> Transition | None:
     return None
 
 
-def _exponent(rule: Dynamics, exact: Exact, lead: Any) -> Any:
+def _exponent(rule: Dynamics, exact: FormulasInStep, lead: Any) -> Any:
     """For an unplayed action whose p gains this lead over those played: the logarithm of its eigenvalue under a map."""
     assert rule.regulariser
     if rule.regulariser.is_steep:
@@ -130,7 +130,7 @@ def _at_one_step(
     return with_extent(point, spectra.greatest(extents, is_discrete), is_discrete)
 
 
-def with_extent(point: FixedPoint, extent: spectra.Extent, is_discrete: bool) -> FixedPoint:
+def with_extent(point: FixedPoint, extent: spectra.SpectralReach, is_discrete: bool) -> FixedPoint:
     value = number(extent.value, extent.exact) if extent.value.is_finite() else None
     if extent.verdict == UNDECIDED:
         edge = "the radius from 1" if is_discrete else "the real part from 0"
@@ -141,7 +141,12 @@ def with_extent(point: FixedPoint, extent: spectra.Extent, is_discrete: bool) ->
 
 
 def _over_all_steps(
-    point: FixedPoint, states: States, ring: Ring, factors: list[fmpq_mpoly], exponents: Sequence[Any], exact: Exact
+    point: FixedPoint,
+    states: States,
+    ring: Ring,
+    factors: list[fmpq_mpoly],
+    exponents: Sequence[Any],
+    exact: FormulasInStep,
 ) -> FixedPoint:
     spectrum = ranges.Spectrum(ring, list(factors), [])
     for exponent in exponents:

@@ -29,7 +29,7 @@ MAX_NUMBER = 10**50
 NEUTRAL_NOTE = "At a neutral point the Jacobian does not decide: play may circle it, creep in or drift away."
 
 
-class Candidate(NamedTuple):
+class PossibleFixedPoint(NamedTuple):
     #: Over all actions. An irrational probability is an enclosure.
     z: tuple[Any, ...]
     is_nash: bool | None = None
@@ -62,22 +62,22 @@ def rests_only_at_equilibria(rule: Dynamics) -> bool:
     return rule.is_on_simplex and [line.value for line in rule.lines] == [tree.name("u", ACTION)]
 
 
-def _of_equilibria(equilibria: Equilibria) -> Iterator[Candidate]:
+def _of_equilibria(equilibria: Equilibria) -> Iterator[PossibleFixedPoint]:
     """A continuum is represented by its corners, and by the centre of each of its convex pieces."""
     for component in equilibria.components:
         corners = [tuple(chain(*vertex)) for vertex in component.vertices]
-        yield from (Candidate(corner, True, len(corners) > 1) for corner in corners)
+        yield from (PossibleFixedPoint(corner, True, len(corners) > 1) for corner in corners)
         for face in component.faces:
             if len(face) > 1:
                 centre = tuple(sum(shares) / len(face) for shares in zip(*(corners[k] for k in face), strict=True))
-                yield Candidate(centre, True, True)
+                yield PossibleFixedPoint(centre, True, True)
 
 
-def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Candidate], bool]:
+def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[PossibleFixedPoint], bool]:
     """The points to try, and whether they are all the equilibria, exactly."""
     if not rule.is_on_simplex:
         notes.append("The strategies are free vectors. Of a whole subspace of fixed points, only the origin is listed.")
-        return [Candidate((Fraction(0),) * sum(game.shape))], False
+        return [PossibleFixedPoint((Fraction(0),) * sum(game.shape))], False
     equilibria = equilibria_of(game)
     found = list(_of_equilibria(equilibria))
     if len(found) > MAX_POINTS:
@@ -98,11 +98,11 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Cand
     found = [candidate for candidate in found if 0 not in candidate.z]
     uniform = tuple(Fraction(1, count) for count in game.shape for _ in range(count))
     if all(candidate.z != uniform for candidate in found):
-        found.append(Candidate(uniform))
+        found.append(PossibleFixedPoint(uniform))
     return found, False
 
 
-def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.Orbit, FixedPoint] | None:
+def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.EnclosedOrbit, FixedPoint] | None:
     """The fixed point that is proved to lie near a state in floats."""
     orbit, rule = krawczyk.proved(states, orbits.in_balls(states, rows)), states.rule
     if orbit is None:
@@ -120,7 +120,7 @@ def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.Orbit, FixedPo
     return orbit, exact_points.with_extent(point, spectra.greatest(extents, rule.is_discrete), rule.is_discrete)
 
 
-def _near_irrational(whole: States, candidate: Candidate) -> FixedPoint | None:
+def _near_irrational(whole: States, candidate: PossibleFixedPoint) -> FixedPoint | None:
     ends = [Enclosure(share.lower, share.upper) if hasattr(share, "lower") else share for share in candidate.z]
     z = np.array([float(share) for share in ends])
     states = States(whole.table, whole.rule, whole.eps, np.flatnonzero(z).tolist())
@@ -138,7 +138,7 @@ def _near_irrational(whole: States, candidate: Candidate) -> FixedPoint | None:
 def _searched(states: States, known: list[FixedPoint], seed: int) -> Iterator[FixedPoint]:
     """Further fixed points in the interior."""
     listed = [np.array([float(share) for share in chain(*point.at)]) for point in known]
-    proved: list[krawczyk.Orbit] = []
+    proved: list[krawczyk.EnclosedOrbit] = []
     for rows in orbits.candidates(states, 1, seed).orbits[:MAX_POINTS]:
         z = orbits.strategies(states, rows)[0]
         if any(np.abs(z - other).max() < orbits.SAME for other in listed):

@@ -9,10 +9,10 @@ import numpy as np
 from flint import arb
 
 from verify.dynamics.local.jets import Jet, Jets
-from verify.dynamics.local.numbers import Balls, Floats, each
+from verify.dynamics.local.numbers import Balls, FloatScalars, each
 from verify.dynamics.local.states import States, Transition
 
-JETS = Jets(Floats())
+JETS = Jets(FloatScalars())
 NEWTON_STEPS, WARM_UP = 80, 60
 #: A residual below the first is a solution, and states nearer than the second are the same.
 SOLVED, SAME = 1e-11, 1e-6

@@ -23,7 +23,7 @@ LI_YORKE_NOTE = (
 )
 
 
-def _cycle(states: States, orbit: krawczyk.Orbit) -> Cycle:
+def _cycle(states: States, orbit: krawczyk.EnclosedOrbit) -> Cycle:
     extent = spectra.of_balls(orbit.jacobian, True)
     middle = np.array([[float(entry) for entry in row] for row in orbit.jacobian.tolist()])
     values = sorted(np.linalg.eigvals(middle), key=abs, reverse=True) if np.isfinite(middle).all() else []
@@ -47,7 +47,7 @@ def cycles_of(
         raise InputError("cycles needs a player with two actions or more")
     candidates = orbits.candidates(states, period, seed)
     tried = candidates.orbits[:MAX_CYCLES]
-    proved: list[krawczyk.Orbit] = []
+    proved: list[krawczyk.EnclosedOrbit] = []
     has_unproved = candidates.has_singular
     with working_precision(spectra.BITS):
         for done, rows in enumerate(tried):

@@ -14,7 +14,7 @@ from flint import acb_poly, arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_mpoly, 
 from verify.algebra.half_planes import NEUTRAL, UNDECIDED, cayley
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.local import spectra
-from verify.dynamics.local.numbers import Exact, ball, is_rational_in_step, simplified
+from verify.dynamics.local.numbers import FormulasInStep, ball, is_rational_in_step, simplified
 from verify.dynamics.unrolling import eps
 
 lam = sympy.Symbol("lambda")
@@ -73,18 +73,18 @@ class Ring:
             coefficients[powers[variable]] += term
         return coefficients
 
-    def extent(self, factor: fmpq_mpoly, is_discrete: bool) -> spectra.Extent:
+    def extent(self, factor: fmpq_mpoly, is_discrete: bool) -> spectra.SpectralReach:
         """Of the roots of an irreducible factor without eps."""
         if is_rational(factor):
             return spectra.of_factor(in_one_variable(factor, LAM), is_discrete)
         *lower, leading = self.enclosed(factor, LAM)
         if not abs(leading) > 0:
-            return spectra.Extent(UNDECIDED, arb("nan"))
+            return spectra.SpectralReach(UNDECIDED, arb("nan"))
         rows = self.mirrored(factor) if is_discrete else self.rows(factor)
         if len(rows) == len(lower) + 1 and all(row.is_zero() for row in rows[1::2]):
             squares = real_roots(self.enclosed(self.from_rows(rows[::2]), LAM))
             if squares and 2 * len(squares) == len(lower) and all(square < 0 for square in squares):
-                return spectra.Extent(NEUTRAL, arb(int(is_discrete)), sympy.Integer(int(is_discrete)))
+                return spectra.SpectralReach(NEUTRAL, arb(int(is_discrete)), sympy.Integer(int(is_discrete)))
         companion = np.eye(len(lower), k=1, dtype=int).tolist()
         companion[-1] = [-c / leading for c in lower]
         return spectra.of_balls(arb_mat(companion), is_discrete)
@@ -125,7 +125,7 @@ def real_roots(coefficients: Sequence[arb]) -> list[arb] | None:
     return found
 
 
-def characteristic(jacobian: np.ndarray, exact: Exact) -> tuple[Ring, list[tuple[fmpq_mpoly, int]] | None]:
+def characteristic(jacobian: np.ndarray, exact: FormulasInStep) -> tuple[Ring, list[tuple[fmpq_mpoly, int]] | None]:
     """The factors of det(lambda - J), with their powers. None past the limits, or if J is not rational in eps."""
     dimension, entries = len(jacobian), list(jacobian.flat)
     if all(entry.is_Rational for entry in entries):

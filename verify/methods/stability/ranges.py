@@ -32,7 +32,7 @@ from verify.methods.stability.records import (
     THROUGH_MINUS_ONE,
     THROUGH_ONE,
     Number,
-    StepRange,
+    VerdictRange,
     number,
 )
 
@@ -138,7 +138,7 @@ def _is_unstable_at(step: arb, spectrum: Spectrum) -> bool:
     return any(spectra.root_radius(polynomial) > 1 for polynomial in polynomials)
 
 
-def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bool) -> list[StepRange]:
+def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bool) -> list[VerdictRange]:
     """The formulas hold up to the first root of a guard. With `guards_end_values`, the rule has no value there."""
     ring = spectrum.ring
     conditions = [(ring.from_sympy(guard), _GUARD) for guard in guards]
@@ -149,16 +149,16 @@ def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bo
         conditions += _conditions(ring, factor)
     steps = _critical_steps(ring, conditions)
     if steps is None:
-        return [StepRange(Fraction(0), None, UNDECIDED)]
-    ranges: list[StepRange] = []
+        return [VerdictRange(Fraction(0), None, UNDECIDED)]
+    ranges: list[VerdictRange] = []
     start = _Critical(arb(0), sympy.Integer(0))
     for end in [*steps, None]:
         lower, sample = number(start.value, start.exact), _between(start.value, end.value if end else None)
         if sample is None or _GUARD in start.reasons:
-            return [*ranges, StepRange(lower, None, UNDECIDED)]
+            return [*ranges, VerdictRange(lower, None, UNDECIDED)]
         verdict = _verdict_at(sample, spectrum)
         upper = number(end.value, end.exact) if end else None
-        found = StepRange(lower, upper, verdict, _how(end, verdict, guards_end_values))
+        found = VerdictRange(lower, upper, verdict, _how(end, verdict, guards_end_values))
         # Neutral ranges join by continuity. Between stable ones the radius touches 1, and they stay apart.
         is_same = bool(ranges) and ranges[-1].verdict == verdict
         if is_same and (verdict == NEUTRAL or verdict == UNSTABLE and _is_unstable_at(start.value, spectrum)):
@@ -177,7 +177,7 @@ def _how(end: _Critical | None, verdict: str, guards_end_values: bool) -> tuple[
     return tuple(sorted(end.reasons - {COMPLEX_PAIR})) or (COMPLEX_PAIR,)
 
 
-def greatest_stable_step(ranges: Sequence[StepRange]) -> Number | str | None:
+def greatest_stable_step(ranges: Sequence[VerdictRange]) -> Number | str | None:
     first = ranges[0]
     if first.verdict in (NEUTRAL, UNSTABLE):
         return Fraction(0)

@@ -10,7 +10,7 @@ from flint import arb
 
 from verify.algebra.half_planes import UNDECIDED
 from verify.algebra.rationals import to_fraction
-from verify.dynamics.local.krawczyk import Orbit
+from verify.dynamics.local.krawczyk import EnclosedOrbit
 from verify.dynamics.local.states import States
 from verify.dynamics.model import Dynamics
 from verify.games.game import Game
@@ -64,7 +64,7 @@ def number(value: arb, exact: Any = None) -> Number:
     return Enclosure(_rounded_down(value.lower()), -_rounded_down(-value.upper()), exact)
 
 
-def points_of(states: States, orbit: Orbit) -> tuple[Point, ...]:
+def points_of(states: States, orbit: EnclosedOrbit) -> tuple[Point, ...]:
     return tuple(states.by_player([number(share) for share in column]) for column in orbit.strategies.T)
 
 
@@ -94,7 +94,7 @@ def shown_point(point: Point) -> Formula:
 
 
 @dataclass(frozen=True)
-class StepRange:
+class VerdictRange:
     """The verdict for every step strictly between two ends. The last range has no upper end."""
 
     lower: Number
@@ -128,9 +128,9 @@ class FixedPoint(Result):
     across: str | None = None
     #: None if every step is stable, and "undecided" if the supremum was not found. JSON then has no such key.
     eps_max: Number | str | None = UNDECIDED
-    ranges: tuple[StepRange, ...] = ()
+    ranges: tuple[VerdictRange, ...] = ()
     #: `across`, for every step.
-    ranges_across: tuple[StepRange, ...] = ()
+    ranges_across: tuple[VerdictRange, ...] = ()
     radius_formula: Any = None
     #: On the face of the point: SymPy formulas, or enclosures where the point itself is enclosed.
     jacobian: tuple[tuple[Any, ...], ...] | None = None

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-class Plan(Hashable, Protocol):
+class LoopPlan(Hashable, Protocol):
     """Plans with one `key` have the same code, so it holds no payoff and no step: those are data."""
 
     @property

@@ -8,14 +8,19 @@ from functools import reduce
 
 from verify.simulation.compiled.choice import Choice, in_s1
 from verify.simulation.compiled.functions import small_exp
-from verify.simulation.compiled.lanes import Code, Index, Lanes, Matrix, Memory, Rows
+from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Matrix, Memory, Rows, SharedInteger
 from verify.simulation.compiled.layout import PayoffForm
 from verify.simulation.compiled.profiles import Link
 from verify.simulation.compiled.update import Update
 
 
 def burst(
-    update: Update, choices: list[Choice], numbers: Memory, rounds: Index, series: tuple[float, int], delta: Lanes
+    update: Update,
+    choices: list[Choice],
+    numbers: Memory,
+    rounds: SharedInteger,
+    series: tuple[float, int],
+    delta: Lanes,
 ) -> Lanes:
     """Run the rounds, and return how many began in S1. `series` is exp's radius, which bounds a move, and degree."""
     code, layout, shape = update.code, update.layout, update.shape
@@ -40,7 +45,7 @@ def burst(
 
 
 def _reweigh(
-    code: Code,
+    code: FunctionWriter,
     shape: tuple[int, ...],
     relative: dict[Link, Matrix],
     weights: list[Rows],

@@ -9,7 +9,7 @@ import sympy
 
 from verify.dynamics.regularisers import Regulariser, u
 from verify.simulation.compiled.functions import evaluate, exp, power
-from verify.simulation.compiled.lanes import Cell, Code, Lanes, Mask, Rows
+from verify.simulation.compiled.lanes import Cell, FunctionWriter, Lanes, Mask, Rows
 
 #: Below e^-700 a probability counts as 0. Its cumulative payoff is kept, so the action can come back.
 LEAST_LOG = -700
@@ -26,19 +26,19 @@ class Choice(NamedTuple):
     scale: Lanes
 
 
-def chooser(code: Code, h: Regulariser, n: int) -> Callable[[Rows], Choice]:
+def chooser(code: FunctionWriter, h: Regulariser, n: int) -> Callable[[Rows], Choice]:
     if n == 1 or h.is_entropy:
         return lambda p: _softmax(code, n, p)
     return _Regularised(code, h, n)
 
 
-def in_s1(code: Code, strategies: list[Rows], shape: tuple[int, ...], delta: Lanes) -> Lanes:
+def in_s1(code: FunctionWriter, strategies: list[Rows], shape: tuple[int, ...], delta: Lanes) -> Lanes:
     """1 where every probability is at least delta, and 0 elsewhere."""
     least = (code.fold(n, x.__getitem__, Lanes.at_most) for x, n in zip(strategies, shape, strict=True))
     return (reduce(Lanes.at_most, least) >= delta).choose(1, 0)
 
 
-def _softmax(code: Code, n: int, p: Rows) -> Choice:
+def _softmax(code: FunctionWriter, n: int, p: Rows) -> Choice:
     top = code.fold(n, p.__getitem__, Lanes.at_least)
     x = code.vector_of(n, lambda j: exp(p[j] - top))
     share = 1 / code.sum(n, x.__getitem__)
@@ -49,7 +49,7 @@ def _softmax(code: Code, n: int, p: Rows) -> Choice:
 class _Regularised:
     """Solves h'(x_j) = level + p_j - max p for the level at which x sums to 1, starting from the last round's."""
 
-    def __init__(self, code: Code, h: Regulariser, n: int) -> None:
+    def __init__(self, code: FunctionWriter, h: Regulariser, n: int) -> None:
         self.code, self.h, self.n = code, h, n
         self.level, self.gaps, self.v = code.carry(1), code.carry(n), code.carry(n)
         self.misses = code.carry(2)  # by how much the last two first-order guesses missed the level
@@ -117,7 +117,7 @@ class _Regularised:
 
 
 def _root(
-    code: Code, surplus: Callable[[Lanes], tuple[Lanes, Lanes, Mask]], guess: Lanes, least: float, most: float
+    code: FunctionWriter, surplus: Callable[[Lanes], tuple[Lanes, Lanes, Mask]], guess: Lanes, least: float, most: float
 ) -> Lanes:
     """The root of an increasing function, at which it was last evaluated.
 

@@ -5,25 +5,25 @@ from typing import Any
 
 from verify.simulation.compiled.burst import burst
 from verify.simulation.compiled.choice import chooser
-from verify.simulation.compiled.lanes import Cell, Code, Index, Lanes, Rows
+from verify.simulation.compiled.lanes import Cell, FunctionWriter, Lanes, Rows, SharedInteger
 from verify.simulation.compiled.layout import SERIES, Layout
 from verify.simulation.compiled.update import Update
 
 
 class FtrlRound:
-    def __init__(self, code: Code, layout: Layout, given: Any) -> None:
+    def __init__(self, code: FunctionWriter, layout: Layout, given: Any) -> None:
         self.code, self.layout, self.given = code, layout, given
         self.choosers = [chooser(code, layout.rule.regulariser, n) for n in layout.shape]
         self.update, self.visits = Update(code, layout), code.carry(1)
         self.moved, self.log_det = self.update.moved, self.update.log_det
 
-    def strategies(self, p: Rows, t: Index) -> list[Rows]:
+    def strategies(self, p: Rows, t: SharedInteger) -> list[Rows]:
         self.choices = [
             choose(p.after(start)) for choose, start in zip(self.choosers, self.layout.starts, strict=False)
         ]
         return [choice.x for choice in self.choices]
 
-    def advance(self, t: Cell, ahead: Index, inside: Lanes) -> None:
+    def advance(self, t: Cell, ahead: SharedInteger, inside: Lanes) -> None:
         code, layout, given = self.code, self.layout, self.given
         with code.when(given.series.test("==", len(SERIES)), rare=False) if layout.bursts else nullcontext():
             self.visits[0] += inside

@@ -9,7 +9,7 @@ from functools import cache, reduce
 import mpmath
 import sympy
 
-from verify.simulation.compiled.lanes import Code, Lanes
+from verify.simulation.compiled.lanes import FunctionWriter, Lanes
 
 _BIAS, _MANTISSA = 1023, 52
 _ONE, _ROOT_HALF, _TWO_TO_52 = (struct.unpack("q", struct.pack("d", v))[0] for v in (1, math.sqrt(0.5), 2.0**52))
@@ -71,7 +71,7 @@ def power(base: Lanes, exponent: sympy.Rational) -> Lanes:
     return root * root * base if exponent % 2 else root * root
 
 
-def evaluate(code: Code, expr: sympy.Expr, values: Mapping[sympy.Expr, Lanes]) -> Lanes:
+def evaluate(code: FunctionWriter, expr: sympy.Expr, values: Mapping[sympy.Expr, Lanes]) -> Lanes:
     """Emit an expression built from arithmetic, powers, exp and log."""
     if expr in values:
         return values[expr]

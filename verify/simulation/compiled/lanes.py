@@ -29,14 +29,14 @@ def _binary(instruction: str, swap: bool = False, **options: Any) -> Callable[[A
 
 
 @dataclass(frozen=True, eq=False)
-class Index:
+class SharedInteger:
     """One integer, the same for every lane."""
 
-    code: Code
+    code: FunctionWriter
     ir: Any
 
-    def like(self, other: Position) -> Index:
-        return other if isinstance(other, Index) else Index(self.code, INTEGER(other))
+    def like(self, other: Position) -> SharedInteger:
+        return other if isinstance(other, SharedInteger) else SharedInteger(self.code, INTEGER(other))
 
     __add__ = __radd__ = _binary("add", flags=["nsw"])
     __mul__ = __rmul__ = _binary("mul", flags=["nsw"])
@@ -46,7 +46,7 @@ class Index:
     def test(self, relation: str, other: Position) -> Mask:
         return Mask(self.code, self.code.builder.icmp_signed(relation, self.ir, self.like(other).ir))
 
-    def at_most(self, other: Position) -> Index:
+    def at_most(self, other: Position) -> SharedInteger:
         return self.test("<", other).choose(self, other)
 
 
@@ -54,7 +54,7 @@ class Index:
 class Mask:
     """A truth value per lane, or one for all lanes. A comparison with NaN is false."""
 
-    code: Code
+    code: FunctionWriter
     ir: Any
 
     def like(self, other: Mask) -> Mask:
@@ -71,7 +71,7 @@ class Mask:
         return Mask(self.code, self.code.builder.icmp_signed("==", bits, bits.type(-1)))
 
     def choose(self, yes: Any, no: Any) -> Any:
-        first = yes if isinstance(yes, Index) else self.code.lanes(yes)
+        first = yes if isinstance(yes, SharedInteger) else self.code.lanes(yes)
         return type(first)(self.code, self.code.builder.select(self.ir, first.ir, first.like(no).ir))
 
 
@@ -79,7 +79,7 @@ class Mask:
 class Lanes:
     """One float per particle. A product and a sum may fuse; nothing is reordered."""
 
-    code: Code
+    code: FunctionWriter
     ir: Any
 
     def like(self, other: Lanes | float) -> Lanes:
@@ -143,7 +143,7 @@ class Lanes:
 class Cell:
     """A variable, which keeps its value across the turns of a loop and the end of a branch."""
 
-    def __init__(self, first: Lanes | Index) -> None:
+    def __init__(self, first: Lanes | SharedInteger) -> None:
         self._like = first
         with first.code.builder.goto_entry_block():
             self._slot = first.code.builder.alloca(first.ir.type)
@@ -162,7 +162,7 @@ class Cell:
 class Memory:
     """An array of plain numbers. Reading a float gives it to every lane."""
 
-    code: Code
+    code: FunctionWriter
     pointer: Any
 
     def address(self, at: Position) -> Any:
@@ -233,7 +233,7 @@ class Tile(NamedTuple):
         return [self.start + k for k in range(self.size)]
 
 
-class Code:
+class FunctionWriter:
     """The function being written. `unrolled` spells out every loop of known length and keeps arrays in registers."""
 
     def __init__(self, builder: Any, width: int, unrolled: bool, scratch: Any) -> None:
@@ -254,18 +254,18 @@ class Code:
     def lanes(self, value: Lanes | float) -> Lanes:
         return value if isinstance(value, Lanes) else Lanes(self, ir.Constant(self.vector, [float(value)] * self.width))
 
-    def index(self, value: Position) -> Index:
-        return value if isinstance(value, Index) else Index(self, INTEGER(value))
+    def index(self, value: Position) -> SharedInteger:
+        return value if isinstance(value, SharedInteger) else SharedInteger(self, INTEGER(value))
 
     def wrap(self, scalar: Any) -> Any:
         """An LLVM integer as an Index, or an LLVM float in every lane."""
         if scalar.type == INTEGER:
-            return Index(self, scalar)
+            return SharedInteger(self, scalar)
         single = self.builder.insert_element(ir.Constant(self.vector, ir.Undefined), scalar, INTEGER(0))
         zeros = ir.Constant(ir.VectorType(ir.IntType(32), self.width), None)
         return Lanes(self, self.builder.shuffle_vector(single, single, zeros))
 
-    def spread(self, value: Index) -> Lanes:
+    def spread(self, value: SharedInteger) -> Lanes:
         return self.wrap(self.builder.sitofp(value.ir, DOUBLE))
 
     def cell(self, first: Lanes | float = 0) -> Cell:
@@ -308,13 +308,13 @@ class Code:
             return range(start, stop, step)
         return self.rolled(stop, start, step)
 
-    def rolled(self, stop: Position, start: Position = 0, step: int = 1) -> Iterator[Index]:
+    def rolled(self, stop: Position, start: Position = 0, step: int = 1) -> Iterator[SharedInteger]:
         """A loop in the compiled code: Python runs its body once, to emit it."""
         builder, first = self.builder, self.index(start)
         before, body, end = builder.block, builder.append_basic_block(), builder.append_basic_block()
         builder.cbranch(first.test("<", stop).ir, body, end)
         builder.position_at_end(body)
-        at = Index(self, builder.phi(INTEGER))
+        at = SharedInteger(self, builder.phi(INTEGER))
         at.ir.add_incoming(first.ir, before)
         yield at
         following = at + step
@@ -346,7 +346,7 @@ class Code:
 
     def fold(self, count: Position, term: Callable[[Position], Lanes], join: Callable[[Lanes, Lanes], Lanes]) -> Lanes:
         """Join count >= 1 terms. Long runs use four running values, so that the steps need not wait for each other."""
-        if isinstance(count, Index):
+        if isinstance(count, SharedInteger):
             total = Cell(term(0))
             for j in self.rolled(count, 1):
                 total.value = join(total.value, term(j))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from verify.simulation.compiled.functions import log, log1p
-from verify.simulation.compiled.lanes import Code, Lanes, Matrix, Position, Rows, Tile
+from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Matrix, Position, Rows, Tile
 
 Entries = Callable[[Position, Position], Lanes]
 
@@ -20,7 +20,7 @@ class LogSum:
     A round multiplies 1 + g by det without forming either, so a det of 1 + 1e-18 counts and no round needs a log.
     """
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: FunctionWriter) -> None:
         self.code, self.total, self.g = code, code.carry(1), code.carry(1)
 
     def multiply(self, excess: Lanes, det: Lanes) -> None:
@@ -50,7 +50,12 @@ def zero(i: Position, j: Position) -> Any:
 
 
 def less_product(
-    code: Code, sizes: tuple[int, int, int], source: Entries, left: Entries, right: Entries, into: Matrix | None = None
+    code: FunctionWriter,
+    sizes: tuple[int, int, int],
+    source: Entries,
+    left: Entries,
+    right: Entries,
+    into: Matrix | None = None,
 ) -> Matrix:
     """source - left right. `sizes` are the rows of left, the rows of right and its columns."""
     rows, depth, columns = sizes
@@ -62,7 +67,9 @@ def less_product(
     return result
 
 
-def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum, also: Division | None = None) -> None:
+def take_determinant(
+    code: FunctionWriter, d: int, E: Entries, trace: Lanes, into: LogSum, also: Division | None = None
+) -> None:
     """Add log|det(I + E)| to a sum.
 
     `trace` stands in for the sum of E's diagonal, which may cancel to far less than its entries' rounding errors.
@@ -114,7 +121,7 @@ def take_determinant(code: Code, d: int, E: Entries, trace: Lanes, into: LogSum,
 
 
 def _tile(
-    code: Code, first: list[list[Lanes]], left: Entries, right: Entries, I: Tile, J: Tile, depth: Position
+    code: FunctionWriter, first: list[list[Lanes]], left: Entries, right: Entries, I: Tile, J: Tile, depth: Position
 ) -> list[list[Lanes]]:
     """first - the sum over l < depth of left(i, l) right(l, j), for i in I and j in J."""
     sums = [[code.cell(entry) for entry in row] for row in first]
@@ -133,7 +140,9 @@ def _store(matrix: Matrix, I: Tile, J: Tile, tile: list[list[Lanes]]) -> None:
             matrix[i, j] = entry
 
 
-def _substitute(code: Code, X: Matrix, B: Entries, U: Matrix, inverses: Rows | None, I: Tile, K: Tile) -> None:
+def _substitute(
+    code: FunctionWriter, X: Matrix, B: Entries, U: Matrix, inverses: Rows | None, I: Tile, K: Tile
+) -> None:
     """One tile of the solution of X U = B, given those to its left. U's diagonal is 1, or 1 / inverses."""
     at = K.positions
     tile = _tile(code, [[B(i, k) for k in at] for i in I.positions], X, U, I, K, K.start)
@@ -146,7 +155,7 @@ def _substitute(code: Code, X: Matrix, B: Entries, U: Matrix, inverses: Rows | N
     _store(X, I, K, tile)
 
 
-def _eliminate_with_pivoting(code: Code, d: int, stack: Matrix, height: int) -> Lanes:
+def _eliminate_with_pivoting(code: FunctionWriter, d: int, stack: Matrix, height: int) -> Lanes:
     """log|det(I + E)| for E on top of the stack. The same column operations divide any rows below it."""
     divide, total = height > d, code.cell()
     for k in code.rolled(d):

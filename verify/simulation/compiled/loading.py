@@ -14,7 +14,7 @@ import numpy as np
 
 from verify import paths
 from verify.errors import InputError
-from verify.simulation.compiled.arguments import Arguments, Plan
+from verify.simulation.compiled.arguments import Arguments, LoopPlan
 
 CACHE_LINE, CHECKSUM_BYTES = 64, 32
 #: A file holds a checksum, then the rows of scratch and of carry, and then the machine code.
@@ -35,14 +35,14 @@ class CompiledLoop(NamedTuple):
         self.function(*(value.ctypes.data if isinstance(value, np.ndarray) else value for value in arguments))
 
 
-def compiled_loop(plan: Plan) -> CompiledLoop:
+def compiled_loop(plan: LoopPlan) -> CompiledLoop:
     """Compiled on first use and read from disk afterwards."""
     with _compiling:
         return _loop(plan)
 
 
 @lru_cache(maxsize=256)
-def _loop(plan: Plan) -> CompiledLoop:
+def _loop(plan: LoopPlan) -> CompiledLoop:
     from verify.simulation.compiled import machine
 
     key = repr((plan.key, machine.processor(), _generator_digest()))

@@ -6,11 +6,21 @@ from typing import Any, Protocol, get_type_hints
 
 from llvmlite import ir
 
-from verify.simulation.compiled.arguments import MOMENTS, Arguments, Floats, Integers, Plan
+from verify.simulation.compiled.arguments import MOMENTS, Arguments, Floats, Integers, LoopPlan
 from verify.simulation.compiled.choice import in_s1
 from verify.simulation.compiled.derived.rule_round import RuleRound
 from verify.simulation.compiled.ftrl_round import FtrlRound
-from verify.simulation.compiled.lanes import DOUBLE, INTEGER, Cell, Code, Index, Lanes, Mask, Memory, Rows
+from verify.simulation.compiled.lanes import (
+    DOUBLE,
+    INTEGER,
+    Cell,
+    FunctionWriter,
+    Lanes,
+    Mask,
+    Memory,
+    Rows,
+    SharedInteger,
+)
 from verify.simulation.compiled.layout import Layout
 from verify.simulation.compiled.linear import LogSum
 from verify.simulation.compiled.machine import ENTRY
@@ -20,7 +30,7 @@ FURTHEST_BEHIND = -1e300
 _TYPES = {int: INTEGER, float: DOUBLE, Floats: DOUBLE.as_pointer(), Integers: INTEGER.as_pointer()}
 
 
-class Round(Protocol):
+class RoundEmitter(Protocol):
     """Emits the rounds of a plan, and owns what lasts from one to the next."""
 
     #: How far p is from its start.
@@ -29,17 +39,17 @@ class Round(Protocol):
     #: How many rounds began in S1.
     visits: Rows
 
-    def strategies(self, p: Rows, t: Index) -> list[Rows]:
+    def strategies(self, p: Rows, t: SharedInteger) -> list[Rows]:
         """Those of each player. This begins a round."""
 
-    def advance(self, t: Cell, ahead: Index, inside: Lanes) -> None:
+    def advance(self, t: Cell, ahead: SharedInteger, inside: Lanes) -> None:
         """Finish it, and perhaps run more, and count them in `t`. The log det is next read `ahead` rounds from now."""
 
     def valued(self) -> Lanes:
         """How many rounds had a value, wherever one had none."""
 
 
-def source(plan: Plan) -> tuple[str, int, int]:
+def source(plan: LoopPlan) -> tuple[str, int, int]:
     """LLVM's text of a function that takes the Arguments, and the rows of scratch and of carry that it needs."""
     module, types = ir.Module(), [_TYPES[kind] for kind in get_type_hints(Arguments).values()]
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), ENTRY)
@@ -47,7 +57,7 @@ def source(plan: Plan) -> tuple[str, int, int]:
     builder = ir.IRBuilder(function.append_basic_block())
     builder.branch(body := function.append_basic_block())
     builder.position_at_end(body)
-    code = Code(builder, plan.width, plan.unrolled, Arguments._make(function.args).scratch)
+    code = FunctionWriter(builder, plan.width, plan.unrolled, Arguments._make(function.args).scratch)
     given = []
     for value in function.args:
         if value.type.is_pointer:
@@ -59,10 +69,12 @@ def source(plan: Plan) -> tuple[str, int, int]:
 
 
 class _Orbits:
-    def __init__(self, code: Code, plan: Any, given: Any) -> None:
+    def __init__(self, code: FunctionWriter, plan: Any, given: Any) -> None:
         """`given` has the fields of Arguments, as an Index, Lanes or Memory each."""
         self.code, self.plan, self.given, self.size = code, plan, given, sum(plan.shape)
-        self.round: Round = FtrlRound(code, plan, given) if isinstance(plan, Layout) else RuleRound(code, plan, given)
+        self.round: RoundEmitter = (
+            FtrlRound(code, plan, given) if isinstance(plan, Layout) else RuleRound(code, plan, given)
+        )
         self.buffer = code.scratch(self.size)
 
     def emit(self) -> int:
@@ -98,7 +110,7 @@ class _Orbits:
                 yield rows, j, offset + j
             offset += count
 
-    def _rounds(self, first: Index) -> Rows:
+    def _rounds(self, first: SharedInteger) -> Rows:
         """Leaves the start in the buffer, and returns the last strategies."""
         code, given, shape = self.code, self.given, self.plan.shape
         players = list(zip(shape, accumulate(shape, initial=0), strict=False))
@@ -123,7 +135,7 @@ class _Orbits:
             code.vector_of(n, own.__getitem__, x.after(start))
         return x
 
-    def _record(self, first: Index, mark: Index, values: list[Lanes]) -> None:
+    def _record(self, first: SharedInteger, mark: SharedInteger, values: list[Lanes]) -> None:
         """Per lane: the sums of the values, and Welford's sum of squared deviations of the first."""
         code, moments = self.code, Rows(self.given.moments).after(mark * MOMENTS)
         earlier = code.spread(first // code.width)
@@ -132,7 +144,7 @@ class _Orbits:
         for k, value in enumerate([*values, deviation * deviation * (earlier / (earlier + 1))]):
             moments[k] += real.choose(value, 0)
 
-    def _read(self, first: Index) -> None:
+    def _read(self, first: SharedInteger) -> None:
         """Lanes past the last particle repeat it."""
         code, last = self.code, self.given.particles - 1
         for lane in code.rolled(code.width):
@@ -140,7 +152,7 @@ class _Orbits:
             for j in code.loop(self.size):
                 self.buffer.memory.copy(j * code.width + lane, self.given.start, particle * self.size + j)
 
-    def _write(self, target: Memory, first: Index, count: int) -> None:
+    def _write(self, target: Memory, first: SharedInteger, count: int) -> None:
         code, left = self.code, self.given.particles - first
         for lane in code.rolled(left.at_most(code.width)):
             for j in code.loop(count):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from verify.simulation.compiled.lanes import Code, Lanes, Matrix, Memory, Position, Rows
+    from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Matrix, Memory, Position, Rows
 
 Link = tuple[int, int]
 
@@ -39,7 +39,7 @@ def by_link(shape: Sequence[int], payoffs: np.ndarray) -> list[np.ndarray]:
 
 
 def faced_by_all(
-    code: Code,
+    code: FunctionWriter,
     shape: Sequence[int],
     tables: Memory,
     x: Rows,
@@ -81,7 +81,9 @@ class _Joint(NamedTuple):
     change: Rows | None
 
 
-def _joint(code: Code, players: list[tuple[Position, Position]], x: Rows, velocity: Rows | None, room: int) -> _Joint:
+def _joint(
+    code: FunctionWriter, players: list[tuple[Position, Position]], x: Rows, velocity: Rows | None, room: int
+) -> _Joint:
     """A player is the start of their actions, and their number."""
     (start, count), *others = players
     chance, change = x.after(start), velocity and velocity.after(start)
@@ -96,7 +98,7 @@ def _joint(code: Code, players: list[tuple[Position, Position]], x: Rows, veloci
     return _Joint(count, chance, change)
 
 
-def _mean(code: Code, table: Memory, halves: list[_Joint]) -> Lanes:
+def _mean(code: FunctionWriter, table: Memory, halves: list[_Joint]) -> Lanes:
     """Over the others' profiles; or, if their chances change, the rate of change of that mean."""
     inner = halves[-1]
 

@@ -11,7 +11,7 @@ from verify.dynamics import ftrl, unrolling
 from verify.dynamics.regularisers import u
 from verify.simulation.compiled.choice import Choice
 from verify.simulation.compiled.functions import evaluate
-from verify.simulation.compiled.lanes import Code, Index, Lanes, Mask, Matrix, Memory, Position, Rows
+from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Mask, Matrix, Memory, Position, Rows, SharedInteger
 from verify.simulation.compiled.layout import Layout, PayoffForm
 from verify.simulation.compiled.linear import (
     FURTHEST_FROM_IDENTITY,
@@ -33,7 +33,7 @@ EVERYONE = -1
 class Update:
     """Owns what lasts from round to round: how far p has moved, the summed log det, and the update's memory."""
 
-    def __init__(self, code: Code, layout: Layout) -> None:
+    def __init__(self, code: FunctionWriter, layout: Layout) -> None:
         self.code, self.layout, self.shape = code, layout, layout.shape
         self._is_crowded = is_crowded(self.shape)
         self.links = [(EVERYONE, j) for j in range(len(self.shape))] if self._is_crowded else layout.links
@@ -49,7 +49,7 @@ class Update:
         self.choices, self.numbers = choices, numbers
         self.extras = numbers.after(len(PayoffForm) * len(self.layout.links) * self.layout.link_size)
 
-    def __call__(self, choices: list[Choice], numbers: Memory, t: Index, is_read: Mask) -> None:
+    def __call__(self, choices: list[Choice], numbers: Memory, t: SharedInteger, is_read: Mask) -> None:
         """Round t. `is_read` says that the summed log det is wanted after it."""
         code, layout, size, is_first = self.code, self.layout, self.layout.starts[-1], t.test("==", 0)
         self.look_at(choices, numbers)

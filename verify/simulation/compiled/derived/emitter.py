@@ -9,7 +9,7 @@ from verify.simulation.compiled import functions
 from verify.simulation.compiled.choice import chooser
 from verify.simulation.compiled.derived.graph import COMPARISONS, Array, Axis, Term, in_order
 from verify.simulation.compiled.derived.plan import LITERALS, RulePlan
-from verify.simulation.compiled.lanes import Code, Lanes, Mask, Matrix, Memory, Position, Rows
+from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Mask, Matrix, Memory, Position, Rows
 from verify.simulation.compiled.linear import less_product, zero
 from verify.simulation.compiled.profiles import faced_by_all, link_size, links_of
 
@@ -40,7 +40,7 @@ class View(NamedTuple):
 
 
 class Emitter:
-    def __init__(self, code: Code, plan: RulePlan) -> None:
+    def __init__(self, code: FunctionWriter, plan: RulePlan) -> None:
         self.code, self.plan = code, plan
         self.views: dict[Array, View] = {}
         self._choosers = {}

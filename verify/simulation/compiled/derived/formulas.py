@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verify.dynamics.assignments import ACTIONS, RELATIONS, ROWS
 from verify.language.tree import CONNECTIVES, Expr, Index
-from verify.simulation.compiled.derived.graph import Axis, Graph, Term
+from verify.simulation.compiled.derived.graph import Axis, FormulaGraph, Term
 
 #: The Jacobian has a block for each pair of parts.
 MOST_PARTS = 3
@@ -28,7 +28,7 @@ class Parts:
     Many players share one part instead, which keeps the code short.
     """
 
-    def __init__(self, graph: Graph, shape: tuple[int, ...]) -> None:
+    def __init__(self, graph: FormulaGraph, shape: tuple[int, ...]) -> None:
         self.graph, self.shape, self.is_shared = graph, shape, len(shape) > MOST_PARTS
         #: For each part, the numbers of actions of its players.
         self.players = [shape] if self.is_shared else [(count,) for count in shape]

@@ -56,7 +56,7 @@ class Term:
     / exp log abs power, and the comparisons, whose truth is 1 or 0
     """
 
-    graph: Graph
+    graph: FormulaGraph
     serial: int
     op: str
     args: tuple[Term, ...]
@@ -132,7 +132,7 @@ class Array:
     block       of the matrix `inputs[0]`, from the corner `data`
     """
 
-    graph: Graph
+    graph: FormulaGraph
     kind: str
     sizes: tuple[int, ...]
     formulas: tuple[Term, ...]
@@ -168,7 +168,7 @@ def in_order(arrays: Iterable[Array], done: Iterable[Array] = ()) -> Iterator[Ar
             pending += [(array, True), *((need, False) for need in reversed(array.needs))]
 
 
-class Graph:
+class FormulaGraph:
     """Makes formulas and arrays, and folds what is constant. A product with 0 is 0, whatever its other factors."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from verify.language import tree
 from verify.language.symbolic import from_sympy
 from verify.language.tree import Expr
 from verify.simulation.compiled.derived.formulas import Action, Parts, TreeReader
-from verify.simulation.compiled.derived.graph import Array, Graph, Term, axes_of
+from verify.simulation.compiled.derived.graph import Array, FormulaGraph, Term, axes_of
 from verify.simulation.compiled.derived.slopes import Slopes
 
 Vector = Callable[[Action], Term]
@@ -21,7 +21,7 @@ class Quantities:
     """The given arrays are named ("t",), ("payoffs", part, part), and ("state", name, part) for p and the memory."""
 
     def __init__(self, rule: Dynamics, shape: tuple[int, ...], eps: float) -> None:
-        self.rule, self.eps, self.graph = rule, eps, Graph()
+        self.rule, self.eps, self.graph = rule, eps, FormulaGraph()
         self.parts = Parts(self.graph, shape)
         #: An action of each part, in the axis of an array over them.
         self.own = [Action(part, *axes_of(size)) for part, size in enumerate(self.parts.sizes)]

@@ -8,13 +8,13 @@ from verify.simulation.compiled.derived.graph import Array, Term, in_order
 from verify.simulation.compiled.derived.jacobians import Factor, Remembered
 from verify.simulation.compiled.derived.plan import RulePlan
 from verify.simulation.compiled.derived.tangents import Tangents
-from verify.simulation.compiled.lanes import Cell, Code, Index, Lanes, Rows
+from verify.simulation.compiled.lanes import Cell, FunctionWriter, Lanes, Rows, SharedInteger
 from verify.simulation.compiled.linear import LogSum, take_determinant
 from verify.simulation.compiled.profiles import link_size, links_of
 
 
 class RuleRound:
-    def __init__(self, code: Code, plan: RulePlan, given: Any) -> None:
+    def __init__(self, code: FunctionWriter, plan: RulePlan, given: Any) -> None:
         self.code, self.plan, self.given, self.emitter = code, plan, given, Emitter(code, plan)
         self.moved, self.log_det = code.carry(sum(plan.shape)), LogSum(code)
         self.visits, self._valued = code.carry(1), code.carry(1)
@@ -23,7 +23,7 @@ class RuleRound:
         }
         self._tangents = Tangents(self.emitter, self.log_det) if plan.jacobian.tangents else None
 
-    def strategies(self, p: Rows, t: Index) -> list[Rows]:
+    def strategies(self, p: Rows, t: SharedInteger) -> list[Rows]:
         code, plan, given = self.code, self.plan, self.given
         numbers = given.numbers.after((t - given.begin) * given.stride if plan.varying else 0)
         views = self._memory | (self._tangents.views if self._tangents else {})
@@ -43,7 +43,7 @@ class RuleRound:
             strategies += [self.emitter.views[array].entries.after(sum(players[:k])) for k in range(len(players))]
         return strategies
 
-    def advance(self, t: Cell, ahead: Index, inside: Lanes) -> None:
+    def advance(self, t: Cell, ahead: SharedInteger, inside: Lanes) -> None:
         code, plan, emitter = self.code, self.plan, self.emitter
         self.visits[0] += inside
         if plan.memory:
@@ -67,7 +67,7 @@ class RuleRound:
     def valued(self) -> Lanes:
         return self._valued[0]
 
-    def _begin_memory(self, t: Index) -> None:
+    def _begin_memory(self, t: SharedInteger) -> None:
         """What other rounds need too is computed outside the branch of round 0, and so is written once."""
         plan, emitter, is_first = self.plan, self.emitter, t.test("==", 0)
         if self._tangents:

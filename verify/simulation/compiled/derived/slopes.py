@@ -6,7 +6,7 @@ A sum is spread over the first two kinds, where it takes n^2 operations, so only
 
 from collections.abc import Callable, Mapping
 
-from verify.simulation.compiled.derived.graph import COLUMN, COMPARISONS, Array, Axis, Graph, Term
+from verify.simulation.compiled.derived.graph import COLUMN, COMPARISONS, Array, Axis, FormulaGraph, Term
 
 #: Array -> its derivative, in its own axes, where that does not follow from its formula.
 SlopeRules = Mapping[Array, Callable[["Slopes"], Term]]
@@ -15,7 +15,7 @@ SlopeRules = Mapping[Array, Callable[["Slopes"], Term]]
 class Slopes:
     """`seeds` holds the derivatives of some arrays, in their own axes and the column. Other given ones are constant."""
 
-    def __init__(self, graph: Graph, rules: SlopeRules, seeds: Mapping[Array, Term]) -> None:
+    def __init__(self, graph: FormulaGraph, rules: SlopeRules, seeds: Mapping[Array, Term]) -> None:
         self.graph, self._rules, self._of_arrays = graph, rules, dict(seeds)
         self._seeded = set(seeds)
         self._partials: dict[Term, dict[Term, Term]] = {}

@@ -7,7 +7,7 @@ then divided by T, and T starts again from I.
 import math
 
 from verify.simulation.compiled.derived.emitter import Emitter, View
-from verify.simulation.compiled.lanes import Index, Lanes, Mask, Matrix, Position
+from verify.simulation.compiled.lanes import Lanes, Mask, Matrix, Position, SharedInteger
 from verify.simulation.compiled.linear import (
     FURTHEST_FROM_IDENTITY,
     ROUNDS_PER_DETERMINANT,
@@ -57,7 +57,7 @@ class Tangents:
             for at in self.emitter.nest(axes):
                 self.views[own.state].write(at.values(), self.emitter.value(own.first, at))
 
-    def advance(self, t: Index, is_read: Mask) -> None:
+    def advance(self, t: SharedInteger, is_read: Mask) -> None:
         code, emitter, column = self.code, self.emitter, self.jacobian.column
         squares = code.cell()
         for part, (_, corner, count) in enumerate(self._spans):
