@@ -58,6 +58,11 @@ def test_a_lemma_about_the_surrogate_is_no_lemma_about_real_omwu():
     assert not LIBRARY.proof(statements(replace(claim, rule="omwu"))[0]).complete
 
 
+def test_the_optimistic_escape_checks_again_under_another_regulariser():
+    claim = replace(builtin_claim("ftrl-escape-optimistic"), rule="surrogate-tsallis")
+    assert LIBRARY.proof(statements(claim)[0]).complete
+
+
 @pytest.mark.parametrize("claim", [claim for claim in CLAIMS if not claim.experiment], ids=by_id)
 def test_an_exported_statement_reads_back_as_the_same(claim):
     again = from_table(tomllib.loads(to_toml(claim)))
