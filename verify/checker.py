@@ -492,6 +492,112 @@ class Box(NamedTuple):
         return min(bounds)
 
 
+def simplex_vertices(missing: int, widths: list[int]) -> set[tuple[int, ...]]:
+    """The vertices of the set of all d with 0 <= d_j <= width_j and sum d = missing, for a box that `meets` it.
+
+    At a vertex, every coordinate but one is at an end of its side.
+    """
+    vertices = set()
+    for corner in product(*((0, width) for width in widths)):
+        rest = missing - sum(corner)
+        for j, width in enumerate(widths):
+            if corner[j] == 0 and 0 <= rest <= width:
+                vertices.add((*corner[:j], rest, *corner[j + 1 :]))
+    return vertices
+
+
+def cheapest(prices: list[int], missing: int, widths: list[int]) -> int:
+    """The least sum of price_j d_j over the same set: the cheapest sides are filled first."""
+    total = 0
+    for price, width in sorted(zip(prices, widths, strict=True)):
+        taken = min(width, missing)
+        total += price * taken
+        missing -= taken
+    return total
+
+
+class Residuals(NamedTuple):
+    """A second kind of leaf, for two players and degree 1. It bounds F = (F + V) - V, where for any matrix C
+
+        V = sum over j < l and k < m of x_j x_l y_k y_m (C_jk - C_jm - C_lk + C_lm)^2.
+
+    For mixed strategies V is the least value, over all offsets r and c, of sum x_j y_k (C_jk - r_j - c_k)^2.
+    """
+
+    #: Integers. V counts in the unit of the tree.
+    C: Rows
+    delta: Fraction
+    players: list[range]
+
+    def room(self, own: range) -> int:
+        """1 - n delta, times the denominator of delta."""
+        return self.delta.denominator - len(own) * self.delta.numerator
+
+    def strategy(self, own: range, t: Sequence[int], grid: int) -> list[int]:
+        """x at the point t / grid, times the grid and the denominator of delta."""
+        room = self.room(own)
+        return [self.delta.numerator * grid + room * entry for entry in t]
+
+    def afford_tree(self, entries: int) -> None:
+        n, m = map(len, self.players)
+        bits = 2 * longest(self.C) + 4 * self.delta.denominator.bit_length()
+        afford(2 ** (n + m) * m**2 + 2**n * (n * m) ** 2, bits, stored=2 ** (n + m) + 2**n * n**2 + 2**m * m**2)
+        afford(entries * 2**n * n * m, bits)
+
+    def added_to(self, F: Tensor, unit: Fraction) -> Tensor:
+        """F + V, at the corners of the unit box."""
+        products = []
+        for own in self.players:
+            strategies = [self.strategy(own, t, 1) for t in product((0, 1), repeat=len(own))]
+            products.append([list(map(prod, combinations(x, 2))) for x in strategies])
+        twists = []
+        for left, right in combinations(transposed(self.C), 2):
+            differences = map(operator.sub, left, right)
+            twists.append([(a - b) ** 2 for a, b in combinations(differences, 2)])
+        V = []
+        for of_x in products[0]:
+            weights = [dot(of_x, squares) for squares in twists]
+            V += [dot(weights, of_y) for of_y in products[1]]
+        ((a, b),), divisor = whole([[Fraction(1, F.divisor), unit / self.delta.denominator**4]])
+        return Tensor([a * value + b * v for value, v in zip(F.values, V, strict=True)], divisor, F.degrees)
+
+    def least(self, box: Box, leaf: Any) -> int:
+        """A lower bound on F, from a box of F + V. The leaf gives a plane by its rise along each side, then r and c.
+
+        F is at least (F + V - plane) + (plane - mean square). The first part is least at a corner.
+        """
+        size = len(box.width)
+        rises = integers(leaf, 2 * size)[:size]
+        require(longest([leaf]) <= 256, "a leaf's number is too long")
+        plane = [0]
+        for rise in reversed(rises):
+            plane += [height + rise for height in plane]
+        slopes = [rise * (GRID // width) for rise, width in zip(rises, box.width, strict=True)]
+        return min(map(operator.sub, box.values, plane)) + self.least_on_simplices(box, slopes, leaf[size:])
+
+    def least_on_simplices(self, box: Box, slopes: list[int], offsets: list[int]) -> int:
+        """Of plane - mean square, rounded down. It is affine in each player's t, so it is least at a vertex of the
+        row player's part of the box, and the column player answers with the cheapest point of theirs.
+        """
+        rows, columns = self.players
+        n = len(rows)
+        squares = []
+        for column, c in zip(transposed(self.C), offsets[n:], strict=True):
+            squares.append([(entry - r - c) ** 2 for entry, r in zip(column, offsets[:n], strict=True)])
+        one = (self.delta.denominator * GRID) ** 2
+        slopes = [slope * (one // GRID) for slope in slopes]
+        lowest_y = self.strategy(columns, box.low[n:], GRID)
+        room = self.room(columns)
+        values = []
+        for move in simplex_vertices(GRID - sum(box.low[:n]), box.width[:n]):
+            x = self.strategy(rows, list(map(operator.add, box.low[:n], move)), GRID)
+            means = [dot(x, column) for column in squares]
+            prices = [slope - room * mean for slope, mean in zip(slopes[n:], means, strict=True)]
+            answer = cheapest(prices, GRID - sum(box.low[n:]), box.width[n:])
+            values.append(dot(slopes[:n], move) - dot(means, lowest_y) + answer)
+        return min(values) // one
+
+
 def unit_box(F: Tensor, unit: Fraction) -> Box:
     """The root of a tree, with F in whole multiples of the unit, rounded down."""
     greatest = max(map(abs, F.values))
@@ -504,12 +610,22 @@ def unit_box(F: Tensor, unit: Fraction) -> Box:
     return Box(values, [0] * count, [GRID] * count, F.degrees)
 
 
-def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any], patch: Any = ()) -> list[Fraction]:
+def tree_bound(
+    F: Tensor,
+    players: list[range],
+    unit: Fraction,
+    tree: list[Any],
+    patch: Any = (),
+    residuals: Residuals | None = None,
+) -> list[Fraction]:
     """The least bound on F over the leaves, where each player's t sums to 1; nothing if all lie in the patch.
 
     `patch` is a pair of corners. The walk is led by the boxes and not by the tree, so no part can be left out.
     """
     entries = listed(tree)[::-1]
+    if residuals:
+        residuals.afford_tree(len(entries))
+        F = residuals.added_to(F, unit)
     pending = [unit_box(F, unit)]
     bounds = []
     work = 0
@@ -524,6 +640,8 @@ def tree_bound(F: Tensor, players: list[range], unit: Fraction, tree: list[Any],
         entry = entries.pop()
         if type(entry) is int:
             pending += reversed(box.halved(entry))
+        elif residuals:  # the boxes hold F + V, so no other entry would speak of F
+            bounds.append(residuals.least(box, entry))
         elif isinstance(entry, dict):
             (axes,) = fields(entry, "apart")
             work += 10 * size * (len(integers(axes)) - 1)
@@ -770,6 +888,13 @@ class Map(NamedTuple):
         if "patch" in evidence:
             names += " patch"
             patch = vectors(fields(evidence["patch"], "low high at bend"), [len(self.A)] * 4)
+        residuals = None
+        if "residuals" in evidence:
+            names += " residuals"
+            require(self.is_mwu and self.B, "residuals need MWU and two players")
+            n, m = map(len, self.players)
+            C = [integers(row, m) for row in listed(evidence["residuals"], n)]
+            residuals = Residuals(C, delta, self.players)
         unit, tree, *_ = fields(evidence, names)
 
         if F is None:
@@ -777,7 +902,7 @@ class Map(NamedTuple):
         if sign < 0:
             F = F._replace(values=list(map(operator.neg, F.values)))
         bounds = []
-        for least in tree_bound(F, self.players, number(unit), tree, patch[:2]):
+        for least in tree_bound(F, self.players, number(unit), tree, patch[:2], residuals):
             if self.power != 1:  # F is the excess times a factor of at least 1, so only a negative bound carries over
                 least = min(least, Fraction(0))
             bounds.append(sign * level + least)

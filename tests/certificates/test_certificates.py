@@ -51,6 +51,7 @@ def _valid(name):
         "box-tree": (Game.bimatrix(MIXED[:2], MIXED[2:]), {}),
         "faces": (Game.one_population(np.random.default_rng(4).integers(-2, 3, (7, 7)) / 2), {}),
         "maximum": (Game.coordination(MIXED[:2]), {"max": True}),
+        "residuals": (Game.coordination(MIXED), {}),
         "convexity": (Game.one_population(np.diag([-3, -4, -5, -4, -3])), {}),
         "surrogate": ("figure-2", {"rule": "omwu-surrogate"}),
         "ratio": (Game.one_population(MIXED), {"rule": "log-barrier"}),
@@ -62,7 +63,7 @@ def _valid(name):
     return {"distance": distance_certificate(Game.zero_sum(MIXED)), "witness": witness, "density": density}[name]
 
 
-BOUNDS = ["vertex", "vertex-two", "box-tree", "faces", "maximum", "convexity", "surrogate", "ratio"]
+BOUNDS = ["vertex", "vertex-two", "box-tree", "faces", "maximum", "convexity", "surrogate", "ratio", "residuals"]
 ALL = [*BOUNDS, "bounds", "distance", "witness", "density"]
 
 
@@ -171,6 +172,11 @@ def test_a_tampered_bound_is_rejected(name, path, value):
             )
         ),
         ("faces", ["evidence", "tree"], lambda tree: [0, *tree, *tree]),
+        ("residuals", ["evidence"], lambda old: {key: old[key] for key in ("unit", "tree")}),
+        ("residuals", ["evidence", "residuals"], [[0] * 4] * 4),
+        ("residuals", ["evidence", "tree"], lambda tree: [{"apart": [0, 1]}, tree[-1], tree[-1]]),
+        ("residuals", ["evidence", "tree"], lambda tree: [[0] * 16 if isinstance(e, list) else e for e in tree]),
+        ("faces", ["evidence"], lambda old: old | {"residuals": [[0] * 7] * 7}),
         ("ratio", ["evidence", "level"], plus("1/100")),
         ("ratio", ["evidence", "level"], plus("-1/100")),
         ("convexity", ["evidence", "patch", "low", 0], "1/100"),
@@ -285,6 +291,38 @@ def test_no_multipliers_prove_more_than_the_minimum(degree):
             refused += 1
             assert any(nu < 0 or (nu and degree > 1) for _, nu in leaves)
     assert 0 < refused < 200
+
+
+@pytest.mark.parametrize("delta", [Fraction(0), Fraction(1, 7)])
+@pytest.mark.parametrize("shape", [(2, 3), (3, 2), (3, 3)])
+def test_a_leaf_of_residuals_is_the_least_value_of_its_two_parts(shape, delta):
+    """Against all points of a grid that holds the vertices, for any matrix, box, plane and offsets."""
+    draw, (n, m) = np.random.default_rng(shape), shape
+    players, quarter = [range(n), range(n, n + m)], checker.GRID // 4
+    for _ in range(12):
+        C, leaf = draw.integers(-900, 900, shape).astype(object), draw.integers(-900, 900, 2 * (n + m)).astype(object)
+        leaf[: n + m] *= 500
+        residuals = checker.Residuals(C.tolist(), delta, players)
+        F = residuals.added_to(checker.Tensor([0] * 2 ** (n + m), 1, (1,) * (n + m)), Fraction(1))
+        box = checker.unit_box(F, Fraction(1))
+        for axis in draw.permutation(2 * list(range(n + m)))[:4].tolist():
+            halves = [half for half in box.halved(axis) if half.meets(players)]
+            box = halves[draw.integers(len(halves))]
+        sides = [range(low, low + width + 1, quarter) for low, width in zip(box.low, box.width, strict=True)]
+        simplices = ([t for t in product(*sides[own.start : own.stop]) if sum(t) == checker.GRID] for own in players)
+        rises, r, c = leaf[: n + m], leaf[n + m : -m, None], leaf[-m:]
+        tilted, minus_V = [], []
+        for point in product(*simplices):
+            x, y = (delta + (1 - len(t) * delta) * np.array(t, dtype=object) * Fraction(1, checker.GRID) for t in point)
+            shares = [
+                Fraction(t - low, width) for t, low, width in zip(sum(point, ()), box.low, box.width, strict=True)
+            ]
+            tilted.append(rises @ shares - x @ (C - r - c) ** 2 @ y)
+            minus_V.append(-x @ (C - (C @ y)[:, None] - x @ C + x @ C @ y) ** 2 @ y)
+        slopes = [rise * checker.GRID // width for rise, width in zip(rises, box.width, strict=True)]
+        assert residuals.least_on_simplices(box, slopes, leaf[n + m :].tolist()) == min(tilted) // 1
+        assert residuals.least(box, leaf.tolist()) <= 0  # F is 0
+        assert residuals.least_on_simplices(box, [0] * (n + m), leaf[n + m :].tolist()) <= min(minus_V)
 
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):

@@ -15,6 +15,7 @@ from verify import Game, InputError
 from verify.dynamics import series
 from verify.dynamics.rules import rule_from
 from verify.methods.bounds.landscape import Landscape
+from verify.methods.bounds.residuals import ResidualBounds
 from verify.methods.bounds.search import BranchAndBound
 
 TENTH = Fraction(1, 10)
@@ -93,6 +94,31 @@ def test_faces_and_plain_boxes_enclose_the_same_extremum(seed, greatest, monkeyp
     boxes = verify.bound(game, eps="1/5", max=greatest, tol="1e-5")
     assert "apart" in str(faces.certificate) and "apart" not in str(boxes.certificate)
     assert faces.within_tol and boxes.within_tol and max(faces.lower, boxes.lower) <= min(faces.upper, boxes.upper)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape", "options"),
+    [
+        ("coordination", (4, 4), {}),
+        ("coordination", (6, 2), {"simplex": True}),
+        ("coordination", (2, 6), {"delta": "1/6"}),
+        ("zero-sum", (3, 5), {"max": True}),
+    ],
+)
+def test_residuals_and_plain_boxes_enclose_the_same_extremum(kind, shape, options, monkeypatch):
+    game = random_game(kind, shape, 1)
+    found = verify.bound(game, eps=TENTH, **options)
+    monkeypatch.setattr(ResidualBounds, "of", lambda *_: None)
+    plain = verify.bound(game, eps=TENTH, **options)
+    assert "residuals" in found.certificate["evidence"] and "residuals" not in plain.certificate["evidence"]
+    assert found.within_tol and max(found.lower, plain.lower) <= min(found.upper, plain.upper)
+    assert verify.recheck(json.loads(json.dumps(found.certificate))).valid
+
+
+@pytest.mark.parametrize("scale", [Fraction(1), Fraction(10) ** 400, Fraction(10) ** -400])
+def test_a_coordination_game_needs_few_boxes(scale):
+    found = verify.bound(random_game("coordination", (6, 6), 0).scaled(scale), eps=TENTH / scale)
+    assert found.within_tol and found.boxes < 500
 
 
 def test_the_vertex_rule_finds_the_least_of_all_vertices():

@@ -127,7 +127,8 @@ class _Tree:
 
     def _start(self, level: Fraction) -> None:
         F = self.f.excess(self.delta, level)
-        search = BranchAndBound(F._replace(values=[self.sign * value for value in F.values]), self.f.players)
+        signed = F._replace(values=[self.sign * value for value in F.values])
+        search = BranchAndBound(signed, self.f.players, (self.f, self.delta, self.sign))
         self.level, self.F, self.search = level, F, search
         self.gap = 0.9 * float(min(self.tol / search.land.scale, Fraction(1000)))
 
@@ -181,6 +182,8 @@ class _Tree:
         evidence: dict[str, Any] = {"unit": str(unit), "tree": tree}
         if self.f.power != 1:
             evidence["level"] = str(self.level)
+        if self.search.residuals:
+            evidence["residuals"] = [list(map(int, row)) for row in self.search.residuals.C]
         if self.patch and "patch" in tree:
             evidence["patch"] = texts(dict(zip(("low", "high", "at", "bend"), self.patch, strict=True)))
         return self.f.outer_bound(self.delta, self.sign, evidence, self.F), self._point(), evidence

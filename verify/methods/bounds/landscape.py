@@ -42,6 +42,12 @@ class Landscape:
         face._lay_out(cube, players, self.axes[live])
         return face
 
+    def with_coefficients(self, values: np.ndarray) -> "Landscape":
+        """Another polynomial in the same variables and degrees."""
+        other = copy.copy(self)
+        other._lay_out(values.reshape(self.cube.shape), self.players, self.axes)
+        return other
+
     def apart(self) -> list[int]:
         """The axis j with the most axes k for which the polynomial is concave along e_j - e_k, and then those k.
 

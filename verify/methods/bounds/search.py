@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from verify.checker import MAX_DEPTH, MAX_WORK, Tensor
+from verify.checker import MAX_DEPTH, MAX_WORK, Map, Tensor
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.landscape import Landscape
+from verify.methods.bounds.residuals import ResidualBounds
 
 #: The matrices here are small, and BLAS's threads slow them down many times over on a busy machine.
 _one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -52,8 +53,13 @@ class BranchAndBound:
     """Always halves the boxes of least bound, so every prefix of the run is a tree that covers the region."""
 
     @_one_thread
-    def __init__(self, F: Tensor, players: list[range]) -> None:
+    def __init__(self, F: Tensor, players: list[range], det: tuple[Map, Fraction, int] | None = None) -> None:
+        """`det` gives the map, delta and the sign, if F is sign * (det J - 1) on S1."""
         self.land = land = Landscape(F, players)
+        bits = land.scale.numerator.bit_length() - land.scale.denominator.bit_length()
+        self.unit = Fraction(2) ** (bits - UNIT_BITS)
+        self.factor = float(land.scale / self.unit)
+        self.residuals = ResidualBounds.of(land, self.unit, *det) if det else None
         self.players, self.splits, self.operations = players, 0, 0
         self.serial = count()
         self.patch: list[tuple[int, int]] = []
@@ -119,7 +125,8 @@ class BranchAndBound:
     def _faces(self, box: Box) -> tuple[Box, ...]:
         """Two faces of which one holds a minimum, if the box is a whole face and concave between some actions."""
         land = box.land
-        if len(land.root) <= SMALL_FACE or not set(box.width) <= {0, GRID} or not (apart := land.apart()):
+        is_large_face = len(land.root) > SMALL_FACE and set(box.width) <= {0, GRID}
+        if self.residuals or not is_large_face or not (apart := land.apart()):
             return ()
         box.apart = land.axes[apart].tolist()
         self.operations += 10 * len(apart) * self.cost(land)
@@ -142,7 +149,7 @@ class BranchAndBound:
         """Bound some boxes of one face, and look in them for a better point."""
         land = boxes[0].land
         low, width = np.array([(box.low, box.width) for box in boxes]).transpose(1, 0, 2)[:, :, land.axes] / GRID
-        bounds, multipliers, points, sides = land.relax(low, width, enough)
+        bounds, multipliers, points, sides = (self.residuals or land).relax(low, width, enough)
         sides = land.axes[sides]
         for box, bound, mu, side in zip(boxes, bounds.tolist(), multipliers.tolist(), sides.tolist(), strict=True):
             box.bound, box.multipliers, box.side = bound, mu, side
@@ -157,9 +164,7 @@ class BranchAndBound:
 
     def evidence(self, seconds: float = math.inf) -> tuple[Fraction, list[Any]]:
         """The unit and the tree for the checker: of the longest prefix of the run that it can check in this time."""
-        unit = Fraction(2) ** (self.land.scale.numerator.bit_length() - self.land.scale.denominator.bit_length())
-        unit /= 2**UNIT_BITS
-        factor, stack = float(self.land.scale / unit), [self.root]
+        stack = [self.root]
         tree: list[Any] = []
         last = self.splits * min(1.0, seconds / self.checking_time())
         while stack:
@@ -169,8 +174,8 @@ class BranchAndBound:
                 tree.append({"apart": box.apart} if box.apart else box.side)
                 stack += reversed(box.children)
             else:
-                tree.append("patch" if box.in_patch else [round(mu * factor) for mu in box.multipliers or []])
-        return unit, tree
+                tree.append("patch" if box.in_patch else [round(mu * self.factor) for mu in box.multipliers or []])
+        return self.unit, tree
 
 
 def _trim(box: Box, own: range) -> bool:
