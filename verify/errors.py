@@ -47,14 +47,18 @@ def excerpt(value: object, width: int = 40) -> str:
 
 
 @contextmanager
-def on_the_command_line() -> Iterator[None]:
+def on_the_command_line(is_so: bool = True) -> Iterator[None]:
     """Messages name flags and commands meanwhile, in this process's threads and forks too. Else they speak Python."""
     global _is_command_line
-    before, _is_command_line = _is_command_line, True
+    before, _is_command_line = _is_command_line, is_so
     try:
         yield
     finally:
         _is_command_line = before
+
+
+def is_command_line() -> bool:
+    return _is_command_line
 
 
 def for_caller(command_line: str, python: str) -> str:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,6 +102,25 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, monk
     monkeypatch.setattr(campaign, "SAMPLES_PER_ITEM", 50)
     here, there = (verify.theorem("C.6", samples=150, scheduler=where).evidence.sampling for where in (None, address))
     assert (here.reach, here.drawn, here.tightest.slack) == (there.reach, there.drawn, there.tightest.slack)
+
+
+def test_a_folder_of_claims_has_the_same_results_on_processes_and_on_a_cluster(cluster, tmp_path, monkeypatch):
+    """The cluster's workers have another working folder."""
+    claims = {"true": "abs(u[a]) <= a_max", "false": "det <= 1", "failed": "c > 9"}
+    (tmp_path / "home" / "paper").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "home")
+    for name, claim in claims.items():
+        assumed = '["c > 9"]' if name == "failed" else "[]"
+        Path("paper", f"{name}.toml").write_text(f'game = "zero-sum"\nassume = {assumed}\nclaim = "{claim}"')
+    Path("game.csv").write_text("1,-1\n-1,1")
+    options = {"game": "game.csv", "eps": "1/10"}
+    places = [{}, {"processes": 2}, {"scheduler": cluster[0].scheduler.address}]
+    alone, *shared = (verify.check("paper", **options, **place).to_json() for place in places)
+    assert len({outcome["verdict"] for outcome in alone}) == 3 and shared == [alone, alone]
+
+    reports = [verify.report("paper", out=f"{k}", format="latex", **options, **places[k]) for k in (0, 2)]
+    here, there = ({name: (r.entry.parent / name).read_bytes() for name in r.files} for r in reports)
+    assert here == there
 
 
 def test_a_sampling_campaign_resumes_without_searching_again(monkeypatch, tmp_path):

@@ -32,7 +32,9 @@ Find = Annotated[str | None, typer.Option(metavar="K1,K2", help="Find values of 
 SaveProof = Annotated[str | None, typer.Option(metavar="FILE", help="Write the claim with its proof's steps here.")]
 DropEach = Annotated[bool, typer.Option("--drop-each", help="Show which hypotheses are needed, with witnesses.")]
 Certificate = Annotated[str | None, typer.Option(help="Write a certificate for `verify recheck` here.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the --samples on this Dask cluster.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster, for several claims or the --samples.")
+]
 Checkpoint = Annotated[str | None, typer.Option(metavar="DIR", help="Save finished --samples here, and resume.")]
 Smtlib = Annotated[str | None, typer.Option(metavar="DIR", help="Write the proof's arithmetic here, as SMT-LIB.")]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.claims import Rescale, Samples
+from verify.cli.claims import Rescale, Samples, Scheduler
 from verify.cli.common import (
     DeltaOption,
     EpsOption,
@@ -44,6 +44,7 @@ def report_command(
     seed: SeedOption = 0,
     rescale: Rescale = False,
     processes: ProcessesOption = None,
+    scheduler: Scheduler = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check claims, and write a report on each."""

@@ -4,14 +4,20 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from verify.algebra.exact import count
 from verify.claims.claim import Claim
 from verify.claims.files import from_table, read_claim, with_lemmas
 from verify.claims.projects import files_read, is_folder, with_folders_opened
 from verify.commands.narrowing import check_lemmas, read_statements
+from verify.commands.smtlib import with_smtlib
+from verify.commands.spreading import portable, spread
 from verify.commands.theorem import ask, check_outputs
 from verify.errors import InputError, option
+from verify.methods.search.campaign import SAMPLES_PER_ITEM
+from verify.methods.search.searching import MAX_SAMPLES
 from verify.results import Results, Summary
 from verify.results.blocks import Block, Folded
+from verify.simulation.work import Progress, process_count
 from verify.verdicts.outcome import Outcome
 
 
@@ -34,7 +40,7 @@ class Checked(Results[Outcome]):
 def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
     """Check a claim file, a folder or a list of them, or a dictionary with a file's keys.
 
-    The options are those of `theorem`.
+    The options are those of `theorem`. Several claims share the `processes`, or the cluster of a `scheduler`.
     """
     if isinstance(file, Mapping):
         return ask(with_lemmas(from_table(file)), game, **options)
@@ -52,4 +58,36 @@ def check(file: Any, game: Any = None, **options: Any) -> Outcome | Checked:
     for claim in claims:  # a typo in the last file should not wait for the search on the first
         read_statements(claim)
         check_lemmas(claim)
-    return Checked(tuple(ask(claim, game, **options) for claim in claims))
+    if not _is_spread(len(claims), options):
+        return Checked(tuple(ask(claim, game, **options) for claim in claims))
+    return Checked(tuple(_spread(claims, game, **options)))
+
+
+def _is_spread(claims: int, options: Mapping[str, Any]) -> bool:
+    """Whether the workers take whole claims. A long search, or one with a checkpoint, gives them its own items."""
+    samples = options.get("samples")
+    is_long = samples is not None and count(samples, "samples", 1, MAX_SAMPLES) > SAMPLES_PER_ITEM
+    if is_long or any(options.get(name) is not None for name in ("checkpoint", "certificate", "save_proof")):
+        return False
+    return options.get("scheduler") is not None or min(claims, process_count(options.get("processes", 1))) > 1
+
+
+def _spread(
+    claims: list[Claim],
+    game: Any,
+    *,
+    processes: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    smtlib: Any = None,
+    **options: Any,
+) -> list[Outcome]:
+    check_outputs([game, options.get("rule")], smtlib=smtlib)
+    items = [(claim, portable(claim, options | {"game": game})) for claim in claims]
+    outcomes = spread(_asked, items, [claim.id for claim in claims], process_count(processes), scheduler, progress)
+    return outcomes if smtlib is None else [with_smtlib(outcome, smtlib) for outcome in outcomes]
+
+
+def _asked(item: tuple[Claim, dict[str, Any]]) -> Outcome:
+    claim, options = item
+    return ask(claim, **options)

@@ -18,6 +18,7 @@ from verify.claims.statement import ANY_REGULARISER
 from verify.commands.all import Survey
 from verify.commands.applicability import published_claims
 from verify.commands.narrowing import check_lemmas, game_for, read_statements
+from verify.commands.spreading import portable, spread
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
 from verify.dynamics.rules import ANY_FTRL, rule_from
@@ -218,13 +219,14 @@ def report(
     seed: int = 0,
     rescale: bool = False,
     processes: int | None = 1,
+    scheduler: str | None = None,
     progress: work.Progress | None = None,
 ) -> Report:
     """Check claims and write their report into the folder `out`.
 
     `claims` is an id, a claim file, a folder or a list of these, and by default the catalogue, or those of its
     published claims that bear on the game and the rule. `format` is html, latex, pdf or markdown. `processes=None` uses
-    every core. The other options are those of `theorem`.
+    every core, and `scheduler` a Dask cluster. The other options are those of `theorem`.
     """
     if format not in FORMATS:
         hint = suggestion(str(format), FORMATS) or f"; use {', '.join(FORMATS)}"
@@ -254,7 +256,9 @@ def report(
         left_out = [request.claim.id for request in asked if request not in relevant]
         asked = relevant
     check, ids = partial(checked, suffix=suffix), [request.claim.id for request in asked]
-    entries = list(work.run(check, asked, threads=1, processes=workers, progress=progress, labels=ids))
+    if scheduler is not None:
+        asked = [replace(request, options=portable(request.claim, request.options)) for request in asked]
+    entries = spread(check, asked, ids, workers, scheduler, progress)
     render = {"html": rendering.html_files, "markdown": rendering.markdown_files}.get(format, rendering.latex_files)
     files = dict(render(entries, further))
     if format == "pdf" and len(entries) == 1:
