@@ -1,10 +1,10 @@
 """verify expand"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from verify.cli.common import EpsOption, GameOption, JsonOption, KindOption, RuleOption, SetOption, emit
+from verify.cli.common import EpsOption, GameOption, JsonOption, KindOption, RuleOption, SetOption, emit, progress
 from verify.errors import InputError
 
 
@@ -27,9 +27,9 @@ def expand_command(
 
     if latex and as_json:
         raise InputError("choose one of --latex and --json")
-    result = expand(
-        game, size=size, kind=kind, rule=rule, parameters=parameters, at=at, eps=eps, order=order, against=against
-    )
+    options: dict[str, Any] = {"size": size, "kind": kind, "rule": rule, "parameters": parameters, "against": against}
+    with progress() as report:
+        result = expand(game, at=at, eps=eps, order=order, progress=report, **options)
     if as_json:
         emit(result, as_json)
     print(result.latex(full) if latex else result.text(full))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.common import GameOption, JsonOption, KindOption, SeedOption, emit
+from verify.cli.common import GameOption, JsonOption, KindOption, SeedOption, emit, progress
 
 
 def ogda_command(
@@ -31,10 +31,11 @@ def ogda_command(
         from verify.reporting.figure_files import check_format
 
         check_format(plot)
-    result = ogda(
-        game, eta, start=start or ("random" if plot else None), previous=previous, steps=steps,
-        method=method, accelerate=accelerate, polynomial=polynomial, kind=kind, seed=seed,
-    )  # fmt: skip
+    with progress() as report:
+        result = ogda(
+            game, eta, start=start or ("random" if plot else None), previous=previous, steps=steps,
+            method=method, accelerate=accelerate, polynomial=polynomial, kind=kind, seed=seed, progress=report,
+        )  # fmt: skip
     if plot:
         from verify.reporting.gradient_plots import plot_ogda
 

@@ -1,6 +1,6 @@
 """verify wsne"""
 
-from verify.cli.common import GameOption, JsonOption, KindOption, emit
+from verify.cli.common import GameOption, JsonOption, KindOption, emit, progress
 from verify.errors import InputError
 
 
@@ -14,4 +14,6 @@ def wsne_command(
 
     if game is None:
         raise InputError("name a game, as in: verify wsne --game renault-2x3")
-    emit(wsne(game, kind), as_json)
+    with progress() as report:
+        result = wsne(game, kind, progress=report)
+    emit(result, as_json)

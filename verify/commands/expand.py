@@ -20,7 +20,7 @@ from verify.dynamics.parameters import values_from
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError, excerpt, option
 from verify.games.game import BIMATRIX, N_PLAYER, ONE_POPULATION, Game, game_kind
-from verify.results import PRIVATE, Formula, Result, Summary, aligned, as_latex, as_text, plain
+from verify.results import PRIVATE, Formula, Notice, Progress, Result, Summary, aligned, as_latex, as_text, plain
 from verify.results.blocks import Block, Display, Math
 from verify.results.values import left_out
 
@@ -36,6 +36,8 @@ _SERIES_ORDERS = {4: 3, 6: 2}
 _SYMBOLIC_ORDERS, _GAME_ORDERS, _POINT_ORDERS = {4: 4, 6: 2}, {6: 6, 10: 2}, {10: 40}
 _KINK_ORDERS = {3: 2, 4: 1}
 DEFAULT_ORDER = 2
+#: The most that an expansion may take, by an estimate from its sizes, unless its order is named.
+DEFAULT_SECONDS = 5
 
 
 class Coefficients(tuple[Any, ...]):
@@ -290,6 +292,7 @@ def expand(
     eps: Any = None,
     order: Any = None,
     against: Any = None,
+    progress: Progress | None = None,
 ) -> Any:
     """J and det J in powers of eps, for symbolic payoffs of a `size` (N or "NxM") or for a `game`.
 
@@ -306,7 +309,10 @@ def expand(
     most = None if order is None else count(order, "the order")
     step = None if eps is None else positive(eps, "eps")
     if against is None:
-        return _expanded(rule_from(rule, parameters), kind, shape, given, point, most, step)
+        chosen = rule_from(rule, parameters)
+        if given and (ftrl := _with_series(chosen, shape)):
+            _mind_the_wait(ftrl, given, point, most, progress)
+        return _expanded(chosen, kind, shape, given, point, most, step)
 
     from verify.commands.expand_against import compared, require_size
 
@@ -318,6 +324,21 @@ def expand(
     if not all(each.is_discrete for each in pair):
         most = min(most, 1)
     return compared(*(_expanded(r, kind, shape, given, point, most if r.is_discrete else None, None) for r in pair))
+
+
+def _mind_the_wait(rule: Ftrl, game: Game, point: Point | None, order: int | None, progress: Progress | None) -> None:
+    """A long expansion is computed only to an order that was named, and says first how long it will take."""
+    last = series.degree(rule, game.shape)
+    seconds = series.estimated_seconds(rule, game, point, last if order is None else min(order, last))
+    if seconds <= DEFAULT_SECONDS:
+        return
+    if order is None:
+        raise InputError(
+            f"all orders would take about {seconds:,.0f} seconds, and past {DEFAULT_SECONDS} they must be asked for: "
+            f"add {option('order', last)} to wait for them, or {option('order', DEFAULT_ORDER)} for the first ones"
+        )
+    if progress:
+        progress(Notice(f"The expansion will take about {seconds:,.0f} seconds."), 0, 1)
 
 
 def _with_their_parameters(sources: list[Any], parameters: Any) -> list[Rule]:

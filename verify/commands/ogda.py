@@ -5,6 +5,7 @@ from typing import Any
 from verify.algebra.exact import Number, count, positive
 from verify.dynamics.linear_moves import METHODS
 from verify.errors import InputError, excerpt, option
+from verify.results import Progress
 from verify.simulation.gradient.analysis import GradientRequest, analyse_bilinear, analyse_polynomial
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.result import Gradient
@@ -23,6 +24,7 @@ def ogda(
     polynomial: Any = None,
     kind: str | None = None,
     seed: int = 0,
+    progress: Progress | None = None,
 ) -> Gradient:
     """The limit, the rate at step `eta` and the best step of OGDA or GDA, on a bilinear or a polynomial game.
 
@@ -47,5 +49,5 @@ def ogda(
     return (
         analyse_bilinear(game, request, kind, accelerate)
         if polynomial is None
-        else analyse_polynomial(polynomial, request)
+        else analyse_polynomial(polynomial, request, progress)
     )

@@ -11,6 +11,9 @@ from typing import Any
 import sympy
 
 from verify.dynamics.linear_moves import weights
+from verify.errors import InputError
+
+MAX_AUXILIARY_TERMS = 5000
 
 eta, s, alpha = sympy.symbols("eta s alpha", positive=True)
 #: A root of a mode's recurrence, an eigenvalue of J, and the squared modulus of the root.
@@ -96,7 +99,10 @@ def auxiliary_payoff(g: sympy.Expr, xs: Sequence[sympy.Symbol], ys: Sequence[sym
     terms = {(m[: len(xs)], m[len(xs) :]): c for m, c in sympy.Poly(g, *xs, *ys).terms()}
     psi, phi = (sorted({key[side] for key in terms}) for side in (0, 1))
     inverse = pseudo_inverse(exact_matrix([[terms.get((row, column), 0) for column in phi] for row in psi]))
-    coefficients = {
-        row + column: -sympy.Rational(str(inverse[k, j])) for j, row in enumerate(psi) for k, column in enumerate(phi)
-    }
+    entries = {row + column: inverse[k, j] for j, row in enumerate(psi) for k, column in enumerate(phi)}
+    coefficients = {powers: -sympy.Rational(int(c.p), int(c.q)) for powers, c in entries.items() if c}
+    if len(coefficients) > MAX_AUXILIARY_TERMS:
+        raise InputError(
+            f"the auxiliary payoff has {len(coefficients):,} terms, and is limited to {MAX_AUXILIARY_TERMS:,}"
+        )
     return sympy.Poly.from_dict(coefficients, *xs, *ys).as_expr()

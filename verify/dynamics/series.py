@@ -30,6 +30,10 @@ MAX_ACTIONS_AT_POINT = 400
 #: Actions of one player, for polynomials in the strategies: under plain updates, and with optimism.
 MAX_ACTIONS, MAX_ACTIONS_OPTIMISTIC = 40, 10
 MAX_BITS = 2**14
+#: About the seconds for one term of the closed form, and for each size^4 times bit of a characteristic polynomial.
+TERM_SECONDS, BIT_SECONDS = 2.5e-5, 3.5e-11
+#: Balls take about as long as integers of this many bits.
+BALL_BITS = 1000
 
 _MATRICES = {fmpq: fmpq_mat, arb: arb_mat}
 
@@ -146,7 +150,7 @@ def degree(rule: Ftrl, shape: Sequence[int]) -> int:
 def _minor_sums(M: Rows, order: int) -> list[Any]:
     """det(I + t M) from t^0 up to t^order."""
     matrix, order = _MATRICES[type(M[0][0])], min(order, len(M))
-    if matrix is fmpq_mat and order > 2:
+    if matrix is fmpq_mat and order > max(2, math.isqrt(len(M)) // 2):
         return [(-1) ** power * c for power, c in enumerate(reversed(matrix(M).charpoly().coeffs()))][: order + 1]
     # Newton's identities. With tr M^(a + b) = <M^a, (M^b)'>, about 2 sqrt(order) products give every trace.
     step = math.isqrt(order) + 1
@@ -175,6 +179,29 @@ def _numeric_coefficients(rule: Ftrl, linear: Linearisation, order: int) -> list
         even = _minor_sums(M, order // 2)
         plain = [term for power, c in enumerate(even) for term in ((-1) ** power * c, zero)]
     return (_through_second_order(rule, plain, linear.K) if linear.m else plain)[: order + 1]
+
+
+def estimated_seconds(rule: Ftrl, game: Game, point: Point | None, order: int) -> float:
+    """For det J through this order. 0 past a limit of size, where the expansion itself refuses."""
+    shape, is_surrogate = game.shape, bool(derivation.drift_weight(rule.settled))
+    if point is None:
+        terms = closed_form.term_count(shape, min(order, 2) if is_surrogate else order)
+        return terms * TERM_SECONDS if terms <= closed_form.MAX_TERMS and max(shape) <= MAX_ACTIONS else 0
+    if sum(shape) > MAX_ACTIONS_AT_POINT:
+        return 0
+    weights = [rule.regulariser.weight.xreplace({u: sympy.Rational(x)}) for x in set(sum(point, ())) if x]
+    bits = BALL_BITS
+    if all(weight.is_Rational for weight in weights):
+        payoffs = [a for M in game.payoffs for row in M for a in row]
+        unit = math.lcm(*{a.denominator for a in payoffs})
+        greatest = max(abs(a.numerator) * (unit // a.denominator) for a in payoffs)
+        bits = greatest.bit_length() + math.lcm(*(weight.q for weight in weights)).bit_length()
+    # The sizes of the matrix of `_numeric_coefficients`, and of its entries.
+    if is_surrogate and order > 2:
+        size, bits = 2 * sum(shape), 2 * bits
+    else:
+        size, bits = min(shape), len(shape) * bits
+    return size**3 * min(size, order**2) * bits * BIT_SECONDS
 
 
 def at_point(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
@@ -27,6 +27,10 @@ class Lines:
     """A value of a summary row that mixes text and mathematics."""
 
     lines: Sequence[Line]
+
+
+#: (what, done, total)
+Progress = Callable[[str, int, int], None]
 
 
 class Notice(str):

@@ -18,12 +18,11 @@ import numpy as np
 from verify import paths
 from verify.algebra.exact import count
 from verify.errors import InputError, WorkerError, excerpt
+from verify.results import Progress as Progress
 from verify.simulation.processes import Pool
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-#: (what, done, total)
-Progress = Callable[[str, int, int], None]
 
 CHECKPOINT_FORMAT = 1
 #: Begins every key. It names the format by the release that introduced it, and changes only with the format.

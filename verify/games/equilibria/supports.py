@@ -1,5 +1,6 @@
 """The part of equilibrium search that only compares payoffs: strict equilibria, equalising supports, closed blocks."""
 
+import random
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from verify.errors import InputError
 from verify.games.game import ONE_POPULATION, Game
+from verify.results import Progress
 
 Profile = tuple[int, ...]
 #: A set of actions for each player, counted from 0.
@@ -15,6 +17,8 @@ Support = tuple[tuple[int, ...], ...]
 Tensors = Sequence[NDArray]
 
 MAX_BRANCHES = 200_000
+#: The sample takes one start in so many, if that gives at least so many starts.
+SAMPLED, LEAST_SAMPLE = 64, 100
 
 
 def payoff_tensors(game: Game) -> list[NDArray]:
@@ -93,19 +97,31 @@ def _mask(support: Sequence[Sequence[int]], width: int) -> int:
     return sum(1 << (player * width + action) for player, actions in enumerate(support) for action in actions)
 
 
-def equalising_supports(ranks: Tensors) -> list[Support]:
+def equalising_supports(ranks: Tensors, progress: Progress | None = None) -> list[Support]:
     """Product sets on which no player's payoff depends on their own action; every weakly stable equilibrium is in one.
 
-    The search fixes the first action that each player uses, and then branches on using a further action or not.
+    A search from many profiles is first tried on a sample of them, so that a hopeless one is refused at once.
     """
+    starts = _tied_profiles(ranks)
+    if len(starts) >= LEAST_SAMPLE * SAMPLED:
+        sample = random.Random(0).sample(starts, len(starts) // SAMPLED)
+        _equalising_from(ranks, sorted(sample), MAX_BRANCHES // SAMPLED, None)
+    pure = [tuple((action,) for action in profile) for profile in strict_equilibria(ranks)]
+    return sorted(pure + maximal(_equalising_from(ranks, starts, MAX_BRANCHES, progress)))
+
+
+def _equalising_from(ranks: Tensors, starts: list[list[int]], most: int, progress: Progress | None) -> list[Support]:
+    """A start fixes the first action that each player uses. The search branches on using a further action or not."""
     found: dict[int, Support] = {}
     width, branches = max(ranks[0].shape), 0
-    for first in _tied_profiles(ranks):
+    for done, first in enumerate(starts):
+        if progress:
+            progress("Searching the supports", done, len(starts))
         later = [list(range(a + 1, size)) for a, size in zip(first, ranks[0].shape, strict=True)]
         stack = [([[action] for action in first], later)]
         while stack:
             branches += 1
-            if branches > MAX_BRANCHES:
+            if branches > most:
                 raise InputError(f"the game has so many equal payoffs that its supports pass {MAX_BRANCHES:,} cases")
             used, optional = stack.pop()
             if not _narrow(ranks, used, optional):
@@ -122,8 +138,7 @@ def equalising_supports(ranks: Tensors) -> list[Support]:
             optional[player].remove(action)
             more = [actions + [action] * (i == player) for i, actions in enumerate(used)]
             stack += [(used, optional), (more, [list(actions) for actions in optional])]
-    pure = [tuple((action,) for action in profile) for profile in strict_equilibria(ranks)]
-    return sorted(pure + maximal(list(found.values())))
+    return list(found.values())
 
 
 def _tied_profiles(ranks: Tensors) -> list[list[int]]:

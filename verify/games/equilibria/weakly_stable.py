@@ -25,7 +25,7 @@ from verify.games.equilibria.supports import (
     strict_equilibria,
 )
 from verify.games.game import Game
-from verify.results import PRIVATE, Result, Summary, as_text
+from verify.results import PRIVATE, Progress, Result, Summary, as_text
 
 Strategy = tuple[Any, ...]
 #: Coefficients g on the profiles of a support, for the condition E g <= 0. An axis of length 1 does not matter to it.
@@ -97,14 +97,17 @@ def _description(component: Component) -> list[str]:
     ]
 
 
-def weakly_stable(game: Game) -> WeaklyStable:
+def weakly_stable(game: Game, progress: Progress | None = None) -> WeaklyStable:
     """The strict equilibria and the whole set of weakly stable Nash equilibria of a game."""
     payoffs = payoff_tensors(game)
     ranks = [ranked(u) for u in payoffs]
     strict = tuple(tuple(action + 1 for action in profile) for profile in strict_equilibria(ranks))
     found: dict[Support, Component] = {}
     undecided = []
-    for support in equalising_supports(ranks):
+    supports = equalising_supports(ranks, progress)
+    for done, support in enumerate(supports):
+        if progress:
+            progress("Deciding the supports", done, len(supports))
         decided, component = _component(payoffs, support, strict)
         if not decided:
             undecided.append(_from_one(support))

@@ -17,6 +17,7 @@ from verify.methods.experiments.procedure import Procedure, Samples, Trial
 from verify.results import Result, as_text
 from verify.simulation.gradient.analysis import GradientRequest, analyse_polynomial
 from verify.simulation.gradient.polynomial import read
+from verify.simulation.gradient.polynomial_arrays import as_polynomial
 from verify.simulation.gradient.saddles import FieldZero
 from verify.simulation.work import generator
 
@@ -55,7 +56,8 @@ class Games(Samples):
         field = self._field(second)
         if any(field.xreplace(self.at)):
             return False
-        return FieldZero(field, self.variables, sum(self.point, ())).is_saddle(own, len(self.xs))
+        zero = FieldZero([as_polynomial(entry, self.variables) for entry in field], sum(self.point, ()))
+        return zero.is_saddle(as_polynomial(own, self.variables), len(self.xs))
 
     @property
     def as_printed(self) -> bool | None:

@@ -1,6 +1,5 @@
 """The search for a counterexample to a statement, under each regulariser that it speaks of."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from verify.methods.search.run import BRIEF, SAMPLES, search_once
 from verify.methods.search.space import looks_to_infinity
 from verify.methods.search.traps import confirmed, stand_ins
 from verify.methods.search.trends import LAST_ROUND
+from verify.results import Progress
 
 MAX_SAMPLES, MAX_EFFORT = 1_000_000, 50
 QUICK_EFFORT, QUICK_SAMPLES = 0.08, 20
@@ -28,7 +28,6 @@ QUICK_EFFORT, QUICK_SAMPLES = 0.08, 20
 SCARCE, SECOND_EFFORT = 0.25, 2.5
 #: The effort on each regulariser beyond the built-in ones, and the rounds that are run under any but the first.
 MORE_EFFORT, FEWER_ROUNDS = 0.04, 160
-Progress = Callable[[str, int, int], None]
 
 
 def _labelled(found: Search, regulariser: str) -> Search:

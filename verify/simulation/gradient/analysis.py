@@ -7,6 +7,7 @@ from typing import Any
 
 from verify.algebra.exact import Point, point
 from verify.errors import InputError
+from verify.results import Progress
 from verify.simulation.gradient import bilinear
 from verify.simulation.gradient.matrices import RANGE, matrices
 from verify.simulation.gradient.result import Gradient, Settings
@@ -42,14 +43,14 @@ def analyse_bilinear(
     return bilinear.accelerated(A, settings) if accelerate else bilinear.zero_sum(A, settings)
 
 
-def analyse_polynomial(polynomial: Any, request: GradientRequest) -> Gradient:
+def analyse_polynomial(polynomial: Any, request: GradientRequest, progress: Progress | None = None) -> Gradient:
     """The method is always run, by default from a random start."""
     from verify.simulation.gradient.polynomial import compare, read  # it loads SymPy
 
     g, xs, ys = read(polynomial)
     if request.start is None:
         request = replace(request, start="random")
-    return compare(g, xs, ys, request.settings((len(xs), len(ys))))
+    return compare(g, xs, ys, request.settings((len(xs), len(ys))), progress)
 
 
 def _point(value: Any, shape: Sequence[int], what: str, seed: int) -> Point | None:

@@ -5,6 +5,7 @@ The runs are floats. Whether a point is stationary for both games, or a saddle p
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,15 +13,19 @@ from typing import Any
 
 import numpy as np
 import sympy
+from flint import fmpq_mat, fmpq_mpoly
 from numpy.typing import NDArray
 
 from verify.algebra.exact import rational
+from verify.algebra.rationals import to_fmpq
 from verify.dynamics.gradient import auxiliary_payoff
-from verify.dynamics.gradient_matrices import exact_matrix, nonzero_eigenvalues
+from verify.dynamics.gradient_matrices import nonzero_eigenvalues
 from verify.errors import InputError, excerpt
 from verify.language.parser import parse
 from verify.language.symbolic import to_sympy
+from verify.results import Progress
 from verify.simulation.gradient.matrices import RANGE
+from verify.simulation.gradient.polynomial_arrays import as_polynomial, in_floats, slopes
 from verify.simulation.gradient.result import Gradient, Settings, Stationary
 from verify.simulation.gradient.runs import best_step, default_steps, largest_step, measure, modal_rate, orbit
 from verify.simulation.gradient.saddles import FieldZero
@@ -29,6 +34,8 @@ MAX_TERMS = 500
 MAX_VARIABLES = 40
 #: Points this close, relative to their size, are the same point.
 NEAR = 1e-7
+#: A smaller slope counts as 0, since its reciprocal would come too near the end of the floats.
+FLAT = 1e-280
 #: The steps of the first run, which looks for the stationary point.
 SEARCH_STEPS = 2000
 
@@ -73,25 +80,25 @@ def _size(expr: sympy.Expr, text: str) -> tuple[int, int]:
 class _Dynamics:
     """Each player's gradient of their own payoff."""
 
-    field: sympy.Matrix
-    variables: Variables
+    field: list[fmpq_mpoly]
 
     @cached_property
-    def jacobian(self) -> sympy.Matrix:
-        return self.field.jacobian(self.variables)
-
-    def compiled(self, matrix: Any) -> Any:
-        # Safe to evaluate: the expressions hold only rationals and the names that `read` allows.
-        function = sympy.lambdify([self.variables], matrix.tolist() if matrix.cols > 1 else list(matrix), "math")
-        return lambda z: np.array(function(z), dtype=float)
+    def jacobian(self) -> list[list[fmpq_mpoly]]:
+        return list(map(slopes, self.field))
 
     @cached_property
-    def gradient(self) -> Any:
-        return self.compiled(self.field)
+    def gradient(self) -> Callable[[NDArray], NDArray]:
+        return in_floats(self.field)
 
     @cached_property
-    def slope(self) -> Any:
-        return self.compiled(self.jacobian)
+    def slope(self) -> Callable[[NDArray], NDArray]:
+        entries = in_floats([entry for row in self.jacobian for entry in row])
+
+        def matrix(z: NDArray) -> NDArray:
+            J = entries(z).reshape(len(z), len(z))
+            return np.where(abs(J) < FLAT, 0.0, J)
+
+        return matrix
 
     def newton(self, z: NDArray) -> NDArray | None:
         with np.errstate(all="ignore"):
@@ -106,10 +113,7 @@ class _Dynamics:
         return None
 
     def rests_at(self, point: tuple[Fraction, ...]) -> bool:
-        return not any(self.field.xreplace(self.values(point)))
-
-    def values(self, point: tuple[Any, ...]) -> dict[sympy.Symbol, sympy.Expr]:
-        return dict(zip(self.variables, map(sympy.Rational, point), strict=True))
+        return not any(entry(*map(to_fmpq, point)) for entry in self.field)
 
     def stationary(self, guesses: list[NDArray]) -> tuple[Any, ...] | None:
         """The first stationary point that Newton's method reaches from a guess, in Fractions if it is rational."""
@@ -124,12 +128,14 @@ class _Dynamics:
 
     def eigenvalues(self, point: tuple[Any, ...]) -> NDArray:
         """Those of the Jacobian. A zero is left out only for a linear field, where it means a line of equilibria."""
-        if not isinstance(point[0], Fraction) and self.jacobian.free_symbols:
+        is_linear = all(entry.total_degree() <= 1 for entry in self.field)
+        if not isinstance(point[0], Fraction) and not is_linear:
             return np.linalg.eigvals(self.slope(np.array(point))).astype(complex)
-        balls = nonzero_eigenvalues(exact_matrix(self.jacobian.xreplace(self.values(point)).tolist()))
-        J = self.jacobian
-        harmless = not J.free_symbols and J.rank() == len(balls)
-        return np.array([complex(ball) for ball in balls] + [0j] * (len(balls) < J.rows and not harmless))
+        at = [to_fmpq(Fraction(c)) for c in point]
+        J = fmpq_mat([[entry(*at) for entry in row] for row in self.jacobian])
+        balls = nonzero_eigenvalues(J)
+        harmless = is_linear and J.rank() == len(balls)
+        return np.array([complex(ball) for ball in balls] + [0j] * (len(balls) < len(point) and not harmless))
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -137,11 +143,12 @@ def _same(a: Any, b: Any) -> bool:
     return bool(abs(a - b).max() <= NEAR * max(1, abs(a).max()))
 
 
-def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> Gradient:
+def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings, progress: Progress | None) -> Gradient:
     """Run the zero-sum game (g, -g) and the auxiliary game (g, g_2) from the same start."""
     g_2, n = auxiliary_payoff(g, xs, ys), len(xs)
+    own_payoff = as_polynomial(g, xs + ys)
     plain, auxiliary = (
-        _Dynamics(sympy.Matrix([g.diff(x) for x in xs] + [second.diff(y) for y in ys]), xs + ys) for second in (-g, g_2)
+        _Dynamics(slopes(own_payoff)[:n] + slopes(second)[n:]) for second in (-own_payoff, as_polynomial(g_2, xs + ys))
     )
     start, previous = (np.array(sum(z or (), ()), dtype=float) for z in (settings.start, settings.previous))
 
@@ -149,6 +156,8 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
         def run(eta: Fraction, steps: int) -> tuple[NDArray, NDArray]:
             return orbit(own.gradient, start, previous, eta, steps, settings.method)
 
+        if progress:
+            progress(f"Studying the {'zero-sum' if own is plain else 'auxiliary'} game", int(own is auxiliary), 2)
         point, eta = own.stationary(guesses), settings.eta
         if eta is None:
             best = best_step(own.eigenvalues(point), settings.method)[0] if point else None
@@ -163,7 +172,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
         result = settings.result("polynomial", eta, payoff=payoff)
         if point is None:
             return replace(result, run=measure(*run(eta, settings.steps or 1000), 0 * start))
-        nus, exact = own.eigenvalues(point), FieldZero(own.field, own.variables, point)
+        nus, exact = own.eigenvalues(point), FieldZero(own.field, point)
         rate = float(modal_rate(nus, float(eta), settings.method))
         best_eta, best_rate = best_step(nus, settings.method)
         steps = default_steps(rate) if settings.steps is None else settings.steps
@@ -173,7 +182,9 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings) -> 
             best_eta=best_eta,
             best_rate=best_rate,
             max_eta=largest_step(nus, settings.method),
-            stationary=Stationary((point[:n], point[n:]), exact.is_zero_of(other.field), exact.is_saddle(g, n)),
+            stationary=Stationary(
+                (point[:n], point[n:]), exact.is_zero_of(other.field), exact.is_saddle(own_payoff, n)
+            ),
             run=measure(*run(eta, steps), np.array(point, dtype=float)),
         )
 

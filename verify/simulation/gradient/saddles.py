@@ -11,15 +11,15 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import sympy
-from flint import arb, arb_mat
+from flint import arb, arb_mat, fmpq_mpoly
 
 from verify.algebra import smt
 from verify.algebra.exact import rational
 from verify.algebra.precision import working_precision
-from verify.algebra.rationals import to_fmpq
+from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics.gradient_matrices import BITS
 from verify.games.equilibria.solver import Undecided, solve
+from verify.simulation.gradient.polynomial_arrays import slopes
 
 #: Half the width of the box, relative to the point.
 RADIUS = 1e-10
@@ -29,8 +29,8 @@ MILLISECONDS = 1500
 class FieldZero:
     """A zero of `field`: exactly `point` if that holds Fractions, and otherwise close to it."""
 
-    def __init__(self, field: sympy.Matrix, variables: Sequence[sympy.Symbol], point: tuple[Any, ...]) -> None:
-        self.field, self.variables, self.point = field, variables, point
+    def __init__(self, field: Sequence[fmpq_mpoly], point: tuple[Any, ...]) -> None:
+        self.field, self.point = field, point
         radius = Fraction(0) if isinstance(point[0], Fraction) else rational(RADIUS * max(1, *map(abs, point)))
         centre = [rational(c) for c in point]
         self.unknowns = [f"{letter}{k}" for letter in "zwd" for k in range(len(centre))]
@@ -47,25 +47,22 @@ class FieldZero:
             self.box = [c + arb(0, to_fmpq(radius)) for c in self.centre]
             self.located = not radius or self._krawczyk(arb(to_fmpq(radius)))
 
-    def _terms(self, expr: sympy.Expr, values: Sequence[Any]) -> list[tuple[Any, list[Any]]]:
-        terms = sympy.Poly(expr, *self.variables).terms()
-        return [(c, [v for v, power in zip(values, m, strict=True) for _ in range(power)]) for m, c in terms]
+    def _terms(self, expr: fmpq_mpoly, values: Sequence[Any]) -> list[tuple[Any, list[Any]]]:
+        return [(c, [v for v, power in zip(values, m, strict=True) for _ in range(power)]) for m, c in expr.terms()]
 
-    def _formula(self, expr: sympy.Expr, values: Sequence[str]) -> str:
-        return smt.polynomial(self._terms(expr, values))
+    def _formula(self, expr: fmpq_mpoly, values: Sequence[str]) -> str:
+        return smt.polynomial((to_fraction(c), factors) for c, factors in self._terms(expr, values))
 
-    def _ball(self, expr: sympy.Expr, values: Sequence[arb]) -> arb:
+    def _ball(self, expr: fmpq_mpoly, values: Sequence[arb]) -> arb:
         with working_precision(BITS):
-            return sum((math.prod(fs, start=arb(to_fmpq(c))) for c, fs in self._terms(expr, values)), arb(0))
+            return sum((math.prod(fs, start=arb(c)) for c, fs in self._terms(expr, values)), arb(0))
 
     def _krawczyk(self, radius: arb) -> bool:
         """Krawczyk's test: a Newton step with a fixed matrix maps the box into its interior, so it holds one zero."""
-        slopes = arb_mat(
-            [[self._ball(e, self.box) for e in row] for row in self.field.jacobian(self.variables).tolist()]
-        )
-        inverse = arb_mat(np.linalg.pinv(np.array(slopes.tolist(), dtype=float)).tolist())
+        J = arb_mat([[self._ball(slope, self.box) for slope in slopes(entry)] for entry in self.field])
+        inverse = arb_mat(np.linalg.pinv(np.array(J.tolist(), dtype=float)).tolist())
         spread = arb_mat([[arb(0, radius)] for _ in self.box])
-        contraction = arb_mat(np.eye(len(self.box)).tolist()) - inverse * slopes
+        contraction = arb_mat(np.eye(len(self.box)).tolist()) - inverse * J
         moved = contraction * spread - inverse * arb_mat([[self._ball(entry, self.centre)] for entry in self.field])
         return all(abs(entry) < radius for entry in moved.entries())
 
@@ -76,31 +73,39 @@ class FieldZero:
         except Undecided:
             return None
 
-    def is_zero_of(self, field: Sequence[sympy.Expr]) -> bool | None:
+    def is_zero_of(self, field: Sequence[fmpq_mpoly]) -> bool | None:
         if not self.located:
             return None
         if not all(self._ball(entry, self.box).contains(0) for entry in field):
             return False
-        own = {sympy.Poly(entry, *self.variables).monic() for entry in self.field if entry}
-        others = [entry for entry in field if entry and sympy.Poly(entry, *self.variables).monic() not in own]
+        own = [entry / entry.leading_coefficient() for entry in self.field if entry]
+        others = [entry for entry in field if entry and entry / entry.leading_coefficient() not in own]
+        if not others:
+            return True
         return self._never(smt.joined("or", (smt.comparison(self._formula(entry, self.z), "!=") for entry in others)))
 
-    def is_saddle(self, g: sympy.Expr, n: int) -> bool | None:
+    def is_saddle(self, g: fmpq_mpoly, n: int) -> bool | None:
         """Whether the first n variables maximise g, and the others minimise it, over the whole space."""
-        stationary = self.is_zero_of([g.diff(v) for v in self.variables])
+        stationary = self.is_zero_of(slopes(g))
         if not stationary:
             return stationary
-        x, y = self._maximises(g, range(n)), self._maximises(-g, range(n, len(self.z)))
+        sides = (g, range(n)), (-g, range(n, len(self.z)))
+        if any(self._gains_on_an_axis(*side) for side in sides):
+            return False
+        x, y = (self._maximises(*side) for side in sides)
         return False if False in (x, y) else x and y
 
-    def _maximises(self, payoff: sympy.Expr, own: range) -> bool | None:
+    def _gains_on_an_axis(self, payoff: fmpq_mpoly, own: range) -> bool:
         value = self._ball(payoff, self.box)
         for k, size, sign in itertools.product(own, (1e-2, 1, 1e2, 1e6, 1e20), (1, -1)):
             if self._ball(payoff, [c + sign * size * (j == k) for j, c in enumerate(self.box)]) > value:
-                return False
+                return True
+        return False
+
+    def _maximises(self, payoff: fmpq_mpoly, own: range) -> bool | None:
         moved = [f"w{k}" if k in own else v for k, v in enumerate(self.z)]
         curvature = smt.polynomial(
-            (1, [f"d{j}", f"d{k}", self._formula(payoff.diff(self.variables[j], self.variables[k]), moved)])
+            (1, [f"d{j}", f"d{k}", self._formula(payoff.derivative(j).derivative(k), moved)])
             for j, k in itertools.product(own, own)
         )
         try:
