@@ -2,7 +2,8 @@
 
 `python benchmarks/everything.py [NAME...]` prints the tables of docs/benchmarks.md. A name is `waits` (the times that
 have a target in imports of SymPy), `commands` or one of its rows such as `bound`, `peers` or one of those scripts such
-as `simulation.py`. Each cell is a process of its own. The inputs are drawn from the seed in BENCHMARK_SEED.
+as `simulation.py`, and `growth` or one of its tables such as `coordination`. The inputs are drawn from the seed in
+BENCHMARK_SEED.
 """
 
 import json
@@ -17,6 +18,8 @@ from pathlib import Path
 
 SEED = int(os.environ.get("BENCHMARK_SEED", 2027))
 PEERS = ["expansion", "bounds", "simulation", "slides"]
+#: The tables of growth.py.
+GROWTH = ["rechecking", "ties", "coordination", "determinant", "limits", "tenfold", "folder"]
 #: Claims about games that have no steps. With a sample of lemmas.json they are the typical true claims.
 ABOUT_GAMES = [
     {"game": "one-population", "assume": ["gap_min >= 0", "x_min >= delta"], "claim": "d1 >= delta^2 * s"},
@@ -216,10 +219,11 @@ def waits():
 
 def main(names):
     scripts = [f"{peer}.py" for peer in PEERS]
-    groups = {"commands": list(JOBS), "peers": scripts}
+    groups = {"commands": list(JOBS), "peers": scripts, "growth": GROWTH}
     chosen = [member for name in names for member in groups.get(name, [name])]
-    if unknown := set(chosen) - {"waits", *JOBS, *scripts}:
-        sys.exit(f"unknown: {', '.join(unknown)}; the names are {', '.join(['waits', *groups, *JOBS, *scripts])}")
+    known = ["waits", *groups, *JOBS, *scripts, *GROWTH]
+    if unknown := set(chosen) - set(known):
+        sys.exit(f"unknown: {', '.join(unknown)}; the names are {', '.join(known)}")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if "waits" in chosen:
@@ -229,6 +233,8 @@ def main(names):
         os.chdir(Path(__file__).parent)
     for script in (name for name in chosen if name in scripts):
         subprocess.run([sys.executable, script], check=True)
+    for table in (name for name in chosen if name in GROWTH):
+        subprocess.run([sys.executable, "growth.py", table], check=True)
 
 
 if __name__ == "__main__":
@@ -237,4 +243,4 @@ if __name__ == "__main__":
     elif sys.argv[1:2] == ["claims"]:
         one_after_another(sys.argv[2:])
     else:
-        main(sys.argv[1:] or ["waits", "commands", "peers"])
+        main(sys.argv[1:] or ["waits", "commands", "peers", "growth"])
