@@ -99,6 +99,12 @@ def test_a_near_miss_stays_open(name):
     assert analysis.steps(statement, statement.conclusions[0], "") is None
 
 
+@pytest.mark.parametrize("name", ["orbit", "flow"])
+def test_a_standard_result_is_found_without_its_built_in_proof(name):
+    statement = stated(CASES[name][0])
+    assert analysis.steps(statement, statement.conclusions[0], "")
+
+
 def test_volume_is_kept_whatever_the_steps_are_called():
     rule = {"parameters": ["pace"], "assume": ["pace > 0"], "update": ["p[a] = p[a] + u[a] * (pace + is_row[a])"]}
     assert find_proof(stated(table("det >= 1", game="zero-sum", rule=rule))).lemmas == ("steps-keep-volume",)
