@@ -91,6 +91,8 @@ def test_one_endless_play_refutes_nothing(claim):
         ({"claim": "expected(f) > 0", "fields": "f"}, "what this round's draw settles"),
         ({"claim": "expected(x[1]) > 0", "rule": "mwu"}, "needs a rule that draws"),
         ({"claim": "played[a] >= 0", "rule": "mwu"}, "belongs to a rule that draws"),
+        ({"claim": "S >= 0", "sequences": "S", "assume": "always(next(S) >= S + x[1])"}, "fixed before the play"),
+        ({"claim": "K == x[1] implies expected(K) == 1", "variables": "K"}, "fixed before the play"),
         ({"claim": "det > 0"}, "drawn actions"),
         ({"claim": "z[a] > 0", "game": "polymatrix"}, "two players or one population"),
         ({"claim": "z[a] > 0", "rule": {**MOMENTUM, "regulariser": "euclidean"}}, "entropy as its regulariser"),

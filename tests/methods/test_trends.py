@@ -1,6 +1,7 @@
 """A claim that fails only at a great size, round or scale, or in a wider family, is refuted or leaves a gap."""
 
 from fractions import Fraction as F
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.methods.search import SAMPLES, judge, search
+from verify.methods.search.record import GreatestSizes
 from verify.results import plain
 
 ONE, ZERO_SUM = {"game": "one-population"}, {"game": "zero-sum"}
@@ -131,3 +133,18 @@ def test_a_regulariser_beyond_the_built_in_ones():
 def test_a_gap_leaves_the_claim_undecided():
     outcome = verify.check({"claim": f"{ENTROPY} <= 40", **DISTRIBUTION})
     assert outcome.verdict == "undecided" and "heading below 0" in outcome.reason
+
+
+@pytest.mark.parametrize("claim", ["det > 1/100 + 5 * (m >= 30)", "det > 1/100 + t / 20"])
+def test_the_end_of_the_budget_loses_no_failure_within_the_scope(claim):
+    """Both are dear, so the work runs out: the first as a large game is seen to fail, the second before any trend."""
+    outcome = verify.check({"game": "zero-sum", "rule": "omwu", "assume": "eps <= 1/10", "claim": claim})
+    assert outcome.verdict == "refuted"
+
+
+def test_a_size_counts_only_as_far_as_rows_and_columns_each_reached_it():
+    sizes, plan = GreatestSizes(("n", "m")), SimpleNamespace(players=())
+    reached = []
+    for plan.n, plan.m in ((9, 32), (16, 6), (2, 2)):
+        reached.append(sizes.with_sizes(plan))
+    assert reached == [9, 16, 16]

@@ -1,7 +1,7 @@
 """The work that one claim may take. It is counted and never timed, so that verdicts repeat.
 
 A unit is about a microsecond on the machine of docs/benchmarks.md. Whatever does work reports it with `spend`. That can
-only end a search early, and so it gives no verdict any ground.
+only end a search early. Whatever a search has seen against a claim is examined `uncounted`, so that it is never lost.
 """
 
 import math

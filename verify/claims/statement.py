@@ -7,6 +7,7 @@ assumes is among its `hypotheses` and its `ranges`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from verify.claims import definedness, implied, rule_sentences
+from verify.claims import definedness, draws, implied, rule_sentences
 from verify.claims.claim import ANY_REGULARISER, Claim
 from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
@@ -27,7 +28,7 @@ from verify.games.game import Game
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_latex, to_text
-from verify.language.tree import OVER_ALL_ROUNDS, ROUNDS, Expr, Template
+from verify.language.tree import COMPARISONS, OVER_ALL_ROUNDS, ROUNDS, Expr, Template
 
 SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entropy", "small-step", "long-run"
 ORBIT = "orbit"
@@ -368,6 +369,28 @@ def _refuse_second_meanings(statement: Statement) -> None:
             )
 
 
+def _refuse_random_variables(statement: Statement) -> None:
+    """Variables and sequences are fixed before the play, and `expected` and the facts of probability take them so. A
+    premise that defines one by the draws would be read as a process, and would mean an event of probability 0.
+    """
+    vocabulary = statement.vocabulary
+    claimed = (part for sentence in statement.conclusions for part in sentence.formula.walk())
+    premises = [sentence.formula for sentence in statement.hypotheses]
+    premises += [part.args[0] for part in claimed if part.op == "implies"]
+    for comparison in (part for premise in premises for part in premise.walk() if part.op in COMPARISONS):
+        if draws.latest_draw(vocabulary, comparison) == -math.inf:
+            continue
+        for name in sorted(
+            vocabulary.varies(comparison) & vocabulary.variables.keys() - {*statement.setting.parameters}
+        ):
+            varies = vocabulary[name].varies
+            if "point" not in varies and ("time" in varies or comparison.op == "=="):
+                raise InputError(
+                    f"{name[1:]} is fixed before the play, so {excerpt(to_text(statement.folded(comparison)))} cannot "
+                    "tie it to the draws; write it under [define], with total(...), or as the rule's memory"
+                )
+
+
 def _rule_of(claim: Claim) -> Rule | None:
     return None if str(claim.rule).lower() == ANY_REGULARISER else rule_from(claim.rule)
 
@@ -406,6 +429,8 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
     if written_for == setting.rule and read.names_a_rule:
         read = replace(read, conclusions=(*read.conclusions, *_rule_has_values(read)))
     _refuse_second_meanings(read)
+    if setting.rule.draws:
+        _refuse_random_variables(read)
     return replace(read, hypotheses=(*read.hypotheses, *_for_values(read)))
 
 

@@ -133,6 +133,7 @@ class Scope:
         if self.kinds and not self.game:
             games, sizes = f"all {games}" + " of any number of players" * self.any_players, sizes or ["all sizes"]
         rest = "all other values" if self.fixed else "all values"
+        rest += ", fixed before the play," * self.draws
         when = " at every small enough step" if self.small_step else ""
         starts = [f"{'almost every play from' if self.draws else 'the orbit of'} every start"] if self.orbit else []
         return ", ".join([games, *sizes, *self._given_values(), *starts, f"{rest} that meet the hypotheses{when}"])

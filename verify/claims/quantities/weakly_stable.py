@@ -5,9 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from verify.algebra.effort import spend
 from verify.claims.entry import Array, Cases, Entry, Primitive
 from verify.claims.game_class import GameClass
 from verify.games.game import BIMATRIX, Game
+
+#: In units of effort.
+WORK_PER_PAYOFF = 200
 
 
 def _exists(cases: Cases) -> Array:
@@ -15,6 +19,7 @@ def _exists(cases: Cases) -> Array:
 
     truths = []
     for A, B in zip(*np.broadcast_arrays(cases.array("A"), cases.array("B")), strict=True):
+        spend(WORK_PER_PAYOFF * A.size)
         found = weakly_stable(Game.bimatrix(_fractions(A), _fractions(B)))
         truths.append(1.0 if found.components else 0.0 if found.undecided else -1.0)
     return np.array(truths)

@@ -6,6 +6,27 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from verify.evaluation.judging import Enclosure, Judgement
+from verify.methods.search.space import BatchPlan
+
+
+class GreatestSizes:
+    """Of n and of m, each on its own, since a sample of 9 rows and 32 columns says nothing of 32 rows."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self._names = names
+        self._greatest: list[int] = []
+
+    def sizes_of(self, plan: BatchPlan) -> list[int]:
+        return [max(plan.players)] if plan.players else [getattr(plan, name) for name in self._names]
+
+    def with_sizes(self, plan: BatchPlan) -> int:
+        sizes = self.sizes_of(plan)
+        self._greatest = list(map(max, sizes, self._greatest or sizes))
+        return self.common
+
+    @property
+    def common(self) -> int:
+        return min(self._greatest, default=0)
 
 
 @dataclass(frozen=True)
@@ -23,7 +44,7 @@ class Search:
     unsupported: str = ""
     #: All samples drawn, most of them seen in floats only.
     drawn: int = 0
-    #: The greatest size among the drawn samples that met the hypotheses; 0 if the claim has no size.
+    #: The greatest size that n and m each reached, in samples that met the hypotheses; 0 if the claim has no size.
     greatest_size: int = 0
     #: A hash of each confirmed case, so that several searches count no case twice.
     fingerprints: frozenset[int] = field(default=frozenset(), repr=False)

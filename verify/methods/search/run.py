@@ -1,5 +1,7 @@
 """One search, under one regulariser: explore in floats, descend from the tightest samples, confirm exactly, and follow
 trends.
+
+The budget of work ends the looking, and never the examination of something that was seen to fail.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,13 +34,13 @@ from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.methods.search import families
 from verify.methods.search.cycles import on_cycles
-from verify.methods.search.record import Search
+from verify.methods.search.record import GreatestSizes, Search
 from verify.methods.search.resting import can_rest, moves_the_point, resting
 from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import BatchPlan, Genes, Space
-from verify.methods.search.trends import CLEAR, LAST_ROUND, Trends
+from verify.methods.search.trends import CLEAR, EARLY_ROUNDS, LAST_ROUND, Trends
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
@@ -80,6 +82,7 @@ class _Run:
         self.sampler = Sampler(Space(statement), np.random.default_rng(seed))
         self.result, self.regulariser = Search(), str(statement.setting.regulariser)
         self.batches: list[Scored] = []
+        self.tried, self.confirmed_sizes = (GreatestSizes(self.sampler.space.needs.sizes) for _ in range(2))
         self.confirmed: set[int] = set()
         self.best: dict[str, tuple[float, BatchPlan, Genes]] = {}
         #: A sample that meets the hypotheses, and of which the conclusions are not decided.
@@ -101,14 +104,18 @@ class _Run:
     def _note(self, **facts: Any) -> None:
         self.result = self.result.joined(Search(**facts))
 
-    def _place(self, plan: BatchPlan) -> tuple[int, int | None]:
-        """The size and the round, as far as they matter."""
-        size = max(plan.players or [getattr(plan, size) for size in self.sampler.space.needs.sizes], default=0)
-        return size, None if self.sampler.rounds == [0] else plan.t
+    def _round(self, plan: BatchPlan) -> int | None:
+        """If it matters."""
+        return None if self.sampler.rounds == [0] else plan.t
 
     @uncounted()
     def _found(self, plan: BatchPlan, genes: Genes, status: str) -> None:
         self._keep(shrunk(self.sampler, plan, genes, status))
+
+    @uncounted()
+    def _examine(self, plan: BatchPlan, suspects: Genes, status: str) -> None:
+        if (one := first_with(self.sampler, plan, suspects, status)) is not None:
+            self._found(plan, one, status)
 
     def _keep(self, judgement: Judgement) -> None:
         if judgement.status == VIOLATES:
@@ -123,17 +130,17 @@ class _Run:
         spend(DRAWING)
         try:
             scores = self.sampler.score(plan, genes, learn)
-            size, t = self._place(plan) if (scores.margin < VACUOUS).any() else (0, None)
-            self._note(drawn=count_of(genes), greatest_size=size, greatest_round=t)
-            self._note(greatest_players=len(plan.players) if size else 0)
+            self._note(drawn=count_of(genes))
+            if (scores.margin < VACUOUS).any():
+                self._note(greatest_size=self.tried.with_sizes(plan), greatest_round=self._round(plan))
+                self._note(greatest_players=len(plan.players))
             for status, seems in (
                 (VIOLATES, scores.failing),
                 (UNDEFINED, scores.undefined & (not self.result.undefined)),
             ):
                 if seems.any() and self.sampler.rng.random() * self.alarms[status] < 6:
                     self.alarms[status] += 1
-                    if (one := first_with(self.sampler, plan, rows(genes, seems), status)) is not None:
-                        self._found(plan, one, status)
+                    self._examine(plan, rows(genes, seems), status)
         except TooLargeError as error:
             self.obstacle = str(error)
             return None
@@ -181,17 +188,21 @@ class _Run:
         """Fresh structured games."""
         for size in LARGE_SIZES if self.sampler.space.needs.sizes else ():
             plan = self.sampler.plan(size, 0)
-            if plan and size in (self._place(plan)[0], len(plan.players)) and self.sampler.cost(plan) <= 2 * LARGE:
+            is_as_asked = plan and size in (max(self.tried.sizes_of(plan)), len(plan.players))
+            if plan and is_as_asked and self.sampler.cost(plan) <= 2 * LARGE:
                 self.look(plan, self.sampler.draw(plan, min(128, self._width(plan, LARGE * min(1, self.effort)))))
 
     def follow_trends(self, last_round: int) -> None:
-        trends = Trends(self.sampler, self.batches)
+        trends = Trends(self.sampler, self.batches, self.tried)
         with attempt(1 if self.sampler.rounds == [0] else 0.4):
             self._follow(trends.sizes())
         with attempt():
             self._follow(trends.rounds(last_round))
+        if trends.by_round.greatest < EARLY_ROUNDS:  # however dear the claim is, a few cases are run on this far
+            with uncounted():
+                self._follow(trends.rounds(EARLY_ROUNDS, is_brief=True))
         sizes, rounds = trends.by_size, trends.by_round
-        self._note(drawn=sizes.drawn + rounds.drawn, greatest_size=sizes.greatest)
+        self._note(drawn=sizes.drawn + rounds.drawn, greatest_size=self.tried.common)
         self._note(greatest_round=rounds.greatest or None)
         if sizes.unfinished:
             self._note(gaps=(f"its slack is still heading below 0 at {sizes.greatest:,} actions",))
@@ -239,7 +250,7 @@ class _Run:
                 continue
             found = scaled(space, plan, genes)
             if found.violating:
-                self._keep(judge(self.statement, space.witness(plan, found.violating)))
+                self._keep(self._judged(space.witness(plan, found.violating)))
             if found.satisfying and not self.best:
                 self._note(example=judge(self.statement, space.witness(plan, found.satisfying)))
             if found.unfinished:
@@ -289,8 +300,8 @@ class _Run:
         if self.undecided is None and (undecided := np.flatnonzero(admissible & (status == UNCLEAR))).size:
             self.undecided = plan, rows(genes, [undecided[size[undecided].argmin()]])
         if ((status == SATISFIES) & (margin < VACUOUS)).any():
-            greatest, t = self._place(plan)
-            self._note(confirmed_size=greatest, confirmed_round=t, greatest_size=greatest, greatest_round=t)
+            self._note(confirmed_size=self.confirmed_sizes.with_sizes(plan), confirmed_round=self._round(plan))
+            self._note(greatest_size=self.tried.with_sizes(plan), greatest_round=self._round(plan))
             self._note(densities=families.densities(space, plan), sequences=families.sequences(space))
         for row in np.flatnonzero(status == SATISFIES).tolist():
             if margin[row] < VACUOUS:
@@ -320,7 +331,7 @@ class _Run:
                 return
             (status,), _, leaves = checked_in(space, scene.frame(None, t), 1)
             if status == VIOLATES:
-                self._keep(judge(self.statement, space.witness(plan, genes) | {"t": t}))
+                self._keep(self._judged(space.witness(plan, genes) | {"t": t}))
             if status == SATISFIES and self.sampler.score_in(guide.frame(None, t), plan, genes).margin[0] < VACUOUS:
                 self._count(replace(plan, t=t), leaves, 0)
                 self._note(confirmed_round=t, greatest_round=t)

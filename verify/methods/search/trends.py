@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from verify.algebra.effort import uncounted
 from verify.claims.many_players import ManyPlayers
 from verify.evaluation.cases import MAX_COUNT, held
 from verify.evaluation.floats import TIE
@@ -15,6 +16,7 @@ from verify.evaluation.primitive_values import Scene
 from verify.games.random_games import rounded
 from verify.methods.search.guide import Guide
 from verify.methods.search.patterns import PATTERNS, continued
+from verify.methods.search.record import GreatestSizes
 from verify.methods.search.sampling import INADMISSIBLE, VACUOUS, Sampler, Scored, Scores, count_of, joined, rows
 from verify.methods.search.slack import levels_left, points_at_failure, share_left, slacks
 from verify.methods.search.space import BatchPlan, Genes
@@ -23,7 +25,7 @@ from verify.methods.search.space import BatchPlan, Genes
 SURE_SIZE, FIRST_SIZE = 256, 8
 #: The longest array that a witness is to list.
 LAST_SIZE = 32_768
-LAST_ROUND, FIRST_ROUND = 10_240, 5
+LAST_ROUND, EARLY_ROUNDS, FIRST_ROUND = 10_240, 40, 5
 #: In the unit of `Sampler.cost`: the work at one size, and the most that one sample may take.
 LEVEL_WORK, DEAREST = 1.5e6, 6e7
 #: The batches that the samples come from, and the samples from each.
@@ -113,8 +115,8 @@ class Trends:
     is to say that those were false alarms.
     """
 
-    def __init__(self, sampler: Sampler, batches: list[Scored]) -> None:
-        self.sampler, self.space, self.batches = sampler, sampler.space, batches
+    def __init__(self, sampler: Sampler, batches: list[Scored], tried: GreatestSizes) -> None:
+        self.sampler, self.space, self.batches, self.tried = sampler, sampler.space, batches, tried
         self.by_size, self.by_round = Trail(), Trail()
         self._misled = False
 
@@ -177,11 +179,14 @@ class Trends:
                 for row in self._suspects(batch.scores):
                     one = family.only(np.array([row]))
                     smaller = size // 2 if size > FIRST_SIZE else 1
-                    yield self._at_size(one, _least(partial(self._fails_at, one), smaller, size))[0]
-                    yield self._at_size(one, size)[0]
+                    with uncounted():
+                        least = _least(partial(self._fails_at, one), smaller, size)
+                        suspects = [self._at_size(one, each)[0] for each in (least, size)]
+                    yield from suspects
                     self._misled = True
                 if (batch.scores.margin < VACUOUS).any():
                     self.by_size.greatest = max(self.by_size.greatest, batch.plan.n, batch.plan.m)
+                    self.tried.with_sizes(batch.plan)
                 slack = np.where((batch.scores.margin < INADMISSIBLE)[:, None], slack, np.nan)
                 seen.append(replace(family, history=np.dstack([family.history, slack])))
                 objectives.append(batch.scores.objective)
@@ -210,7 +215,7 @@ class Trends:
 
     # Rounds
 
-    def _runners(self) -> tuple[BatchPlan, Genes] | None:
+    def _runners(self, is_brief: bool) -> tuple[BatchPlan, Genes] | None:
         """One batch of small cases, since a long run takes as long for one sample as for a hundred."""
         sampler, count = self.sampler, RUNNERS[0][1]
         sources = _sources(self.batches)
@@ -218,6 +223,8 @@ class Trends:
             return None
         source = min(sources, key=lambda batch: (max(batch.plan.n + batch.plan.m, 4), batch.plan.boxes))
         plan = replace(source.plan, hostile=False)
+        if is_brief:
+            return plan, _seeds(sampler, source, SEEDS)
         fresh = sampler.draw(plan, max(1, min(8 * count, int(LEVEL_WORK / sampler.cost(plan)))))
         others = _seeds(sampler, Scored(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
         return plan, joined(_seeds(sampler, source, SEEDS), others, self._bred(plan, others))
@@ -238,9 +245,9 @@ class Trends:
         self.by_round.drawn += count_of(genes)
         return self.sampler.score_in(scene.frame(None, t), plan, genes)
 
-    def rounds(self, last: int = LAST_ROUND) -> Iterator[Scored]:
+    def rounds(self, last: int, is_brief: bool = False) -> Iterator[Scored]:
         space = self.space
-        if self.sampler.rounds == [0] or (runners := self._runners()) is None:
+        if self.sampler.rounds == [0] or (runners := self._runners(is_brief)) is None:
             return
         plan, genes = runners
         numbers = [part.value for f in space.statement.formulas for part in f.walk() if part.op == "num"]
@@ -251,16 +258,19 @@ class Trends:
         )
         history = np.zeros((count_of(genes), len(space.goals), 0))
         scene, done, horizon = None, 0, FIRST_ROUND
-        while horizon <= (last if space.runs_forward else MAX_COUNT):
+        while horizon <= (last if space.runs_forward or is_brief else MAX_COUNT):
             if scene is None or tied:
                 scene = space.decode(replace(plan, t=horizon) if tied else plan, genes, False)
             stride = max(1, horizon // 16) if horizon > 2 * MOST_SINGLE else 1
             for t in range(done + stride, horizon + 1, stride):
                 scores = self._in_round(scene, plan, genes, t)
                 if self._suspects(scores, t):
-                    yield from self._first_failure(scene, plan, genes, t - stride, t)
+                    with uncounted():
+                        suspects = list(self._first_failure(scene, plan, genes, t - stride, t))
+                    yield from suspects
+                    self._misled = True
                 if (scores.margin < VACUOUS).any():
-                    self.by_round.greatest = t
+                    self.by_round.greatest = max(self.by_round.greatest, t)
             slack = slacks(space, scene.frame(None, horizon), count_of(genes))
             history = np.dstack([history, np.where((scores.margin < INADMISSIBLE)[:, None], slack, np.nan)])
             self.by_round.unfinished = points_at_failure(history)
@@ -296,4 +306,3 @@ class Trends:
                 if self.space.statement.setting.follows_orbit:
                     yield from self._with_fewer_digits(replace(plan, t=t), rows(genes, [row]))
                 yield Scored(replace(plan, t=t), rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
-        self._misled = True
