@@ -89,11 +89,15 @@ def kernel():
             nbformat.v4.new_notebook(),
             timeout=600,
             allow_errors=True,
+            coalesce_streams=True,
             config=Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}}),
             resources={"metadata": {"path": folder}},
         )
         with client.setup_kernel():
-            yield Kernel(client)
+            kernel = Kernel(client)
+            # Cropping a figure draws it twice.
+            kernel.run("%config InlineBackend.print_figure_kwargs = {'bbox_inches': None, 'dpi': 40}")
+            yield kernel
         assert not list(Path(folder).iterdir())
 
 
@@ -191,7 +195,7 @@ def test_a_student_runs_it_answers_the_exercises_and_edits_the_claims(path, kern
         change_the_regulariser(kernel, notebook)
 
 
-@pytest.mark.parametrize("answer", ["a half", [1, 2]])
+@pytest.mark.parametrize("answer", ["a half", "1/0", [1, 2]])
 def test_an_answer_of_the_wrong_kind_gets_one_line(answer, capsys):
     mark(answer, near(0.5), "Halve it.")
     assert re.fullmatch(r"Not yet: the check cannot use this answer \(.*\)\.\n", capsys.readouterr().out)

@@ -12,7 +12,7 @@ def mark(answer: Any, is_right: Callable[[Any], Any], hint: str) -> None:
         return
     try:
         print("Right." if is_right(answer) else f"Not yet. {hint}")
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
+    except (ValueError, TypeError, ArithmeticError, LookupError, AttributeError) as error:
         print(f"Not yet: the check cannot use this answer ({error}).")
 
 
