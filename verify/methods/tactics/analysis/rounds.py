@@ -22,7 +22,7 @@ MAX_TERMS = 4
 
 
 def may_help(context: Context, goal: Expr) -> bool:
-    """Whether anything ties one round to the next. Along an orbit, something must also tie the goal to the start."""
+    """Whether anything ties one round to the next. Along an orbit, something must also tie the goal to its past."""
     given = [theorem.conclusion for theorem in (*context.hypotheses, *context.known)]
     parts = [part for formula in given for part in formula.walk()]
     if any(index.ahead for part in parts for index in part.indices) or _has_power(goal):
@@ -30,8 +30,8 @@ def may_help(context: Context, goal: Expr) -> bool:
     signature = context.signature
     parts += goal.walk()
     parts += [part for name in parts if name.op == "name" for part in (signature.definition(name) or name).walk()]
-    has_start = signature.setting.follows_orbit and any(START in part.indices for part in parts)
-    return has_start or any(part.is_call("total") for part in parts)
+    looks_back = any(index == START or index.back for part in parts for index in part.indices)
+    return (signature.setting.follows_orbit and looks_back) or any(part.is_call("total") for part in parts)
 
 
 def _has_power(goal: Expr) -> bool:
