@@ -40,9 +40,20 @@ _SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">
 Place = Mapping[Index, int]
 
 
-class Ratio(NamedTuple):
+class _Parts(NamedTuple):
     top: Any
-    bottom: Any = _ONE
+    bottom: Any
+
+
+class Ratio(_Parts):
+    """The denominator is monic, so a constant one is 1, and `top` is then the whole value."""
+
+    __slots__ = ()
+
+    def __new__(cls, top: Any, bottom: Any = _ONE) -> "Ratio":
+        if bottom is not _ONE and (leading := bottom.leading_coefficient()) != 1:
+            top, bottom = top / leading, bottom / leading
+        return super().__new__(cls, top, bottom)
 
 
 def constant(value: Fraction | int) -> Ratio:
@@ -113,6 +124,9 @@ class WrittenOut:
     def mul(self, a: Ratio, b: Ratio) -> Ratio:
         return self._ratio(self._times(a.top, b.top), self._times(a.bottom, b.bottom))
 
+    def reciprocal(self, a: Ratio) -> Ratio:
+        return self._ratio(a.bottom, a.top)
+
     def _total(self, terms: Iterable[Ratio]) -> Ratio:
         return reduce(self.add, terms, constant(0))
 
@@ -171,8 +185,8 @@ class WrittenOut:
             base = root
         if abs(exponent.numerator) > MAX_UNKNOWNS:
             raise TooLargeError("its powers are too high")
-        top, bottom = reduce(self.mul, [base] * abs(exponent.numerator), constant(1))
-        return Ratio(top, bottom) if exponent >= 0 else self._ratio(bottom, top)
+        whole = reduce(self.mul, [base] * abs(exponent.numerator), constant(1))
+        return whole if exponent >= 0 else self.reciprocal(whole)
 
     def _det(self, entries: list[Ratio], size: int) -> Ratio:
         """Laplace's expansion, row by row, with each minor computed once."""
@@ -281,7 +295,7 @@ class WrittenOut:
             case "+" | "-" | "*":
                 return {"+": self.add, "-": self.sub, "*": self.mul}[expr.op](a, *rest)
             case "/":
-                return self.mul(a, self._ratio(rest[0].bottom, rest[0].top))
+                return self.mul(a, self.reciprocal(rest[0]))
             case "^":
                 return self._power(a, expr.args[1].value)
             case "neg":

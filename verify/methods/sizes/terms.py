@@ -43,7 +43,7 @@ class GuardedRatio:
         return self * GuardedRatio(self.problem, constant(Fraction(1, whole)))
 
     def __rtruediv__(self, whole: int) -> GuardedRatio:
-        inverse = GuardedRatio(self.problem, self.ratio and Ratio(self.ratio.bottom, self.ratio.top))
+        inverse = GuardedRatio(self.problem, self.ratio and self.problem.reciprocal(self.ratio))
         return inverse * GuardedRatio(self.problem, constant(whole))
 
     @property
@@ -79,7 +79,7 @@ class GuardedRatios(Scalars):
         if top.is_zero():
             return 0
         if top.is_constant() and bottom.is_constant():
-            return 1 if (top * bottom).leading_coefficient() > 0 else -1
+            return 1 if top.leading_coefficient() > 0 else -1
         self.guards.append(self.problem.compare(relation, term.ratio, ZERO))
         return 1
 
