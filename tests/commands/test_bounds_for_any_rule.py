@@ -127,3 +127,16 @@ def test_a_regulariser_without_a_polynomial():
 def test_no_certificate_is_promised(tmp_path):
     with pytest.raises(InputError, match="a certificate needs the update of FTRL"):
         verify.bound("matching-pennies", rule=HALVED, eps=1, certificate=tmp_path / "bound.json")
+
+
+@pytest.mark.parametrize("factor", ["max(2, log(2))", "2 * (sqrt(size + 1) > 1)", "min(abs(-2), abs(log(1/9)))"])
+def test_irrational_constants_are_compared_in_balls(factor):
+    rule = {"update": [f"p[a] = p[a] + eps * {factor} * u[a] + exp(is_row[a])"]}
+    own, plain = verify.bound("matching-pennies", rule=rule, eps="1/4", max=True), 1 + F(1, 2) ** 2
+    assert own.lower <= plain <= own.upper
+
+
+def test_constants_that_balls_do_not_separate_are_refused():
+    rule = {"update": ["p[a] = p[a] + eps * max(log(4), 2 * log(2)) * exp(u[a])"]}
+    with pytest.raises(InputError, match="two constants"):
+        verify.bound("matching-pennies", rule=rule, eps="1/4")

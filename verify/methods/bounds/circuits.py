@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
+from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics.assignments import MAX_POWER
 from verify.dynamics.rounds import Arithmetic
+from verify.errors import InputError
 from verify.language.operators import COMPARE
 
 NUMBER, INPUT = "number", "input"
+ORDER_BITS = 512
 #: An operation on balls. A `mark` is its argument, under a name by which it can be given a value or a slope of its own.
 _ON_BALLS: dict[str, Callable[..., arb]] = {
     "+": operator.add,
@@ -124,6 +127,19 @@ def values(gates: Sequence[Gate], given: Mapping[Gate, Any], number: Callable[[f
     return found
 
 
+def _order(a: Gate, b: Gate) -> int:
+    """The sign of a - b, for two constants."""
+    if a.value is not None and b.value is not None:
+        return (a.value > b.value) - (a.value < b.value)
+    with working_precision(ORDER_BITS):
+        found = values(under(a, b), {}, arb)
+    if found[a] < found[b] or found[a] > found[b]:
+        return 1 if found[a] > found[b] else -1
+    if a is b and found[a].is_finite():
+        return 0
+    raise InputError("the rule compares two constants that have no value, or that enclosures do not tell apart")
+
+
 def slopes(outputs: Sequence[Gate], seeds: Mapping[Gate, Gate]) -> list[Gate]:
     """The derivatives along one direction, in which the seeds have these slopes."""
     found = dict(seeds)
@@ -146,7 +162,7 @@ def gradient(output: Gate, inputs: Sequence[Gate]) -> list[Gate]:
 
 
 class Circuit(Arithmetic):
-    """Its values are gates, and numpy arrays of them. It compares numbers alone, as a rule without a kink does."""
+    """Its values are gates, and numpy arrays of them. It compares constants alone, as a rule without a kink does."""
 
     def __init__(self) -> None:
         self.gates: dict[tuple[Any, ...], Gate] = {}
@@ -187,11 +203,11 @@ class Circuit(Arithmetic):
             if name == "power":
                 (b,) = more
                 return (a.log() * b).exp() if b.value is None else a ** to_fraction(b.value)
-            numbers = [gate.value for gate in (a, *more)]
-            assert all(number is not None for number in numbers)
+            (b,) = more or (-a,)  # abs is the greater of a and -a
+            order = _order(a, b)
             if name in COMPARE:
-                return self.number(int(COMPARE[name](*numbers)))
-            return self.number({"abs": abs, "min": min, "max": max}[name](*numbers))  # type: ignore[operator]
+                return self.number(int(COMPARE[name](order, 0)))
+            return a if (order < 0) == (name == "min") else b
 
         return np.frompyfunc(apply, len(args), 1)(*args)
 
