@@ -2571,6 +2571,7 @@ class Moment(Evaluator):
             (position,) = subscripts(node.args[1])
             return self.directions[self.index(position, ACTIONS, scope).value - 1].slope(body, scope)
         if name == "rate":
+            require("t" not in orbit.reach(body), "a rate follows p alone, so its formula must not read t")
             velocity = [self.names["velocity"].at(Index(a, ACTIONS)) for a in self.sets[ACTIONS]]
             return Motion(self, entries("p", velocity)).slope(body, scope)
         if name == "det":
@@ -2737,6 +2738,21 @@ OF_AN_UPDATE = {
 OF_A_DRAW = {"u_played[a]": "sum(U[a, b] * played[b] for b in actions)"}
 OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
+#: Further names of claims, which other kinds of certificate are free to use.
+RESERVED_IN_ORBITS = re.compile(
+    r"velocity|divergence|([uxy]_)?played|owns|payoff|normaliser|X[0-9]+(_plain)?|(W|v|slope|weight)_[xy]"
+    r"|value_star|slope_star|at_rest|stable|unstable|regular|has_weakly_stable"
+    r"|A_plus|singular_value|left_singular|right_singular"
+    r"|derivatives_keep_to_the_support|memory_is_held_after_a_singular_round"
+)
+
+
+def is_built_in_along_orbits(name: str) -> bool:
+    """Whether a claim about some game and rule has this name. The ending _before reads it in the round before."""
+    present = name
+    while present.endswith("_before"):
+        present = present.removesuffix("_before")
+    return is_derived(present) or present in UNDERIVED or bool(RESERVED_IN_ORBITS.fullmatch(present))
 
 
 def read_lines(texts: Any) -> list[Definition]:
@@ -2924,10 +2940,8 @@ class Orbit:
         variables = self.values.keys() - PARAMETERS.keys()
         own = [*variables, *remembered, *temporaries, *(definition.name for definition in self.definitions)]
         require(len(set(own)) == len(own), "a name is given two meanings")
-        built_in = {*UNDERIVED, *self.constants, *(("velocity", *OF_A_FLOW) if self.rule.flow else ())}
-        built_in |= {"played", "u_played"} if self.draws else set()
         for name in own:
-            taken = is_derived(name) or name in built_in or name.startswith("_")
+            taken = is_built_in_along_orbits(name) or name in self.constants or name.startswith("_")
             require(not taken, f"the name {name:.60} is already in use")
 
     def arities(self) -> dict[str, int]:
@@ -2948,6 +2962,8 @@ class Orbit:
         names = self.arities()
         if rule.choice:
             del names["R"]  # it is then a derivative, which a line cannot take
+        if rule.flow:
+            del names["t"]  # a rate follows p alone
         for line in (*rule.memory, *rule.flow):
             self.admit(line, names)
         names |= {line.name: len(line.indices) for line in rule.memory}
@@ -3108,7 +3124,17 @@ class Orbit:
             case.append(f"the actions {self.draws} drawn in turn, as has a positive chance in the rounds that are read")
         statement = statement_text(self.hypotheses, self.claim, self.definitions)
         when = "at the start" if self.rule.flow else "in round t"
-        return f"This is false: {statement}. It fails {when} of the rule that {self.rule}, for {'; '.join(case)}."
+        words = f"This is false: {statement}. It fails {when} of the rule that {self.rule}, for {'; '.join(case)}."
+        return " ".join([words, *self.conventions()])
+
+    def conventions(self) -> list[str]:
+        """What a derivative means where calculus gives it none."""
+        found = []
+        if self.rule.regulariser and not self.rule.regulariser.is_steep:
+            found.append("Derivatives in p keep to the present support.")
+        if self.from_start:
+            found.append("After a singular round, derivatives in p hold the memory fixed.")
+        return found
 
 
 def check_orbit(certificate: Any) -> str:

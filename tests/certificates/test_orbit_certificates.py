@@ -9,8 +9,10 @@ import pytest
 import verify
 from verify import InputError, checker
 from verify.certificates.witnesses import witness_certificate
+from verify.claims.classes import class_names
 from verify.claims.files import from_table
 from verify.claims.statement import statements
+from verify.claims.vocabulary import Setting, builtin
 from verify.evaluation.judging import VIOLATES, evaluate, judge
 
 MOMENTUM = {
@@ -293,3 +295,40 @@ def test_a_regulariser_that_is_no_sum_of_powers_gets_no_certificate():
     statement = read("next(x[1]) > 1", "ftrl:u * log(u) + exp(u)", "one-population")
     with pytest.raises(InputError, match="a sum of powers"):
         witness_certificate(statement, judge(statement, CASES["one-population"] | {"eps": 1, "t": 0}))
+
+
+def flow(line, claim, **changes):
+    return SIMPLE | {"rule": {"choice": "softmax", "flow": line}, "assume": [], "claim": claim} | changes
+
+
+def test_no_rate_reads_the_time():
+    assert verify.recheck(flow("rate(p[a]) = u[a]", "rate(p[1]) == t")).valid
+    assert not verify.recheck(flow("rate(p[a]) = t * u[a]", "rate(velocity[1]) > 0")).valid
+    assert not verify.recheck(flow("rate(p[a]) = u[a]", "rate(t) == 1")).valid
+    assert not verify.recheck(flow("rate(p[a]) = u[a]", "rate(now) == 1", define={"now": "t"})).valid
+
+
+def test_every_name_of_every_vocabulary_is_reserved():
+    draws = {"update": ["p[a] = p[a] + eps * u_played[a]"]}
+    rules = [read("eps > 0", rule, "bimatrix").rule for rule in ("mwu", "omwu", "replicator", "gda", "tsallis", draws)]
+    names = {"x_before", "u_before_before", "X7", "d7_plain"}
+    for game in class_names():
+        for rule in rules[:-1] if game.startswith(("polymatrix", "normal-form")) else rules:
+            for follows_orbit in {False, rule.is_discrete}:
+                setting = Setting(game, rule, follows_orbit, players=3 if game == "normal-form" else 0)
+                names |= {name for name in builtin(setting)._quantities if name.isidentifier()}
+    assert {"value_star", "normaliser", "velocity", "u_played"} <= names
+    assert [name for name in sorted(names) if not checker.is_built_in_along_orbits(name)] == []
+
+
+@pytest.mark.parametrize(("name", "is_valid"), [("value_star", False), ("x_before", False), ("gain_before", True)])
+def test_a_value_cannot_pose_as_a_built_in_name(name, is_valid):
+    certificate = changed(values=SIMPLE["values"] | {name: "-1"}, claim=f"{name} >= 0")
+    assert verify.recheck(certificate).valid == is_valid
+
+
+def test_the_words_say_what_a_derivative_means():
+    at_a_kink = changed(choice={"curvature": [["1", "0"]]}, start=["1", "0", "0", "0"], assume=[])
+    assert "keep to the present support" in checker.check_orbit(at_a_kink | {"claim": "diff(z[2], p[2]) != 0"})
+    assert "hold the memory fixed" in checker.check_orbit(changed(memory=["old[a] = 0"], claim="J[1, 1] != 1"))
+    assert "erivatives" not in checker.check_orbit(SIMPLE)

@@ -82,6 +82,7 @@ class OrbitFormulas(FormulaWriter):
     def _is_taken(self, word: str, is_index: bool) -> bool:
         is_built_in = word in _BUILT_IN and self.vocabulary.get(word) is not None
         is_reserved = word in _OPERATORS or (word in _INDICES and not is_index)
+        is_reserved = is_reserved or checker.is_built_in_along_orbits(word)
         return is_built_in or is_reserved or super()._is_taken(word, is_index)
 
     def _text(self, expr: Expr) -> str:
