@@ -311,6 +311,16 @@ class Dynamics:
         return all(regularity.always_defined(group, self.is_on_simplex) for group in groups)
 
     @cached_property
+    def cancelled_parts(self) -> list[Expr]:
+        """Parts of the update that may have no value, and that neither the move nor the next memory shows."""
+        if not self.is_discrete or self.is_always_defined:
+            return []
+        unrolled = self.unrolled
+        in_memory = {part for formula in unrolled.memory.values() for part in formula.walk()}
+        unmoved = (atom for symbol, atom in unrolled.atoms.items() if symbol not in unrolled.change.free_symbols)
+        return [atom for atom in unmoved if atom.op != "name" and atom not in in_memory]
+
+    @cached_property
     def is_smooth(self) -> bool:
         """The update is a smooth, and even analytic, function of p."""
         return self.has_no_kink and self.is_always_defined and (bool(self.choice) or self._is_steep)

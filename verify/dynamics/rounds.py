@@ -162,6 +162,10 @@ class Round(ABC):
     def move(self) -> Value:
         return self.over_actions(self.rule.unrolled.move)
 
+    def cancelled(self) -> list[Value]:
+        """The round has a value only where these have one too."""
+        return [self.over_actions(part) for part in self.rule.cancelled_parts]
+
     def next_memory(self) -> dict[str, Value]:
         after = self.rule.unrolled.memory
         return {line.target: self._state(after[line.target], bool(line.indices)) for line in self.rule.first_memory}

@@ -11,7 +11,7 @@ from verify.algebra.rationals import to_fmpq
 from verify.claims.quantities.stability import AT_REST, NAMES, STABLE, UNSTABLE
 from verify.dynamics.local import numbers, spectra
 from verify.dynamics.local.jets import Jets
-from verify.dynamics.local.rest import Rest, at_rest, off_face_signs
+from verify.dynamics.local.rest import Rest, at_rest, keeps_face, off_face_signs
 from verify.dynamics.local.states import States, reads
 from verify.evaluation.exact import Exact
 from verify.evaluation.frames import Frames
@@ -79,10 +79,11 @@ def _truths(states: States, rest: Rest) -> list[float]:
     """Of one case, in the order of NAMES."""
     sign = numbers.Rationals().sign
     of_strategies, of_memory = np.split(sign(rest.change), [len(states.free)])
-    if (of_memory == 0).all() and (np.abs(of_strategies) == 1).any():
+    kept = keeps_face(states.rule, sign(rest.leads))
+    if (of_memory == 0).all() and ((np.abs(of_strategies) == 1).any() or (kept < 0).any()):
         return [-1.0] * len(NAMES)
     has_values = all(arb(lead).is_finite() for lead in rest.leads)
-    if not (has_values and (of_memory == 0).all() and (of_strategies == 0).all()):
+    if not (has_values and (of_memory == 0).all() and (of_strategies == 0).all() and (kept > 0).all()):
         return [0.0] * len(NAMES)
     truths = {AT_REST: 1.0, STABLE: 0.0, UNSTABLE: 0.0}
     if all(arb(entry).is_finite() for entry in (*rest.jacobian.flat, *rest.slopes.flat)):

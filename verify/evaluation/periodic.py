@@ -8,6 +8,8 @@ import numpy as np
 
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import Vocabulary
+from verify.dynamics.local.states import relative_names
+from verify.dynamics.model import Dynamics
 from verify.evaluation.frames import Frames
 from verify.evaluation.numbers import Array
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
@@ -15,25 +17,32 @@ from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
 LONGEST_PERIOD = 6
 
 
-def _follows_from_the_state(vocabulary: Vocabulary, expr: Expr, p_returns: bool) -> bool:
-    """Whether two rounds with the same strategies and memory, and the same p up to a shift, give the same value."""
+def _follows_from_the_state(vocabulary: Vocabulary, expr: Expr, shifted: set[str]) -> bool:
+    """Whether two rounds with the same state, up to shifts of these arrays of the rule, give the same value."""
     if expr.is_call("first", *OVER_ALL_ROUNDS) or "time" not in vocabulary.varies(expr):
         return True
     if expr.op != "name":
         reads_more = expr.is_call("total", "E", "integrable", "everywhere")
-        return not reads_more and all(_follows_from_the_state(vocabulary, arg, p_returns) for arg in expr.args)
+        return not reads_more and all(_follows_from_the_state(vocabulary, arg, shifted) for arg in expr.args)
     if definition := vocabulary[expr.name].definition:
-        return _follows_from_the_state(vocabulary, definition.body, p_returns)
-    if expr.name == "p":
-        return p_returns
-    return expr.name in ("x", "y") or (expr.name.startswith(MEMORY) and not expr.name.endswith("'"))
+        return _follows_from_the_state(vocabulary, definition.body, shifted)
+    if expr.name == "p" or (expr.name.startswith(MEMORY) and not expr.name.endswith("'")):
+        return expr.name.removeprefix(MEMORY) not in shifted
+    return expr.name in ("x", "y")
+
+
+def _shifted(rule: Dynamics, is_enclosed: bool) -> set[str]:
+    """The arrays that come back only up to a constant for each player. An enclosed cycle is one of `States`."""
+    if is_enclosed:
+        return relative_names(rule)
+    return {"p"} if rule.commutes_with_shifts else set()
 
 
 def _is_same_state(earlier: Frames, later: Frames) -> Array:
     """Surely, for each case. A constant that is added to a player's p counts only if the rule sees it."""
     numbers, rule = earlier.numbers, earlier.setting.rule
     moved = numbers.sub(later.array("p"), earlier.array("p"))
-    if rule.commutes_with_shifts:
+    if "p" in _shifted(rule, is_enclosed=False):
         firsts = np.cumsum([0, *earlier.shape[:-1]])
         moved = numbers.sub(moved, moved[:, np.repeat(firsts, earlier.shape)])
     changes = [moved]
@@ -54,10 +63,8 @@ def if_periodic(scene: Frames, expr: Expr, indices: tuple[Index, ...], otherwise
     (body,), setting = expr.args, scene.setting
     if not (setting.follows_orbit and setting.rule.is_autonomous and scene.box is None and "start" in scene.leaves):
         return otherwise
-    # An enclosed cycle is one of strategies, so there a player's p may come back shifted under any rule.
     cycle = round(scene.numbers.floats(scene.leaves["cycle"])[0]) if "cycle" in scene.leaves else 0
-    is_shifted = setting.rule.is_on_simplex if cycle else setting.rule.commutes_with_shifts
-    if not _follows_from_the_state(scene.vocabulary, body, not is_shifted):
+    if not _follows_from_the_state(scene.vocabulary, body, _shifted(setting.rule, is_enclosed=cycle > 0)):
         return otherwise
     periods = range(1, (cycle or LONGEST_PERIOD) + 1)
     returns = [np.array([period == cycle]) if cycle else _returns(scene, period) for period in periods]

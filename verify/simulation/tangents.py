@@ -49,7 +49,7 @@ class _Orbits:
     def __init__(self, job: TangentJob) -> None:
         self.job, self.rule, self.table = job, job.rule, PayoffArrays(job.payoffs, job.shape)
         self.given = {name: _still(np.repeat(values, len(job.starts))) for name, values in job.settings.items()}
-        self.relative = relative_names(job.rule) if job.rule.is_on_simplex else set()
+        self.relative = relative_names(job.rule)
         self.means = self.table.mates / self.table.mates.sum(axis=1)
         count = len(job.settings["eps"])
         directions = generator(job.seed, 1).normal(size=job.starts.shape)

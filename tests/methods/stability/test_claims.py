@@ -10,16 +10,19 @@ import pytest
 from flint import fmpq_mpoly_ctx
 
 import verify
+from verify.algebra.smt import negation
 from verify.certificates.witnesses import witness_certificate
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.dynamics.local.rest import Rest
 from verify.evaluation import at_equilibrium
 from verify.evaluation.judging import evaluate, judge
+from verify.language import tree
 from verify.methods.search.searching import search
 from verify.methods.second_opinion.comparing import second_opinion
+from verify.methods.sizes.polynomials import Ratio, constant
 from verify.methods.sizes.small_sizes import small_sizes
-from verify.methods.sizes.spectra import hurwitz_conditions
+from verify.methods.sizes.spectra import OnFace, hurwitz_conditions
 
 MOMENTUM = {"memory": ["v[a] = 0"], "update": ["v[a] = v[a] / 3 + u[a]", "p[a] = p[a] + eps * v[a]"]}
 DISCOUNTED = {"update": ["p[a] = 3/4 * p[a] + eps * u[a]"]}
@@ -160,3 +163,88 @@ def test_with_memory_a_witness_starts_at_a_fixed_point_alone():
     assert judge(statement("limit(x[1]) > 1/2", MOMENTUM, "one-population"), at_rest).status == "unclear"
     with pytest.raises(verify.InputError, match="cycle"):
         judge(statement("converges(x[1])", "omwu", "one-population"), CYCLE)
+
+
+def test_a_denominator_is_monic():
+    assert Ratio(constant(3).top, constant(-6).top) == constant(Fraction(-1, 2))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "p[a] = p[a] + 2 * eps * u[a] / (1 + 2 * eps) - k * eps * z[a]",
+        "p[a] = p[a] + eps * u[a] / (2 + 3 * k) - (k * eps - g) * z[a]",
+        "p[a] = p[a] + (3 * eps * u[a] - g * z[a]) / (5 * k + 2 * eps) - k * g * z[a]",
+    ],
+)
+def test_the_written_out_truths_are_the_exact_ones(line):
+    rng, seen = random.Random(6), set()
+    about = statement("stable", {"parameters": ["k", "g"], "assume": ["k > 0", "g > 0"], "update": [line]})
+    problem = OnFace(about, 2, 2, lambda expr: None, [Fraction(1, 2)] * 4)
+    formulas = {name: problem.formula(tree.name(name), {}) for name in NAMES}
+    for _ in range(8):
+        eps, k, g, payoff = (Fraction(rng.randint(1, 12), rng.randint(2, 5)) for _ in range(4))
+        A = [[payoff / 6, -payoff / 6], [-payoff / 6, payoff / 6]]
+        values = {("eps",): eps, (".k",): k, (".g",): g} | {("A", j, i): A[j][i] for j in (0, 1) for i in (0, 1)}
+        pinned = [problem.compare("==", problem.entry(*key), constant(value)) for key, value in values.items()]
+        for name, formula in formulas.items():
+            truth = evaluate(about, PENNIES | {"A": A, "eps": eps, "k": k, "g": g}, name)
+            assert problem.solve(*pinned, negation(formula) if truth else formula)[0] is False
+            assert problem.solve(*pinned, formula if truth else negation(formula))[0] is True
+            seen.add((name, truth))
+    assert {("stable", True), ("unstable", True)} <= seen
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("old[1] > 100", "unclear"), ("p[1] > 100", "unclear"), ("x[1] > 3/4", "violates")]
+)
+def test_a_proved_fixed_point_says_nothing_of_a_memory_that_drifts(body, status):
+    update = ["q[a] = p[a]", "p[a] = p[a] + eps * u[a] + (p[a] - old[a]) / 2", "old[a] = q[a]"]
+    about = statement(f"infinitely_often({body})", {"memory": ["old[a] = p[a]"], "update": update}, "one-population")
+    case = {"A": [["1/2", 1], [1, "1/2"]], "eps": 1, "start": [0, 0], "t": 0, "cycle": 1}
+    assert judge(about, case).status == status
+
+
+def test_a_first_memory_that_sees_a_shift_of_p_is_no_map_on_strategies():
+    rule = {"memory": ["size_of[a] = p[a]^2"], "update": ["p[a] = p[a] + eps * (1 + size_of[a]) * u[a]"]}
+    with pytest.raises(verify.InputError, match="adding a constant"):
+        verify.stability("matching-pennies", rule, 1)
+
+
+FLAT = {"regulariser": "u^2/2", "update": ["p[a] = p[a] + eps * (u[a] - z[a])"]}
+
+
+@pytest.mark.parametrize(
+    ("payoff", "truths"), [("1/2", (False,) * 3), (1, (True, None, None)), (2, (True, True, False))]
+)
+def test_a_flat_regulariser_keeps_a_face_only_if_no_unplayed_action_gains(payoff, truths):
+    A = [[Fraction(payoff) / 2] * 2, [-Fraction(payoff) / 2] * 2]
+    about, case = statement("at_rest", FLAT, "one-population"), {"A": A, "eps": "1/10", "x_star": [1, 0]}
+    assert tuple(evaluate(about, case, name) for name in NAMES) == truths
+    opinion = second_opinion(about, [judge(about, case)])
+    assert "at_rest" in opinion.names and not opinion.discrepancy
+    for eps in ("1/10", None):
+        listed = [point.at for point in verify.stability(verify.Game.one_population(A), FLAT, eps).points]
+        assert (((1, 0),) in listed) == truths[0]
+
+
+def test_the_search_and_the_solver_know_that_a_face_is_left():
+    def at_the_corner(claim):
+        return statement(claim, FLAT, "one-population", ["x_star[1] == 1"], sizes=[2, 2])
+
+    assert search(at_the_corner("at_rest"), effort=0.1).counterexample
+    assert small_sizes(at_the_corner("not at_rest or u_star[1] - u_star[2] >= 1")).certified
+
+
+def test_a_gain_off_the_face_is_not_decided_with_drift():
+    rule = FLAT | {"update": ["p[a] = p[a] + eps * (u[a] - z[a] + drift[a])"]}
+    case = {"A": [["1/2", "1/2"], [0, 0]], "eps": "1/10", "x_star": [1, 0]}
+    assert evaluate(statement("at_rest", rule, "one-population"), case, "at_rest") is None
+
+
+@pytest.mark.parametrize(("part", "has_value"), [("log(z[a] - 2)", False), ("log(z[a] - 1/4)", True)])
+def test_a_part_that_cancels_must_have_a_value(part, has_value):
+    rule, A = {"update": [f"p[a] = p[a] + eps * u[a] + {part} - {part}"]}, [[0, 1], [1, 0]]
+    assert bool(verify.stability(verify.Game.one_population(A), rule, 1).points) == has_value
+    about = statement("stable", rule, "one-population")
+    assert evaluate(about, {"A": A, "eps": 1, "x_star": HALVES}, "stable") is (has_value or None)

@@ -1,7 +1,7 @@
 """A rule at strategies that it may keep: the memory at rest, the Jacobian, and the actions that are not played.
 
-On the boundary the Jacobian is block triangular, since the rule keeps the face. Its eigenvalues are those on the face,
-and one for each action that is not played.
+On a face that the rule keeps the Jacobian is block triangular. Its eigenvalues are those on the face, and one
+for each action that is not played.
 """
 
 from functools import cache
@@ -91,6 +91,20 @@ def drops_losers(rule: Dynamics) -> bool:
     """
     has_stages = rule.is_discrete and bool(rule.unrolled.shifts)
     return rule.regulariser is not None and rule.regulariser.is_flat and not has_stages and not rule.reads("drift")
+
+
+def has_reachable_boundary(rule: Dynamics) -> bool:
+    """Whether a finite p may give an action the probability 0, so that a finite gain may bring it back."""
+    return rule.regulariser is not None and not rule.regulariser.is_steep
+
+
+def keeps_face(rule: Dynamics, leads: np.ndarray) -> np.ndarray:
+    """From the signs of the unplayed actions' leads: 1 if the action stays unplayed, -1 if it comes into play, and 0 if
+    that is not known. A point is at rest just if nothing changes on its face, and all of these are 1.
+    """
+    if not has_reachable_boundary(rule):
+        return np.ones(leads.shape)
+    return np.where(leads <= 0, 1.0, np.where((leads > 0) & drops_losers(rule), -1.0, 0.0))
 
 
 def off_face_signs(rule: Dynamics, leads: np.ndarray) -> np.ndarray:

@@ -34,23 +34,35 @@ def _stages(rule: Dynamics) -> tuple[Expr, ...]:
     return rule.unrolled.shifts if rule.is_discrete else ()
 
 
+def _assignments(rule: Dynamics) -> list[tuple[str, Expr]]:
+    """Each name of the state with what moves it, and each name of the memory with its first value."""
+    return [*_formulas(rule).items(), *((line.target, line.value) for line in rule.first_memory)]
+
+
+def _all_formulas(rule: Dynamics) -> list[Expr]:
+    return [*(formula for _, formula in _assignments(rule)), *_stages(rule), *rule.cancelled_parts]
+
+
 def reads(rule: Dynamics, name: str) -> bool:
-    first = [line.value for line in rule.first_memory]
-    return name in names_in(*_formulas(rule).values(), *_stages(rule), *first)
+    return name in names_in(*_all_formulas(rule))
 
 
 def _with_readers(rule: Dynamics, names: set[str]) -> set[str] | None:
     """These names and the memory that is made of them, if a shift of any of those only ever shifts the others."""
-    formulas = _formulas(rule)
-    for _ in formulas:
-        names = names | {name for name, formula in formulas.items() if names_in(formula) & names}
+    assignments = _assignments(rule)
+    for _ in rule.state:
+        names = names | {name for name, formula in assignments if names_in(formula) & names}
     are_arrays = all(line.indices for line in rule.first_memory if line.target in names)
-    passes = all(_passes_shifts(formula, names) for formula in (*formulas.values(), *_stages(rule)))
+    passes = all(_passes_shifts(formula, names) for formula in _all_formulas(rule))
     return names if are_arrays and passes else None
 
 
 def relative_names(rule: Dynamics) -> set[str]:
-    """p, and the memory that like p counts only up to a constant for each player."""
+    """p, and the memory that like p counts only up to a constant for each player. Where a state comes back, these
+    may come back shifted. Free vectors have none.
+    """
+    if not rule.is_on_simplex:
+        return set()
     names = _with_readers(rule, {"p"}) or set()
     for line in rule.first_memory:
         names = _with_readers(rule, names | {line.target}) or names
@@ -124,7 +136,7 @@ class States:
         #: For each action, its player's last on the face.
         self.last = np.array([max(self.support[mates[self.support] == 1]) for mates in self.table.mates])
         self.free = np.setdiff1d(self.support, self.last) if rule.is_on_simplex else self.support
-        self._relative = relative_names(rule) if rule.is_on_simplex else set()
+        self._relative = relative_names(rule)
         self._others = np.setdiff1d(np.arange(size), self.last)
         self._reads_p = reads(rule, "p")
         self.memory: dict[str, slice] = {}
@@ -217,9 +229,12 @@ class _Round(Round):
         self.states, self.jets, self.z = states, jets, z
 
     def changes(self) -> tuple[Jet, dict[str, Jet]]:
-        """Of p, and of each name of the memory."""
+        """Of p, and of each name of the memory. p has none where any part of the update has no value."""
         if self.rule.is_discrete:
-            return self.move(), {name: after - self.named(name) for name, after in self.next_memory().items()}
+            move = self.move()
+            for part in self.cancelled():  # the product keeps a NaN
+                move = move + Jet(part.numbers, part.value) * self.jets.constant(Fraction(0))
+            return move, {name: after - self.named(name) for name, after in self.next_memory().items()}
         rates = {name: self.named(name) * self.jets.constant(Fraction(0)) for name in self.states.memory}
         rates |= {line.target: self._state(line.value, bool(line.indices)) for line in self.rule.lines}
         return rates.pop("p"), rates

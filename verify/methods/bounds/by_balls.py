@@ -89,9 +89,7 @@ class _RoundOfGates(Round):
 
     def partial_gates(self) -> list[Gate]:
         """Those that may have no value, also where they cancel from the move or from its derivative."""
-        for atom in self.rule.unrolled.atoms.values():
-            if atom.op != "name":
-                self.over_actions(atom)
+        self.cancelled()  # adds their gates to the circuit
         return [gate for gate in self.circuit.gates.values() if gate.op in ("reciprocal", "log")]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from verify.claims.quantities.stability import AT_REST, NAMES, STABLE, UNSTABLE
 from verify.dynamics.local.numbers import FloatScalars
-from verify.dynamics.local.rest import Rest, off_face_signs
+from verify.dynamics.local.rest import Rest, keeps_face, off_face_signs
 from verify.dynamics.local.states import States
 from verify.evaluation.at_equilibrium import CasesAtEquilibrium
 from verify.evaluation.floats import TIE
@@ -24,14 +24,20 @@ def margins(scene: Frames) -> dict[str, np.ndarray]:
     found = {name: np.zeros(equilibria.count) for name in NAMES}
     for cases in equilibria.faces():
         states, rest = equilibria.at_rest(cases, _Rounded())
-        change = np.abs(rest.change).max(axis=0, initial=0)
-        rests = np.where(change < STILL, TIE, -np.tanh(change))
+        rests = _rests(states, rest)
         excess = np.tanh(_excess(states, rest))
         for name, margin in ((AT_REST, rests), (STABLE, -excess), (UNSTABLE, excess)):
             if name != AT_REST:
                 margin = np.where(rests > 0, np.where(np.abs(excess) < NEUTRAL, -TIE, margin), rests)
             found[name][cases] = np.nan_to_num(margin)
     return found
+
+
+def _rests(states: States, rest: Rest) -> np.ndarray:
+    """The lead of an action that comes into play counts as a change."""
+    kept = keeps_face(states.rule, np.where(np.abs(rest.leads) < STILL, 0, np.sign(rest.leads)))
+    change = np.abs(np.concatenate([rest.change, np.where(kept < 0, rest.leads, 0)])).max(axis=0, initial=0)
+    return np.where(change < STILL, TIE * (kept > 0).all(axis=0), -np.tanh(change))
 
 
 def _excess(states: States, rest: Rest) -> np.ndarray:

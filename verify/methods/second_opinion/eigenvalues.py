@@ -1,10 +1,13 @@
 """Whether a rule keeps an equilibrium, and its eigenvalues there, from differences of its rounds."""
 
 from functools import cached_property
+from itertools import compress
 
 import mpmath
+import numpy as np
 
 from verify.claims.quantities.stability import AT_REST, STABLE
+from verify.dynamics.local.rest import drops_losers, keeps_face
 from verify.dynamics.local.states import relative_names
 from verify.dynamics.model import Dynamics
 from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, State, Vector
@@ -22,8 +25,8 @@ class KeptPoint:
     def __init__(self, play: PlayedGame, rule: Dynamics, eps: Real, z: Vector) -> None:
         self.play, self.rule, self.eps = play, rule, eps
         self.unplayed = [action for action, share in enumerate(z) if not share]
-        if self.unplayed and not rule.is_softmax:
-            raise NotRecomputed("it knows the boundary under entropy alone")
+        if self.unplayed and not (rule.is_softmax or drops_losers(rule)):
+            raise NotRecomputed("it knows the boundary under entropy, and in one stage under a flat regulariser")
         self.last = [max(a for a in player.actions if z[a]) for player in play.players for _ in player.actions]
         self.relative = relative_names(rule)
         p = sum((player.held_at([z[a] for a in player.actions]) for player in play.players), ())
@@ -64,9 +67,14 @@ class KeptPoint:
         return (*offsets[:count], *(-self.play.numbers.mpf(entry) for entry in step))
 
     @cached_property
+    def _leads(self) -> Vector:
+        """What the p of each unplayed action gains over the played ones."""
+        return self._changes(self._at_rest, [("p", a) for a in self.unplayed]) if self.unplayed else ()
+
+    @cached_property
     def _excess(self) -> Real:
         """Positive if an eigenvalue repels, and negative if all attract. It is relative to the Jacobian's entries."""
-        excesses = list(self._changes(self._at_rest, [("p", a) for a in self.unplayed])) if self.unplayed else []
+        excesses = list(self._leads)
         if self.slots:
             slopes = self.solver.matrix(self.play.jacobian(self._changes, self._at_rest))
             try:
@@ -79,7 +87,9 @@ class KeptPoint:
 
     def may_be(self, name: str, truth: bool) -> bool:
         """False only where the numbers clearly say otherwise."""
-        change = max(map(abs, self._changes(self._at_rest)), default=0)
+        kept = keeps_face(self.rule, np.array([float(mpmath.sign(lead)) for lead in self._leads]))
+        entering = compress(self._leads, kept < 0)
+        change = max(map(abs, [*self._changes(self._at_rest), *entering]), default=0)
         if change > NEUTRAL:
             return not truth
         if name == AT_REST and truth:

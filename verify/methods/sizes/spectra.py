@@ -7,6 +7,7 @@ and Hurwitz says where its roots are, after Cayley's map from the disc to the ha
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from verify.algebra.smt import FALSE, TRUE, joined, negation
 from verify.claims.quantities.stability import AT_REST, NAMES, STABLE, UNSTABLE
 from verify.claims.statement import Statement
 from verify.dynamics.local.jets import Jet, Jets
-from verify.dynamics.local.rest import Rest, at_rest, off_face_signs
+from verify.dynamics.local.rest import Rest, at_rest, keeps_face, off_face_signs
 from verify.dynamics.local.spectra import leverrier
 from verify.dynamics.local.states import States, reads
 from verify.evaluation.local_states import CaseStates, require_local_map
@@ -28,6 +29,7 @@ from verify.methods.sizes.polynomials import EFFORT, Place, Ratio, WrittenOut, a
 from verify.methods.sizes.terms import ONE, ZERO, GuardedRatio, GuardedRatios
 
 MAX_DIMENSION = 24
+_RELATIONS, _SIGNS = ("<", "==", ">"), np.array([-1.0, 0.0, 1.0])
 
 
 class _LevelStates(CaseStates):
@@ -148,24 +150,26 @@ class OnFace(WrittenOut):
             return FALSE, {}
         self._is_algebraic = all(map(terms.is_algebraic, ratios))
         still = [self.compare("==", change.ratio, ZERO) for change in rest.change]
-        rests, memory_rests = joined("and", still[: len(states.free)]), still[len(states.free) :]
+        kept = keeps_face(states.rule, _SIGNS)
+        stays, leaves = self._all_leads(rest, kept > 0), negation(self._all_leads(rest, kept >= 0))
+        rests, memory_rests = joined("and", [*still[: len(states.free)], stays]), still[len(states.free) :]
         are_known, attract, do_not_repel = self._eigenvalues(states, rest)
-        guard = joined("and", [*level, *terms.guards, *memory_rests, are_known])
+        guard = joined("and", [*level, *terms.guards, *memory_rests, joined("or", [are_known, leaves])])
         stable, unstable = joined("and", [rests, attract]), joined("and", [rests, negation(do_not_repel)])
         return guard, {} if guard == FALSE else {AT_REST: rests, STABLE: stable, UNSTABLE: unstable}
+
+    def _all_leads(self, rest: Rest, is_allowed: np.ndarray) -> str:
+        """That each unplayed action's lead has one of the allowed signs, of -1, 0 and 1."""
+        relations = list(compress(_RELATIONS, is_allowed))
+        each = (joined("or", (self.compare(op, lead.ratio, ZERO) for op in relations)) for lead in rest.leads)
+        return TRUE if is_allowed.all() else joined("and", each)
 
     # Eigenvalues
 
     def _eigenvalues(self, states: States, rest: Rest) -> tuple[str, str, str]:
         """That they are all known, that they all attract, and that none repels."""
-        signs = dict(zip(("<", "==", ">"), off_face_signs(states.rule, np.array([-1.0, 0.0, 1.0])), strict=True))
-
-        def off_face(*wanted: int) -> str:
-            relations = [op for op, sign in signs.items() if sign in wanted]
-            each = (joined("or", (self.compare(op, lead.ratio, ZERO) for op in relations)) for lead in rest.leads)
-            return TRUE if len(relations) == len(signs) else joined("and", each)
-
-        attract, do_not_repel = [off_face(-1)], [off_face(-1, 0)]
+        signs = off_face_signs(states.rule, _SIGNS)
+        attract, do_not_repel = [self._all_leads(rest, signs < 0)], [self._all_leads(rest, signs <= 0)]
         root, margin = self._root, self._margin
         for factor in self._factors(rest.jacobian):
             # No root repels just if all attract by a measure that is wider by any small margin.
@@ -178,7 +182,7 @@ class OnFace(WrittenOut):
                 orders = _by_powers(condition, margin)
                 attract.append(self._first_is_positive(orders[:1]))
                 do_not_repel.append(self._first_is_positive(orders))
-        return off_face(-1, 0, 1), joined("and", attract), joined("and", do_not_repel)
+        return self._all_leads(rest, ~np.isnan(signs)), joined("and", attract), joined("and", do_not_repel)
 
     def _first_is_positive(self, polys: Sequence[Any]) -> str:
         """That the first of them which is not 0 is positive."""
@@ -204,7 +208,7 @@ class OnFace(WrittenOut):
         """As a constant plus a multiple of a new unknown. The coefficients often differ in no more than those."""
         top, bottom = ratio
         if bottom.is_constant() and _unknowns_in(top) <= 1:
-            return top / bottom
+            return top
         offset = top(*[0] * len(top.degrees())) if bottom.is_constant() else 0
         scale = (top - offset).leading_coefficient()
         top = (top - offset) / scale

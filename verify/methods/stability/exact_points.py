@@ -14,7 +14,7 @@ from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, wor
 from verify.dynamics.local import spectra
 from verify.dynamics.local.jets import Jet, Jets
 from verify.dynamics.local.numbers import FormulasInStep, ball, each, is_rational_in_step, simplified
-from verify.dynamics.local.rest import boundary_rate, drops_losers, linearised
+from verify.dynamics.local.rest import boundary_rate, drops_losers, has_reachable_boundary, keeps_face, linearised
 from verify.dynamics.local.states import States, Transition, payoffs_of
 from verify.dynamics.model import Dynamics
 from verify.errors import option
@@ -41,6 +41,9 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
         return None
     point = FixedPoint(states.by_player(z))
     rest = linearised(states, jets, strategies, at_rest.change, at_rest.move)
+    # A sign is asked only where it matters, since it limits the steps for which the result holds.
+    if has_reachable_boundary(rule) and (keeps_face(rule, exact.sign(rest.leads)) <= 0).any():
+        return None
     jacobian = each(simplified, rest.jacobian[:, 0])
     exponents = [_exponent(rule, exact, exact.written(lead)) for lead in rest.leads[:, 0]]
     if any(entry.has(sympy.nan) for entry in [*jacobian.flat, *rest.slopes.flat, *exponents]):
