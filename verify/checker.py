@@ -2740,7 +2740,7 @@ OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
 #: Further names of claims, which other kinds of certificate are free to use.
 RESERVED_IN_ORBITS = re.compile(
-    r"velocity|divergence|([uxy]_)?played|owns|payoff|normaliser|X[0-9]+(_plain)?|(W|v|slope|weight)_[xy]"
+    r"velocity|divergence|([uxy]_)?played|owns|payoff|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]"
     r"|value_star|slope_star|at_rest|stable|unstable|regular|has_weakly_stable"
     r"|A_plus|singular_value|left_singular|right_singular"
     r"|derivatives_keep_to_the_support|memory_is_held_after_a_singular_round"
