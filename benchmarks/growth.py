@@ -16,10 +16,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 import verify
 from verify import Game
+from verify.dynamics.gradient_matrices import exact_matrix
 
 SEED = int(os.environ.get("BENCHMARK_SEED", 2027))
 
@@ -94,14 +95,16 @@ def coordination():
 
 
 def determinant():
-    """The determinant is that of I + A / 100, which has the size and about the digits of det J's smaller block."""
+    """The determinant is det J at the uniform strategies, by python-flint."""
     verify.theorem("4.2", Game.zero_sum(matrix(3)), eps="1/100", delta="1/100")
-    header("Float game", "`theorem 4.2`, s", "One exact determinant, ms", "Verdict")
-    for n in (20, 50, 100):
+    header("Float game", "`theorem 4.2`, s", "One exact determinant, ms", "Without the limit on eps")
+    for n in (20, 35, 50):
         game = Game.zero_sum(np.random.default_rng([SEED, n]).uniform(-1, 1, (n, n)).tolist())
-        seconds, outcome = timed(verify.theorem, "4.2", game, eps="1/100", delta="1/100" if n < 100 else "1/200")
-        M = fmpq_mat([[fmpq(a.numerator, 100 * a.denominator) for a in row] for row in game.A])
-        line(f"{n}x{n}", seconds, 1000 * timed((M + M**0).det)[0], outcome.verdict)
+        seconds, outcome = timed(verify.theorem, "4.2", game, eps="1/100", delta="1/100")
+        A, H = np.array(game.A), (np.eye(n, dtype=object) - Fraction(1, n)) / n
+        upper, lower = (exact_matrix(M) * exact_matrix(H) for M in (A, -A.T))
+        J = fmpq_mat([[0] * n + row for row in upper.tolist()] + [row + [0] * n for row in lower.tolist()]) / 100
+        line(f"{n}x{n}", seconds, 1000 * timed((J + J**0).det)[0], outcome.anyway.verdict)
 
 
 def apart(job, size, function, *arguments, **options):
@@ -114,8 +117,8 @@ def apart(job, size, function, *arguments, **options):
     try:
         str(function(*arguments, **options))
         end = "answers"
-    except verify.InputError:
-        end = "refuses"
+    except verify.InputError as cause:
+        end = f"refuses: {str(cause)[:60]}..."
     line(f"`{job}`", size, time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, end)
     os._exit(0)
 
@@ -157,7 +160,8 @@ def tenfold():
 
 
 def folder():
-    lemmas = [t for t in json.loads(Path(__file__).with_name("lemmas.json").read_text()) if "define" not in t]
+    tables = json.loads(Path(__file__).with_name("lemmas.json").read_text())
+    lemmas = [t for t in tables if t["expect"] == "proved" and not any(isinstance(v, dict) for v in t.values())]
     header("Job", "Input", "Seconds", "Peak MB", "It")
     for count in (3, 30):
         with tempfile.TemporaryDirectory() as place:

@@ -18,6 +18,7 @@ from verify.claims.statement import statements
 from verify.commands.narrowing import for_game
 from verify.commands.theorem import ask
 from verify.methods.bounds.budget import Allowance, Budget
+from verify.methods.one_game import certifying
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import judge, search
 from verify.methods.tactics.checking import LIBRARY
@@ -137,6 +138,24 @@ def test_games_past_the_solver():
     assert certify_for_game(statement(game, "det >= 1 - eps", [S1, "eps <= 1/10"], delta="1/40")).holds
     assert certify_for_game(statement(zero_sum, "dh > 0", ["mass == 1"], delta="1/40", eps="1/10")).holds
     assert "too many actions" in certify_for_game(statement(zero_sum, "det >= 1")).stopped
+
+
+@pytest.mark.parametrize(
+    ("assume", "claim", "holds"),
+    [
+        (S1, "det >= 1 + 1e-6", True),
+        ("mass == 1", "dh >= 1e-6", True),
+        (S1, "det >= 1.1", False),
+        ("x_min <= delta", "det >= 1 + 1e-6", False),
+        ("mass >= 0", "dh >= 1e-6", False),
+        (S1, "x[1] >= 2 * delta", False),
+    ],
+)
+def test_s1_is_known_in_a_game_of_more_actions_than_unknowns(assume, claim, holds, monkeypatch):
+    monkeypatch.setattr(certifying._Prover, "_try", lambda *_: None)  # a counterexample would hide an unsound bound
+    game = Game.zero_sum(np.random.default_rng(0).integers(-1, 2, (2, 98)).tolist())
+    (statement,) = statements(from_table({"game": "zero-sum", "assume": [assume], "claim": claim}))
+    assert certify_for_game(statement.given(game, eps=Fraction(1, 2), delta=Fraction(1, 200))).holds == holds
 
 
 def test_a_conclusion_holds_anyway_and_its_bounds_are_rechecked(tmp_path):

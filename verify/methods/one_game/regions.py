@@ -54,12 +54,14 @@ class Region:
             self.given += [Atom(1 - own)] * (name in ("lam", "mass"))
         #: For each action, the position of its probability among the unknowns, if it occurs.
         self.actions = [conditions.position(name, j) for name, n in zip("xy", shape, strict=False) for j in range(n)]
+        least = conditions.position("x_min")
+        of_all = self.limits(least, 1, self.parameters) if least is not None and conditions.has_many_actions else []
         self.floors = []
         for action in self.actions:
-            found = [] if action is None else self.limits(action, 1, self.parameters)
+            found = of_all + ([] if action is None else self.limits(action, 1, self.parameters))
             useful = (limit.value for limit in found if not limit.value.is_constant() or value_of(limit.value) > 0)
             self.floors.append(next(useful, zero))
-        if (least := conditions.position("x_min")) in used(goal.F):
+        if least in used(goal.F):
             own = zero.context().gen(least)
             self.given += [Atom(own - self.floors[0])] * all(floor == self.floors[0] for floor in self.floors)
             self.floors = [own] * len(self.floors)

@@ -21,10 +21,12 @@ from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.bounds.rounding import ball_ends
 from verify.methods.sizes.fixed_values import Given
-from verify.methods.sizes.polynomials import Place, Ratio, WrittenOut, constant
+from verify.methods.sizes.polynomials import MAX_UNKNOWNS, Place, Ratio, WrittenOut, constant
 
 #: In the order in which a later one may be bounded by the earlier ones. The claim's variables come before eps.
 PARAMETERS = ("delta", "x_min", "lam", "mass", "eps")
+#: More probabilities would leave too few unknowns for the rest of a formula.
+MOST_ACTIONS_WRITTEN = MAX_UNKNOWNS - 16
 _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
 
@@ -98,6 +100,8 @@ class Conditions(WrittenOut):
         assert statement.game and statement.rule
         super().__init__(statement, statement.game.shape[0], statement.game.shape[-1], Given(statement).value)
         self.is_proper = statement.rule.is_smooth and statement.rule.has_bounded_moves
+        #: Whether x_min is one unknown, and not the least of an unknown for each action.
+        self.has_many_actions = sum(statement.game.shape) > MOST_ACTIONS_WRITTEN
         #: The position of an unknown -> the name and the indices that it stands for.
         self.names: dict[int, tuple[str, tuple[int, ...]]] = {}
         #: The position of an unknown -> "min", "max", "log" or "between", and the arguments.
@@ -121,6 +125,7 @@ class Conditions(WrittenOut):
         if (name, positions) not in self.entries and (
             name in ("delta", "lam", "mass", "eps", "det", "dh")
             or order_of(name)
+            or (name == "x_min" and self.has_many_actions)
             or (name in ("x", "y") and not quantity.definition)
             or (name.startswith(".") and not quantity.varies)
         ):
