@@ -12,7 +12,7 @@ from verify.evidence.proof import CONCLUSION
 from verify.kernel.proofs import establishes, replay
 from verify.methods.tactics.automatic import contradiction, find_proof
 from verify.methods.tactics.checking import LIBRARY, check_proof
-from verify.methods.tactics.strategies import analysis
+from verify.methods.tactics.strategies import analysis, limits
 from verify.results import Notice
 
 
@@ -74,6 +74,20 @@ CASES = {
         ),
         ("first(V)", "V"),
     ),
+    "floor": (
+        table("S(p[i] * log(p[i] / q[i])) <= log(1 / c)", "p[rows] q[rows] c", BOTH + "; q[i] >= c > 0"),
+        ("1 /", ""),
+    ),
+    "weights": (
+        table(
+            "total(g[i]) - total(S(q[i] * g[i])) <= log(n) / h + h * t / 8",
+            "h",
+            "h > 0; always(0 <= g[i] <= 1); first(q[i]) == 1 / n;"
+            "always(next(q[i]) == q[i] * exp(h * g[i]) / sum(q[j] * exp(h * g[j]) for j in rows))",
+            "g[rows] q[rows]",
+        ),
+        ("/ 8", "/ 9"),
+    ),
     "orbit": (table("next(kl) >= kl", assume="z_star[a] > 0", game="zero-sum"), (">=", "<=")),
     "flow": (table("rate(kl) <= 0", game="polymatrix-zero-sum", rule="replicator"), ("<=", ">=")),
     "hedge": (table("paid - L[i] <= log(n) / h + h * t / 8", "h", LOSSES, "l[rows] L[rows] paid"), ("/ 8", "/ 9")),
@@ -108,6 +122,36 @@ def test_a_standard_result_is_found_without_its_built_in_proof(name):
 def test_volume_is_kept_whatever_the_steps_are_called():
     rule = {"parameters": ["pace"], "assume": ["pace > 0"], "update": ["p[a] = p[a] + u[a] * (pace + is_row[a])"]}
     assert find_proof(stated(table("det >= 1", game="zero-sum", rule=rule))).lemmas == ("steps-keep-volume",)
+
+
+def test_volume_shrinks_by_the_discount_whatever_that_is_called():
+    rule = {"parameters": ["w"], "assume": ["0 < w < 1"], "update": ["p[a] = eps * u[a] + p[a] * w"]}
+    assert "discounted-steps-volume" in find_proof(stated(table("det >= w^size", game="zero-sum", rule=rule))).lemmas
+
+
+def test_a_value_given_for_every_action_serves_each_player():
+    statement = stated(table("first(exp(p[a])) == 1", assume="first(p[a]) == 0", game="bimatrix"))
+    assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+#: A true claim about the long run, its hypotheses, and a change to those that makes it false.
+LONG_RUN = [
+    ("converges(V) and limit(V) == 0", "0 < c < 1; always(0 <= next(V) <= c * V); always(V >= 0)", ("c < 1", "c <= 1")),
+    ("converges(V) and limit(V) == 3", "0 < c < 1; always(next(V) == V - c * (V - 3))", ("0 < c", "0 <= c")),
+    ("converges(d) and limit(d) == 0", "c > 0; always(V >= 1); always(next(V) <= V - c * d^2)", ("c > 0", "c >= 0")),
+    ("converges(V)", "always(V <= c); always(next(V) >= V)", ("always(V <= c)", "c > 0")),
+    ("eventually(V > 100)", "c > 0; always(next(V) >= V + c)", ("c > 0", "c >= 0")),
+    ("eventually(abs(V - 1) < c)", "c > 0; converges(V); limit(V) == 1", ("c > 0", "c >= 0")),
+    ("limit(V * d + 1) == 7", "converges(V); converges(d); limit(V) == 2; limit(d) == 3", ("== 3", "== 4")),
+]
+
+
+@pytest.mark.parametrize(("claim", "assume", "change"), LONG_RUN)
+def test_the_long_run_follows_from_one_round_and_needs_its_hypotheses(claim, assume, change):
+    statement = stated(table(claim, "c", assume, "V d"))
+    assert establishes(find_proof(statement).theorem, statement)
+    weaker = stated(table(claim, "c", assume.replace(*change), "V d"))
+    assert limits.steps(weaker, weaker.conclusions[0], "") is None
 
 
 def test_a_law_needs_its_side_condition():

@@ -7,6 +7,7 @@ from verify.claims.elaboration import START
 from verify.claims.statement import SCALAR, Sentence, Statement
 from verify.evidence.proof import Proof
 from verify.language import tree
+from verify.language.parser import parse
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, node
 from verify.methods.tactics import suggestions
 from verify.methods.tactics.goals import Context, Open
@@ -28,7 +29,9 @@ def find_proof(statement: Statement) -> Proof | None:
     """A complete proof from the built-in claims, with the fixed parameters as further hypotheses."""
     statement = _with_fixed(statement)
     for similar in suggestions.similar_claims(statement):
-        if proof := completed(replace(statement, claim=replace(statement.claim, let=similar.let)), similar.steps):
+        defined = {head: body for head, body in similar.define.items() if parse(head).name not in statement.own}
+        with_names = replace(statement, claim=replace(statement.claim, let={**defined, **similar.let}))
+        if proof := completed(with_names, similar.steps):
             return proof
     if proof := _with_uses(statement):
         return proof

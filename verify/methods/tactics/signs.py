@@ -52,6 +52,10 @@ class Signs:
         """A comparison with 0, which is then recognised by its normal form."""
         self._stated[self._key(laws.left(sign)), laws.relation_of(sign)] = sign
 
+    def is_stated(self, expr: Expr) -> bool:
+        """Whether a premise says in so many words that it is not negative."""
+        return any((self._key(expr), relation) in self._stated for relation in (">", ">="))
+
     def positive(self, expr: Expr) -> Theorem | None:
         return self.of(expr, ">")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 
@@ -25,6 +26,9 @@ from verify.dynamics.regularisers import u
 from verify.dynamics.rules import ANY_FTRL, rule_from
 from verify.errors import InputError
 from verify.kernel.facts import facts
+from verify.kernel.monomials import Poly, TooLarge
+from verify.kernel.normal import Normaliser
+from verify.kernel.signature import signature_of
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
@@ -35,13 +39,15 @@ from verify.methods.tactics.citations import citation, matchable, terms_to_match
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.legible import tidied
 from verify.methods.tactics.matching import Match, Matcher
+from verify.methods.tactics.signs import as_sign
 from verify.methods.tactics.steps import ReadStep, proposed
 
 MAX_FUNCTIONS = 4
 MAX_SUMS = 4
 #: Function -> the argument at which the normal form knows its value.
 _TRIVIAL = {"log": tree.ONE, "exp": tree.ZERO}
-_WITH_STEPS = "det((a == b) + step[a] * R[a,b]"
+#: The variables of the lemmas on det J for any rule that is linear: the factors on a payoff and on the score.
+_STEP, _KEPT = "action_step", "share_kept"
 _COEFFICIENT = re.compile(r"d([12])(_plain)?")
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
@@ -102,9 +108,7 @@ def _proved_in(claim: Claim, setting: Setting) -> Statement | None:
 
 def _is_for_any_steps(claim: Claim) -> bool:
     """Whether it bounds det J for each rule that multiplies the payoffs by some steps, which are its one array."""
-    return any(_WITH_STEPS in text for text in claim.claim) and [
-        text.partition("[")[2] for text in claim.variables
-    ] == ["actions]"]
+    return f"{_STEP}[actions]" in claim.variables
 
 
 @cache
@@ -130,16 +134,31 @@ def _shape(statement: Statement) -> list[Expr]:
 
 
 def similar_claims(statement: Statement) -> Iterator[Claim]:
-    """Built-in claims with the same conclusions but for their constants. Their proofs may still work."""
+    """Built-in claims with the same conclusions but for their spelling or constants. Their proofs may still work."""
     own, names = statement.claim, _written_names(statement.claim)
     for claim in map(builtin_claim, paths()):
         if len(claim.claim) != len(own.claim) or bool(claim.game) != bool(own.game) or _written_names(claim) != names:
             continue  # to read every claim in this setting would take longer than most proofs
-        if (source := _proved_in(claim, statement.setting)) and _shape(source) == _shape(statement):
-            if set(source.formulas) == set(statement.formulas) and source.claim.id != statement.claim.id:
-                yield replace(source.claim, let={}, steps=(Step(by="lemma", use=source.claim.id),))
-            else:
-                yield source.claim
+        if (source := _proved_in(claim, statement.setting)) is None:
+            continue
+        is_same = set(source.formulas) == set(statement.formulas) or _restates(statement, source)
+        if is_same and source.claim.id != statement.claim.id:
+            yield replace(source.claim, define={}, let={}, steps=(Step(by="lemma", use=source.claim.id),))
+        if is_same or _shape(source) == _shape(statement):
+            yield source.claim
+
+
+def _restates(statement: Statement, source: Statement) -> bool:
+    """Whether the conclusions are the same comparisons, in another order of terms or with other indices."""
+    normal = Normaliser(signature_of(statement.setting))
+
+    def margins(each: Statement) -> list[Poly]:
+        signs = (as_sign(elaborate(each.vocabulary, sentence.formula)) for sentence in each.conclusions)
+        return [normal(sign[0]) for sign in signs if sign]
+
+    with suppress(TooLarge):
+        return not source.claim.variables and margins(statement) == margins(source) != []
+    return False
 
 
 def _use(
@@ -200,14 +219,21 @@ def _least_weights(source: Statement) -> list[str]:
 
 
 def _with_steps_of_the_rule(statement: Statement) -> Iterator[Suggestion]:
-    """The lemmas for any steps, at the factor by which the rule multiplies a payoff."""
+    """The lemmas for any steps, at the factors by which the rule multiplies a payoff and a score."""
+    if (definition := statement.vocabulary["move"].definition) is None:
+        return
+    action, move = definition
+
+    def move_at(payoff: Expr, score: Expr) -> Expr:
+        return tree.substitute(move, {"u": tree.Template(action, payoff), "p": tree.Template(action, score)})
+
+    at_rest = move_at(tree.ZERO, tree.ZERO)
+    step = tidied(node("-", move_at(tree.ONE, tree.ZERO), at_rest))
+    kept = tidied(node("+", tree.ONE, node("-", move_at(tree.ZERO, tree.ONE), at_rest)))
     for source in library(statement.setting):
-        if _is_for_any_steps(source.claim) and (definition := statement.vocabulary["move"].definition):
-            variable, (action, move) = parse(source.claim.variables[0]).name, definition
-            values = (tree.substitute(move, {"u": tree.Template(action, value)}) for value in (tree.ONE, tree.ZERO))
-            yield from _use(
-                statement, source, {to_text(tree.name(variable, *action)): tidied(node("-", *values))}, tree.TRUE
-            )
+        if _is_for_any_steps(source.claim) and (_KEPT in source.claim.variables) == (kept != tree.ONE):
+            where = {to_text(tree.name(_STEP, *action)): step} | ({} if kept == tree.ONE else {_KEPT: kept})
+            yield from _use(statement, source, where, tree.TRUE)
 
 
 def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Expr]]:

@@ -160,3 +160,14 @@ def common_part(poly: Poly) -> Monomial:
 
 def without(monomial: Monomial, part: Monomial) -> Monomial:
     return tuple(sorted((Counter(monomial) - Counter(part)).elements()))
+
+
+def cofactor(whole: Poly, part: Poly) -> Poly:
+    """The shortest polynomial, free of sums, by which the whole multiplies a term of the part that has a sum."""
+    factors = []
+    for term, scale in part.items():
+        multiples = [monomial for monomial in whole if not Counter(term) - Counter(monomial)]
+        factor = {without(monomial, term): whole[monomial] / scale for monomial in multiples}
+        if any(map(is_sum, term)):
+            factors.append({rest: value for rest, value in factor.items() if not any(map(is_sum, rest))})
+    return min(filter(None, factors), key=len, default={})

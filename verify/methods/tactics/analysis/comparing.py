@@ -93,6 +93,7 @@ class Comparison:
         if not self._layers:
             self.instances.notice(theorem.conclusion for theorem in knowledge.stated)
             self.instances.notice(self.writer.written(bound.poly) for bound in knowledge.bounds[: self._own_bounds])
+            self.instances.notice_limits()
         has_grown = self._take(self.instances.matching(layer))
         self._layers.add(layer)
         return has_grown
@@ -103,7 +104,8 @@ class Comparison:
         for instance in instances:
             for theorem in self.instances.theorems(instance):
                 # The solver can split on a premise, and a combination of bounds cannot.
-                is_for_sums = terms.variables_of(theorem.conclusion) or (instance.layer != ORDER and self._has_sums)
+                is_of_sums = instance.match.domains or terms.variables_of(theorem.conclusion)
+                is_for_sums = is_of_sums or (instance.layer != ORDER and self._has_sums)
                 knowledge.add(knowledge.detached(theorem) if is_for_sums else [theorem])
         for bound in (
             () if self._layers else knowledge.bounds[before:]
@@ -187,6 +189,8 @@ class Comparison:
             return self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
         if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
             return theorem
+        if self._scale_premises(goal) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+            return theorem
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
@@ -216,6 +220,18 @@ class Comparison:
             if self.extend(layer) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
                 return theorem
         return self._solved(goal, self._relevant(goal, knowledge.simple))
+
+    def _scale_premises(self, goal: Expr) -> bool:
+        """Adds each premise that the goal holds times a polynomial, such as (1 - eta)^2. False if there is none."""
+        knowledge, before = self.knowledge, len(self.knowledge.bounds)
+        poly = knowledge.normal(goal.args[0])
+        for bound in knowledge.bounds[: self._own_bounds]:
+            if bound.theorem and bound.relation != "==" and not bound.variables:
+                factor = self.writer.written(terms.cofactor(poly, bound.poly))
+                if factor.op == "+" and (sign := knowledge.signs.not_negative(factor)):
+                    law = f"a {bound.relation} 0 and b >= 0 implies b * a >= 0"
+                    knowledge.add([laws.infer(self.signature, law, bound.theorem, sign)])
+        return len(knowledge.bounds) > before
 
     # One variable
 

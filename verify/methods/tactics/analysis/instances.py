@@ -115,8 +115,24 @@ class Instances:
                 continue
             matches = reduce(matcher.extended, terms_to_match(source), [Match()])
             own = [Instance(source, match) for match in matches if set(match.found) - set(_TRIVIAL)]
-            found += [instance for instance in own if instance.layer == layer][:MAX_INSTANCES]
+            own = [instance for instance in own if instance.layer == layer]
+            if len(own) > MAX_INSTANCES:
+                own.sort(key=lambda instance: not self._is_ordered(instance.match))
+            found += own[:MAX_INSTANCES]
         return sorted(found, key=lambda instance: not instance.source.setting.kind)
+
+    def _is_ordered(self, match: Match) -> bool:
+        """Whether its terms are two values of a function, at arguments that a premise compares."""
+        arguments = [term.args[0] for term in match.found if term.op == "call"]
+        return len(arguments) == 2 and self.knowledge.signs.is_stated(tree.node("-", *arguments[::-1]))
+
+    def notice_limits(self) -> None:
+        """Where a premise puts a limit on the argument of a logarithm, the logarithm of that limit is a target too."""
+        for formula in (theorem.conclusion for theorem in self.knowledge.stated):
+            for side, limit in (formula.args, formula.args[::-1]) if formula.op in ("<", "<=", ">=", ">") else ():
+                key = "log", frozenset(self.knowledge.normal(terms.standard(call("log", side))).items())
+                if terms.variables_of(side) and key in self._targets and self.knowledge.signs.positive(limit):
+                    self.notice([call("log", limit)])
 
     def theorems(self, instance: Instance) -> Iterator[Theorem]:
         """Its conclusions. If its premise is not shown, one about numbers keeps it, and one about sums is left out."""

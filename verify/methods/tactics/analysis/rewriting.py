@@ -127,7 +127,7 @@ class Rewriter:
         step, plain = self.simplified(expr), self.writer.plain(expr)
         if step is None and len(over_sets(plain.free)) < len(over_sets(expr.free)):  # an index plays no part
             step = self._same(expr, plain)
-        if step and plain.is_bind("sum") and (sign := self.signs.positive(expr)):
+        if step and (plain.is_bind("sum") or expr.is_bind("sum")) and (sign := self.signs.positive(expr)):
             self.signs.learn(laws.carried(sign, step))
         return step
 
@@ -142,7 +142,9 @@ class Rewriter:
         match list(self.normal(expr)):
             case [(component,)]:
                 for equation in self._values.get(component if expr.args else component[0][0], ()):
-                    pairs = () if expr.args else zip(left(equation).indices, expr.indices, strict=True)
+                    pairs = [] if expr.args else list(zip(left(equation).indices, expr.indices, strict=True))
+                    if any(old.domain != new.domain for old, new in pairs):  # it is about the other player
+                        continue
                     there = terms.placed(equation, dict(pairs))
                     if not self.normal.difference(left(there), expr):
                         return chained(self._same(expr, left(there)), there)

@@ -7,7 +7,7 @@ from verify.claims.elaboration import NOW, START
 from verify.kernel import theorems
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import ZERO, Expr, Index, node, rename
+from verify.language.tree import ZERO, Expr, Index, call, node, rename
 from verify.methods.tactics import derived, laws, terms
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.combining import Bound
@@ -15,6 +15,7 @@ from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.instances import ORDER
 from verify.methods.tactics.analysis.knowledge import ORDERS, Knowledge, OutOfBudget, rounds_in
 from verify.methods.tactics.goals import Closer, Context, Open
+from verify.methods.tactics.matching import factors_of
 
 NEXT = NOW.shifted(ahead=1)
 #: A bound with more terms is no part of a potential.
@@ -75,11 +76,23 @@ class Induction:
 
     def prove(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         premises = [theorem for theorem in local if NOW in theorem.conclusion.free]
+        if not premises and (theorem := self._monotone(context.apart_from(NOW), goal, local)):
+            return theorem
         guarded = tree.implication(tree.conjunction(theorem.conclusion for theorem in premises), goal)
         for formula in self._formulas(context, goal, guarded, local):
             if theorem := self.proves(context, formula, local, self._close):
                 with suppress(Open):
                     return context.prove(goal, [*local, theorem], None if formula == goal else self._close)
+        return None
+
+    def _monotone(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """A comparison of a quantity with its first value, from the same comparison of the next with the present."""
+        if goal.op not in ("<=", ">=") or not _is_since_start(goal):
+            return None
+        with suppress(Open):
+            each_round = self._close(context, rename(rename(goal, {NOW: NEXT}), {START: NOW}), local)
+            context = context.knowing([*context.known, self._links.mark(each_round)])
+            return self.proves(context, goal, local, self._quickly)
         return None
 
     def _formulas(self, context: Context, goal: Expr, guarded: Expr, local: list[Theorem]) -> Iterator[Expr]:
@@ -104,6 +117,8 @@ class Induction:
                 now = rename(part, {START: NOW})
                 if set(part.free) <= set(value.free) and (sign := knowledge.signs.not_negative(now)):
                     knowledge.add([sign])
+        for weight in _multiplied_weights(knowledge):
+            comparison.instances.notice([call("log", tree.bind("sum", terms.variables_of(weight), weight))])
         rises: dict[Bound, Expr] = {}
         for layer in (None, ORDER):
             if layer is not None:
@@ -125,6 +140,23 @@ class Induction:
                     return
                 if not terms.variables_of(tree.total(parts)):
                     yield tree.total(parts)
+
+
+def _is_since_start(comparison: Expr) -> bool:
+    left, right = comparison.args
+    pairs = ((left, right), (right, left))
+    return any(START not in now.free and tree.alike(rename(now, {NOW: START}), first) for now, first in pairs)
+
+
+def _multiplied_weights(knowledge: Knowledge) -> Iterator[Expr]:
+    """The positive arrays that a recurrence multiplies by a factor in each round."""
+    for theorem in knowledge.stated:
+        match theorem.conclusion:
+            case Expr("==", (later, value)) if later.op == "name" and NEXT in later.indices:
+                for factor in factors_of(value):
+                    is_array = factor.name == later.name and len(terms.variables_of(factor)) == 1
+                    if is_array and knowledge.signs.positive(factor):
+                        yield factor
 
 
 def _followed(knowledge: Knowledge) -> list[tuple[Bound, Expr]]:
@@ -164,3 +196,5 @@ def _lasting(hypothesis: Expr) -> Iterator[list[Expr]]:
         guesses = [] if body.op == "==" else [body]
         guesses += [node(relation, body.args[0], ZERO) for relation in (">", ">=")]
     yield [tree.bind("all", indices, guess) for guess in dict.fromkeys(guesses)]
+    if len(indices) == 1 and body.op == "==" and body.args[1].op == "/":  # it starts uniform
+        yield [node("==", tree.bind("sum", indices, body.args[0]), tree.ONE)]
