@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from verify.cli.common import DeltaOption, JsonOption, KindOption, LambdaOption, RuleOption, SetOption, emit
+from verify.cli.common import DeltaOption, JsonOption, KindOption, LambdaOption, RuleOption, SetOption, emit, working
 
 OneGame = Annotated[str, typer.Option("--game", help="A game's name, a file, or a literal [[1,-1],[-1,1]].")]
 Tolerance = Annotated[str, typer.Option(help="The greatest distance between the two bounds.")]
@@ -31,7 +31,8 @@ def bound_command(
     from verify.commands.bound import bound
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "parameters": parameters, "delta": delta, "simplex": simplex}
-    found = bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region)
+    with working(f"Bounding det J, for up to {budget} s"):
+        found = bound(game, eps=eps, lam=lam, max=maximum, tol=tol, budget=budget, certificate=certificate, **region)
     emit(found, as_json, after_interrupt=True)
 
 
@@ -52,4 +53,6 @@ def max_step_command(
     from verify.commands.max_step import max_step
 
     region: dict[str, Any] = {"kind": kind, "rule": rule, "parameters": parameters, "delta": delta, "simplex": simplex}
-    emit(max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region), as_json, after_interrupt=True)
+    with working(f"Bounding the step, for up to {budget} s"):
+        found = max_step(game, claim=claim, lam=lam, tol=tol, budget=budget, **region)
+    emit(found, as_json, after_interrupt=True)

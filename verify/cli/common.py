@@ -62,6 +62,14 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             if isinstance(what, Notice):
                 announce(what, done, total)
             else:
-                bar.update(task, description=escape(what), completed=done, total=total)
+                bar.update(task, description=escape(what), completed=done, total=total or None)
 
         yield update
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """A bar that pulses, for work whose length is not known."""
+    with progress() as update:
+        update(what, 0, 0)
+        yield

@@ -1,6 +1,6 @@
 """verify equilibria"""
 
-from verify.cli.common import GameOption, JsonOption, KindOption, emit
+from verify.cli.common import GameOption, JsonOption, KindOption, emit, working
 from verify.errors import InputError
 
 
@@ -14,4 +14,6 @@ def equilibria_command(
 
     if game is None:
         raise InputError("name a game, as in: verify equilibria --game renault-2x3")
-    emit(equilibria(game, kind), as_json)
+    with working("Listing the equilibria"):
+        result = equilibria(game, kind)
+    emit(result, as_json)

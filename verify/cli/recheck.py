@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from verify.cli.common import JsonOption, emit
+from verify.cli.common import JsonOption, emit, working
 
 
 def recheck_command(
@@ -13,4 +13,6 @@ def recheck_command(
     """Check a certificate, from the game alone."""
     from verify.commands.recheck import recheck
 
-    emit(recheck(file), as_json)
+    with working("Checking the certificate"):
+        result = recheck(file)
+    emit(result, as_json)
