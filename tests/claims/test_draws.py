@@ -104,6 +104,11 @@ def test_what_has_no_meaning_is_refused(keys, message):
         verify.check({**DRAWN, **keys})
 
 
+def test_the_last_draw_is_not_taken_for_this_one():
+    with pytest.raises(verify.InputError, match="what this round's draw settles"):
+        statement_of("x[1] > 0").reader(internal=True).read("expected(before(played[a]))", False)
+
+
 @pytest.mark.parametrize(
     ("process", "is_known"),
     [

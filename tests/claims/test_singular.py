@@ -48,9 +48,30 @@ def test_column_payoffs_make_the_game_from_a_zero_sum_one_and_are_assumed_of_any
     [
         ({"game": "zero-sum"}, "needs game"),
         ({"column_payoffs": "sqrt(A[j,k])"}, "no matrix of rational"),
-        ({"column_payoffs": "A[i,l]"}, "no matrix of rational"),
+        ({"column_payoffs": "A[i,l]"}, "for the row j and the column k"),
+        ({"column_payoffs": "x[j] * A[j,k]"}, "a formula in A alone"),
+        ({"column_payoffs": "c * A[j,k]", "define": {"c": "-1"}}, "has its own c"),
     ],
 )
 def test_bad_column_payoffs_are_named(changes, message):
     with pytest.raises(verify.InputError, match=message):
         verify.check(DOUBLED | changes, [[1, 2], [3, 4]])
+
+
+def test_column_payoffs_are_one_number_whatever_their_operator():
+    claim = {"game": "bimatrix", "column_payoffs": "A[j,k] > 0", "claim": "B[j,k] == A[j,k]"}
+    assert "B[j,k] == (A[j,k] > 0)" in [sentence.text for sentence in statements(from_table(claim))[0].hypotheses]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"claim": "left_singular[1,2] == 0"},
+        {"claim": "abs(c_row[1]) <= 5"},
+        {"assume": "left_singular[1,2] != 0", "claim": "0 == 1"},
+    ],
+)
+def test_one_choice_among_several_decides_nothing_for_a_game(claim):
+    """Any rotation decomposes the identity, and any constant passes from the row offsets to the column offsets."""
+    outcome = verify.check({"game": "zero-sum", **claim}, game=verify.Game.zero_sum([[1, 0], [0, 1]]))
+    assert outcome.verdict == "undecided"

@@ -14,11 +14,12 @@ from verify.claims.lookup import Names
 from verify.errors import InputError
 from verify.language import tree
 from verify.language.printing import to_text
-from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
+from verify.language.tree import Expr, Index
 
 PLAYED = "_played"
 #: The primitives that hold the draw.
 DRAWN = ("x" + PLAYED, "y" + PLAYED)
+_FUNCTIONS = ("abs", "exp", "log", "min", "max", "power", "whole", "indicator", "eigenvalue")
 
 
 def entries(game: GameClass) -> Iterator[Entry]:
@@ -38,6 +39,11 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Entry(f"u{PLAYED}[a]", about, r"\hat{u}", game.payoff("played"))
 
 
+def _is_within_the_round(expr: Expr) -> bool:
+    """Whether it reads its arguments in the present round. An operator that is not listed here is taken not to."""
+    return expr.op != "call" or expr.name in _FUNCTIONS
+
+
 def latest_draw(vocabulary: Names, expr: Expr) -> float:
     """No draw that the value reads is more than so many rounds ahead. -1 means that it is known before this one."""
     if "point" not in vocabulary.varies(expr):
@@ -54,7 +60,7 @@ def latest_draw(vocabulary: Names, expr: Expr) -> float:
         return inner - 1
     if expr.is_call("first"):
         return -math.inf if inner < 0 else math.inf
-    return math.inf if expr.is_call("at", "predictable", *OVER_ALL_ROUNDS) else inner
+    return inner if _is_within_the_round(expr) else math.inf
 
 
 def expected(vocabulary: Names, expr: Expr) -> Expr:
@@ -73,7 +79,7 @@ def _given(vocabulary: Names, expr: Expr, outcome: Mapping[str, Index]) -> Expr:
         return expr
     if expr.op == "name" and expr.name in outcome:
         return tree.call("indicator", Expr("same", indices=(*expr.indices, outcome[expr.name])))
-    if expr.op == "name" or expr.is_call("next", "first", "total", "at", "predictable", *OVER_ALL_ROUNDS):
+    if expr.op == "name" or not _is_within_the_round(expr):
         return _given(vocabulary, _unfolded(vocabulary, expr), outcome)
     return expr.map(lambda part: _given(vocabulary, part, outcome))
 

@@ -140,6 +140,8 @@ class Primitive(Entry):
     """
 
     value: Callable[[Cases], Array] | None = field(default=None, compare=False)
+    #: Whether `value` is one of several that meet its laws. It serves a witness, and shows nothing of the others.
+    is_a_choice: bool = False
     #: The names whose arrays `value` reads. A witness must determine them, and the value varies as they do.
     reads: tuple[str, ...] = ()
     sampler: ValueSampler | None = field(default=None, compare=False)

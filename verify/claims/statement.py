@@ -290,12 +290,24 @@ def _partial_names(statement: Statement, typed: Iterable[Expr]) -> list[str]:
     return found
 
 
+def column_payoffs(statement: Statement) -> Expr:
+    """The equation that the key of this name gives for B. As a standing hypothesis, it has only built-in names."""
+    equation = tree.node("==", parse("B[j,k]"), parse(statement.claim.column_payoffs))
+    if own := {part.name for part in equation.walk() if part.op == "name"} & statement.own.keys():
+        raise InputError(f"column_payoffs takes built-in names, and the claim has its own {min(own)}")
+    value = statement.reader({}).read(equation, True).args[1]
+    is_of_A = statement.vocabulary.varies(value) <= {"game"} and "B" not in statement.vocabulary.reach(value)
+    if not is_of_A or any(not index.fixed and index.name not in ("j", "k") for index in value.free):
+        raise InputError("column_payoffs must be a formula in A alone, for the row j and the column k")
+    return equation
+
+
 def _standing(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
     if claim.game and claim.payoff_bound is not None:
         yield f"a_max <= {claim.payoff_bound}"
     if claim.column_payoffs:
-        yield f"B[j,k] == {claim.column_payoffs}"
+        yield to_text(column_payoffs(statement))
     sizes = statement.setting.game_class.action_counts
     yield from statement.setting.game_class.axioms
     texts = (*claim.claim, *claim.define.values())

@@ -147,6 +147,10 @@ class Quantity:
         return tuple(dict.fromkeys([*(part.name for part in parts if part.op == "name"), *self.reads]))
 
     @property
+    def is_a_choice(self) -> bool:
+        return isinstance(self.entry, Primitive) and self.entry.is_a_choice
+
+    @property
     def sampler(self) -> ValueSampler | None:
         return self.entry.sampler if isinstance(self.entry, Primitive) else None
 

@@ -13,7 +13,7 @@ from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class, stated_players
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
-from verify.claims.statement import ANY_REGULARISER, Statement, statements
+from verify.claims.statement import ANY_REGULARISER, Statement, column_payoffs, statements
 from verify.claims.vocabulary import Setting, builtin
 from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
@@ -22,6 +22,7 @@ from verify.evaluation.judging import evaluate
 from verify.games.game import BIMATRIX, ZERO_SUM, Game
 from verify.kernel.facts import facts
 from verify.language.parser import parse
+from verify.language.printing import to_text
 
 
 def read_statements(claim: Claim) -> list[Statement]:
@@ -60,9 +61,9 @@ def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
 
 def _with_column_payoffs(claim: Claim, game: Game) -> Game:
     """The game that the claim makes from a zero-sum one."""
-    read_statements(claim)  # a fault in the formula is reported as one of this claim
+    _, value = column_payoffs(read_statements(claim)[0]).args
     (statement,) = statements(Claim(claim.title, ("0 == 0",), game=(ZERO_SUM,)))
-    B = evaluate(statement, {"A": game.A}, f"0 * A[j,k] + ({claim.column_payoffs})")  # with the indices of A
+    B = evaluate(statement, {"A": game.A}, f"0 * A[j,k] + ({to_text(value)})")  # with the indices of A
     if np.shape(B) != game.shape or not all(isinstance(entry, Fraction) for row in B for entry in row):
         raise InputError(f"the column_payoffs of {claim.id} give no matrix of rational numbers in this game")
     return Game.bimatrix(game.A, B)

@@ -15,6 +15,7 @@ def _part(head: str, about: str, latex: str = "", **laws: Any) -> Primitive:
         latex,
         varies="game",
         offsets=Offsets.BLIND,
+        is_a_choice=name != "c",
         value=lambda cases: cases.numbers.distance(cases.array("A"), name),
         **laws,
     )

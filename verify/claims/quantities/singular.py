@@ -31,8 +31,10 @@ def _pseudo_inverse(cases: Cases) -> Array:
     return cases.numbers.pseudo_inverse(cases.array("A"))
 
 
-def _of_a(head: str, about: str, latex: str, value: Callable[[Cases], Array]) -> Primitive:
-    return Primitive(head, about, latex, varies="game", offsets=Offsets.BLIND, value=value, reads=("A",))
+def _of_a(head: str, about: str, latex: str, value: Callable[[Cases], Array], is_a_choice: bool = False) -> Primitive:
+    return Primitive(
+        head, about, latex, varies="game", offsets=Offsets.BLIND, value=value, is_a_choice=is_a_choice, reads=("A",)
+    )
 
 
 def entries(game: GameClass) -> Iterator[Entry]:
@@ -40,7 +42,8 @@ def entries(game: GameClass) -> Iterator[Entry]:
         yield _of_a(
             "singular_value[j]", "the singular values of A, one for each row, least first", r"\varsigma", _values
         )
-        yield _of_a("left_singular[i,j]", "the left singular vectors of A, as columns", r"\mathcal{U}", _left_vectors)
+        about = "the left singular vectors of A, as columns"
+        yield _of_a("left_singular[i,j]", about, r"\mathcal{U}", _left_vectors, is_a_choice=True)
         about = "the right singular vectors of A, as columns; 0 for the singular value 0"
-        yield _of_a("right_singular[k,j]", about, r"\mathcal{V}", _right_vectors)
+        yield _of_a("right_singular[k,j]", about, r"\mathcal{V}", _right_vectors, is_a_choice=True)
         yield _of_a("A_plus[k,j]", "the Moore-Penrose pseudo-inverse of A", "A^+", _pseudo_inverse)

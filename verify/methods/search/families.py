@@ -71,6 +71,8 @@ def gaps(statement: Statement) -> Iterator[str]:
     samplers = {statement.vocabulary[name].sampler for name in statement.names}
     for sampler in filter(None, samplers):
         yield from sampler.gaps(statement.setting.game_class, statement.game) if statement.game else ()
+    if chosen := [name for name in statement.names if statement.vocabulary[name].is_a_choice]:
+        yield f"a game allows several values of {chosen[0]}, and a sample has only one"
     if "radius" in statement.names and not assumes_bounded(statement):
         yield "radius has no value for a density of unbounded support, which the hypotheses allow"
     elif "gaussian" in wanted.optional and "h" in statement.names:

@@ -46,6 +46,8 @@ class Given:
             free.add("rule")
         if "bounded" in names:  # true of every witness, but not of every density
             free.add("density")
+        if any(self.vocabulary[name].is_a_choice for name in names):
+            free.add("choice")
         if statement.game:
             return free - {"game"}
         return free | ({"size"} if names & {"n", "m"} or any(part.indices for part in expr.walk()) else set())
