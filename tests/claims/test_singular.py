@@ -49,6 +49,7 @@ def test_column_payoffs_make_the_game_from_a_zero_sum_one_and_are_assumed_of_any
         ({"game": "zero-sum"}, "needs game"),
         ({"column_payoffs": "sqrt(A[j,k])"}, "no matrix of rational"),
         ({"column_payoffs": "A[i,l]"}, "for the row j and the column k"),
+        ({"column_payoffs": "c_row[j]"}, "a formula in A alone"),
         ({"column_payoffs": "x[j] * A[j,k]"}, "a formula in A alone"),
         ({"column_payoffs": "c * A[j,k]", "define": {"c": "-1"}}, "has its own c"),
     ],

@@ -296,7 +296,9 @@ def column_payoffs(statement: Statement) -> Expr:
     if own := {part.name for part in equation.walk() if part.op == "name"} & statement.own.keys():
         raise InputError(f"column_payoffs takes built-in names, and the claim has its own {min(own)}")
     value = statement.reader({}).read(equation, True).args[1]
-    is_of_A = statement.vocabulary.varies(value) <= {"game"} and "B" not in statement.vocabulary.reach(value)
+    vocabulary = statement.vocabulary
+    is_open = any(name == "B" or vocabulary[name].is_a_choice for name in vocabulary.reach(value))
+    is_of_A = vocabulary.varies(value) <= {"game"} and not is_open
     if not is_of_A or any(not index.fixed and index.name not in ("j", "k") for index in value.free):
         raise InputError("column_payoffs must be a formula in A alone, for the row j and the column k")
     return equation
