@@ -12,7 +12,7 @@ BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 WORDS = re.compile(rf"\\(?:text|operatorname|begin|end|mathsf){BRACED}|\\mathbb\{{R\}}|\\mathrm\{{d\}}")
 SYMBOL = re.compile(
     rf"(?P<letter>\\(?:dot|tilde|mathbb) ?(?:{BRACED}|\w)|\\mathrm{BRACED}|\\Delta [hp](?!\w)|\\[A-Za-z]+|[A-Za-z])"
-    rf"(?P<marks>(?:\}}*(?:_(?:{BRACED}|\w)|\^(?:[*-]|\{{\\mathrm\{{\w+\}}\}})))*)"
+    rf"(?P<marks>(?:\}}*(?:_(?:{BRACED}|\w)|\^(?:[*+-]|\{{\\mathrm\{{\w+\}}\}})))*)"
 )
 LETTERS = {f"\\{name}" for name in GREEK.values()}
 #: As a share of a plot's height.
@@ -22,14 +22,18 @@ INDICES = set("ijklabefg")
 INTRODUCING = re.compile("Let |Its parameter|identity matrix|fails for every step")
 
 
+def quantified(latex):
+    return set(",".join(re.findall(r"for (?:all|some)\}\\ ([\w,]+)", latex)).split(","))
+
+
 def symbols(latex):
     """Each without its indices. An index that stands alone is no symbol."""
-    found, indices = set(), INDICES | set(",".join(re.findall(r"for (?:all|some)\}\\ ([\w,]+)", latex)).split(","))
+    found, indices = set(), INDICES | quantified(latex)
     for letter, marks in SYMBOL.findall(WORDS.sub(" ", latex)):
         indices |= set(re.findall(r"\\?[A-Za-z]+", marks))
         if re.fullmatch(r"\\[A-Za-z]+", letter) and letter not in LETTERS:
             continue
-        named = re.findall(r"\\m(?:in|ax)|\\mathrm\{\w+\}|\^[*-]", marks)
+        named = re.findall(r"\\m(?:in|ax)|\\mathrm\{\w+\}|\^[*+-]", marks)
         number = re.findall(r"^_\{?([0-9]+)\}?(?!,)", marks) if letter in "dS" else []
         found.add(re.sub("[{} ]", "", "".join([letter, *number, *named])))
     return found - indices
@@ -61,7 +65,10 @@ def undefined_symbols(page, statement=None):
         parts = list(parts_of(unit))
         shown = [part for part in parts if isinstance(part, Math) and not (part.typed and page.name == "index")]
         used = {symbol for math in shown if must_be_defined(math, statement) for symbol in symbols(math.latex)}
-        undefined |= used - {symbol for part in parts for latex in introduced(part) for symbol in symbols(latex)}
+        rounds = {"s"} & {index for math in shown for index in quantified(math.latex)}  # a step's index of a round
+        undefined |= (
+            used - rounds - {symbol for part in parts for latex in introduced(part) for symbol in symbols(latex)}
+        )
     return undefined
 
 

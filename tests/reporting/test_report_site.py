@@ -90,9 +90,8 @@ def test_every_refuted_claim_has_an_erratum_a_worked_witness_and_a_plot(drawn, s
     assert "slides of 17 November 2023 alone" in errata.text
     for entry in refuted:
         text = Page(site / f"{entry.request.name}.html").text
-        assert entry.pictures and ("The two sides differ by" in text or entry.request.claim.experiment), (
-            entry.outcome.id
-        )
+        is_worked = "The two sides differ by" in text or "Its parts have these values" in text
+        assert entry.pictures and (is_worked or entry.request.claim.experiment), entry.outcome.id
 
 
 def test_every_page_defines_each_symbol_that_it_uses(pages, entries):

@@ -23,6 +23,7 @@ _FORMULAS = (*COMPARISONS, *tree.CONNECTIVES, "same", "before")
 _KEYS = {
     "eps_max": r"\varepsilon_{\max}",
     "scale": "M",
+    "draws": r"\text{the repeating draws}",
     "eps_rescaled": r"M \varepsilon",
     "eps_max_rescaled": r"M \varepsilon_{\max}",
 }

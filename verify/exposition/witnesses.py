@@ -1,6 +1,7 @@
 """A witness, worked out so that a reader can follow it with a pencil. Each value is computed anew from the witness."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -18,7 +19,7 @@ from verify.exposition.statements import Asserted, asserted, sentence_math
 from verify.exposition.typesetting import assignment, assignments, quantified, template, typeset, valued
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
-from verify.language.tree import Index
+from verify.language.tree import Expr, Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
 from verify.results.blocks import Block, Display, Inline, Math, Numbered, aside, joined, listed, say
@@ -177,6 +178,30 @@ def sides_at(statement: Statement, broken: Sentence, witness: Case) -> list[Bloc
     return []
 
 
+def compared_sides(sentence: Sentence) -> list[Expr]:
+    """As the file writes them, and without the numbers."""
+    sides = (side for part in sentence.written.walk() if part.op in tree.COMPARISONS for side in part.args)
+    return list(dict.fromkeys(side for side in sides if tree.constant(side) is None))
+
+
+def _parts(statement: Statement, broken: Sentence, case: Case) -> Iterator[Block]:
+    """What a sentence compares, and on a cycle each value of what it asks to converge."""
+
+    def shown(written: Expr, at: Case) -> list[Math]:
+        with suppress(InputError):  # an index of it is bound further out, or it has no value
+            return [
+                valued(typeset(statement, written), evaluate(statement, at, statement.reader().read(written, False)))
+            ]
+        return []
+
+    if not any(part.is_call(*tree.OVER_ALL_ROUNDS) for part in broken.written.walk()):  # else no one round decides
+        for side in compared_sides(broken):
+            yield from map(Display, shown(side, case))
+    for written in dict.fromkeys(part.args[0] for part in broken.written.walk() if part.is_call("converges")):
+        for t in range(case.get("cycle", 0)):
+            yield from (say(f"In round {t} of the cycle, ", value, ".") for value in shown(written, {**case, "t": t}))
+
+
 def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
     blocks: list[Block] = [say("The claim is"), Display(quantified(statement, broken.written))]
     for sides, distance in _failures(statement, case, broken):
@@ -186,7 +211,12 @@ def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
                 say("The two sides differ by ", "about " * (not is_exact(distance)), Math(number(distance)), ".")
             )
         return blocks
-    return [*blocks, say("which is false for these values.")]
+    parts = list(_parts(statement, broken, case))
+    return [
+        *blocks,
+        say("which is false. Its parts have these values." if parts else "which is false for these values."),
+        *parts,
+    ]
 
 
 def _offsets(statement: Statement, case: Case) -> list[Block]:

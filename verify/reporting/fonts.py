@@ -11,7 +11,7 @@ from pathlib import Path
 import matplotlib
 
 _ITALIC = [*range(0x1D434, 0x1D468), 0x210E]
-_FURTHER = [*range(0x1D6FC, 0x1D71C), *range(0x1D5BA, 0x1D5D4), *map(ord, "⋯∼±∀∃")]
+_FURTHER = [*range(0x1D6FC, 0x1D71C), *range(0x1D5BA, 0x1D5D4), *map(ord, "⋯∼±∀∃ϕ𝒰𝒱")]
 _SIGNS = [*range(0x20, 0x7F), *range(0x391, 0x3AA), *map(ord, "·×˙˜ˆ′″←→⇒∂∈∑−∗∣√∞∫≈≠≤≥⊤⋅ℝ𝔼")]
 #: The family in the style sheet -> the file, and the characters that it gives. The first has a MATH table.
 _CUTS = {

@@ -13,7 +13,7 @@ from verify.claims.statement import STANDING, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import judge
 from verify.exposition.typesetting import assignment, typeset
-from verify.exposition.witnesses import at_step
+from verify.exposition.witnesses import at_step, compared_sides
 from verify.language import tree
 from verify.language.printing import symbol
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
@@ -75,6 +75,11 @@ def _candidates(outcome: Outcome) -> Iterator[_Shown]:
             if part.is_call("converges", "limit"):
                 with suppress(InputError):  # an index of it is bound further out
                     yield _Shown((statement.reader().read(part.args[0], False),), part.args)
+        if outcome.witness and (sides := compared_sides(sentence)):  # in a denial, say, neither side is a bound
+            plainest = min(sides, key=lambda side: len(list(side.walk())))
+            with suppress(InputError):
+                if not any(part.is_call(*OVER_ALL_ROUNDS) for part in plainest.walk()):
+                    yield _Shown((statement.reader().read(plainest, False),), (plainest,))
 
 
 def _cases(outcome: Outcome) -> Iterator[tuple[str, Case]]:
@@ -160,8 +165,9 @@ def _plots(statement: Statement, shown: _Shown, curves: _Curves, source: str, ca
     plotted = Plotted(statement, sides, lambda round_: {**case, "t": int(round_)}, shown.sign)
     figure = _figure(rounds, lines, axis_label(shown.written[0], "the two sides" if other else "the quantity"), t)
     plots = [Plot(figure, text, "The quantity along an orbit", plotted)]
-    # An equation that holds has no margin but rounding.
-    if other and (shown.sign or refuted) and "time" in statement.vocabulary.varies(shown.sides[1]):
+    # An equation that holds has no margin but rounding, and neither has a case in which an inequality is tight.
+    has_margin = other and (shown.sign or refuted) and (np.abs(truth - other[0]) > ROUNDING * np.abs(truth)).any()
+    if has_margin and "time" in statement.vocabulary.varies(shown.sides[1]):
         order = -1 if shown.sign < 0 else 1
         written, margin = (tree.node("-", *pair[::order]) for pair in (shown.written, sides))
         zero = np.where(applies, 0.0, np.nan)
