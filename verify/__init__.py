@@ -6,9 +6,6 @@ from importlib import import_module
 from threading import RLock
 from typing import Any
 
-from verify.collector import seldom_collecting
-from verify.errors import InputError
-
 __version__ = "0.1.0"
 
 # Public name -> its module, imported on first use so that a command loads only the libraries it needs.
@@ -59,6 +56,8 @@ _LOADED: dict[str, Any] = {}
 
 def _entry_point(function: Callable[..., Any], in_turn: bool) -> Callable[..., Any]:
     """The function as users call it. The traceback of bad input ends at their own line."""
+    from verify.collector import seldom_collecting  # pytest imports this package in every run of every project
+    from verify.errors import InputError
 
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
@@ -85,6 +84,8 @@ def __getattr__(name: str) -> Any:
     if name not in _PUBLIC:
         raise AttributeError(f"module 'verify' has no attribute {name!r}")
     if name not in _LOADED:
+        from verify.collector import seldom_collecting
+
         # Two threads that import the same libraries in another order may see them half made.
         with _IMPORTING, seldom_collecting():
             value = getattr(import_module(_PUBLIC[name]), name)

@@ -50,9 +50,9 @@ def in_place_of_wsne(body):
     script = f"""
 import os, verify.cli, verify.commands.wsne as module
 original = module.wsne
-def wsne(*arguments):
+def wsne(*arguments, **options):
     {body}
-    return original(*arguments)
+    return original(*arguments, **options)
 module.wsne = wsne
 verify.cli.main()
 """
