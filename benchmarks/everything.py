@@ -197,24 +197,22 @@ def waits():
         unit = imported()
         return in_imports(measured("-m", "verify", *arguments)[:2], unit)
 
-    def show(job, runs, target):
+    def show(job, runs):
         processor, wall = zip(*runs, strict=True)
         cells = (
             f"{statistics.median(processor):.2f} | {statistics.median(wall):.2f} | {min(wall):.2f} to {max(wall):.2f}"
         )
-        print(f"| {job} | {cells} | {target} |", flush=True)
+        print(f"| {job} | {cells} |", flush=True)
 
     from verify.claims.catalogue import paths
 
     files = typical_claims()
-    print(
-        "| Job, in imports of SymPy | Processor, median | Wall, median | Wall, range | Target |\n|---|---|---|---|---|"
-    )
-    show("`theorem 4.7`", [command("theorem", "4.7") for _ in range(REPEATS)], 3)
-    show(f"`check`, {len(files)} true claims", [command("check", file) for file in files], 3)
+    print("| Job, in imports of SymPy | Processor, median | Wall, median | Wall, range |\n|---|---|---|---|")
+    show("`theorem 4.7`", [command("theorem", "4.7") for _ in range(REPEATS)])
+    show(f"`check`, {len(files)} true claims", [command("check", file) for file in files])
     unit, later = imported(), measured(__file__, "claims", *files)[3].splitlines()[1:]
-    show("A further `check` in one process", [in_imports(map(float, line.split()), unit) for line in later], 0.5)
-    show("`all`, per claim", [[ratio / len(paths()) for ratio in command("all")]], 0.4)
+    show("A further `check` in one process", [in_imports(map(float, line.split()), unit) for line in later])
+    show("`all`, per claim", [[ratio / len(paths()) for ratio in command("all")]])
 
 
 def main(names):

@@ -25,15 +25,21 @@ def cvc5():
 def core(script):
     """The script with fewer assertions. z3 only picks them: if a part is unsatisfiable, so is the whole."""
     lines = script.splitlines(keepends=True)
-    for line in [line for line in reversed(lines) if line.startswith("(assert ")]:
-        fewer = [other for other in lines if other != line]
-        lines = fewer if scripts.ask("".join(fewer), "QF_LRA" in script, 100_000, 0) == "unsat" else lines
+    blocks = [[line for line in lines if line.startswith("(assert ")]]
+    while blocks:  # a block that is needed is tried again in halves
+        block = blocks.pop()
+        fewer = [line for line in lines if line not in block]
+        if scripts.ask("".join(fewer), "QF_LRA" in script, 100_000, 0) == "unsat":
+            lines = fewer
+        elif len(block) > 1:
+            blocks += [block[: len(block) // 2], block[len(block) // 2 :]]
     return "".join(lines)
 
 
 def answer(cvc5, script):
-    if (found := cvc5.ask(script, 0.5)) != "unknown":
-        return found
+    for seconds, options in [(20, {})] if "QF_LRA" in script else [(0.25, {}), (0.5, COVERINGS)]:
+        if (found := cvc5.ask(script, seconds, options)) != "unknown":
+            return found
     smaller = core(script)
     answers = (cvc5.ask(smaller, seconds, options) for seconds in (1, 20) for options in (COVERINGS, {}))
     return next((found for found in answers if found != "unknown"), "unknown")

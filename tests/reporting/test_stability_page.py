@@ -40,11 +40,12 @@ def test_eigenvalues_are_drawn_where_they_lie():
 
 
 def test_a_rule_of_which_no_claim_speaks_gets_the_page_alone(tmp_path):
-    result = verify.report(game="matching-pennies", rule="replicator", out=tmp_path / "flow")
+    (own := tmp_path / "flow.toml").write_text('flow = ["rate(p[a]) = 2 * u[a]"]')
+    result = verify.report(game="matching-pennies", rule=own, out=tmp_path / "flow")
     assert "4.2" in result.left_out and not result.claims
     assert "no fixed point is shown to attract play" in (tmp_path / "flow" / "index.html").read_text()
     with pytest.raises(verify.InputError, match="no published claim"):
-        verify.report(rule="replicator", out=tmp_path / "flow")
+        verify.report(rule=own, out=tmp_path / "flow")
 
 
 @pytest.mark.parametrize(
