@@ -75,8 +75,8 @@ def _candidates(outcome: Outcome) -> Iterator[_Shown]:
             if part.is_call("converges", "limit"):
                 with suppress(InputError):  # an index of it is bound further out
                     yield _Shown((statement.reader().read(part.args[0], False),), part.args)
-        if outcome.witness and (sides := compared_sides(sentence)):  # in a denial, say, neither side is a bound
-            plainest = min(sides, key=lambda side: len(list(side.walk())))
+        if outcome.witness and (compared := compared_sides(sentence)):  # in a denial, say, neither side is a bound
+            plainest = min(compared, key=lambda side: len(list(side.walk())))
             with suppress(InputError):
                 if not any(part.is_call(*OVER_ALL_ROUNDS) for part in plainest.walk()):
                     yield _Shown((statement.reader().read(plainest, False),), (plainest,))
