@@ -1,6 +1,6 @@
 """Floats that carry their derivatives in the start of the round, for many particles at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -8,15 +8,7 @@ from typing import Any
 import numpy as np
 
 from verify.dynamics.rounds import Arithmetic
-
-_COMPARISONS: dict[str, Callable[..., np.ndarray]] = {
-    "<": np.less,
-    "<=": np.less_equal,
-    "==": np.equal,
-    "!=": np.not_equal,
-    ">=": np.greater_equal,
-    ">": np.greater,
-}
+from verify.language.operators import COMPARE
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,7 +101,7 @@ class Duals(Arithmetic):
             case "min" | "max", (a, b):
                 return self.choose(self.function("<=" if name == "min" else ">=", a, b), a, b)
         left, right = (arg.value for arg in args)
-        truth = np.where(np.isnan(left) | np.isnan(right), np.nan, _COMPARISONS[name](left, right))
+        truth = np.where(np.isnan(left) | np.isnan(right), np.nan, COMPARE[name](left, right))
         return Dual(truth, np.zeros_like(truth))
 
     def choose(self, truth: Dual, if_true: Dual, if_false: Dual) -> Dual:

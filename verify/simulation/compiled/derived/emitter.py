@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
+from verify.language.operators import COMPARE
 from verify.simulation.compiled import functions
 from verify.simulation.compiled.choice import chooser
-from verify.simulation.compiled.derived.graph import COMPARISONS, Array, Axis, Term, in_order
+from verify.simulation.compiled.derived.graph import Array, Axis, Term, in_order
 from verify.simulation.compiled.derived.plan import LITERALS, RulePlan
 from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Mask, Matrix, Memory, Position, Rows
 from verify.simulation.compiled.linear import less_product, zero
@@ -196,7 +197,7 @@ class Emitter:
                 truth, if_true, if_false = args
                 otherwise = truth.equals(0).choose(if_false, math.nan) if term.args[0].is_partial else if_false
                 return truth.equals(1).choose(if_true, otherwise)
-        if term.op not in COMPARISONS:
+        if term.op not in COMPARE:
             return _FUNCTIONS[term.op](*args)
         a, b = args
         truth = _compared(term.op, a, b).choose(1, 0)
@@ -224,7 +225,7 @@ def _is_product_of_matrices(array: Array) -> bool:
 def _compared(relation: str, a: Lanes, b: Lanes) -> Mask:
     if relation in ("==", "!="):
         return a.equals(b) if relation == "==" else ~a.equals(b)
-    return COMPARISONS[relation](a, b)
+    return COMPARE[relation](a, b)
 
 
 def _void(value: Lanes) -> Lanes:

@@ -7,20 +7,13 @@ capture nothing, and each array is one nest of loops.
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+from verify.language.operators import COMPARE
+
 #: The name of the index of the coordinate by which a derivative is taken. Arrays have it first.
 COLUMN = "column"
 
@@ -251,8 +244,8 @@ class FormulaGraph:
 
     def function(self, op: str, *args: Term, data: Any = None) -> Term:
         numbers = [arg.data for arg in args if arg.op == "number"]
-        if len(numbers) == len(args) and op in COMPARISONS:
-            return self.number(COMPARISONS[op](*numbers))
+        if len(numbers) == len(args) and op in COMPARE:
+            return self.number(COMPARE[op](*numbers))
         if op == "/" and len(numbers) == 2 and numbers[1]:
             return self.number(numbers[0] / numbers[1])
         if (op == "/" and args[1] is self.one) or (op == "^" and data == 1):

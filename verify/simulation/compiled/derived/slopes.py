@@ -6,7 +6,8 @@ A sum is spread over the first two kinds, where it takes n^2 operations, so only
 
 from collections.abc import Callable, Mapping
 
-from verify.simulation.compiled.derived.graph import COLUMN, COMPARISONS, Array, Axis, FormulaGraph, Term
+from verify.language.operators import COMPARE
+from verify.simulation.compiled.derived.graph import COLUMN, Array, Axis, FormulaGraph, Term
 
 #: Array -> its derivative, in its own axes, where that does not follow from its formula.
 SlopeRules = Mapping[Array, Callable[["Slopes"], Term]]
@@ -64,7 +65,7 @@ class Slopes:
 
     def _by_chain_rule(self, term: Term) -> dict[Term, Term]:
         partials: dict[Term, Term] = {}
-        for number, arg in enumerate(() if term.op in (*COMPARISONS, "void") else term.args):
+        for number, arg in enumerate(() if term.op in (*COMPARE, "void") else term.args):
             for atom, factor in self._by_atoms(arg).items():
                 partials[atom] = partials.get(atom, self.graph.zero) + _by_argument(term, number) * factor
         return partials
