@@ -120,7 +120,9 @@ def test_a_new_class(drop_in, check):
     drop_in(classes, "tournament", TOURNAMENT)
     proved = check("tournament", "gap[i,j] == 0")
     assert proved.verdict == "proved" and "tournament games" in proved.scope
-    assert check("tournament", "c <= 2 * a_max and abs(c_row[j] + c_col[j]) <= 1").verdict == "tested"
+    assert check("tournament", "c <= 2 * a_max and gap_max <= singular_value[j]").verdict == "tested"
+    chosen = check("tournament", "abs(c_row[j] + c_col[j]) <= 1")
+    assert chosen.verdict == "undecided" and "several values of c_row" in chosen.reason
 
     refuted = check("tournament", "A[i,j] <= 1/2")
     A = refuted.witness["A"]
