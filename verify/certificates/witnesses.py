@@ -58,6 +58,8 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
     _refuse_unknown_forms(statement, judgement.witness)
     if judgement.cycle:
         raise InputError("the checker takes a rational start, and this one is known only by an enclosure")
+    if judgement.limit_cycle:
+        raise InputError("the checker knows an orbit that repeats exactly, and this one only tends to a cycle")
     assert judgement.conclusion
     witness = dict(judgement.witness)
     if "density" in witness:

@@ -276,6 +276,11 @@ class Dynamics:
         return self.choice_formula is not None and not any(part.op == "bind" for part in self.choice_formula.walk())
 
     @property
+    def hides_p(self) -> bool:
+        """The choice is not z[a] = p[a], so the strategies need not tell p."""
+        return self.choice_formula not in (None, tree.name("p", ACTION))
+
+    @property
     def is_softmax(self) -> bool:
         return self.regulariser is not None and self.regulariser.is_entropy
 

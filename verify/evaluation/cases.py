@@ -21,6 +21,8 @@ from verify.evaluation.enclosed_cycles import MAX_CYCLE, enclosed_start
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.exact import Exact, each
 from verify.evaluation.frames import MAX_ROUNDS, history
+from verify.evaluation.limit_cycles import late_strategies
+from verify.evaluation.long_run import LATE
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import LISTED, followed
@@ -37,7 +39,7 @@ MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
 KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "draws", "density", "period", "t", "eps0", *PARAMETERS)
 #: A witness may leave these out. A claim's own variable of the same name hides them.
-OPTIONAL_KEYS = ("points", "gaussian", "cycle")
+OPTIONAL_KEYS = ("points", "gaussian", "cycle", "limit_cycle")
 _NO_ARRAYS = ("start", "draws", "density", "period", "eps0")
 
 
@@ -138,18 +140,28 @@ def _optional(statement: Statement) -> Iterator[str]:
         yield "gaussian"
 
 
+def follows_one_map(statement: Statement) -> bool:
+    """Whether it is about the long run of an orbit on which every round applies the same map."""
+    setting, rule = statement.setting, statement.setting.rule
+    return statement.kind == LONG_RUN and setting.follows_orbit and rule.is_discrete and rule.is_autonomous
+
+
 def longest_cycle(statement: Statement) -> int:
     """The greatest period of a cycle on which a witness may start, or 0.
 
     A first memory has seen no cycle. It is at rest at a fixed point if each round sets it by the same formula.
     """
-    setting, rule = statement.setting, statement.setting.rule
-    is_one_map = rule.is_discrete and rule.is_autonomous
-    if not (statement.kind == LONG_RUN and setting.follows_orbit and is_one_map) or "cycle" in statement.own:
+    rule = statement.setting.rule
+    if not follows_one_map(statement) or "cycle" in statement.own:
         return 0
     if rule.is_memoryless:
         return MAX_CYCLE
     return int(all(rule.unrolled.memory[line.target] == line.value for line in rule.first_memory))
+
+
+def admits_limit_cycle(statement: Statement) -> bool:
+    """Whether a witness may name the period of a cycle that its orbit tends to."""
+    return follows_one_map(statement) and not statement.claim.small_step and "limit_cycle" not in statement.own
 
 
 def assumes_bounded(statement: Statement) -> bool:
@@ -458,6 +470,12 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         period = witness["cycle"] = exact.count(given["cycle"], "cycle", 1, longest_cycle(statement))
         start = enclosed_start(Scene(statement, Exact(), n, m, 0, leaves), period)
         leaves = leaves | leaves_of({"cycle": period}) | {"start": start}
+    elif "limit_cycle" in given and admits_limit_cycle(statement) and "start" in values and "density" not in values:
+        period = witness["limit_cycle"] = exact.count(given["limit_cycle"], "limit_cycle", 1, MAX_CYCLE)
+        if values.get("period", period) % period:
+            raise InputError("the period of a witness must be a multiple of its limit_cycle")
+        late = late_strategies(Scene(statement, Exact(), n, m, 0, leaves), period)
+        leaves = leaves_of({"period": period}) | leaves | {LATE: late}
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)
 
 

@@ -1,6 +1,7 @@
 """The strategy that a regulariser chooses for given cumulative payoffs."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -47,12 +48,12 @@ def choice(vocabulary: Vocabulary, numbers: Numbers, p: Array) -> Array:
         weight = fmpq(regulariser.weight.p, regulariser.weight.q)
         return np.array([_projection(numbers, row, weight) for row in p.tolist()], dtype=object)
     with np.errstate(all="ignore"):
-        guess = _guess(vocabulary, numbers.floats(p))
+        guess = guessed_choice(regulariser, numbers.floats(p))
     if isinstance(numbers, Floats):
         return pair(guess, 8 * guess)
     if type(numbers) is not Exact:
         raise UnsupportedError("a small-step claim about an orbit or a density needs the entropy regulariser")
-    return _enclosure(vocabulary, numbers, p, guess)
+    return enclosed_choice(partial(curve, vocabulary, numbers), numbers, p, guess)
 
 
 def _multiplier(p: list[fmpq], weight: fmpq) -> fmpq:
@@ -80,23 +81,22 @@ def _newton(x: Array, residual: Array, w: Array) -> Array:
     return x + w * (residual - (w * residual).sum(axis=-1, keepdims=True) / w.sum(axis=-1, keepdims=True))
 
 
-def _support(vocabulary: Vocabulary, p: Array) -> Array:
+def _support(regulariser: Regulariser, p: Array) -> Array:
     """A guess. An action is used if the better ones take less than all at the multiplier that would leave it at 0."""
-    regulariser = vocabulary.setting.regulariser
-    if regulariser is None or regulariser.is_steep:
+    if regulariser.is_steep:
         return np.ones(p.shape, bool)
-    slopes = curve(vocabulary, Floats(), pair(_GRID[None]), "slope_x")[0].real
+    slopes = curves_in_floats(regulariser)[0](_GRID)
     known = np.isfinite(slopes)
     ahead = p[:, None, :] - p[:, :, None]
     taken = np.interp(slopes[known][0] + ahead, slopes[known], _GRID[known]).sum(axis=-1)
     return ~(taken >= 1)
 
 
-def _guess(vocabulary: Vocabulary, p: Array) -> Array:
-    used = _support(vocabulary, p)
+def guessed_choice(regulariser: Regulariser, p: Array) -> Array:
+    """In floats, for each row of p. NaN where Newton's method does not settle."""
+    used = _support(regulariser, p)
     x = used / used.sum(axis=-1, keepdims=True)
-    assert vocabulary.setting.regulariser
-    slope, weight = curves_in_floats(vocabulary.setting.regulariser)
+    slope, weight = curves_in_floats(regulariser)
     for _ in range(NEWTON_STEPS):
         residual = np.where(used, p - slope(x), 0)
         moved = np.maximum(_newton(x, residual, np.where(used, weight(x), 0)), x / 4)
@@ -107,19 +107,21 @@ def _guess(vocabulary: Vocabulary, p: Array) -> Array:
     return np.where(settled, x, np.nan)
 
 
-def _enclosure(vocabulary: Vocabulary, numbers: Exact, p: Array, guess: Array) -> Array:
+def enclosed_choice(curves: Callable[[Array, str], Array], numbers: Exact, p: Array, guess: Array) -> Array:
     """First choose among the actions that the guess uses. Take any rational strategy g on them, and let r = p - h'(g).
     Both g and the true x sum to 1 and h' increases, so the multiplier lies between min r and max r. Hence h'(x) is
     within max r - min r of h'(g), wherever x is positive.
 
     That x is also the choice among all actions if every other action has p - min r <= h'(0).
+    `curves` gives h' and 1/h'' as `curve` does.
     """
 
     def at(x: Array, name: str = "slope_x") -> Array:
-        return curve(vocabulary, numbers, x, name)
+        return curves(x, name)
 
     used, zero = guess != 0, numbers.constant(0)
     g: Array = each(arb, np.where(guess >= 0, guess, 1 / p.shape[-1]))
+    g = g / g.sum(axis=-1, keepdims=True)  # Newton's method keeps the sum, with any error that floats left in it
     for _ in range((ctx.prec // 50).bit_length()):
         residual, w = np.where(used, each(midpoint, p) - at(g), zero), np.where(used, at(g, "weight_x"), zero)
         g = each(lambda entry: arb(entry).mid(), _newton(g, residual, w))

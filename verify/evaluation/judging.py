@@ -18,6 +18,7 @@ from verify.evaluation.cases import Case, Witness, as_claimed, at_one_point, nee
 from verify.evaluation.exact import Exact
 from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.germs import Germs
+from verify.evaluation.long_run import LATE
 from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import Bare
@@ -68,6 +69,8 @@ class Judgement:
     reason: str = ""
     #: The period of the cycle on which the exact start lies, if the witness lists only a start near it.
     cycle: int = 0
+    #: The period of the cycle that the orbit was shown to tend to.
+    limit_cycle: int = 0
 
     @property
     def admissible(self) -> bool:
@@ -223,6 +226,7 @@ def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgemen
         plain(slack),
         f"ball arithmetic does not decide {sentence.text}" if status == UNCLEAR else "",
         case.witness["cycle"] if "cycle" in case.leaves else 0,
+        case.witness["limit_cycle"] if LATE in case.leaves else 0,
     )
 
 

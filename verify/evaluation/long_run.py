@@ -32,6 +32,8 @@ Scene = TypeVar("Scene", bound=Frames)
 FEWEST_SINGLE, MOST_SINGLE = 3, 64
 #: How often a range is widened to the statement's next constant before its end goes to infinity.
 WIDENINGS = 6
+#: The leaf that encloses z from the round MOST_SINGLE on, for each round of a cycle that the orbit tends to.
+LATE = "late strategies"
 
 
 def trapped_rounds(scene: Scene) -> list[Scene]:
@@ -77,7 +79,8 @@ def single_rounds(scene: Frames) -> int:
     """How many rounds are evaluated one by one. They reach past those that the statement may single out by number."""
     named = [int(number) + 2 for number in _constants(scene.statement) if number < MOST_SINGLE]
     of_the_round = named if "t" in scene.statement.names else []
-    return max(FEWEST_SINGLE, min(scene.t, MOST_SINGLE), *of_the_round, *map(scene.listed, scene.laws))
+    fewest = MOST_SINGLE if LATE in scene.leaves else FEWEST_SINGLE
+    return max(fewest, min(scene.t, MOST_SINGLE), *of_the_round, *map(scene.listed, scene.laws))
 
 
 @lru_cache(maxsize=64)
@@ -201,9 +204,20 @@ class Phase(Evaluator):
             return self.scene.simplex.over(body, indices)
         return self._unknown(indices)
 
+    @cached_property
+    def _near_cycle(self) -> dict[str, Array]:
+        """The strategies by their names, if the orbit tends to a cycle. Free vectors are p."""
+        if LATE not in self.leaves or self.t < MOST_SINGLE:
+            return {}
+        late, setting = self.leaves[LATE], self.scene.setting
+        z = late[:, (self.t - MOST_SINGLE) % late.shape[1]]
+        return dict(setting.game_class.by_side(z, self.scene.shape)) if setting.rule.is_on_simplex else {"p": z}
+
     def _compute_array(self, name: str) -> Array:
         if name == "t":
             return np.array([Range(Fraction(self.t), math.inf, whole=True)], dtype=object)
+        if name in self._near_cycle:
+            return self._near_cycle[name]
         if name not in self.scene.laws:
             quantity = self.vocabulary[name]
             return super()._compute_array(name) if quantity.definition else self._unknown(quantity.parameters)

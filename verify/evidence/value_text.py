@@ -38,8 +38,19 @@ def equations(values: Mapping[str, Any]) -> list[str]:
     return [f"{name} = {value_text(value)}" for name, value in values.items()]
 
 
+def _orbit_text(period: int) -> str:
+    return "a fixed point" if period == 1 else f"a cycle of period {period}"
+
+
+def limit_cycle_text(period: int) -> str:
+    return (
+        f"the orbit tends to {_orbit_text(period)}, which Krawczyk's test proves: followed in balls from its start, it "
+        "enters boxes around it that it cannot leave"
+    )
+
+
 def cycle_text(period: int) -> str:
-    orbit = "a fixed point" if period == 1 else f"a cycle of period {period}"
+    orbit = _orbit_text(period)
     return (
         f"its start is known only by an enclosure, within {NEAR} of the listed one: Krawczyk's test proves {orbit} "
         "there, and every formula was decided on the whole enclosure"

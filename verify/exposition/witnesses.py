@@ -12,7 +12,7 @@ from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES, Judgement
 from verify.evaluation.sequences import followed
-from verify.evidence.value_text import cycle_text
+from verify.evidence.value_text import cycle_text, limit_cycle_text
 from verify.exposition.mathematics import is_exact, is_number, number
 from verify.exposition.rewriting import renamed
 from verify.exposition.statements import Asserted, asserted, sentence_math
@@ -78,7 +78,12 @@ def _sequence(statement: Statement, witness: Case, key: str) -> Block:
 
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
     sequences = [key for key in witness if followed(statement).keys() & {key, f".{key}"}]
-    in_words = {"density", "period", *sequences, *({"points", "gaussian", "cycle"} - statement.own.keys())}
+    in_words = {
+        "density",
+        "period",
+        *sequences,
+        *({"points", "gaussian", "cycle", "limit_cycle"} - statement.own.keys()),
+    }
     blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
     if statement.claim.experiment:
         inputs = listed(typeset(statement, key, [key]) for key in witness)
@@ -90,6 +95,8 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
         blocks.append(say("A further point is ", *joined(named, " and "), "."))
     if "cycle" in in_words and "cycle" in witness:
         blocks.append(say(f"The orbit repeats itself, and {cycle_text(witness['cycle'])}."))
+    if "limit_cycle" in in_words and "limit_cycle" in witness:
+        blocks.append(say(f"In the long run {limit_cycle_text(witness['limit_cycle'])}."))
     if "gaussian" in in_words and "gaussian" in witness:
         rest = " Otherwise:" if "density" in witness else ""
         text_after = f", the first cumulative payoffs are independent standard Gaussians.{rest}"

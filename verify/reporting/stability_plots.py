@@ -1,6 +1,6 @@
 """Phase portraits with fixed points and cycles, and eigenvalues against the unit circle. All of it is in floats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
 from verify.dynamics import unrolling
 from verify.dynamics.local.states import States, payoffs_of
 from verify.errors import InputError
+from verify.evaluation.rule_map import RuleMap
 from verify.methods.stability import orbits
 from verify.methods.stability.records import Cycles, FixedPoint, Point, Stability
 from verify.reporting.figure_files import saved
@@ -29,6 +30,8 @@ STYLES = {
 }
 ORBIT = "#2f7fd1"
 ROUNDS, STARTS, STEPS_SHOWN = 200, 10, 120
+#: An orbit with several steps longer than this is drawn as dots.
+JUMP = 0.3
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 
 
@@ -50,84 +53,103 @@ def _legend(figure: Figure, verdicts: set[str]) -> None:
         figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
 
 
-def _advanced(states: States, rows: np.ndarray) -> np.ndarray:
+def _advanced(play: RuleMap, rows: np.ndarray) -> np.ndarray:
     """One round, or for a flow a short time by Heun's method."""
-    if states.rule.is_discrete:
-        return orbits.advanced(states, rows)
-    time = 0.1 / (float(abs(states.table.payoffs).max()) or 1)
-    return (rows + orbits.advanced(states, orbits.advanced(states, rows, time), time)) / 2
+    if play.rule.is_discrete:
+        return orbits.advanced(play, rows)
+    time = _short_time(play)
+    return (rows + orbits.advanced(play, orbits.advanced(play, rows, time), time)) / 2
+
+
+def _short_time(play: RuleMap) -> float:
+    return 0.1 / (float(abs(play.states.table.payoffs).max()) or 1)
+
+
+def _coordinates(play: RuleMap) -> list[int]:
+    """The actions whose entries tell the strategies, with each player's first in front."""
+    players = play.states.table.players
+    actions = [k for own in players for k in range(own.start, own.stop - (not play.rule.has_free_vectors))]
+    return sorted(actions, key=lambda action: all(action != own.start for own in players))
 
 
 class _Portrait:
-    """The triangle for three actions of one population, the graph of the map for two, and otherwise two coordinates."""
+    """The triangle for three actions of one population, and otherwise two coordinates. Where there is only one, it is
+    drawn against its next value.
+    """
 
-    def __init__(self, axes: Axes, states: States) -> None:
-        self.axes, self.states, shape = axes, states, tuple(own.stop - own.start for own in states.table.players)
-        self.is_triangle = shape == (3,) and states.rule.is_on_simplex
-        self.is_line = len(states.free) == 1
-        firsts = [own.start for own in states.table.players if own.start in states.free]
-        self.coordinates = (firsts + [k for k in states.free if k not in firsts])[:2]
+    def __init__(self, axes: Axes, play: RuleMap) -> None:
+        self.axes, self.play, self.players = axes, play, play.states.table.players
+        self.is_bounded = not play.rule.has_free_vectors
+        self.is_triangle = self.players == [slice(0, 3)] and self.is_bounded
+        self.coordinates = _coordinates(play)[:2]
+        self.is_line = len(self.coordinates) == 1
+        #: Whether that coordinate is the whole state, so that the map has a graph.
+        self.is_graph = self.is_line and play.dimension == 1
 
     def places(self, z: np.ndarray) -> np.ndarray:
         """For strategies in consecutive rounds, of which the last is followed by the first."""
-        if self.is_line:
-            share = z[:, self.coordinates[0]]
-            return np.stack([share, np.roll(share, -1) if self.states.rule.is_discrete else 0 * share], axis=1)
-        return z @ _TRIANGLE if self.is_triangle else z[:, self.coordinates]
+        if not self.is_line:
+            return z @ _TRIANGLE if self.is_triangle else z[:, self.coordinates]
+        share = z[:, self.coordinates[0]]
+        following = np.roll(share, -1)
+        height = following if self.play.rule.is_discrete else (following - share) / _short_time(self.play)
+        return np.stack([share, height], axis=1)
 
     def _name(self, action: int) -> str:
-        players = self.states.table.players
-        player = next(k for k, own in enumerate(players) if action < own.stop)
-        letter = "xy"[player] if len(players) <= 2 else f"x^{{({player + 1})}}"
-        return f"${letter}_{{{action - players[player].start + 1}}}$"
+        player = next(k for k, own in enumerate(self.players) if action < own.stop)
+        letter = "xy"[player] if len(self.players) <= 2 else f"x^{{({player + 1})}}"
+        return f"${letter}_{{{action - self.players[player].start + 1}}}$"
 
-    def draw(self) -> None:
-        axes = self.axes
-        if self.is_line:
+    def draw(self, marked: Iterable[Point]) -> None:
+        """Free vectors are shown as far out as the marked points lie."""
+        axes, first = self.axes, self._name(self.coordinates[0])
+        if self.is_graph:
             self._draw_graph()
-            return
-        self._draw_orbits()
-        axes.set_aspect("equal")
+        else:
+            self._draw_orbits()
         if self.is_triangle:
             axes.fill(*_TRIANGLE.T, fill=False, ec="0.3", lw=0.8)
             for action, offset in enumerate([(-10, -12), (10, -12), (0, 12)]):
                 corner = tuple(_TRIANGLE[action])
                 axes.annotate(self._name(action), corner, offset, textcoords="offset points", ha="center", va="center")
+            axes.set(aspect="equal", xlim=(-0.05, 1.05), ylim=(-0.05, 0.92))
             axes.set_axis_off()
             return
-        limits = (0, 1) if self.states.rule.is_on_simplex else (-3, 3)
-        axes.set(
-            xlabel=self._name(self.coordinates[0]), ylabel=self._name(self.coordinates[1]), xlim=limits, ylim=limits
-        )
+        reach = max([3, *(1.2 * np.abs(_floats(point)).max() for point in marked)])
+        limits = (0, 1) if self.is_bounded else (-reach, reach)
+        axes.set(xlabel=first, xlim=limits)
+        if not self.is_line:
+            axes.set(ylabel=self._name(self.coordinates[1]), ylim=limits, aspect="equal")
+        elif self.play.rule.is_discrete:
+            axes.plot(limits, limits, color="0.6", lw=0.8)
+            axes.set(ylabel=f"next {first}", ylim=limits, aspect="equal")
+        else:
+            axes.axhline(0, color="0.6", lw=0.8)
+            axes.set(ylabel=f"rate of {first}")
 
     def _draw_graph(self) -> None:
-        """With memory, this is the first round."""
-        states, action = self.states, self.coordinates[0]
-        rows = orbits.started(states, np.linspace(-30, 30, 3000)[:, None])
-        now, after = (orbits.strategies(states, each)[:, action] for each in (rows, _advanced(states, rows)))
-        if states.rule.is_discrete:
-            self.axes.plot(now, now, color="0.6", lw=0.8)
-            self.axes.plot(now, after, color=ORBIT)
-            self.axes.set(ylabel=f"{'second' if states.memory else 'next'} {self._name(action)}", aspect="equal")
-        else:
-            self.axes.axhline(0, color="0.6", lw=0.8)
-            self.axes.plot(now, after - now, color=ORBIT)
-            self.axes.set(ylabel=f"change of {self._name(action)} in a short time")
-        self.axes.set(xlabel=self._name(action))
+        play = self.play
+        rows = orbits.started(play, np.linspace(-30, 30, 3000)[:, None])
+        rounds = np.stack([orbits.strategies(play, each) for each in (rows, _advanced(play, rows))], axis=1)
+        self.axes.plot(*np.array([self.places(z)[0] for z in rounds]).T, color=ORBIT, clip_on=not self.is_bounded)
 
     def _draw_orbits(self) -> None:
-        states = self.states
-        rows = orbits.started(states, np.random.default_rng(1).uniform(-2, 2, size=(STARTS, len(states.free))))
+        """Rounds that lie far apart are dots, since lines between them would fill the picture."""
+        play = self.play
+        rows = orbits.started(play, np.random.default_rng(1).uniform(-2, 2, size=(STARTS, play.count)))
         history = []
         for _ in range(ROUNDS):
-            history.append(orbits.strategies(states, rows))
-            rows = _advanced(states, rows)
+            history.append(orbits.strategies(play, rows))
+            rows = _advanced(play, rows)
         for z in np.stack(history, axis=1):
-            places = self.places(z)
+            places = self.places(z)[:-1]
             places[np.abs(places).max(axis=1) > 1e3] = np.nan
+            lengths = np.linalg.norm(np.diff(places, axis=0), axis=1)
+            if self.is_bounded and (lengths > JUMP).sum() > 2:
+                self.axes.plot(*places.T, ".", color=ORBIT, ms=2.5, alpha=0.55)
+                continue
             self.axes.plot(*places.T, color=ORBIT, lw=0.6, alpha=0.55)
-            lengths = np.cumsum(np.linalg.norm(np.diff(places, axis=0), axis=1))
-            k = int(np.argmax(lengths > 0.05))
+            k = int(np.argmax(np.cumsum(lengths) > 0.05))
             if np.isfinite(places[k : k + 2]).all():
                 arrow = {"arrowstyle": "-|>", "color": ORBIT, "lw": 0.6, "shrinkA": 0, "shrinkB": 0}
                 self.axes.annotate("", tuple(places[k + 1]), tuple(places[k]), arrowprops=arrow)
@@ -195,20 +217,16 @@ def _draw_spectrum(figure: Figure, axes: Axes, result: Stability) -> None:
         figure.colorbar(dots, ax=axes, label=r"$\varepsilon$", shrink=0.85)
 
 
-def _can_draw_orbits(states: States) -> bool:
-    return states.has_explicit_stages and len(states.free) > 0
-
-
 def plot_stability(result: Stability, path: str | Path | None = None) -> Figure:
     """The phase portrait with the fixed points, and their eigenvalues: without a step, as it grows."""
     step = step_shown(result)
-    states = States(payoffs_of(result.game), result.rule, step)
-    has_portrait = _can_draw_orbits(states)
+    play = RuleMap(States(payoffs_of(result.game), result.rule, step))
+    has_portrait = bool(_coordinates(play))
     figure = Figure(figsize=(9 if has_portrait else 5, 4.3), layout="constrained")
     *first, spectrum = figure.subplots(1, 1 + has_portrait, squeeze=False)[0]
     if has_portrait:
-        portrait = _Portrait(first[0], states)
-        portrait.draw()
+        portrait = _Portrait(first[0], play)
+        portrait.draw(point.at for point in result.points)
         for point in result.points:
             _mark(first[0], portrait.places(_floats(point.at)[None]), _verdict_shown(point))
         first[0].set_title(rf"Play at $\varepsilon$ = {float(step):.4g}" if result.rule.is_discrete else "Play", pad=14)
@@ -219,12 +237,12 @@ def plot_stability(result: Stability, path: str | Path | None = None) -> Figure:
 
 def plot_cycles(result: Cycles, path: str | Path | None = None) -> Figure:
     """The phase portrait with the cycles that were proved."""
-    states = States(payoffs_of(result.game), result.rule, result.eps)
-    if not _can_draw_orbits(states):
-        raise InputError("a portrait needs strategies that can move, and a formula for them")
+    play = RuleMap(States(payoffs_of(result.game), result.rule, result.eps))
+    if not _coordinates(play):
+        raise InputError("a portrait needs strategies that can move")
     figure = Figure(figsize=(4.8, 5.2), layout="constrained")
-    portrait = _Portrait(figure.subplots(), states)
-    portrait.draw()
+    portrait = _Portrait(figure.subplots(), play)
+    portrait.draw(point for cycle in result.cycles for point in cycle.points)
     for cycle in result.cycles:
         places = portrait.places(np.array([_floats(point) for point in cycle.points]))
         line = places

@@ -9,7 +9,7 @@ from verify.evaluation.judging import Judgement
 from verify.evidence.proof import Proof
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, HypothesisStatus, Sampling
 from verify.evidence.scope import Extent, Reach, Scope
-from verify.evidence.value_text import cycle_text, equations
+from verify.evidence.value_text import cycle_text, equations, limit_cycle_text
 from verify.language.printing import to_text
 
 #: The verdicts that say a claim holds, strongest first.
@@ -78,6 +78,8 @@ def _refuted(evidence: Evidence) -> Decision | None:
     reason = f"the witness meets every hypothesis and breaks {case.conclusion.text}"
     if case.cycle:
         reason += f"; {cycle_text(case.cycle)}"
+    if case.limit_cycle:
+        reason += f"; {limit_cycle_text(case.limit_cycle)}"
     return Decision(REFUTED, replace(evidence.asked, extent=Extent.WITNESS), reason, case)
 
 

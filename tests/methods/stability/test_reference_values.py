@@ -145,13 +145,13 @@ def test_a_kink_is_undecided_only_where_it_lies():
 def test_an_equilibrium_that_the_rule_leaves_is_not_listed():
     biased = {"update": ["p[a] = p[a] + eps * (u[a] - z[a])"]}
     point = only(verify.Game.one_population([[-2, 0], [0, -1]]), biased, 1)
-    assert point.at[0][0].lower <= Fraction(2, 5) <= point.at[0][0].upper and not point.is_nash
+    assert point.at[0][0] == Fraction(2, 5) and not point.is_nash
 
 
 @pytest.mark.parametrize(
     "rule, missing",
     [
-        ("regret-matching", "regulariser chooses"),
+        ("exponential-weights", "draws no actions"),
         ("discounted-mwu", 'parameters={"alpha"'),
         ({"update": ["p[a] = p[a] + eps * u[a] / (t + 1)"]}, "does not read t"),
         ({"update": ["p[a] = p[a] + eps * (u[a] - p[a]^3)"]}, "adding a constant"),

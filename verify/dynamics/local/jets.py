@@ -83,6 +83,10 @@ class Jets(Arithmetic):
         """A constant whose last axis is that of the points."""
         return Jet(self.numbers, self.numbers.lift(values)[..., None])
 
+    def of(self, values: np.ndarray) -> Jet:
+        """The same, from values that are of these numbers already."""
+        return Jet(self.numbers, values[..., None])
+
     def variables(self, values: np.ndarray) -> Jet:
         """From a row for each variable and a column for each point.
 

@@ -1,7 +1,7 @@
 """A rule as a map on strategies and memory, on one face of the players' simplices.
 
-A state's coordinates are the probabilities on the face except each player's last, and then the memory. Free vectors
-keep all their coordinates. Cumulative payoffs count only up to a constant for each player, and so does any
+A state's coordinates are the probabilities on the face except each player's last, and then the memory. Under a
+choice they are all of p. Cumulative payoffs count only up to a constant for each player, and so does any
 array of the memory whose shifts change no strategy: its coordinates are its differences from each player's last entry.
 """
 
@@ -19,7 +19,6 @@ from verify.dynamics.rounds import PayoffArrays, Round
 from verify.dynamics.unrolling import names_in
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.language import tree
 from verify.language.tree import Expr
 
 
@@ -96,14 +95,7 @@ def require_map(rule: Dynamics, user: str) -> None:
     """Refuse a rule that is not one map, or one flow, on strategies and memory."""
     rule.require_values(user)
     rule.require(user, "is_autonomous")
-    if not rule.is_on_simplex:
-        if rule.choice_formula != tree.name("p", ACTION):
-            raise InputError(
-                f"{user} needs strategies that a regulariser chooses, or the free vectors z[a] = p[a]; "
-                f"the rule {rule} has another choice"
-            )
-        return
-    if not shifts_count_for_nothing(rule):
+    if rule.is_on_simplex and not shifts_count_for_nothing(rule):
         raise InputError(
             f"{user} needs a rule in which adding a constant to a player's p changes no later strategy; "
             f"that was not shown for the rule {rule}"
@@ -113,7 +105,6 @@ def require_map(rule: Dynamics, user: str) -> None:
 class Transition(NamedTuple):
     """One round from a state, in the coordinates of p: its differences on the face, and then the memory."""
 
-    here: Jet
     #: For a flow, the rate.
     change: Jet
     #: The change of p over all actions, less that of each player's last action on the face.
@@ -147,11 +138,6 @@ class States:
             self.memory[name] = slice(self.dimension, self.dimension + count)
             self.dimension += count
 
-    @property
-    def has_explicit_stages(self) -> bool:
-        """Whether the strategies that a round reads on its way have a formula, away from a fixed point too."""
-        return self.rule.is_softmax or not self.rule.is_on_simplex or not _stages(self.rule)
-
     def by_player(self, values: Sequence[Any]) -> tuple[tuple[Any, ...], ...]:
         return tuple(tuple(values[own]) for own in self.table.players)
 
@@ -177,33 +163,27 @@ class States:
         """A subclass may write a player's payoffs in another form of the same value."""
         return payoffs
 
-    def round(self, jets: Jets, z: Jet, memory: Mapping[str, Jet]) -> "_Round":
+    def round(self, jets: Jets, z: Jet, memory: Mapping[str, Jet]) -> "LocalRound":
+        """From these strategies, or under a choice from this p."""
         state = {**self.constants(jets), **memory}
         if self._reads_p or not self.rule.is_on_simplex:
             state["p"] = self.cumulative(jets, z)
-        return _Round(self, jets, z, state)
+        if self.rule.is_on_simplex:
+            state["z"] = z
+        return LocalRound(self, jets, state)
 
     def first_memory(self, jets: Jets, z: Jet) -> np.ndarray:
         """The coordinates of the memory in round 0, with a column for each point."""
-        start = self.round(jets, z, {})
-        start.begin_memory()
-        parts = [self._coordinates(name, start.named(name)) for name in self.memory]
-        return jets.joined([z[:0], *parts]).value[..., 0]
+        memory = self.round(jets, z, {}).first_memory()
+        return np.broadcast_to(memory, (len(memory), max(memory.shape[1], z.value.shape[1])))
 
-    def changes(self, jets: Jets, z: Jet, state: Jet) -> tuple[Jet, Jet]:
-        """`change` and `move` of the round from these strategies, and the memory of this state."""
-        memory = {name: self._from_coordinates(jets, name, state[part]) for name, part in self.memory.items()}
-        move, changes = self.round(jets, z, memory).changes()
-        if self.rule.is_on_simplex:
-            move = move - move[self.last]
-        parts = [self._coordinates(name, changes[name]) for name in self.memory]
-        return jets.joined([state[:0], move[self.free], *parts]), move
+    def memory_of(self, jets: Jets, state: Jet) -> dict[str, Jet]:
+        return {name: self._from_coordinates(jets, name, state[part]) for name, part in self.memory.items()}
 
-    def step(self, jets: Jets, z: Jet, state: Jet) -> Transition:
-        p = self.cumulative(jets, z)
-        if self.rule.is_on_simplex:
-            p = p - p[self.last]
-        return Transition(jets.joined([p[self.free], state[len(self.free) :]]), *self.changes(jets, z, state))
+    def changes(self, jets: Jets, z: Jet, state: Jet) -> Transition:
+        """In the round from these strategies, and the memory of this state."""
+        change, move = self.round(jets, z, self.memory_of(jets, state)).transition()
+        return Transition(jets.joined([state[:0], change]), move)
 
     def cumulative(self, jets: Jets, z: Jet) -> Jet:
         """A p that gives these strategies, on the face."""
@@ -212,7 +192,7 @@ class States:
         slopes = jets.vector(jets.applied(self.rule.regulariser.slope, z[self.support]), len(self.support))
         return self.spread(jets, slopes, self.support)
 
-    def _coordinates(self, name: str, value: Jet) -> Jet:
+    def coordinates(self, name: str, value: Jet) -> Jet:
         if name in self._relative:
             return (value - value[self.last])[self._others]
         return value if name in self._arrays else value[None]
@@ -223,12 +203,24 @@ class States:
         return coordinates if name in self._arrays else coordinates[0]
 
 
-class _Round(Round):
-    def __init__(self, states: States, jets: Jets, z: Jet, state: Mapping[str, Jet]) -> None:
+class LocalRound(Round):
+    def __init__(self, states: States, jets: Jets, state: Mapping[str, Jet]) -> None:
         super().__init__(states.rule, states.table, jets, state)
-        self.states, self.jets, self.z = states, jets, z
+        self.states, self.jets = states, jets
 
-    def changes(self) -> tuple[Jet, dict[str, Jet]]:
+    def first_memory(self) -> np.ndarray:
+        self.begin_memory()
+        parts = [self.states.coordinates(name, self.named(name)) for name in self.states.memory]
+        return self.jets.joined([self.jets.constant(np.zeros(0, dtype=int)), *parts]).value[..., 0]
+
+    def transition(self) -> Transition:
+        states, (move, changes) = self.states, self._changes()
+        if self.rule.is_on_simplex:
+            move = move - move[states.last]
+        parts = [states.coordinates(name, changes[name]) for name in states.memory]
+        return Transition(self.jets.joined([move[states.free], *parts]), move)
+
+    def _changes(self) -> tuple[Jet, dict[str, Jet]]:
         """Of p, and of each name of the memory. p has none where any part of the update has no value."""
         if self.rule.is_discrete:
             move = self.move()
@@ -244,15 +236,14 @@ class _Round(Round):
         return payoffs if moving else self.states.adjusted(payoffs, player)
 
     def regularised(self, shift: Jet | None) -> Jet:
-        if shift is None:
-            return self.z
-        jets, states = self.jets, self.states
+        jets, states, z = self.jets, self.states, self.named("z")
+        assert shift is not None
         shift = states.spread(jets, (shift - shift[states.last])[states.support], states.support)
         if self.rule.is_softmax:
-            weights = self.z * jets.function("exp", shift)
+            weights = z * jets.function("exp", shift)
             return weights / jets.times(self.table.mates, weights)
         # Other regularisers have no formula. Where the shift is 0, as it is at rest, the derivative suffices.
-        moved = self.z + self.along(Jet(jets.numbers, self.z.value), shift)
+        moved = z + self.along(Jet(jets.numbers, z.value), shift)
         return Jet(jets.numbers, jets.numbers.only((shift.sign == 0).all(axis=0), moved.value), moved.slope)
 
     def weights(self, z: Jet) -> Jet:

@@ -1,4 +1,4 @@
-"""Witnesses for the long run that start on a fixed point or a cycle of the rule, which the judge then has to prove."""
+"""Witnesses for the long run that start on a fixed point or a cycle, or tend to one, as the judge has to prove."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,15 +12,16 @@ from flint import fmpq
 from verify.algebra import effort
 from verify.algebra.rationals import to_fraction
 from verify.claims.statement import Statement
-from verify.dynamics.local.jets import Jet
 from verify.errors import InputError
-from verify.evaluation.cases import Witness, longest_cycle, read_case
+from verify.evaluation.cases import Witness, admits_limit_cycle, longest_cycle, read_case
 from verify.evaluation.enclosed_cycles import MAX_UNKNOWNS
 from verify.evaluation.exact import Exact
 from verify.evaluation.judging import OUTSIDE, UNDEFINED, VIOLATES, Judgement, judge
+from verify.evaluation.limit_cycles import CHECKS
 from verify.evaluation.local_states import CaseStates
 from verify.evaluation.numbers import UnsupportedError
 from verify.evaluation.primitive_values import Scene
+from verify.evaluation.rule_map import RuleMap
 from verify.methods.search.sampling import VACUOUS, Scored, count_of, rows
 from verify.methods.search.shrinking import complexity
 from verify.methods.search.space import BatchPlan, Genes, Space
@@ -87,27 +88,51 @@ def _cases(space: Space, samples: Iterable[_Sample]) -> Iterator[Witness]:
                 too_long.add(sample.step)
 
 
-def _starts(statement: Statement, witness: Witness, seed: int) -> Iterator[Witness]:
-    case = read_case(statement, witness)
-    scene = Scene(statement, Exact(), case.n, case.m, 0, case.leaves)
-    states = CaseStates(statement.setting, scene.shape, scene.array)
-    late = scene.frame(None, SETTLING).array("p")[0]
-    if all(isinstance(entry, fmpq) for entry in late):  # a flat choice can catch an orbit in a cycle of rationals
-        yield witness | {"start": list(map(to_fraction, late))}
-    for period in range(1, 1 + min(LONGEST, longest_cycle(statement), MAX_UNKNOWNS // states.dimension)):
+def _as_start(play: RuleMap, state: np.ndarray, places: int) -> object:
+    p = np.zeros(play.states.table.size)
+    p[play.states.free] = state[: play.count]
+    start = play.states.by_player([round(Fraction(entry), places) for entry in p])
+    return start if len(start) > 1 else start[0]
+
+
+def _on_cycles(play: RuleMap, longest: int, seed: int) -> Iterator[Witness]:
+    for period in range(1, 1 + longest):
         effort.spend(NEWTON_WORK)
-        found = orbits.candidates(states, period, seed, STARTS).orbits
+        found = orbits.candidates(play, period, seed, STARTS).orbits
         # Far out, where the strategies are at a corner, floats see fixed points that are none.
         found = [orbit for orbit in found if period > 1 or np.abs(orbit).max() < -np.log(orbits.SAME)]
         if not found and period == 1:  # a cycle mostly surrounds a fixed point
             return
         for orbit in found[:MAX_ORBITS]:
-            for z in orbits.strategies(states, orbit):  # a hypothesis may single out one of its points
-                p = states.cumulative(orbits.JETS, Jet(orbits.JETS.numbers, z[:, None, None])).value[:, 0, 0]
-                p = p - p[states.last] if statement.setting.rule.is_on_simplex else p
-                if np.isfinite(p).all():
-                    start = states.by_player([round(Fraction(entry), PLACES) for entry in p])
-                    yield witness | {"start": start if len(start) > 1 else start[0], "cycle": period}
+            for state in orbit:  # a hypothesis may single out one of its points
+                yield {"start": _as_start(play, state, PLACES), "cycle": period}
+
+
+def _towards_cycles(play: RuleMap, longest: int, seed: int) -> Iterator[Witness]:
+    """For each period, the plainest start whose orbit seems to settle on a cycle."""
+    effort.spend(NEWTON_WORK)
+    p = np.zeros((STARTS, play.states.table.size))
+    p[1:, play.states.free] = np.random.default_rng(seed).integers(-3, 4, (STARTS - 1, play.count))
+    with np.errstate(all="ignore"):
+        starts = play.started(orbits.JETS, p[np.argsort(np.abs(p).sum(axis=1), kind="stable")].T).T
+    periods = orbits.settled_periods(play, starts, CHECKS[1], longest)
+    for period, row in reversed(list(zip(*np.unique(periods, return_index=True), strict=True))):
+        if period:
+            effort.spend(NEWTON_WORK)
+            yield {"start": _as_start(play, starts[row], 0), "limit_cycle": int(period)}
+
+
+def _starts(statement: Statement, witness: Witness, seed: int) -> Iterator[Witness]:
+    case = read_case(statement, witness)
+    scene = Scene(statement, Exact(), case.n, case.m, 0, case.leaves)
+    play = RuleMap(CaseStates(statement.setting, scene.shape, scene.array))
+    late = scene.frame(None, SETTLING).array("p")[0]
+    if all(isinstance(entry, fmpq) for entry in late):  # a flat choice can catch an orbit in a cycle of rationals
+        yield witness | {"start": list(map(to_fraction, late))}
+    longest = min(LONGEST, MAX_UNKNOWNS // play.dimension)
+    yield from (witness | keys for keys in _on_cycles(play, min(longest, longest_cycle(statement)), seed))
+    if play.rule.has_memory and admits_limit_cycle(statement):  # the first memory is not that of a cycle
+        yield from (witness | keys for keys in _towards_cycles(play, longest, seed))
 
 
 def on_cycles(space: Space, batches: list[Scored], seed: int) -> Iterator[Judgement]:

@@ -18,7 +18,7 @@ from verify.algebra.effort import attempt, spend, uncounted
 from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
-from verify.evaluation.cases import Witness, longest_cycle
+from verify.evaluation.cases import Witness, follows_one_map
 from verify.evaluation.floats import TIE, VOID
 from verify.evaluation.judging import (
     OUTSIDE,
@@ -400,7 +400,7 @@ class _Run:
         if self.statement.kind == LONG_RUN:  # the future of no other orbit is known
             with attempt(0.2):
                 self.explore_resting(RESTING_GLANCE)
-        if self.effort > BRIEF and longest_cycle(self.statement):
+        if self.effort > BRIEF and follows_one_map(self.statement):
             with attempt(0.3):
                 self.explore_cycles()
         with attempt(0.35):

@@ -31,7 +31,10 @@ class NoValue(Exception):
 
 
 def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fraction]) -> FixedPoint | None:
-    """None unless the point is shown to be fixed. Without a step, it must be so for all small ones."""
+    """None unless the point is shown to be fixed. Without a step, it must be so for all small ones.
+
+    Under a choice, `z` stands for p.
+    """
     support = [action for action, share in enumerate(z) if share or not rule.is_on_simplex]
     states, exact = States(payoffs_of(game), rule, step, support), FormulasInStep()
     jets = Jets(exact)
@@ -39,7 +42,7 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
     at_rest = _at_rest(states, exact, strategies)
     if at_rest is None:
         return None
-    point = FixedPoint(states.by_player(z))
+    point = _chosen_at(states, exact, z) if rule.hides_p else FixedPoint(states.by_player(z))
     rest = linearised(states, jets, strategies, at_rest.change, at_rest.move)
     # A sign is asked only where it matters, since it limits the steps for which the result holds.
     if has_reachable_boundary(rule) and (keeps_face(rule, exact.sign(rest.leads)) <= 0).any():
@@ -60,6 +63,15 @@ def examine(game: Game, rule: Dynamics, step: Fraction | None, z: Sequence[Fract
         why = "the characteristic polynomial is too large, or not rational in eps"
         return undecided(point, states, f"{why}; give a step with {option('eps')}")
     return _over_all_steps(point, states, ring, factors, exponents, exact)
+
+
+def _chosen_at(states: States, exact: FormulasInStep, p: Sequence[Fraction]) -> FixedPoint:
+    jets = Jets(exact)
+    chosen = states.round(jets, jets.constant(np.array(p, dtype=object)), {}).named("z")
+    shares = each(exact.value_of, chosen.value[:, 0, 0])
+    if not all(ball(share).is_finite() for share in shares):  # one that reads eps has no value without a step
+        raise NoValue
+    return FixedPoint(states.by_player([number(ball(share), share) for share in shares]), state={"p": tuple(p)})
 
 
 def undecided(point: FixedPoint, states: States, why: str) -> FixedPoint:
@@ -85,7 +97,7 @@ def _at_rest(states: States, exact: FormulasInStep, z: Jet) -> Transition | None
     coordinates = np.concatenate([z.value[states.free, :, 0], states.first_memory(jets, z)])
     for is_first_try in (True, False):
         state = jets.variables(coordinates)
-        step = states.step(jets, states.strategies(jets, state), state)
+        step = states.changes(jets, states.strategies(jets, state), state)
         change = each(exact.value_of, step.change.value[:, 0, 0])
         if any(entry.has(sympy.nan) for entry in [*change, *step.move.value.flat]):
             raise NoValue

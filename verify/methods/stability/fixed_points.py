@@ -1,6 +1,7 @@
 """The fixed points of a rule in a game: the equilibria that it keeps, exactly, and its own, in enclosures."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
@@ -8,24 +9,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.algebra.half_planes import NEUTRAL
+from verify.algebra.half_planes import NEUTRAL, UNDECIDED
 from verify.algebra.precision import working_precision
 from verify.dynamics.assignments import ACTION
-from verify.dynamics.local import krawczyk, rest, spectra
-from verify.dynamics.local.numbers import ball
+from verify.dynamics.local import krawczyk, spectra
+from verify.dynamics.local.rest import has_reachable_boundary
 from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError, option
+from verify.evaluation.rule_map import RuleMap
 from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import Game
 from verify.language import tree
-from verify.methods.stability import exact_points, orbits
-from verify.methods.stability.records import Enclosure, FixedPoint, Stability, number, points_of
+from verify.methods.stability import enclosed_points, exact_points, orbits
+from verify.methods.stability.records import Enclosure, FixedPoint, Stability
 from verify.simulation.work import Progress
 
 MAX_ACTIONS, MAX_PROFILES, MAX_DIMENSION, MAX_POINTS = 20, 256, 60, 200
 MAX_NUMBER = 10**50
+#: The greatest denominator of the fractions that are tried in the place of an enclosed point.
+SHORT = 1000
 
+CHOICE_NOTE = (
+    "Under a choice, a fixed point is one of p itself. The origin was tried, and each equilibrium as a p. Strategies "
+    "that rest while p runs off, as regrets do at a strict equilibrium, are not listed."
+)
+HIDDEN_NOTE = (
+    "Where p is given, the verdict is about small changes of that p. Another p may give the same strategies, and "
+    "another verdict."
+)
 NEUTRAL_NOTE = "At a neutral point the Jacobian does not decide: play may circle it, creep in or drift away."
 
 
@@ -75,13 +87,17 @@ def _of_equilibria(equilibria: Equilibria) -> Iterator[PossibleFixedPoint]:
 
 def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[PossibleFixedPoint], bool]:
     """The points to try, and whether they are all the equilibria, exactly."""
-    if not rule.is_on_simplex:
+    origin = PossibleFixedPoint((Fraction(0),) * sum(game.shape))
+    if rule.has_free_vectors:
         notes.append("The strategies are free vectors. Of a whole subspace of fixed points, only the origin is listed.")
-        return [PossibleFixedPoint((Fraction(0),) * sum(game.shape))], False
+        return [origin], False
     equilibria = equilibria_of(game)
     found = list(_of_equilibria(equilibria))
     if len(found) > MAX_POINTS:
         raise InputError(f"stability is limited to {MAX_POINTS} equilibria, or corners and pieces of a continuum")
+    if not rule.is_on_simplex:
+        notes.append(CHOICE_NOTE)
+        return [origin, *(candidate for candidate in found if candidate.is_rational)], False
     if not equilibria.complete:
         notes.append("The game may have further equilibria.")
     has_continuum = any(candidate.on_continuum for candidate in found)
@@ -94,7 +110,8 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Poss
         # The point that is proved beside an irrational equilibrium is not shown to be that very one.
         are_rational = all(candidate.is_rational for candidate in found)
         return found, equilibria.complete and are_rational and not has_continuum
-    notes.append("The rule reads p, which is not finite or not unique on the boundary. Only the interior was examined.")
+    examined = "points with a finite p were" if has_reachable_boundary(rule) else "the interior was"
+    notes.append(f"The rule reads p, which need not be finite on the boundary. Only {examined} examined.")
     found = [candidate for candidate in found if 0 not in candidate.z]
     uniform = tuple(Fraction(1, count) for count in game.shape for _ in range(count))
     if all(candidate.z != uniform for candidate in found):
@@ -102,31 +119,15 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Poss
     return found, False
 
 
-def _enclosed(states: States, rows: np.ndarray) -> tuple[krawczyk.EnclosedOrbit, FixedPoint] | None:
-    """The fixed point that is proved to lie near a state in floats."""
-    orbit, rule = krawczyk.proved(states, orbits.in_balls(states, rows)), states.rule
-    if orbit is None:
-        return None
-    extents = [spectra.of_balls(orbit.jacobian, rule.is_discrete)]
-    for lead in orbit.leads:
-        assert rule.regulariser
-        if rule.regulariser.is_steep:
-            extents.append(spectra.of_ball(ball(rest.boundary_rate(rule.regulariser)) * lead, rule.is_discrete))
-        elif not (rest.drops_losers(rule) and lead < 0):
-            return None
-    jacobian = tuple(tuple(map(number, row)) for row in orbit.jacobian.tolist())
-    off_face = tuple(number(extent.value) for extent in extents[1:] if extent.value.is_finite())
-    point = FixedPoint(points_of(states, orbit)[0], jacobian=jacobian, off_face=off_face)
-    return orbit, exact_points.with_extent(point, spectra.greatest(extents, rule.is_discrete), rule.is_discrete)
-
-
 def _near_irrational(whole: States, candidate: PossibleFixedPoint) -> FixedPoint | None:
     ends = [Enclosure(share.lower, share.upper) if hasattr(share, "lower") else share for share in candidate.z]
     z = np.array([float(share) for share in ends])
     states = States(whole.table, whole.rule, whole.eps, np.flatnonzero(z).tolist())
-    odds = np.log(z[states.free] / z[states.last[states.free]])
-    if whole.eps is not None and (found := _enclosed(states, orbits.started(states, odds[None]))):
-        return found[1]
+    if whole.eps is not None:
+        play, odds = RuleMap(states), np.log(z[states.free] / z[states.last[states.free]])
+        orbit = krawczyk.proved(play.change, orbits.started(play, odds[None]).T)
+        if orbit and (point := enclosed_points.fixed_point(play, orbit)):
+            return point
     if not rests_only_at_equilibria(whole.rule):
         return None
     why = "the point is irrational" + (
@@ -135,17 +136,34 @@ def _near_irrational(whole: States, candidate: PossibleFixedPoint) -> FixedPoint
     return exact_points.undecided(FixedPoint(states.by_player(ends), True), states, why)
 
 
-def _searched(states: States, known: list[FixedPoint], seed: int) -> Iterator[FixedPoint]:
-    """Further fixed points in the interior."""
+def _if_rational(game: Game, states: States, point: FixedPoint) -> FixedPoint | None:
+    """The exact point, if short fractions in the enclosure are fixed. Only such a one can be found neutral."""
+    z = []
+    for share in chain(*point.at):
+        z.append(Fraction(float(share)).limit_denominator(SHORT))
+        if not isinstance(share, Enclosure) or not share.lower <= z[-1] <= (share.upper or 0):
+            return None
+    with suppress(exact_points.NoValue):
+        return None if point.state else exact_points.examine(game, states.rule, states.eps, z)
+    return None
+
+
+def _searched(
+    game: Game, states: States, known: list[FixedPoint], seed: int, progress: Progress | None
+) -> Iterator[FixedPoint]:
+    """Further fixed points with a finite p."""
+    play = RuleMap(states)
     listed = [np.array([float(share) for share in chain(*point.at)]) for point in known]
     proved: list[krawczyk.EnclosedOrbit] = []
-    for rows in orbits.candidates(states, 1, seed).orbits[:MAX_POINTS]:
-        z = orbits.strategies(states, rows)[0]
+    for rows in orbits.candidates(play, 1, seed, progress=progress).orbits[:MAX_POINTS]:
+        z = orbits.strategies(play, rows)[0]
         if any(np.abs(z - other).max() < orbits.SAME for other in listed):
             continue
-        if (found := _enclosed(states, rows)) and not any(map(found[0].may_be, proved)):
-            proved.append(found[0])
-            yield found[1]
+        orbit = krawczyk.proved(play.change, rows.T)
+        if orbit and not any(map(orbit.may_be, proved)) and (point := enclosed_points.fixed_point(play, orbit)):
+            proved.append(orbit)
+            exact = _if_rational(game, states, point)
+            yield exact if exact and exact.verdict != UNDECIDED else point
 
 
 def fixed_points(
@@ -170,7 +188,9 @@ def fixed_points(
                 continue
             try:
                 if point := exact_points.examine(game, rule, states.eps, candidate.z):
-                    points.append(replace(point, is_nash=candidate.is_nash, on_continuum=candidate.on_continuum))
+                    if tuple(chain(*point.at)) == candidate.z:  # a choice may make other strategies of it
+                        point = replace(point, is_nash=candidate.is_nash, on_continuum=candidate.on_continuum)
+                    points.append(point)
             except exact_points.NoValue:
                 without_value += 1
         if rule.has_memory:
@@ -180,15 +200,17 @@ def fixed_points(
             )
         complete = has_all_equilibria and rests_only_at_equilibria(rule) and len(points) == len(candidates)
         if not rests_only_at_equilibria(rule):
-            can_search = states.eps is not None and states.has_explicit_stages and states.dimension > 0
+            can_search = states.eps is not None and states.dimension > 0
             if can_search:
-                points += _searched(states, list(points), seed)
-                notes.append("The interior was searched for the rule's own fixed points, and a search may miss some.")
+                points += _searched(game, states, list(points), seed, progress)
+                notes.append("The rule's own fixed points were searched for, and a search may miss some.")
             elif states.eps is None:
                 notes.append(
                     "The rule may have fixed points of its own, which move with the step: "
                     f"give one with {option('eps')}."
                 )
+    if any("p" in point.state for point in points):
+        notes.append(HIDDEN_NOTE)
     if without_value:
         notes.append(f"At {without_value} of the points tried the rule has no value, or is not shown to be continuous.")
     if any(point.verdict == NEUTRAL or any(steps.verdict == NEUTRAL for steps in point.ranges) for point in points):

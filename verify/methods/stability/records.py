@@ -1,6 +1,7 @@
 """What was found about fixed points and cycles, and how it is shown."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -10,8 +11,6 @@ from flint import arb
 
 from verify.algebra.half_planes import UNDECIDED
 from verify.algebra.rationals import to_fraction
-from verify.dynamics.local.krawczyk import EnclosedOrbit
-from verify.dynamics.local.states import States
 from verify.dynamics.model import Dynamics
 from verify.games.game import Game
 from verify.results import PRIVATE, Formula, Line, Lines, Result, Summary, Typeset, as_latex, plain
@@ -43,6 +42,8 @@ class Enclosure:
 
 Number = Fraction | Enclosure
 Point = tuple[tuple[Number, ...], ...]
+#: By name, the parts of a state that its strategies do not tell: numbers, and arrays over all actions.
+State = Mapping[str, Number | tuple[Number, ...]]
 
 
 def _rounded_down(end: arb) -> Fraction:
@@ -62,10 +63,6 @@ def number(value: arb, exact: Any = None) -> Number:
     if value.lower() > 10**301:
         return Enclosure(1 / TINY, None, exact)
     return Enclosure(_rounded_down(value.lower()), -_rounded_down(-value.upper()), exact)
-
-
-def points_of(states: States, orbit: EnclosedOrbit) -> tuple[Point, ...]:
-    return tuple(states.by_player([number(share) for share in column]) for column in orbit.strategies.T)
 
 
 def formula(expression: Any) -> Typeset:
@@ -91,6 +88,17 @@ def shown_point(point: Point) -> Formula:
     texts = [", ".join(shown(entry).text for entry in strategy) for strategy in point]
     latex = [", ".join(shown(entry).latex for entry in strategy) for strategy in point]
     return Formula("; ".join(f"({text})" for text in texts), r";\ ".join(rf"\left({text}\right)" for text in latex))
+
+
+def shown_state(state: State) -> Line:
+    line: Line = []
+    for name, value in state.items():
+        line += [
+            "; " if line else "",
+            f"{name} = ",
+            shown_point((value,)) if isinstance(value, tuple) else shown(value),
+        ]
+    return line
 
 
 @dataclass(frozen=True)
@@ -138,6 +146,8 @@ class FixedPoint(Result):
     #: The further eigenvalues, one for each action that is not played.
     off_face: tuple[Any, ...] = ()
     note: str = ""
+    #: p where the strategies do not tell it, and at an enclosed point the memory.
+    state: State = field(default_factory=dict, hash=False)
 
     def to_json(self) -> Any:
         data = super().to_json()
@@ -152,6 +162,8 @@ class FixedPoint(Result):
         kind = {True: "Nash equilibrium", False: "not a Nash equilibrium", None: ""}[self.is_nash]
         kind += ", on a continuum of them" if self.on_continuum else ""
         rows: list[tuple[str, Any]] = [("at", Lines([[shown_point(self.at), f"  {kind}" if kind else ""]]))]
+        if self.state:
+            rows.append(("with", Lines([shown_state(self.state)])))
         rows.append(("verdict", self.verdict or Lines([steps.line() for steps in self.ranges])))
         if self.eps_max == 0 and self.ranges[0].verdict == UNDECIDED:
             rows.append(("stable for", "no step"))
@@ -213,15 +225,23 @@ class Cycle(Result):
     verdict: str
     #: Real and imaginary parts, in floats.
     multipliers: tuple[tuple[float, float], ...]
+    #: For each point, its memory, and p where the strategies do not tell it.
+    states: tuple[State, ...] = field(default=(), hash=False)
+    #: Whether the strategies alone are shown to have the least period that the whole state has.
+    shows_in_strategies: bool = True
 
     def summary(self) -> Summary:
         multipliers = [f"{real:.6g}{imag:+.6g}i" if imag else f"{real:.6g}" for real, imag in self.multipliers]
-        rows = [
-            ("points", Lines([[shown_point(point)] for point in self.points])),
+        rows: list[tuple[str, Any]] = [("points", Lines([[shown_point(point)] for point in self.points]))]
+        if any(self.states):
+            rows.append(("with", Lines([shown_state(state) for state in self.states])))
+        rows += [
             ("verdict", self.verdict),
             ("spectral radius", "not enclosed" if self.radius is None else shown(self.radius)),
             ("multipliers", "about " + ", ".join(multipliers)),
         ]
+        if not self.shows_in_strategies:
+            rows.append(("note", "the period is that of the whole state; the strategies alone may repeat sooner"))
         return Summary("Cycle", rows)
 
 
