@@ -11,13 +11,16 @@ from pytest import approx
 
 import verify
 from verify import Game, InputError
-from verify.dynamics import gradient, gradient_matrices, gradient_rates
+from verify.dynamics import best_steps, gradient, gradient_matrices, modes
 from verify.dynamics.gradient import alpha, l, r, s
 
 DIAGONAL = [[1, 0], [0, 2]]
 RANK_ONE = [[1, 2], [2, 4], ["1/2", 1]]
 RANK_TWO = [[1, 2, 0, "1/2"], [0, 1, 1, -1], [1, 3, 1, "-1/2"]]
 EXAMPLE = "-2*x^2 + y^2/3 + x*y"
+#: Renault's rates of one mode, below and above s = 1/4.
+RATE_SMALL_STEP = sympy.sqrt((1 + sympy.sqrt(1 - 4 * s)) / 2)
+RATE_LARGE_STEP = sympy.sqrt(2 * s + sympy.sqrt(s) * sympy.sqrt(4 * s - 1))
 
 
 def close(value):
@@ -53,10 +56,10 @@ def test_the_mode_polynomial_and_what_follows_from_it():
     assert sympy.expand(gradient.best_rate_polynomial()) == sympy.expand(4 * r**2 - (5 - alpha) * r + 1)
     small, large = (sympy.sqrt(gradient._greater_root(quadratic)) for quadratic in gradient.modulus_polynomials())
     pairs = [
-        (small, gradient_rates.rate_small_step(s, sympy.sqrt), s, ["1/100", "1/5", "1/4"]),
-        (large, gradient_rates.rate_large_step(s, sympy.sqrt), s, ["1/4", "1/3", 7]),
-        (gradient.beta(), gradient_rates.beta(alpha, sympy.sqrt), alpha, ["1/1000", "1/3", 1]),
-        (gradient.best_rate(), gradient_rates.best_rate(alpha, sympy.sqrt), alpha, ["1/1000", "1/3", 1]),
+        (small, RATE_SMALL_STEP, s, ["1/100", "1/5", "1/4"]),
+        (large, RATE_LARGE_STEP, s, ["1/4", "1/3", 7]),
+        (gradient.beta(), best_steps.beta(alpha, sympy.sqrt), alpha, ["1/1000", "1/3", 1]),
+        (gradient.best_rate(), best_steps.best_rate(alpha, sympy.sqrt), alpha, ["1/1000", "1/3", 1]),
     ]
     for derived, closed, symbol, values in pairs:
         for value in values:
@@ -66,6 +69,24 @@ def test_the_mode_polynomial_and_what_follows_from_it():
                 )
                 < 1e-40
             )
+
+
+@pytest.mark.parametrize("value", [F(1, 10**40), F(1, 5), F(1, 4) - F(1, 10**20), F(1, 4), F(1, 3), F(7), F(10**90)])
+def test_the_radius_of_a_mode_is_the_published_one(value):
+    rate = (RATE_SMALL_STEP if 4 * value <= 1 else RATE_LARGE_STEP).subs(s, sympy.Rational(value))
+    assert modes.zero_sum_radius("ogda", value) == approx(float(rate.n(40)), rel=1e-15)
+    assert modes.zero_sum_radius("gda", value) == approx(math.sqrt(1 + value), rel=1e-15)
+
+
+@pytest.mark.parametrize("method", ["gda", "ogda"])
+def test_the_modes_are_those_of_stability(method):
+    """One population with this A has the gradient's eigenvalues -1 +- 2i."""
+    (origin,) = verify.stability(Game.one_population([[-1, 2], [-2, -1]]), method).points
+    step, root = sorted(origin.polynomial.free_symbols, key=str)
+    from_modes = modes.pair_factor(method, root, -2 * step, 5 * step**2)
+    assert sympy.cancel(from_modes / origin.polynomial) in (1, root**2)  # without memory, the round before counts as 0
+    assert modes.greatest_step(method, np.array([-1 + 2j, -1 - 2j])) == close(float(origin.eps_max))
+    assert modes.zero_sum_limit(method) == {"gda": 0, "ogda": F(1, 3)}[method]
 
 
 def test_the_exact_transition_matrix_is_the_update_rule():
@@ -304,7 +325,7 @@ def test_a_payoff_too_small_for_the_exact_outcome_is_refused():
 
 @pytest.mark.parametrize("method", ["gda", "ogda"])
 @pytest.mark.parametrize("B", [[[-1, -2], [0, 3]], [[-2, -1], [1, 1]], [[1, 0], [0, -1]]])
-def test_the_closed_forms_are_those_of_stability(method, B):
+def test_the_rates_are_those_of_stability(method, B):
     game = verify.Game.bimatrix([[1, 2], [0, -3]], B)
     for eta in ("1/20", "1/7", "1/3"):
         (origin,) = verify.stability(game, method, eta).points

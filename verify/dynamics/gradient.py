@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy
 
+from verify.dynamics import modes
 from verify.dynamics.linear_moves import weights
 from verify.errors import InputError
 
@@ -39,13 +40,13 @@ def transition_matrix(J: sympy.Matrix, step: Any = eta, method: str = "ogda") ->
 
 def mode_equation(method: str = "ogda") -> sympy.Expr:
     """Zero exactly when l^t times an eigenvector of J for nu follows the method."""
-    return sympy.expand(l**2 - update(l, nu * l, nu, eta, method))
+    return sympy.expand(modes.factor(method, l, eta * nu))
 
 
 @cache
 def mode_polynomial(method: str = "ogda") -> sympy.Expr:
     """The polynomial in l of the pair of eigenvalues with eta^2 nu^2 = -s. In a zero-sum game s = eta^2 mu."""
-    return sympy.expand(sympy.resultant(mode_equation(method), nu**2 + s / eta**2, nu))
+    return sympy.expand(modes.pair_factor(method, l, 0, s))
 
 
 @cache

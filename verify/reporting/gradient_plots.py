@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from verify.dynamics import gradient_rates
+from verify.dynamics import modes
 from verify.errors import InputError
 from verify.reporting.figure_files import saved, without_files
 from verify.simulation.gradient.result import Gradient
@@ -67,7 +67,8 @@ def _draw_run(decay: Axes, orbit: Axes, result: Gradient, name: str, colour: str
 def _draw_rates(axes: Axes, result: Gradient) -> None:
     assert result.max_eta and result.best_eta and result.best_rate and result.rate
     etas = np.sort(np.append(np.linspace(0, 1.02 * result.max_eta, 600), result.best_eta))
-    axes.plot(etas, [gradient_rates.rate(eta, result.mu_min, result.mu_max) for eta in etas], "C0")
+    extreme = 1j * np.sqrt(np.array([result.mu_min, result.mu_max]))
+    axes.plot(etas, modes.radius(result.method, extreme, etas), "C0")
     axes.axhline(1, color="0.6", lw=0.8)
     axes.plot(result.best_eta, result.best_rate, "C1*", ms=13, label="best step")
     if result.eta <= etas[-1]:

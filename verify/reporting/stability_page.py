@@ -2,16 +2,14 @@
 
 from fractions import Fraction
 
+from verify.algebra.crossings import COMPLEX_PAIR, THROUGH_MINUS_ONE, THROUGH_ONE
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.methods.stability.fixed_points import fixed_points
 from verify.methods.stability.records import (
-    COMPLEX_PAIR,
     NO_VALUE,
-    THROUGH_MINUS_ONE,
-    THROUGH_ONE,
     FixedPoint,
     Number,
     Stability,

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import acb_poly, arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import acb_poly, arb, arb_mat, arb_poly, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
-from verify.algebra.half_planes import NEUTRAL, UNDECIDED, cayley
+from verify.algebra import crossings
+from verify.algebra.crossings import LAM, STEP, factors_in_lambda, from_rows, in_one_variable
+from verify.algebra.half_planes import NEUTRAL, UNDECIDED
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.local import spectra
 from verify.dynamics.local.numbers import FormulasInStep, ball, is_rational_in_step, simplified
 from verify.dynamics.unrolling import eps
 
 lam = sympy.Symbol("lambda")
-#: Positions among the variables.
-LAM, STEP = 0, 1
 #: The greatest dimension of a Jacobian with irrational constants, which share it, and without them the most steps at
 #: which the characteristic polynomial is evaluated.
 MAX_DIMENSION, MAX_STEPS = 24, 150
@@ -46,22 +46,8 @@ class Ring:
         return sympy.Add(*terms)
 
     def monic(self, factor: fmpq_mpoly) -> Any:
-        rows = [self.to_sympy(row) for row in self.rows(factor)]
+        rows = [self.to_sympy(row) for row in crossings.rows(factor)]
         return sympy.Add(*(simplified(row / rows[-1]) * lam**k for k, row in enumerate(rows)))
-
-    def rows(self, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
-        """Its coefficients from lambda^0 up."""
-        rows: list[dict[Any, fmpq]] = [{} for _ in range(polynomial.degrees()[LAM] + 1)]
-        for (power, *others), c in polynomial.terms():
-            rows[power][(0, *others)] = c
-        return [self.context.from_dict(row) for row in rows]
-
-    def from_rows(self, rows: Sequence[fmpq_mpoly]) -> fmpq_mpoly:
-        return sum((row * self.context.gen(LAM) ** k for k, row in enumerate(rows)), self.context.constant(0))
-
-    def mirrored(self, factor: fmpq_mpoly) -> list[fmpq_mpoly]:
-        """The rows of the polynomial that has the imaginary axis where this one has the unit circle."""
-        return self.rows(cayley(self.rows(factor), self.context.gen(LAM)))
 
     def enclosed(self, polynomial: fmpq_mpoly, variable: int, other: Any = 0) -> list[arb]:
         """Its coefficients in lambda or in eps, from the lowest up, at this value of the other."""
@@ -80,9 +66,9 @@ class Ring:
         *lower, leading = self.enclosed(factor, LAM)
         if not abs(leading) > 0:
             return spectra.SpectralReach(UNDECIDED, arb("nan"))
-        rows = self.mirrored(factor) if is_discrete else self.rows(factor)
+        rows = crossings.mirrored(factor) if is_discrete else crossings.rows(factor)
         if len(rows) == len(lower) + 1 and all(row.is_zero() for row in rows[1::2]):
-            squares = real_roots(self.enclosed(self.from_rows(rows[::2]), LAM))
+            squares = real_roots(self.enclosed(from_rows(rows[::2]), LAM))
             if squares and 2 * len(squares) == len(lower) and all(square < 0 for square in squares):
                 return spectra.SpectralReach(NEUTRAL, arb(int(is_discrete)), sympy.Integer(int(is_discrete)))
         companion = np.eye(len(lower), k=1, dtype=int).tolist()
@@ -92,17 +78,6 @@ class Ring:
 
 def is_rational(polynomial: fmpq_mpoly) -> bool:
     return not any(degree > 0 for degree in polynomial.degrees()[2:])
-
-
-def in_one_variable(polynomial: fmpq_mpoly, variable: int) -> fmpq_poly:
-    coefficients = [fmpq(0)] * (polynomial.degrees()[variable] + 1)
-    for powers, c in polynomial.terms():
-        coefficients[powers[variable]] = c
-    return fmpq_poly(coefficients)
-
-
-def factors_in_lambda(polynomial: fmpq_mpoly) -> list[tuple[fmpq_mpoly, int]]:
-    return [(factor, int(power)) for factor, power in polynomial.factor()[1] if factor.degrees()[LAM]]
 
 
 def real_roots(coefficients: Sequence[arb]) -> list[arb] | None:
@@ -131,7 +106,7 @@ def characteristic(jacobian: np.ndarray, exact: FormulasInStep) -> tuple[Ring, l
     if all(entry.is_Rational for entry in entries):
         ring = Ring()
         coefficients = fmpq_mat(dimension, dimension, [to_fmpq(entry) for entry in entries]).charpoly().coeffs()
-        return ring, factors_in_lambda(ring.from_rows([ring.context.constant(c) for c in coefficients]))
+        return ring, factors_in_lambda(from_rows([ring.context.constant(c) for c in coefficients]))
     field, fractions = sympy.sfield([eps, *entries], domain=sympy.QQ)
     order = sorted(range(field.ngens), key=lambda position: field.symbols[position] != eps)
     constants = [exact.written(field.symbols[position]) for position in order[1:]]
@@ -155,7 +130,7 @@ def characteristic(jacobian: np.ndarray, exact: FormulasInStep) -> tuple[Ring, l
         return Ring(), None
     scaled = scaled or spectra.leverrier(square, ring.context.constant(1))
     factors = []
-    for factor, power in factors_in_lambda(ring.from_rows([c * common**k for k, c in enumerate(scaled[::-1])])):
+    for factor, power in factors_in_lambda(from_rows([c * common**k for k, c in enumerate(scaled[::-1])])):
         factors += [(part, power * more) for part, more in _without_constants(ring, factor)]
     return ring, factors
 

@@ -1,10 +1,9 @@
 """The ranges of steps on which a fixed point is stable, neutral or unstable, exactly.
 
-The verdict can change only where an eigenvalue meets the unit circle or leaves it. Those steps are roots of
-polynomials in eps, and one rational step decides the whole range between two of them.
+The verdict can change only where an eigenvalue meets the unit circle or leaves it, or a formula of the rule changes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain, pairwise
@@ -13,32 +12,17 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly
 
-from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, roots_of, verdict_of_factor, worst
+from verify.algebra import crossings
+from verify.algebra.crossings import COMPLEX_PAIR, GUARD, LAM, STEP, THROUGH_ONE, factors_in_lambda, in_one_variable
+from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, verdict_of_factor, worst
 from verify.dynamics.local import spectra
 from verify.dynamics.local.numbers import ball
 from verify.dynamics.unrolling import eps
-from verify.methods.stability.polynomials import (
-    LAM,
-    STEP,
-    Ring,
-    factors_in_lambda,
-    in_one_variable,
-    is_rational,
-    real_roots,
-)
-from verify.methods.stability.records import (
-    COMPLEX_PAIR,
-    NO_VALUE,
-    THROUGH_MINUS_ONE,
-    THROUGH_ONE,
-    Number,
-    VerdictRange,
-    number,
-)
+from verify.methods.stability.polynomials import Ring, is_rational, real_roots
+from verify.methods.stability.records import NO_VALUE, Number, VerdictRange, number
 
 #: For an irreducible factor of the characteristic polynomial: its degree in lambda times its degree in eps.
 MAX_DEGREES = 200
-_GUARD = "guard"
 
 
 @dataclass
@@ -56,28 +40,14 @@ class Spectrum(NamedTuple):
     exponents: list[Any]
 
 
-def _conditions(ring: Ring, factor: fmpq_mpoly) -> Iterator[tuple[fmpq_mpoly, str]]:
-    """Polynomials in eps. One of them vanishes wherever the number of this factor's roots on the circle changes."""
-    yield factor.subs({LAM: 1}), THROUGH_ONE
-    yield factor.subs({LAM: -1}), THROUGH_MINUS_ONE
-    yield ring.rows(factor)[-1], _GUARD
-    if factor.degrees()[LAM] < 2:
-        return
-    mirrored = ring.mirrored(factor)
-    even, odd = ring.from_rows(mirrored[::2]), ring.from_rows(mirrored[1::2])
-    # A pair of imaginary roots is common to both parts. With no odd part, roots leave the axis only by colliding.
-    yield even.discriminant(LAM) if odd.is_zero() else even.resultant(odd, LAM), COMPLEX_PAIR
-
-
 def _positive_roots(irreducible: fmpq_poly) -> list[_Critical]:
-    coefficients = irreducible.coeffs()
-    if all(c * coefficients[-1] >= 0 for c in coefficients):
-        return []
-    if irreducible.degree() <= 2:
-        formulas = sympy.Poly([sympy.Rational(int(c.p), int(c.q)) for c in coefficients[::-1]], eps).real_roots()
-        return [_Critical(ball(root), root if not root.has(sympy.CRootOf) else None) for root in formulas if root > 0]
-    roots = roots_of(irreducible)
-    return [_Critical(root.real, None) for root in roots if root.imag.is_zero() and not root.real < 0]
+    """With their formulas, where those are short."""
+    roots = crossings.positive_roots(irreducible)
+    if not roots or irreducible.degree() > 2:
+        return [_Critical(root, None) for root in roots]
+    coefficients = [sympy.Rational(int(c.p), int(c.q)) for c in irreducible.coeffs()[::-1]]
+    formulas = sympy.Poly(coefficients, eps).real_roots()
+    return [_Critical(ball(root), root if not root.has(sympy.CRootOf) else None) for root in formulas if root > 0]
 
 
 def _roots(ring: Ring, irreducible: fmpq_mpoly) -> list[_Critical] | None:
@@ -105,20 +75,6 @@ def _critical_steps(ring: Ring, conditions: Iterable[tuple[fmpq_mpoly, str]]) ->
     return steps
 
 
-def _between(lower: arb, upper: arb | None) -> fmpq | None:
-    """A short rational, unless the balls are too wide to hold one apart."""
-    if upper is None:
-        return fmpq(lower.upper().fmpq().floor() + 1)
-    if not lower < upper:
-        return None
-    low, high, scale = lower.upper().fmpq(), upper.lower().fmpq(), 1
-    while low < high:
-        if (candidate := fmpq((low * scale).floor() + 1, scale)) < high:
-            return candidate
-        scale *= 2
-    return None
-
-
 def _verdict_at(step: fmpq, spectrum: Spectrum) -> str:
     at = sympy.Rational(int(step.p), int(step.q))
     verdicts = [spectra.of_exponent(exponent.subs(eps, at), True).verdict for exponent in spectrum.exponents]
@@ -141,20 +97,20 @@ def _is_unstable_at(step: arb, spectrum: Spectrum) -> bool:
 def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bool) -> list[VerdictRange]:
     """The formulas hold up to the first root of a guard. With `guards_end_values`, the rule has no value there."""
     ring = spectrum.ring
-    conditions = [(ring.from_sympy(guard), _GUARD) for guard in guards]
+    conditions = [(ring.from_sympy(guard), GUARD) for guard in guards]
     for exponent in spectrum.exponents:
         top, bottom = exponent.as_numer_denom()
-        conditions += [(ring.from_sympy(top), THROUGH_ONE), (ring.from_sympy(bottom), _GUARD)]
+        conditions += [(ring.from_sympy(top), THROUGH_ONE), (ring.from_sympy(bottom), GUARD)]
     for factor in spectrum.factors:
-        conditions += _conditions(ring, factor)
+        conditions += crossings.conditions(factor)
     steps = _critical_steps(ring, conditions)
     if steps is None:
         return [VerdictRange(Fraction(0), None, UNDECIDED)]
     ranges: list[VerdictRange] = []
     start = _Critical(arb(0), sympy.Integer(0))
     for end in [*steps, None]:
-        lower, sample = number(start.value, start.exact), _between(start.value, end.value if end else None)
-        if sample is None or _GUARD in start.reasons:
+        lower, sample = number(start.value, start.exact), crossings.between(start.value, end.value if end else None)
+        if sample is None or GUARD in start.reasons:
             return [*ranges, VerdictRange(lower, None, UNDECIDED)]
         verdict = _verdict_at(sample, spectrum)
         upper = number(end.value, end.exact) if end else None
@@ -171,7 +127,7 @@ def step_ranges(spectrum: Spectrum, guards: Iterable[Any], guards_end_values: bo
 def _how(end: _Critical | None, verdict: str, guards_end_values: bool) -> tuple[str, ...]:
     if end is None or verdict not in (STABLE, NEUTRAL):
         return ()
-    if _GUARD in end.reasons:
+    if GUARD in end.reasons:
         return (NO_VALUE,) if guards_end_values else ()
     # A double root at 1 or -1 meets the condition for a pair too, so a pair is named only when it is alone.
     return tuple(sorted(end.reasons - {COMPLEX_PAIR})) or (COMPLEX_PAIR,)

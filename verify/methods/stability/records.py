@@ -15,7 +15,6 @@ from verify.dynamics.model import Dynamics
 from verify.games.game import Game
 from verify.results import PRIVATE, Formula, Line, Lines, Result, Summary, Typeset, as_latex, plain
 
-THROUGH_ONE, THROUGH_MINUS_ONE, COMPLEX_PAIR = "through 1", "through -1", "as a complex pair"
 NO_VALUE = "where the rule ceases to have a value"
 #: The significant digits of the ends of an enclosure, and of a number in a summary.
 DIGITS, SHOWN_DIGITS = 20, 10

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.algebra.exact import rational
-from verify.dynamics import gradient_rates as rates
+from verify.dynamics import best_steps, modes
 from verify.errors import InputError
 from verify.simulation.gradient.matrices import DELICATE, EXACT_SIZE, PayoffMatrix
 from verify.simulation.gradient.result import Gradient, Settings
-from verify.simulation.gradient.runs import best_step, default_steps, measure, modal_rate, orbit
+from verify.simulation.gradient.runs import best_step, default_steps, measure, orbit
 
 #: Up to this many rows plus columns an orbit is analysed exactly even where a theorem already gives its limit.
 QUICK_SIZE = 24
@@ -25,29 +25,34 @@ def zero_sum(A: PayoffMatrix, settings: Settings) -> Gradient:
     if not spectrum.rank:
         result = settings.result("zero-sum", settings.eta or Fraction(1), rate=0.0, converges=True, rank=0)
         return _from_start(result, A, None, settings, _projection(A, settings))
-    best_eta = rates.best_eta(spectrum.mu_min, spectrum.mu_max)
+    best_eta, limit = best_steps.best_eta(spectrum.mu_min, spectrum.mu_max), modes.zero_sum_limit(settings.method)
     eta = settings.eta or rational(best_eta)
-    # The rate has an infinite slope at eta^2 mu = 1/4, and convergence ends at 1/3.
+    # OGDA's rate has an infinite slope at eta^2 mu = 1/4, where two roots meet.
     s_min, s_max = eta**2 * spectrum.mu_min, eta**2 * spectrum.mu_max
     if settings.eta and A.decidable and min(abs(4 * s_min - 1), abs(4 * s_max - 1)) < DELICATE:
         spectrum = A.exact_spectrum
     mu_min, mu_max = spectrum.mu_min, spectrum.mu_max
     result = settings.result(
-        "zero-sum", eta, rate=rates.gda_growth(s_max), converges=False, rank=spectrum.rank,
-        mu_min=float(mu_min), mu_max=float(mu_max), notes=_rank_notes(A),
-    )  # fmt: skip
+        "zero-sum",
+        eta,
+        rate=_worst_rate(settings.method, eta, mu_min, mu_max),
+        converges=_below_limit(A, eta, limit) if settings.eta else limit > 0,
+        rank=spectrum.rank,
+        mu_min=float(mu_min),
+        mu_max=float(mu_max),
+        notes=_rank_notes(A),
+    )
     if optimistic:
-        best_rate = rates.best_rate(mu_min / mu_max)
+        best_rate = best_steps.best_rate(mu_min / mu_max)
         result = replace(
             result,
-            rate=rates.rate(eta, mu_min, mu_max) if settings.eta else best_rate,
-            converges=_below_threshold(A, eta) if settings.eta else True,
+            rate=result.rate if settings.eta else best_rate,
             best_eta=best_eta,
             best_rate=best_rate,
-            max_eta=1 / math.sqrt(mu_max / rates.STABLE_BELOW),
-            beta=float(rates.beta(mu_min / mu_max)),
+            max_eta=1 / math.sqrt(mu_max / limit),
+            beta=float(best_steps.beta(mu_min / mu_max)),
         )
-        if not settings.eta and A.decidable and s_max / rates.STABLE_BELOW > 1 - 1e-12:
+        if not settings.eta and A.decidable and s_max / limit > 1 - 1e-12:
             # The best step is within rounding of the threshold; stay on its near side.
             result = replace(result, eta=float(eta) * (1 - 1e-14))
     return _from_start(result, A, None, settings, _projection(A, settings))
@@ -62,16 +67,21 @@ def _rank_notes(A: PayoffMatrix) -> tuple[str, ...]:
     return ()
 
 
-def _below_threshold(A: PayoffMatrix, eta: Fraction) -> bool | None:
-    """Whether eta^2 mu_max < 1/3; None if floats cannot tell and the matrix is too large for exact arithmetic."""
-    margin = 1 - eta**2 * A.spectrum.mu_max / rates.STABLE_BELOW
+def _worst_rate(method: str, eta: Fraction, mu_min: Fraction, mu_max: Fraction) -> float:
+    """Over all starts. A mode's rate at most falls and then rises with mu, so only the extreme modes matter."""
+    return modes.zero_sum_radius(method, eta**2 * mu_min, eta**2 * mu_max)
+
+
+def _below_limit(A: PayoffMatrix, eta: Fraction, limit: Fraction) -> bool | None:
+    """Whether eta^2 mu_max is; None if floats cannot tell and the matrix is too large for exact arithmetic."""
+    margin = limit / (eta**2 * A.spectrum.mu_max) - 1
     if abs(margin) > 1e-12:
         return margin > 0
     if not A.small:
         return None
     from verify.dynamics.gradient_matrices import roots_below, smaller_product
 
-    return roots_below(smaller_product(A.exact, A.exact).charpoly(), rates.STABLE_BELOW / eta**2)
+    return roots_below(smaller_product(A.exact, A.exact).charpoly(), limit / eta**2)
 
 
 def _projection(A: PayoffMatrix, settings: Settings) -> Any:
@@ -95,12 +105,12 @@ def accelerated(A: PayoffMatrix, settings: Settings) -> Gradient:
     baseline = zero_sum(A, replace(settings, eta=None))
     if not A.spectrum.rank:
         return baseline
-    one, eta = Fraction(1), settings.eta or Fraction(1, 2)
+    one, eta, limit = Fraction(1), settings.eta or Fraction(1, 2), modes.zero_sum_limit(settings.method)
     result = settings.result(
-        "accelerated", eta, rate=rates.mode_rate(eta**2), converges=eta**2 < rates.STABLE_BELOW,
+        "accelerated", eta, rate=modes.zero_sum_radius(settings.method, eta**2), converges=eta**2 < limit,
         rank=A.spectrum.rank,
-        best_eta=rates.best_eta(one, one), best_rate=rates.best_rate(one),
-        max_eta=1 / math.sqrt(1 / rates.STABLE_BELOW), baseline=baseline,
+        best_eta=best_steps.best_eta(one, one), best_rate=best_steps.best_rate(one),
+        max_eta=1 / math.sqrt(1 / limit), baseline=baseline,
         notes=(*_rank_notes(A), "The gain is in iterations: computing A^+ already gives the limit."),
     )  # fmt: skip
     if settings.start is None:
@@ -134,10 +144,15 @@ def general_sum(A: PayoffMatrix, B: PayoffMatrix, settings: Settings) -> Gradien
     nus = np.concatenate([np.sqrt(mus), -np.sqrt(mus)])
     best_eta, best_rate = (None, None) if drifts else best_step(nus, method)
     if opposed and not drifts:
-        best_eta, best_rate = rates.best_eta(opposed[0], opposed[-1]), rates.best_rate(opposed[0] / opposed[-1])
+        best_eta, best_rate = (
+            best_steps.best_eta(opposed[0], opposed[-1]),
+            best_steps.best_rate(opposed[0] / opposed[-1]),
+        )
     radius = float(abs(nus).max(initial=0)) or 1.0
     eta = settings.eta or rational(best_eta or f"{1 / (4 * radius):.2g}")
-    rate = rates.rate(eta, opposed[0], opposed[-1]) if opposed else float(modal_rate(nus, float(eta), method))
+    rate = (
+        _worst_rate(method, eta, opposed[0], opposed[-1]) if opposed else float(modes.radius(method, nus, float(eta)))
+    )
     result = settings.result("general-sum", eta, rate=max(rate, float(drifts)), best_eta=best_eta, best_rate=best_rate)
     if not A.small:
         note = f"Beyond {EXACT_SIZE} rows plus columns the rates are floats and nothing is decided exactly."

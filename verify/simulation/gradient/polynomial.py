@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from verify.algebra.exact import rational
 from verify.algebra.rationals import to_fmpq
+from verify.dynamics import modes
 from verify.dynamics.gradient import auxiliary_payoff
 from verify.dynamics.gradient_matrices import nonzero_eigenvalues
 from verify.errors import InputError, excerpt
@@ -27,7 +28,7 @@ from verify.results import Progress
 from verify.simulation.gradient.matrices import RANGE
 from verify.simulation.gradient.polynomial_arrays import as_polynomial, in_floats, slopes
 from verify.simulation.gradient.result import Gradient, Settings, Stationary
-from verify.simulation.gradient.runs import best_step, default_steps, largest_step, measure, modal_rate, orbit
+from verify.simulation.gradient.runs import best_step, default_steps, measure, orbit
 from verify.simulation.gradient.saddles import FieldZero
 
 MAX_TERMS = 500
@@ -173,7 +174,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings, pro
         if point is None:
             return replace(result, run=measure(*run(eta, settings.steps or 1000), 0 * start))
         nus, exact = own.eigenvalues(point), FieldZero(own.field, point)
-        rate = float(modal_rate(nus, float(eta), settings.method))
+        rate = float(modes.radius(settings.method, nus, float(eta)))
         best_eta, best_rate = best_step(nus, settings.method)
         steps = default_steps(rate) if settings.steps is None else settings.steps
         return replace(
@@ -181,7 +182,7 @@ def compare(g: sympy.Expr, xs: Variables, ys: Variables, settings: Settings, pro
             rate=rate,
             best_eta=best_eta,
             best_rate=best_rate,
-            max_eta=largest_step(nus, settings.method),
+            max_eta=(modes.greatest_step(settings.method, nus) or None) if best_eta else None,
             stationary=Stationary(
                 (point[:n], point[n:]), exact.is_zero_of(other.field), exact.is_saddle(own_payoff, n)
             ),

@@ -1,4 +1,4 @@
-"""Running a gradient method in floats, and the rates of its linear modes."""
+"""Running a gradient method in floats, and the search for its best step."""
 
 import math
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from verify.dynamics import modes
 from verify.dynamics.linear_moves import weights
 from verify.results import PRIVATE
 
@@ -85,15 +86,6 @@ def measure(times: NDArray, points: NDArray, reference: NDArray) -> GradientRun:
     return GradientRun(int(times[-1]), points[-1], float(distances[-1]), rate, times, distances, points)
 
 
-def modal_rate(eigenvalues: NDArray, eta: NDArray | float, method: str) -> NDArray:
-    """The greatest |l| with l^2 = l + eta nu (now l + before), over the eigenvalues nu of the field's Jacobian."""
-    now, before = weights(method)
-    m = np.multiply.outer(eta, np.asarray(eigenvalues, dtype=complex))
-    half = (1 + now * m) / 2
-    root = np.sqrt(half**2 + before * m)
-    return np.maximum(abs(half + root), abs(half - root)).max(axis=-1, initial=0.0)
-
-
 def best_step(eigenvalues: NDArray, method: str) -> tuple[float, float] | tuple[None, None]:
     """The step of least rate and that rate, by a grid that closes in on its minimum; None if no step contracts."""
     if not len(eigenvalues) or not eigenvalues.all():
@@ -101,19 +93,8 @@ def best_step(eigenvalues: NDArray, method: str) -> tuple[float, float] | tuple[
     # Beyond |eta nu| = 2 a root of either method lies outside the unit circle.
     grid = np.geomspace(1e-9, 2, 2000) / np.abs(eigenvalues).max()
     for _ in range(12):
-        rates = modal_rate(eigenvalues, grid, method)
+        rates = modes.radius(method, eigenvalues, grid)
         k = int(rates.argmin())
         eta, rate = float(grid[k]), float(rates[k])
         grid = np.linspace(grid[max(k - 1, 0)], grid[min(k + 1, len(grid) - 1)], 41)
     return (eta, rate) if rate < 1 - 1e-14 else (None, None)
-
-
-def largest_step(eigenvalues: NDArray, method: str) -> float | None:
-    """The step at which a method that contracts for small steps stops doing so."""
-    if (eigenvalues.real > 0).any() or best_step(eigenvalues, method)[0] is None:
-        return None
-    low, high = 0.0, 2 / float(np.abs(eigenvalues).max())
-    for _ in range(100):
-        middle = (low + high) / 2
-        low, high = (middle, high) if modal_rate(eigenvalues, middle, method) < 1 else (low, middle)
-    return high
