@@ -1,10 +1,14 @@
 """The page and the figures that show where a rule goes."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
 import verify
 from verify.commands import report as command
+from verify.dynamics.rules import rule_from
+from verify.reporting.stability_page import stability_page
 
 
 @pytest.fixture
@@ -30,6 +34,19 @@ def test_the_page_says_for_which_steps_play_converges(written, tmp_path):
 def test_the_page_in_markdown(written):
     page = written("matching-pennies", "mwu", "stability.md", format="markdown")
     assert "For every step it is **unstable**" in page and "converges" not in page
+
+
+@pytest.mark.parametrize(
+    ("game", "rule", "eps", "words"),
+    [
+        (verify.Game.one_population([[-2, 0], [0, -1]]), "mwu", Fraction(10), ["stable cycle of period 3", "Li-Yorke"]),
+        (verify.Game.load("matching-pennies"), "ogda", None, ["it pulls play back for ", "sqrt(3)/6"]),
+        (verify.Game.load("matching-pennies"), "mirror-prox", None, ["That holds for "]),
+    ],
+)
+def test_the_page_says_where_play_goes_instead(game, rule, eps, words):
+    page = repr(stability_page(game, rule_from(rule), eps, is_drawn=False))
+    assert all(word in page for word in words)
 
 
 def test_eigenvalues_are_drawn_where_they_lie():

@@ -18,7 +18,7 @@ from verify.dynamics.local.states import States, payoffs_of
 from verify.errors import InputError
 from verify.evaluation.rule_map import RuleMap
 from verify.methods.stability import orbits
-from verify.methods.stability.records import Cycles, FixedPoint, Point, Stability
+from verify.methods.stability.records import Cycles, FixedPoint, Point, Stability, State
 from verify.reporting.figure_files import saved
 
 #: Verdict -> its marker, edge and fill. They differ in shape too, for print without colour.
@@ -100,13 +100,13 @@ class _Portrait:
         letter = "xy"[player] if len(self.players) <= 2 else f"x^{{({player + 1})}}"
         return f"${letter}_{{{action - self.players[player].start + 1}}}$"
 
-    def draw(self, marked: Iterable[Point]) -> None:
-        """Free vectors are shown as far out as the marked points lie."""
+    def draw(self, marked: Iterable[Point], states: Iterable[State]) -> None:
+        """Free vectors are shown out to the marked points. Under another choice, orbits start near these states."""
         axes, first = self.axes, self._name(self.coordinates[0])
         if self.is_graph:
             self._draw_graph()
         else:
-            self._draw_orbits()
+            self._draw_orbits([np.array(state["p"], dtype=float) for state in states if self.play.rule.hides_p])
         if self.is_triangle:
             axes.fill(*_TRIANGLE.T, fill=False, ec="0.3", lw=0.8)
             for action, offset in enumerate([(-10, -12), (10, -12), (0, 12)]):
@@ -133,10 +133,11 @@ class _Portrait:
         rounds = np.stack([orbits.strategies(play, each) for each in (rows, _advanced(play, rows))], axis=1)
         self.axes.plot(*np.array([self.places(z)[0] for z in rounds]).T, color=ORBIT, clip_on=not self.is_bounded)
 
-    def _draw_orbits(self) -> None:
+    def _draw_orbits(self, centres: list[np.ndarray]) -> None:
         """Rounds that lie far apart are dots, since lines between them would fill the picture."""
         play = self.play
-        rows = orbits.started(play, np.random.default_rng(1).uniform(-2, 2, size=(STARTS, play.count)))
+        odds = np.random.default_rng(1).uniform(-2, 2, size=(STARTS, play.count))
+        rows = orbits.started(play, np.resize(centres, odds.shape) + odds / 5 if centres else odds)
         history = []
         for _ in range(ROUNDS):
             history.append(orbits.strategies(play, rows))
@@ -226,7 +227,8 @@ def plot_stability(result: Stability, path: str | Path | None = None) -> Figure:
     *first, spectrum = figure.subplots(1, 1 + has_portrait, squeeze=False)[0]
     if has_portrait:
         portrait = _Portrait(first[0], play)
-        portrait.draw(point.at for point in result.points)
+        linearised = [point.state for point in result.points if point.jacobian]
+        portrait.draw([point.at for point in result.points], linearised)
         for point in result.points:
             _mark(first[0], portrait.places(_floats(point.at)[None]), _verdict_shown(point))
         first[0].set_title(rf"Play at $\varepsilon$ = {float(step):.4g}" if result.rule.is_discrete else "Play", pad=14)
@@ -242,7 +244,7 @@ def plot_cycles(result: Cycles, path: str | Path | None = None) -> Figure:
         raise InputError("a portrait needs strategies that can move")
     figure = Figure(figsize=(4.8, 5.2), layout="constrained")
     portrait = _Portrait(figure.subplots(), play)
-    portrait.draw(point for cycle in result.cycles for point in cycle.points)
+    portrait.draw(chain(*(cycle.points for cycle in result.cycles)), [cycle.states[0] for cycle in result.cycles])
     for cycle in result.cycles:
         places = portrait.places(np.array([_floats(point) for point in cycle.points]))
         line = places

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import verify
+from verify.dynamics.rules import rule_from
 
 ALPHA = Fraction(1, 4)
 MOMENTUM = {"memory": ["v[a] = 0"], "update": ["v[a] = v[a] / 3 + u[a]", "p[a] = p[a] + eps * v[a]"]}
@@ -32,8 +33,8 @@ def real(value):
 
 
 class Play:
-    def __init__(self, game, rule, eps):
-        self.game, self.rule, self.eps = game, rule, eps
+    def __init__(self, game, rule, eps, regulariser=None):
+        self.game, self.rule, self.eps, self.regulariser = game, rule, eps, regulariser or rule
         ends = np.cumsum(game.shape)
         self.players = [range(end - count, end) for end, count in zip(ends, game.shape, strict=True)]
 
@@ -47,15 +48,16 @@ class Play:
         return u
 
     def moved(self, z, move):
-        if self.rule in SLOPES:
+        if self.regulariser in SLOPES:
             return np.concatenate([self._chosen(z[own], move[own]) for own in self.players])
         weights = z * np.array([mpmath.exp(entry) for entry in move])
         return np.concatenate([weights[own] / sum(weights[own]) for own in self.players])
 
     def _chosen(self, z, move):
-        slope, inverse = SLOPES[self.rule]
+        slope, inverse = SLOPES[self.regulariser]
         p = [slope(share) + gain for share, gain in zip(z, move, strict=True)]
-        level = mpmath.findroot(lambda level: sum(inverse(entry - level) for entry in p) - 1, (move[0], move[0] + 1e-9))
+        ends = [max(p) - slope(share) for share in (mpmath.mpf(1), mpmath.mpf(1) / (len(p) + 1))]
+        level = mpmath.findroot(lambda level: sum(inverse(entry - level) for entry in p) - 1, ends, solver="ridder")
         return np.array([inverse(entry - level) for entry in p])
 
     def next(self, z, memory):
@@ -77,10 +79,11 @@ class Play:
                 u = u - np.array([real(ALPHA) * mpmath.log(share) / eps for share in z])
         return self.moved(z, u * eps), memory
 
-    def radius(self, point, rounds=1):
+    def radius(self, point, rounds=1, memory=None):
         """Of the map on strategies and memory, after checking that it comes back to the point."""
         z = np.array([real(share) for share in chain(*point)])
-        memory = {"omwu": self.payoffs(z), "momentum": self.payoffs(z) * 1.5}.get(self.rule, z[:0])
+        if memory is None:
+            memory = {"omwu": self.payoffs(z), "momentum": self.payoffs(z) * 1.5}.get(self.rule, z[:0])
         free = [action for own in self.players for action in own[:-1]]
 
         def image(state):
@@ -160,3 +163,29 @@ def test_cycles(rule, step, period):
         start = max(cycle.points, key=lambda point: min(map(float, point[0])))
         radius = Play(game, rule, mpmath.mpf(step)).radius(start, period)
         assert abs(radius / real(cycle.radius) - 1) < 1e-10
+
+
+@pytest.mark.parametrize(
+    "name, regulariser, step, period",
+    [
+        ("omwu", "entropy", 4, 2),
+        ("momentum", "entropy", 12, 3),
+        ("omwu", "tsallis", 6, 2),
+        ("mirror-prox", "tsallis", 12, 2),
+    ],
+)
+def test_cycles_with_memory_or_stages(name, regulariser, step, period):
+    game = verify.Game.one_population([[-1, "1/5", 0], [0, "-3/2", "1/3"], ["1/4", 0, -1]])
+    rule = MOMENTUM if name == "momentum" else rule_from(name).texts()
+    cycles = verify.cycles(game, rule | {"regulariser": regulariser}, step, period).cycles
+    assert cycles
+    play = Play(game, name, mpmath.mpf(step), regulariser)
+    for cycle in cycles[:2]:
+        first = max(range(period), key=lambda now: min(map(float, cycle.points[now][0])))
+        # The memory is listed up to a constant. Here it is made whole from the strategies of the rounds before.
+        past = [play.payoffs([real(share) for share in cycle.points[(first - k) % period][0]]) for k in range(1, 60)]
+        memory = {"omwu": past[0], "momentum": sum(u / mpmath.mpf(3) ** k for k, u in enumerate(past))}.get(name)
+        radius = play.radius(cycle.points[first], period, memory)
+        assert abs(radius / real(cycle.radius) - 1) < 1e-10
+        for listed in cycle.states[first].values():
+            assert max(abs(memory - memory[-1] - np.array(list(map(real, listed))))) < 1e-15

@@ -16,7 +16,9 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.dynamics.local.rest import Rest
 from verify.evaluation import at_equilibrium
+from verify.evaluation.cases import read_case
 from verify.evaluation.judging import evaluate, judge
+from verify.evaluation.long_run import LATE, MOST_SINGLE
 from verify.language import tree
 from verify.methods.search.searching import search
 from verify.methods.second_opinion.comparing import second_opinion
@@ -163,6 +165,54 @@ def test_with_memory_a_witness_starts_at_a_fixed_point_alone():
     assert judge(statement("limit(x[1]) > 1/2", MOMENTUM, "one-population"), at_rest).status == "unclear"
     with pytest.raises(verify.InputError, match="cycle"):
         judge(statement("converges(x[1])", "omwu", "one-population"), CYCLE)
+
+
+TOWARDS = {"A": [[-1, 1], [1, -1]], "eps": 1, "start": [1, 0], "t": 0, "limit_cycle": 2}
+
+
+@pytest.mark.parametrize(
+    ("claim", "changes", "status"),
+    [
+        ("converges(x[j])", {}, "violates"),
+        ("infinitely_often(x_min > 0.4)", {}, "violates"),
+        ("infinitely_often(x[1] > 1/2 and next(x[1]) < 1/2)", {}, "satisfies"),
+        ("converges(p[j])", {}, "unclear"),
+        ("converges(x[j])", {"limit_cycle": 4}, "unclear"),
+        ("converges(x[j])", {"limit_cycle": 1}, "unclear"),
+        ("converges(x[j])", {"eps": "1/2"}, "unclear"),
+        # The same cycle exists, but this start rests at the unstable equilibrium.
+        ("converges(x[j])", {"start": [0, 0]}, "unclear"),
+        ("infinitely_often(x[1] > 0.51)", {"eps": "1/2", "limit_cycle": 1}, "violates"),
+    ],
+)
+def test_with_memory_the_judge_proves_that_the_orbit_reaches_the_cycle(claim, changes, status):
+    assert judge(statement(claim, "omwu", "one-population"), TOWARDS | changes).status == status
+
+
+def test_a_cycle_that_the_first_memory_misses_refutes_nothing():
+    """s stays 0 from the first memory, and is drawn to 1 from near 1, where the step is large."""
+    rule = {"memory": ["s = 0"], "update": ["p[a] = p[a] + eps * (1/2 + 3 * s) * u[a]", "s = 3 * s^2 - 2 * s^3"]}
+    found = verify.cycles(verify.Game.one_population(TOWARDS["A"]), rule, 1, 2).cycles
+    assert any(cycle.verdict == "stable" for cycle in found)
+    assert judge(statement("converges(x[j])", rule, "one-population"), TOWARDS).status == "unclear"
+
+
+@pytest.mark.parametrize(("rule", "eps"), [("omwu", 1), (MOMENTUM, 3)])
+def test_the_late_rounds_lie_in_their_enclosures(rule, eps):
+    about = statement("converges(x[j])", rule, "one-population")
+    case = TOWARDS | {"eps": eps}
+    late = read_case(about, case).leaves[LATE][0]
+    for t in (MOST_SINGLE, MOST_SINGLE + 1, 101):
+        x = evaluate(about, {key: case[key] for key in ("A", "eps", "start")} | {"t": t}, "x[1]")
+        assert abs(late[(t - MOST_SINGLE) % 2, 0] - float(x)).lower() < 1e-15
+
+
+def test_the_search_refutes_convergence_with_memory():
+    about = statement("converges(x[j])", "omwu", "one-population", ["A[i,j] == A[j,i]"])
+    found = search(about, effort=0.25).counterexample
+    assert found.limit_cycle == 2
+    with pytest.raises(verify.InputError, match="only tends to a cycle"):
+        witness_certificate(about, found)
 
 
 def test_a_denominator_is_monic():

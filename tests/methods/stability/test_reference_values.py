@@ -6,10 +6,12 @@ import subprocess
 import sys
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 
 import verify
+from verify.dynamics.rules import rule_from
 from verify.dynamics.unrolling import eps
 
 PENNIES = "matching-pennies"
@@ -160,6 +162,58 @@ def test_an_equilibrium_that_the_rule_leaves_is_not_listed():
 def test_a_missing_property_is_named(rule, missing):
     with pytest.raises(verify.InputError, match=missing):
         verify.stability(PENNIES, rule)
+
+
+def test_regret_matching_keeps_strict_equilibria_and_leaves_the_mixed_one():
+    points = verify.stability("coordination-2x2", "regret-matching").points
+    assert [point.eps_max for point in points] == [None, 0, None]
+    assert [point.state["p"] for point in points] == [(1, -1, 1, -1), (HALF,) * 4, (-1, 1, -1, 1)]
+    assert float(only(PENNIES, "regret-matching", 1).radius) == pytest.approx(5**0.5)
+    tied = verify.stability(verify.Game.one_population([[0, 1], [0, 0]]), "regret-matching", 1).points
+    assert [point.verdict for point in tied] == ["undecided"]
+
+
+def test_signs_that_the_update_does_not_keep_absorb_nothing():
+    table = rule_from("regret-matching").to_table()
+    leaking = table | {"update": [f"{table['update'][0]} - eps / 10"]}
+    assert not verify.stability("coordination-2x2", leaking, 1).points
+
+
+def test_a_cycle_may_touch_the_boundary_of_a_flat_regulariser():
+    (cycle,) = verify.cycles(verify.Game.one_population([[-2, 0], [0, -1]]), "euclidean", 2, 2).cycles
+    assert [float(point[0][0]) for point in cycle.points] == pytest.approx([0, 2 / 3])
+    assert [float(state["p"][0]) for state in cycle.states] == pytest.approx([-5 / 3, 1 / 3])
+    assert float(cycle.radius) == pytest.approx(2)
+
+
+def test_a_period_that_only_the_memory_has_is_told_apart():
+    rule = {"memory": ["s = 1/2"], "update": ["p[a] = p[a] + eps * u[a]", "s = 1 - s^2"]}
+    (cycle,) = verify.cycles(CONGESTION, rule, 1, 2).cycles
+    assert not cycle.shows_in_strategies and "may repeat sooner" in str(cycle)
+    assert sorted(float(state["s"]) for state in cycle.states) == pytest.approx([0, 1])
+    assert not verify.cycles(CONGESTION, "omwu", 3, 4).cycles  # twice round is no least period
+
+
+def test_a_quantal_response_is_told_from_an_equilibrium():
+    dilemma = verify.Game.bimatrix([[3, 0], [5, 1]], [[3, 5], [0, 1]])
+    assert only(dilemma, "q-learning", parameters={"T": HALF}).is_nash is False
+    flat = {"regulariser": "euclidean", "update": ["p[a] = p[a] / 2 + eps * u[a]"]}
+    point = only(dilemma, flat, 1)
+    assert (point.at, point.verdict, point.is_nash) == (((0, 1), (0, 1)), "stable", None)
+
+
+def test_an_irrational_equilibrium_on_a_face_has_a_radius():
+    three = np.array(
+        [
+            [[[0, -1], [3, -2]], [[3, -3], [1, 1]]],
+            [[[3, -1], [3, 1]], [[3, -2], [2, 3]]],
+            [[[-3, -1], [1, -3]], [[0, 1], [2, 3]]],
+        ]
+    )
+    four = np.concatenate([three, three[:, :1] - 9], axis=1)  # a third action of the first player, which loses
+    points = verify.stability(verify.Game.from_payoffs(four.tolist()), "mwu", "1/10").points
+    enclosed = [point for point in points if not isinstance(point.at[0][0], Fraction)]
+    assert enclosed and all(point.verdict == "unstable" and len(point.off_face) == 1 for point in enclosed)
 
 
 def test_limits():

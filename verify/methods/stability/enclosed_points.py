@@ -45,6 +45,15 @@ def _on_strategies(play: RuleMap, orbit: EnclosedOrbit, jacobian: arb_mat) -> ar
     return similar if all(entry.is_finite() for entry in similar.entries()) else None
 
 
+def _is_nash(play: RuleMap, z: np.ndarray) -> bool | None:
+    """Enclosures can show only that it is not: an action is played, and another of the same player pays more."""
+    if not play.rule.is_on_simplex:
+        return None
+    u = play.states.round(JETS, JETS.of(z), {}).named("u").value[:, 0, 0]
+    pairs = np.argwhere(play.states.table.mates)
+    return False if any(z[a, 0] > 0 and u[a] < u[b] for a, b in pairs) else None
+
+
 def fixed_point(play: RuleMap, orbit: EnclosedOrbit) -> FixedPoint | None:
     """None unless the actions off the face are shown to stay unplayed."""
     rule, z = play.rule, _strategies(play, orbit)
@@ -63,6 +72,7 @@ def fixed_point(play: RuleMap, orbit: EnclosedOrbit) -> FixedPoint | None:
             return None
     point = FixedPoint(
         play.states.by_player([number(share) for share in z[:, 0]]),
+        is_nash=_is_nash(play, z),
         state=_states(play, orbit, z)[0],
         jacobian=tuple(tuple(map(number, row)) for row in (jacobian if shown is None else shown).tolist()),
         off_face=tuple(number(extent.value) for extent in extents[1:] if extent.value.is_finite()),

@@ -22,6 +22,7 @@ from verify.games.equilibria.listing import Equilibria, equilibria_of
 from verify.games.game import Game
 from verify.language import tree
 from verify.methods.stability import enclosed_points, exact_points, orbits
+from verify.methods.stability.absorbing import absorbing_point
 from verify.methods.stability.records import Enclosure, FixedPoint, Stability
 from verify.simulation.work import Progress
 
@@ -31,12 +32,12 @@ MAX_NUMBER = 10**50
 SHORT = 1000
 
 CHOICE_NOTE = (
-    "Under a choice, a fixed point is one of p itself. The origin was tried, and each equilibrium as a p. Strategies "
-    "that rest while p runs off, as regrets do at a strict equilibrium, are not listed."
+    "Under a choice, the state is p itself. The origin was tried, and each equilibrium as a p. Strategies that rest "
+    "while p runs off are listed only if they are pure, and the signs of p keep them."
 )
 HIDDEN_NOTE = (
-    "Where p is given, the verdict is about small changes of that p. Another p may give the same strategies, and "
-    "another verdict."
+    "Where p is given, the verdict is about small changes of that p, even those that change no strategy. Another p "
+    "may give the same strategies, and another verdict."
 )
 NEUTRAL_NOTE = "At a neutral point the Jacobian does not decide: play may circle it, creep in or drift away."
 
@@ -119,6 +120,15 @@ def _candidates(game: Game, rule: Dynamics, notes: list[str]) -> tuple[list[Poss
     return found, False
 
 
+def _exact(game: Game, states: States, candidate: PossibleFixedPoint) -> FixedPoint | None:
+    rule = states.rule
+    point = absorbing_point(states, candidate.z) if rule.hides_p and rule.is_discrete and candidate.is_nash else None
+    point = point or exact_points.examine(game, rule, states.eps, candidate.z)
+    if point is None or tuple(chain(*point.at)) != candidate.z:  # a choice may make other strategies of it
+        return point
+    return replace(point, is_nash=candidate.is_nash, on_continuum=candidate.on_continuum)
+
+
 def _near_irrational(whole: States, candidate: PossibleFixedPoint) -> FixedPoint | None:
     ends = [Enclosure(share.lower, share.upper) if hasattr(share, "lower") else share for share in candidate.z]
     z = np.array([float(share) for share in ends])
@@ -163,7 +173,7 @@ def _searched(
         if orbit and not any(map(orbit.may_be, proved)) and (point := enclosed_points.fixed_point(play, orbit)):
             proved.append(orbit)
             exact = _if_rational(game, states, point)
-            yield exact if exact and exact.verdict != UNDECIDED else point
+            yield replace(exact, is_nash=point.is_nash) if exact and exact.verdict != UNDECIDED else point
 
 
 def fixed_points(
@@ -187,9 +197,7 @@ def fixed_points(
                 points += filter(None, [_near_irrational(states, candidate)])
                 continue
             try:
-                if point := exact_points.examine(game, rule, states.eps, candidate.z):
-                    if tuple(chain(*point.at)) == candidate.z:  # a choice may make other strategies of it
-                        point = replace(point, is_nash=candidate.is_nash, on_continuum=candidate.on_continuum)
+                if point := _exact(game, states, candidate):
                     points.append(point)
             except exact_points.NoValue:
                 without_value += 1

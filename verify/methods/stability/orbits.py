@@ -68,12 +68,13 @@ def _system(play: RuleMap, orbits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _seeds(play: RuleMap, period: int, seed: int, most: int) -> np.ndarray:
-    """A third each: pieces of orbits, pieces that have had time to settle, and unrelated states."""
+    """A third each: pieces of orbits, pieces that have had time to settle, and unrelated states with any memory."""
     random = np.random.default_rng(seed)
     count = int(np.clip(40_000 // (period * play.dimension) ** 2, most // 10, most))
     scales = np.exp(random.uniform(np.log(0.1), np.log(30), (3 * count, 1, 1)))
     odds = scales * random.normal(size=(3 * count, period, play.count))
     seeds = started(play, odds.reshape(3 * count * period, play.count)).reshape(3 * count, period, -1)
+    seeds[2 * count :, :, play.count :] += random.normal(size=(count, 1, play.dimension - play.count))
     if play.rule.is_discrete:
         # A round is dear where the strategies have to be solved for, which a quick search cannot afford.
         is_cheap = play.rule.is_softmax or not play.rule.is_on_simplex
