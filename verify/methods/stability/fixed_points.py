@@ -181,7 +181,7 @@ def fixed_points(
 ) -> Stability:
     """With their verdicts at the step `eps`, or without one at every step."""
     states = checked_states(game, rule, eps, "stability")
-    if eps is None and not reads(rule, "eps"):
+    if eps is None and not rule.reads("eps"):
         states = States(payoffs_of(game), rule, Fraction(1))
     elif eps is None and not rule.is_discrete:
         raise InputError(f"the flow {rule} reads eps, so give it a value with {option('eps')}")
