@@ -1818,6 +1818,14 @@ UNDERIVED = {
     "nash_gap": 0,
 }
 
+#: Further names of claims. Version 0.1.0 had none of them, so a witness that has one has it as a name of its own.
+NEWER_NAMES = {
+    *("velocity", "divergence", "played", "u_played", "owns", "payoff", "value_star"),
+    *("at_rest", "stable", "unstable", "regular", "has_weakly_stable"),
+    *("A_plus", "singular_value", "left_singular", "right_singular"),
+    *("derivatives_keep_to_the_support", "memory_is_held_after_a_singular_round"),
+}
+
 #: The coefficients of det J have names up to d99.
 ORDERS = range(100)
 #: How far dh on small enough boxes may lie from its limit.
@@ -2016,6 +2024,11 @@ def is_derived(name: str) -> bool:
     return any(definition.name == name for definition in derived(False))
 
 
+def is_built_in(name: str) -> bool:
+    """Whether a claim about some game and rule may use this name without defining it."""
+    return is_derived(name) or name in UNDERIVED or name in NEWER_NAMES
+
+
 # 11. Witnesses
 
 #: Built-in names that a certificate of version 0.1.0 may use as its own: letters that are common in any formula, and
@@ -2118,7 +2131,7 @@ class Witness:
     def hides(self, name: str, indices: int, body: ast.expr | None) -> bool:
         """Whether a value, or a definition with this body, is the certificate's own although its name is built in."""
         if name not in self.built_in:
-            return False
+            return self.setting is not None and name in NEWER_NAMES
         if indices != len(self.built_in[name].slots):
             return True  # no formula can be read both ways
         # Version 0.1.0 spelt out every derived name, a_max among them, and left a claim's own names as they were.
@@ -2567,6 +2580,8 @@ class Moment(Evaluator):
             return total
         if name in LONG_RUN:
             return self.long_run(name, body, scope)
+        if name in ("diff", "rate"):
+            self.value(body, scope)  # what has no value has no derivative, even if it is a constant
         if name == "diff":
             (position,) = subscripts(node.args[1])
             return self.directions[self.index(position, ACTIONS, scope).value - 1].slope(body, scope)
@@ -2738,13 +2753,8 @@ OF_AN_UPDATE = {
 OF_A_DRAW = {"u_played[a]": "sum(U[a, b] * played[b] for b in actions)"}
 OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
-#: Further names of claims, which other kinds of certificate are free to use.
-RESERVED_IN_ORBITS = re.compile(
-    r"velocity|divergence|([uxy]_)?played|owns|payoff|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]"
-    r"|value_star|slope_star|at_rest|stable|unstable|regular|has_weakly_stable"
-    r"|A_plus|singular_value|left_singular|right_singular"
-    r"|derivatives_keep_to_the_support|memory_is_held_after_a_singular_round"
-)
+#: Names that only the inner workings of claims use. Other kinds of certificate are free to use them.
+RESERVED_IN_ORBITS = re.compile(r"[xy]_played|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]|slope_star")
 
 
 def is_built_in_along_orbits(name: str) -> bool:
@@ -2752,7 +2762,7 @@ def is_built_in_along_orbits(name: str) -> bool:
     present = name
     while present.endswith("_before"):
         present = present.removesuffix("_before")
-    return is_derived(present) or present in UNDERIVED or bool(RESERVED_IN_ORBITS.fullmatch(present))
+    return is_built_in(present) or bool(RESERVED_IN_ORBITS.fullmatch(present))
 
 
 def read_lines(texts: Any) -> list[Definition]:

@@ -160,6 +160,7 @@ def test_the_words_are_made_from_what_was_checked():
         (witness("s > 0", define=A_MAX | {"s": "max(gap_max, 0) / 2"}), "false: s > 0. It"),
         (witness("u > own_u", values={"u": "1", "own_u": "2"}), "own_u_ > own_u."),
         (witness("s > 0", TWO, values={"s": "0"}), "false: s > 0. It fails for s = 0;"),
+        (witness("singular_value[1] >= 0", values={"singular_value": ["-1", "1"]}), "false: own_singular_value[1] >="),
         (witness("u > p", None, values={"u": "0", "p": "1"}), "false: u > p."),
         (
             witness(
@@ -176,6 +177,13 @@ def test_the_words_are_made_from_what_was_checked():
 )
 def test_a_name_is_printed_as_built_in_only_in_its_built_in_meaning(certificate, words):
     assert words in checker.check(certificate)
+
+
+@pytest.mark.parametrize("kind", ["one-population", "bimatrix", "polymatrix"])
+@pytest.mark.parametrize("rule", ["omwu", "replicator", "gda", "tsallis"])
+def test_the_checker_knows_every_name_that_a_user_may_write(kind, rule):
+    names = _statement(kind, rule, "0 == 0").vocabulary.public()
+    assert [name for name in names if not checker.is_built_in(name)] == []
 
 
 def _statement(kind, rule, claim, **table):

@@ -1,13 +1,18 @@
 """Claim files as people write them, and the limits on what is read."""
 
 import re
+import tomllib
+from dataclasses import fields
+from fractions import Fraction
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
 
 import verify
 from verify.claims.catalogue import find_claim
-from verify.claims.files import read_claim
+from verify.claims.claim import Claim
+from verify.claims.files import from_table, read_claim, to_toml
 from verify.claims.statement import statements
 from verify.claims.vocabulary import Setting, builtin
 from verify.dynamics.rules import rule_from
@@ -94,3 +99,25 @@ def test_the_manual_lists_every_name(kind):
 def test_a_variable_may_share_its_name_with_a_key_of_witnesses(name):
     outcome = verify.check({"variables": [name], "claim": f"{name}^2 >= {name}"})
     assert outcome.verdict == "refuted" and 0 < outcome.witness[f".{name}"] < 1
+
+
+def test_the_printed_claim_has_every_part_of_the_statement():
+    """A new part of a statement fails this until it is given a value here, and is printed."""
+    shared = {"title": "T", "claim": "K > 0", "assume": "K > 1", "rule": "omwu", "sizes": [2, 3], "small_step": True}
+    shared |= {"payoff_bound": Fraction(1, 2), "variables": "K", "fields": "f", "sequences": "g", "define": {"L": "K"}}
+    claims = [
+        from_table(shared | {"game": "bimatrix", "column_payoffs": "2 * A[j,k]"}),
+        from_table(shared | {"game": "normal-form", "players": 3, "experiment": {"name": "runs"}}),
+    ]
+    stated = [field.name for field in takewhile(lambda field: field.name != "let", fields(Claim))]
+    blank = Claim("", ())
+    for name in set(stated) - {"context", "rule_file", "is_fact"}:  # printed under `assume`, under `rule`, and never
+        assert any(getattr(claim, name) != getattr(blank, name) for claim in claims), name
+        for claim in claims:
+            assert getattr(from_table(tomllib.loads(to_toml(claim))), name) == getattr(claim, name), name
+
+
+def test_a_dictionary_holds_the_text_of_its_rule_and_not_the_path(tmp_path):
+    (tmp_path / "rule.toml").write_text('update = ["p[a] = p[a] + 3 * eps * u[a]"]')
+    claim = from_table({"game": "zero-sum", "rule": str(tmp_path / "rule.toml"), "claim": "d2 >= 0"})
+    assert "3 * eps" in to_toml(claim)

@@ -1,11 +1,13 @@
 """Names and rules that have no value somewhere: no proof may take that value for granted."""
 
+import numpy as np
 import pytest
 
 import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.errors import InputError
+from verify.evaluation.judging import evaluate
 from verify.kernel import theorems
 from verify.kernel.arithmetic import Plan
 from verify.kernel.normal import Normaliser
@@ -131,3 +133,27 @@ def test_a_memory_called_m_is_never_read_as_the_size():
     rule = {"memory": ["m = 0", "g = m"], "update": ["p[a] = p[a] + eps * u[a]"]}
     with pytest.raises(InputError, match="m is read before it is set"):
         read("first(g) > first(m)", "zero-sum", rule=rule)
+
+
+@pytest.mark.parametrize("h", ["(27*u^3 - 1)/(3*u - 1)", "u^2 + (1 - u)^(5/2)", "u^2 + (u^2 - 1/4)/(2*u - 1)"])
+def test_a_regulariser_has_no_pole_that_could_be_cancelled(h):
+    with pytest.raises(InputError, match="no denominator"):
+        read("w[1] >= 0", rule=f"ftrl:{h}")
+
+
+@pytest.mark.parametrize(
+    "rule", ["mwu", "tsallis", "log-barrier", "euclidean", "surrogate-ftrl:u^(3/2)", "ftrl:u * log(u) + 1/(u - 2)^2"]
+)
+def test_built_in_names_and_their_derivatives_have_a_value_on_the_boundary(rule):
+    """No method looks for a pole inside a name."""
+    statement = read("0 == 0", rule=rule)
+    case = {"A": [[0, 1, -1], [1, 0, "1/2"], [-1, 1, 0]], "x": [0, "1/4", "3/4"], "eps": "1/3"}
+    for name in ("v[a]", "W[a]", "w[a]", "H[a,b]", "G[a,b]", "drift[a]", "Q[a,b]", "move[a]", "J[a,b]"):
+        for formula in (name, f"diff({name}, p[1])", f"diff(diff({name}, p[1]), p[2])"):
+            assert None not in np.ravel(evaluate(statement, case, formula)), formula
+
+
+@pytest.mark.parametrize(("rule", "claim"), [("mwu", "diff(G[1,1], p[1]) == 5"), ("ftrl:u^(3/2)", "Q[1,1] >= 5")])
+def test_a_root_of_a_probability_hides_no_pole(rule, claim):
+    table = {"game": "one-population", "rule": rule, "sizes": [2, 2], "assume": "x[1] == 0", "claim": claim}
+    assert verify.check(table).verdict == "refuted"

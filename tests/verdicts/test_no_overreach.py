@@ -1,5 +1,7 @@
 """Cases in which a witness, a given game or a given rule once seemed to say more than it does."""
 
+from fractions import Fraction
+
 import pytest
 
 import verify
@@ -9,6 +11,7 @@ from verify.evaluation.judging import judge
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.methods.search.isolation import as_implication
+from verify.methods.sizes.fixed_values import given_values
 
 CONSTANT_SUM = verify.Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]])
 
@@ -80,3 +83,35 @@ def test_a_given_flow_cannot_rename_a_quantity_of_flows():
 def test_a_claim_about_three_players_takes_another_rule():
     claim = {"game": "normal-form", "players": 3, "claim": "move[a] == eps * u[a]", "rule": "discounted-mwu"}
     assert verify.check(claim, rule="mwu").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"variables": "a", "assume": "log(a) <= 1", "claim": "a^3 > 0"},
+        {"game": "one-population", "assume": "p[1] >= 0", "claim": "x[1] > 0"},
+        {"game": "one-population", "assume": "next(x[1]) >= 0", "claim": "x[1] > 0"},
+    ],
+)
+def test_a_dropped_hypothesis_takes_along_what_it_brought(claim):
+    outcome = verify.check(claim, drop_each=True)
+    assert outcome.verdict == "proved" and outcome.dropped[0].needed is True
+
+
+def test_a_rule_that_merges_starts_may_put_all_the_mass_on_one_point():
+    claim = {"game": "one-population", "rule": "euclidean", "assume": "mass >= 1/2", "claim": "t == 0"}
+    statement = statements(from_table(claim))[0].given(verify.Game.one_population([[-1, 0], [0, -1]]))
+    assert not given_values(statement.given(eps=Fraction(1), delta=Fraction(1, 2))).failed
+
+
+def test_a_game_in_two_classes_is_read_in_both():
+    """n counts the rows of a bimatrix game, and all the actions of a polymatrix game."""
+    game = verify.Game.zero_sum([[0, 1, -1], [-1, 0, 1], [1, -1, 0]])
+    assert verify.check({"game": "polymatrix", "claim": "n >= 4"}, game).holds
+    assert verify.check({"game": ["bimatrix", "polymatrix"], "claim": "n >= 4"}, game).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("name", "claim"), [("n", "n * x[1] >= 0"), ("a_max", "a_max <= 1")])
+def test_a_name_that_is_printed_in_two_meanings_is_pointed_out(name, claim):
+    outcome = verify.check({"game": "bimatrix", "variables": name, "claim": claim})
+    assert outcome.verdict == "refuted" and f"The claim has its own {name}." in str(outcome)

@@ -48,7 +48,7 @@ class FormulaWriter:
         if keyword.iskeyword(word) or word in BOX or word in self.names.values():
             return True
         if self.has_game:
-            return checker.is_derived(word) or word in checker.UNDERIVED
+            return checker.is_built_in(word)
         return word in checker.PARAMETERS or bool(checker.RESERVED.fullmatch(word))
 
     def _name(self, original: str | Index) -> str:

@@ -24,12 +24,20 @@ from verify.language.tree import (
 
 
 def derivative(vocabulary: Names, quantity: Name, parameters: tuple[Index, ...]) -> Template:
-    """The derivative of a defined quantity in p[last parameter]."""
+    """The derivative of a defined quantity in p[last parameter].
+
+    No method looks for a pole inside a name, so this must have a value wherever the quantity has one.
+    """
     assert quantity.definition is not None
-    return Template(parameters, differentiate(vocabulary, quantity.definition.body, parameters[-1]))
+    return Template(parameters, differentiate(vocabulary, quantity.definition.body, parameters[-1], in_a_name=True))
 
 
-def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
+def _is_share(vocabulary: Names, expr: Expr) -> bool:
+    """Whether it is a probability, or a share of the weight. Where one is 0, so is its derivative."""
+    return expr.op == "name" and expr.name in ("x", "y", "v") and vocabulary.setting.rule.is_on_simplex
+
+
+def differentiate(vocabulary: Names, expr: Expr, by: Index, in_a_name: bool = False) -> Expr:
     """d expr / d p[by]. An indicator counts as locally constant."""
 
     def d(part: Expr) -> Expr:
@@ -58,6 +66,9 @@ def differentiate(vocabulary: Names, expr: Expr, by: Index) -> Expr:
                 return total([product(d(a), b), product(a, d(b))])
             case "/", (a, b):
                 return node("-", node("/", d(a), b), node("/", product(a, d(b)), product(b, b)))
+            case "^", (a, b) if in_a_name and 0 < b.value < 1 and _is_share(vocabulary, a):
+                never_zero = node("+", a, call("indicator", node("==", a, ZERO)))
+                return product(b, node("^", never_zero, num(b.value - 1)), d(a))
             case "^", (a, b):
                 return product(b, node("^", a, num(b.value - 1)), d(a))
             case "power", (a, b) if "point" not in vocabulary.varies(b):

@@ -153,7 +153,8 @@ _CLAIM_KEYS: dict[str, Reader] = {
 }
 
 
-def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
+def from_table(table: Mapping[str, Any], default_id: str = "claim", folder: Path = Path()) -> Claim:
+    """The text of a rule is part of the statement, so its file is read now, from `folder`."""
     parts = _fields(dict(table), _CLAIM_KEYS, "the claim")
     if not parts.get("claim"):
         raise InputError("the key `claim`, which holds the conclusion, is missing or empty")
@@ -162,6 +163,9 @@ def from_table(table: Mapping[str, Any], default_id: str = "claim") -> Claim:
     if "column_payoffs" in parts and parts.get("game") != (BIMATRIX,):
         raise InputError(f'`column_payoffs` needs game = "{BIMATRIX}"')
     parts.pop("format", None)
+    if is_file(parts.get("rule")):
+        parts["rule_file"] = folder / os.path.expanduser(parts["rule"])
+        parts["rule"] = read_table(parts["rule_file"])
     return Claim(**{"id": default_id, "title": default_id, "steps": parts.pop("step", ()), **parts})
 
 
@@ -221,11 +225,7 @@ def natural_order(name: str) -> list[tuple[str, int]]:
 
 def _read_alone(file: Path) -> Claim:
     with toml_files.opened(file, "claim", MAX_BYTES) as table:
-        claim = from_table(table, file.stem)
-        if not is_file(claim.rule):
-            return claim
-        rule_file = file.parent / os.path.expanduser(claim.rule)
-        return replace(claim, rule=read_table(rule_file), rule_file=rule_file)  # its text is part of the statement
+        return from_table(table, file.stem, file.parent)
 
 
 def _toml(value: Any) -> str:
@@ -246,7 +246,7 @@ def to_toml(claim: Claim) -> str:
     if claim.game:
         entries |= {"game": claim.game[0] if len(claim.game) == 1 else claim.game, "rule": claim.rule}
         entries["payoff_bound"] = claim.payoff_bound or "none"
-    for key in ("players", "sizes", "variables", "fields", "sequences", "small_step", "experiment"):
+    for key in ("players", "column_payoffs", "sizes", "variables", "fields", "sequences", "small_step", "experiment"):
         entries[key] = getattr(claim, key)
     entries["assume"] = (*claim.assume, *(text for text in claim.context if text != f"a_max <= {claim.payoff_bound}"))
     entries["claim"] = claim.claim[0] if len(claim.claim) == 1 else claim.claim

@@ -132,7 +132,7 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
 
 
 def _weight(regulariser: Regulariser, at: Expr) -> Expr:
-    if regulariser.weight.subs(u, 0) == 0 and not regulariser.weight.has(sympy.log, sympy.exp):
+    if regulariser.weight_vanishes_at_zero:
         return from_sympy(regulariser.weight, {u: at})
     # Off the support the weight is 0, and the formula is read at 1 so that it is defined.
     off = tree.node("==", at, tree.ZERO)

@@ -141,6 +141,14 @@ class Statement:
             texts.append("finite_entropy")
         return (*texts, *self._conventions())
 
+    @cached_property
+    def second_meanings(self) -> list[str]:
+        """The claim's own names that the ranges or the standing hypotheses show with their built-in meaning."""
+        standing = [each.formula for each in self.hypotheses if each.origin == STANDING and not each.serves]
+        shown = [part.name for formula in (*standing, *map(parse, self.ranges)) for part in formula.walk()]
+        hiding = (name for name in dict.fromkeys(shown) if name in self.own and self.vocabulary.get(name))
+        return [name for name in hiding if self.own[name].body != tree.name(name, *self.own[name].parameters)]
+
     def _conventions(self) -> Iterable[str]:
         """A derivative with no formula is carried along the orbit, through the memory and every earlier choice."""
         quantities = [self.vocabulary[name] for name in self.names]
@@ -222,8 +230,15 @@ class Statement:
         return replace(self, hypotheses=(*self.hypotheses, *(Sentence(to_text(each), each) for each in equations)))
 
     def without(self, hypothesis: Sentence) -> Statement:
-        kept = (other for other in self.hypotheses if other != hypothesis and other.serves != hypothesis.text)
-        return replace(self, hypotheses=tuple(kept))
+        """The claim is read anew, since a hypothesis brings others with it, and may make it one about an orbit."""
+        claim = self.claim
+        assume, context = (tuple(t for t in texts if t != hypothesis.text) for texts in (claim.assume, claim.context))
+        kinds = (self.setting.kind,) if claim.game else ()
+        (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
+        # A standing hypothesis goes too if it says the same.
+        kept = tuple(other for other in read.hypotheses if other.formula != hypothesis.formula)
+        whole = replace(read.claim, game=claim.game)
+        return replace(read, claim=whole, hypotheses=kept, game=self.game, fixed=self.fixed)
 
     def with_definitions(self, definitions: Mapping[str, str], internal: bool = False) -> Statement:
         """Definitions may come in any order, and a name that is not yet defined has its built-in meaning."""

@@ -47,7 +47,8 @@ def published_claims(game: Game, parameters: dict[str, Fraction]) -> Iterator[Ap
     answers: Answers = {}
     for claim in map(builtin_claim, paths()):
         published = paths()[claim.id].parent.name != "toolkit" and not claim.experiment
-        if published and any(map(game.is_a, claim.game)) and (statement := for_game(read_statements(claim), game)):
+        if published and any(map(game.is_a, claim.game)) and (fitting := for_game(read_statements(claim), game)):
+            statement = fitting[0]
             assumed = (part for sentence in statement.hypotheses for part in sentence.formula.walk())
             if any(part.name.startswith(".") and part.indices for part in assumed):
                 continue  # it is about some further array, such as an unperturbed game, and not this game alone

@@ -30,7 +30,7 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
     found, options = [], replace(options, as_filed=False)
     for text in dict.fromkeys(texts):
         without = weakest([without_hypothesis(statement, text) for statement in choices], options)
-        whole = next(statement for statement in choices if statement.setting == without.statement.setting)
+        whole = next(statement for statement in choices if statement.setting.kind == without.statement.setting.kind)
         if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
             if outcome.verdict == PROVED:
                 raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")

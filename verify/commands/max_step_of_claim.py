@@ -34,9 +34,13 @@ def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Cl
 
 def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[str]]:
     """The claim for this game and region without its limits on the step, and notes on how it was read."""
-    read = for_game(read_statements(with_rule(claim, problem.dynamics)), problem.game) if claim.game else None
-    if read is None:
+    fitting = for_game(read_statements(with_rule(claim, problem.dynamics)), problem.game) if claim.game else []
+    if not fitting:
         raise InputError(f"{claim.id} is not about {problem.game.kind} games with two or more actions")
+    if len(fitting) > 1:
+        classes = " and ".join(statement.setting.kind for statement in fitting)
+        raise InputError(f"{claim.id} reads this game as {classes}, and a largest step belongs to one; list that alone")
+    (read,) = fitting
     varies = read.vocabulary.varies
     if read.kind not in (POINTWISE, ENTROPY) or not any("eps" in varies(part.formula) for part in read.conclusions):
         raise InputError(f"{claim.id} has no largest step: its conclusion must depend on eps, and be about one round")

@@ -43,11 +43,20 @@ def check_lemmas(claim: Claim) -> None:
                 raise InputError(f"{citing.id} uses {excerpt(name)}, which is no fact or built-in claim{hint}")
 
 
-def for_game(choices: list[Statement], game: Game) -> Statement | None:
-    """The claim in the narrowest of its classes that holds the game."""
+def for_game(choices: list[Statement], game: Game) -> list[Statement]:
+    """The claim in each of its classes that holds the game and has no narrower one that does.
+
+    Two such classes may give one name two meanings: n counts the rows of a bimatrix game, and all the actions of a
+    polymatrix game.
+    """
     fitting = [statement for statement in choices if statement.speaks_of(game) and min(game.shape) > 1]
     fitting.sort(key=lambda statement: (statement.setting.kind != game.kind, statement.setting.kind == BIMATRIX))
-    return fitting[0].given(game) if fitting else None
+
+    def has_narrower(wide: Statement) -> bool:
+        others = (other.setting.game_class for other in fitting if other is not wide)
+        return any(game_class.is_within(wide.setting.kind) for game_class in others)
+
+    return [statement.given(game) for statement in fitting if not has_narrower(statement)]
 
 
 def game_for(claim: Claim, game: Any, kind: str | None) -> Game:

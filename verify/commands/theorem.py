@@ -36,7 +36,7 @@ from verify.methods.search.searching import MAX_EFFORT, MAX_SAMPLES
 from verify.paths import check_paths
 from verify.simulation.work import Progress, checkpoint_folder, process_count
 from verify.verdicts.decision import HOLDING
-from verify.verdicts.gathering import Options, weakest
+from verify.verdicts.gathering import Options, examine, weakest
 from verify.verdicts.given_game import examine_for_game, examine_rescaled, outside_its_classes
 from verify.verdicts.outcome import Outcome
 
@@ -131,7 +131,7 @@ def ask(
         outcome,
         expected=claim.expect if is_as_filed and claim.expect else None,
         required=require,
-        notes=(*outcome.notes, *_unused_parameters(question)),
+        notes=(*outcome.notes, *_unused_parameters(question), *_second_meanings(outcome.statement)),
     )
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
@@ -182,8 +182,8 @@ def _question(
     choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
     if game is None:
         return _Question(claim, None, kind or "", parameters, choices, bool(kind) and kind not in claim.game, sought)
-    chosen = for_game(choices, game)
-    return _Question(claim, game, game.kind, parameters, [chosen] if chosen else choices, chosen is None, sought)
+    fitting = for_game(choices, game)
+    return _Question(claim, game, game.kind, parameters, fitting or choices, not fitting, sought)
 
 
 def _answer(question: _Question, options: Options, rescale: bool, best: str | None, drop_each: bool) -> Outcome:
@@ -197,12 +197,7 @@ def _answer(question: _Question, options: Options, rescale: bool, best: str | No
     constants = found_values(as_examined(choices), question.sought, options) if question.sought else None
     if constants:
         choices = [statement.given(None, **constants) for statement in choices]
-    if rescale:
-        outcome = examine_rescaled(choices[0], options)
-    elif question.game:
-        outcome = examine_for_game(choices[0], options)
-    else:
-        outcome = weakest(choices, options)
+    outcome = weakest(choices, options, examine_rescaled if rescale else examine_for_game if question.game else examine)
     if drop_each:
         outcome = with_dropped(outcome, as_examined(choices), options)
     if question.sought and not constants:
@@ -215,6 +210,14 @@ def _unused_parameters(question: _Question) -> list[str]:
     used = {name.lstrip(".") for name in question.choices[0].fixed}
     unused = [name for name in question.parameters if name not in used]
     return [f"The claim does not depend on {name}, so its value plays no part." for name in unused]
+
+
+def _second_meanings(statement: Statement) -> list[str]:
+    return [
+        f"The claim has its own {name}. In the ranges, and in hypotheses that the claim does not write, {name} is "
+        f"{statement.vocabulary[name].entry.about}."
+        for name in statement.second_meanings
+    ]
 
 
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:

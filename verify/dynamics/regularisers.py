@@ -4,6 +4,7 @@ Differentiating h'(x_j) = p_j - mu and sum x = 1 gives dx/dp = diag(w) - w w' / 
 support of x and 0 off it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -35,6 +36,17 @@ class Regulariser:
     def weight(self) -> sympy.Expr:
         """w = 1/h''(u)."""
         return 1 / sympy.together(sympy.diff(self.h, u, 2))
+
+    @cached_property
+    def weight_vanishes_at_zero(self) -> bool:
+        """Whether the formula of the weight is 0 at 0, with no pole there and no root but those of u."""
+        if self.weight.has(sympy.log, sympy.exp):
+            return False
+        for power in self.weight.atoms(sympy.Pow):
+            is_polynomial_or_root = power.exp > 0 and (power.exp.is_Integer or power.base == u)
+            if not (is_polynomial_or_root or power.base.subs(u, 0).is_nonzero):
+                return False
+        return bool(self.weight.subs(u, 0) == 0)
 
     @property
     def is_entropy(self) -> bool:
@@ -83,24 +95,47 @@ def regulariser(source: "str | sympy.Expr | Regulariser") -> Regulariser:
     h = h.xreplace({**dict.fromkeys(h.free_symbols, u), **{f: sympy.Rational(str(f)) for f in h.atoms(sympy.Float)}})
     if sympy.count_ops(h) > MAX_OPERATIONS:
         raise InputError(f"a regulariser may have at most {MAX_OPERATIONS} operations")
-    if not _strictly_convex(h):
-        raise InputError(f"the regulariser {excerpt(source)} must be real with h'' > 0 on (0, 1]; that was not shown")
+    if not _is_analytic(h) or not _is_positive(sympy.diff(h, u, 2)):
+        raise InputError(
+            f"the regulariser {excerpt(source)} must be real with h'' > 0 on (0, 1], where no denominator in it and "
+            "nothing under a root may be 0; that was not shown"
+        )
     return Regulariser(h)
 
 
-def _strictly_convex(h: sympy.Expr) -> bool:
-    """By signs alone, or else in ball arithmetic on pieces of [2^-20, 1], and by signs or one ball below that."""
-    curvature = sympy.together(sympy.diff(h, u, 2))
+def _partial_operations(expr: sympy.Expr) -> Iterator[tuple[sympy.Expr, bool]]:
+    """What must not be 0 if the formula is to have a derivative, and whether it must be positive. Inner parts first."""
+    for part in sympy.postorder_traversal(expr):
+        if isinstance(part, sympy.log):
+            yield part.args[0], True
+        elif part.is_Pow and not (part.exp.is_Integer and part.exp > 0):
+            yield part.base, not part.exp.is_Integer
+
+
+def _is_analytic(h: sympy.Expr) -> bool:
+    """On (0, 1], as it is written. Claims read this very formula, so a pole that could be cancelled counts too."""
+    if h.subs(u, sympy.Rational(1, 2)).is_real is not True:
+        return False
+    return all(
+        _is_positive(part) or (not needs_sign and _is_positive(-part)) for part, needs_sign in _partial_operations(h)
+    )
+
+
+def _is_positive(function: sympy.Expr) -> bool:
+    """Of one that is analytic on (0, 1]: by signs alone, or else in ball arithmetic on pieces of [2^-20, 1], and by
+    signs or one ball below that.
+    """
+    function = sympy.together(function)
     r = sympy.Dummy(positive=True)
-    if h.subs(u, sympy.Rational(1, 2)).is_real is not True or curvature.subs(u, 1).is_positive is not True:
+    if function.subs(u, 1).is_positive is not True:
         return False
-    if curvature.is_positive or sympy.factor(curvature.subs(u, 1 / (1 + r))).is_positive:
+    if function.is_positive or sympy.factor(function.subs(u, 1 / (1 + r))).is_positive:
         return True
-    top, bottom = curvature.as_numer_denom()
+    top, bottom = function.as_numer_denom()
     near_zero = bottom.is_positive and enclose(from_sympy(top, {u: name("u")}), arb(0, 2.0**-20)) > 0
-    if not near_zero and not sympy.factor(curvature.subs(u, 1 / (2**20 + r))).is_positive:
+    if not near_zero and not sympy.factor(function.subs(u, 1 / (2**20 + r))).is_positive:
         return False
-    formula = from_sympy(curvature, {u: name("u")})
+    formula = from_sympy(function, {u: name("u")})
     pieces = [(fmpq(1, 2 ** (k + 1)), fmpq(1, 2**k)) for k in range(20)]
     for _ in range(2000):
         if not pieces:

@@ -281,7 +281,7 @@ def worked_witness(statement: Statement, judgement: Judgement | None, broken: Se
 def needed_hypotheses(statement: Statement) -> list[Block]:
     """Only those whose stored witness breaks the claim without them, when it is judged now."""
     general, blocks = replace(statement, game=None, fixed={}), list[Block]()
-    for k, sentence in enumerate(general.hypotheses, 1):
+    for k, sentence in enumerate(general.hypotheses if general.claim.needed else (), 1):
         weaker = without_hypothesis(general, sentence.text)
         try:
             case = judge(weaker, weaker.claim.witness) if weaker.claim.witness else None

@@ -30,5 +30,6 @@ def without_hypothesis(statement: Statement, text: str) -> Statement:
     """The witness that the file stores for this hypothesis takes the place of the claim's own."""
     stored = (case for case in statement.claim.needed if str(case.get("hypothesis", "")).split() == text.split())
     witness = {key: value for key, value in next(stored, {}).items() if key != "hypothesis"}
-    kept = tuple(sentence for sentence in statement.hypotheses if sentence.text != text)
-    return replace(statement, claim=replace(statement.claim, witness=witness), hypotheses=kept)
+    dropped = next((sentence for sentence in statement.hypotheses if sentence.text == text), None)
+    weaker = statement.without(dropped) if dropped else statement
+    return replace(weaker, claim=replace(weaker.claim, witness=witness))

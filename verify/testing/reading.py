@@ -22,8 +22,7 @@ def narrowed(
     choices, about = read_statements(claim), " or ".join(claim.game) + " games" if claim.game else "numbers alone"
     if game is not None:
         game = game_for(claim, game, kind)
-        chosen = for_game(choices, game) if claim.game else None
-        choices = [chosen] if chosen else []
+        choices = for_game(choices, game) if claim.game else []
     elif kind:
         choices = [statement for statement in choices if statement.setting.kind == game_kind(kind)]
     if not choices:

@@ -3,7 +3,7 @@
 The order saves time and nothing else: the verdict is `decide` of whatever was gathered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from verify.algebra.effort import SECOND, allowance, left, scale, spend
@@ -61,7 +61,9 @@ def examine(statement: Statement, options: Options) -> Outcome:
     return Outcome(statement, gather(statement, options), options.seed)
 
 
-def weakest(choices: Sequence[Statement], options: Options) -> Outcome:
+def weakest(
+    choices: Sequence[Statement], options: Options, examine: Callable[[Statement, Options], Outcome] = examine
+) -> Outcome:
     """A claim holds when it does in each class. A class in which the hypotheses cannot be met takes nothing from it."""
     parts: list[Outcome] = []
     for statement in choices:

@@ -106,7 +106,8 @@ class Given:
             problem.laws.append(problem.formula(self.vocabulary[name].axioms.body, {}))
             if name == "x_min" and self.statement.setting.rule.is_on_simplex:
                 problem.laws.append(problem.compare("<=", new, centre))
-            if name == "mass" and self.statement.rule and self.statement.game:  # a single point has probability 0
+            rule = self.statement.rule
+            if name == "mass" and rule and rule.is_proper and self.statement.game:  # a single point has probability 0
                 has_volume = problem.compare("<", problem.number(tree.name("delta"), {}), centre)
                 problem.laws.append(joined("or", [has_volume, problem.compare("==", new, zero)]))
 
