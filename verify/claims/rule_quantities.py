@@ -39,7 +39,7 @@ _WITH_MEMORY_JACOBIAN = Primitive(
 )
 _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
 #: Their axioms and values take for granted that the point has a density in every round.
-_OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective")
+_OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective", "almost_injective")
 _OF_THE_JACOBIAN = ("X", "J", "det", "X1", "X2")
 _OF_A_REGULARISER = ("v", "W", "w", "G", "steep", "drift", "Q")
 
@@ -118,13 +118,13 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
 
 def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     """The properties that facts have as premises. Each is true where it was shown, and otherwise has no definition."""
-    smooth, bounded, softmax = (
-        "0 == 0" if shown else "" for shown in (rule.is_smooth, rule.has_bounded_moves, rule.is_softmax)
-    )
+    properties = (rule.is_smooth, rule.is_lipschitz, rule.has_bounded_moves, rule.is_softmax)
+    smooth, lipschitz, bounded, softmax = ("0 == 0" if shown else "" for shown in properties)
     if rule.regulariser is None and rule.is_on_simplex:
         smooth = "steep"
     for name, about, definition in (
         ("smooth", "the update is smooth in p", smooth),
+        ("lipschitz", "the update is Lipschitz in p", lipschitz),
         ("bounded_moves", "one round moves p by a bounded amount", bounded),
         ("softmax", "the strategies are the softmax of p", softmax),
     ):

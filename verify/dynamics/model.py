@@ -370,6 +370,16 @@ class Dynamics:
         return self._growth == 1 and self.is_autonomous
 
     @property
+    def is_lipschitz(self) -> bool:
+        """The move is a smooth function of the strategies alone, and these are Lipschitz in p.
+
+        The drift reads the weights, which jump at a kink.
+        """
+        if not (self.has_bounded_moves and self.repeats_on_shifts) or self.reads("drift"):
+            return False
+        return self.regulariser is not None and self.regulariser.has_bounded_weights
+
+    @property
     def is_proper(self) -> bool:
         """The update is analytic and onto, so it takes a density to a density; bounded sets have bounded preimages."""
         return bool(self._growth) and self.is_smooth

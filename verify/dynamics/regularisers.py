@@ -63,6 +63,11 @@ class Regulariser:
         """Whether h' has a finite limit at 0. Where SymPy finds no limit, neither this nor `is_steep` holds."""
         return not self.is_entropy and sympy.limit(self.slope, u, 0, "+").is_finite is True
 
+    @cached_property
+    def has_bounded_weights(self) -> bool:
+        """Whether 1/h'' has a finite limit at 0. Then h is strongly convex, and the choice map is Lipschitz."""
+        return self.is_entropy or sympy.limit(self.weight, u, 0, "+").is_finite is True
+
     def __str__(self) -> str:
         return str(self.h).replace("**", "^")
 

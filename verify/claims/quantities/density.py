@@ -48,6 +48,14 @@ def entries(game: GameClass) -> Iterator[Entry]:
         value=lambda cases: cases.injective(),
         offsets=Offsets.BLIND,
     )
+    yield Entry(
+        "almost_injective",
+        "the update is one-to-one outside a null set",
+        r"\text{the update is one-to-one almost everywhere}",
+        varies="game eps",
+        is_formula=True,
+        offsets=Offsets.BLIND,
+    )
     yield Entry("finite_entropy", "the density has finite entropy", r"h\ \text{is finite}", "0 == 0", is_formula=True)
     yield Primitive(
         "bounded",

@@ -24,7 +24,8 @@ NO_SAMPLE = "no finite run can confirm a claim about the long run"
 
 
 def sees_regulariser(statement: Statement) -> bool:
-    names = {"v_x", "v_y", "W_x", "W_y", "steep", "smooth", "softmax", "injective", "p", *stability.NAMES}
+    properties = ("steep", "smooth", "lipschitz", "bounded_moves", "softmax", "injective", "almost_injective")
+    names = {"v_x", "v_y", "W_x", "W_y", "w_slope", "p", *properties, *stability.NAMES}
     return any_regulariser(statement) and (statement.kind != POINTWISE or bool(names.intersection(statement.names)))
 
 

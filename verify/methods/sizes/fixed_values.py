@@ -40,7 +40,7 @@ class Given:
         statement, names = self.statement, set(self.vocabulary.reach(expr))
         free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
         if (
-            names & {"steep", "softmax", "injective", "v_x", "v_y", "W_x", "W_y"}
+            names & {"steep", "softmax", "lipschitz", "injective", "v_x", "v_y", "W_x", "W_y", "w_slope"}
             and statement.setting.regulariser is None
         ):
             free.add("rule")
