@@ -1765,6 +1765,7 @@ DERIVED = {
     # The regulariser, and the choice map's Jacobian
     "steep": "_power > 0",
     "w[a]": "(z[a] > 0) * _scale * z[a] ** _power",
+    "w_slope[a]": "_scale * _power * z[a] ** max(_power - 1, 0)",
     "W[a]": "sum(w[b] for b in actions if mates[a, b])",
     "v[a]": "w[a] / W[a]",
     "H[a, b]": "w[a] * ((a == b) - mates[a, b] * v[b])",
@@ -1773,7 +1774,7 @@ DERIVED = {
     # The drift is U H u, and (H u)[a] is w[a] * _lead[a]. So Q follows by the product rule, with _dw = dw/dp.
     "drift[a]": "sum(R[a, b] * u[b] for b in actions)",
     "_lead[a]": "u[a] - sum(v[e] * u[e] for e in actions if mates[a, e])",
-    "_dw[a, b]": "_scale * _power * z[a] ** max(_power - 1, 0) * H[a, b]",
+    "_dw[a, b]": "w_slope[a] * H[a, b]",
     "_dHu[a, b]": "_dw[a, b] * _lead[a] + w[a] * R[a, b]"
     " - v[a] * sum(_dw[e, b] * _lead[e] + w[e] * R[e, b] for e in actions if mates[a, e])",
     "Q[a, b]": "sum(U[a, e] * _dHu[e, b] for e in actions)",

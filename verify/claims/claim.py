@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-ANY_REGULARISER = "ftrl"
 VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
     "proved",
     "certified",
@@ -58,7 +57,7 @@ class Claim:
     players: int | None = None
     #: B[j,k] as a formula in A, for a claim about a game that is made from a zero-sum one.
     column_payoffs: str = ""
-    #: What `rule_from` reads, or "ftrl" for every regulariser.
+    #: What `rule_from` reads, or a family such as "ftrl" for every regulariser.
     rule: Any = "mwu"
     #: The file from which that was read, if it has one of its own.
     rule_file: Path | None = None

@@ -12,11 +12,11 @@ from functools import cache, cached_property
 from typing import Any
 
 from verify.claims.catalogue import ROOT, paths
-from verify.claims.claim import ANY_REGULARISER, PROVED, TESTED, Claim
+from verify.claims.claim import PROVED, TESTED, Claim
 from verify.claims.files import read_claim
 from verify.dynamics.injectivity import power_law
 from verify.dynamics.model import Dynamics
-from verify.dynamics.rules import rule_from
+from verify.dynamics.rules import family_of, rule_from
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.measures import distance, gaps
 from verify.language import tree
@@ -157,8 +157,8 @@ def _readings(key: str, game: Game, rule: Dynamics, delta: Fraction, eps: Fracti
             continue
         if claim.small_step or (claim.sizes and not all(claim.sizes[0] <= n <= claim.sizes[1] for n in game.shape)):
             continue
-        if claim.rule == ANY_REGULARISER:
-            speaks_of_rule = rule.ftrl is not None and not rule.ftrl.optimism
+        if family := family_of(claim.rule):
+            speaks_of_rule = rule.is_ftrl and rule.ftrl_update == family.ftrl_update
         else:
             speaks_of_rule = rule == rule_from(claim.rule)
         if speaks_of_rule:

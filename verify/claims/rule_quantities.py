@@ -4,6 +4,7 @@ not shown to have is withheld.
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import sympy
 
@@ -41,7 +42,7 @@ _COEFFICIENT = re.compile(r"(d|Y)(0|[1-9][0-9]?)(_plain)?")
 #: Their axioms and values take for granted that the point has a density in every round.
 _OF_A_DENSITY = ("h", "dh", "radius", "mass", "injective", "almost_injective")
 _OF_THE_JACOBIAN = ("X", "J", "det", "X1", "X2")
-_OF_A_REGULARISER = ("v", "W", "w", "G", "steep", "drift", "Q")
+_OF_A_REGULARISER = ("v", "W", "w", "w_slope", "G", "steep", "drift", "Q")
 
 
 def require_support(rule: Dynamics) -> None:
@@ -85,8 +86,10 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
     softmax = regulariser is not None and regulariser.is_entropy
     shares = game.per_action(*(("x[j]", "y[k]") if softmax else ("v_x[j]", "v_y[k]")))
     totals = game.per_action(*(("1", "1") if softmax else (game.per_player("W_x", ROW_SIDE), "W_y")))
-    yield Entry("v[a]", "an action's share of its player's weight", definition=shares)
-    yield Entry("W[a]", "the total weight of an action's player", definition=totals)
+    of_shares, of_totals = ("", "") if softmax else ("v_jacobian", "W_jacobian")
+    yield Entry("v[a]", "an action's share of its player's weight", definition=shares, jacobian=of_shares)
+    yield Entry("W[a]", "the total weight of an action's player", definition=totals, jacobian=of_totals)
+    yield from _weight_slopes(regulariser)
     steep = "" if regulariser is None else "0 == 0" if regulariser.is_steep else "0 == 1" if regulariser.is_flat else ""
     yield Entry(
         "steep",
@@ -116,6 +119,19 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
         yield Entry(share, "", "", definition, axioms=axioms, sealed=True, never_negative=True, **game.shares())
 
 
+def _weight_slopes(regulariser: Regulariser | None) -> Iterator[Entry]:
+    """By the chain rule, dw/dp is w_slope times H. The Jacobians of W and v follow for every regulariser at once."""
+    slope = Entry("w_slope[a]", "the derivative of an action's weight in its probability", r"w^{\prime}")
+    if regulariser is None:
+        yield replace(slope, varies="point", offsets=Offsets.BLIND)
+    else:
+        yield replace(slope, definition=_slope(regulariser, parse("z[a]")), varies="point")
+    yield Entry("share_gain[a,b]", definition="w_slope[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
+    own_gain = "sum(mates[a,e] * share_gain[e,b] for e in actions)"
+    yield Entry("W_jacobian[a,b]", definition=f"W[a] * {own_gain}")
+    yield Entry("v_jacobian[a,b]", definition=f"share_gain[a,b] - v[a] * {own_gain}")
+
+
 def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     """The properties that facts have as premises. Each is true where it was shown, and otherwise has no definition."""
     properties = (rule.is_smooth, rule.is_lipschitz, rule.has_bounded_moves, rule.is_softmax)
@@ -134,9 +150,21 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
 def _weight(regulariser: Regulariser, at: Expr) -> Expr:
     if regulariser.weight_vanishes_at_zero:
         return from_sympy(regulariser.weight, {u: at})
-    # Off the support the weight is 0, and the formula is read at 1 so that it is defined.
+    return _on_the_support(regulariser.weight, at)
+
+
+def _slope(regulariser: Regulariser, at: Expr) -> Expr:
+    """Off the support it is 0, unless its formula has a value there."""
+    slope = sympy.diff(regulariser.weight, u)
+    if slope.subs(u, 0).is_finite and not slope.has(sympy.log, sympy.exp):
+        return from_sympy(slope, {u: at})
+    return _on_the_support(slope, at)
+
+
+def _on_the_support(function: sympy.Expr, at: Expr) -> Expr:
+    """0 off the support, where the formula is read at 1 so that it is defined."""
     off = tree.node("==", at, tree.ZERO)
-    return tree.product(from_sympy(regulariser.weight, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
+    return tree.product(from_sympy(function, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
 
 
 def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterator[Entry]:

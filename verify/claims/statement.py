@@ -16,13 +16,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from verify.claims import definedness, draws, implied, rule_sentences
-from verify.claims.claim import ANY_REGULARISER, Claim
+from verify.claims.claim import Claim
 from verify.claims.classes import stated_players
 from verify.claims.game_class import NO_GAME
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
-from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
+from verify.dynamics.rules import Rule, family_of, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
 from verify.language import tree
@@ -34,6 +34,8 @@ SCALAR, POINTWISE, ENTROPY, SMALL_STEP, LONG_RUN = "scalar", "pointwise", "entro
 ORBIT = "orbit"
 STATED, CONTEXT, STANDING = "stated", "context", "standing"
 _PARAMETERS = ("n", "m", "eps", "delta", "lam")
+#: The names through which every derivative of the choice map is taken.
+_CHOICE_SLOPES = ("H", "share_gain")
 _SIZE_OF = {"rows": "n", "cols": "m"}
 
 
@@ -153,7 +155,7 @@ class Statement:
         """A derivative with no formula is carried along the orbit, through the memory and every earlier choice."""
         quantities = [self.vocabulary[name] for name in self.names]
         is_carried = any(quantity.is_derivative and not quantity.definition for quantity in quantities)
-        reads_choice_slope = is_carried or any(name.replace(BEFORE, "") == "H" for name in self.names)
+        reads_choice_slope = is_carried or any(name.replace(BEFORE, "") in _CHOICE_SLOPES for name in self.names)
         assumes_steep = any(sentence.formula == tree.name("steep") for sentence in self.hypotheses)
         if reads_choice_slope and self.setting.rule.choice_may_have_kinks and not assumes_steep:
             yield AT_A_KINK
@@ -421,7 +423,7 @@ def _refuse_random_variables(statement: Statement) -> None:
 
 
 def _rule_of(claim: Claim) -> Rule | None:
-    return None if str(claim.rule).lower() == ANY_REGULARISER else rule_from(claim.rule)
+    return None if family_of(claim.rule) else rule_from(claim.rule)
 
 
 def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Statement:
@@ -468,7 +470,9 @@ def statements(claim: Claim) -> list[Statement]:
     if not claim.game:
         return [in_setting(claim, Setting(NO_GAME))]
     rule = _rule_of(claim)
-    settings = [Setting(kind, rule or ANY_FTRL, players=stated_players(kind, claim.players)) for kind in claim.game]
+    dynamics = rule or family_of(claim.rule)
+    assert dynamics
+    settings = [Setting(kind, dynamics, players=stated_players(kind, claim.players)) for kind in claim.game]
     with suppress(NeedsOrbit):
         read = [in_setting(claim, setting, rule) for setting in settings]
         if not any(map(_reads_an_earlier_p, read)):

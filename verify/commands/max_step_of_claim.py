@@ -7,8 +7,9 @@ from typing import Any
 from verify.algebra.exact import probability
 from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
-from verify.claims.statement import ANY_REGULARISER, ENTROPY, POINTWISE, Statement
+from verify.claims.statement import ENTROPY, POINTWISE, Statement
 from verify.commands.narrowing import for_game, game_for, read_statements, with_rule
+from verify.dynamics.rules import family_of
 from verify.errors import InputError
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.games.game import Game
@@ -27,7 +28,7 @@ FINEST = Fraction(1, 10**6)
 def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Claim, Game, Any]:
     """The claim, from a file or by its id, and the game and the rule, for which the claim gives the defaults."""
     claim = find_claim(source)
-    if rule is None and str(claim.rule).lower() != ANY_REGULARISER:
+    if rule is None and not family_of(claim.rule):
         rule = claim.rule
     return claim, game_for(claim, game, kind), rule
 

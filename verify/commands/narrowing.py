@@ -13,10 +13,11 @@ from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class, stated_players
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
-from verify.claims.statement import ANY_REGULARISER, Statement, column_payoffs, statements
+from verify.claims.statement import Statement, column_payoffs, statements
 from verify.claims.vocabulary import Setting, builtin
+from verify.dynamics.model import Dynamics
 from verify.dynamics.rule_files import is_file
-from verify.dynamics.rules import ANY_FTRL, Rule, rule_from
+from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.judging import evaluate
 from verify.games.game import BIMATRIX, ZERO_SUM, Game
@@ -98,15 +99,15 @@ def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:
         return claim
     _refuse_other_meanings(claim, own, other)
     # A name or a path would leave the rule's text out of the printed claim, and out of the key of a checkpoint.
-    is_text_needed = other is not None and (is_file(rule) or not other.is_ftrl or other.parameters)
-    return replace(claim, rule=other.to_table() if other and is_text_needed else rule)
+    is_text_needed = not family_of(rule) and (is_file(rule) or not other.is_ftrl or other.parameters)
+    return replace(claim, rule=other.to_table() if is_text_needed else rule)
 
 
-def _refuse_other_meanings(claim: Claim, own: Rule | None, other: Rule | None) -> None:
+def _refuse_other_meanings(claim: Claim, own: Dynamics, other: Dynamics) -> None:
     """A rule's names hide built-in ones, so another rule could change what the claim says."""
     texts = (*claim.assume, *claim.context, *claim.claim, *claim.define.values())
     written = {part.name for text in texts for part in parse(text).walk() if part.op == "name"}
-    for hiding, showing in permutations((own or ANY_FTRL, other or ANY_FTRL)):
+    for hiding, showing in permutations((own, other)):
         for name, kind in product(sorted(written), claim.game):
             if hiding.has_name(name) and not showing.has_name(name):
                 setting = Setting(kind, showing, showing.is_discrete, stated_players(kind, claim.players))
@@ -117,12 +118,13 @@ def _refuse_other_meanings(claim: Claim, own: Rule | None, other: Rule | None) -
                     )
 
 
-def _rule(source: Any, parameters: Any) -> Rule | None:
-    if str(source).lower() != ANY_REGULARISER:
+def _rule(source: Any, parameters: Any) -> Dynamics:
+    family = family_of(source)
+    if family is None:
         return rule_from(source, parameters)
     if parameters:
-        raise InputError(f"the rule {ANY_REGULARISER} has no parameter to set")
-    return None
+        raise InputError(f"the rule {family} has no parameter to set")
+    return family
 
 
 def parameters_of(shape: tuple[int, ...], delta: Any, eps: Any, lam: Any) -> dict[str, Fraction]:

@@ -14,14 +14,13 @@ from verify.claims.catalogue import builtin_claim, is_file, paths
 from verify.claims.claim import Claim
 from verify.claims.files import read_claim
 from verify.claims.projects import files_read, is_folder, with_folders_opened
-from verify.claims.statement import ANY_REGULARISER
 from verify.commands.all import Survey
 from verify.commands.applicability import published_claims
 from verify.commands.narrowing import check_lemmas, game_for, read_statements
 from verify.commands.spreading import portable, spread
 from verify.commands.theorem import ask
 from verify.dynamics.parameters import as_option, values_from
-from verify.dynamics.rules import ANY_FTRL, rule_from
+from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError, excerpt, flag, option, suggestion
 from verify.games.game import Game
 from verify.games.saving import as_json
@@ -141,12 +140,12 @@ def _is_about(claim: Claim, rule: Any) -> bool:
     """Whether the claim was stated for this rule, or for a family that holds it."""
     if not claim.game or not read_statements(claim)[0].names_a_rule:
         return False
-    claims_all, asks_all = (str(each).lower() == ANY_REGULARISER for each in (claim.rule, rule))
-    if asks_all:
-        return claims_all
+    claimed, asked = family_of(claim.rule), family_of(rule)
+    if asked:
+        return claimed == asked
     chosen = rule_from(rule)
-    if claims_all:
-        return chosen.is_ftrl and chosen.ftrl_update == ANY_FTRL.ftrl_update
+    if claimed:
+        return chosen.is_ftrl and chosen.ftrl_update == claimed.ftrl_update
     return chosen == rule_from(claim.rule)
 
 
@@ -246,7 +245,7 @@ def report(
     check_paths(reads, folders=[folder.earlier_report(out, format, _names_of(asked))])
     further, left_out = [], []
     if not sources and (game is not None or rule is not None):
-        if game is not None and rule is not None and str(rule).lower() != ANY_REGULARISER:
+        if game is not None and rule is not None and not family_of(rule):
             further = [_where_play_goes(asked[0].options, format)]
         relevant = _relevant(asked)
         if not relevant and not further:

@@ -14,6 +14,7 @@ from verify.claims.game_class import COLS, PLAYERS, ROWS, GameClass
 from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import LONG_RUN, STANDING, Statement, in_setting
 from verify.claims.vocabulary import MODAL
+from verify.dynamics.ftrl import PLAIN, FtrlUpdate
 from verify.dynamics.regularisers import REGULARISERS
 from verify.dynamics.rules import Rule
 from verify.errors import InputError, excerpt, suggestion
@@ -229,14 +230,16 @@ def any_regulariser(statement: Statement) -> bool:
 
 
 @cache
-def _rule(regulariser: str) -> Rule:
-    return Rule.of(regulariser)
+def _rule(regulariser: str, update: FtrlUpdate = PLAIN) -> Rule:
+    return Rule.of(regulariser, update.optimism, surrogate=bool(update.surrogate_weight))
 
 
 @lru_cache(maxsize=64)
 def with_regulariser(statement: Statement, regulariser: str) -> Statement:
     """A statement about every regulariser, for one of them. Its sentences mean what they did."""
-    rule = _rule(regulariser)
+    update = statement.setting.rule.ftrl_update
+    assert update
+    rule = _rule(regulariser, update)
     fresh = in_setting(statement.claim, replace(statement.setting, rule=rule), rule)
     return replace(statement, vocabulary=fresh.vocabulary, rule=rule)
 

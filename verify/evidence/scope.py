@@ -165,7 +165,7 @@ def merged(scopes: Sequence[Scope]) -> list[Scope]:
 
 
 def rule_name(statement: Statement) -> str | None:
-    return str(statement.rule or "ftrl with any regulariser") if statement.setting.kind else None
+    return str(statement.rule or f"{statement.setting.rule} with any regulariser") if statement.setting.kind else None
 
 
 def game_text(game: Game) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from verify.claims.statement import ANY_REGULARISER, CONTEXT, STANDING, Sentence, Statement
+from verify.claims.statement import CONTEXT, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evidence.records import HypothesisStatus
 from verify.exposition.notation import Notation
@@ -19,7 +19,9 @@ _RULES = {
     "mwu": "MWU (multiplicative weights)",
     "omwu": "OMWU (optimistic multiplicative weights, the real two-step rule)",
     "omwu-surrogate": "the one-step surrogate of OMWU (optimistic multiplicative weights)",
-    ANY_REGULARISER: "FTRL (follow the regularised leader) with any separable regulariser",
+    "ftrl": "FTRL (follow the regularised leader) with any separable regulariser",
+    "optimistic-ftrl": "optimistic FTRL (follow the regularised leader, in two steps) with any separable regulariser",
+    "surrogate-ftrl": "the surrogate of optimistic FTRL (follow the regularised leader) with any separable regulariser",
 }
 _ORIGINS = {CONTEXT: "from context", STANDING: "standing"}
 _SIZES = {"rows": "n", "cols": "m", "actions": "size", "players": "m"}
@@ -65,7 +67,7 @@ def _variable(statement: Statement, head: Expr) -> Math:
 def _setting(statement: Statement) -> list[Inline]:
     claim, text = statement.claim, list[Inline]()
     if claim.game:
-        name = str(statement.rule or ANY_REGULARISER)
+        name = str(statement.rule or statement.setting.rule)
         rule: list[Inline] = [_RULES[name]] if name in _RULES else ["the rule ", Code(name)]
         classes = " or ".join(filter(None, [", ".join(claim.game[:-1]), claim.game[-1]]))
         text += [f"Consider a {classes} game", *([" under ", *rule] if statement.names_a_rule else []), ". "]

@@ -43,8 +43,26 @@ class Rule(Dynamics):
         return rule_from({"regulariser": regulariser, "optimism": optimism, "surrogate": surrogate})
 
 
+def _family(name: str, surrogate: bool) -> Dynamics:
+    texts = ftrl.texts(Fraction(1), surrogate)
+    return Dynamics(
+        tuple(texts["update"]), memory=tuple(texts.get("memory", ())), repeats_start=not surrogate, name=name
+    )
+
+
 #: What `rule = "ftrl"` means in a claim: plain updates under any regulariser.
 ANY_FTRL = Dynamics(update=tuple(ftrl.texts(Fraction(0), False)["update"]), name="ftrl")
+#: The names that stand for one update under every regulariser.
+FAMILIES = {
+    "ftrl": ANY_FTRL,
+    "optimistic-ftrl": _family("optimistic-ftrl", surrogate=False),
+    "surrogate-ftrl": _family("surrogate-ftrl", surrogate=True),
+}
+
+
+def family_of(source: Any) -> Dynamics | None:
+    """The update under every regulariser that `source` names, if it names one."""
+    return FAMILIES.get(str(source).lower())
 
 
 def rule_from(source: Any, parameters: Any = None) -> Rule:

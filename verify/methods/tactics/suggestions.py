@@ -12,7 +12,6 @@ from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
 from verify.claims.elaboration import elaborate
 from verify.claims.statement import (
-    ANY_REGULARISER,
     ENTROPY,
     LONG_RUN,
     POINTWISE,
@@ -23,7 +22,7 @@ from verify.claims.statement import (
 )
 from verify.claims.vocabulary import Setting
 from verify.dynamics.regularisers import u
-from verify.dynamics.rules import ANY_FTRL, rule_from
+from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError
 from verify.kernel.facts import facts
 from verify.kernel.monomials import Poly, TooLarge
@@ -98,12 +97,13 @@ def _proved_in(claim: Claim, setting: Setting) -> Statement | None:
         return _read_in(claim, setting)
     if not setting.game_class.is_within(*claim.game):
         return None
-    rule = None if claim.rule == ANY_REGULARISER else rule_from(claim.rule)
-    if (rule and rule.regulariser != setting.regulariser) or (source := _read_in(claim, setting)) is None:
+    family = family_of(claim.rule)
+    rule = family or rule_from(claim.rule)
+    if (not family and rule.regulariser != setting.regulariser) or (source := _read_in(claim, setting)) is None:
         return None
     # What names no quantity of the update holds under any update.
     of_update = {"move", "X", "X2"} & set(source.names)
-    return source if not of_update or setting.rule.ftrl_update == (rule or ANY_FTRL).ftrl_update else None
+    return source if not of_update or setting.rule.ftrl_update == rule.ftrl_update else None
 
 
 def _is_for_any_steps(claim: Claim) -> bool:
