@@ -58,8 +58,12 @@ def test_a_lemma_about_the_surrogate_is_no_lemma_about_real_omwu():
     assert not LIBRARY.proof(statements(replace(claim, rule="omwu"))[0]).complete
 
 
-def test_the_optimistic_escape_checks_again_under_another_regulariser():
-    claim = replace(builtin_claim("ftrl-escape-optimistic"), rule="surrogate-tsallis")
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("ftrl-escape-optimistic", "surrogate-tsallis"), ("ftrl-escape-optimistic-real", "optimistic-log-barrier")],
+)
+def test_the_optimistic_escape_checks_again_under_another_regulariser(name, rule):
+    claim = replace(builtin_claim(name), rule=rule)
     assert LIBRARY.proof(statements(claim)[0]).complete
 
 

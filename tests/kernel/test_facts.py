@@ -8,6 +8,7 @@ import math
 import random
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -16,10 +17,12 @@ from scipy.optimize import root
 from scipy.special import softmax
 
 from tests.kernel import test_facts_plays, test_facts_slides
+from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.evaluation.judging import evaluate, judge
 from verify.kernel.facts import facts
 from verify.language import tree
+from verify.methods.tactics.checking import check_proof
 
 TOLERANCE = Fraction(1, 10**30)
 
@@ -114,6 +117,13 @@ def spectral(rng, kind):
     return {"S": M + M.T}
 
 
+def gram(rng, kind):
+    """A row of zeros gives the eigenvalue 0 exactly."""
+    N = matrix(rng, rng.randint(2, 4), rng.randint(2, 4))
+    N[0] *= rng.choice([0, 1])
+    return {"N": N}
+
+
 def positive(rng):
     return Fraction(rng.randint(1, 40), rng.choice([1, 10, 1000]))
 
@@ -167,6 +177,7 @@ WITNESSED = {
     ),
     "singular": (singular, 30, [("det(M[i,j]", "det(M[i,j] + (i == j)")]),
     "spectral": (spectral, 40, [("mu[k]", "abs(mu[k])"), ("S[i,j]^2", "S[i,i]^2"), ("1 + mu", "1 + mu[k]^2 + mu")]),
+    "gram-matrix": (gram, 40, [(">= 0", "> 0")]),
     "singular-values": (
         of_any_rank,
         6,
@@ -412,6 +423,97 @@ def test_change_of_variables():
     assert met > 10
 
 
+class TwoActionsWithKinks(TwoActions):
+    """Lazy gradient ascent, under which x = (1 + q) / 2 until it meets the boundary."""
+
+    def step(self, p):
+        x = np.clip((1 + p[..., 0] - p[..., 1]) / 2, 0, 1)
+        return p + self.eps * np.stack([x, 1 - x], axis=-1) @ self.A.T
+
+    def det(self, q):
+        return 1 + self.eps * (self.A[0, 0] + self.A[1, 1] - self.A[0, 1] - self.A[1, 0]) * (abs(q) < 1) / 2
+
+    def world(self, statement, **values):
+        is_increasing = bool((np.diff(self.moved(self.grid)) > 1e-9).all())
+        return super().world(statement, lipschitz=True, almost_injective=is_increasing, **values)
+
+
+def test_the_degree_formula_in_two_actions():
+    statement, rng = statements(facts()["degree"])[0], random.Random(0)
+    worlds = [TwoActionsWithKinks(rng).world(statement) for _ in range(40)]
+    seen = {(all(world.assumed()), world.value(statement.conclusions[0].formula)) for world in worlds}
+    assert seen == {(True, True), (False, False)}
+
+
+def test_the_degree_formula_in_more_actions():
+    """Gradient ascent is affine on each support, so all the preimages of a value come from one linear system each."""
+    rng, counts = np.random.default_rng(0), {True: set(), False: set()}
+    supports = [np.array(used, dtype=float) for used in product((0, 1), repeat=3) if any(used)]
+    for _ in range(60):
+        A, value, found, dets = 2 * rng.normal(size=(3, 3)), rng.normal(size=3), [], []
+        for used in supports:
+            H = np.diag(used) - np.outer(used, used) / used.sum()
+            J = np.eye(3) + A @ H
+            p = np.linalg.solve(J, value - A @ used / used.sum())
+            multiplier = (p @ used - 1) / used.sum()
+            found.append(((p > multiplier) == used).all())
+            dets.append(np.linalg.det(J))
+        assert np.sign(dets) @ found == 1
+        counts[min(dets) > 0].add(sum(found))
+    assert counts[True] == {1} and max(counts[False]) > 1
+
+
+def test_the_area_formula():
+    """q is uniform on [-2, 2], across both kinks. Its entropy after the step comes from the widths of its cells."""
+    statement, rng, met = statements(facts()["area-formula"])[0], random.Random(1), 0
+    edges = np.linspace(-2, 2, 201)
+    for _ in range(30):
+        dynamics = TwoActionsWithKinks(rng)
+        world = dynamics.world(statement, least=1e-6)
+        if all(world.assumed()):
+            world.given["dh"] = np.mean(np.log(np.diff(dynamics.moved(edges)) / np.diff(edges)))
+            world.operators["E"] = lambda world, expr: np.mean(world.over(expr, (edges[1:] + edges[:-1]) / 2))
+            left, right = map(world.value, statement.conclusions[1].formula.args)
+            assert left == pytest.approx(right, abs=1e-9)
+            met += abs(left) > 0.01
+    assert met > 10
+
+
+@pytest.mark.parametrize(
+    ("rule", "applies"),
+    [
+        *((rule, True) for rule in ("euclidean", "mwu", "tsallis", "log-barrier", "ftrl:u^(3/2)")),
+        *((rule, False) for rule in ("ftrl:u^3", "surrogate-euclidean", "optimistic-euclidean", "ftrl")),
+    ],
+)
+def test_the_facts_for_lipschitz_maps_serve_no_other_rule(rule, applies):
+    """The choice of u^3 has an unbounded slope, and the drift of gradient ascent jumps."""
+    table = {"game": "zero-sum", "rule": rule, "claim": "always(everywhere(det > 0)) implies almost_injective"}
+    (statement,) = statements(from_table(table | {"step": [{"fact": "degree", "show": table["claim"]}]}))
+    assert bool(statement.vocabulary["lipschitz"].definition) == applies
+    assert check_proof(statement, statement.claim.steps).complete == applies
+
+
+def test_the_mean_value_theorem():
+    """With two actions R depends on x[1] alone, so a grid finds its greatest slope. The bound is nearly attained."""
+    fact, rng, ratios = facts()["mean-value"], random.Random(0), []
+    statement = statements(fact)[0]
+    slope, change = "abs(diff(R[a,b], p[e]))", "abs(R[a,b] - R_before[a,b])"
+    assert fact.assume[2:] == (f"everywhere({slope} <= K)", "abs(move_before[e]) <= D")
+    assert fact.claim == (f"{change} <= size * K * D",)
+    for _ in range(12):
+        case = {"A": [[1, -1], [-1, rng.choice([1, 0])]], "eps": Fraction(1, 100), "K": 0, "D": 0}
+
+        def greatest(text, case=case, **more):
+            return max(map(float, np.ravel(evaluate(statement, case | more, text))))
+
+        K = max(greatest(slope, start=[Fraction(q, 3), 0], t=0) for q in range(-6, 7))
+        at = {"start": [number(rng), 0], "t": rng.randint(2, 3)}
+        if D := greatest("abs(move_before[e])", **at):
+            ratios.append(greatest(change, **at) / (2 * K * D))
+    assert 0.75 < max(ratios) <= 1
+
+
 def test_every_fact_has_a_test():
     by_name = {
         "archimedes": test_the_rounds_pass_every_number,
@@ -419,6 +521,9 @@ def test_every_fact_has_a_test():
         "bounded-mean": test_a_bounded_function_has_a_finite_mean,
         "hadamard": test_hadamard_in_two_actions,
         "change-of-variables": test_change_of_variables,
+        "degree": test_the_degree_formula_in_two_actions,
+        "area-formula": test_the_area_formula,
+        "mean-value": test_the_mean_value_theorem,
         "limit-definition": test_facts_slides.test_the_definition_of_a_limit,
         **test_facts_plays.TESTS,
         "hoeffding": test_facts_slides.test_hoeffding_holds_and_its_constant_is_sharp,
