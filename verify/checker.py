@@ -2757,7 +2757,9 @@ OF_A_DRAW = {"u_played[a]": "sum(U[a, b] * played[b] for b in actions)"}
 OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
 #: Names that only the inner workings of claims use. Other kinds of certificate are free to use them.
-RESERVED_IN_ORBITS = re.compile(r"[xy]_played|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]|slope_star")
+RESERVED_IN_ORBITS = re.compile(
+    r"[xy]_played|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]|slope_star|share_gain|(W|v)_jacobian"
+)
 
 
 def is_built_in_along_orbits(name: str) -> bool:
