@@ -148,7 +148,7 @@ def test_built_in_names_and_their_derivatives_have_a_value_on_the_boundary(rule)
     """No method looks for a pole inside a name."""
     statement = read("0 == 0", rule=rule)
     case = {"A": [[0, 1, -1], [1, 0, "1/2"], [-1, 1, 0]], "x": [0, "1/4", "3/4"], "eps": "1/3"}
-    for name in ("v[a]", "W[a]", "w[a]", "H[a,b]", "G[a,b]", "drift[a]", "Q[a,b]", "move[a]", "J[a,b]"):
+    for name in ("v[a]", "W[a]", "w[a]", "w_slope[a]", "H[a,b]", "G[a,b]", "drift[a]", "Q[a,b]", "move[a]", "J[a,b]"):
         for formula in (name, f"diff({name}, p[1])", f"diff(diff({name}, p[1]), p[2])"):
             assert None not in np.ravel(evaluate(statement, case, formula)), formula
 

@@ -34,7 +34,7 @@ def derivative(vocabulary: Names, quantity: Name, parameters: tuple[Index, ...])
 
 def _is_share(vocabulary: Names, expr: Expr) -> bool:
     """Whether it is a probability, or a share of the weight. Where one is 0, so is its derivative."""
-    return expr.op == "name" and expr.name in ("x", "y", "v") and vocabulary.setting.rule.is_on_simplex
+    return expr.op == "name" and expr.name in ("x", "y", "z", "v") and vocabulary.setting.rule.is_on_simplex
 
 
 def differentiate(vocabulary: Names, expr: Expr, by: Index, in_a_name: bool = False) -> Expr:

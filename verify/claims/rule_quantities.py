@@ -14,7 +14,7 @@ from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_cho
 from verify.claims.quantities import stability
 from verify.dynamics import ftrl, unrolling
 from verify.dynamics.model import PROPERTIES, Dynamics
-from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.regularisers import Regulariser, has_value_at_zero, u
 from verify.dynamics.unrolling import staged
 from verify.errors import InputError
 from verify.language import tree
@@ -156,7 +156,7 @@ def _weight(regulariser: Regulariser, at: Expr) -> Expr:
 def _slope(regulariser: Regulariser, at: Expr) -> Expr:
     """Off the support it is 0, unless its formula has a value there."""
     slope = sympy.diff(regulariser.weight, u)
-    if slope.subs(u, 0).is_finite and not slope.has(sympy.log, sympy.exp):
+    if has_value_at_zero(slope):
         return from_sympy(slope, {u: at})
     return _on_the_support(slope, at)
 

@@ -39,14 +39,7 @@ class Regulariser:
 
     @cached_property
     def weight_vanishes_at_zero(self) -> bool:
-        """Whether the formula of the weight is 0 at 0, with no pole there and no root but those of u."""
-        if self.weight.has(sympy.log, sympy.exp):
-            return False
-        for power in self.weight.atoms(sympy.Pow):
-            is_polynomial_or_root = power.exp > 0 and (power.exp.is_Integer or power.base == u)
-            if not (is_polynomial_or_root or power.base.subs(u, 0).is_nonzero):
-                return False
-        return bool(self.weight.subs(u, 0) == 0)
+        return has_value_at_zero(self.weight) and bool(self.weight.subs(u, 0) == 0)
 
     @property
     def is_entropy(self) -> bool:
@@ -70,6 +63,17 @@ class Regulariser:
 
     def __str__(self) -> str:
         return str(self.h).replace("**", "^")
+
+
+def has_value_at_zero(formula: sympy.Expr) -> bool:
+    """Whether its form shows that it has no pole there, and no root but those of u."""
+    if formula.has(sympy.log, sympy.exp):
+        return False
+    for power in formula.atoms(sympy.Pow):
+        is_polynomial_or_root = power.exp > 0 and (power.exp.is_Integer or power.base == u)
+        if not (is_polynomial_or_root or power.base.subs(u, 0).is_nonzero):
+            return False
+    return True
 
 
 def tsallis(q: Fraction) -> Regulariser:
