@@ -13,7 +13,7 @@ from verify.algebra.polynomials import combine, constant, difference, negative, 
 from verify.claims import definedness
 from verify.claims.game_class import ACTIONS
 from verify.kernel import functions
-from verify.kernel.monomials import DELTA, DUMMY, MAX_PRODUCTS, SIGN, Component, Poly, TooLarge, indices_of
+from verify.kernel.monomials import DELTA, DUMMY, MAX_PRODUCTS, SIGN, Component, Monomial, Poly, TooLarge, indices_of
 from verify.kernel.normal import Normaliser, blocks
 from verify.kernel.scripts import FALSE, TRUE, Assertion, Real, compared, indicates, joined, truth
 from verify.kernel.signature import fits, require
@@ -58,7 +58,8 @@ class Encoding:
         self._affirmed: dict[str, Universal] = {}
         self._denied: dict[str, Expr] = {}
         self._names: dict[Hashable, str] = {}
-        self._basis: list[tuple[Poly, Real]] = []
+        #: Each vector with its greatest monomial, and its value.
+        self._basis: list[tuple[Poly, Monomial, Real]] = []
         self._terms: dict[Expr, Real] = {}
         #: An unknown for exp or log -> which, and its argument.
         self._arguments: dict[str, tuple[str, Real]] = {}
@@ -135,13 +136,16 @@ class Encoding:
                 self.use(found[-1].values())
         return found
 
+    def _body_at(self, binder: Expr, indices: Iterable[Index]) -> Expr:
+        return self.normal.at(Template(binder.indices, binder.args[0]), tuple(indices))
+
     def _for_every_index(self, expr: Expr, sign: int) -> Assertion:
         slots = tuple(Index(f"@{k}", index.domain) for k, index in enumerate(expr.indices))
-        name, _ = self._unknown("b", tree.bind("all", slots, Template(expr.indices, expr.args[0]).at(slots)))
+        name, _ = self._unknown("b", tree.bind("all", slots, self._body_at(expr, slots)))
         if sign >= 0:
             self._over_sets.append(Universal(truth(name), expr.indices, expr.args[0], set()))
         if sign <= 0:
-            cases = [self.formula(rename(expr.args[0], block), -1) for block in self._witnesses(expr)]
+            cases = [self.formula(self._body_at(expr, block.values()), -1) for block in self._witnesses(expr)]
             self.laws[name].append(joined("=>", joined("and", *cases), truth(name)))
         return truth(name)
 
@@ -153,7 +157,7 @@ class Encoding:
                 raise TooLarge
             if chosen not in universal.done:
                 universal.done.add(chosen)
-                instance = rename(universal.body, dict(zip(universal.indices, chosen, strict=True)))
+                instance = self.normal.at(Template(universal.indices, universal.body), chosen)
                 found.append(joined("=>", universal.guard, self.formula(instance)))
         return found
 
@@ -217,7 +221,7 @@ class Encoding:
             value = self._terms[expr] = self._term(expr)
             symbol = self.signature.symbol(expr.name) if expr.op == "name" else None
             if symbol and symbol.definition and not symbol.entry.sealed:
-                axioms = self.formula(self.signature.axioms(expr))
+                axioms = self.formula(self.normal.axioms(expr))
                 for name in (name for monomial in value for name in monomial):
                     self.laws[name].append(axioms)
         return self._terms[expr]
@@ -260,14 +264,14 @@ class Encoding:
     def _whole(self, poly: Poly) -> Real:
         """Gaussian elimination, so that every linear relation between such polynomials holds of their unknowns."""
         rest, value = poly, constant(0)
-        for vector, meaning in self._basis:
-            pivot = max(vector)
-            if scale := rest.get(pivot, 0) / vector[pivot]:
+        for vector, pivot, meaning in self._basis:
+            if pivot in rest:
+                scale = rest[pivot] / vector[pivot]
                 rest, value = combine([(1, rest), (-scale, vector)]), combine([(1, value), (scale, meaning)])
         if not rest:
             return value
         name, _ = self._unknown("r")
-        self._basis.append((rest, difference(unknown(name), value)))
+        self._basis.append((rest, max(rest), difference(unknown(name), value)))
         self.links[name] = cache(lambda: compared(difference(unknown(name), self._spelt_out(poly)), "=="))
         self.values[name] = FunctionValue(name, tuple(sorted({i for i in _indices_in(poly) if DUMMY not in i.name})))
         return unknown(name)
@@ -303,7 +307,7 @@ class Encoding:
             del self.values[name]  # its laws fix it
             return [indicates(name, self.formula(expr, 0))]
         if expr.op == "name":
-            return [self.formula(self.signature.axioms(expr))]
+            return [self.formula(self.normal.axioms(expr))]
         self._terms[expr] = unknown(name)
         if expr.is_bind("min", "max"):
             self.extremes[name] = expr

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import count, permutations, product
 
 from verify.algebra.polynomials import combine, constant, difference, negative
@@ -56,6 +57,8 @@ class Normaliser:
         self._names: dict[str, tuple[str, tuple[Index | None, ...]]] = {}
         self._symbols: dict[Hashable, str] = {}
         self._known: dict[Expr, Poly] = {}
+        # Each question of a proof asks for these again, and a tree that is the same object is quick to look up.
+        self.at, self.axioms = cache(Template.at), cache(signature.axioms)
 
     @staticmethod
     def with_symbols_of(glossary: Glossary) -> Normaliser:
@@ -79,7 +82,7 @@ class Normaliser:
 
     def meaning(self, symbol: str, indices: tuple[Index, ...]) -> Expr:
         if symbol in self.glossary.parts:
-            return self.glossary.parts[symbol].at(indices)
+            return self.at(self.glossary.parts[symbol], indices)
         name, moments = self._names.get(symbol, (symbol, (None,) * len(indices)))
         rest = iter(indices)
         return tree.name(name, *(moment or next(rest) for moment in moments))

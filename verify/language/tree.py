@@ -234,17 +234,22 @@ def fresh(index: Index) -> Index:
 
 def rename(expr: Expr, mapping: Mapping[Index, Index]) -> Expr:
     """Replace free indices, renaming any binder that would capture a replacement."""
-    mapping = {old: new for old, new in mapping.items() if old != new and old in expr.free}
-    if not mapping:
+    return _renamed(expr, {old: new for old, new in mapping.items() if old != new})
+
+
+def _renamed(expr: Expr, mapping: dict[Index, Index]) -> Expr:
+    if mapping.keys().isdisjoint(expr.free):
         return expr
     if expr.op == "bind":
+        mapping = {old: new for old, new in mapping.items() if old in expr.free}
         taken = {index.name for index in mapping.values()}
         mapping |= {index: fresh(index) for index in expr.indices if index.name in taken}
-    indices = tuple(
-        mapping[index.unshifted].shifted(index.back, index.ahead) if index.unshifted in mapping else index
-        for index in expr.indices
-    )
-    return Expr(expr.op, tuple(rename(arg, mapping) for arg in expr.args), expr.name, indices, expr.value, expr.column)
+    indices = []
+    for index in expr.indices:
+        new = mapping.get(index.unshifted)
+        indices.append(index if new is None else new.shifted(index.back, index.ahead))
+    args = [_renamed(arg, mapping) for arg in expr.args]
+    return Expr(expr.op, tuple(args), expr.name, tuple(indices), expr.value, expr.column)
 
 
 def alike(left: Expr, right: Expr, bound: tuple[tuple[Index, Index], ...] = ()) -> bool:
