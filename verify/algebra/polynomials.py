@@ -37,7 +37,15 @@ def combine(terms: Iterable[tuple[int | Fraction, Polynomial[Factor]]]) -> Polyn
 
 
 def difference(left: Polynomial[Factor], right: Polynomial[Factor]) -> Polynomial[Factor]:
-    return combine([(1, left), (1, negative(right))])
+    result = dict(left)
+    for monomial, coefficient in right.items():
+        if monomial not in result:
+            result[monomial] = -coefficient
+        elif rest := result[monomial] - coefficient:
+            result[monomial] = rest
+        else:
+            del result[monomial]
+    return result
 
 
 def negative(polynomial: Polynomial[Factor]) -> Polynomial[Factor]:

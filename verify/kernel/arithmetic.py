@@ -45,8 +45,7 @@ class Question:
             require(moment.domain in MOMENTS, f"{moment.name} is no round and no point")
         for formula in (goal, *known):
             require(all(index.domain != ACTIONS for index in formula.free), "a free index is a row or a column")
-        self._encoding = Encoding(normal, moments)
-        self._coming = self._stages(known, goal)
+        self._coming = _stages(Encoding(normal, moments), known, goal)
         self._made: list[list[Assertion]] = []
         self._scripts: dict[tuple[int, bool], str] = {}
 
@@ -71,55 +70,59 @@ class Question:
     def answer(self, plan: Plan) -> str:
         return scripts.ask(self.script(plan), plan.linear, plan.effort, plan.shuffle)
 
-    def _stages(self, known: Sequence[Expr], goal: Expr) -> Iterator[list[Assertion]]:
-        encoding = self._encoding
-        encoding.use([index for formula in (goal, *known) for index in over_sets(formula.free)])
-        core = [encoding.formula(node("not", goal))]
-        wanted = [name for name in self._grown(core, False)[1] if name in encoding.extremes]
-        core += map(encoding.formula, known)
-        instances = encoding.instances()
-        for reach, linked in ((0, False), (0, True), (1, False), (1, True)):
-            yield self._chosen(core, instances, reach, linked)
-        others = [name for name in self._grown(core, False)[1] if name in encoding.extremes and name not in wanted]
-        for extremes in (wanted, others):
-            core += map(encoding.attained, extremes)
-            instances += encoding.instances()
-            yield self._chosen(core, instances, 1, False)
-        encoding.use_every_set()
+
+def _stages(encoding: Encoding, known: Sequence[Expr], goal: Expr) -> Iterator[list[Assertion]]:
+    encoding.use([index for formula in (goal, *known) for index in over_sets(formula.free)])
+    core = [encoding.formula(node("not", goal))]
+    wanted = [name for name in _grown(encoding, core, False)[1] if name in encoding.extremes]
+    core += map(encoding.formula, known)
+    instances = encoding.instances()
+    for reach, linked in ((0, False), (0, True), (1, False), (1, True)):
+        yield _chosen(encoding, core, instances, reach, linked)
+    others = [name for name in _grown(encoding, core, False)[1] if name in encoding.extremes and name not in wanted]
+    for extremes in (wanted, others):
+        core += map(encoding.attained, extremes)
         instances += encoding.instances()
-        yield self._chosen(core, instances, 2, True)
-        if encoding.witness_moments():
-            yield self._chosen(core, instances + encoding.instances(), 2, True)
+        yield _chosen(encoding, core, instances, 1, False)
+    encoding.use_every_set()
+    instances += encoding.instances()
+    yield _chosen(encoding, core, instances, 2, True)
+    if encoding.witness_moments():
+        yield _chosen(encoding, core, instances + encoding.instances(), 2, True)
 
-    def _grown(self, assertions: list[Assertion], linked: bool) -> tuple[list[Assertion], list[str]]:
-        """These assertions with the laws of their unknowns, and all the unknowns."""
-        found = list(assertions)
-        names: dict[str, None] = {}
-        for assertion in found:
-            for name in assertion.unknowns:
-                if name not in names:
-                    names[name] = None
-                    found += self._encoding.laws[name]
-                    if linked and name in self._encoding.links:
-                        found.append(self._encoding.links[name]())
-        return found, list(names)
 
-    def _chosen(self, core: list[Assertion], instances: list[Assertion], reach: int, linked: bool) -> list[Assertion]:
-        """Reach 0 takes the instances that bring no new indexed value, 1 those that share one, and 2 all."""
-        values = self._encoding.values
+def _grown(encoding: Encoding, assertions: list[Assertion], linked: bool) -> tuple[list[Assertion], list[str]]:
+    """These assertions with the laws of their unknowns, and all the unknowns."""
+    found = list(assertions)
+    names: dict[str, None] = {}
+    for assertion in found:
+        for name in assertion.unknowns:
+            if name not in names:
+                names[name] = None
+                found += encoding.laws[name]
+                if linked and name in encoding.wholes:
+                    found.append(encoding.link(name))
+    return found, list(names)
 
-        def indexed(assertions: list[Assertion]) -> set[str]:
-            return {name for name in self._grown(assertions, linked)[1] if name in values and values[name].indices}
 
-        present, kept = indexed(core), []
-        for instance in instances:
-            own = indexed([instance])
-            if own <= present or (reach and own & present) or reach > 1:
-                kept.append(instance)
-        assertions, names = self._grown(core + kept, linked)
-        if linked or reach or any(name[0] == "i" for name in names):
-            assertions, _ = self._grown(assertions + self._encoding.congruences(names), linked)
-        return scripts.distinct(assertions)
+def _chosen(
+    encoding: Encoding, core: list[Assertion], instances: list[Assertion], reach: int, linked: bool
+) -> list[Assertion]:
+    """Reach 0 takes the instances that bring no new indexed value, 1 those that share one, and 2 all."""
+    values = encoding.values
+
+    def indexed(assertions: list[Assertion]) -> set[str]:
+        return {name for name in _grown(encoding, assertions, linked)[1] if name in values and values[name].indices}
+
+    present, kept = indexed(core), []
+    for instance in instances:
+        own = indexed([instance])
+        if own <= present or (reach and own & present) or reach > 1:
+            kept.append(instance)
+    assertions, names = _grown(encoding, core + kept, linked)
+    if linked or reach or any(name[0] == "i" for name in names):
+        assertions, _ = _grown(encoding, assertions + encoding.congruences(names), linked)
+    return scripts.distinct(assertions)
 
 
 def _signs_of_product(p: Real, q: Real) -> list[Assertion]:

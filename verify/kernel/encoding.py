@@ -4,8 +4,8 @@ Every assertion made here is true when each unknown has its intended value, so i
 the goal holds. A quantifier gives only instances at the indices in play, or one new index as its witness.
 """
 
-from collections.abc import Callable, Hashable, Iterable
-from functools import cache, reduce
+from collections.abc import Hashable, Iterable
+from functools import reduce
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -46,8 +46,9 @@ class Encoding:
         self.normal, self.signature = normal, normal.signature
         #: Unknown -> what is known of it.
         self.laws: dict[str, list[Assertion]] = {}
-        #: An unknown that stands for a whole polynomial -> the equation that says so.
-        self.links: dict[str, Callable[[], Assertion]] = {}
+        #: An unknown that stands for a whole polynomial -> that polynomial.
+        self.wholes: dict[str, Poly] = {}
+        self._links: dict[str, Assertion] = {}
         self.values: dict[str, FunctionValue] = {}
         #: Each minimum or maximum in play.
         self.extremes: dict[str, Expr] = {}
@@ -272,9 +273,15 @@ class Encoding:
             return value
         name, _ = self._unknown("r")
         self._basis.append((rest, max(rest), difference(unknown(name), value)))
-        self.links[name] = cache(lambda: compared(difference(unknown(name), self._spelt_out(poly)), "=="))
+        self.wholes[name] = poly
         self.values[name] = FunctionValue(name, tuple(sorted({i for i in _indices_in(poly) if DUMMY not in i.name})))
         return unknown(name)
+
+    def link(self, name: str) -> Assertion:
+        """That one of the `wholes` equals its polynomial."""
+        if name not in self._links:
+            self._links[name] = compared(difference(unknown(name), self._spelt_out(self.wholes[name])), "==")
+        return self._links[name]
 
     def _component(self, component: Component) -> Real:
         name, new = self._unknown("r", component)

@@ -184,10 +184,23 @@ class Context:
                 if NOW in free and HERE not in free and _is_general(theorem, NOW):
                     premises.append(derived.for_all((NOW,), theorem))
         try:
-            return self.follows(goal, premises, moments)
+            return self._from_the_nearest(goal, premises, moments) or self.follows(goal, premises, moments)
         except Open as error:
             obligation = tree.implication(tree.conjunction(theorem.conclusion for theorem in local), goal)
             raise type(error)(f"{self.shown(obligation)}{error}") from None
+
+    def _from_the_nearest(self, goal: Expr, premises: list[Theorem], moments: tuple[Index, ...]) -> Theorem | None:
+        """Two goals in three follow at once from the few premises that name nothing else, which are quick to encode."""
+        names = _names(goal)
+        parts = {part: theorem for theorem in premises for part in conjuncts(theorem.conclusion)}
+        near = [part for part in parts if _names(part) <= names]
+        if 2 * len(near) >= len(parts):
+            return None
+        glancing = copy(self)
+        glancing.effort = self.effort._replace(stages=1, attempts=0, products=False)
+        with suppress(Open):
+            return glancing.follows(goal, [derived.part_of(parts[part], part) for part in near], moments)
+        return None
 
     def follows(self, goal: Expr, premises: list[Theorem], moments: tuple[Index, ...] = ()) -> Theorem:
         """From these premises alone, and the ranges of the parameters in them."""

@@ -93,9 +93,11 @@ class _Paths:
         self.states = states = {term: k for k, term in enumerate(dict.fromkeys([*sources, *targets]))}
         arcs: list[list[tuple[int, int]]] = [[] for _ in moves]
         terms = list(states)
+        needed = [frozenset(move[0]) for move in moves]
         for term in terms:
-            for own, (small, large, _, _) in zip(arcs, moves, strict=True):
-                if (rest := over(term, small)) is not None:
+            present = set(term)
+            for own, names, (small, large, _, _) in zip(arcs, needed, moves, strict=True):
+                if names <= present and (rest := over(term, small)) is not None:
                     reached = tuple(sorted(rest + large))
                     if reached not in states and len(terms) < MAX_STATES and allowed(reached):
                         states[reached] = len(terms)
@@ -106,10 +108,15 @@ class _Paths:
         self.last = last = np.full(cost.shape, -1)
         ends = [np.array(own, dtype=int).reshape(-1, 2).T for own in arcs]
         for _ in range(MAX_MOVES):
+            is_settled = True
             for number, (start, end) in enumerate(ends):
-                through = cost[start] + moves[number][2] + 1e-9
-                better = through < cost[end] - 1e-12
-                cost[end], last[end] = np.where(better, through, cost[end]), np.where(better, number, last[end])
+                through, known = cost[start] + moves[number][2] + 1e-9, cost[end]
+                better = through < known - 1e-12
+                if better.any():
+                    cost[end], last[end] = np.where(better, through, known), np.where(better, number, last[end])
+                    is_settled = False
+            if is_settled:
+                break
 
     def ratio(self, source: Term, target: Term) -> float:
         """source <= ratio * target."""
