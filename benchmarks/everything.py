@@ -160,17 +160,14 @@ def commands(jobs):
 
 
 def typical_claims():
+    from verify.claims.files import from_table, to_toml
+
     lemmas = json.loads(Path(__file__).with_name("lemmas.json").read_text())
     true = [table for table in lemmas if table["expect"] == "proved"]
     files = []
     for number, table in enumerate([*ABOUT_GAMES, *random.Random(SEED).sample(true, LEMMAS)]):
         files.append(f"typical-{number}.toml")
-        lines = [f"{key} = {json.dumps(value)}" for key, value in table.items() if not isinstance(value, dict)]
-        lines += [
-            "[define]",
-            *(f"{json.dumps(head)} = {json.dumps(body)}" for head, body in table.get("define", {}).items()),
-        ]
-        Path(files[-1]).write_text("\n".join(lines))
+        Path(files[-1]).write_text(to_toml(from_table(table)))
     return files
 
 

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from verify.algebra.effort import spend
 from verify.evaluation.exact import distance_part, each, leading, per_matrix
 from verify.evaluation.numbers import Array, Numbers
 from verify.games.measures import float_distance, float_offsets
@@ -21,6 +22,8 @@ TIE, VOID = 2.0, 3.0
 SMALL = 0.01
 #: The greatest magnitude that a state hands on to the next round, as a multiple of its greatest entry.
 CARRIED = 1e4
+#: The units of effort for c, for each two rows and a column.
+DISTANCE_WORK = 0.004
 
 
 def pair(value: Array, magnitude: Array = 0.0) -> Array:
@@ -151,6 +154,7 @@ class Floats(Numbers):
         return pair(inverse, size**2 * a.imag.max(axis=(-2, -1), keepdims=True))
 
     def distance(self, A: Array, part: str) -> Array:
+        spend(DISTANCE_WORK * A.size * A.shape[-2])
         scale = A.imag.max(axis=(-2, -1))
         if part == "c":
             return pair(float_distance(A.real), 4 * scale)

@@ -117,7 +117,7 @@ class Sampler:
     def _counted(self, plan: BatchPlan) -> int:
         arrays = sum(count * math.prod(self.space.shape(domains, plan)) for domains, count in self._nodes.items())
         genes = sum(math.prod(self.space.shape(domains, plan)) for domains in self.space.layout(plan).values())
-        cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "R", "h"} & set(self.statement.names) else 0
+        cubic = (plan.n + plan.m) ** 3 // 40 if {"c", "c_row", "c_col", "R", "h"} & set(self.statement.names) else 0
         if "h" in self.statement.names and self.statement.setting.rule.reads("drift"):
             cubic = (plan.n + plan.m) ** 3  # the entropy needs J, which then holds second derivatives
         cubic += 10 * (sum(plan.players) or plan.n + plan.m) ** 3 if self._linearises else 0
