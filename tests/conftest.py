@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -40,4 +41,6 @@ def collector():
 @pytest.fixture(scope="session")
 def catalogue():
     """One run of every built-in claim, for all the tests that need it."""
-    return verify.all()
+    survey = verify.all()
+    gc.freeze()  # pytest and Hypothesis ask for full collections, which would trace all these proofs each time
+    return survey
