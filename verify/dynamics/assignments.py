@@ -70,17 +70,22 @@ def check_new_name(name: str, known: Names) -> None:
         raise InputError(f"the name {excerpt(name)} is taken")
 
 
+def sides_of(text: str) -> list[str]:
+    """What stands before and after the sign = of an assignment."""
+    return [side.strip() for side in _EQUALS.split(text)]
+
+
 def read_assignment(text: str, names: Names, values: Mapping[str, Fraction], is_rate: bool = False) -> Assignment:
     """`name[a] = value`, `name = value` or, for a rate, `rate(name[a]) = value`. `values` replace parameters."""
-    sides = _EQUALS.split(text)
-    head = parse(sides[0].strip()) if len(sides) == 2 else tree.ZERO
+    sides = sides_of(text)
+    head = parse(sides[0]) if len(sides) == 2 else tree.ZERO
     if is_rate:
         head = head.args[0] if head.is_call("rate") and len(head.args) == 1 else tree.ZERO
     if head.op != "name" or len(head.indices) > 1 or any(index.fixed for index in head.indices):
         example = "rate(p[a]) = u[a]" if is_rate else "p[a] = p[a] + eps * u[a]"
         raise InputError(f"{excerpt(text)} is not an assignment such as '{example}'")
     scope = {index.name: Index(index.name, ACTIONS) for index in head.indices}
-    value = _Reader(sides[1].strip(), names, values).read(scope)
+    value = _Reader(sides[1], names, values).read(scope)
     value = tree.rename(value, dict.fromkeys(scope.values(), ACTION))
     return Assignment(head.name, (ACTION,) if scope else (), value)
 

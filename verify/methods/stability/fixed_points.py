@@ -16,6 +16,7 @@ from verify.dynamics.local import krawczyk, spectra
 from verify.dynamics.local.rest import has_reachable_boundary
 from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
+from verify.dynamics.softmax_form import softmax_form
 from verify.errors import InputError, option
 from verify.evaluation.rule_map import RuleMap
 from verify.games.equilibria.listing import Equilibria, equilibria_of
@@ -51,6 +52,15 @@ class PossibleFixedPoint(NamedTuple):
     @property
     def is_rational(self) -> bool:
         return all(isinstance(share, Fraction) for share in self.z)
+
+
+def as_examined(rule: Dynamics) -> tuple[Dynamics, list[str]]:
+    """The rule in the form whose state is its strategies, if it has one, and a note that says so."""
+    on_strategies = softmax_form(rule)
+    if on_strategies is None:
+        return rule, []
+    lines = "; ".join((*on_strategies.memory, *on_strategies.update, *on_strategies.flow))
+    return on_strategies, [f"From positive weights, the rule plays the softmax of log-weights p that follow {lines}."]
 
 
 def checked_states(game: Game, rule: Dynamics, eps: Fraction | None, user: str) -> States:
@@ -180,12 +190,12 @@ def fixed_points(
     game: Game, rule: Dynamics, eps: Fraction | None, seed: int = 0, progress: Progress | None = None
 ) -> Stability:
     """With their verdicts at the step `eps`, or without one at every step."""
+    rule, notes = as_examined(rule)
     states = checked_states(game, rule, eps, "stability")
     if eps is None and not rule.reads("eps"):
         states = States(payoffs_of(game), rule, Fraction(1))
     elif eps is None and not rule.is_discrete:
         raise InputError(f"the flow {rule} reads eps, so give it a value with {option('eps')}")
-    notes: list[str] = []
     candidates, has_all_equilibria = _candidates(game, rule, notes)
     points: list[FixedPoint] = []
     without_value = 0

@@ -10,7 +10,7 @@ from verify.errors import InputError
 from verify.evaluation.rule_map import RuleMap
 from verify.games.game import Game
 from verify.methods.stability import enclosed_points, orbits
-from verify.methods.stability.fixed_points import checked_states
+from verify.methods.stability.fixed_points import as_examined, checked_states
 from verify.methods.stability.records import Cycle, Cycles
 from verify.simulation.work import Progress
 
@@ -31,6 +31,7 @@ def cycles_of(
     game: Game, rule: Dynamics, eps: Fraction, period: int, seed: int = 0, progress: Progress | None = None
 ) -> Cycles:
     rule.require("cycles", "is_discrete")
+    rule, notes = as_examined(rule)
     states = checked_states(game, rule, eps, "cycles")
     if period * states.dimension > MAX_UNKNOWNS:
         raise InputError(
@@ -57,7 +58,7 @@ def cycles_of(
             else:
                 has_unproved = True
     where = "Only the interior was searched" if rule.is_on_simplex and not has_reachable_boundary(rule) else ON_P
-    notes = [f"{where}. An empty list does not show that there is no cycle."]
+    notes.append(f"{where}. An empty list does not show that there is no cycle.")
     if rule.has_memory and cycles:
         notes.append(MEMORY_NOTE)
     if has_unproved:
