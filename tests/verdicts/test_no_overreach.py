@@ -115,3 +115,50 @@ def test_a_game_in_two_classes_is_read_in_both():
 def test_a_name_that_is_printed_in_two_meanings_is_pointed_out(name, claim):
     outcome = verify.check({"game": "bimatrix", "variables": name, "claim": claim})
     assert outcome.verdict == "refuted" and f"The claim has its own {name}." in str(outcome)
+
+
+def test_a_bound_reads_a_regulariser_whose_exponent_is_no_fraction():
+    rule = "ftrl:exp(sqrt(2) * log(u))"
+    at_centre = verify.expand(game="matching-pennies", rule=rule, at="1/2,1/2;1/2,1/2", eps="1/2").det
+    found = verify.bound("matching-pennies", eps="1/2", delta="1/10", rule=rule, max=True, tol="1/100")
+    assert found.lower - Fraction(1, 100) <= float(at_centre) <= found.upper
+
+
+def test_the_region_of_a_largest_step_has_the_built_in_margin():
+    claim = {"game": "one-population", "claim": "det >= 1", "define": {"delta": "1/3"}}
+    found = verify.max_step([[0, -1, 0], [-1, 0, 0], [0, 0, 0]], claim=claim, delta="1/10", tol="1/100")
+    assert found.lower <= Fraction(5, 2) <= found.upper
+
+
+def test_a_value_of_the_game_counts_once_however_many_runs_share_it():
+    claim = {"variables": ["weakly_stable"], "claim": "weakly_stable == 0"}
+    assert verify.check(claim | {"experiment": {"procedure": "play", "runs": 1000}}).verdict == "refuted"
+    one_game = {"procedure": "play", "runs": 1000, "game": "matching-pennies"}
+    assert "only 1 " in verify.check(claim | {"experiment": one_game}).reason
+
+
+@pytest.mark.parametrize(
+    "move",
+    ["eps * u[a] + sum(z[b] * log(1 + eps * U[a,b]) for b in actions if b != a)", "eps * (1 + (1 - eps)^size) * u[a]"],
+)
+def test_stability_does_not_end_where_the_rule_keeps_its_value(move):
+    (point,) = verify.stability(
+        verify.Game.one_population([[-1, 0], [0, -1]]), {"update": [f"p[a] = p[a] + {move}"]}
+    ).points
+    assert point.eps_max == "undecided"
+
+
+def test_a_long_search_keeps_the_limits_of_its_scope():
+    claim = {"game": "zero-sum", "rule": "alternating-mwu", "sizes": [2, 2], "claim": "det == 1"}
+    claim["step"] = [{"show": "det == 1", "by": "prose"}]
+    assert "only in the special cases" in verify.check(claim, samples=1000).scope
+
+
+def test_a_rule_for_many_players_has_no_rows():
+    rule = {"update": ["p[a] = p[a] + eps * u[a] + (size - n) * z[a]"]}
+    with pytest.raises(verify.InputError, match="must range over actions"):
+        verify.check({"game": "polymatrix", "rule": rule, "claim": "at_rest"})
+
+
+def test_the_best_value_of_a_variable_that_is_called_like_a_key_of_witnesses():
+    assert verify.check({"variables": ["period"], "claim": "period <= 1"}, best="period").best.proved == 1

@@ -42,6 +42,8 @@ class Setting:
         rule_quantities.require_support(self.rule)
         if self.players > 2 and self.rule.reads("U"):
             raise InputError(f"a rule takes U as fixed, but for {self.players} players it moves with the strategies")
+        if self.rule.names_a_side and PLAYERS in self.game_class.sets:
+            raise InputError(f"{self.kind} games have no rows and columns, so a rule for them must range over actions")
         if self.rule.draws and PLAYERS in self.game_class.sets:
             raise InputError("a claim about a rule that draws its actions is limited to two players or one population")
         if self.rule.own_memory or self.rule.draws:  # these have no value but along an orbit

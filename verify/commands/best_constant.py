@@ -66,6 +66,13 @@ class _Tuner:
     def at(self, statement: Statement, value: Fraction | None) -> Statement:
         return statement if value is None else statement.given(None, **{"." + self.name: value})
 
+    def key(self, case: Judgement) -> str:
+        """A witness has the variable under its name, or with a dot before it if the name is taken."""
+        return "." + self.name if "." + self.name in case.witness else self.name
+
+    def value_in(self, case: Judgement) -> Fraction:
+        return case.witness[self.key(case)]
+
     def admissible(self, value: Fraction) -> bool:
         given = Given(self.at(self.choices[0], value))
         return all(given.value(met(sentence)) is not False for sentence in self.choices[0].hypotheses)
@@ -78,12 +85,12 @@ class _Tuner:
 
     def _moved(self, statement: Statement, case: Judgement, value: Fraction) -> Judgement | None:
         """The same case with another value of the constant, if it is still a counterexample."""
-        moved = judge(statement, {**case.witness, self.name: value})
+        moved = judge(statement, {**case.witness, self.key(case): value})
         return moved if moved.status == VIOLATES else None
 
     def pushed(self, statement: Statement, case: Judgement) -> tuple[Judgement, Fraction | None]:
         """The case at about the last value that it refutes, and a value just past that; None if it refutes them all."""
-        bad = case.witness[self.name]
+        bad = self.value_in(case)
         steps = (sign * (abs(bad) or 1) * Fraction(2) ** power for power in range(-1, 64, 2) for sign in (-1, 1))
         ends = [end for step in steps if not self._moved(statement, case, end := bad + step)][:8]
         if not ends:
@@ -101,7 +108,7 @@ class _Tuner:
         return neat or case, good if self.admissible(good) else None
 
     def _edge(self, statement: Statement, case: Judgement, good: Fraction) -> tuple[Fraction, Fraction]:
-        bad = case.witness[self.name]
+        bad = self.value_in(case)
         for _ in range(120):
             if abs(bad - good) <= max(abs(bad) * TOLERANCE**2, TOLERANCE**4):
                 break
@@ -187,12 +194,12 @@ def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Be
     if not first:
         return Best(name, None, None, None, None, None), {}
     good, case = tuner.bracket(*first)
-    proved = None if good is None else tuner.best_proved(good, case.witness[name])
+    proved = None if good is None else tuner.best_proved(good, tuner.value_in(case))
     if proved is not None and good is not None and (proved - good) * tuner.sign > 0:
         good = proved
     if good is not None and proved != good and (found := tuner.counterexample(good, options.samples)):
         good, case = tuner.bracket(*found)  # the full search sees what the quick ones missed
-    refuted = case.witness[name]
+    refuted = tuner.value_in(case)
     value = next(value for value in (proved, good, refuted) if value is not None)
     increasing = None if good is None else tuner.sign > 0
     return Best(name, proved, good, refuted, case.witness, increasing), {"." + name: value}

@@ -7,7 +7,7 @@ from typing import Any
 from verify.algebra.exact import probability
 from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
-from verify.claims.statement import ENTROPY, POINTWISE, Statement
+from verify.claims.statement import ENTROPY, POINTWISE, STANDING, Statement
 from verify.commands.narrowing import for_game, game_for, read_statements, with_rule
 from verify.dynamics.rules import family_of
 from verify.errors import InputError
@@ -51,8 +51,9 @@ def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[
         fixed["lam"] = probability(lam, "lambda")
     if problem.delta and "delta" not in mentioned:
         share = 1 if lam is None else probability(lam, "lambda")
-        added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta")
-        read = replace(read, hypotheses=(*read.hypotheses, added))
+        # These are the built-in names, whatever the claim calls its own.
+        added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta", STANDING)
+        read = replace(read, hypotheses=(*read.hypotheses, added), fixed={"delta": problem.delta})
         notes.append(f"The claim does not name delta, so it is read where {added.text}.")
     elif lam is not None and "lam" not in mentioned:
         notes.append("The claim does not depend on lambda, so its value plays no part.")

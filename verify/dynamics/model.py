@@ -13,8 +13,10 @@ from verify.dynamics import assignments, ftrl, regularity, unrolling
 from verify.dynamics.assignments import (
     ACTION,
     BUILT_IN,
+    COLS,
     CONSTANTS,
     OF_THE_DRAW,
+    ROWS,
     SIZES,
     Assignment,
     check_new_name,
@@ -306,6 +308,17 @@ class Dynamics:
     @cached_property
     def has_no_kink(self) -> bool:
         return self.is_deterministic and not any(map(regularity.has_kink, self._formulas))
+
+    @cached_property
+    def needs_every_sign(self) -> bool:
+        """Wherever a number whose sign a round asks for is 0, the round has no value."""
+        return self.has_no_kink and not any(map(regularity.may_spare_a_sign, self._formulas))
+
+    @cached_property
+    def names_a_side(self) -> bool:
+        """Whether a formula ranges over the rows or the columns, as n, m, x, y, A and B do."""
+        parts = (part for formula in self._formulas for part in formula.walk())
+        return any(index.domain in (ROWS, COLS) for part in parts for index in part.indices)
 
     @cached_property
     def is_always_defined(self) -> bool:

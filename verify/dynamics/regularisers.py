@@ -70,6 +70,8 @@ def has_value_at_zero(formula: sympy.Expr) -> bool:
     if formula.has(sympy.log, sympy.exp):
         return False
     for power in formula.atoms(sympy.Pow):
+        if not power.exp.is_Rational:
+            return False
         is_polynomial_or_root = power.exp > 0 and (power.exp.is_Integer or power.base == u)
         if not (is_polynomial_or_root or power.base.subs(u, 0).is_nonzero):
             return False

@@ -26,6 +26,17 @@ def has_kink(expr: Expr) -> bool:
     return False
 
 
+def may_spare_a_sign(expr: Expr) -> bool:
+    """Whether it may keep its value where a base, a denominator or the argument of a log reaches 0: a power may, and so
+    may a term that a condition leaves out.
+    """
+    for part in expr.walk():
+        is_root = part.op == "^" and part.args[1].value.denominator > 1
+        if is_root or part.is_call("power") or (part.op == "bind" and len(part.args) > 1):
+            return True
+    return False
+
+
 def always_defined(assignments: Iterable[Assignment], on_simplex: bool) -> bool:
     """Whether every denominator is a non-zero number or positive, and so is whatever stands under a root or a log."""
     signs = dict.fromkeys(("eps", "size"), Sign.POSITIVE) | dict.fromkeys(("t", "mates", "is_row"), Sign.NOT_NEGATIVE)

@@ -74,8 +74,10 @@ def from_sympy(expr: sympy.Expr, symbols: Mapping[sympy.Expr, Expr]) -> Expr:
         return tree.total(args)
     if expr.is_Mul:
         return tree.product(*args)
-    if expr.is_Pow:
+    if expr.is_Pow and expr.exp.is_Rational:
         return tree.node("^", *args)
+    if expr.is_Pow:  # the exponent of ^ is a fraction, but SymPy makes u^sqrt(2) of exp(sqrt(2) log(u))
+        return tree.call("exp", tree.node("*", args[1], tree.call("log", args[0])))
     if isinstance(expr, sympy.exp | sympy.log):
         return tree.call(type(expr).__name__, *args)
     raise InputError(f"{expr} is outside the language: use arithmetic, powers, exp and log")

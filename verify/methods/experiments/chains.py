@@ -37,6 +37,8 @@ class Runs(Samples):
         *("escape", "block_escape", "L_low", "L_high", "movement", "gain", "spread"),
         *("share", "predicted", "error", "block_share", "swing_share"),
     )
+    POOLED = ("share", "block_share", "swing_share")
+    game: Game
 
     def __init__(self, game: Game, eta: Any, weights: Any, size: int, steps: int, longest: int, seed: int) -> None:
         self.game, self.eta, self.weights, self.size, self.steps, self.seed = game, eta, weights, size, steps, seed

@@ -22,6 +22,7 @@ class Components(Samples):
 
     OF_GAME = ("components", "strict_equilibria")
     EXACT = ("strict", *(f"{end}_{player}_{action}" for player in NAMED for action in NAMED for end in _ENDS))
+    game: Game
 
     def __init__(self, game: Game) -> None:
         self.game, self.found = game, weakly_stable(game)

@@ -33,6 +33,7 @@ class Orbits(Samples):
 
     OF_GAME = ("real", "diagonalisable", "columns_split", "rows_split", "mu_min", "mu_max")
     EXACT = ("eta", "to_equilibrium", "payoffs_grow", "period")
+    game: Game
 
     def __init__(self, game: Game, eta: Fraction, starts: Sequence[tuple[Point, Point]]) -> None:
         if sum(game.shape) > MAX_SIZE:

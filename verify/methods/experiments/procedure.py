@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
+from verify.games.game import Game
 from verify.results import Result
 
 
@@ -18,7 +19,12 @@ class Samples(ABC):
     EXACT: ClassVar[tuple[str, ...]] = ()
     STATISTICAL: ClassVar[tuple[str, ...]] = ()
 
+    #: Those among the last that are one number, which all the samples of a batch make together.
+    POOLED: ClassVar[tuple[str, ...]] = ()
+
     size: int = 1
+    #: Where the batches of a trial may differ in it.
+    game: Game | None = None
 
     @abstractmethod
     def case(self, sample: int) -> dict[str, Any]:

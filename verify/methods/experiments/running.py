@@ -22,6 +22,7 @@ from verify.evaluation.exact import NAN
 from verify.evaluation.judging import OUTSIDE, SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
 from verify.evidence.records import ENOUGH_SAMPLES, Evidence, Experiment, GivenValues, HypothesisStatus
 from verify.evidence.scope import Scope
+from verify.games.game import Game
 from verify.methods.experiments.procedure import Procedure, Samples, Trial
 
 #: Procedure -> its module, which is loaded only when the procedure runs.
@@ -108,6 +109,11 @@ class _Tally:
         of_game = (h for h in statement.hypotheses if set(self._names(h)) <= set(procedure.batch.OF_GAME))
         self.gate = replace(statement, hypotheses=tuple(of_game), conclusions=())
         self.drawn = self.confirmed = self.unclear = self.followed = 0
+        #: The games and the number of the batches in which a sample was confirmed.
+        self.games: set[Game | None] = set()
+        self.batches = 0
+        self.concluded = self._names(*statement.conclusions)
+        self.reads_only_the_game = set(self._names(*self.sentences)) <= set(procedure.batch.OF_GAME)
         self.example: tuple[Samples, int] | None = None
         self.broken: Sentence | None = None
         #: The hypothesis that the last game outside them fails.
@@ -119,8 +125,17 @@ class _Tally:
     def is_exact(self, *conclusions: Sentence) -> bool:
         return all(self.exact[name] for name in self._names(*self.statement.hypotheses, *conclusions))
 
+    def tells_samples_apart(self, batch: Samples) -> bool:
+        return any(np.ndim(getattr(batch, name)) for name in self.concluded)
+
+    def _new_cases(self, batch: Samples, confirmed: int) -> int:
+        """Samples that play no part in the conclusions count as one, and a game counts once."""
+        if self.tells_samples_apart(batch) or set(self.concluded) & set(batch.POOLED):
+            return confirmed
+        return 0 if set(self.concluded) <= set(batch.OF_GAME) and batch.game in self.games else 1
+
     def add(self, batch: Samples) -> None:
-        self.drawn += batch.size
+        self.drawn += 1 if self.reads_only_the_game else batch.size
         if self.gate.hypotheses:
             status, position = _statuses(self.gate, batch)
             if status[0] == OUTSIDE:
@@ -133,7 +148,10 @@ class _Tally:
             batch = longer
             status, position = _statuses(self.statement, batch)
         self.followed += batch.size * (batch is not first)
-        self.confirmed += int((status == SATISFIES).sum())
+        if confirmed := int((status == SATISFIES).sum()):
+            self.confirmed += self._new_cases(batch, confirmed)
+            self.games.add(batch.game)
+            self.batches += 1
         self.unclear += int(((status == UNCLEAR) | (status == UNDEFINED)).sum())
         if (failing := np.flatnonzero(status == VIOLATES)).size:
             self.example, self.broken = (batch, int(failing[0])), self.sentences[position[failing[0]]]
@@ -145,8 +163,20 @@ class _Tally:
         for batch in trial.batches:
             self.add(batch)
             enough = self.confirmed >= wanted or self.drawn >= wanted * (PATIENCE if self.confirmed else patience)
-            if self.broken or (trial.one_game and self.unmet) or (enough and not trial.complete):
+            is_settled = trial.one_game and (self.unmet or self.reads_only_the_game)
+            if self.broken or is_settled or (enough and not trial.complete):
                 return
+
+    def population(self, trial: Trial) -> str:
+        """The scope, with the number of cases that the samples share."""
+        if self.broken or not self.example:
+            return trial.scope
+        parts, batch = [trial.scope], self.example[0]
+        if not trial.one_game:
+            parts.append(f"the number of different games was {len(self.games):,}")
+        if set(self.concluded) & set(batch.POOLED) and not self.tells_samples_apart(batch):
+            parts.append(f"the samples were judged together, and the number of such batches was {self.batches:,}")
+        return "; ".join(parts)
 
     def values(self, names: Iterable[str]) -> dict[str, Any]:
         """Those of the example. A statistical one is shown as the float that it is."""
@@ -209,4 +239,4 @@ def run_experiment(statement: Statement, seed: int, samples: int | None = None) 
         witness_breaks=witness_breaks,
         illustration=tally.example[0].illustration(tally.example[1]) if tally.example else None,
     )
-    return Evidence(claim.id, Scope(population=trial.scope), tally.given(trial), experiment=experiment)
+    return Evidence(claim.id, Scope(population=tally.population(trial)), tally.given(trial), experiment=experiment)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +27,9 @@ _ROLES = {
     "tightest": (SATISFIES,),
     "example": (SATISFIES, UNCLEAR),
 }
-_REACH = (
-    "greatest_round",
-    "confirmed_size",
-    "confirmed_round",
-    "regularisers",
-    "densities",
-    "sequences",
-    "gaps",
-    "greatest_players",
-)
+#: Whatever else a search records says how far it looked, and passes from an item to the whole as it is.
+_APART = (*_ROLES, "confirmed", "fingerprints", "drawn", "greatest_size", "unsupported")
+_REACH = tuple(field.name for field in fields(Search) if field.name not in _APART)
 
 
 @dataclass(frozen=True)

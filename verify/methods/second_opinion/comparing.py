@@ -17,7 +17,6 @@ from verify.algebra.precision import working_precision
 from verify.claims.classes.normal_form import NormalForm
 from verify.claims.quantities import stability
 from verify.claims.statement import Statement
-from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.evaluation.cases import Case, read_case
 from verify.evaluation.exact import Exact, each, midpoint
@@ -76,7 +75,7 @@ def _read(statement: Statement, judgement: Judgement) -> Case:
     kind, rule = case.statement.setting.kind, case.statement.setting.rule
     if kind not in (ONE_POPULATION, BIMATRIX, *_COLUMN_SIGN, *_IN_PAIRS, NormalForm.name):
         raise NotRecomputed(f"it knows no {kind} games")
-    if kind in (*_IN_PAIRS, NormalForm.name) and _names_a_side(rule):
+    if kind in (*_IN_PAIRS, NormalForm.name) and rule.reads("is_row"):
         raise NotRecomputed("the rule speaks of rows or columns")
     if case.n + (kind in (BIMATRIX, *_COLUMN_SIGN)) * case.m > MAX_ACTIONS:
         raise NotRecomputed(f"the case has more than {MAX_ACTIONS} actions")
@@ -91,12 +90,6 @@ def _require_point(case: Case) -> None:
         raise NotRecomputed("the case does not say where the strategies were chosen")
     if not case.leaves.keys() & {"x", "start", "centre"}:
         raise NotRecomputed("the claim speaks of no strategy and no density")
-
-
-def _names_a_side(rule: Dynamics) -> bool:
-    formulas = [line.value for line in (*rule.first_memory, *rule.lines)] + [rule.choice_formula or tree.ZERO]
-    parts = [part for formula in formulas for part in formula.walk()]
-    return any(part.name == "is_row" or {"rows", "cols"} & {i.domain for i in part.indices} for part in parts)
 
 
 class _Recomputation:

@@ -175,13 +175,13 @@ def _over_all_steps(
             return undecided(
                 point, states, f"an eigenvalue is not a simple formula in eps; give a step with {option('eps')}"
             )
-    guards_end_values = states.rule.has_no_kink and _KILLED not in exponents
+    guards_end_values = states.rule.needs_every_sign and _KILLED not in exponents
     found = ranges.step_ranges(spectrum, exact.guards, guards_end_values)
     point = replace(point, ranges=tuple(found), eps_max=ranges.greatest_stable_step(found))
     if point.eps_max == UNDECIDED:
         why = "enclosures do not settle the small steps"
         if found[0].verdict == STABLE:
-            why = "a formula of the rule changes or has a pole where the stable range ends"
+            why = "a formula of the rule may change or have a pole where the stable range ends"
         point = _with_known_limit(replace(point, note=f"{why}; give a step with {option('eps')}"), states)
     moving = [factor for factor in spectrum.factors if factor != ring.from_sympy(lam - 1)]
     if found[0].verdict == NEUTRAL and (moving or spectrum.exponents) and moving != spectrum.factors:
