@@ -103,8 +103,8 @@ def equation(left: str, value: Any) -> str:
 
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "-": "−"}
 _LETTER = rf"(?:{'|'.join(GREEK)}|[A-Za-z])[0-9]?"
-#: Such as tM, B'A and x'Ay.
-_PRODUCT = r"[A-Za-z]'[A-Z][a-z]?|[A-Z]{1,2}'(?![a-z])|[a-z][A-Z]|[AB][xy]"
+#: Such as tM, B'A and x'Ay. At the start of a sentence, By is a word.
+_PRODUCT = r"[A-Za-z]'[A-Z][a-z]?|[A-Z]{1,2}'(?![a-z])|[a-z][A-Z]|[AB]x|Ay|(?<=[^.:] )By|(?<=\()By"
 _POWER = r"\^(?P<power>-?[A-Za-z0-9]+|\+|\([-+/|A-Za-z0-9 ]+\))"
 _WORD = re.compile(
     rf"(?:(?<![\w'.])(?:(?P<verbatim>{_PRODUCT}|[0-9]+(?:\.[0-9]+)?)|(?P<name>{_LETTER}(?:_plain|_[A-Za-z0-9]{{1,4}})?))"

@@ -48,11 +48,9 @@ def _heaviest(case: Case) -> Case:
 
 
 def _at_start(statement: Statement, case: Case, text: str) -> Any:
-    """At the centre of the density, if the case has no point. The term in p makes the evaluator read the start."""
-    if "x" in case:
-        return _value(statement, case, text)
-    case = {**case, "start": case["start"] if "start" in case else _heaviest(case)["centre"]}
-    return _value(statement, case, f"{text} + 0 * sum(p[e] for e in actions)")
+    """At the centre of the density, if the case has no point."""
+    has_point = "x" in case or "start" in case
+    return _value(statement, case if has_point else {**case, "start": _heaviest(case)["centre"]}, text)
 
 
 def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
