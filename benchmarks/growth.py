@@ -70,12 +70,14 @@ def rechecking():
 
 
 def ties():
-    """By symmetry, many vertices have the least det J."""
+    """By symmetry, many vertices have the least det J. In the ring, most others all but tie with them."""
     cyclic = [np.roll(matrix(50)[0], shift).tolist() for shift in range(50)]
+    shift = np.roll(np.eye(50, dtype=int), 1, axis=0)
     bound_and_recheck(
         {
             "Zero-sum 50x50, cyclic": Game.zero_sum(cyclic),
             "Zero-sum 50x50, the identity": Game.zero_sum(np.eye(50, dtype=int).tolist()),
+            "Zero-sum 50x50, a ring": Game.zero_sum((shift - shift.T).tolist()),
         }
     )
 

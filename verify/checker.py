@@ -34,8 +34,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, partial
-from itertools import accumulate, combinations, pairwise, product
-from math import ceil, comb, factorial, floor, lcm, prod
+from itertools import accumulate, chain, combinations, pairwise, product
+from math import ceil, comb, factorial, floor, gcd, lcm, prod
 from typing import Any, NamedTuple
 
 FORMAT = 1
@@ -180,18 +180,35 @@ def eliminate(rows: Rows, pivot_row: list[int], column: int, previous: int) -> R
     return reduced
 
 
-def determinant(rows: Rows) -> int:
-    sign = 1
-    previous = 1
-    while rows:
+def schur(rows: Rows, count: int) -> tuple[Fraction, Rows, Fraction]:
+    """Eliminate the first `count` rows, each at its first entry that is not 0.
+
+    Returns the determinant of those rows and columns, and the Schur complement as integers and their common factor.
+    Taking that factor out at each step keeps the numbers short in a matrix with much structure.
+    """
+    det = scale = Fraction(1)
+    previous = 1  # its power k - 1 divides every minor of size k, so `eliminate` divides exactly
+    for _ in range(count):
         pivot_row = rows[0]
         column = first_nonzero(pivot_row)
         if column is None:
-            return 0
+            return Fraction(0), [], scale
+        pivot = pivot_row[column]
+        det *= (-1) ** column * scale * pivot
+        scale *= Fraction(previous, pivot)
         rows = eliminate(rows[1:], pivot_row, column, previous)
-        previous = pivot_row[column]
-        sign *= (-1) ** column
-    return sign * previous
+        previous = pivot
+        common = gcd(*chain(*rows))
+        if common > 1:
+            rows = [[entry // common for entry in row] for row in rows]
+            scale *= common
+            previous //= gcd(previous, common**2)  # a minor of size k >= 2 lost common^k, and k <= 2 (k - 1)
+    return det, rows, scale
+
+
+def determinant(rows: Rows) -> int:
+    det, _, _ = schur(rows, len(rows))
+    return int(det)
 
 
 def determinant_around(rows: Rows, block: range) -> int:
@@ -913,17 +930,52 @@ class Map(NamedTuple):
 
 # 5. The vertex rule
 
-#: Up to this many vertices are cheaper to evaluate one by one than all vertices at once.
+#: Up to this many vertices are cheaper to evaluate one by one than all at once.
 FEW_VERTICES = 3
 
+#: The action that each player favours.
+Vertex = tuple[int, ...]
 
-def least_vertex(f: Map, delta: Fraction, det: Callable[[tuple[Fraction, ...]], Fraction]) -> Fraction:
+
+def read_symmetries(f: Map, table: Any) -> Rows:
+    """Permutations of each player's actions that change no payoff. Renaming actions so does not change det J."""
+    afford(len(listed(table)) * 10 * f.size**2)
+    M = f.payoffs()
+    for image in table:
+        integers(image, f.size)
+        for own in f.players:
+            require(sorted(image[own.start : own.stop]) == list(own), "a symmetry does not permute a player's actions")
+        for j, row in enumerate(M):
+            require([M[image[j]][k] for k in image] == row, "a symmetry changes a payoff")
+    return table
+
+
+def representatives(f: Map, symmetries: Rows) -> list[Vertex]:
+    """Vertices from which the symmetries lead to all others."""
+    chosen = []
+    reached = set()
+    for vertex in product(*f.players):
+        if vertex not in reached:
+            chosen.append(vertex)
+        pending = [vertex]
+        while pending:
+            actions = pending.pop()
+            if actions not in reached:
+                reached.add(actions)
+                for image in symmetries:
+                    pending.append(tuple(image[j] for j in actions))
+    return chosen
+
+
+def least_vertex(
+    f: Map, delta: Fraction, det: Callable[[tuple[Fraction, ...]], Fraction], symmetries: Rows
+) -> Fraction:
     """The least det J at a vertex of S1, for MWU in a monotone game. `det` gives det J at a point."""
     if delta == 0:
         return Fraction(1)  # at a pure strategy dx/dp = 0
-    vertices = contenders(f, delta)
+    vertices = contenders(f, delta, representatives(f, symmetries))
     if len(vertices) > FEW_VERTICES:
-        return least_of_all_vertices(f, delta)
+        return least_by_cramer(f, delta, vertices)
     values = []
     for actions in vertices:
         x = [delta] * f.size
@@ -933,31 +985,26 @@ def least_vertex(f: Map, delta: Fraction, det: Callable[[tuple[Fraction, ...]], 
     return min(values)
 
 
-def least_of_all_vertices(f: Map, delta: Fraction) -> Fraction:
+def least_by_cramer(f: Map, delta: Fraction, vertices: list[Vertex]) -> Fraction:
     """A vertex differs from (delta, ..., delta) in one row per player, so Cramer's rule gives all at once."""
     weights = [[delta, 1 - (len(own) - 1) * delta] for own in f.owners()]
     choices, divisor = f.bordered(weights)
     border = len(f.players)
-    base = [options[0] + [0] * f.size for options in choices]
-    for j in range(f.size):
-        base[border + j][len(choices) + j] = -1
-    raised = [options[1] + [0] * f.size for options in choices[border:]]
+    favoured = sorted(set(chain(*vertices)))
+    base = [options[0] + [0] * len(favoured) for options in choices]
+    raised = []
+    for place, j in enumerate(favoured):
+        base[border + j][len(choices) + place] = -1
+        raised.append(choices[border + j][1] + [0] * len(favoured))
 
-    # Eliminating the base leaves K / pivot = (raised rows) (base)^-1. The base's determinant is |pivot| > 0.
-    K = base + raised
-    pivot = 1
-    for _ in base:
-        pivot_row = K[0]
-        column = first_nonzero(pivot_row)
-        assert column is not None
-        K = eliminate(K[1:], pivot_row, column, pivot)
-        pivot = pivot_row[column]
-    factor = 1 if f.B else pivot  # which makes a minor of K / pivot one over pivot^2 for one population too
-    least = min(factor * principal_minor(K, actions) for actions in product(*f.players))
-    return Fraction(least, abs(pivot) * divisor)
+    # Eliminating the base, whose determinant is positive, leaves (raised rows) (base)^-1 on the favoured actions.
+    det, K, scale = schur(base + raised, len(base))
+    minors = [principal_minor(K, tuple(map(favoured.index, actions))) for actions in vertices]
+    factor = abs(det) * scale**border / divisor
+    return min(factor * min(minors), factor * max(minors))
 
 
-def principal_minor(K: Rows, actions: tuple[int, ...]) -> Any:
+def principal_minor(K: Rows, actions: Vertex) -> Any:
     """On one action or on two."""
     if len(actions) == 1:
         (j,) = actions
@@ -966,15 +1013,14 @@ def principal_minor(K: Rows, actions: tuple[int, ...]) -> Any:
     return K[j][j] * K[l][l] - K[j][l] * K[l][j]
 
 
-def contenders(f: Map, delta: Fraction) -> list[tuple[int, ...]]:
-    """The vertices that may have the least det J, each as the action that every player favours.
+def contenders(f: Map, delta: Fraction, vertices: list[Vertex]) -> list[Vertex]:
+    """Those of the vertices that may have the least det J among them.
 
     Let P take each player's mean off a vector. Where a player favours j, dx/dp = delta P (I + gain e_j e_j') P with
     gain = n (1 - n delta). So with S = eps delta P M P and K = (I + S)^-1 S, det J is det(I + S) times the principal
     minor of I + K diag(gain) on the favoured actions. The first factor is the same positive number at every vertex.
     An estimate of K, with a proved error, therefore rules out all vertices but near ties.
     """
-    vertices = list(product(*f.players))
     if len(vertices) <= FEW_VERTICES:
         return vertices
     try:
@@ -1222,9 +1268,9 @@ def check_bound(certificate: Any) -> str:
         fields(evidence, "")
         proved = attained
     elif kind == "vertex":
-        fields(evidence, "")
+        fields(evidence, "symmetries" if "symmetries" in evidence else "")
         require(sign == 1 and f.is_mwu and f.is_monotone(), "the vertex rule does not apply")
-        proved = least_vertex(f, delta, det)
+        proved = least_vertex(f, delta, det, read_symmetries(f, evidence.get("symmetries", [])))
     else:
         proved = f.outer_bound(delta, sign, evidence)
     require(outer <= proved, "the evidence does not reach the outer bound")

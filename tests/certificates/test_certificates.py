@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
 import verify
 from verify import Game, InputError, checker
@@ -433,17 +433,27 @@ def test_the_vertex_rule_finds_the_least_vertex(seed):
         values[actions] = Fraction(str(fmpq_mat([[fmpq(*e.as_integer_ratio()) for e in row] for row in J]).det()))
         assert f.det(x) == values[actions]
     least = min(values.values())
-    assert {actions for actions in values if values[actions] == least} <= set(checker.contenders(f, delta))
-    assert checker.least_of_all_vertices(f, delta) == least == checker.least_vertex(f, delta, f.det)
+    assert {actions for actions in values if values[actions] == least} <= set(checker.contenders(f, delta, [*values]))
+    assert checker.least_by_cramer(f, delta, [*values]) == least == checker.least_vertex(f, delta, f.det, [])
+    some = draw.sample([*values], 2)
+    assert checker.least_by_cramer(f, delta, some) == min(map(values.get, some))
 
 
 def test_a_generic_game_has_one_contender():
     game = Game.zero_sum(np.random.default_rng(0).integers(-400, 400, (12, 15)))
     f = checker.Map(game.A, game.B, Fraction(1, 10**4), 1, Fraction(0), [range(12), range(12, 27)])
-    assert len(checker.contenders(f, Fraction(1, 30))) == 1
+    assert len(checker.contenders(f, Fraction(1, 30), [*product(*f.players)])) == 1
 
 
 def test_a_game_whose_common_denominator_is_too_long_is_still_checked():
     A = [[Fraction(j + k, 10**1000 + 5 * j + k) for k in range(5)] for j in range(5)]
     f = checker.Map(A, (-np.array(A)).tolist(), Fraction(1), 1, Fraction(0), [range(5), range(5, 10)])
-    assert len(checker.contenders(f, Fraction(1, 10))) == 25
+    assert len(checker.contenders(f, Fraction(1, 10), [*product(*f.players)])) == 25
+
+
+def test_determinants_are_exact_where_minors_share_factors():
+    draw = np.random.default_rng(0)
+    for size in [*range(1, 8)] * 60:
+        left, right = draw.integers(-2, 3, (2, size, size))
+        rows = (left * draw.choice([1, 2, 3, 4, 8, 12, 27], size) @ right * draw.choice([1, 1, 2, 6], size)).tolist()
+        assert checker.determinant(rows) == fmpz_mat(rows).det()

@@ -52,7 +52,7 @@ def enclose(
             t = [Fraction(1, n) for n in shape for _ in range(n)]
             outer = inner = sign * _value(f, delta, t)
         elif sign == f.power == 1 and not f.surrogate and f.is_monotone():
-            inner, t = least_vertex(f, delta)
+            inner, t, evidence = least_vertex(f, delta)
             outer = inner
         elif not (tree := _started(f, delta, sign, tol, budget, against)):
             return _by_norm(problem, f, sign)
@@ -64,7 +64,7 @@ def enclose(
         slack = min(tol, abs(sign - inner)) / 10**30
         outer, inner = floor_to(outer, slack), -floor_to(-inner, slack)
     lower, upper = sorted([sign * outer, sign * inner])
-    kind = "convexity" if "patch" in evidence else "box-tree" if evidence else "vertex"
+    kind = "convexity" if "patch" in evidence else "box-tree" if "tree" in evidence else "vertex"
     at = strategies(t, shape, delta)
     certificate = {
         "format": checker.FORMAT,
