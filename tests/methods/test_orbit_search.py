@@ -156,3 +156,14 @@ def test_the_scope_names_the_orbits_and_the_parameters():
 def test_free_vectors_may_all_be_large_in_a_given_game():
     claim = {"game": "zero-sum", "rule": "gda", "assume": ["x_min >= 2"], "claim": "x[j] >= 3"}
     assert verify.check(claim, game="matching-pennies").verdict == "refuted"
+
+
+def test_one_population_is_run_on_with_enough_actions_to_turn_in_circles():
+    """With two actions play settles, and the regret stays bounded."""
+    claim = {
+        "game": "one-population",
+        "assume": ["first(p[j]) == 0", "eps <= 1"],
+        "claim": "regret[j] <= log(n) / eps + 1",
+    }
+    (statement,) = statements(from_table(claim))
+    assert len(search(statement, seed=0, samples=10).counterexample.witness["A"]) >= 3

@@ -32,6 +32,7 @@ from verify.evaluation.judging import (
 )
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
+from verify.games.game import ONE_POPULATION
 from verify.methods.search import families
 from verify.methods.search.cycles import on_cycles
 from verify.methods.search.record import GreatestSizes, Search
@@ -40,7 +41,7 @@ from verify.methods.search.sampling import LARGE_SIZES, VACUOUS, Sampler, Scored
 from verify.methods.search.scales import EXPONENTS, scaled
 from verify.methods.search.shrinking import checked_in, complexity, exact_statuses, first_with, shrunk
 from verify.methods.search.space import BatchPlan, Genes, Space
-from verify.methods.search.trends import CLEAR, EARLY_ROUNDS, LAST_ROUND, Trends
+from verify.methods.search.trends import CLEAR, EARLY_ROUNDS, LAST_ROUND, TURNING_ROUNDS, Trends
 
 #: The number of confirmed samples that the verdict `tested` needs.
 SAMPLES = 1000
@@ -201,6 +202,11 @@ class _Run:
         if trends.by_round.greatest < EARLY_ROUNDS:  # however dear the claim is, a few cases are run on this far
             with uncounted():
                 self._follow(trends.rounds(EARLY_ROUNDS, is_brief=True))
+        if self.statement.setting.follows_orbit and self.statement.setting.game_class.is_within(ONE_POPULATION):
+            turning = Trends(self.sampler, self.batches, self.tried)
+            with attempt():
+                self._follow(turning.rounds(min(last_round, TURNING_ROUNDS), is_turning=True))
+            self._note(drawn=turning.by_round.drawn)
         sizes, rounds = trends.by_size, trends.by_round
         self._note(drawn=sizes.drawn + rounds.drawn, greatest_size=self.tried.common)
         self._note(greatest_round=rounds.greatest or None)

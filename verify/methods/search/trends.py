@@ -26,6 +26,8 @@ SURE_SIZE, FIRST_SIZE = 256, 8
 #: The longest array that a witness is to list.
 LAST_SIZE = 32_768
 LAST_ROUND, EARLY_ROUNDS, FIRST_ROUND = 10_240, 40, 5
+#: One population needs this many actions to turn in circles. Such samples are bred for a turn's length, and run on.
+TURNING_SIZE, TURNING_ROUNDS = 3, 320
 #: In the unit of `Sampler.cost`: the work at one size, and the most that one sample may take.
 LEVEL_WORK, DEAREST = 1.5e6, 6e7
 #: The batches that the samples come from, and the samples from each.
@@ -215,10 +217,10 @@ class Trends:
 
     # Rounds
 
-    def _runners(self, is_brief: bool) -> tuple[BatchPlan, Genes] | None:
+    def _runners(self, is_brief: bool, is_turning: bool) -> tuple[BatchPlan, Genes] | None:
         """One batch of small cases, since a long run takes as long for one sample as for a hundred."""
         sampler, count = self.sampler, RUNNERS[0][1]
-        sources = _sources(self.batches)
+        sources = [batch for batch in _sources(self.batches) if not is_turning or batch.plan.n >= TURNING_SIZE]
         if not sources:
             return None
         source = min(sources, key=lambda batch: (max(batch.plan.n + batch.plan.m, 4), batch.plan.boxes))
@@ -227,14 +229,15 @@ class Trends:
             return plan, _seeds(sampler, source, SEEDS)
         fresh = sampler.draw(plan, max(1, min(8 * count, int(LEVEL_WORK / sampler.cost(plan)))))
         others = _seeds(sampler, Scored(plan, fresh, sampler.score(plan, fresh)), count - SEEDS)
-        return plan, joined(_seeds(sampler, source, SEEDS), others, self._bred(plan, others))
+        bred = self._bred(plan, others, EARLY_ROUNDS // 2 if is_turning else FIRST_ROUND)
+        return plan, joined(_seeds(sampler, source, SEEDS), others, bred)
 
-    def _bred(self, plan: BatchPlan, genes: Genes) -> Genes:
-        """Descendants that lose the greatest share of their slack in the first rounds."""
+    def _bred(self, plan: BatchPlan, genes: Genes, since: int) -> Genes:
+        """Descendants that lose the greatest share of their slack between this round and its double."""
         sampler = self.sampler
         for _ in range(GENERATIONS if genes else 0):
             scene, count = self.space.decode(plan, genes, False), count_of(genes)
-            rounds = [scene.frame(None, t) for t in (FIRST_ROUND - 1, 2 * FIRST_ROUND)]
+            rounds = [scene.frame(None, t) for t in (since - 1, 2 * since)]
             share = share_left(np.dstack([slacks(self.space, frame, count) for frame in rounds]))
             share[~(sampler.score_in(rounds[-1], plan, genes).objective < TIE)] = np.inf
             best = rows(genes, np.unique(share, return_index=True)[1][:SEEDS])
@@ -245,9 +248,9 @@ class Trends:
         self.by_round.drawn += count_of(genes)
         return self.sampler.score_in(scene.frame(None, t), plan, genes)
 
-    def rounds(self, last: int, is_brief: bool = False) -> Iterator[Scored]:
+    def rounds(self, last: int, is_brief: bool = False, is_turning: bool = False) -> Iterator[Scored]:
         space = self.space
-        if self.sampler.rounds == [0] or (runners := self._runners(is_brief)) is None:
+        if self.sampler.rounds == [0] or (runners := self._runners(is_brief, is_turning)) is None:
             return
         plan, genes = runners
         numbers = [part.value for f in space.statement.formulas for part in f.walk() if part.op == "num"]
