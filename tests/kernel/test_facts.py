@@ -152,6 +152,13 @@ def moving(rng, kind):
     return case | {"K": Fraction(101, 1000) * max(totals) + TOLERANCE}
 
 
+def at_scores(rng, kind):
+    case = game(rng, kind)
+    if "actions" in case:
+        return {"start": payoffs(rng, case, kind), "actions": case["actions"]}
+    return {"start": payoffs(rng, case, kind), **dict(zip("nm", case["A"].shape, strict=True))}
+
+
 def with_memory(rng, kind):
     case = game(rng, kind)
     return case | {
@@ -223,6 +230,7 @@ WITNESSED = {
     ),
     "duality": (game, 12, [("c / 2", "c / 2.01"), ("2 * sum", "sum"), ("<= 1", "< 1")]),
     "chain-rule-with-memory": (with_memory, 12, [("== 0 implies", "<= 1 implies"), ("X_past[a,b]", "-eps * R[a,b]")]),
+    "softmax-of-the-scores": (at_scores, 12, [("== exp(p[a])", "== exp(-p[a])")]),
     "softmax-of-a-sum": (with_memory, 12, [("== z[a] * exp(-", "== z[a] * exp(")]),
     "uniform-entropy": (in_boxes, 8, [("2 * radius", "1.99 * radius")]),
     "triangle": (moving, 6, [("+ K", "")]),
