@@ -42,6 +42,16 @@ LOSSES = (
     "h > 0; always(0 <= l[i] <= 1); first(L[i]) == 0; first(paid) == 0; always(next(L[i]) == L[i] + l[i]);"
     "always(next(paid) == paid + S(exp(-h * L[i]) * l[i]) / S(exp(-h * L[i])))"
 )
+OPTIMISTIC = {
+    "memory": ["last[a] = u[a]"],
+    "update": ["now[a] = u[a]", "p[a] = p[a] + eps * (2 * now[a] - last[a])", "last[a] = now[a]"],
+}
+MOMENTUM = {
+    "parameters": ["b"],
+    "assume": ["0 <= b < 1"],
+    "memory": ["speed[a] = 0"],
+    "update": ["speed[a] = b * speed[a] + u[a]", "p[a] = p[a] + eps * speed[a]"],
+}
 #: Name -> a true claim, and a change that makes it false.
 CASES = {
     "laws": (table("log(a^3 * exp(b) / 8) == 3 * log(a / 2) + b", "a b", "a > 0"), ("/ 8", "/ 9")),
@@ -91,6 +101,22 @@ CASES = {
     "orbit": (table("next(kl) >= kl", assume="z_star[a] > 0", game="zero-sum"), (">=", "<=")),
     "flow": (table("rate(kl) <= 0", game="polymatrix-zero-sum", rule="replicator"), ("<=", ">=")),
     "hedge": (table("paid - L[i] <= log(n) / h + h * t / 8", "h", LOSSES, "l[rows] L[rows] paid"), ("/ 8", "/ 9")),
+    "network": (table("abs(p[a] - first(p[a])) <= eps * (m - 1) * t", game="polymatrix"), ("(m - 1) * ", "")),
+    "momentum": (table("abs(speed[a]) <= 1 / (1 - b)", game="one-population", rule=MOMENTUM), ("- b", "+ b")),
+    "memory": (table("abs(move[a]) <= 3 * eps", game="one-population", rule=OPTIMISTIC), ("3 *", "2 *")),
+    "scores": (
+        table("rate(log(S(exp(p[i])))) == S(x[i] * u[i])", game="one-population", rule="replicator"),
+        ("x[i] * ", ""),
+    ),
+    "round 1": (table("V <= 1 / (t + 1)", "", "always(V >= 0); always(next(V) <= V - V^2)", "V"), ("+ 1", "+ 2")),
+    "chords": (
+        table(
+            "log(S(exp(c * g[i] + (1 - c) * l[i]))) <= c * log(S(exp(g[i]))) + (1 - c) * log(S(exp(l[i])))",
+            "c g[rows] l[rows]",
+            "0 <= c <= 1",
+        ),
+        ("<=", ">="),
+    ),
 }
 
 
@@ -106,7 +132,9 @@ def test_a_true_claim_is_proved_by_steps_that_check_with_no_search(name):
         assert check_proof(replace(statement, claim=replace(statement.claim, steps=tuple(found))), found).complete
 
 
-@pytest.mark.parametrize("name", ["laws", "pade", "young", "constant", "base", "jensen", "each player", "telescope"])
+@pytest.mark.parametrize(
+    "name", ["laws", "pade", "young", "constant", "base", "jensen", "each player", "telescope", "round 1"]
+)
 def test_a_near_miss_stays_open(name):
     entries, change = CASES[name]
     statement = stated(entries | {"claim": entries["claim"].replace(*change)})
@@ -132,6 +160,28 @@ def test_volume_shrinks_by_the_discount_whatever_that_is_called():
 def test_a_value_given_for_every_action_serves_each_player():
     statement = stated(table("first(exp(p[a])) == 1", assume="first(p[a]) == 0", game="bimatrix"))
     assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+def test_a_logarithm_in_the_move_is_taken_apart_where_the_payoffs_allow_it():
+    entries = table("exp(move[j]) == 1 + eps * u[j] and next(x[j]) > 0", game="one-population", rule="linear-mwu")
+    statement = stated(entries | {"assume": ["eps < 1"]})
+    assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+SHARPER = {
+    "choice": "z[a] = exp(2 * p[a]) / sum(mates[a,b] * exp(2 * p[b]) for b in actions)",
+    "update": ["p[a] = p[a] + eps * u[a]"],
+}
+
+
+@pytest.mark.parametrize("rule", ["mwu", "omwu", "replicator", "log-barrier", "ftrl:2 * u * log(u)", "ftrl", SHARPER])
+def test_strategies_are_the_softmax_of_the_scores_under_entropy_alone(rule):
+    claim = "z[a] * sum(mates[a,b] * exp(p[b]) for b in actions) == exp(p[a])"
+    entries = table(claim, assume="x_min > 0", game="bimatrix", rule=rule, step=[{"fact": "softmax-of-the-scores"}])
+    statement = stated(entries)
+    assert check_proof(statement, statement.claim.steps, stop_early=True).complete == (
+        rule in ("mwu", "omwu", "replicator")
+    )
 
 
 #: A true claim about the long run, its hypotheses, and a change to those that makes it false.

@@ -36,9 +36,9 @@ def matchable() -> list[Statement]:
 
 @cache
 def about_games(setting: Setting) -> list[Statement]:
-    """The same for the lemmas about the games of this setting, under its rule."""
+    """The same for the lemmas about the games of this setting, under its rule. They need mixed strategies."""
     found = []
-    for claim in map(builtin_claim, paths()) if setting.kind else ():
+    for claim in map(builtin_claim, paths()) if setting.kind and setting.rule.is_on_simplex else ():
         if claim.match and claim.game and setting.game_class.is_within(*claim.game):
             with suppress(InputError):  # it names a quantity that this rule lacks
                 found.append(in_setting(claim, setting))

@@ -44,6 +44,9 @@ LOG_REFLECTS = {
     relation: f"a > 0 and b > 0 and log(a) {relation} log(b) implies a {relation} b"
     for relation in ("<", "<=", ">=", ">")
 }
+LOG_KEEPS = {
+    relation: f"a > 0 and b > 0 and a {relation} b implies log(a) {relation} log(b)" for relation in LOG_REFLECTS
+}
 
 #: A law of exp or log -> the values of a and b at which its proof needs the facts about them.
 _PLACES = {
@@ -56,7 +59,10 @@ _PLACES = {
     LOG_OF_RECIPROCAL: [("log(a)", "-log(a)"), ("-log(a)", "a")],
     LOG_NOT_NEGATIVE: [("0", "log(a)"), ("0", "a")],
     LOG_POSITIVE: [("0", "log(a)"), ("0", "a")],
-    **{law: [("log(a)", "log(b)"), ("log(b)", "log(a)"), ("0", "a"), ("0", "b")] for law in LOG_REFLECTS.values()},
+    **{
+        law: [("log(a)", "log(b)"), ("log(b)", "log(a)"), ("0", "a"), ("0", "b")]
+        for law in (*LOG_REFLECTS.values(), *LOG_KEEPS.values())
+    },
 }
 
 

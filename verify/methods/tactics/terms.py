@@ -162,12 +162,13 @@ def without(monomial: Monomial, part: Monomial) -> Monomial:
     return tuple(sorted((Counter(monomial) - Counter(part)).elements()))
 
 
-def cofactor(whole: Poly, part: Poly) -> Poly:
-    """The shortest polynomial, free of sums, by which the whole multiplies a term of the part that has a sum."""
+def cofactors(whole: Poly, part: Poly) -> list[Poly]:
+    """The polynomials, free of sums, by which the whole multiplies each term of the part that is not constant."""
     factors = []
     for term, scale in part.items():
         multiples = [monomial for monomial in whole if not Counter(term) - Counter(monomial)]
         factor = {without(monomial, term): whole[monomial] / scale for monomial in multiples}
-        if any(map(is_sum, term)):
-            factors.append({rest: value for rest, value in factor.items() if not any(map(is_sum, rest))})
-    return min(filter(None, factors), key=len, default={})
+        factor = {rest: value for rest, value in factor.items() if not any(map(is_sum, rest))}
+        if term and factor and factor not in factors:
+            factors.append(factor)
+    return factors

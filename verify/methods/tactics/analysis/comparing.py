@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from verify.algebra.polynomials import combine
 from verify.claims.elaboration import NOW
 from verify.claims.statement import Statement
 from verify.kernel import theorems
+from verify.kernel.monomials import Monomial
+from verify.kernel.normal import blocks, over_sets
 from verify.kernel.signature import SIZE_OF
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -16,6 +18,7 @@ from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
 from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import chain
 from verify.methods.tactics.analysis.chain import Link, Links
+from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.instances import (
     COARSE,
     LAYERS,
@@ -61,6 +64,7 @@ class Comparison:
         self.signature, self.writer = knowledge.signature, knowledge.writer
         self._layers: set[int] = set()
         self._brought: list[Expr] = []
+        self._multiples: set[tuple[Bound, Expr]] = set()
         #: How many bounds there were before the first instance.
         self._own_bounds: int | None = None
         self.instances.notice([goal])
@@ -73,6 +77,8 @@ class Comparison:
         if (goal.op == "==" or is_about_sign) and (theorem := self.knowledge.shown(goal)):
             return theorem
         self.knowledge.fill()
+        if goal.op in ORDERS and (_suits_logarithms(goal) or any(part.is_call("log") for part in goal.walk())):
+            self.knowledge.add(self._premises_in_logarithms())
         theorem = self._formula(goal, MAX_SPLITS)
         link = Link(is_step=False, asides=partial(self._logarithms_apart, goal))
         return theorem and self.instances.justified(self._mark(theorem, link))
@@ -85,7 +91,15 @@ class Comparison:
         self.instances.notice([expr, plain])
         self.knowledge.describe(plain)
         self.knowledge.describe_squares(expr)
+        if any(part.is_call("exp", "log") for part in plain.walk()):
+            self.knowledge.tie_scores()
         return plain
+
+    def payoff_bounds(self) -> list[Theorem]:
+        """What the lemmas about games say of the payoffs, if the goal names them."""
+        self.knowledge.fill()
+        assumed = [theorem for each in self.instances.on_payoffs() for theorem in self.instances.theorems(each)]
+        return [terms.closed(theorem) for theorem in map(self.instances.justified, assumed) if theorem]
 
     def extend(self, layer: int) -> bool:
         """Adds a layer of instances. False if it has none."""
@@ -125,6 +139,9 @@ class Comparison:
                 yield laws.chained(step, self.writer.equation(laws.right(step), self.writer.plain(laws.right(step))))
 
     def _formula(self, goal: Expr, splits: int) -> Theorem | None:
+        is_denominator = goal.op == "!=" and goal.args[1] == ZERO and any(part.is_bind("sum") for part in goal.walk())
+        if is_denominator and (positive := self._formula(node(">", *goal.args), splits)):
+            return laws.infer(self.signature, "a > 0 implies a != 0", positive)
         if goal.op not in ORDERS:
             return self._by_solver(goal, goal)
         if goal.op != "==" and _suits_logarithms(goal) and (by_logs := self._by_logarithms(goal, splits)):
@@ -158,6 +175,17 @@ class Comparison:
         ordered = ordered and self._mark(ordered, Link(asides=partial(self._logarithms_apart, logarithms)))
         return ordered and laws.infer(self.signature, laws.LOG_REFLECTS[goal.op], first, second, ordered)
 
+    def _premises_in_logarithms(self) -> Iterator[Theorem]:
+        """Those that compare positive products, with an exponential among the factors."""
+        for theorem in self.knowledge.stated:
+            formula = theorem.conclusion
+            factors = [factor for side in formula.args for factor in factors_of(side)]
+            has_exponential = any(factor.is_call("exp", "power") for factor in factors)
+            if formula.op in laws.LOG_KEEPS and has_exponential:
+                signs = map(self.knowledge.signs.positive, formula.args)
+                if ordered := laws.attempt(self.signature, laws.LOG_KEEPS[formula.op], *signs, theorem):
+                    yield ordered
+
     def _notice_logarithms(self, goal: Expr) -> None:
         """Positive sides compare as their logarithms do. That helps with exponents, and with a constant's logarithm."""
         stated = [theorem.conclusion for theorem in self.knowledge.stated]
@@ -187,9 +215,11 @@ class Comparison:
         knowledge = self.knowledge
         if not self._has_sums:
             return self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
+        if self._bounds_a_modulus(goal) and (theorem := self._entrywise(goal)):
+            return theorem
         if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
             return theorem
-        if self._scale_premises(goal) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+        if theorem := self._with_multiples(goal, knowledge.bounds[: self._own_bounds]):
             return theorem
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
@@ -200,6 +230,8 @@ class Comparison:
         if self._take(first) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+            return theorem
+        if theorem := self._with_multiples(goal, list(knowledge.bounds)):
             return theorem
         if self.means.has_taylor and (theorem := self._termwise(self._term_by_taylor, goal, raw)):
             return theorem
@@ -215,23 +247,30 @@ class Comparison:
             return theorem
         if theorem := self._by_taylor(goal, raw) or self._under_tangent(self._term_by_solver, goal):
             return theorem
-        self.instances.notice(self._brought)
+        self.instances.notice([*self._brought, *(softmax.args[1] for softmax in knowledge.tie_scores())])
         for layer in LAYERS:
             if self.extend(layer) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
                 return theorem
         return self._solved(goal, self._relevant(goal, knowledge.simple))
 
-    def _scale_premises(self, goal: Expr) -> bool:
-        """Adds each premise that the goal holds times a polynomial, such as (1 - eta)^2. False if there is none."""
+    def _with_multiples(self, goal: Expr, known: list[Bound]) -> Theorem | None:
+        """With each of these bounds that the goal holds times a polynomial, such as (1 - eta)^2."""
         knowledge, before = self.knowledge, len(self.knowledge.bounds)
         poly = knowledge.normal(goal.args[0])
-        for bound in knowledge.bounds[: self._own_bounds]:
-            if bound.theorem and bound.relation != "==" and not bound.variables:
-                factor = self.writer.written(terms.cofactor(poly, bound.poly))
-                if factor.op == "+" and (sign := knowledge.signs.not_negative(factor)):
+        for bound in known:
+            if not bound.theorem or bound.relation == "==" or bound.variables or len(bound.poly) < 2:
+                continue
+            about_sums = {term: scale for term, scale in bound.poly.items() if self._reads_a_sum(term)}
+            for factor in map(self.writer.written, terms.cofactors(poly, about_sums)):
+                is_new = factor.op == "+" and (bound, factor) not in self._multiples
+                self._multiples.add((bound, factor))
+                if is_new and (sign := knowledge.signs.not_negative(factor)):
                     law = f"a {bound.relation} 0 and b >= 0 implies b * a >= 0"
                     knowledge.add([laws.infer(self.signature, law, bound.theorem, sign)])
-        return len(knowledge.bounds) > before
+        return knowledge.combiner.prove(goal, knowledge.bounds) if len(knowledge.bounds) > before else None
+
+    def _reads_a_sum(self, term: Monomial) -> bool:
+        return any(part.is_bind("sum") for part in self.writer.term(term).walk())
 
     # One variable
 
@@ -301,11 +340,21 @@ class Comparison:
         knowledge = self.knowledge
         values = dict.fromkeys(formula.args[0] for formula in (raw, goal) if formula)
         for variables, term in (each for value in values for each in self._single_sums(value)):
-            if each := method(variables, term, goal.op):
-                knowledge.add([summed(knowledge.normal, variables, self._mark(each))])
+            if sums := self._for_each_player(method, variables, term, goal.op):
+                knowledge.add(sums)
                 if theorem := knowledge.combiner.prove(whole or goal, knowledge.bounds):
                     return theorem
         return None
+
+    def _for_each_player(self, method: _OnTerm, indices: tuple[Index, ...], term: Expr, relation: str) -> list[Theorem]:
+        """The signs of the sum over the rows and of that over the columns, if it ranges over both. All or none."""
+        sums = []
+        for block in blocks(indices):
+            variables = tuple(block.values())
+            if (each := method(variables, tree.rename(term, block), relation)) is None:
+                return []
+            sums.append(summed(self.knowledge.normal, variables, self._mark(each)))
+        return sums
 
     def _under_tangent(self, method: _OnTerm, goal: Expr) -> Theorem | None:
         """Term by term, once the logarithm of a sum has given way to its tangent at 1."""
@@ -361,7 +410,7 @@ class Comparison:
         """What is outside the sums is left out, or shared among the terms: equally, or by weights that sum to 1."""
         sums = [part for part in _additive_parts(value) if part[1].is_bind("sum")]
         shapes = {tuple(index.domain for index in total.indices) for _, total in sums}
-        if len(shapes) != 1 or "actions" in next(iter(shapes)):
+        if len(shapes) != 1 or any("actions" in shape and len(shape) > 1 for shape in shapes):
             return
         variables = terms.new_variables(sums[0][1].indices, value.free)
         term = tree.total(tree.product(scale, terms.summand(total).at(variables)) for scale, total in sums)
@@ -369,8 +418,12 @@ class Comparison:
         if len(variables) == 2 and variables[0].domain == variables[1].domain:
             yield variables, node("+", term, Template(variables, term).at(variables[::-1]))
         yield variables, term
-        weights, rest = list(self._weights(variables, term)), self.writer.plain(rest)
-        if rest != ZERO:
+        rest = self.writer.plain(rest)
+        if variables[0].domain == "actions":  # the number of terms is a sum, which a quotient would not cancel
+            parts = terms.cofactors(self.knowledge.normal(rest), self.knowledge.normal(tree.name("size")))
+            yield from ((variables, node("+", term, share)) for share in map(self.writer.written, parts))
+        elif rest != ZERO:
+            weights = list(self._weights(variables, term))
             shares = [*weights, terms.reciprocal(tree.product(*(tree.name(SIZE_OF[i.domain]) for i in variables)))]
             if len(weights) > 1:
                 shares.insert(0, node("/", tree.total(weights), tree.num(len(weights))))
@@ -397,6 +450,27 @@ class Comparison:
                 knowledge.add([self._mark(theorem)])
                 return knowledge.combiner.prove(goal, knowledge.bounds)
         return None
+
+    def _bounds_a_modulus(self, goal: Expr) -> bool:
+        """Whether it bounds the absolute value of a polynomial, for each entry of some array."""
+        for monomial, scale in self.knowledge.normal(goal.args[0]).items():
+            for factor in self.writer.factors(monomial) if scale < 0 else ():
+                is_polynomial = not any(part.is_call("exp", "log") for part in factor.walk())
+                if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
+                    return True
+        return False
+
+    def _entrywise(self, goal: Expr) -> Theorem | None:
+        """By the solver, from the bounds at the goal's own indices that have no sums but the goal's."""
+        self._take(self.instances.on_payoffs())
+        there = []
+        for bound in self.knowledge.bounds:
+            choices = [[i for i in over_sets(goal.free) if i.domain == variable.domain] for variable in bound.variables]
+            assert bound.theorem
+            for indices in product(*choices):
+                there.append(terms.placed(bound.theorem, dict(zip(bound.variables, indices, strict=True))))
+        sums = self._sums_in(goal)
+        return self._solved(goal, [each for each in there if self._sums_in(each.conclusion) <= sums])
 
     def _by_cases(self, goal: Expr, splits: int) -> Theorem | None:
         """A bound on an absolute value or a maximum is a bound on each of its cases."""

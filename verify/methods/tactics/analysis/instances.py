@@ -105,13 +105,10 @@ class Instances:
         trivial = [term for term in _TRIVIAL if any(target.name == term.name for target in targets)]
         matcher, found = Matcher(self.knowledge.normal, [*trivial, *targets]), []
         for source in self.library:
-            if source.setting.kind:  # its terms are built-in names, and it bounds them inside exp
-                is_relevant = {name for name, _ in self._names} >= {term.name for term in terms_to_match(source)}
-                found += (
-                    [Instance(source, Match())]
-                    if layer == ORDER and is_relevant and call("exp", ZERO) in trivial
-                    else []
-                )
+            if source.setting.kind:
+                leads = call("exp", ZERO) in trivial and _gives_bounds(source)  # the lemmas on exp need its bounds
+                if layer == (ORDER if leads else COARSE) and self._is_in_play(source):
+                    found.append(Instance(source, Match()))
                 continue
             matches = reduce(matcher.extended, terms_to_match(source), [Match()])
             own = [Instance(source, match) for match in matches if set(match.found) - set(_TRIVIAL)]
@@ -120,6 +117,15 @@ class Instances:
                 own.sort(key=lambda instance: not self._is_ordered(instance.match))
             found += own[:MAX_INSTANCES]
         return sorted(found, key=lambda instance: not instance.source.setting.kind)
+
+    def on_payoffs(self) -> list[Instance]:
+        """The lemmas about games that bound a name in play."""
+        sources = [source for source in self.library if source.setting.kind and _gives_bounds(source)]
+        return [Instance(source, Match()) for source in sources if self._is_in_play(source)]
+
+    def _is_in_play(self, source: Statement) -> bool:
+        """The terms of a lemma about games are built-in names."""
+        return {name for name, _ in self._names} >= {term.name for term in terms_to_match(source)}
 
     def _is_ordered(self, match: Match) -> bool:
         """Whether its terms are two values of a function, at arguments that a premise compares."""
@@ -196,7 +202,8 @@ class Instances:
             premise = premise.args[0] if premise.is_bind("all") else premise
             for part in (part for part in conjuncts(premise) if part.op == "<="):
                 for is_upper, (variable, value) in enumerate((part.args, part.args[::-1])):
-                    if variable.name.startswith(".") and variable.name not in meanings and not variable.indices:
+                    is_own = variable.name.startswith(".") and variable.name not in instance.source.setting.parameters
+                    if is_own and variable.name not in meanings and not variable.indices:
                         (value,) = substitution.instances([value], meanings, instance.sets)
                         meanings[variable.name] = Template((), self._limit(value, bool(is_upper)))
         return meanings
@@ -248,6 +255,10 @@ class Instances:
                 special = theorems.instance(theorem.signature, general, instance.match.meanings, instance.sets)
                 theorem = theorems.detach(theorems.discharge(assumption, theorem), terms.closed(special))
         return theorem
+
+
+def _gives_bounds(source: Statement) -> bool:
+    return not any(part.op == "==" for sentence in source.conclusions for part in sentence.formula.walk())
 
 
 def _under_premise(knowledge: Knowledge, law: Theorem) -> Iterator[Theorem]:

@@ -9,7 +9,7 @@ from verify.algebra.effort import scale, spend, uncounted
 from verify.claims.elaboration import HERE, NOW
 from verify.kernel import theorems
 from verify.kernel.monomials import indices_of
-from verify.kernel.normal import Normaliser, blocks
+from verify.kernel.normal import Normaliser, blocks, over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import MOMENTS, POINTS, ROUNDS, ZERO, Expr, Index, conjuncts, node
@@ -89,6 +89,7 @@ class Knowledge:
             given.append(derived.for_all((NOW,), theorem) if is_general else theorem)
         #: The premises, with no conjunction and no quantifier in front.
         self.stated = [part for theorem in given for part in self.parts(theorem)]
+        self.stated += [each for theorem in self.stated for each in _at_premises(theorem, local)]
         self._short = [terms.closed(each) for each in self.stated if len(list(each.conclusion.walk())) <= MAX_NODES]
         self._asked: dict[object, Theorem | None] = {}
         gaps = [laws.against_zero(each) for each in self.stated if each.conclusion.op in ORDERS]
@@ -108,6 +109,7 @@ class Knowledge:
         self.raw: list[Theorem] = []
         self.simple: list[Theorem] = []
         self._described: set[Expr] = set()
+        self._softmaxes: list[Expr] = []
         self._held: set[object] = set()
         self._is_filled = False
         for theorem in self.stated:
@@ -345,14 +347,34 @@ class Knowledge:
             yield from self._axioms(atom)
 
     def _axioms(self, name: Expr) -> Iterator[Theorem]:
-        """Those that compare it. That the strategies are a softmax is given in logarithms too."""
+        """Those that compare it. That the strategies are a softmax waits for `tie_scores`."""
         for part in conjuncts(self.signature.axioms(name)):
-            if part.op in ORDERS and name in part.walk():
-                yield (axiom := self.context.follows(part, []))
-                if part.op == "==" and part.args[0].op == "*" and part.args[1].is_call("exp"):
-                    signs = map(self.signs.positive, part.args[0].args)
-                    if in_logarithms := laws.attempt(self.signature, laws.LOG_OF_SHARE, axiom, *signs):
-                        yield self.simplest(in_logarithms)
+            if part.op == "==" and part.args[0].op == "*" and part.args[1] == tree.call("exp", name):
+                self._softmaxes.append(part)
+            elif part.op in ORDERS and name in part.walk():
+                yield self.context.follows(part, [])
+
+    def tie_scores(self) -> list[Expr]:
+        """Adds that the strategies are the softmax of the scores in play, in logarithms too. Returns the former."""
+        softmaxes, self._softmaxes = self._softmaxes, []
+        for softmax in softmaxes:
+            # The solver gets the axioms of the names that it sees, and it sees none inside exp.
+            in_sight = laws.infer(self.signature, "abs(a) >= a", a=softmax.args[1].args[0])
+            axiom = self.context.follows(softmax, [in_sight])
+            signs = map(self.signs.positive, softmax.args[0].args)
+            self.add(filter(None, [axiom, laws.attempt(self.signature, laws.LOG_OF_SHARE, axiom, *signs)]))
+        return softmaxes
+
+
+def _at_premises(theorem: Theorem, local: list[Theorem]) -> Iterator[Theorem]:
+    """An implication for all indices, at those for which its premise is one of the local ones."""
+    formula = theorem.conclusion
+    variables = terms.variables_of(formula.args[0]) if formula.op == "implies" else ()
+    for premise in (each.conclusion for each in local) if variables else ():
+        places = dict(zip(variables, over_sets(premise.free), strict=False))
+        has_same_sets = all(variable.domain == index.domain for variable, index in places.items())
+        if has_same_sets and tree.alike(tree.rename(formula.args[0], places), premise):
+            yield terms.placed(theorem, places)
 
 
 @lru_cache(maxsize=4096)

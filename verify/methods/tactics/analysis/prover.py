@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from verify.claims.elaboration import NOW
@@ -12,9 +12,9 @@ from verify.kernel.facts import facts
 from verify.kernel.monomials import TooLarge
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import Expr, node
+from verify.language.tree import ZERO, Expr, node
 from verify.methods.tactics import laws, squares
-from verify.methods.tactics.analysis import chain, rounds
+from verify.methods.tactics.analysis import chain, ranges, rounds
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means, is_high_power
 from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget
@@ -22,7 +22,7 @@ from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources
 from verify.methods.tactics.goals import Context, Open
 
-#: The work for one step, and the most that one goal within a round may take of it.
+#: The work for one goal, and the most that an attempt within a round may take of it.
 BUDGET, SHARE = 800, 400
 #: The effort of the sums of squares, as the last resort in a step of induction.
 SQUARES = 0.05
@@ -40,11 +40,12 @@ _REMEMBERED: dict[object, Found] = {}
 
 
 class Prover:
-    """It has one budget, for all the goals of one step."""
+    """It serves the goals of one step. Its budget starts anew whenever it has closed one."""
 
     def __init__(self, statement: Statement, sources: Sources, is_asked: bool) -> None:
         """A step that did not ask for the search gets half the budget."""
-        self._statement, self._sources, self._budget = statement, sources, Budget(BUDGET if is_asked else SHARE)
+        self._statement, self._sources, self._units = statement, sources, BUDGET if is_asked else SHARE
+        self._budget = Budget(self._units)
         self._cited: list[Statement] = []
         #: The landmarks of the present search, and those of all the goals that it has closed.
         self._links, self.links = Links(), Links()
@@ -64,6 +65,7 @@ class Prover:
         for source in found.cited:
             self._sources.general(source)
         self.links.update(found.links)
+        self._budget = Budget(self._units)
         return found.theorem
 
     def _cite(self, source: Statement) -> Theorem | None:
@@ -79,18 +81,45 @@ class Prover:
     def _search(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         context = context.knowing(context.known)
         context.effort, context.is_automatic = LINEAR, False
-        if NOW in goal.free and rounds.may_help(context, goal):
+        has_rounds = NOW in goal.free and rounds.may_help(context, goal)
+        ahead = tree.rename(goal, {NOW: rounds.NEXT}) if has_rounds else goal
+        is_recurrence = has_rounds and goal.op == "=="  # it holds wherever the memory lies
+        remembered = ranges.memory_in(context.signature, ahead) if NOW in goal.free and not is_recurrence else []
+        conditions = ranges.side_conditions(context.signature, ahead)
+        if has_rounds or remembered or conditions:
             with suppress(Open):
-                return self._in_one_round(context, goal, local, SHARE / 8)
-            with suppress(OutOfBudget, TooLarge):
-                if theorem := self._over_rounds(context, goal, local):
-                    return theorem
+                return self._in_one_round(context, goal, local, SHARE / (8 if has_rounds else 16))
+        if remembered or conditions:
+            with suppress(OutOfBudget, TooLarge, Open):
+                context = self._with_ranges(context, remembered, conditions)
+                return self._in_one_round(context, goal, local, SHARE / 8 if has_rounds else SHARE)
+        with suppress(OutOfBudget, TooLarge):
+            if (has_rounds or remembered) and (theorem := self._over_rounds(context, goal, local)):
+                return theorem
         with suppress(Open):
             return self._in_one_round(context, goal, local)
         return None
 
+    @property
+    def _induction(self) -> rounds.Induction:
+        return rounds.Induction(self._with_squares, self._quickly, self._comparison, self._links)
+
+    def _with_ranges(self, context: Context, remembered: list[Expr], conditions: list[Expr]) -> Context:
+        """With a range for this memory and with these conditions, as far as the bounds on the payoffs give them."""
+        general = context.apart_from(NOW)
+        about_payoffs = node(">=", ranges.entry_of(context.signature, "u"), ZERO)
+        payoffs = self._comparison(general, [], about_payoffs, SHARE / 10).payoff_bounds() if remembered else []
+        limits = [theorem.conclusion for theorem in payoffs]
+        guesses = (side for name in remembered for side in ranges.guesses(name, limits))
+        found = self._induction.lasting(general.knowing([*general.known, *payoffs]), guesses, [])
+        for condition in conditions:
+            with suppress(Open):
+                met = general.prove(condition, close=partial(self._in_one_round, share=SHARE / 8))
+                found.append(self._links.mark(met))
+        return context.knowing([*context.known, *found])
+
     def _over_rounds(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
-        induction = rounds.Induction(self._with_squares, self._quickly, self._comparison, self._links)
+        induction = self._induction
         if invariants := induction.invariants(context, local):
             context = context.knowing([*context.known, *invariants])
             with suppress(Open):

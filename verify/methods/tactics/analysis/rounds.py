@@ -1,6 +1,6 @@
 """Induction on the round, unasked. Where the goal does not pass from one round to the next, a stronger formula may."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from verify.claims.elaboration import NOW, START
@@ -56,7 +56,7 @@ class Induction:
         context = context.apart_from(NOW)
         local = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
         try:
-            base = context.prove(rename(formula, {NOW: START}), local, close)
+            base = self._at_start(context, rename(formula, {NOW: START}), local, close)
             passes = context.prove(node("implies", formula, rename(formula, {NOW: NEXT})), local, close)
         except Open:
             return None
@@ -64,14 +64,29 @@ class Induction:
         always = theorems.induction(formula, NOW, START, base, derived.for_all((NOW,), passes))
         return self._links.mark(theorems.specialise(always, (NOW,)), Link("induction"))
 
+    def _at_start(self, context: Context, goal: Expr, local: list[Theorem], close: Closer) -> Theorem:
+        """What must hold in round 1 may limit round 0, as `a >= 0` does where `next(a) <= a - a^2`."""
+        try:
+            return context.prove(goal, local, close)
+        except Open:
+            always = [each for each in context.hypotheses if _is_always_within_a_round(each.conclusion)]
+            if not always or close == self._quickly:
+                raise
+        in_round_1 = [self._links.mark(theorems.specialise(each, (START.shifted(ahead=1),))) for each in always]
+        return context.prove(goal, [*local, *in_round_1], self._quickly)
+
     def invariants(self, context: Context, local: list[Theorem]) -> list[Theorem]:
         """What the hypotheses say of round 0, where that or its sign lasts."""
+        guesses = (each for hypothesis in context.hypotheses for each in _lasting(hypothesis.conclusion))
+        return self.lasting(context, guesses, local)
+
+    def lasting(self, context: Context, choices: Iterable[list[Expr]], local: list[Theorem]) -> list[Theorem]:
+        """From each list of guesses, the first that a quick induction shows."""
         found: list[Theorem] = []
-        for hypothesis in context.hypotheses:
-            for guesses in _lasting(hypothesis.conclusion):
-                known = context.knowing([*context.known, *found])
-                if theorem := next(filter(None, (self.proves(known, g, local, self._quickly) for g in guesses)), None):
-                    found.append(theorem)
+        for guesses in choices:
+            known = context.knowing([*context.known, *found])
+            if theorem := next(filter(None, (self.proves(known, g, local, self._quickly) for g in guesses)), None):
+                found.append(theorem)
         return found
 
     def prove(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
@@ -96,13 +111,22 @@ class Induction:
         return None
 
     def _formulas(self, context: Context, goal: Expr, guarded: Expr, local: list[Theorem]) -> Iterator[Expr]:
-        """The search for a potential comes first, since it is quick."""
+        """The search for a potential comes first, since it is quick unless a side is an absolute value."""
+        plain = list(dict.fromkeys([guarded, goal]))
+        if any(side.is_call("abs") for side in goal.args):
+            yield from plain
+            plain = []
         if goal.op in ORDERS and goal.op != "==":
-            gap = laws.gap(goal)
-            with suppress(OutOfBudget):
-                for potential in self._potentials(context.apart_from(NOW), gap.args[0], local):
-                    yield node(gap.op, node("-", gap.args[0], potential), ZERO)
-        yield from dict.fromkeys([guarded, goal])
+            yield from self._strengthened(context, goal, local)
+        yield from plain
+        if goal.op in ORDERS and goal.op != "==" and _grows_exponentially(goal):
+            yield from self._strengthened(context, goal.map(lambda side: call("log", side)), local)
+
+    def _strengthened(self, context: Context, comparison: Expr, local: list[Theorem]) -> Iterator[Expr]:
+        gap = laws.gap(comparison)
+        with suppress(OutOfBudget):
+            for potential in self._potentials(context.apart_from(NOW), gap.args[0], local):
+                yield node(gap.op, node("-", gap.args[0], potential), ZERO)
 
     def _potentials(self, context: Context, value: Expr, local: list[Theorem]) -> Iterator[Expr]:
         """Combinations P of terms that are not negative, such that the value less P never falls.
@@ -140,6 +164,17 @@ class Induction:
                     return
                 if not terms.variables_of(tree.total(parts)):
                     yield tree.total(parts)
+
+
+def _grows_exponentially(comparison: Expr) -> bool:
+    """Whether a side has an exponential in the round as a factor."""
+    factors = (factor for side in comparison.args for factor in factors_of(side))
+    return any(factor.is_call("exp", "power") and NOW in factor.free for factor in factors)
+
+
+def _is_always_within_a_round(formula: Expr) -> bool:
+    is_always = formula.is_bind("all") and formula.indices == (NOW,)
+    return is_always and not any(index.ahead for part in formula.walk() for index in part.indices)
 
 
 def _is_since_start(comparison: Expr) -> bool:
