@@ -8,8 +8,9 @@ import sympy
 import verify
 from verify.claims.files import from_table
 from verify.claims.statement import statements
-from verify.dynamics.regularisers import regulariser, u
+from verify.dynamics.regularisers import regulariser
 from verify.dynamics.rules import rule_from
+from verify.dynamics.symbols import u
 from verify.evaluation.cases import specialisations
 from verify.evaluation.judging import evaluate
 

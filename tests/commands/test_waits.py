@@ -1,5 +1,7 @@
 """Long work is refused at once, or says how far it is."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -15,6 +17,14 @@ from verify.results import Notice
 
 def matrix(n, most=9):
     return np.random.default_rng(n).integers(-most, most + 1, (n, n)).tolist()
+
+
+def test_a_claim_under_entropy_is_checked_without_loading_sympy():
+    code = """import sys, verify
+rule = {"memory": ["old[a] = 0"], "update": ["old[a] = old[a] / 2 + u[a]", "p[a] = p[a] + eps * old[a]"]}
+own = verify.check({"game": "zero-sum", "rule": rule, "claim": "next(p[a]) == p[a] + eps * next(old[a])"})
+print(verify.theorem("4.7").verdict, own.verdict, "sympy" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["proved", "proved", "False"]
 
 
 @pytest.mark.parametrize(("n", "at"), [(20, None), (400, [Fraction(1, 400)] * 400)])

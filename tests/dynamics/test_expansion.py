@@ -17,7 +17,7 @@ from flint import fmpq
 
 import verify
 from verify import Game, InputError
-from verify.dynamics import closed_form, compact, derivation, jacobian, regularisers
+from verify.dynamics import closed_form, compact, derivation, jacobian, symbols
 from verify.dynamics.rules import rule_from
 
 EPS = sympy.Symbol("eps")
@@ -149,7 +149,7 @@ def test_second_order_matches_differences_of_the_real_update(optimism):
 def test_compact_sums_give_the_traces_of_the_derived_jacobian(rule, kind, shape):
     game, at, _ = example(kind, shape)
     weight = rule_from(rule).regulariser.weight
-    w, v = ([weight.subs(regularisers.u, p) for p in own] for own in (at[0], at[-1]))
+    w, v = ([weight.subs(symbols.u, p) for p in own] for own in (at[0], at[-1]))
     A, B, sums = sympy.Matrix(game.A), sympy.Matrix(game.B), compact.sums(rule_from(rule), kind)
     trace = trace_of_square = 0
     for j, k in product(range(shape[0]), range(shape[-1])):

@@ -5,8 +5,9 @@ import sympy
 
 from verify import InputError, Rule
 from verify.dynamics.ftrl import PLAIN
-from verify.dynamics.regularisers import regulariser, u
+from verify.dynamics.regularisers import ENTROPY, REGULARISERS, regulariser
 from verify.dynamics.rules import built_in, rule_from
+from verify.dynamics.symbols import u
 
 
 @pytest.mark.parametrize("name", built_in())
@@ -143,3 +144,12 @@ OPTIMISM = ["now[a] = u[a]", "p[a] = p[a] + eps * (2 * now[a] - old[a])"]
 )
 def test_a_property_is_true_only_where_the_text_shows_it(rule, shown):
     assert "".join(str(int(getattr(rule_from(rule), name))) for name in PROPERTIES.split()) == shown
+
+
+def test_the_curves_that_entropy_brings_are_those_that_sympy_derives():
+    assert ENTROPY.curves == ENTROPY.derived_curves()
+
+
+@pytest.mark.parametrize("name", REGULARISERS)
+def test_a_named_regulariser_is_convex_and_equals_its_formula(name):
+    assert regulariser(REGULARISERS[name].h) == REGULARISERS[name]

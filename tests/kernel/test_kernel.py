@@ -12,8 +12,8 @@ from verify.claims.elaboration import elaborate
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
-from verify.dynamics.regularisers import u
 from verify.dynamics.rules import rule_from
+from verify.dynamics.symbols import u
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate
 from verify.games.game import KINDS

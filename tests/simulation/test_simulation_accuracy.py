@@ -13,7 +13,7 @@ from pytest import approx
 
 import verify
 from verify import Game, Rule
-from verify.dynamics.regularisers import u
+from verify.dynamics.symbols import u
 from verify.simulation import batches, motions
 from verify.simulation.compiled.functions import _exp_series
 from verify.simulation.compiled.layout import SERIES

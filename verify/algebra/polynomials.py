@@ -54,3 +54,25 @@ def negative(polynomial: Polynomial[Factor]) -> Polynomial[Factor]:
 
 def times(left: Polynomial[Factor], right: Polynomial[Factor]) -> Polynomial[Factor]:
     return combine((a, {tuple(sorted(p + q)): b for q, b in right.items()}) for p, a in left.items())
+
+
+def degree(polynomial: Polynomial[Factor], factor: Factor) -> int:
+    return max((monomial.count(factor) for monomial in polynomial), default=0)
+
+
+def coefficient_of(polynomial: Polynomial[Factor], factor: Factor, power: int = 1) -> Polynomial[Factor]:
+    """That of this very power of the factor, as a polynomial in the others."""
+    terms = ((monomial, scale) for monomial, scale in polynomial.items() if monomial.count(factor) == power)
+    return {tuple(other for other in monomial if other != factor): scale for monomial, scale in terms}
+
+
+def factors_in(polynomial: Polynomial[Factor]) -> set[Factor]:
+    return {factor for monomial in polynomial for factor in monomial}
+
+
+def substituted(polynomial: Polynomial[Factor], factor: Factor, value: Polynomial[Factor]) -> Polynomial[Factor]:
+    """By Horner's rule."""
+    result: Polynomial[Factor] = {}
+    for power in range(degree(polynomial, factor), -1, -1):
+        result = combine([(1, times(result, value)), (1, coefficient_of(polynomial, factor, power))])
+    return result

@@ -14,7 +14,8 @@ from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
 from verify.dynamics.assignments import ACTION, BUILT_IN, OF_THE_DRAW, Assignment
-from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.regularisers import Regulariser
+from verify.dynamics.symbols import u
 from verify.errors import InputError
 from verify.language import tree
 from verify.language.tree import Expr, Index

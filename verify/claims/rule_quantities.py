@@ -6,29 +6,27 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-import sympy
-
+from verify.algebra.polynomials import coefficient_of
 from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import ROW_SIDE, GameClass
 from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
 from verify.claims.quantities import stability
-from verify.dynamics import ftrl, unrolling
+from verify.dynamics import ftrl
 from verify.dynamics.model import PROPERTIES, Dynamics
-from verify.dynamics.regularisers import Regulariser, has_value_at_zero, u
-from verify.dynamics.unrolling import staged
+from verify.dynamics.regularisers import Curves, Regulariser, at
+from verify.dynamics.unrolling import DRIFT, EPS, PAYOFF, as_tree, staged
 from verify.errors import InputError
 from verify.language import tree
 from verify.language.parser import parse
-from verify.language.symbolic import from_sympy
 from verify.language.tree import Expr
 
 MAX_ORDER = 40
 
-_WITH_MEMORY: Mapping[sympy.Expr, Expr] = {
-    unrolling.eps: parse("eps"),
-    unrolling.payoff: parse("u[a]"),
-    ftrl.previous: parse("u_before[a]"),
-    unrolling.drift: parse("drift[a]"),
+_WITH_MEMORY: Mapping[str, Expr] = {
+    EPS: parse("eps"),
+    PAYOFF: parse("u[a]"),
+    ftrl.PREVIOUS: parse("u_before[a]"),
+    DRIFT: parse("drift[a]"),
 }
 _WITH_MEMORY_JACOBIAN = Primitive(
     "X[a,b]",
@@ -108,9 +106,9 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
             )
             yield Entry(total, varies="point", axioms=(f"{total} > 0",), offsets=Offsets.BLIND, never_negative=True)
             continue
-        at = parse(f"{player}[{i}]")
-        yield Entry(f"slope_{player}[{i}]", definition=from_sympy(regulariser.slope, {u: at}))
-        yield Entry(weight, definition=_weight(regulariser, at))
+        probability = parse(f"{player}[{i}]")
+        yield Entry(f"slope_{player}[{i}]", definition=at(regulariser.curves.slope, probability))
+        yield Entry(weight, definition=_weight(regulariser.curves, probability))
         definition = game.over_own_actions(weight, side)
         axioms: tuple[str, ...] = (f"{total} > 0",)
         yield Entry(total, "", "", definition, axioms=axioms, sealed=True, never_negative=True)
@@ -125,7 +123,7 @@ def _weight_slopes(regulariser: Regulariser | None) -> Iterator[Entry]:
     if regulariser is None:
         yield replace(slope, varies="point", offsets=Offsets.BLIND)
     else:
-        yield replace(slope, definition=_slope(regulariser, parse("z[a]")), varies="point")
+        yield replace(slope, definition=_slope(regulariser.curves, parse("z[a]")), varies="point")
     yield Entry("share_gain[a,b]", definition="w_slope[a] * v[a] * ((a == b) - mates[a,b] * v[b])")
     own_gain = "sum(mates[a,e] * share_gain[e,b] for e in actions)"
     yield Entry("W_jacobian[a,b]", definition=f"W[a] * {own_gain}")
@@ -147,24 +145,23 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
         yield Entry(name, about, rf"\text{{{about}}}", definition, is_formula=True)
 
 
-def _weight(regulariser: Regulariser, at: Expr) -> Expr:
-    if regulariser.weight_vanishes_at_zero:
-        return from_sympy(regulariser.weight, {u: at})
-    return _on_the_support(regulariser.weight, at)
+def _weight(curves: Curves, probability: Expr) -> Expr:
+    if curves.weight_vanishes_at_zero:
+        return at(curves.weight, probability)
+    return _on_the_support(curves.weight, probability)
 
 
-def _slope(regulariser: Regulariser, at: Expr) -> Expr:
+def _slope(curves: Curves, probability: Expr) -> Expr:
     """Off the support it is 0, unless its formula has a value there."""
-    slope = sympy.diff(regulariser.weight, u)
-    if has_value_at_zero(slope):
-        return from_sympy(slope, {u: at})
-    return _on_the_support(slope, at)
+    if curves.weight_slope_is_defined_at_zero:
+        return at(curves.weight_slope, probability)
+    return _on_the_support(curves.weight_slope, probability)
 
 
-def _on_the_support(function: sympy.Expr, at: Expr) -> Expr:
+def _on_the_support(curve: Expr, probability: Expr) -> Expr:
     """0 off the support, where the formula is read at 1 so that it is defined."""
-    off = tree.node("==", at, tree.ZERO)
-    return tree.product(from_sympy(function, {u: tree.node("+", at, off)}), tree.node("-", tree.ONE, off))
+    off = tree.node("==", probability, tree.ZERO)
+    return tree.product(at(curve, tree.node("+", probability, off)), tree.node("-", tree.ONE, off))
 
 
 def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterator[Entry]:
@@ -176,7 +173,7 @@ def update_quantities(game: GameClass, rule: Dynamics, tag: str = "") -> Iterato
     move_head, move_about = f"move{tag}[a]", "one round's change of a cumulative payoff"
     if rule.repeats_start:
         assert rule.ftrl_update
-        move = from_sympy(sympy.expand(rule.ftrl_update.next_p - unrolling.p), _WITH_MEMORY)
+        move = as_tree(rule.ftrl_update.change, _WITH_MEMORY)
         yield Entry(move_head, move_about, r"\Delta p", tree.product(parse("t >= 1"), move), offsets=Offsets.SHIFTED)
         yield _WITH_MEMORY_JACOBIAN
         yield from _partial_derivatives(rule.ftrl_update)
@@ -230,10 +227,10 @@ def _stages(game: GameClass, rule: Dynamics) -> Iterator[Entry]:
 def _partial_derivatives(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
     """The move is linear in this round's payoff and the last one's, and depends on p through these alone."""
     for name, when, payoff, jacobian in (
-        ("now", "this round", unrolling.payoff, "R[a,b]"),
-        ("past", "the round before", ftrl.previous, "R_before[a,b]"),
+        ("now", "this round", PAYOFF, "R[a,b]"),
+        ("past", "the round before", ftrl.PREVIOUS, "R_before[a,b]"),
     ):
-        weight = from_sympy(update.next_p.diff(payoff), _WITH_MEMORY)
+        weight = as_tree(coefficient_of(update.change, payoff), _WITH_MEMORY)
         about = f"the derivative of the move in the cumulative payoffs of {when}"
         yield Entry(f"X_{name}[a,b]", about, rf"X^{{\mathrm{{{name}}}}}", tree.product(weight, parse(jacobian)))
 
@@ -242,8 +239,8 @@ def _orders_with_memory(update: ftrl.FtrlUpdate) -> Iterator[Entry]:
     """Round 0 repeats the start, and round 1 is the first update."""
     for order in (1, 2):
         settled, first = (
-            _jacobian_of(from_sympy(next_p.coeff(unrolling.eps, order), _WITH_MEMORY))
-            for next_p in (update.settled, update.first)
+            _jacobian_of(as_tree(coefficient_of(change, EPS, order), _WITH_MEMORY))
+            for change in (update.settled_change, update.first_change)
         )
         definition = tree.total([tree.product(parse("t >= 2"), settled), tree.product(parse("t == 1"), first)])
         yield Entry(f"X{order}[a,b]", definition=definition)

@@ -13,7 +13,7 @@ import sympy
 from flint import fmpq_mpoly
 
 from verify.algebra.exact import Point, count, positive, strategies
-from verify.dynamics import compact, derivation, regularisers, series
+from verify.dynamics import compact, derivation, series, symbols
 from verify.dynamics.closed_form import truncated_determinant
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.parameters import values_from
@@ -111,7 +111,7 @@ class Expansion(Result):
         for player in series.auxiliary_names(self.shape) if self._ftrl else ():
             x = sympy.symbols(player.x)
             weight = self.rule.as_ftrl("a series").regulariser.weight
-            w, dw = ([f.subs(regularisers.u, a) for a in x] for f in (weight, weight.diff(regularisers.u)))
+            w, dw = ([f.subs(symbols.u, a) for a in x] for f in (weight, weight.diff(symbols.u)))
             meanings |= dict(zip([*player.w, *player.dw, player.rho], [*w, *dw, 1 / sum(w)], strict=True))
 
         def convert(value: Any) -> sympy.Expr:

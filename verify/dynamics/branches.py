@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy
 
-from verify.dynamics.unrolling import eps
+from verify.dynamics.symbols import eps
 from verify.errors import InputError
 
 

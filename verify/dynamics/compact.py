@@ -5,10 +5,10 @@ from typing import NamedTuple
 import sympy
 from sympy import Symbol
 
-from verify.dynamics import derivation, regularisers
+from verify.dynamics import derivation, symbols
 from verify.dynamics.derivation import K, choice_entry, trace_form, trace_R, trace_R2
 from verify.dynamics.ftrl import Ftrl
-from verify.dynamics.unrolling import eps
+from verify.dynamics.symbols import eps
 from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM
 from verify.results import Formula
 
@@ -79,7 +79,7 @@ def definitions(rule: Ftrl, players: int) -> list[tuple[Formula, Formula]]:
     rows = []
     for x, w, rho, j in (("x", "w", "rho", "j"), ("y", "v", "sigma", "k"))[:players]:
         at = Symbol(f"{x}_{j}", positive=True)
-        weight = rule.regulariser.weight.subs(regularisers.u, at)
+        weight = rule.regulariser.weight.subs(symbols.u, at)
         rows += [(formula(Symbol(f"{w}_{j}")), formula(weight))]
         if derivation.drift_weight(rule.settled):
             rows += [(formula(Symbol(f"d{w}_{j}")), formula(sympy.diff(weight, at)))]

@@ -7,7 +7,7 @@ import sympy
 from verify.dynamics import compact, derivation
 from verify.dynamics.derivation import K, Rdot, trace_R
 from verify.dynamics.ftrl import FtrlUpdate
-from verify.dynamics.unrolling import eps
+from verify.dynamics.symbols import eps
 from verify.games.game import ONE_POPULATION
 from verify.results import Formula
 

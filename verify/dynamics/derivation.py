@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from verify.dynamics.ftrl import PLAIN, Ftrl
-from verify.dynamics.unrolling import drift, eps, payoff
+from verify.dynamics.symbols import drift, eps, payoff
 from verify.games.game import ONE_POPULATION, ZERO_SUM
 
 R, Rdot = sympy.symbols("R Rdot", commutative=False)

@@ -3,22 +3,29 @@
 Those accelerators take an `Ftrl`, and a rule has one only if its text was recognised as such an update.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import sympy
-
+from verify.algebra.polynomials import UNIT, substituted, unknown
 from verify.dynamics.assignments import ACTION, Assignment
 from verify.dynamics.regularisers import Regulariser
-from verify.dynamics.unrolling import Unrolled, drift, eps, p, payoff
+from verify.dynamics.unrolling import DRIFT, EPS, PAYOFF, Change, Unrolled
 from verify.language import tree
+
+if TYPE_CHECKING:
+    import sympy
 
 MAX_OPTIMISM = 100
 
 #: The payoff in the round before. It starts equal to the present one.
-previous = sympy.Symbol("previous", real=True)
+PREVIOUS = "previous"
+#: The three terms of the move. A polynomial keeps the factors of each in the order of the alphabet.
+_OF_PAYOFF, _OF_PREVIOUS, _OF_DRIFT = (EPS, PAYOFF), (EPS, PREVIOUS), (DRIFT, EPS, EPS)
 
 
 @dataclass(frozen=True)
@@ -47,26 +54,44 @@ class FtrlUpdate:
         return 2 if self.has_memory else None
 
     @cached_property
-    def next_p(self) -> sympy.Expr:
-        past, surrogate = map(sympy.Rational, (self.past_weight, self.surrogate_weight))
-        return p + eps * (payoff + past * (payoff - previous)) + surrogate * eps**2 * drift
+    def change(self) -> Change:
+        terms = {_OF_PAYOFF: 1 + self.past_weight, _OF_PREVIOUS: -self.past_weight, _OF_DRIFT: self.surrogate_weight}
+        return {factors: weight for factors, weight in terms.items() if weight}
 
     @cached_property
-    def settled(self) -> sympy.Expr:
-        """The update as a map of p alone: exact without memory, and through eps^2 from the second update with it.
+    def settled_change(self) -> Change:
+        """As a function of p alone: exact without memory, and through eps^2 from the second update with it.
 
         The last step was eps * payoff + O(eps^2), so Taylor's theorem gives the previous payoff to first order.
         """
-        return sympy.expand(self.next_p.subs(previous, payoff - eps * drift))
+        return substituted(self.change, PREVIOUS, {(PAYOFF,): UNIT, (DRIFT, EPS): -UNIT})
+
+    @cached_property
+    def first_change(self) -> Change:
+        """In the first update, when the memory still equals the present."""
+        return substituted(self.change, PREVIOUS, unknown(PAYOFF))
+
+    @cached_property
+    def next_p(self) -> sympy.Expr:
+        return _after(self.change)
+
+    @cached_property
+    def settled(self) -> sympy.Expr:
+        return _after(self.settled_change)
 
     @cached_property
     def first(self) -> sympy.Expr:
-        """The first update, when the memory still equals the present."""
-        return sympy.expand(self.next_p.subs(previous, payoff))
+        return _after(self.first_change)
 
     @property
     def adjective(self) -> str:
         return "optimistic" if self.has_memory else "surrogate" if self.optimism else "plain"
+
+
+def _after(change: Change) -> sympy.Expr:
+    from verify.dynamics import symbols  # it loads SymPy
+
+    return symbols.p + symbols.by_powers_of_step(change)
 
 
 @dataclass(frozen=True)
@@ -85,17 +110,18 @@ def recognised(memory: Sequence[Assignment], unrolled: Unrolled) -> FtrlUpdate |
     """The update that these texts amount to, if they amount to one."""
     change, present = unrolled.change, tree.name("u", ACTION)
     if not memory:
-        weight = change.coeff(eps**2 * drift)
+        weight = change.get(_OF_DRIFT, Fraction(0))
     elif len(memory) == 1 and memory[0].value == present == unrolled.memory[memory[0].target]:
-        remembered = tree.name(memory[0].target, ACTION)
-        change = change.xreplace({symbol: previous for symbol, atom in unrolled.atoms.items() if atom == remembered})
-        weight = -change.coeff(eps * previous)
+        for factor, atom in unrolled.atoms.items():
+            if atom == tree.name(memory[0].target, ACTION):
+                change = substituted(change, factor, unknown(PREVIOUS))
+        weight = -change.get(_OF_PREVIOUS, Fraction(0))
     else:
         return None
-    if not weight.is_Rational or not 0 <= weight <= MAX_OPTIMISM or (memory and weight == 0):
+    if not 0 <= weight <= MAX_OPTIMISM or (memory and weight == 0):
         return None
-    update = FtrlUpdate(Fraction(weight.p, weight.q), bool(memory))
-    return update if sympy.expand(update.next_p - p - change) == 0 else None
+    update = FtrlUpdate(weight, bool(memory))
+    return update if update.change == change else None
 
 
 def texts(optimism: Fraction, surrogate: bool) -> dict[str, list[str]]:

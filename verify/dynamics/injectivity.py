@@ -18,7 +18,8 @@ import sympy
 from flint import fmpz_mat
 
 from verify.dynamics.ftrl import Ftrl
-from verify.dynamics.regularisers import ENTROPY, Regulariser, regulariser, u
+from verify.dynamics.regularisers import ENTROPY, Regulariser, regulariser
+from verify.dynamics.symbols import u
 from verify.errors import InputError
 from verify.games.game import N_PLAYER, ONE_POPULATION, Game
 from verify.games.measures import distance

@@ -12,11 +12,12 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify.algebra.exact import Point
-from verify.dynamics import branches, regularisers
+from verify.dynamics import branches, symbols
 from verify.dynamics.closed_form import payoff_names, strategy_names, truncated_determinant
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rounds import Arithmetic, Formulas, PayoffArrays, Round
-from verify.dynamics.unrolling import eps, names_in
+from verify.dynamics.symbols import eps
+from verify.dynamics.unrolling import names_in
 from verify.errors import InputError, option
 from verify.games.game import ZERO_SUM, Game
 from verify.language.symbolic import MAX_POWER, bounded_exp
@@ -102,7 +103,7 @@ class _FirstRound(Round):
     def weights(self, z: Any) -> Any:
         assert self.rule.regulariser
         weight = self.rule.regulariser.weight
-        return np.array([weight.xreplace({regularisers.u: entry}) for entry in z])
+        return np.array([weight.xreplace({symbols.u: entry}) for entry in z])
 
     def regularised(self, shift: Any) -> Any:
         """By Taylor's formula along the shift, from where that stands at eps = 0."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from verify.algebra.polynomials import factors_in
 from verify.dynamics import assignments, ftrl, regularity, unrolling
 from verify.dynamics.assignments import (
     ACTION,
@@ -28,7 +29,6 @@ from verify.dynamics.unrolling import Unrolled, names_in
 from verify.errors import InputError, excerpt, parameter_option
 from verify.language import tree
 from verify.language.parser import parse
-from verify.language.symbolic import from_sympy
 from verify.language.tree import ZERO, Expr
 
 #: What a method may require: a property of Dynamics -> the rule that has it, in words.
@@ -335,7 +335,7 @@ class Dynamics:
             return []
         unrolled = self.unrolled
         in_memory = {part for formula in unrolled.memory.values() for part in formula.walk()}
-        unmoved = (atom for symbol, atom in unrolled.atoms.items() if symbol not in unrolled.change.free_symbols)
+        unmoved = (atom for factor, atom in unrolled.atoms.items() if factor not in factors_in(unrolled.change))
         return [atom for atom in unmoved if atom.op != "name" and atom not in in_memory]
 
     @cached_property
@@ -367,15 +367,15 @@ class Dynamics:
         """The number c for which the next p is c p plus a move that is bounded in each round."""
         if not (self.is_discrete and self.is_on_simplex and self.is_always_defined and self.has_no_kink):
             return None
-        slope = self.unrolled.change.coeff(unrolling.p)
-        rest = names_in(from_sympy((self.unrolled.change - slope * unrolling.p).expand(), self.unrolled.atoms))
+        slope, others = self.unrolled.split(self.unrolled.change)
+        rest = names_in(others)
         # The rest is continuous in the strategies, which are bounded. So is the drift under a steep regulariser, whose
         # weights 1/h'' tend to 0 at the boundary.
         has_drift = any(name.partition(assignments.STAGE)[0] == "drift" for name in rest)
         has_wild_memory = self.has_memory and not self.ftrl_update
-        if not slope.is_Rational or "p" in rest or has_wild_memory or (has_drift and not self._is_steep):
+        if factors_in(slope) or "p" in rest or has_wild_memory or (has_drift and not self._is_steep):
             return None
-        return 1 + Fraction(slope.p, slope.q)
+        return 1 + slope.get((), Fraction(0))
 
     @property
     def has_bounded_moves(self) -> bool:

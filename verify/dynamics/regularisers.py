@@ -4,171 +4,140 @@ Differentiating h'(x_j) = p_j - mu and sum x = 1 gives dx/dp = diag(w) - w w' / 
 support of x and 0 off it.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import sympy
-from flint import arb, fmpq
+from verify.errors import InputError
+from verify.language import tree
+from verify.language.tree import ONE, Expr, Template
 
-from verify.algebra.rationals import to_fmpq
-from verify.errors import InputError, excerpt
-from verify.language.symbolic import from_sympy, to_sympy
-from verify.language.tree import Expr, name
+if TYPE_CHECKING:
+    import sympy
 
 #: One action's probability.
-u = sympy.Symbol("u", positive=True)
+PROBABILITY = tree.name("u")
 
-MAX_OPERATIONS = 60
+
+class Curves(NamedTuple):
+    """Trees in PROBABILITY: h', h'', w = 1/h'' and w'."""
+
+    slope: Expr
+    curvature: Expr
+    weight: Expr
+    weight_slope: Expr
+    #: Whether the formula of w has the value 0 at 0, and whether that of w' has any value there.
+    weight_vanishes_at_zero: bool
+    weight_slope_is_defined_at_zero: bool
+
+
+def at(curve: Expr, probability: Expr) -> Expr:
+    return tree.substitute(curve, {PROBABILITY.name: Template((), probability)})
 
 
 @dataclass(frozen=True)
 class Regulariser:
-    h: sympy.Expr
+    """Loading SymPy takes as long as a short proof. So entropy, which most claims use, brings its curves along."""
+
+    #: h, as SymPy prints it.
+    text: str
+    #: Without it, h is read from the text.
+    formula: Any = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def h(self) -> sympy.Expr:
+        return _calculus().read(self.text) if self.formula is None else self.formula
 
     @cached_property
     def slope(self) -> sympy.Expr:
         """h'(u): the cumulative payoff that gives probability u, up to a constant."""
-        return sympy.diff(self.h, u)
+        return _calculus().slope(self.h)
 
     @cached_property
     def weight(self) -> sympy.Expr:
         """w = 1/h''(u)."""
-        return 1 / sympy.together(sympy.diff(self.h, u, 2))
+        return _calculus().weight(self.h)
 
     @cached_property
-    def weight_vanishes_at_zero(self) -> bool:
-        return has_value_at_zero(self.weight) and bool(self.weight.subs(u, 0) == 0)
+    def curves(self) -> Curves:
+        return _CURVES_OF_ENTROPY if self == ENTROPY else self.derived_curves()
 
-    @property
+    def derived_curves(self) -> Curves:
+        calculus = _calculus()
+        weight_slope = calculus.slope(self.weight)
+        trees = map(calculus.as_tree, (self.slope, calculus.slope(self.slope), self.weight, weight_slope))
+        return Curves._make([*trees, calculus.vanishes_at_zero(self.weight), calculus.has_value_at_zero(weight_slope)])
+
+    @cached_property
     def is_entropy(self) -> bool:
         """Whether the choice map is softmax."""
-        return bool(self.weight == u)
+        return self == ENTROPY or bool(self.weight == _calculus().u)
 
     @cached_property
     def is_steep(self) -> bool:
         """Whether h' tends to minus infinity at 0, so that no probability ever reaches 0."""
-        return self.is_entropy or sympy.limit(self.slope, u, 0, "+") == -sympy.oo
+        return self.is_entropy or _calculus().tends_to_minus_infinity(self.slope)
 
     @cached_property
     def is_flat(self) -> bool:
         """Whether h' has a finite limit at 0. Where SymPy finds no limit, neither this nor `is_steep` holds."""
-        return not self.is_entropy and sympy.limit(self.slope, u, 0, "+").is_finite is True
+        return not self.is_entropy and _calculus().limit_at_zero(self.slope).is_finite is True
 
     @cached_property
     def has_bounded_weights(self) -> bool:
         """Whether 1/h'' has a finite limit at 0. Then h is strongly convex, and the choice map is Lipschitz."""
-        return self.is_entropy or sympy.limit(self.weight, u, 0, "+").is_finite is True
+        return self.is_entropy or _calculus().limit_at_zero(self.weight).is_finite is True
+
+    @cached_property
+    def boundary_rate(self) -> sympy.Expr:
+        """The limit c of 1 / (u h''(u)) at 0, or NaN. A lead d in p multiplies a small probability by exp(c d)."""
+        return _calculus().boundary_rate(self.weight)
 
     def __str__(self) -> str:
-        return str(self.h).replace("**", "^")
+        return self.text
 
 
-def has_value_at_zero(formula: sympy.Expr) -> bool:
-    """Whether its form shows that it has no pole there, and no root but those of u."""
-    if formula.has(sympy.log, sympy.exp):
-        return False
-    for power in formula.atoms(sympy.Pow):
-        if not power.exp.is_Rational:
-            return False
-        is_polynomial_or_root = power.exp > 0 and (power.exp.is_Integer or power.base == u)
-        if not (is_polynomial_or_root or power.base.subs(u, 0).is_nonzero):
-            return False
-    return True
+def _calculus() -> ModuleType:
+    from verify.dynamics import regulariser_calculus
+
+    return regulariser_calculus
+
+
+def _of(h: sympy.Expr) -> Regulariser:
+    return Regulariser(str(h).replace("**", "^"), h)
 
 
 def tsallis(q: Fraction) -> Regulariser:
     if not 0 < q < 1 or q.denominator > 100:
         raise InputError(f"the Tsallis exponent must lie between 0 and 1, with a denominator up to 100, not {q}")
-    power = sympy.Rational(q.numerator, q.denominator)
-    return Regulariser(-(u**power) / (power * (1 - power)))
+    return _of(_calculus().read(f"-u^({q}) / ({q * (1 - q)})"))
 
 
-ENTROPY = Regulariser(u * sympy.log(u))
+ENTROPY = Regulariser("u*log(u)")
+_CURVES_OF_ENTROPY = Curves(
+    slope=tree.node("+", ONE, tree.call("log", PROBABILITY)),
+    curvature=tree.node("^", PROBABILITY, tree.num(-1)),
+    weight=PROBABILITY,
+    weight_slope=ONE,
+    weight_vanishes_at_zero=True,
+    weight_slope_is_defined_at_zero=True,
+)
 REGULARISERS = {
     "entropy": ENTROPY,
-    "euclidean": Regulariser(u**2 / 2),
-    "tsallis": tsallis(Fraction(1, 2)),
-    "log-barrier": Regulariser(-sympy.log(u)),
+    "euclidean": Regulariser("u^2/2"),
+    "tsallis": Regulariser("-4*sqrt(u)"),
+    "log-barrier": Regulariser("-log(u)"),
 }
 
 
-def regulariser(source: "str | sympy.Expr | Regulariser") -> Regulariser:
+def regulariser(source: str | sympy.Expr | Regulariser) -> Regulariser:
     """A regulariser from its name, from text in u, or from a SymPy expression in one symbol."""
     if isinstance(source, Regulariser):
         return source
     if isinstance(source, str) and source.strip().lower() in REGULARISERS:
         return REGULARISERS[source.strip().lower()]
-    h = to_sympy(source, {"u": u}) if isinstance(source, str) else source
-    if not isinstance(h, sympy.Expr) or len(h.free_symbols) != 1:
-        raise InputError(f"a regulariser is a function of one variable, such as '-log(u)', not {excerpt(source)}")
-    h = h.xreplace({**dict.fromkeys(h.free_symbols, u), **{f: sympy.Rational(str(f)) for f in h.atoms(sympy.Float)}})
-    if sympy.count_ops(h) > MAX_OPERATIONS:
-        raise InputError(f"a regulariser may have at most {MAX_OPERATIONS} operations")
-    if not _is_analytic(h) or not _is_positive(sympy.diff(h, u, 2)):
-        raise InputError(
-            f"the regulariser {excerpt(source)} must be real with h'' > 0 on (0, 1], where no denominator in it and "
-            "nothing under a root may be 0; that was not shown"
-        )
-    return Regulariser(h)
-
-
-def _partial_operations(expr: sympy.Expr) -> Iterator[tuple[sympy.Expr, bool]]:
-    """What must not be 0 if the formula is to have a derivative, and whether it must be positive. Inner parts first."""
-    for part in sympy.postorder_traversal(expr):
-        if isinstance(part, sympy.log):
-            yield part.args[0], True
-        elif part.is_Pow and not (part.exp.is_Integer and part.exp > 0):
-            yield part.base, not part.exp.is_Integer
-
-
-def _is_analytic(h: sympy.Expr) -> bool:
-    """On (0, 1], as it is written. Claims read this very formula, so a pole that could be cancelled counts too."""
-    if h.subs(u, sympy.Rational(1, 2)).is_real is not True:
-        return False
-    return all(
-        _is_positive(part) or (not needs_sign and _is_positive(-part)) for part, needs_sign in _partial_operations(h)
-    )
-
-
-def _is_positive(function: sympy.Expr) -> bool:
-    """Of one that is analytic on (0, 1]: by signs alone, or else in ball arithmetic on pieces of [2^-20, 1], and by
-    signs or one ball below that.
-    """
-    function = sympy.together(function)
-    r = sympy.Dummy(positive=True)
-    if function.subs(u, 1).is_positive is not True:
-        return False
-    if function.is_positive or sympy.factor(function.subs(u, 1 / (1 + r))).is_positive:
-        return True
-    top, bottom = function.as_numer_denom()
-    near_zero = bottom.is_positive and enclose(from_sympy(top, {u: name("u")}), arb(0, 2.0**-20)) > 0
-    if not near_zero and not sympy.factor(function.subs(u, 1 / (2**20 + r))).is_positive:
-        return False
-    formula = from_sympy(function, {u: name("u")})
-    pieces = [(fmpq(1, 2 ** (k + 1)), fmpq(1, 2**k)) for k in range(20)]
-    for _ in range(2000):
-        if not pieces:
-            return True
-        low, high = pieces.pop()
-        if not enclose(formula, arb(low).union(arb(high))) > 0:
-            pieces += [(low, (low + high) / 2), ((low + high) / 2, high)]
-    return False
-
-
-def enclose(formula: Expr, at: arb) -> arb:
-    """A ball around the values that a function of one variable, as from_sympy writes it, takes on a ball."""
-    if formula.op == "num":
-        return arb(to_fmpq(formula.value))
-    args = [enclose(arg, at) for arg in formula.args]
-    match formula.op:
-        case "+":
-            return args[0] + args[1]
-        case "*":
-            return args[0] * args[1]
-        case "^":
-            return args[0] ** args[1]
-        case "call":
-            return args[0].exp() if formula.name == "exp" else args[0].log()
-    return at
+    return _of(_calculus().convex_function(source))

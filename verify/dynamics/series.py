@@ -18,7 +18,8 @@ from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics import closed_form, derivation
 from verify.dynamics.closed_form import balanced_sum, payoff_names, strategy_names
 from verify.dynamics.ftrl import Ftrl
-from verify.dynamics.regularisers import enclose, u
+from verify.dynamics.regulariser_calculus import enclose
+from verify.dynamics.symbols import u
 from verify.errors import InputError, option
 from verify.games.game import Game
 from verify.language.symbolic import from_sympy

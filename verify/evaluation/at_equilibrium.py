@@ -9,7 +9,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from verify.algebra import half_planes
 from verify.algebra.rationals import to_fmpq
 from verify.claims.quantities.stability import AT_REST, NAMES, STABLE, UNSTABLE
-from verify.dynamics.local import numbers, spectra
+from verify.dynamics.local import formulas, numbers, spectra
 from verify.dynamics.local.jets import Jets
 from verify.dynamics.local.rest import Rest, at_rest, keeps_face, off_face_signs
 from verify.dynamics.local.states import States, reads
@@ -65,11 +65,11 @@ def exact_truths(scene: Frames) -> dict[str, Array]:
 
 def _with_formulas(equilibria: CasesAtEquilibrium, case: int) -> tuple[States, Rest]:
     """Two balls around one logarithm do not cancel, and two formulas for it do."""
-    exact = numbers.FormulasInStep()
+    exact = formulas.FormulasInStep()
 
     def in_flint(formula: Any) -> fmpq | arb:
         value = exact.value_of(formula)
-        return to_fmpq(value) if value.is_Rational else numbers.ball(value)
+        return to_fmpq(value) if value.is_Rational else formulas.ball(value)
 
     states, rest = equilibria.at_rest(np.array([case]), exact)
     return states, Rest(*(numbers.each(in_flint, part[:, 0]) for part in rest))

@@ -6,11 +6,10 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-import sympy
 from flint import arb, ctx, fmpq
 
 from verify.claims.vocabulary import Vocabulary
-from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.regularisers import Regulariser
 from verify.evaluation.evaluator import Evaluator
 from verify.evaluation.exact import NAN, ONE, ZERO, Exact, each, midpoint
 from verify.evaluation.floats import Floats, pair
@@ -29,6 +28,10 @@ def curve(vocabulary: Vocabulary, numbers: Numbers, x: Array, name: str) -> Arra
 @cache
 def curves_in_floats(regulariser: Regulariser) -> tuple[Any, Any]:
     """h' and 1/h'' as functions of plain arrays, for guesses."""
+    import sympy
+
+    from verify.dynamics.symbols import u
+
     return sympy.lambdify(u, regulariser.slope, "numpy"), sympy.lambdify(u, regulariser.weight, "numpy")
 
 

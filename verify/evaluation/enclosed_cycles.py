@@ -8,7 +8,8 @@ import numpy as np
 from flint import arb
 
 from verify.algebra.precision import working_precision
-from verify.dynamics.local import krawczyk, spectra
+from verify.dynamics.local import krawczyk
+from verify.dynamics.local.numbers import BITS
 from verify.evaluation.exact import each
 from verify.evaluation.local_states import CaseStates
 from verify.evaluation.numbers import Array, UnsupportedError
@@ -30,7 +31,7 @@ def map_of(scene: Scene, period: int) -> RuleMap:
 def enclosed_start(scene: Scene, period: int) -> Array:
     """`scene` has the listed start. Each player's last cumulative payoff stays as it is, if only differences count."""
     play, listed = map_of(scene, period), scene.leaves["start"][0]
-    with working_precision(spectra.BITS), np.errstate(all="ignore"):
+    with working_precision(BITS), np.errstate(all="ignore"):
         near = each(arb, np.array([scene.frame(None, t).array("p")[0] for t in range(period)]).T)
         if orbit := krawczyk.proved(play.change, play.started(krawczyk.JETS, near)):
             free, start = play.states.free, listed.copy()

@@ -19,9 +19,7 @@ from verify.claims.game_class import COLS, ROWS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE, MODAL, Earlier
 from verify.dynamics.ftrl import Ftrl
-from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError
-from verify.evaluation.at_equilibrium import exact_truths
 from verify.evaluation.choice import choice
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact
@@ -80,6 +78,8 @@ class Scene(Frames):
 
     @cached_property
     def at_equilibrium(self) -> dict[str, Array]:
+        from verify.evaluation.at_equilibrium import exact_truths  # it loads SymPy
+
         return exact_truths(self)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> Array:
@@ -228,6 +228,8 @@ class Scene(Frames):
         return truth
 
     def _surely_injective(self, rule: Ftrl) -> Array:
+        from verify.dynamics.injectivity import injectivity  # it loads SymPy
+
         eps0, game_class = self.leaves.get("eps0", self.leaves["eps"]), self.setting.game_class
         arrays = np.broadcast_arrays(*map(self.array, game_class.payoffs), eps0[:, None, None])
         truth = np.zeros(len(arrays[0]))

@@ -79,7 +79,7 @@ def _chosen(regulariser: Regulariser, numbers: Scalars, p: np.ndarray) -> np.nda
     guess = guessed_choice(regulariser, p.astype(float))
     if in_floats:
         return guess
-    jets, curves = Jets(Balls()), {"slope_x": regulariser.slope, "weight_x": regulariser.weight}
+    jets, curves = Jets(Balls()), {"slope_x": regulariser.curves.slope, "weight_x": regulariser.curves.weight}
 
     def curve(x: np.ndarray, name: str) -> np.ndarray:
         return np.broadcast_to(jets.applied(curves[name], jets.of(each(arb, x))).value[..., 0], x.shape)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE
-from verify.dynamics import unrolling
+from verify.dynamics import symbols
 from verify.dynamics.local.states import States, payoffs_of
 from verify.errors import InputError
 from verify.evaluation.rule_map import RuleMap
@@ -161,7 +161,7 @@ def _eigenvalues(point: FixedPoint, steps: np.ndarray) -> Iterator[tuple[float, 
     assert point.jacobian is not None
     dimension, entries = len(point.jacobian), [*chain(*point.jacobian), *point.off_face]
     formulas = [entry if isinstance(entry, sympy.Expr) else sympy.Float(float(entry)) for entry in entries]
-    at_step = sympy.lambdify(unrolling.eps, formulas, "numpy")
+    at_step = sympy.lambdify(symbols.eps, formulas, "numpy")
     for step in steps:
         with np.errstate(all="ignore"):
             values = np.array(at_step(step), dtype=float)

@@ -10,7 +10,7 @@ import numpy as np
 from verify.dynamics.closed_form import multi_affine
 from verify.dynamics.ftrl import Ftrl
 from verify.dynamics.injectivity import whole_payoffs
-from verify.dynamics.regularisers import u
+from verify.dynamics.symbols import u
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.games.measures import gaps

@@ -1,14 +1,11 @@
 """The strategies that a regulariser chooses, in numpy. Arrays have one player's actions on their first axis."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
-from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.rounds import Formulas
-from verify.language import tree
-from verify.language.symbolic import from_sympy
 from verify.simulation.duals import Dual, Duals
 
 #: Below e^-700 a probability counts as 0.
@@ -16,14 +13,9 @@ LEAST_LOG = -700.0
 FREE_NEWTON_STEPS, MOST_STEPS = 8, 400
 
 
-@cache
-def _formula(regulariser: Regulariser, name: str) -> tree.Expr:
-    return from_sympy(getattr(regulariser, name), {u: tree.name("u")})
-
-
 def _curve(regulariser: Regulariser, name: str, x: Dual) -> Dual:
     """Its `slope` h' or its `weight` 1/h''."""
-    return Formulas(Duals(), lambda _: x, {}).value(_formula(regulariser, name), {})
+    return Formulas(Duals(), lambda _: x, {}).value(getattr(regulariser.curves, name), {})
 
 
 def weights(regulariser: Regulariser, x: Dual) -> Dual:

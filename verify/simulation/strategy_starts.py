@@ -10,7 +10,7 @@ import sympy
 
 from verify.algebra import exact
 from verify.dynamics.model import Dynamics
-from verify.dynamics.regularisers import u
+from verify.dynamics.symbols import u
 from verify.errors import InputError, option
 from verify.simulation.motions import Motion, strategies_at
 from verify.simulation.records import Orbit

@@ -8,16 +8,13 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-import sympy
-
-from verify.dynamics import unrolling
+from verify.algebra.polynomials import combine, constant, factors_in, substituted, unknown
 from verify.dynamics.assignments import ACTION, OF_STRATEGIES
 from verify.dynamics.injectivity import CONTRACTION, Injectivity, payoff_sensitivity
 from verify.dynamics.model import Dynamics
-from verify.dynamics.unrolling import Unrolled, names_in, staged
+from verify.dynamics.unrolling import EPS, Change, P, Unrolled, names_in, staged
 from verify.games.game import Game
 from verify.language import tree
-from verify.language.symbolic import from_sympy
 from verify.language.tree import Expr
 
 _UNKNOWN = Injectivity(Fraction(0), "its conditions need a move that is linear in p and the payoffs, and no memory")
@@ -42,23 +39,22 @@ def volumes(game: Game, rule: Dynamics, eps: Fraction, beta: Fraction) -> Volume
     slope = None if rule.has_memory else _slope_along_shifts(rule.change)
     if slope is None:
         return Volumes(_UNKNOWN, rule.commutes_with_shifts and rule.is_proper)
-    rate = slope.subs(unrolling.eps, sympy.Rational(eps))
+    rate = substituted(slope, EPS, constant(eps)).get((), Fraction(0))
     if not rule.is_discrete:  # the field is smooth, and grows no faster than p, so orbits go on for ever and never meet
         injective = Injectivity(None, "the flow is smooth") if rule.is_smooth else _UNKNOWN
         return Volumes(injective, False, len(game.shape) * float(rate) * float(eps))
     injective = _by_contraction(game, rule, beta)
     along_shifts = len(game.shape) * math.log(abs(1 + rate)) if injective.holds(eps) else 0.0
-    return Volumes(injective, slope == 0 and rule.is_proper, along_shifts)
+    return Volumes(injective, not slope and rule.is_proper, along_shifts)
 
 
-def _slope_along_shifts(unrolled: Unrolled) -> sympy.Expr | None:
+def _slope_along_shifts(unrolled: Unrolled) -> Change | None:
     """The c, a polynomial in eps, for which p changes by c p plus a function of its differences."""
     for change in (unrolled.change, *unrolled.changes_so_far):
-        slope = change.coeff(unrolling.p)
-        rest = from_sympy((change - slope * unrolling.p).expand(), unrolled.atoms)
-        if not slope.free_symbols <= {unrolling.eps} or "p" in names_in(rest):
+        slope, rest = unrolled.split(change)
+        if not factors_in(slope) <= {EPS} or "p" in names_in(rest):
             return None
-    return unrolled.change.coeff(unrolling.p)
+    return unrolled.split(unrolled.change)[0]
 
 
 def _is_affine(rule: Dynamics) -> bool:
@@ -97,21 +93,20 @@ class _Term(NamedTuple):
     stage: int | None
 
 
-def _terms(polynomial: sympy.Expr, unrolled: Unrolled) -> list[list[_Term]] | None:
+def _terms(polynomial: Change, unrolled: Unrolled) -> list[list[_Term]] | None:
     """For the first player and for the others, if the polynomial is linear in p and the payoffs."""
-    symbols = {atom: symbol for symbol, atom in unrolled.atoms.items()}
-    stages: dict[sympy.Expr, int | None] = {unrolling.p: None}
+    factor_of = {atom: factor for factor, atom in unrolled.atoms.items()}
+    stages: dict[str | None, int | None] = {P: None}
     for stage in range(len(unrolled.shifts) + 1):
-        stages[symbols.get(tree.name(staged("u", stage), ACTION), sympy.Dummy())] = stage
-    is_row, players = symbols.get(tree.name("is_row", ACTION), sympy.Dummy()), []
+        stages[factor_of.get(tree.name(staged("u", stage), ACTION))] = stage
+    is_row, players = factor_of.get(tree.name("is_row", ACTION)), []
     for truth in (1, 0):
         terms = []
-        for term in sympy.Add.make_args(polynomial.subs(is_row, truth).expand()):
-            number, rest = term.as_coeff_Mul()
-            factor, power = rest.as_coeff_exponent(unrolling.eps)
-            if factor in stages:
-                terms.append(_Term(abs(Fraction(number.p, number.q)), int(power), stages[factor]))
-            elif factor != 1:
+        for factors, number in (substituted(polynomial, is_row, constant(truth)) if is_row else polynomial).items():
+            others = [factor for factor in factors if factor != EPS]
+            if len(others) == 1 and others[0] in stages:
+                terms.append(_Term(abs(number), factors.count(EPS), stages[others[0]]))
+            elif others:
                 return None
         players.append(terms)
     return players
@@ -120,9 +115,10 @@ def _terms(polynomial: sympy.Expr, unrolled: Unrolled) -> list[list[_Term]] | No
 def _by_contraction(game: Game, rule: Dynamics, beta: Fraction) -> Injectivity:
     """The next p is c p plus a rest, and the rest moves two orbits by less than |c| times their distance."""
     assert rule.regulariser
-    unrolled, p = rule.unrolled, unrolling.p
-    kept = 1 + unrolled.change.coeff(p).subs(unrolling.eps, 0)
-    polynomials = [*(p + change for change in unrolled.changes_so_far), p + unrolled.change - kept * p]
+    unrolled, p = rule.unrolled, unknown(P)
+    kept = 1 + unrolled.change.get((P,), Fraction(0))
+    polynomials = [combine([(1, p), (1, change)]) for change in unrolled.changes_so_far]
+    polynomials.append(combine([(1 - kept, p), (1, unrolled.change)]))
     forms = [terms for polynomial in polynomials if (terms := _terms(polynomial, unrolled))]
     sensitivity = payoff_sensitivity(game, rule.regulariser, beta)
     if len(forms) < len(polynomials) or sensitivity is None:
@@ -138,7 +134,7 @@ def _by_contraction(game: Game, rule: Dynamics, beta: Fraction) -> Injectivity:
 
         for players in forms:
             stretches.append(max(sum(map(stretch, terms), Fraction(0)) for terms in players))
-        return abs(Fraction(kept.p, kept.q)) - stretches[-1]
+        return abs(kept) - stretches[-1]
 
     low, high = Fraction(0), Fraction(LARGEST_STEP)
     if slack(low) <= 0:

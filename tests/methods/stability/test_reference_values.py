@@ -12,7 +12,7 @@ import sympy
 
 import verify
 from verify.dynamics.rules import rule_from
-from verify.dynamics.unrolling import eps
+from verify.dynamics.symbols import eps
 
 PENNIES = "matching-pennies"
 CONGESTION = verify.Game.one_population([[-1, 0], [0, -1]])

@@ -9,12 +9,11 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-import sympy
 
 from verify.dynamics.local.numbers import Scalars
 from verify.dynamics.rounds import Arithmetic
-from verify.errors import InputError
 from verify.language.operators import COMPARE
+from verify.language.tree import Expr
 
 
 class Jet:
@@ -155,19 +154,15 @@ class Jets(Arithmetic):
         slope = np.where(is_first, a.slopes(width), only(is_second, b.slopes(width)))
         return Jet(self.numbers, value, only(is_smooth, slope))
 
-    def applied(self, formula: Any, argument: Jet) -> Jet:
-        """A SymPy formula in one symbol."""
-        if formula.is_Symbol:
+    def applied(self, curve: Expr, argument: Jet) -> Jet:
+        """One of a regulariser's curves."""
+        if curve.op == "name":
             return argument
-        if formula.is_Rational:
-            return self.constant(Fraction(formula.p, formula.q))
-        if formula is sympy.E:
-            return self.function("exp", self.constant(Fraction(1)))
-        args = [self.applied(arg, argument) for arg in formula.args]
-        if formula.is_Add or formula.is_Mul:
-            return reduce(operator.add if formula.is_Add else operator.mul, args)
-        if formula.is_Pow and formula.exp.is_Rational:
-            return self.power(args[0], Fraction(formula.exp.p, formula.exp.q))
-        if formula.is_Pow or formula.func in (sympy.exp, sympy.log):
-            return self.function("power" if formula.is_Pow else formula.func.__name__, *args)
-        raise InputError(f"stability needs a regulariser made of powers, exp and log, and this one has {formula}")
+        if curve.op == "num":
+            return self.constant(curve.value)
+        if curve.op == "^":
+            return self.power(self.applied(curve.args[0], argument), curve.args[1].value)
+        args = [self.applied(arg, argument) for arg in curve.args]
+        if curve.op == "call":
+            return self.function(curve.name, *args)
+        return {"+": operator.add, "*": operator.mul}[curve.op](*args)

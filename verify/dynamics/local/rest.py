@@ -4,13 +4,10 @@ On a face that the rule keeps the Jacobian is block triangular. Its eigenvalues 
 for each action that is not played.
 """
 
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import sympy
 
-from verify.dynamics import regularisers
 from verify.dynamics.local.jets import Jet, Jets
 from verify.dynamics.local.states import States
 from verify.dynamics.model import Dynamics
@@ -77,13 +74,6 @@ def linearised(states: States, jets: Jets, z: Jet, change: Jet, move: Jet) -> Re
     return Rest(change.value[..., 0], jacobian, move.value[states.unused, :, 0], slopes)
 
 
-@cache
-def boundary_rate(regulariser: regularisers.Regulariser) -> Any:
-    """The limit c of 1 / (u h''(u)) at 0. A lead d in p multiplies a small probability by exp(c d)."""
-    rate = sympy.limit(regulariser.weight / regularisers.u, regularisers.u, 0, "+")
-    return rate if rate.is_Rational else sympy.nan
-
-
 def drops_losers(rule: Dynamics) -> bool:
     """Whether an action that falls behind on a face does so next to it too, and reaches exactly 0.
 
@@ -113,5 +103,5 @@ def off_face_signs(rule: Dynamics, leads: np.ndarray) -> np.ndarray:
     """
     assert rule.regulariser
     if rule.regulariser.is_steep:
-        return leads * float(sympy.sign(boundary_rate(rule.regulariser)))
+        return leads * np.sign(float(rule.regulariser.boundary_rate))
     return np.where((leads < 0) & drops_losers(rule), -1.0, np.nan)

@@ -12,9 +12,9 @@ from flint import arb, arb_mat, arb_poly, ctx, fmpq_poly
 
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, roots_of, verdict_of_factor, worst
 from verify.algebra.precision import working_precision
-from verify.dynamics.local.numbers import ball, ball_sign
+from verify.dynamics.local.formulas import ball
+from verify.dynamics.local.numbers import ball_sign
 
-BITS = 512
 #: Each halves the relative width of the enclosure of a radius.
 SQUARINGS = 72
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.dynamics import unrolling
 from verify.dynamics.assignments import ACTION
 from verify.dynamics.local.jets import Jet, Jets
 from verify.dynamics.model import Dynamics
@@ -156,8 +155,11 @@ class States:
 
     def constants(self, jets: Jets) -> dict[str, Jet]:
         """The names that no round changes, and that the rule does not settle."""
-        symbol = Jet(jets.numbers, np.array([[unrolling.eps]]))
-        return {"eps": symbol if self.eps is None else jets.constant(self.eps)}
+        if self.eps is not None:
+            return {"eps": jets.constant(self.eps)}
+        from verify.dynamics.symbols import eps  # it loads SymPy
+
+        return {"eps": Jet(jets.numbers, np.array([[eps]]))}
 
     def adjusted(self, payoffs: Jet, player: int) -> Jet:
         """A subclass may write a player's payoffs in another form of the same value."""
@@ -189,7 +191,7 @@ class States:
         """A p that gives these strategies, on the face."""
         if self.rule.regulariser is None:
             return z
-        slopes = jets.vector(jets.applied(self.rule.regulariser.slope, z[self.support]), len(self.support))
+        slopes = jets.vector(jets.applied(self.rule.regulariser.curves.slope, z[self.support]), len(self.support))
         return self.spread(jets, slopes, self.support)
 
     def coordinates(self, name: str, value: Jet) -> Jet:
@@ -249,5 +251,5 @@ class LocalRound(Round):
     def weights(self, z: Jet) -> Jet:
         assert self.rule.regulariser
         support = self.states.support
-        on_face = self.jets.applied(self.rule.regulariser.weight, z[support])
+        on_face = self.jets.applied(self.rule.regulariser.curves.weight, z[support])
         return self.states.spread(self.jets, self.jets.vector(on_face, len(support)), support)

@@ -23,7 +23,6 @@ from verify.dynamics.unrolling import staged
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.language import tree
-from verify.language.symbolic import from_sympy
 from verify.methods.bounds.budget import Budget
 from verify.methods.bounds.circuits import INPUT, NUMBER, Circuit, Gate, gradient, slopes, under, values
 from verify.methods.bounds.extremum import Extremum
@@ -52,7 +51,7 @@ class _RoundOfGates(Round):
 
     def weights(self, z: Any) -> Any:
         assert self.rule.regulariser
-        formula = from_sympy(self.rule.regulariser.weight, {regularisers.u: tree.name("z")})
+        formula = regularisers.at(self.rule.regulariser.curves.weight, tree.name("z"))
         return self.circuit.vector(Formulas(self.circuit, lambda _: z, {}).value(formula, {}), len(z))
 
     def regularised(self, shift: Any) -> Any:

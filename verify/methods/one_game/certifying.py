@@ -11,7 +11,7 @@ from verify.algebra.rationals import to_fmpq
 from verify.claims.game_class import PLAYERS
 from verify.claims.statement import LONG_RUN, Statement
 from verify.dynamics.model import PROPERTIES
-from verify.dynamics.regularisers import u
+from verify.dynamics.symbols import u
 from verify.errors import InputError
 from verify.evaluation.cases import needs
 from verify.evaluation.judging import UNDEFINED, VIOLATES, judge

@@ -22,7 +22,6 @@ from verify.evaluation.primitive_values import Scene
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
-from verify.methods.search.eigenvalues import margins
 from verify.methods.search.long_orbits import LongOrbits, NoShortcut, with_error
 
 _DETERMINANTS = ("det", "det_plain")
@@ -112,6 +111,8 @@ class Guide(Scene):
 
     @cached_property
     def at_equilibrium(self) -> dict[str, np.ndarray]:
+        from verify.methods.search.eigenvalues import margins  # it loads SymPy
+
         return margins(self)
 
     def everywhere(self, formula: Expr, indices: tuple[Index, ...]) -> np.ndarray:

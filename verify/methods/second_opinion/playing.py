@@ -11,9 +11,7 @@ import mpmath
 
 from verify.dynamics.assignments import ACTION, OF_THE_DRAW, Assignment
 from verify.dynamics.model import Dynamics
-from verify.dynamics.regularisers import Regulariser, u
-from verify.language import tree
-from verify.language.symbolic import from_sympy
+from verify.dynamics.regularisers import Regulariser
 from verify.language.tree import Expr
 
 Real = Any
@@ -84,12 +82,6 @@ class Formulas:
         raise NotRecomputed("a formula of the rule has no value nearby")
 
 
-@cache
-def _slope_and_curvature(regulariser: Regulariser) -> tuple[Expr, Expr]:
-    variable = {u: tree.name("u")}
-    return from_sympy(regulariser.h.diff(u), variable), from_sympy(regulariser.h.diff(u, 2), variable)
-
-
 class Player:
     """One player's choice: the strategy x that maximises <p, x> - sum h(x[j])."""
 
@@ -103,7 +95,7 @@ class Player:
         self._choices: dict[Vector, Vector] = {}
 
     def _derivative(self, order: int, probability: Real) -> Real:
-        formula = _slope_and_curvature(self.regulariser)[order - 1]
+        formula = self.regulariser.curves.slope if order == 1 else self.regulariser.curves.curvature
         return Formulas(self.numbers, lambda _: probability, {}, MAX_SLOPE_BITS).value(formula, {})
 
     def held_at(self, x: Sequence[Real]) -> Vector:

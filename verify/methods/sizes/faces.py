@@ -14,7 +14,6 @@ from verify.evaluation.numbers import TooLargeError
 from verify.games.players import blocks
 from verify.language.tree import Expr
 from verify.methods.sizes.polynomials import WrittenOut
-from verify.methods.sizes.spectra import OnFace
 
 #: The most unknown probabilities on a face: with unknown payoffs, and in a given game.
 MAX_FREE, MAX_FREE_IN_GAME = 2, 3
@@ -28,6 +27,8 @@ def problems(statement: Statement, n: int, m: int, known: Callable[[Expr], Any])
     whole = WrittenOut(statement, n, m, known)
     if not {*stability.NAMES, stability.REGULAR} & set(statement.names):
         return [whole]
+    from verify.methods.sizes.spectra import OnFace  # it loads SymPy
+
     return [OnFace(statement, n, m, known, face) for face in dict.fromkeys(_faces(statement, whole.shape))]
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import sympy
 
 from verify.algebra.half_planes import STABLE
+from verify.dynamics.local.formulas import FormulasInStep
 from verify.dynamics.local.jets import Jets
-from verify.dynamics.local.numbers import FormulasInStep, each
+from verify.dynamics.local.numbers import each
 from verify.dynamics.local.states import States
 from verify.methods.stability.records import FixedPoint, VerdictRange
 

@@ -4,8 +4,8 @@ import numpy as np
 from flint import arb_mat
 
 from verify.dynamics.local import krawczyk, rest, spectra
+from verify.dynamics.local.formulas import ball
 from verify.dynamics.local.krawczyk import JETS, EnclosedOrbit
-from verify.dynamics.local.numbers import ball
 from verify.evaluation.rule_map import RuleMap
 from verify.methods.stability.exact_points import with_extent
 from verify.methods.stability.records import Cycle, FixedPoint, Number, State, number
@@ -67,7 +67,7 @@ def fixed_point(play: RuleMap, orbit: EnclosedOrbit) -> FixedPoint | None:
     for lead in leads:
         assert rule.regulariser
         if rule.regulariser.is_steep and lead.is_finite():
-            extents.append(spectra.of_ball(ball(rest.boundary_rate(rule.regulariser)) * lead, rule.is_discrete))
+            extents.append(spectra.of_ball(ball(rule.regulariser.boundary_rate) * lead, rule.is_discrete))
         elif not (rest.drops_losers(rule) and lead < 0):
             return None
     point = FixedPoint(

@@ -12,9 +12,10 @@ from flint import arb, arb_mat, fmpq_mpoly
 
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, worst
 from verify.dynamics.local import spectra
+from verify.dynamics.local.formulas import FormulasInStep, ball, is_rational_in_step, simplified
 from verify.dynamics.local.jets import Jet, Jets
-from verify.dynamics.local.numbers import FormulasInStep, ball, each, is_rational_in_step, simplified
-from verify.dynamics.local.rest import boundary_rate, drops_losers, has_reachable_boundary, keeps_face, linearised
+from verify.dynamics.local.numbers import each
+from verify.dynamics.local.rest import drops_losers, has_reachable_boundary, keeps_face, linearised
 from verify.dynamics.local.states import States, Transition, payoffs_of
 from verify.dynamics.model import Dynamics
 from verify.errors import option
@@ -122,7 +123,7 @@ def _exponent(rule: Dynamics, exact: FormulasInStep, lead: Any) -> Any:
     """For an unplayed action whose p gains this lead over those played: the logarithm of its eigenvalue under a map."""
     assert rule.regulariser
     if rule.regulariser.is_steep:
-        return boundary_rate(rule.regulariser) * sympy.expand_mul(lead)
+        return rule.regulariser.boundary_rate * sympy.expand_mul(lead)
     return _KILLED if drops_losers(rule) and exact.sign_of(lead) == -1 else sympy.nan  # a tie is a kink
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from verify.algebra.half_planes import NEUTRAL, UNDECIDED
 from verify.algebra.precision import working_precision
 from verify.dynamics.assignments import ACTION
-from verify.dynamics.local import krawczyk, spectra
+from verify.dynamics.local import krawczyk
+from verify.dynamics.local.numbers import BITS
 from verify.dynamics.local.rest import has_reachable_boundary
 from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
@@ -199,7 +200,7 @@ def fixed_points(
     candidates, has_all_equilibria = _candidates(game, rule, notes)
     points: list[FixedPoint] = []
     without_value = 0
-    with working_precision(spectra.BITS):
+    with working_precision(BITS):
         for done, candidate in enumerate(candidates):
             if progress:
                 progress("fixed points", done, len(candidates))

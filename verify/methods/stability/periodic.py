@@ -3,7 +3,8 @@
 from fractions import Fraction
 
 from verify.algebra.precision import working_precision
-from verify.dynamics.local import krawczyk, spectra
+from verify.dynamics.local import krawczyk
+from verify.dynamics.local.numbers import BITS
 from verify.dynamics.local.rest import has_reachable_boundary
 from verify.dynamics.model import Dynamics
 from verify.errors import InputError
@@ -45,7 +46,7 @@ def cycles_of(
     proved: list[krawczyk.EnclosedOrbit] = []
     cycles: list[Cycle] = []
     has_unproved = candidates.has_singular
-    with working_precision(spectra.BITS):
+    with working_precision(BITS):
         for done, rows in enumerate(tried):
             if progress:
                 progress("cycles", done, len(tried))

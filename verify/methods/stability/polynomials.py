@@ -16,8 +16,9 @@ from verify.algebra.crossings import LAM, STEP, factors_in_lambda, from_rows, in
 from verify.algebra.half_planes import NEUTRAL, UNDECIDED
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.local import spectra
-from verify.dynamics.local.numbers import FormulasInStep, ball, is_rational_in_step, simplified
-from verify.dynamics.unrolling import eps
+from verify.dynamics.local.formulas import FormulasInStep, ball, is_rational_in_step, simplified
+from verify.dynamics.local.numbers import BITS
+from verify.dynamics.symbols import eps
 
 lam = sympy.Symbol("lambda")
 #: The greatest dimension of a Jacobian with irrational constants, which share it, and without them the most steps at
@@ -86,7 +87,7 @@ def real_roots(coefficients: Sequence[arb]) -> list[arb] | None:
         return None
     width, polynomial = arb(2) ** -200, arb_poly(list(coefficients))
     try:
-        roots = acb_poly(list(coefficients)).roots(tol=width / 4, maxprec=spectra.BITS)
+        roots = acb_poly(list(coefficients)).roots(tol=width / 4, maxprec=BITS)
     except ValueError:
         return None
     found: list[arb] = []

@@ -16,8 +16,8 @@ from verify.algebra import crossings
 from verify.algebra.crossings import COMPLEX_PAIR, GUARD, LAM, STEP, THROUGH_ONE, factors_in_lambda, in_one_variable
 from verify.algebra.half_planes import NEUTRAL, STABLE, UNDECIDED, UNSTABLE, verdict_of_factor, worst
 from verify.dynamics.local import spectra
-from verify.dynamics.local.numbers import ball
-from verify.dynamics.unrolling import eps
+from verify.dynamics.local.formulas import ball
+from verify.dynamics.symbols import eps
 from verify.methods.stability.polynomials import Ring, is_rational, real_roots
 from verify.methods.stability.records import NO_VALUE, Number, VerdictRange, number
 

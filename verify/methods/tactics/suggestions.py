@@ -21,7 +21,7 @@ from verify.claims.statement import (
     in_setting,
 )
 from verify.claims.vocabulary import Setting
-from verify.dynamics.regularisers import u
+from verify.dynamics.regularisers import at
 from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError
 from verify.kernel.facts import facts
@@ -31,7 +31,6 @@ from verify.kernel.signature import signature_of
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
-from verify.language.symbolic import from_sympy
 from verify.language.tree import COMPARISONS, Expr, node
 from verify.methods.tactics import derived
 from verify.methods.tactics.citations import citation, matchable, terms_to_match
@@ -246,7 +245,7 @@ def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Exp
             yield from ({"lam": level} for level in _levels(statement))
     elif regulariser and set(source.vocabulary.variables) <= set(_least_weights(source)):
         margin = tree.name("delta" if "delta" in statement.names else "x_min")
-        least = statement.reader({}).read(from_sympy(regulariser.weight, {u: margin}), False)
+        least = statement.reader({}).read(at(regulariser.curves.weight, margin), False)
         yield {name[1:]: least for name in unknown}
 
 

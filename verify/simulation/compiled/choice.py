@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import sympy
 
-from verify.dynamics.regularisers import Regulariser, u
+from verify.dynamics.regularisers import Regulariser
+from verify.dynamics.symbols import u
 from verify.simulation.compiled.functions import evaluate, exp, power
 from verify.simulation.compiled.lanes import Cell, FunctionWriter, Lanes, Mask, Rows
 

@@ -7,7 +7,7 @@ from itertools import accumulate, combinations
 
 import sympy
 
-from verify.dynamics import ftrl, unrolling
+from verify.dynamics import symbols
 from verify.dynamics.closed_form import Subset, term_count
 from verify.dynamics.ftrl import Ftrl
 from verify.simulation.compiled.profiles import Link, is_crowded, link_size, links_of
@@ -50,20 +50,21 @@ class Layout:
         """A checkpoint's key hashes this text, which is therefore part of the format of checkpoints."""
         rule = self.rule
         update = f"Scheme(name={rule.adjective!r}, update={rule.next_p})"
-        parts = f"regulariser={rule.regulariser!r}, scheme={update}, optimism={rule.optimism!r}, name={rule.name!r}"
+        regulariser = f"Regulariser(h={rule.regulariser.h})"
+        parts = f"regulariser={regulariser}, scheme={update}, optimism={rule.optimism!r}, name={rule.name!r}"
         return f"Layout(shape={self.shape}, rule=Rule({parts}), varying={self.varying}, few={self.few})"
 
     @cached_property
     def move(self) -> sympy.Expr:
         """The update's change of p, for a game that is already multiplied by eps."""
-        eps = unrolling.eps
-        scaled = {unrolling.payoff: eps, ftrl.previous: eps, unrolling.drift: eps**2}
-        change = (self.rule.next_p - unrolling.p).xreplace({name: name / unit for name, unit in scaled.items()})
+        eps = symbols.eps
+        scaled = {symbols.payoff: eps, symbols.previous: eps, symbols.drift: eps**2}
+        change = (self.rule.next_p - symbols.p).xreplace({name: name / unit for name, unit in scaled.items()})
         return sympy.expand(change)
 
     @property
     def is_plain(self) -> bool:
-        return bool(self.move == unrolling.payoff)
+        return bool(self.move == symbols.payoff)
 
     @cached_property
     def starts(self) -> list[int]:
@@ -106,7 +107,7 @@ class Layout:
 
     @property
     def tunes_loops(self) -> bool:
-        return len(self.shape) <= 3 or not (is_crowded(self.shape) or self.move.has(unrolling.drift))
+        return len(self.shape) <= 3 or not (is_crowded(self.shape) or self.move.has(symbols.drift))
 
     @property
     def width(self) -> int:

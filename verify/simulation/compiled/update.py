@@ -7,8 +7,8 @@ Jacobians. These are taken in the differences p_j - p_n, which leaves the determ
 from functools import partial, reduce
 from itertools import groupby, product
 
-from verify.dynamics import ftrl, unrolling
-from verify.dynamics.regularisers import u
+from verify.dynamics import symbols
+from verify.dynamics.symbols import u
 from verify.simulation.compiled.choice import Choice
 from verify.simulation.compiled.functions import evaluate
 from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Mask, Matrix, Memory, Position, Rows, SharedInteger
@@ -55,7 +55,7 @@ class Update:
         self.look_at(choices, numbers)
         needed = list(dict(layout.links).items())  # one link gives a player's payoffs
         drift = payoff = self.applied(self.faced(links=needed), [choice.x for choice in choices])
-        if layout.move.has(unrolling.drift):
+        if layout.move.has(symbols.drift):
             velocity, bend = self._velocity(payoff)
             drift = self.applied(self.faced(), velocity)
         if layout.rule.has_memory:
@@ -80,8 +80,8 @@ class Update:
 
     def _move(self, payoff: Lanes, previous: Rows | Matrix | None, drift: Rows | Matrix | None, *at: Position) -> Lanes:
         """The update's expression, reading only those arrays that it names."""
-        values = {unrolling.payoff: payoff}
-        for name, array in ((ftrl.previous, previous), (unrolling.drift, drift)):
+        values = {symbols.payoff: payoff}
+        for name, array in ((symbols.previous, previous), (symbols.drift, drift)):
             if array is not None and self.layout.move.has(name):
                 values[name] = array(*at) if isinstance(array, Matrix) else array[at[0]]
         return evaluate(self.code, self.layout.move, values)

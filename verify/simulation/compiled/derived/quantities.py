@@ -5,10 +5,7 @@ from functools import partial
 
 from verify.dynamics.assignments import ACTION, STAGE
 from verify.dynamics.model import Dynamics
-from verify.dynamics.regularisers import u
 from verify.errors import InputError
-from verify.language import tree
-from verify.language.symbolic import from_sympy
 from verify.language.tree import Expr
 from verify.simulation.compiled.derived.formulas import Action, Parts, TreeReader
 from verify.simulation.compiled.derived.graph import Array, FormulaGraph, Term, axes_of
@@ -122,7 +119,7 @@ class Quantities:
         graph, z = self.graph, self._vector("z", stage)(action)
         if self.rule.is_softmax:
             return z
-        formula = from_sympy(self.rule.regulariser.weight, {u: tree.name("u")})
+        formula = self.rule.regulariser.curves.weight
         weight = TreeReader(self.parts, lambda _: z).value(formula, {})
         return graph.choose(graph.function(">", z, graph.zero), weight, graph.zero)
 
