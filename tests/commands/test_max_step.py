@@ -64,3 +64,10 @@ def test_ctrl_c_keeps_what_was_reached(monkeypatch):
 def test_real_omwu_is_refused():
     with pytest.raises(InputError, match="omwu-surrogate"):
         verify.max_step("figure-2", rule="omwu")
+
+
+def test_a_claim_about_every_regulariser_keeps_its_own_update():
+    claim = {"game": "zero-sum", "rule": "surrogate-ftrl", "claim": "det <= 1"}
+    found = verify.max_step("matching-pennies", claim=claim, delta="1/10", tol="1/100")
+    under_entropy = verify.max_step("matching-pennies", rule="omwu-surrogate", claim=claim, delta="1/10", tol="1/100")
+    assert found.lower == under_entropy.lower > 0

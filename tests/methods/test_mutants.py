@@ -11,7 +11,7 @@ from verify.claims.statement import statements
 from verify.methods.tactics.checking import check_proof
 
 #: For each kind of mutation. A true mutant costs the oracle its whole budget, which is smaller here.
-SAMPLE, EFFORT = 4, 1.0
+SAMPLE, EFFORT = 5, 1.0
 
 
 @pytest.fixture(scope="module")

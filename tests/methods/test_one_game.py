@@ -36,7 +36,8 @@ def statement(game, claim, assume=(), table=(), **fixed):
     read = from_table(
         {"game": game.kind, "payoff_bound": "none", "assume": list(assume), "claim": claim, **dict(table)}
     )
-    return for_game(statements(read), game).given(**{name: Fraction(value) for name, value in fixed.items()})
+    (fitting,) = for_game(statements(read), game)
+    return fitting.given(**{name: Fraction(value) for name, value in fixed.items()})
 
 
 def random_game(seed, *shape):

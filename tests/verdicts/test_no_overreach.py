@@ -162,3 +162,43 @@ def test_a_rule_for_many_players_has_no_rows():
 
 def test_the_best_value_of_a_variable_that_is_called_like_a_key_of_witnesses():
     assert verify.check({"variables": ["period"], "claim": "period <= 1"}, best="period").best.proved == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "claim"),
+    [
+        ("optimistic-tsallis", "diff(v_before[a], p[b]) == diff(v[a], p[b])"),
+        ("optimistic-log-barrier", "diff(sum(sqrt(w_before[j]) for j in rows), p[b]) == 0"),
+    ],
+)
+def test_the_round_before_has_no_derivative_in_this_rounds_scores(rule, claim):
+    with pytest.raises(verify.InputError, match="belongs to the round before"):
+        verify.check({"game": "zero-sum", "rule": rule, "claim": claim})
+
+
+def test_a_family_has_the_past_of_a_name_that_is_constant_under_entropy():
+    assert verify.check({"game": "zero-sum", "rule": "optimistic-ftrl", "claim": "W_before[a] > 0"}).verdict == "proved"
+
+
+def test_a_property_of_entropy_is_not_certified_for_every_regulariser():
+    claim = {"game": "zero-sum", "rule": "surrogate-ftrl", "claim": "bounded_moves"}
+    assert verify.check(claim, game="matching-pennies", samples=50).verdict not in ("proved", "certified")
+
+
+def test_the_orbits_of_a_family_are_drawn_under_several_regularisers():
+    claim = {"game": "zero-sum", "rule": "optimistic-ftrl", "claim": "x_before[j] > 0 implies x[j] > 0"}
+    outcome = verify.check(claim)
+    assert outcome.verdict == "refuted" and outcome.witness["regulariser"] != "entropy"
+
+
+def test_stability_does_not_end_where_only_a_logarithm_of_the_weights_has_no_value():
+    shares = "z[a] = p[a] / sum(mates[a,b] * p[b] for b in actions)"
+    rule = {"choice": shares, "update": ["p[a] = p[a] * (1 + eps * u[a])^2"]}
+    points = verify.stability(verify.Game.one_population([[0, 0], [-1, -1]]), rule).points
+    assert points and all(point.eps_max != 1 for point in points)
+
+
+def test_a_smooth_update_needs_no_steep_regulariser():
+    claim = {"game": "zero-sum", "rule": "ftrl", "claim": "steep implies smooth"}
+    assert verify.check(claim).verdict == "proved"
+    assert verify.check(claim | {"claim": "smooth implies steep"}, samples=50).verdict not in ("proved", "certified")

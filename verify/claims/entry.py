@@ -14,6 +14,9 @@ from verify.games import random_games
 from verify.games.game import Game
 from verify.language.tree import Expr
 
+#: The end of a name for a quantity one round earlier.
+BEFORE = "_before"
+
 #: An array with one leading axis for a batch of cases.
 Array = Any
 

@@ -135,7 +135,10 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     properties = (rule.is_smooth, rule.is_lipschitz, rule.has_bounded_moves, rule.is_softmax)
     smooth, lipschitz, bounded, softmax = ("0 == 0" if shown else "" for shown in properties)
     if rule.regulariser is None and rule.is_on_simplex:
-        smooth = "steep"
+        # Steepness is enough, but not needed: in a game of zeros every update is the identity.
+        about = "the update is smooth in p for another reason than steepness"
+        yield Entry("smooth_otherwise", about, r"\text{smooth otherwise}", is_formula=True)
+        smooth = "steep or smooth_otherwise"
     for name, about, definition in (
         ("smooth", "the update is smooth in p", smooth),
         ("lipschitz", "the update is Lipschitz in p", lipschitz),

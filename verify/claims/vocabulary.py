@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from verify.claims import calculus, classes, draws, orbit_quantities, quantities, resolving, rule_quantities
+from verify.claims.entry import BEFORE as BEFORE
 from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
 from verify.claims.game_class import ACTIONS, NO_GAME, PLAYERS, GameClass
 from verify.claims.game_class import COLS as COLS
@@ -20,7 +21,13 @@ from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
-BEFORE, MAX_BEFORE = "_before", 4
+MAX_BEFORE = 4
+
+#: The fields of an entry that say the same of its quantity one round earlier.
+_OF_EVERY_ROUND = (
+    *("margin", "is_profile", "is_partition", "sealed", "never_negative", "is_formula", "is_derivative", "is_partial"),
+    *("standing", "needs_simplex", "rests_on", "offsets"),
+)
 
 #: Operator -> the dimension that it ranges over, and so hides from what stands around it.
 MODAL = dict.fromkeys(("everywhere", "E", "integrable"), "point")
@@ -53,6 +60,10 @@ class Setting:
     def on_orbit(self) -> bool:
         """Whether the point is the one that a start has reached in round t, and not just any."""
         return self.follows_orbit or self.rule.has_memory
+
+    @property
+    def has_any_regulariser(self) -> bool:
+        return bool(self.kind) and self.regulariser is None and self.rule.is_on_simplex
 
     @property
     def is_interior(self) -> bool:
@@ -190,6 +201,15 @@ class Earlier(Quantity):
         return self.home[self.name.removesuffix(BEFORE)].is_blind_to_offsets
 
 
+def _in_the_round_before(later: Quantity) -> Entry:
+    """Only what holds in every round carries over: nothing that ties a value to this round's p or the next round."""
+    entry = later.entry
+    kept = {name: getattr(entry, name) for name in ("head", "about", "definition", "axioms", *_OF_EVERY_ROUND)}
+    if isinstance(entry, Primitive):
+        kept |= {name: getattr(entry, name) for name in ("value", "is_a_choice", "reads", "sampler")}
+    return type(entry)(**kept, latex=f"{{{entry.latex or symbol(later.name)}}}^-", varies="point time game eps")
+
+
 class Vocabulary:
     """The built-in names of a setting, and a claim's own variables, whose names start with a dot."""
 
@@ -258,10 +278,8 @@ class Vocabulary:
             return self._shared.get(name)
         if name.endswith(BEFORE):
             base = self.get(name.removesuffix(BEFORE)) if name.count(BEFORE) <= MAX_BEFORE else None
-            if base and self.setting.rule.repeats_start and "point" in base.varies:
-                latex = f"{{{base.entry.latex or symbol(base.name)}}}^-"
-                earlier = replace(base.entry, latex=latex, varies="point time game eps", successor="", law="")
-                self._quantities[name] = Earlier(name, base.parameters, earlier, self)
+            if base and self.setting.rule.repeats_start and self._may_move(base):
+                self._quantities[name] = Earlier(name, base.parameters, _in_the_round_before(base), self)
         elif name.endswith("'"):  # the derivative in p of a quantity, with one more index
             base = self[name[:-1]]
             parameters = (*base.parameters, Index(f"d{len(base.parameters)}", self.setting.domain(ACTIONS)))
@@ -273,6 +291,10 @@ class Vocabulary:
         elif self.setting.kind and (entry := rule_quantities.coefficient(name, self.setting.rule)):
             self._add(entry)
         return self._quantities.get(name)
+
+    def _may_move(self, quantity: Quantity) -> bool:
+        """Such an array as W is constant under entropy, but a claim about every regulariser may read its past."""
+        return "point" in quantity.varies or (bool(quantity.parameters) and self.comes_from_the_rule(quantity.name))
 
     def __getitem__(self, name: str) -> Quantity:
         quantity = self.get(name)
@@ -340,6 +362,18 @@ class Vocabulary:
         for name in names:
             names += [new for new in self[name].uses if new not in names]
         return names
+
+    def sees_the_open_regulariser(self, *exprs: Expr) -> bool:
+        """Whether the setting leaves the regulariser open, and a value at given strategies may change with it.
+
+        That is so of p, and of each name without a formula that the rule gives or that its map has moved.
+        """
+        if not self.setting.has_any_regulariser:
+            return False
+        leaves = (self[name] for name in self.reach(*exprs) if name[0] != "." and not self[name].definition)
+        return any(
+            leaf.name == "p" or self.comes_from_the_rule(leaf.name) or {"game", "eps"} <= leaf.varies for leaf in leaves
+        )
 
     def finite_payoffs(self, *exprs: Expr) -> str:
         """If these read p at the point itself, the formula that p is finite there: a steep regulariser has no p for

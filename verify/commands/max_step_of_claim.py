@@ -9,7 +9,7 @@ from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
 from verify.claims.statement import ENTROPY, POINTWISE, STANDING, Statement
 from verify.commands.narrowing import for_game, game_for, read_statements, with_rule
-from verify.dynamics.rules import family_of
+from verify.dynamics.rules import family_of, member
 from verify.errors import InputError
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.games.game import Game
@@ -26,10 +26,14 @@ FINEST = Fraction(1, 10**6)
 
 
 def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Claim, Game, Any]:
-    """The claim, from a file or by its id, and the game and the rule, for which the claim gives the defaults."""
+    """The claim, from a file or by its id, and the game and the rule, for which the claim gives the defaults.
+
+    A claim about every regulariser gives its own update under entropy.
+    """
     claim = find_claim(source)
-    if rule is None and not family_of(claim.rule):
-        rule = claim.rule
+    if rule is None:
+        family = family_of(claim.rule)
+        rule = member(family, "entropy") if family else claim.rule
     return claim, game_for(claim, game, kind), rule
 
 

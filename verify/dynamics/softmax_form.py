@@ -6,7 +6,7 @@ same strategies as the old one does from positive weights.
 """
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from verify.dynamics.assignments import ACTION, ACTIONS, sides_of
 from verify.dynamics.local.states import shifts_count_for_nothing
@@ -84,6 +84,12 @@ class _Scaled:
         return self.new(expr)
 
 
+class OnLogWeights(Dynamics):
+    """Where one of its logarithms has no value, the rule on weights may well have one."""
+
+    needs_every_sign = False
+
+
 class _Logarithmic:
     """The new p is the logarithm of the old one."""
 
@@ -125,6 +131,8 @@ def softmax_form(rule: Dynamics) -> Dynamics | None:
         tuple(_rewritten(text, change) for text in texts) for texts in (rule.memory, rule.update, rule.flow)
     )
     new = replace(rule, choice="", regulariser=ENTROPY, memory=memory, update=update, flow=flow)
+    if slope is None:
+        new = OnLogWeights(**{field.name: getattr(new, field.name) for field in fields(new)})
     with suppress(InputError):  # the new text may pass a limit of size
         new.check()
         return new if shifts_count_for_nothing(new) else None

@@ -1,6 +1,7 @@
 """The truth of at_rest, stable and unstable, exactly for the judge and in floats for the search."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,8 @@ def exact_truths(scene: Frames) -> dict[str, Array]:
         for point, case in enumerate(cases):
             truths[:, case] = _truths(states, Rest(*(part[:, point] for part in rest)))
             if not truths[0, case]:
-                truths[:, case] = _truths(*_with_formulas(equilibria, case))
+                with suppress(OverflowError):  # SymPy's roots of whole numbers end at the range of floats
+                    truths[:, case] = _truths(*_with_formulas(equilibria, case))
     return dict(zip(NAMES, truths, strict=True))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from verify.claims.game_class import COLS, PLAYERS, ROWS, GameClass
 from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import LONG_RUN, STANDING, Statement, in_setting
 from verify.claims.vocabulary import MODAL
-from verify.dynamics.ftrl import PLAIN, FtrlUpdate
 from verify.dynamics.regularisers import REGULARISERS
-from verify.dynamics.rules import Rule
+from verify.dynamics.regularisers import regulariser as regulariser_named
+from verify.dynamics.rules import member
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.enclosed_cycles import MAX_CYCLE, enclosed_start
 from verify.evaluation.evaluator import Evaluator
@@ -224,29 +224,17 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     return Needs(keys, domains, game.sizes or sizes, tuple(_optional(statement)))
 
 
-def any_regulariser(statement: Statement) -> bool:
-    setting = statement.setting
-    return bool(setting.kind) and setting.regulariser is None and setting.rule.is_on_simplex
-
-
-@cache
-def _rule(regulariser: str, update: FtrlUpdate = PLAIN) -> Rule:
-    return Rule.of(regulariser, update.optimism, surrogate=bool(update.surrogate_weight))
-
-
 @lru_cache(maxsize=64)
 def with_regulariser(statement: Statement, regulariser: str) -> Statement:
     """A statement about every regulariser, for one of them. Its sentences mean what they did."""
-    update = statement.setting.rule.ftrl_update
-    assert update
-    rule = _rule(regulariser, update)
+    rule = member(statement.setting.rule, regulariser)
     fresh = in_setting(statement.claim, replace(statement.setting, rule=rule), rule)
     return replace(statement, vocabulary=fresh.vocabulary, rule=rule)
 
 
 def specialisations(statement: Statement) -> dict[str, Statement]:
     """The statement under each built-in regulariser if it speaks of them all, and else itself under no name."""
-    if any_regulariser(statement):
+    if statement.setting.has_any_regulariser:
         return {name: with_regulariser(statement, name) for name in REGULARISERS}
     return {"": statement}
 
@@ -407,10 +395,10 @@ def _check_listed(statement: Statement, wanted: Needs, values: Witness) -> None:
 def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Case:
     """Keys that a witness may have and this statement does not use are dropped."""
     witness: Witness = {}
-    if any_regulariser(statement):
+    if statement.setting.has_any_regulariser:
         witness["regulariser"] = str(case.get("regulariser", "entropy"))
         statement = with_regulariser(statement, witness["regulariser"])
-    elif "regulariser" in case and statement.setting.regulariser != _rule(str(case["regulariser"])).regulariser:
+    elif "regulariser" in case and statement.setting.regulariser != regulariser_named(str(case["regulariser"])):
         raise InputError("the witness has another regulariser than the claim")
     point = statement.setting.game_class.keys.get("x", "x")
     if statement.setting.kind and "start" in case and point not in case and point in needs(statement, *extra).keys:

@@ -170,8 +170,13 @@ def _merit(line: _Line, refuted: bool) -> tuple[bool, ...]:
 
 
 def _agrees(line: _Line) -> bool:
-    """Whether exact arithmetic confirms the floats where the claim is tightest. Rounding alone can draw a curve."""
-    k = int(np.argmin(np.where(line.seen, line.slack, np.inf)))
+    """Rounding alone can draw a curve. So exact arithmetic confirms the floats where it is tightest and highest."""
+    tightest = np.argmin(np.where(line.seen, line.slack, np.inf))
+    highest = np.argmax(np.where(line.seen, np.maximum(abs(line.truth), abs(line.bound)), -np.inf))
+    return all(_agrees_at(line, int(k)) for k in {tightest, highest})
+
+
+def _agrees_at(line: _Line, k: int) -> bool:
     statement, sides, case_at, _ = line.plotted
     for side, drawn in zip(sides, (line.truth[k], line.bound[k]), strict=True):
         value = evaluate(statement, case_at(line.axis.grid[k]), side)

@@ -65,6 +65,14 @@ def family_of(source: Any) -> Dynamics | None:
     return FAMILIES.get(str(source).lower())
 
 
+@cache
+def member(family: Dynamics, regulariser: str) -> Rule:
+    """The update of FTRL that `family` has, under this regulariser."""
+    update = family.ftrl_update
+    assert update
+    return Rule.of(regulariser, update.optimism, surrogate=bool(update.surrogate_weight))
+
+
 def rule_from(source: Any, parameters: Any = None) -> Rule:
     """A rule from a Rule, a table, a file, a regulariser, or a name.
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from verify.claims.quantities import stability
 from verify.claims.statement import POINTWISE, Statement
-from verify.evaluation.cases import any_regulariser, as_claimed, assumes_bounded, needs
+from verify.evaluation.cases import as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
+from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.search.space import BatchPlan, Space, looks_to_infinity
 
@@ -24,9 +24,10 @@ NO_SAMPLE = "no finite run can confirm a claim about the long run"
 
 
 def sees_regulariser(statement: Statement) -> bool:
-    properties = ("steep", "smooth", "lipschitz", "bounded_moves", "softmax", "injective", "almost_injective")
-    names = {"v_x", "v_y", "W_x", "W_y", "w_slope", "p", *properties, *stability.NAMES}
-    return any_regulariser(statement) and (statement.kind != POINTWISE or bool(names.intersection(statement.names)))
+    is_beyond_a_point = statement.kind != POINTWISE or statement.setting.on_orbit
+    if statement.setting.has_any_regulariser and is_beyond_a_point:
+        return True
+    return statement.vocabulary.sees_the_open_regulariser(*map(tree.name, statement.names))
 
 
 def densities(space: Space, plan: BatchPlan) -> tuple[str, ...]:

@@ -39,10 +39,7 @@ class Given:
         """What the value depends on and the user left open."""
         statement, names = self.statement, set(self.vocabulary.reach(expr))
         free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
-        if (
-            names & {"steep", "softmax", "lipschitz", "injective", "v_x", "v_y", "W_x", "W_y", "w_slope"}
-            and statement.setting.regulariser is None
-        ):
+        if self.vocabulary.sees_the_open_regulariser(expr):
             free.add("rule")
         if "bounded" in names:  # true of every witness, but not of every density
             free.add("density")

@@ -17,7 +17,7 @@ from verify.dynamics.local.numbers import BITS
 from verify.dynamics.local.rest import has_reachable_boundary
 from verify.dynamics.local.states import States, payoffs_of, reads, require_map
 from verify.dynamics.model import Dynamics
-from verify.dynamics.softmax_form import softmax_form
+from verify.dynamics.softmax_form import OnLogWeights, softmax_form
 from verify.errors import InputError, option
 from verify.evaluation.rule_map import RuleMap
 from verify.games.equilibria.listing import Equilibria, equilibria_of
@@ -231,7 +231,8 @@ def fixed_points(
     if any("p" in point.state for point in points):
         notes.append(HIDDEN_NOTE)
     if without_value:
-        notes.append(f"At {without_value} of the points tried the rule has no value, or is not shown to be continuous.")
+        form = "the rule on log-weights" if isinstance(rule, OnLogWeights) else "the rule"
+        notes.append(f"At {without_value} of the points tried {form} has no value, or is not shown to be continuous.")
     if any(point.verdict == NEUTRAL or any(steps.verdict == NEUTRAL for steps in point.ranges) for point in points):
         notes.append(NEUTRAL_NOTE)
     return Stability(game, rule, eps, tuple(points), complete, tuple(notes))
