@@ -41,7 +41,7 @@ def list() -> Listing:
 
 
 @dataclass(frozen=True)
-class Shown(Result):
+class ClaimFile(Result):
     id: str
     title: str
     #: The statement as a claim file, without proof or witness.
@@ -95,7 +95,7 @@ class Shown(Result):
         return Summary(f"{self.title} [{self.id}]", [(label, text) for label, text in rows if text], about)
 
 
-def show(id: str, toml: bool = False) -> Shown:
+def show(id: str, toml: bool = False) -> ClaimFile:
     """The statement of a built-in claim or of a .toml file. With `toml` it prints as a claim file."""
     claim = find_claim(id)
-    return Shown(claim.id, claim.title, to_toml(claim), claim, toml)
+    return ClaimFile(claim.id, claim.title, to_toml(claim), claim, toml)

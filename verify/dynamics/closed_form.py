@@ -34,7 +34,7 @@ MAX_MONOMIALS = 4_000_000
 MAX_SYMBOLIC_ACTIONS = 12
 
 
-class Term(NamedTuple):
+class ClosedFormTerm(NamedTuple):
     """The term weight * eps^order * x_S * y_T of det J. T is empty for one population."""
 
     order: int
@@ -126,7 +126,7 @@ def term_count(shape: Sequence[int], order: int | None = None) -> int:
     return sum(math.prod(math.comb(n, size) for n in shape) for size in _sizes(shape, order))
 
 
-def terms(game: Game, order: int | None = None) -> Iterator[Term]:
+def terms(game: Game, order: int | None = None) -> Iterator[ClosedFormTerm]:
     """The non-zero terms of det J for a given game, by increasing order (up to `order`), with fmpq weights."""
     game.require_matrix("the closed form of det J")
     if term_count(game.shape, order) > MAX_TERMS:
@@ -143,19 +143,21 @@ def multi_affine(game: Game, eps: Fraction) -> dict[tuple[Subset, Subset], fmpq]
     return {(S, T): weight * step**order for order, S, T, weight in terms(game)}
 
 
-def _terms(kind: str, shape: Sequence[int], order: int | None, of_A: Weights, of_B: Weights) -> Iterator[Term]:
+def _terms(
+    kind: str, shape: Sequence[int], order: int | None, of_A: Weights, of_B: Weights
+) -> Iterator[ClosedFormTerm]:
     for size in _sizes(shape, order):
         for S in combinations(range(shape[0]), size):
             if kind == ONE_POPULATION:
                 if w := of_A(S, S):
-                    yield Term(size - 1, S, (), w)
+                    yield ClosedFormTerm(size - 1, S, (), w)
                 continue
             for T in combinations(range(shape[1]), size):
                 w = of_A(S, T)
                 # w_ST(-A) = (-1)^(size-1) w_ST(A), and adding a constant to a matrix changes no weight.
                 signed = w if kind == ZERO_SUM or size % 2 else -w
                 if product := signed * (of_B(S, T) if kind == BIMATRIX and w else w):
-                    yield Term(2 * size - 2, S, T, product)
+                    yield ClosedFormTerm(2 * size - 2, S, T, product)
 
 
 def strategy_names(shape: Sequence[int], letters: Sequence[str] = "xy") -> list[list[str]]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
+from verify.algebra.enclosure import Enclosure
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fraction
 from verify.claims.definedness import defined
@@ -35,21 +36,6 @@ BITS_PER_ROUND = 4
 STEP_LIMITS = [Fraction(1, 10**k) for k in (1, 2, 3, 4, 6, 9, 12, 18, 30)]
 #: Larger arrays are left out of `values`.
 MAX_SHOWN = 36
-
-
-@dataclass(frozen=True)
-class Enclosure:
-    """An interval that surely holds a real number."""
-
-    lower: Fraction
-    upper: Fraction
-
-    def __float__(self) -> float:
-        return float((self.lower + self.upper) / 2)
-
-    def __str__(self) -> str:
-        with working_precision(64):
-            return str(arb(str(self.lower)).union(arb(str(self.upper))).str(12))
 
 
 @dataclass(frozen=True)

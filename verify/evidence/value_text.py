@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from verify.algebra.enclosure import Enclosure
 from verify.evaluation.enclosed_cycles import NEAR
-from verify.evaluation.judging import Enclosure
 from verify.results import as_text
 
 

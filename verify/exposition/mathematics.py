@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from latex2mathml.converter import convert
 
-from verify.evaluation.judging import Enclosure
+from verify.algebra.enclosure import Enclosure
 from verify.language.printing import GREEK, fenced, symbol
 from verify.results import as_latex
 from verify.results.blocks import Code, Inline, Math

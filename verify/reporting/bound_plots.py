@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from verify.algebra.enclosure import Enclosure
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import with_regulariser
-from verify.evaluation.judging import SATISFIES, Enclosure
+from verify.evaluation.judging import SATISFIES
 from verify.exposition.typesetting import assignment, template, typeset
 from verify.language import tree
 from verify.language.printing import symbol

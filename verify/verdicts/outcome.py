@@ -8,9 +8,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from verify.algebra.enclosure import Enclosure
 from verify.claims.claim import NOT_APPLICABLE, REFUTED, TESTED
 from verify.claims.statement import Sentence, Statement
-from verify.evaluation.judging import Enclosure, Judgement
+from verify.evaluation.judging import Judgement
 from verify.evidence.proof import CheckedStep, Proof
 from verify.evidence.records import Evidence, Experiment, HypothesisStatus
 from verify.evidence.scope import Reach, merged, rule_name

@@ -9,9 +9,13 @@ import numpy as np
 import sympy
 from flint import arb
 
+from verify.algebra.effort import spend
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.local.numbers import Scalars, ball_sign, each
 from verify.dynamics.symbols import eps
+
+#: Units of effort for SymPy to cancel a formula: for each radical in it, and for each other node.
+RADICAL_WORK, NODE_WORK = 10_000, 200
 
 
 def ball(formula: Any, known: dict[Any, arb] | None = None) -> arb:
@@ -35,7 +39,11 @@ def ball(formula: Any, known: dict[Any, arb] | None = None) -> arb:
 
 
 def simplified(formula: Any) -> Any:
-    return formula if formula.is_Atom else sympy.cancel(formula)
+    if formula.is_Atom:
+        return formula
+    for part in sympy.preorder_traversal(formula):
+        spend(RADICAL_WORK if part.is_Pow and not part.exp.is_Integer else NODE_WORK)
+    return sympy.cancel(formula)
 
 
 def is_rational_in_step(formula: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, product
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from verify.algebra import smt
+from verify.algebra.enclosure import Enclosure
 from verify.algebra.solver import Root, term
 from verify.games.equilibria import solver
 from verify.games.equilibria.supports import Support, Tensors, against, payoff_tensors, ranked, subsets
@@ -22,17 +22,6 @@ MILLISECONDS, MAX_FAILURES = 1000, 10
 #: A support with more equilibria than this may hold a continuum, and is left open.
 MAX_ON_ONE_SUPPORT = 10
 WIDTH = Fraction(1, 10**20)
-
-
-@dataclass(frozen=True)
-class Enclosure:
-    """Around an algebraic number."""
-
-    lower: Fraction
-    upper: Fraction
-
-    def __str__(self) -> str:
-        return f"{float(self.lower):.12g}..."
 
 
 Point = tuple[tuple[Fraction | Enclosure, ...], ...]

@@ -33,7 +33,7 @@ Gain = NDArray
 
 
 @dataclass(frozen=True)
-class Component:
+class WeaklyStableSet:
     """All the weakly stable equilibria within one support. Components may touch, but none lies inside another.
 
     `support` counts actions from 1, and `point` is one member. Where the set is a product of polytopes, `vertices`
@@ -53,7 +53,7 @@ class Component:
 class WeaklyStable(Result):
     """`undecided` lists the supports on which the solver gave up. Actions are counted from 1."""
 
-    components: tuple[Component, ...]
+    components: tuple[WeaklyStableSet, ...]
     strict: tuple[tuple[int, ...], ...]
     undecided: tuple[Support, ...]
     convergence_ruled_out: bool
@@ -85,7 +85,7 @@ class WeaklyStable(Result):
         return " x ".join(f"{{{text}}}" for text in sets)
 
 
-def _description(component: Component) -> list[str]:
+def _description(component: WeaklyStableSet) -> list[str]:
     if all(len(actions) == 1 for actions in component.support):
         return []
     if component.vertices is None and not component.single_point:
@@ -102,7 +102,7 @@ def weakly_stable(game: Game, progress: Progress | None = None) -> WeaklyStable:
     payoffs = payoff_tensors(game)
     ranks = [ranked(u) for u in payoffs]
     strict = tuple(tuple(action + 1 for action in profile) for profile in strict_equilibria(ranks))
-    found: dict[Support, Component] = {}
+    found: dict[Support, WeaklyStableSet] = {}
     undecided = []
     supports = equalising_supports(ranks, progress)
     for done, support in enumerate(supports):
@@ -120,7 +120,7 @@ def weakly_stable(game: Game, progress: Progress | None = None) -> WeaklyStable:
     return WeaklyStable(components, strict, tuple(undecided), not components and not undecided, title, names)
 
 
-def _component(payoffs: Tensors, support: Support, strict: Any) -> tuple[bool, Component | None]:
+def _component(payoffs: Tensors, support: Support, strict: Any) -> tuple[bool, WeaklyStableSet | None]:
     """Whether the support was decided, and the equilibria within it, if any."""
     # The search keeps a single profile only when no action beats it.
     gains = [] if all(len(actions) == 1 for actions in support) else deviation_gains(payoffs, support)
@@ -158,7 +158,7 @@ def _padded(values: Any, actions: tuple[int, ...], size: int) -> Strategy:
     return tuple(weights.get(action, Fraction(0)) for action in range(size))
 
 
-def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], strict: Any) -> Component | None:
+def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], strict: Any) -> WeaklyStableSet | None:
     """The component when each inequality involves one player's strategy, as it always does with two players."""
     if any((gain > 0).all() for gain in gains):
         return None
@@ -170,10 +170,10 @@ def _polytopes(gains: list[Gain], support: Support, shape: tuple[int, ...], stri
             return None
     used = _from_one(tuple(tuple(np.flatnonzero(np.any(np.array(own) != 0, axis=0)).tolist()) for own in corners))
     single = all(len(own) == 1 for own in corners)
-    return Component(used, sum(used, ()) in strict, single, tuple(own[0] for own in corners), tuple(corners))
+    return WeaklyStableSet(used, sum(used, ()) in strict, single, tuple(own[0] for own in corners), tuple(corners))
 
 
-def _semialgebraic(payoffs: Tensors, support: Support) -> Component | None:
+def _semialgebraic(payoffs: Tensors, support: Support) -> WeaklyStableSet | None:
     """The component when an inequality multiplies several players' probabilities, or the vertices are too many."""
     from verify.algebra.solver import term
     from verify.games.equilibria.solver import exact, solve
@@ -204,7 +204,7 @@ def _semialgebraic(payoffs: Tensors, support: Support) -> Component | None:
     )
     texts = dict.fromkeys(_inequality(gain, used) for gain in deviation_gains(payoffs, used))
     corners = tuple((strategy,) for strategy in point) if single else None
-    return Component(_from_one(used), False, single, point, corners, tuple(texts))
+    return WeaklyStableSet(_from_one(used), False, single, point, corners, tuple(texts))
 
 
 def _terms(gain: Gain, support: Support) -> list[tuple[Fraction, list[tuple[int, int]]]]:

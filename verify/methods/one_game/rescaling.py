@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from verify.algebra.enclosure import Enclosure
 from verify.claims.statement import Statement
 from verify.errors import option
-from verify.evaluation.judging import Enclosure
 from verify.language import tree
 
 

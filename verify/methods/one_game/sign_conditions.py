@@ -12,10 +12,10 @@ from typing import Any
 
 from flint import arb
 
+from verify.algebra.enclosure import Enclosure
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.statement import Statement
-from verify.evaluation.judging import Enclosure
 from verify.evaluation.numbers import UnsupportedError
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr

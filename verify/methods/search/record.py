@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verify.evaluation.judging import Enclosure, Judgement
+from verify.algebra.enclosure import Enclosure
+from verify.evaluation.judging import Judgement
 from verify.methods.search.space import BatchPlan
 
 

@@ -49,7 +49,7 @@ def real(numbers: Any, rational: Any) -> Real:
     return numbers.mpf(int(rational.numerator)) / int(rational.denominator)
 
 
-class Formulas:
+class PreciseFormulas:
     """The values of a rule's trees. A rule with a kink or a comparison is not recomputed."""
 
     def __init__(self, numbers: Any, names: Callable[[str], Any], sets: Mapping[str, range], most_bits: int) -> None:
@@ -96,7 +96,7 @@ class Player:
 
     def _derivative(self, order: int, probability: Real) -> Real:
         formula = self.regulariser.curves.slope if order == 1 else self.regulariser.curves.curvature
-        return Formulas(self.numbers, lambda _: probability, {}, MAX_SLOPE_BITS).value(formula, {})
+        return PreciseFormulas(self.numbers, lambda _: probability, {}, MAX_SLOPE_BITS).value(formula, {})
 
     def held_at(self, x: Sequence[Real]) -> Vector:
         """Cumulative payoffs at which x is chosen. From now on the player keeps to the support of x."""
@@ -245,7 +245,7 @@ class PlayedGame:
                 raise NotRecomputed(f"{name} has no value here")
             return state[name]
 
-        formulas = Formulas(self.numbers, named, self._sets, self.numbers.prec // 3)
+        formulas = PreciseFormulas(self.numbers, named, self._sets, self.numbers.prec // 3)
         for target, indices, formula in lines:
             if indices:
                 state[target] = tuple(formulas.value(formula, {ACTION.name: a}) for a in self._sets["actions"])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from verify.algebra.enclosure import Enclosure
 from verify.algebra.half_planes import NEUTRAL, UNDECIDED
 from verify.algebra.precision import working_precision
 from verify.dynamics.assignments import ACTION
@@ -25,7 +26,7 @@ from verify.games.game import Game
 from verify.language import tree
 from verify.methods.stability import enclosed_points, exact_points, orbits
 from verify.methods.stability.absorbing import absorbing_point
-from verify.methods.stability.records import Enclosure, FixedPoint, Stability
+from verify.methods.stability.records import FixedPoint, ReportedReal, Stability
 from verify.simulation.work import Progress
 
 MAX_ACTIONS, MAX_PROFILES, MAX_DIMENSION, MAX_POINTS = 20, 256, 60, 200
@@ -141,7 +142,7 @@ def _exact(game: Game, states: States, candidate: PossibleFixedPoint) -> FixedPo
 
 
 def _near_irrational(whole: States, candidate: PossibleFixedPoint) -> FixedPoint | None:
-    ends = [Enclosure(share.lower, share.upper) if hasattr(share, "lower") else share for share in candidate.z]
+    ends = [ReportedReal(share.lower, share.upper) if isinstance(share, Enclosure) else share for share in candidate.z]
     z = np.array([float(share) for share in ends])
     states = States(whole.table, whole.rule, whole.eps, np.flatnonzero(z).tolist())
     if whole.eps is not None:
@@ -162,7 +163,7 @@ def _if_rational(game: Game, states: States, point: FixedPoint) -> FixedPoint | 
     z = []
     for share in chain(*point.at):
         z.append(Fraction(float(share)).limit_denominator(SHORT))
-        if not isinstance(share, Enclosure) or not share.lower <= z[-1] <= (share.upper or 0):
+        if not isinstance(share, ReportedReal) or not share.lower <= z[-1] <= (share.upper or 0):
             return None
     with suppress(exact_points.NoValue):
         return None if point.state else exact_points.examine(game, states.rule, states.eps, z)

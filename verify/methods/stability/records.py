@@ -26,8 +26,8 @@ _OF_ALL_STEPS = ("eps_max", "ranges", "ranges_across", "radius_formula")
 
 
 @dataclass(frozen=True)
-class Enclosure:
-    """A real number between two rationals."""
+class ReportedReal:
+    """An enclosure as a result gives it: with short ends, and with the number's formula."""
 
     lower: Fraction
     #: None for a number too large to write out.
@@ -39,7 +39,7 @@ class Enclosure:
         return math.inf if self.upper is None else float((self.lower + self.upper) / 2)
 
 
-Number = Fraction | Enclosure
+Number = Fraction | ReportedReal
 Point = tuple[tuple[Number, ...], ...]
 #: By name, the parts of a state that its strategies do not tell: numbers, and arrays over all actions.
 State = Mapping[str, Number | tuple[Number, ...]]
@@ -60,8 +60,8 @@ def number(value: arb, exact: Any = None) -> Number:
     if value.is_exact() and (value.is_zero() or value == 1):
         return Fraction(int(value == 1))
     if value.lower() > 10**301:
-        return Enclosure(1 / TINY, None, exact)
-    return Enclosure(_rounded_down(value.lower()), -_rounded_down(-value.upper()), exact)
+        return ReportedReal(1 / TINY, None, exact)
+    return ReportedReal(_rounded_down(value.lower()), -_rounded_down(-value.upper()), exact)
 
 
 def formula(expression: Any) -> Typeset:
