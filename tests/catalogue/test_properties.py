@@ -23,7 +23,7 @@ EXAMPLES, ROUNDS, LEAST_DISTINCT = 10, 8, 6
 
 #: Equalities between irrational numbers, which balls can only confirm to many digits.
 IRRATIONAL = ["eq7", "ew-coordination-supermartingale", "ogda-best-step", "ogda-beta", "ogda-roots", "log-product"]
-IRRATIONAL += ["log-step", "left-singular-vectors"]
+IRRATIONAL += ["log-step", "left-singular-vectors", "scores-in-logarithms"]
 #: No single enclosure shows its hypothesis about every point.
 OUT_OF_REACH = ["ftrl-entropy"]
 

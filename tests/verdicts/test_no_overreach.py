@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import pytest
+import sympy
 
 import verify
 from verify.claims.files import from_table
@@ -202,3 +203,21 @@ def test_a_smooth_update_needs_no_steep_regulariser():
     claim = {"game": "zero-sum", "rule": "ftrl", "claim": "steep implies smooth"}
     assert verify.check(claim).verdict == "proved"
     assert verify.check(claim | {"claim": "smooth implies steep"}, samples=50).verdict not in ("proved", "certified")
+
+
+def test_a_regulariser_from_sympy_must_be_a_formula_of_the_language():
+    u = sympy.Symbol("u")
+    with_a_kink = u * sympy.log(u) + sympy.Piecewise((0, 2 * u < 1), (u - sympy.S.Half, True))
+    with pytest.raises(verify.InputError, match="outside the language"):
+        verify.Rule.of(with_a_kink)
+
+
+def test_the_margin_of_a_largest_step_is_no_value_of_a_claims_own_delta():
+    claim = {"game": "coordination", "variables": ["delta"], "assume": ["0 < delta <= 1"], "claim": "det >= 1 - delta"}
+    assert verify.max_step([[1, 0], [0, 1]], claim=claim, delta="1/10", tol="1/100").lower == 0
+
+
+def test_a_memory_may_be_named_like_a_quantity_of_the_round_before():
+    update = ["now[a] = u[a]", "p[a] = p[a] + eps * (now[a] + u_before[a])", "u_before[a] = now[a]"]
+    claim = {"game": "zero-sum", "rule": {"memory": ["u_before[a] = u[a]"], "update": update}, "claim": "det <= 1"}
+    assert verify.check(claim).verdict == "refuted"

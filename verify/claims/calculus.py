@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from verify.claims.entry import BEFORE
 from verify.claims.lookup import Name, Names
 from verify.errors import InputError
 from verify.language.printing import to_text
@@ -44,7 +43,7 @@ def differentiate(vocabulary: Names, expr: Expr, by: Index, in_a_name: bool = Fa
     def d(part: Expr) -> Expr:
         if "point" not in vocabulary.varies(part) or part.is_call("indicator"):
             return ZERO
-        if part.op == "name" and part.name.endswith(BEFORE) and part.name[0] != ".":
+        if part.op == "name" and vocabulary[part.name].entry.is_earlier:
             raise InputError(f"{to_text(part)} has no derivative here: it belongs to the round before")
         if part.op == "name" and part.name == "p":
             return call("indicator", Expr("same", indices=(part.indices[0], by)))

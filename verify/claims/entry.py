@@ -14,9 +14,6 @@ from verify.games import random_games
 from verify.games.game import Game
 from verify.language.tree import Expr
 
-#: The end of a name for a quantity one round earlier.
-BEFORE = "_before"
-
 #: An array with one leading axis for a batch of cases.
 Array = Any
 
@@ -60,6 +57,8 @@ class Entry:
     jacobian: str = ""
     #: Whether it is a derivative in p that no formula gives. One with a formula shows that by its `diff`.
     is_derivative: bool = False
+    #: Whether it is another quantity one round earlier.
+    is_earlier: bool = False
     #: Along an orbit: its value in round 0, its value in the next round, or a formula that ties the two rounds.
     initial: str | Expr = ""
     successor: str | Expr = ""

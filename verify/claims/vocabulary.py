@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from verify.claims import calculus, classes, draws, orbit_quantities, quantities, resolving, rule_quantities
-from verify.claims.entry import BEFORE as BEFORE
 from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
 from verify.claims.game_class import ACTIONS, NO_GAME, PLAYERS, GameClass
 from verify.claims.game_class import COLS as COLS
@@ -21,7 +20,7 @@ from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
-MAX_BEFORE = 4
+BEFORE, MAX_BEFORE = "_before", 4
 
 #: The fields of an entry that say the same of its quantity one round earlier.
 _OF_EVERY_ROUND = (
@@ -207,7 +206,8 @@ def _in_the_round_before(later: Quantity) -> Entry:
     kept = {name: getattr(entry, name) for name in ("head", "about", "definition", "axioms", *_OF_EVERY_ROUND)}
     if isinstance(entry, Primitive):
         kept |= {name: getattr(entry, name) for name in ("value", "is_a_choice", "reads", "sampler")}
-    return type(entry)(**kept, latex=f"{{{entry.latex or symbol(later.name)}}}^-", varies="point time game eps")
+    latex = f"{{{entry.latex or symbol(later.name)}}}^-"
+    return type(entry)(**kept, latex=latex, varies="point time game eps", is_earlier=True)
 
 
 class Vocabulary:

@@ -50,20 +50,20 @@ def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[
     if read.kind not in (POINTWISE, ENTROPY) or not any("eps" in varies(part.formula) for part in read.conclusions):
         raise InputError(f"{claim.id} has no largest step: its conclusion must depend on eps, and be about one round")
     mentioned, notes = set().union(*map(varies, read.formulas)), []
+    # These are the built-in names, whatever the claim calls its own.
     fixed = {"delta": problem.delta} if problem.delta else {}
     if lam is not None and "lam" in mentioned:
         fixed["lam"] = probability(lam, "lambda")
     if problem.delta and "delta" not in mentioned:
         share = 1 if lam is None else probability(lam, "lambda")
-        # These are the built-in names, whatever the claim calls its own.
         added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta", STANDING)
-        read = replace(read, hypotheses=(*read.hypotheses, added), fixed={"delta": problem.delta})
+        read = replace(read, hypotheses=(*read.hypotheses, added))
         notes.append(f"The claim does not name delta, so it is read where {added.text}.")
     elif lam is not None and "lam" not in mentioned:
         notes.append("The claim does not depend on lambda, so its value plays no part.")
     # A hypothesis about the point or the density, such as det > 1, says where the conclusion is claimed.
     limits = [h for h in read.hypotheses if "eps" in varies(h.formula) and not varies(h.formula) & {"point", "time"}]
-    read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits)).given(None, **fixed)
+    read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits), fixed=fixed)
     failed = [status.text for status in Given(read).hypotheses() if status.holds is False]
     for reason, texts in (("they limit the step", [h.text for h in limits]), ("they fail here", failed)):
         notes += [f"Hypotheses left out, since {reason}: {'; '.join(texts)}."] * bool(texts)

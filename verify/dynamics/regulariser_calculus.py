@@ -9,6 +9,7 @@ from flint import arb, fmpq
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics.symbols import u
 from verify.errors import InputError, excerpt
+from verify.language.printing import to_text
 from verify.language.symbolic import from_sympy, to_sympy
 from verify.language.tree import Expr, name
 
@@ -19,12 +20,20 @@ def read(text: str) -> sympy.Expr:
     return to_sympy(text, {"u": u})
 
 
+def written(h: sympy.Expr) -> str:
+    """SymPy's text, which is the shorter, unless it has what `read` refuses: E, or an exponent that is no fraction."""
+    if h.has(sympy.E) or not all(power.exp.is_Rational for power in h.atoms(sympy.Pow)):
+        return to_text(as_tree(h))
+    return str(h).replace("**", "^")
+
+
 def convex_function(source: Any) -> sympy.Expr:
     """From text in u, or from a SymPy expression in one symbol."""
     h = read(source) if isinstance(source, str) else source
     if not isinstance(h, sympy.Expr) or len(h.free_symbols) != 1:
         raise InputError(f"a regulariser is a function of one variable, such as '-log(u)', not {excerpt(source)}")
     h = h.xreplace({**dict.fromkeys(h.free_symbols, u), **{f: sympy.Rational(str(f)) for f in h.atoms(sympy.Float)}})
+    as_tree(h)  # refuses all but formulas of the language, for which alone the tests below are right
     if sympy.count_ops(h) > MAX_OPERATIONS:
         raise InputError(f"a regulariser may have at most {MAX_OPERATIONS} operations")
     if not _is_analytic(h) or not _is_positive(sympy.diff(h, u, 2)):
@@ -100,14 +109,13 @@ def _is_positive(function: sympy.Expr) -> bool:
     signs or one ball below that.
     """
     function = sympy.together(function)
-    r = sympy.Dummy(positive=True)
     if function.subs(u, 1).is_positive is not True:
         return False
-    if function.is_positive or sympy.factor(function.subs(u, 1 / (1 + r))).is_positive:
+    if function.is_positive or _has_positive_factors(function, sympy.Integer(1)):
         return True
     top, bottom = function.as_numer_denom()
     near_zero = bottom.is_positive and enclose(as_tree(top), arb(0, 2.0**-20)) > 0
-    if not near_zero and not sympy.factor(function.subs(u, 1 / (2**20 + r))).is_positive:
+    if not near_zero and not _has_positive_factors(function, sympy.Rational(1, 2**20)):
         return False
     formula = as_tree(function)
     pieces = [(fmpq(1, 2 ** (k + 1)), fmpq(1, 2**k)) for k in range(20)]
@@ -118,6 +126,14 @@ def _is_positive(function: sympy.Expr) -> bool:
         if not enclose(formula, arb(low).union(arb(high))) > 0:
             pieces += [(low, (low + high) / 2), ((low + high) / 2, high)]
     return False
+
+
+def _has_positive_factors(function: sympy.Expr, end: sympy.Rational) -> bool:
+    """On (0, end). Each exp counts as some positive number, since SymPy would expand exp(-2^20) as a power."""
+    function = function.xreplace(
+        {part: sympy.Dummy(positive=True) for part in function.atoms(sympy.exp) if part.has(u)}
+    )
+    return bool(sympy.factor(function.subs(u, 1 / (1 / end + sympy.Dummy(positive=True)))).is_positive)
 
 
 def enclose(formula: Expr, at: arb) -> arb:

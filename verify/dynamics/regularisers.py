@@ -43,7 +43,7 @@ def at(curve: Expr, probability: Expr) -> Expr:
 class Regulariser:
     """Loading SymPy takes as long as a short proof. So entropy, which most claims use, brings its curves along."""
 
-    #: h, as SymPy prints it.
+    #: h, in the language of claims.
     text: str
     #: Without it, h is read from the text.
     formula: Any = field(default=None, compare=False, repr=False)
@@ -108,7 +108,7 @@ def _calculus() -> ModuleType:
 
 
 def _of(h: sympy.Expr) -> Regulariser:
-    return Regulariser(str(h).replace("**", "^"), h)
+    return Regulariser(_calculus().written(h), h)
 
 
 def tsallis(q: Fraction) -> Regulariser:

@@ -12,6 +12,7 @@ from verify.dynamics.assignments import ACTION, ACTIONS, sides_of
 from verify.dynamics.local.states import shifts_count_for_nothing
 from verify.dynamics.model import Dynamics
 from verify.dynamics.regularisers import ENTROPY
+from verify.dynamics.rules import Rule
 from verify.errors import InputError
 from verify.language import tree
 from verify.language.parser import parse
@@ -84,7 +85,7 @@ class _Scaled:
         return self.new(expr)
 
 
-class OnLogWeights(Dynamics):
+class OnLogWeights(Rule):
     """Where one of its logarithms has no value, the rule on weights may well have one."""
 
     needs_every_sign = False
