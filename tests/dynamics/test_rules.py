@@ -155,9 +155,12 @@ def test_a_named_regulariser_is_convex_and_equals_its_formula(name):
     assert regulariser(REGULARISERS[name].h) == REGULARISERS[name]
 
 
-@pytest.mark.parametrize(
-    "h", ["u*log(u) + exp(1)*u^2", "exp(sqrt(2) * log(u))", "u*log(u) + exp(-1/u)/100", "-u^(1/3)"]
-)
+@pytest.mark.parametrize("h", ["u*log(u) + exp(1)*u^2", "exp(sqrt(2) * log(u))", "-u^(1/3)"])
 def test_a_regulariser_is_read_back_from_its_text(h):
     own = regulariser(h)
     assert regulariser(str(own)) == own and regulariser(str(own)).h == own.h
+
+
+def test_convexity_that_rests_on_an_essential_singularity_is_not_shown():
+    with pytest.raises(InputError, match="that was not shown"):
+        regulariser("u*log(u) + exp(-1/u)/100")

@@ -221,3 +221,9 @@ def test_a_memory_may_be_named_like_a_quantity_of_the_round_before():
     update = ["now[a] = u[a]", "p[a] = p[a] + eps * (now[a] + u_before[a])", "u_before[a] = now[a]"]
     claim = {"game": "zero-sum", "rule": {"memory": ["u_before[a] = u[a]"], "update": update}, "claim": "det <= 1"}
     assert verify.check(claim).verdict == "refuted"
+
+
+def test_a_guard_in_the_memory_gives_no_value_to_an_earlier_line():
+    update = ["s[a] = log(u[a])", "p[a] = p[a] + eps * u[a]", "k = sum(s[a] for a in actions if u[a] > 0)"]
+    found = verify.stability(verify.Game.one_population([[-1, 0], [0, -1]]), {"memory": ["k = 0"], "update": update}, 1)
+    assert not found.points and "has no value" in str(found)

@@ -330,13 +330,12 @@ class Dynamics:
 
     @cached_property
     def cancelled_parts(self) -> list[Expr]:
-        """Parts of the update that may have no value, and that neither the move nor the next memory shows."""
+        """Parts of the update that may have no value, and that the move does not show."""
         if not self.is_discrete or self.is_always_defined:
             return []
         unrolled = self.unrolled
-        in_memory = {part for formula in unrolled.memory.values() for part in formula.walk()}
         unmoved = (atom for factor, atom in unrolled.atoms.items() if factor not in factors_in(unrolled.change))
-        return [atom for atom in unmoved if atom.op != "name" and atom not in in_memory]
+        return [atom for atom in unmoved if atom.op != "name"]
 
     @cached_property
     def is_smooth(self) -> bool:

@@ -130,9 +130,8 @@ def _is_positive(function: sympy.Expr) -> bool:
 
 def _has_positive_factors(function: sympy.Expr, end: sympy.Rational) -> bool:
     """On (0, end). Each exp counts as some positive number, since SymPy would expand exp(-2^20) as a power."""
-    function = function.xreplace(
-        {part: sympy.Dummy(positive=True) for part in function.atoms(sympy.exp) if part.has(u)}
-    )
+    exponentials = [part for part in function.atoms(sympy.exp) if part.has(u)]
+    function = function.xreplace({part: sympy.Dummy(positive=True) for part in exponentials})
     return bool(sympy.factor(function.subs(u, 1 / (1 / end + sympy.Dummy(positive=True)))).is_positive)
 
 
