@@ -2,7 +2,7 @@
 
 The argument is a folder with the claim files `field/*.toml` and `dynamics/*.toml`, and with `outside/polya.json` and
 `outside/polynomial.json`, which list the tables of claim files. The model-written `lemmas.json`,
-`unseen.json` and `inequalities.json` are beside this file. Times are processor seconds, after start-up.
+`unseen.json`, `papers.json` and `inequalities.json` are beside this file. Times are processor seconds, after start-up.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import verify
 from verify.claims.files import read_claim
 
-SETS = ("field", "dynamics", "lemmas", "unseen", "polya", "polynomial", "inequalities")
+SETS = ("field", "dynamics", "lemmas", "unseen", "papers", "polya", "polynomial", "inequalities")
 #: The seconds that Triples may take for one problem.
 PEER_LIMIT = 30
 
