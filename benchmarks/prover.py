@@ -2,7 +2,8 @@
 
 The argument is a folder with the claim files `field/*.toml` and `dynamics/*.toml`, and with `outside/polya.json` and
 `outside/polynomial.json`, which list the tables of claim files. The model-written `lemmas.json`,
-`unseen.json`, `papers.json` and `inequalities.json` are beside this file. Times are processor seconds, after start-up.
+`unseen.json`, `papers-*.json` and `inequalities.json` are beside this file.
+Times are processor seconds, after start-up.
 """
 
 import argparse
@@ -19,7 +20,8 @@ from threadpoolctl import threadpool_limits
 import verify
 from verify.claims.files import read_claim
 
-SETS = ("field", "dynamics", "lemmas", "unseen", "papers", "polya", "polynomial", "inequalities")
+PAPERS = ("papers-1", "papers-2", "papers-3", "papers-4", "papers-5")
+SETS = ("field", "dynamics", "lemmas", "unseen", *PAPERS, "polya", "polynomial", "inequalities")
 #: The seconds that Triples may take for one problem.
 PEER_LIMIT = 30
 

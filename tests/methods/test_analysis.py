@@ -117,6 +117,50 @@ CASES = {
         ),
         ("<=", ">="),
     ),
+    "step sizes": (
+        table(
+            "total(r) <= total(1 / (t + 1))",
+            "",
+            "always(D >= 0 and next(D) <= (t * D - r + 1 / (t + 1)) / (t + 1))",
+            "D r",
+        ),
+        ("t + 1", "t + 2"),
+    ),
+    "tight start": (
+        table(
+            "total(g * (w - c)) <= first((w - c)^2) / 2 + total(g^2 / 2 + 2 * abs(next(c) - c))",
+            "",
+            "always(abs(w) <= 1 and abs(c) <= 1 and next(w) == w - g)",
+            "w g c",
+        ),
+        ("2 * abs", "abs"),
+    ),
+    "sign of a total": (table("total(g)^2 <= t * total(g^2)", sequences="g"), ("t * total", "total")),
+    "geometric total": (table("(1 - q) * total(q^t) <= 1", "q", "0 < q < 1"), ("<= 1", "<= q")),
+    "growth": (
+        table(
+            "t * S(c[i]^2) >= S(c[i] * w[i])^2",
+            "c[rows]",
+            "first(w[i]) == 0; always(next(w[i]) == w[i] + g[i] and S(w[i] * g[i]) <= 0 and S(g[i]^2) <= 1)",
+            "w[rows] g[rows]",
+        ),
+        ("t * ", ""),
+    ),
+    "pairs": (
+        table(
+            "sum(P[j,k] * log(P[j,k] / (p[j] * r[k])) for j in rows for k in cols) >= 0",
+            "P[rows,cols] p[rows] r[cols]",
+            MIXED
+            + "; r[k] > 0; P[j,k] > 0; sum(r[k] for k in cols) == 1; sum(P[j,k] for j in rows for k in cols) == 1",
+        ),
+        (">=", ">"),
+    ),
+    "steady range": (table("abs(move[a]) <= eps / (1 - b)", game="one-population", rule=MOMENTUM), ("- b", "+ b")),
+    "best action": (table("next(x[1]) >= x[1]", assume="A[1,i] >= A[j,i]", game="one-population"), (">=", ">")),
+    "regret": (
+        table("regret[i] <= log(n) / eps + eps * t / 2", assume="first(p[a]) == 0", game="one-population"),
+        ("log(n) / eps", "0"),
+    ),
 }
 
 
@@ -133,7 +177,20 @@ def test_a_true_claim_is_proved_by_steps_that_check_with_no_search(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["laws", "pade", "young", "constant", "base", "jensen", "each player", "telescope", "round 1"]
+    "name",
+    [
+        "laws",
+        "pade",
+        "young",
+        "constant",
+        "base",
+        "jensen",
+        "each player",
+        "telescope",
+        "round 1",
+        "sign of a total",
+        "root",
+    ],
 )
 def test_a_near_miss_stays_open(name):
     entries, change = CASES[name]
@@ -155,6 +212,75 @@ def test_volume_is_kept_whatever_the_steps_are_called():
 def test_volume_shrinks_by_the_discount_whatever_that_is_called():
     rule = {"parameters": ["w"], "assume": ["0 < w < 1"], "update": ["p[a] = eps * u[a] + p[a] * w"]}
     assert "discounted-steps-volume" in find_proof(stated(table("det >= w^size", game="zero-sum", rule=rule))).lemmas
+
+
+@pytest.mark.parametrize(
+    ("claim", "update", "lemma"),
+    [
+        ("det >= w^size", ["p[a] = w * p[a] + eps * u[a]"], "free-steps-volume"),
+        (
+            "det == 1",
+            ["p[a] = p[a] + w * (1 - is_row[a]) * u[a]", "p[a] = p[a] + is_row[a] * u[a]"],
+            "turns-keep-volume",
+        ),
+    ],
+)
+def test_the_volume_of_free_vectors_follows_from_the_form_of_the_rule(claim, update, lemma):
+    rule = {"choice": "z[a] = p[a]", "parameters": ["w"], "assume": ["w > 0"], "update": update}
+    assert lemma in find_proof(stated(table(claim, game="zero-sum", rule=rule))).lemmas
+
+
+FROBENIUS = "eps^2 * sum(A[j,k]^2 for j in rows for k in cols) <= 1"
+PAYOFF = "sum(z[a] * U[a,b] * z[b] for a in actions for b in actions)"
+#: A method -> a true claim that needs it.
+FURTHER = {
+    "a search for each term": table("S(p[i] * (g[i] >= K)) <= S(p[i] * exp(g[i] - K)^2)", "p[rows] g[rows] K", MIXED),
+    "squaring a root": table("S(p[i] * abs(g[i])) <= sqrt(S(p[i] * g[i]^2))", "p[rows] g[rows]", MIXED),
+    "a tangent nearby": table(
+        "log(S(w[i] * (1 + g[i]))) - log(S(w[i])) <= S(w[i] * g[i]) / S(w[i])", "w[rows] g[rows]", "w[i] > 0; g[i] > 0"
+    ),
+    "a recurrence in logarithms": table("t * log(2) <= log(first(W))", "", "always(1 <= W and next(W) <= W / 2)", "W"),
+    "half a logarithm": table("S(exp(log(p[i]) / 2) * g[i]) == S(sqrt(p[i]) * g[i])", "p[rows] g[rows]", "p[i] > 0"),
+    "a weight in a premise": table(
+        "total((t + 1) * r) <= t", "", "always(D >= 0 and r <= t * D - (t + 2) * next(D) + 1 / (t + 1))", "D r"
+    ),
+    "a discount": table("total(c^t * g) <= 1 / (1 - c)", "c", "0 < c < 1; always(g <= 1)", "g"),
+    "a mixture": table(
+        "S(r[i] * log(r[i] / q[i])) <= c * S(p[i] * log(p[i] / q[i]))",
+        "p[rows] q[rows] c",
+        BOTH + "; 0 <= c <= 1",
+        define={"r[i]": "c * p[i] + (1 - c) * q[i]"},
+    ),
+    "a name for a sum": table("nash_gap <= 2", game="one-population"),
+    "sums over pairs": table(
+        "sum(abs(p[j] * a[k] + r[k] * b[j]) for j in rows for k in cols)"
+        " <= sum(abs(a[k]) for k in cols) + S(abs(b[i]))",
+        "p[rows] r[cols] a[cols] b[rows]",
+        MIXED + "; r[k] > 0; sum(r[k] for k in cols) == 1",
+    ),
+    "squares after rewriting": table(f"next({PAYOFF}) >= {PAYOFF}", "", FROBENIUS, game="coordination", rule="gda"),
+    "a bound on a matrix": table(
+        "next(N) <= 2 * N", "", FROBENIUS, game="zero-sum", rule="gda", define={"N": "sum(z[a]^2 for a in actions)"}
+    ),
+    "a flow in a network": table(f"rate({PAYOFF}) >= 0", "", "U[a,b] == U[b,a]", game="polymatrix", rule="replicator"),
+    "the normaliser in a network": table("log(next(z[a]) / z[a]) <= 2 * eps * (m - 1)", game="polymatrix"),
+}
+
+
+@pytest.mark.parametrize("method", FURTHER)
+def test_analysis_reaches_further_by(method):
+    statement = stated(FURTHER[method])
+    assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+def test_a_bound_on_a_minimum_with_a_condition_bounds_its_terms():
+    rule = {"parameters": ["r"], "assume": ["r > 0"], "update": ["p[a] = p[a] + eps * r * u[a]"]}
+    assert find_proof(stated(table("d1 >= 0", assume="gap_min >= 0", game="one-population", rule=rule)))
+
+
+def test_an_index_that_plays_no_part_does_not_keep_an_exponential_whole():
+    statement = stated(table("exp(a + b + g[i] - g[i]) == exp(a) * exp(b)", "a b g[rows]"))
+    assert analysis.steps(statement, statement.conclusions[0], "")
 
 
 def test_a_value_given_for_every_action_serves_each_player():

@@ -239,6 +239,9 @@ class _Checker:
     def _has_value(self, formula: Expr, theorem: Theorem, by: str) -> Theorem:
         """Arithmetic comes first, unless the proof works with the laws of exp and log."""
         condition = elaboration.elaborate(self.statement.vocabulary, definedness.defined(formula))
+        for earlier in self.values:  # the last step is mostly the conclusion itself
+            if earlier.conclusion == condition:
+                return earlier
         context = self.context.knowing([*self.theorems, theorem])
         context.automation = Prover(self.statement, self.sources, False).close
         kinds = {by, *(step.by for step in self.statement.claim.steps)}

@@ -28,9 +28,11 @@ LOG_OF_EXP = "log(exp(a)) == a"
 LOG_OF_PRODUCT = "a > 0 and b > 0 implies log(a * b) == log(a) + log(b)"
 LOG_OF_RECIPROCAL = "a > 0 implies log(1 / a) == -log(a)"
 LOG_NOT_NEGATIVE = "a - 1 >= 0 implies log(a) >= 0"
+LOG_NOT_POSITIVE = "a > 0 and 1 - a >= 0 implies -log(a) >= 0"
 LOG_POSITIVE = "a - 1 > 0 implies log(a) > 0"
 EXP_OF_DIFFERENCE = "exp(a) == exp(b) * exp(a - b)"
 EXP_OF_HALF = "b == a / 2 implies exp(a) == exp(b) * exp(b)"
+EXP_OF_HALF_LOG = "a > 0 implies exp(log(a) / 2) == sqrt(a)"
 EXP_AT_MOST = "exp(-a) >= 1 / b and b > 0 implies exp(a) <= b"
 LOG_OF_QUOTIENT = "a > 0 and b > 0 implies log(a / b) == log(a) - log(b)"
 LOG_OF_ROOT = "a > 0 implies log(sqrt(a)) == log(a) / 2"
@@ -70,11 +72,13 @@ _PLACES = {
 _GROUNDS = {
     EXP_OF_DIFFERENCE: [(EXP_OF_SUM, "b", "a - b")],
     EXP_OF_HALF: [(EXP_OF_SUM, "b", "b")],
+    EXP_OF_HALF_LOG: [(EXP_OF_HALF, "log(a)", "log(a) / 2"), (EXP_OF_LOG, "a", "a"), (EXP_POSITIVE, "log(a) / 2", "a")],
     EXP_AT_MOST: [(EXP_OF_SUM, "a", "-a")],
     LOG_OF_QUOTIENT: [(LOG_OF_PRODUCT, "a", "1 / b"), (LOG_OF_RECIPROCAL, "b", "b")],
     LOG_OF_ROOT: [(LOG_OF_PRODUCT, "sqrt(a)", "sqrt(a)")],
     LOG_AT_MOST: [("log-tangent", "a", "exp(b)"), (LOG_OF_EXP, "b", "b")],
     LOG_AT_LEAST: [(LOG_AT_MOST, "1 / a", "-b"), (LOG_OF_RECIPROCAL, "a", "a")],
+    LOG_NOT_POSITIVE: [("log-tangent", "a", "1")],
     LOG_BELOW: [(LOG_AT_MOST, "a", "b")],
     LOG_ABOVE: [("log-tangent", "exp(b)", "a"), (LOG_OF_EXP, "b", "b"), (EXP_POSITIVE, "b", "b")],
     LOG_OF_SHARE: [(LOG_OF_PRODUCT, "a", "b"), (LOG_OF_EXP, "c", "c")],

@@ -90,7 +90,8 @@ class Matcher:
         if target.is_bind("sum"):  # what does not vary stands before the sum
             factors = [factor for factor in factors_of(target.args[0]) if set(target.indices) & set(factor.free)]
             target = replace(target, args=(terms.multiplied(factors), *target.args[1:]))
-        return self._part(pattern, target, {}, match)
+        for indices in dict.fromkeys([target.indices, target.indices[::-1]]):
+            yield from self._part(pattern, replace(target, indices=indices), {}, match)
 
     def _part(self, pattern: Expr, value: Expr, around: Around, match: Match) -> Iterator[Match]:
         if _is_variable(pattern):
@@ -183,4 +184,6 @@ def _joined(pattern: Expr, share: list[Expr]) -> Expr | None:
         return terms.multiplied(share)
     if pattern.is_call("exp") and share:
         return call("exp", tree.total(filter(None, map(_exponent, share))))
+    if terms.denominator_of(pattern) and len(share) > 1:
+        return terms.reciprocal(terms.multiplied([factor.args[1] for factor in share]))
     return share[0] if len(share) == 1 else None

@@ -149,6 +149,10 @@ class Signs:
             case "log", (a,):
                 law = laws.LOG_POSITIVE if is_strict else laws.LOG_NOT_NEGATIVE
                 yield self._infer(law, self.of(node("-", a, ONE), relation))
+            case "neg", (a,) if a.is_call("log") and not is_strict:
+                (inner,) = a.args
+                below = self.positive(inner) and self.not_negative(node("-", ONE, inner))
+                yield self._infer(laws.LOG_NOT_POSITIVE, self.positive(inner), below)
             case "abs", (a,) if not is_strict:
                 yield self._infer("abs(a) >= 0", a=a)
             case "sum", (_, *_):

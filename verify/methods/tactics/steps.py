@@ -84,11 +84,11 @@ def proposed(
     statement: Statement,
     formula: Expr | None,
     by: str = "arithmetic",
-    where: Mapping[str, Expr] = _NOTHING,
+    where: Mapping[str, str | Expr] = _NOTHING,
     **keys: Any,
 ) -> ReadStep:
     """From resolved trees. Their texts are only for the reader."""
-    texts = {head: to_text(body) for head, body in where.items()}
+    texts = {head: body if isinstance(body, str) else to_text(body) for head, body in where.items()}
     as_typed = parse(keys["show"]) if "show" in keys else formula
     keys.setdefault("show", "" if formula is None else to_text(formula))
     return ReadStep(Step(by=by, where=texts, **keys), statement, formula, as_typed, where)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from itertools import permutations
 
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import PROVED, Claim, Step
@@ -46,6 +47,7 @@ MAX_SUMS = 4
 _TRIVIAL = {"log": tree.ONE, "exp": tree.ZERO}
 #: The variables of the lemmas on det J for any rule that is linear: the factors on a payoff and on the score.
 _STEP, _KEPT = "action_step", "share_kept"
+_TURNS = "turns-keep-volume"
 _COEFFICIENT = re.compile(r"d([12])(_plain)?")
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
@@ -161,7 +163,7 @@ def _restates(statement: Statement, source: Statement) -> bool:
 
 
 def _use(
-    statement: Statement, source: Statement, where: Mapping[str, Expr], local: Expr, by: str = "lemma"
+    statement: Statement, source: Statement, where: Mapping[str, str | Expr], local: Expr, by: str = "lemma"
 ) -> Iterator[Suggestion]:
     """A fact or lemma under the conclusion's own premises. Nothing, when it does not fit the claim's names."""
     step = proposed(statement, None, by, where, use=source.claim.id)
@@ -226,13 +228,39 @@ def _with_steps_of_the_rule(statement: Statement) -> Iterator[Suggestion]:
     def move_at(payoff: Expr, score: Expr) -> Expr:
         return tree.substitute(move, {"u": tree.Template(action, payoff), "p": tree.Template(action, score)})
 
+    is_on_simplex = statement.setting.rule.is_on_simplex
     at_rest = move_at(tree.ZERO, tree.ZERO)
     step = tidied(node("-", move_at(tree.ONE, tree.ZERO), at_rest))
     kept = tidied(node("+", tree.ONE, node("-", move_at(tree.ZERO, tree.ONE), at_rest)))
     for source in library(statement.setting):
-        if _is_for_any_steps(source.claim) and (_KEPT in source.claim.variables) == (kept != tree.ONE):
-            where = {to_text(tree.name(_STEP, *action)): step} | ({} if kept == tree.ONE else {_KEPT: kept})
+        if not _is_for_any_steps(source.claim) or rule_from(source.claim.rule).is_on_simplex != is_on_simplex:
+            continue
+        takes_discount = _KEPT in source.claim.variables
+        if takes_discount == (kept != tree.ONE) or not is_on_simplex:
+            where = {to_text(tree.name(_STEP, *action)): step} | ({_KEPT: kept} if takes_discount else {})
             yield from _use(statement, source, where, tree.TRUE)
+
+
+def _in_turns(statement: Statement) -> Iterator[Suggestion]:
+    """The lemma for two players who move in turn, with either of them first."""
+    if len(statement.setting.rule.lines) < 2 or "cols" not in statement.reader().sets:
+        return
+    source = in_setting(builtin_claim(_TURNS), Setting())
+    for first, second in permutations(["is_row[{}]", "(1 - is_row[{}])"]):
+        texts = {
+            "J[a,b]": "J[a,b]",
+            "early[a,b]": f"{first.format('a')} * X[a,b]",
+            "late[a,b]": f"{second.format('a')} * X[a,b] * {first.format('b')}",
+            "part[a]": first.format("a"),
+        }
+        where = {head: _over_actions(statement, text) for head, text in texts.items()}
+        yield from _use(statement, source, {"rows": "actions", **where}, tree.TRUE)
+
+
+def _over_actions(statement: Statement, text: str) -> Expr:
+    reader = statement.reader({})
+    reader.free = {name: tree.Index(name, statement.reader().sets["actions"]) for name in "ab"}
+    return reader.read(text, False)
 
 
 def _meanings(statement: Statement, source: Statement) -> Iterator[dict[str, Expr]]:
@@ -259,6 +287,7 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     # The other lemmas about det J are for FTRL with two players, or for one rule.
     if "det" in direct and not (statement.setting.rule.ftrl_update and "cols" in statement.reader().sets):
         yield from _with_steps_of_the_rule(statement)
+        yield from _in_turns(statement)
     if statement.kind == POINTWISE:
         brought = {name for source in near for name in _subject(source) if name[0] == "d" and name[1:].isdigit()}
         near += [source for source in usable if source not in near and _subject(source) & brought]

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 
 from verify.algebra.polynomials import combine, constant
@@ -158,6 +158,9 @@ class Combiner:
         absent += [part for part in (surplus - Counter(absent)).elements() if not indices_of(part)]
         if len(absent) > MAX_DIVISORS or len(absent) == len(pattern) or not all(map(self._inverse, absent)):
             return
+        if not _symbols(terms.without(pattern, tuple(absent))) <= _symbols(target):
+            return
+        self._spend(0.005)
         wanted: list[Factor] = []
         for number, part in enumerate(terms.without(pattern, tuple(absent))):
             wanted += terms.opened(part, [Index(f"{i.name}.{number}", i.domain) for i in terms.dummies_of(part)])
@@ -265,6 +268,11 @@ def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[tuple[Bound, Monomial]
             for head in dict.fromkeys(head for component in monomial for head, _ in component):
                 found[head].append((bound, monomial))
     return found
+
+
+@lru_cache(maxsize=4096)
+def _symbols(monomial: Monomial) -> Counter[str]:
+    return Counter(head for component in monomial for head, _ in component)
 
 
 def _key(candidate: Candidate) -> object:

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, product
+from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from verify.algebra.polynomials import combine
 from verify.claims.elaboration import NOW
+from verify.claims.game_class import COLS, ROWS
 from verify.claims.statement import Statement
 from verify.kernel import theorems
-from verify.kernel.monomials import Monomial
+from verify.kernel.monomials import Monomial, Poly
 from verify.kernel.normal import blocks, over_sets
 from verify.kernel.signature import SIZE_OF
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
-from verify.methods.tactics import laws, terms
+from verify.methods.tactics import derived, laws, terms
 from verify.methods.tactics.analysis import chain
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.combining import Bound
@@ -28,9 +29,10 @@ from verify.methods.tactics.analysis.instances import (
     Cite,
     Instance,
     Instances,
+    is_frobenius_norm,
     parts_of,
 )
-from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
+from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge, rounds_in
 from verify.methods.tactics.analysis.taylor import bounds
 from verify.methods.tactics.analysis.taylor.approximating import MAX_EXPONENT
 from verify.methods.tactics.analysis.taylor.deciding import decided, exponentiated
@@ -40,6 +42,7 @@ from verify.methods.tactics.signs import summed
 
 LINEAR = QUICK._replace(nonlinear=False)
 MAX_SPLITS = 3
+MAX_PADDINGS = 4
 #: Shows that the term of a sum over these indices is not negative, or positive.
 _OnTerm = Callable[[tuple[Index, ...], Expr, str], Theorem | None]
 
@@ -95,6 +98,49 @@ class Comparison:
             self.knowledge.tie_scores()
         return plain
 
+    def as_polynomial(self, goal: Expr, method: Callable[[Expr], Theorem]) -> Theorem | None:
+        """By a method for polynomials, if the goal simplifies to one. A positive factor in front is set aside."""
+        knowledge, gap = self.knowledge, laws.gap(goal)
+        poly = knowledge.normal(self.simple(gap.args[0]))
+        weight, rest = self._positive_factor(poly)
+        is_new = knowledge.normal.difference(rest, gap.args[0])
+        if not is_new or any(atom.is_call("exp", "log", "power") for atom in self.writer.atoms(rest)):
+            return None
+        law = f"a > 0 and b {gap.op} 0 implies a * b {gap.op} 0"
+        theorem = laws.attempt(self.signature, law, knowledge.signs.positive(weight), method(node(gap.op, rest, ZERO)))
+        same = theorem and knowledge.rewriter.equal(laws.left(theorem), gap.args[0])
+        return theorem and same and laws.from_gap(self.signature, goal, laws.carried(theorem, same))
+
+    def term_by_term(self, goal: Expr, method: Callable[[Expr], Theorem | None]) -> Theorem | None:
+        """As one sum whose term has none. The method gets that term at an index of its own."""
+
+        def on_term(variables: tuple[Index, ...], term: Expr, relation: str) -> Theorem | None:
+            if any(part.op == "bind" for part in self.writer.plain(term).walk()):
+                return None
+            own = tuple(map(tree.fresh, (Index("i", variable.domain) for variable in variables)))
+            weights = list(self._weights(variables, term))
+            spares = [node("-", *pair) for pair in permutations(weights[:2], 2)]
+            for whole in (term, *(node("+", term, spare) for spare in spares)):
+                factor, rest = self._positive_factor(self.knowledge.normal(self.simple(whole)))
+                if each := method(node(">=", Template(variables, rest).at(own), ZERO)):
+                    each = theorems.specialise(derived.for_all(own, each), variables)
+                    weight = self.knowledge.signs.not_negative(factor)
+                    return laws.attempt(self.signature, "a >= 0 and b >= 0 implies a * b >= 0", weight, each)
+            return None
+
+        gap = laws.gap(goal)
+        simple = self.simple(gap.args[0])
+        theorem = self._termwise(on_term, node(gap.op, simple, ZERO), None)
+        same = theorem and self.knowledge.rewriter.equal(simple, gap.args[0])
+        return theorem and same and laws.from_gap(self.signature, goal, laws.carried(theorem, same))
+
+    def _positive_factor(self, poly: Poly) -> tuple[Expr, Expr]:
+        """The positive components that every term has, and what is left."""
+        shared = terms.common_part(poly)
+        common = tuple(part for part in shared if self.knowledge.signs.positive(self.writer.component(part)))
+        rest = {terms.without(monomial, common): scale for monomial, scale in poly.items()}
+        return self.writer.term(common), self.writer.written(rest)
+
     def payoff_bounds(self) -> list[Theorem]:
         """What the lemmas about games say of the payoffs, if the goal names them."""
         self.knowledge.fill()
@@ -111,6 +157,10 @@ class Comparison:
         has_grown = self._take(self.instances.matching(layer))
         self._layers.add(layer)
         return has_grown
+
+    def extend_by_single_terms(self) -> bool:
+        """Most goals need only a lemma about one of their own sums."""
+        return self._take([] if self._layers else self.instances.of_single_terms())
 
     def _take(self, instances: list[Instance]) -> bool:
         knowledge, count, before = self.knowledge, len(self.knowledge.raw), len(self.knowledge.bounds)
@@ -176,12 +226,14 @@ class Comparison:
         return ordered and laws.infer(self.signature, laws.LOG_REFLECTS[goal.op], first, second, ordered)
 
     def _premises_in_logarithms(self) -> Iterator[Theorem]:
-        """Those that compare positive products, with an exponential among the factors."""
+        """Those that compare positive products, with an exponential or a next value among the factors."""
         for theorem in self.knowledge.stated:
             formula = theorem.conclusion
             factors = [factor for side in formula.args for factor in factors_of(side)]
             has_exponential = any(factor.is_call("exp", "power") for factor in factors)
-            if formula.op in laws.LOG_KEEPS and has_exponential:
+            is_product = all(factor.op in ("name", "num", "/") for factor in factors)
+            is_recurrence = is_product and len({index.ahead for index in rounds_in(formula)}) > 1
+            if formula.op in laws.LOG_KEEPS and (has_exponential or is_recurrence):
                 signs = map(self.knowledge.signs.positive, formula.args)
                 if ordered := laws.attempt(self.signature, laws.LOG_KEEPS[formula.op], *signs, theorem):
                     yield ordered
@@ -215,19 +267,24 @@ class Comparison:
         knowledge = self.knowledge
         if not self._has_sums:
             return self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
+        if splits and (theorem := self._by_squaring(goal, splits)):
+            return theorem
+        if splits and self._bounds_a_modulus_of_logarithms(goal):
+            return self._by_cases(goal, splits)
         if self._bounds_a_modulus(goal) and (theorem := self._entrywise(goal)):
             return theorem
+        self._take([*self._stretches(goal), *self._on_mixtures(goal)])
         if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
             return theorem
         if theorem := self._with_multiples(goal, knowledge.bounds[: self._own_bounds]):
+            return theorem
+        if self._take(self._tangents_nearby(goal)) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
         )
-        # Most goals need only a lemma about one of their own sums.
-        first = [] if self._layers else [each for each in self.instances.matching(ORDER) if len(each.match.found) < 2]
-        if self._take(first) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+        if self.extend_by_single_terms() and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
@@ -252,6 +309,35 @@ class Comparison:
             if self.extend(layer) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
                 return theorem
         return self._solved(goal, self._relevant(goal, knowledge.simple))
+
+    def _stretches(self, goal: Expr) -> list[Instance]:
+        """A premise on the Frobenius norm of a matrix is there to bound what that does to the goal's vectors."""
+        given = (part for theorem in self.knowledge.stated for part in parts_of(theorem.conclusion))
+        norms = [part for part in dict.fromkeys(given) if is_frobenius_norm(part)]
+        vectors = [atom for atom in self.writer.atoms(goal.args[0]) if norms and len(atom.indices) == 1]
+        found = self.instances.among([*norms, *dict.fromkeys(vectors)], ORDER) if norms else []
+        return [each for each in found if each.match.found and each.match.found[0] in norms]
+
+    def _on_mixtures(self, goal: Expr) -> list[Instance]:
+        """The logarithm of a sum of two weighted entries is there for its concavity."""
+        logarithms = [atom for atom in self.writer.atoms(goal.args[0]) if atom.is_call("log") and atom.free]
+        sums = [terms.standard(atom) for atom in logarithms if atom.args[0].op == "+"]
+        mixtures = [atom for atom in sums if all(part.op == "*" for part in atom.args[0].args)]
+        found = self.instances.among(list(dict.fromkeys(mixtures)), TAYLOR) if mixtures else []
+        return [each for each in found if len(each.match.meanings) > 2]
+
+    def _tangents_nearby(self, goal: Expr) -> list[Instance]:
+        """Where log(a) meets log(a + b) for a sum a: the tangent at a, and the bounds on each log(1 + c)."""
+        normal = self.knowledge.normal
+        polys = [normal(goal.args[0]), *(bound.poly for bound in self.knowledge.bounds[: self._own_bounds])]
+        factors = (factor for poly in polys for monomial in poly for factor in self.writer.factors(monomial))
+        logarithms = {factor: normal(factor.args[0]) for factor in factors if factor.is_call("log")}
+        found = []
+        for (first, inner), (second, outer) in permutations(logarithms.items(), 2):
+            if first.args[0].is_bind("sum") and inner.items() < outer.items():
+                found += self.instances.among([first, second], MUTUAL)
+        near_one = [term for term, argument in logarithms.items() if argument.get(()) == 1]
+        return found and [*found, *self.instances.among(near_one, TAYLOR)]
 
     def _with_multiples(self, goal: Expr, known: list[Bound]) -> Theorem | None:
         """With each of these bounds that the goal holds times a polynomial, such as (1 - eta)^2."""
@@ -386,18 +472,14 @@ class Comparison:
         knowledge, simple = self.knowledge, self.simple(term)
         if relation == ">" and (theorem := knowledge.signs.positive(term)):
             return theorem
-        poly = knowledge.normal(simple)
-        common = tuple(
-            part for part in terms.common_part(poly) if knowledge.signs.positive(self.writer.component(part))
-        )
-        rest = self.writer.written({terms.without(monomial, common): scale for monomial, scale in poly.items()})
+        factor, rest = self._positive_factor(knowledge.normal(simple))
         self._notice_products(rest)
         for layer in LAYERS:
             if self.extend(layer) or layer == ORDER:
                 sums = {atom for atom in self.writer.atoms(simple) if atom.is_bind("sum")}
                 local = [each for each in knowledge.simple if self._sums_in(each.conclusion) <= sums]
                 if theorem := self._solved(node(">=", rest, ZERO), local):
-                    weight = knowledge.signs.not_negative(self.writer.term(common))
+                    weight = knowledge.signs.not_negative(factor)
                     return laws.attempt(self.signature, "a >= 0 and b >= 0 implies a * b >= 0", weight, theorem)
         return None
 
@@ -410,6 +492,8 @@ class Comparison:
         """What is outside the sums is left out, or shared among the terms: equally, or by weights that sum to 1."""
         sums = [part for part in _additive_parts(value) if part[1].is_bind("sum")]
         shapes = {tuple(index.domain for index in total.indices) for _, total in sums}
+        if (ROWS, COLS) in shapes and len(shapes) > 1 and shapes <= {(ROWS, COLS), (ROWS,), (COLS,)}:
+            yield from islice(self._sums_over_pairs(sums, value), MAX_PADDINGS)
         if len(shapes) != 1 or any("actions" in shape and len(shape) > 1 for shape in shapes):
             return
         variables = terms.new_variables(sums[0][1].indices, value.free)
@@ -429,6 +513,18 @@ class Comparison:
                 shares.insert(0, node("/", tree.total(weights), tree.num(len(weights))))
             for share in shares:
                 yield variables, node("+", term, node("*", rest, share))
+
+    def _sums_over_pairs(self, sums: list[tuple[Expr, Expr]], value: Expr) -> Iterator[tuple[tuple[Index, ...], Expr]]:
+        """A sum over one index becomes one over both, by weights over the other that sum to 1."""
+        pair = terms.new_variables(next(total.indices for _, total in sums if len(total.indices) == 2), value.free)
+        parts = []
+        for scale, total in sums:
+            own = [variable for variable in pair if variable.domain in (index.domain for index in total.indices)]
+            parts.append((tree.product(scale, terms.summand(total).at(own)), tuple(v for v in pair if v not in own)))
+        whole = tree.total(term for term, _ in parts)
+        choices = [list(self._weights(missing, whole)) if missing else [ONE] for _, missing in parts]
+        for weights in product(*choices):
+            yield pair, tree.total(tree.product(weight, term) for weight, (term, _) in zip(weights, parts, strict=True))
 
     def _weights(self, variables: tuple[Index, ...], term: Expr) -> Iterator[Expr]:
         for part in dict.fromkeys(term.walk()):
@@ -451,6 +547,25 @@ class Comparison:
                 return knowledge.combiner.prove(goal, knowledge.bounds)
         return None
 
+    def _by_squaring(self, goal: Expr, splits: int) -> Theorem | None:
+        """A term with the root of a sum exceeds all the others if its square exceeds theirs."""
+        poly = self.knowledge.normal(goal.args[0])
+        rooted = [monomial for monomial in poly if any(map(_is_root_of_sum, self.writer.factors(monomial)))]
+        if len(rooted) != 1 or len(poly) < 2 or poly[rooted[0]] < 0:
+            return None
+        large = self.writer.term(rooted[0], poly[rooted[0]])
+        small = self.writer.plain(node("-", large, goal.args[0]))
+        for root in filter(_is_root_of_sum, self.writer.factors(rooted[0])):
+            radicand = self._formula(node(">=", root.args[0], ZERO), 0)
+            if radicand is None:
+                return None
+            self.knowledge.learn_sign(self._mark(radicand))
+        sign = self.knowledge.signs.not_negative(large)
+        squares = sign and self._formula(node(goal.op, node("*", large, large), node("*", small, small)), splits - 1)
+        law = f"a >= 0 and a * a {goal.op} b * b implies a - b {goal.op} 0"
+        theorem = laws.attempt(self.signature, law, sign, squares and self._mark(squares))
+        return theorem and laws.respelt(self.knowledge.normal, theorem, goal.args[0])
+
     def _bounds_a_modulus(self, goal: Expr) -> bool:
         """Whether it bounds the absolute value of a polynomial, for each entry of some array."""
         for monomial, scale in self.knowledge.normal(goal.args[0]).items():
@@ -459,6 +574,12 @@ class Comparison:
                 if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
                     return True
         return False
+
+    def _bounds_a_modulus_of_logarithms(self, goal: Expr) -> bool:
+        """No lemma bounds such an absolute value but by its two cases."""
+        bounded = (monomial for monomial, scale in self.knowledge.normal(goal.args[0]).items() if scale < 0)
+        moduli = (factor for monomial in bounded for factor in self.writer.factors(monomial) if factor.is_call("abs"))
+        return any(part.is_call("log") and part.args[0].is_bind("sum") for each in moduli for part in each.walk())
 
     def _entrywise(self, goal: Expr) -> Theorem | None:
         """By the solver, from the bounds at the goal's own indices that have no sums but the goal's."""
@@ -497,17 +618,27 @@ def _for_new_variables(case: Theorem, goal: Expr) -> Theorem:
     return theorems.generalise(case.signature, whole, ((variables, case),)) if variables else case
 
 
+def _is_root_of_sum(expr: Expr) -> bool:
+    is_root = expr.op == "^" and expr.args[1].value.denominator == 2
+    return is_root and any(part.is_bind("sum") for part in expr.walk())
+
+
 def is_high_power(expr: Expr) -> bool:
     return expr.op == "^" and abs(expr.args[1].value.numerator) > 8 and expr.args[0].op != "num"
 
 
 def _suits_logarithms(goal: Expr) -> bool:
-    """Whether it has a high power, or compares products in which exp stands beside a sum or a later round."""
+    """Whether it has a high power, or compares products in which exp stands beside a sum or a later round.
+
+    The next value of a probability hides such an exp.
+    """
     factors = [factor for side in goal.args for factor in factors_of(side)]
     if any(map(is_high_power, goal.walk())) or any(f.is_call("power") and NOW not in f.free for f in factors):
         return True
     is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
-    return is_quotient and any(f.is_call("exp") for f in factors) and not any(f.op in ("+", "-") for f in factors)
+    is_one_step = len(factors) == 2 and all(f.op == "name" and f.name in ("x", "y", "z") for f in factors)
+    has_exponential = is_one_step or any(f.is_call("exp") for f in factors)
+    return is_quotient and has_exponential and not any(f.op in ("+", "-") for f in factors)
 
 
 def _is_updated(factor: Expr) -> bool:

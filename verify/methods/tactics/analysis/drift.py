@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from verify.algebra.polynomials import combine
 from verify.claims.elaboration import NOW, elaborate
 from verify.claims.statement import Statement
 from verify.kernel.monomials import Monomial, Poly
@@ -11,7 +10,8 @@ from verify.language.tree import ZERO, Expr, call, node
 from verify.methods.tactics import terms
 from verify.methods.tactics.analysis.chain import Links
 from verify.methods.tactics.analysis.comparing import Comparison, Means
-from verify.methods.tactics.analysis.knowledge import Budget, Knowledge, rounds_in
+from verify.methods.tactics.analysis.knowledge import Budget, Knowledge
+from verify.methods.tactics.analysis.potentials import in_this_round
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.legible import tidied
@@ -32,22 +32,10 @@ class Drift:
         comparison = Comparison(Context(self._statement), [], node(">=", loss, ZERO), means, self._budget)
         knowledge = comparison.knowledge
         lost, unit = (knowledge.normal(comparison.simple(each)) for each in (loss, elaborate(vocabulary, term)))
-        shares = (_multiple(knowledge, least, unit) for least in _in_this_round(knowledge, lost))
+        shares = (_multiple(knowledge, least, unit) for least in in_this_round(knowledge, lost))
         for share in dict.fromkeys(map(knowledge.writer.written, filter(None, shares))):
             if knowledge.signs.positive(share):
                 yield tidied(as_written(share))
-
-
-def _in_this_round(knowledge: Knowledge, loss: Poly) -> Iterator[Poly]:
-    """Lower bounds on the loss, in each of which one known bound takes the place of a later value."""
-    later = [term for term in loss if any(index.ahead for index in rounds_in(knowledge.writer.term(term)))]
-    if not later:
-        yield loss
-        return
-    for bound in knowledge.bounds:
-        scale = bound.poly.get(later[0], 0)
-        if scale * loss[later[0]] > 0 or (scale and bound.relation == "=="):
-            yield combine([(1, loss), (-loss[later[0]] / scale, bound.poly)])
 
 
 def _multiple(knowledge: Knowledge, whole: Poly, unit: Poly) -> Poly:

@@ -16,12 +16,12 @@ from verify.kernel.monomials import Component, Monomial, Poly, indices_of
 from verify.kernel.normal import blocks, over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import ONE, ZERO, Expr, Template, call, conjuncts
+from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, conjuncts
 from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis.chain import Cited, Link
 from verify.methods.tactics.analysis.knowledge import ORDERS, Knowledge, rounds_in
 from verify.methods.tactics.citations import terms_to_match
-from verify.methods.tactics.matching import Match, Matcher
+from verify.methods.tactics.matching import Match, Matcher, factors_of
 
 #: A fact or lemma -> the theorem that its premises imply its conclusions, if its proof is complete.
 Cite = Callable[[Statement], Theorem | None]
@@ -93,6 +93,11 @@ class Instances:
     def is_assumed(self, theorem: Theorem) -> bool:
         return not theorem.hypotheses.isdisjoint(self._assumed)
 
+    def of_single_terms(self) -> list[Instance]:
+        """Those of the first layer that need no second term."""
+        single = [source for source in self.library if len(source.claim.match) == 1 or source.setting.kind]
+        return self.among(list(self._targets.values()), ORDER, single)
+
     def matching(self, layer: int) -> list[Instance]:
         targets = list(self._targets.values())
         if layer >= MUTUAL:  # a tangent of exp may belong at a logarithm, and one of log at an exponential
@@ -102,9 +107,12 @@ class Instances:
             turned = [each for each in targets if inverse.get(each.name) in names and (is_few or not each.free)]
             targets += [call(inverse[each.name], each) for each in turned]
             targets += [call("log", terms.reciprocal(each)) for each in turned if each.name == "exp"]
+        return self.among(targets, layer)
+
+    def among(self, targets: Sequence[Expr], layer: int, sources: Sequence[Statement] | None = None) -> list[Instance]:
         trivial = [term for term in _TRIVIAL if any(target.name == term.name for target in targets)]
         matcher, found = Matcher(self.knowledge.normal, [*trivial, *targets]), []
-        for source in self.library:
+        for source in self.library if sources is None else sources:
             if source.setting.kind:
                 leads = call("exp", ZERO) in trivial and _gives_bounds(source)  # the lemmas on exp need its bounds
                 if layer == (ORDER if leads else COARSE) and self._is_in_play(source):
@@ -268,7 +276,10 @@ def _under_premise(knowledge: Knowledge, law: Theorem) -> Iterator[Theorem]:
 
 
 def parts_of(expr: Expr) -> Iterator[Expr]:
-    """The sums, extremes and values of functions in it, with variables for the indices bound around them."""
+    """The sums, extremes and values of functions in it, with variables for the indices bound around them.
+
+    Sums over two indices are many, so only those of the two kinds that lemmas are about count.
+    """
     if expr.op == "bind":
         if expr.name not in ("sum", "min", "max", "all") or expr.indices[0].domain in tree.MOMENTS:
             return
@@ -277,6 +288,10 @@ def parts_of(expr: Expr) -> Iterator[Expr]:
             body = Template(expr.indices, expr.args[0]).at(variables)
             if len(variables) == len(expr.args) == 1 and expr.name != "all":
                 yield tree.bind(expr.name, variables, body)
+            elif expr.name == "sum" and len(expr.args) == 1 and _is_divergence_over_pairs(variables, body):
+                yield from (tree.bind("sum", summed, body) for summed in (variables, variables[:1], variables[1:]))
+            elif is_frobenius_norm(expr):
+                yield tree.bind("sum", variables, body)
             yield from parts_of(body)
     elif not expr.is_call("E", "integrable", "eigenvalue"):
         is_weighted = expr.op == "*" and any(arg.is_call("exp") for arg in expr.args) and not terms.variables_of(expr)
@@ -285,3 +300,14 @@ def parts_of(expr: Expr) -> Iterator[Expr]:
             yield from (call("log", part) for part in expr.args[0].args if part.op == "+")
         for arg in expr.args:
             yield from parts_of(arg)
+
+
+def _is_divergence_over_pairs(variables: tuple[Index, ...], term: Expr) -> bool:
+    return len(variables) == 2 and any(f.is_call("log") and set(variables) <= set(f.free) for f in factors_of(term))
+
+
+def is_frobenius_norm(expr: Expr) -> bool:
+    if not expr.is_bind("sum") or len(expr.indices) != 2 or len(expr.args) > 1:
+        return False
+    (term,) = expr.args
+    return term.op == "^" and term.args[0].op == "name" and term.args[1].value == 2

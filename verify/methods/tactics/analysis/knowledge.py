@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 from verify.algebra.effort import scale, spend, uncounted
-from verify.claims.elaboration import HERE, NOW
+from verify.claims.elaboration import HERE, NOW, START
 from verify.kernel import theorems
 from verify.kernel.monomials import indices_of
 from verify.kernel.normal import Normaliser, blocks, over_sets
@@ -95,13 +96,13 @@ class Knowledge:
         gaps = [laws.against_zero(each) for each in self.stated if each.conclusion.op in ORDERS]
         self.signs = Signs(self.normal, self._ask_of_signs, gaps)
         if self.signature.setting.follows_orbit and self.signature.setting.rule.is_softmax:
-            for block in blocks([Index("i'1", "actions" if "actions" in self.signature.sets else "rows")]):
-                for round_ in self._rounds:  # the normal form of this sum does not show its sign
-                    self.signs.learn(
-                        self.context.follows(
-                            node(">", tree.name("normaliser", *block.values(), round_, HERE), ZERO), []
-                        )
-                    )
+            (any_action,) = terms.new_variables([Index("a", "actions" if "actions" in self.signature.sets else "rows")])
+            actions = [block[any_action] for block in blocks([any_action])]
+            if "players" in self.signature.sets:
+                actions += [index for index in goal.free if index.domain == any_action.domain]
+            for action, round_ in product(actions, self._rounds):  # the normal form of this sum does not show its sign
+                is_positive = node(">", tree.name("normaliser", action, round_, HERE), ZERO)
+                self.signs.learn(self.context.follows(is_positive, []))
         self.rewriter = Rewriter(self.writer, self.signs, self.ask)
         self.combiner = Combiner(self.rewriter, self.spend, links)
         self.bounds: list[Bound] = []
@@ -278,6 +279,12 @@ class Knowledge:
             self.simple.append(terms.closed(theorem if is_idle else simple))
             self.spend(0.2)
 
+    def learn_sign(self, sign: Theorem) -> None:
+        """One that took a search. What was left alone for want of it is looked at anew."""
+        self.signs.learn(sign)
+        self.signs.of.cache_clear()
+        self.rewriter.forget()
+
     def simplest(self, theorem: Theorem) -> Theorem:
         """A comparison with one side 0 and the other simplified, under any premises."""
         formula = theorem.conclusion
@@ -345,6 +352,10 @@ class Knowledge:
             yield laws.infer(self.signature, "a != 0 implies a * (1 / a) == 1", sign)
         elif atom.op == "name":
             yield from self._axioms(atom)
+            if atom.name in ("x", "y") and START in atom.indices and self.signature.setting.follows_orbit:
+                score = tree.name("p", *atom.indices)
+                if self.rewriter.simplified(score):  # its given value decides the first strategies
+                    self.describe(score)
 
     def _axioms(self, name: Expr) -> Iterator[Theorem]:
         """Those that compare it. That the strategies are a softmax waits for `tie_scores`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from verify.claims.elaboration import NOW
@@ -17,7 +17,8 @@ from verify.methods.tactics import laws, squares
 from verify.methods.tactics.analysis import chain, ranges, rounds
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means, is_high_power
-from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget
+from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget, rounds_in
+from verify.methods.tactics.analysis.potentials import NEXT
 from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources
 from verify.methods.tactics.goals import Context, Open
@@ -26,7 +27,10 @@ from verify.methods.tactics.goals import Context, Open
 BUDGET, SHARE = 800, 400
 #: The effort of the sums of squares, as the last resort in a step of induction.
 SQUARES = 0.05
+#: And as the last resort of all.
+LAST_SQUARES = 0.4
 MAX_REMEMBERED = 256
+INEQUALITIES = ("<", "<=", ">=", ">")
 
 
 class Found(NamedTuple):
@@ -82,7 +86,7 @@ class Prover:
         context = context.knowing(context.known)
         context.effort, context.is_automatic = LINEAR, False
         has_rounds = NOW in goal.free and rounds.may_help(context, goal)
-        ahead = tree.rename(goal, {NOW: rounds.NEXT}) if has_rounds else goal
+        ahead = tree.rename(goal, {NOW: NEXT}) if has_rounds else goal
         is_recurrence = has_rounds and goal.op == "=="  # it holds wherever the memory lies
         remembered = ranges.memory_in(context.signature, ahead) if NOW in goal.free and not is_recurrence else []
         conditions = ranges.side_conditions(context.signature, ahead)
@@ -98,7 +102,35 @@ class Prover:
                 return theorem
         with suppress(Open):
             return self._in_one_round(context, goal, local)
+        if goal.op not in INEQUALITIES or any(part.name == "det" for part in goal.walk()):
+            return None
+        for resort in (self._term_by_term, self._simplified_by_squares):
+            with suppress(OutOfBudget, TooLarge, Open):
+                if theorem := resort(context, goal, local):
+                    return theorem
         return None
+
+    def _term_by_term(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """Each term gets a search of its own, which the sums and their lemmas do not crowd."""
+        numbers = context.knowing(filter(_is_about_entries, context.known))
+        numbers.hypotheses = list(filter(_is_about_entries, context.hypotheses))
+        premises = list(filter(_is_about_entries, local))
+
+        def on_term(term: Expr) -> Theorem | None:
+            with suppress(Open):
+                return self._in_one_round(numbers, term, premises, SHARE / 4)
+            return None
+
+        return self._comparison(context, local, goal).term_by_term(goal, on_term)
+
+    def _simplified_by_squares(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """Rewriting may leave a polynomial where the goal as written has quotients, logarithms or later rounds."""
+
+        def by_squares(simple: Expr) -> Theorem:
+            self._budget.spend(BUDGET * SQUARES)
+            return self._links.mark(squares.prove(context, simple, local, LAST_SQUARES), Link(chain.SQUARES))
+
+        return self._comparison(context, local, goal).as_polynomial(goal, by_squares)
 
     @property
     def _induction(self) -> rounds.Induction:
@@ -112,9 +144,13 @@ class Prover:
         limits = [theorem.conclusion for theorem in payoffs]
         guesses = (side for name in remembered for side in ranges.guesses(name, limits))
         found = self._induction.lasting(general.knowing([*general.known, *payoffs]), guesses, [])
+        for name in remembered:
+            if not any(_bounds_above(theorem.conclusion, name) for theorem in found):
+                for guess in ranges.steady_range(context.signature, name, limits):
+                    found += filter(None, [self._induction.proves(general, guess, [], self._briefly)])
         for condition in conditions:
             with suppress(Open):
-                met = general.prove(condition, close=partial(self._in_one_round, share=SHARE / 8))
+                met = general.prove(condition, close=self._briefly)
                 found.append(self._links.mark(met))
         return context.knowing([*context.known, *found])
 
@@ -124,7 +160,14 @@ class Prover:
             context = context.knowing([*context.known, *invariants])
             with suppress(Open):
                 return self._quickly(context, goal, local)
-        return induction.prove(context, goal, local)
+        if theorem := induction.prove(context, goal, local):
+            return theorem
+        if auxiliaries := induction.auxiliaries(context, goal, local):
+            context = context.knowing([*context.known, *auxiliaries])
+            with suppress(Open):
+                return self._in_one_round(context, goal, local, SHARE / 4)
+            return induction.proves(context, goal, local, self._with_squares)
+        return None
 
     def _comparison(self, context: Context, local: list[Theorem], goal: Expr, share: float = SHARE) -> Comparison:
         means = Means(self._library, self._cite, True, self._links)
@@ -139,14 +182,21 @@ class Prover:
                 return theorem
         raise Open
 
+    def _briefly(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+        return self._in_one_round(context, goal, local, SHARE / 8)
+
     def _with_squares(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
         with suppress(Open):
             return self._in_one_round(context, goal, local, SHARE / 2)
         if any(part.is_call("exp", "log") for part in goal.walk()):
             raise Open
         self._budget.spend(BUDGET * SQUARES)
-        theorem = squares.prove(context, goal, local, SQUARES)
-        return self._links.mark(theorem, Link(chain.SQUARES))
+        with suppress(Open):
+            return self._links.mark(squares.prove(context, goal, local, SQUARES), Link(chain.SQUARES))
+        is_one_round = goal.op in INEQUALITIES and not any(NOW in theorem.conclusion.free for theorem in local)
+        if is_one_round and NEXT in rounds_in(goal) and (theorem := self._simplified_by_squares(context, goal, local)):
+            return theorem
+        raise Open
 
     def _in_one_round(self, context: Context, goal: Expr, local: list[Theorem], share: float = SHARE) -> Theorem:
         bases = [part.args[0] for part in goal.walk() if is_high_power(part) and part.args[0].op != "name"]
@@ -177,6 +227,14 @@ class Prover:
         theorem = theorems.detach(special, laws.infer(context.signature, "a <= a and a >= a", a=base))
         self._links.clear()  # they speak of the stand-in
         return self._links.mark(theorem, Link(chain.ANALYSIS, is_step=False))
+
+
+def _is_about_entries(theorem: Theorem) -> bool:
+    return not any(part.is_bind("sum") for part in theorem.conclusion.walk())
+
+
+def _bounds_above(formula: Expr, name: Expr) -> bool:
+    return any(part.op == "<=" and part.args[0].name == name.name for part in formula.walk())
 
 
 def by_algebra(context: Context, goal: Expr, local: list[Theorem], with_taylor: bool = False) -> Theorem:

@@ -1,13 +1,16 @@
 """Guesses at what a rule keeps within range, which no hypothesis says: its memory, and what it takes logarithms of."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from verify.claims.elaboration import NOW
 from verify.claims.orbit_quantities import MEMORY
 from verify.kernel.normal import over_sets
 from verify.kernel.signature import Signature
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, node
 from verify.methods.tactics import terms
+from verify.methods.tactics.legible import tidied
 
 
 def _unfolded(signature: Signature, formula: Expr) -> Iterator[Expr]:
@@ -57,3 +60,19 @@ def guesses(memory: Expr, about_payoffs: Sequence[Expr]) -> Iterator[list[Expr]]
     above = [node("<=", memory, limit) for limit in dict.fromkeys([*limits["<="], ONE])]
     for side in (below, above):
         yield [tree.bind("all", terms.variables_of(memory), guess) for guess in side]
+
+
+def steady_range(signature: Signature, memory: Expr, about_payoffs: Sequence[Expr]) -> Iterator[Expr]:
+    """For memory that is a multiple of itself and of a payoff: where it would rest if the payoff were the greatest."""
+    later = signature.definition(tree.rename(memory, {NOW: NOW.shifted(ahead=1)})) or memory
+    payoff = tree.name("u", *memory.indices)
+
+    def at(own: Expr, paid: Expr, expr: Expr) -> Expr:
+        return own if expr == memory else paid if expr == payoff else expr.map(partial(at, own, paid))
+
+    bodies = (formula.args[0] if formula.is_bind("all") else formula for formula in about_payoffs)
+    kept = tidied(node("-", at(ONE, ZERO, later), at(ZERO, ZERO, later)))
+    for greatest in dict.fromkeys(body.args[1] for body in bodies if body.op == "<="):
+        limit = tidied(node("/", at(ZERO, greatest, later), node("-", ONE, kept)))
+        if not limit.free and tree.constant(kept) not in (0, 1):
+            yield tree.bind("all", terms.variables_of(memory), node("<=", tree.call("abs", memory), limit))

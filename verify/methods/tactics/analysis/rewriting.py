@@ -54,6 +54,10 @@ class Rewriter:
                         self._values[component] = [chained(self._same(atom, left(oriented)), oriented)]
                         return
 
+    def forget(self) -> None:
+        self.simplified.cache_clear()
+        self._inside.cache_clear()
+
     def _same(self, a: Expr, b: Expr) -> Theorem:
         return self.writer.equation(a, b)
 
@@ -105,11 +109,13 @@ class Rewriter:
             return self._given_value(expr) or (self._in_sum(expr) if expr.args else self._by_rule(expr))
         if expr.is_bind("min", "max"):
             return self._in_extreme(expr)
+        if expr.is_call("log") and (apart := self._log_of_mixture_ratio(expr.args[0])):
+            return chained(self._same(expr, left(apart)), apart)
         if expr.is_call("exp", "log", "abs", "min", "max") and len(expr.args) <= 2:
             law = f"{expr.name}(a) == {expr.name}(b)"
             if len(expr.args) == 2:
                 law = f"{expr.name}(a, c) == {expr.name}(b, d)"
-            steps = list(map(self._keeping_sign if expr.name == "log" else self.simplified, expr.args))
+            steps = list(map(self._keeping_sign if expr.name == "log" else self._argument, expr.args))
             return self._congruence(law, expr, steps) or self._function(expr)
         if expr.is_call("power"):
             base, exponent = expr.args
@@ -122,11 +128,16 @@ class Rewriter:
             )
         return None
 
+    def _argument(self, expr: Expr) -> Theorem | None:
+        """That of a function. An index that plays no part in it goes, since it would make the value another symbol."""
+        step, plain = self.simplified(expr), self.writer.plain(expr)
+        if step is None and len(over_sets(plain.free)) < len(over_sets(expr.free)):
+            return self._same(expr, plain)
+        return step
+
     def _keeping_sign(self, expr: Expr) -> Theorem | None:
         """The argument of log or of a reciprocal. Its simpler form may no longer show that it is positive."""
-        step, plain = self.simplified(expr), self.writer.plain(expr)
-        if step is None and len(over_sets(plain.free)) < len(over_sets(expr.free)):  # an index plays no part
-            step = self._same(expr, plain)
+        step, plain = self._argument(expr), self.writer.plain(expr)
         if step and (plain.is_bind("sum") or expr.is_bind("sum")) and (sign := self.signs.positive(expr)):
             self.signs.learn(laws.carried(sign, step))
         return step
@@ -273,6 +284,8 @@ class Rewriter:
             return self._infer(
                 laws.EXP_OF_SUM, a=self.writer.term(monomial, unit), b=self.writer.term(monomial, scale - unit)
             )
+        if scale == _HALF.value and (whole := self.writer.term(monomial)).is_call("log"):
+            return self._infer(laws.EXP_OF_HALF_LOG, self.signs.positive(whole.args[0]))
         inner = self.writer.term(monomial, scale)
         return self._infer(laws.EXP_OF_LOG, self.signs.positive(inner.args[0])) if inner.is_call("log") else None
 
@@ -306,6 +319,14 @@ class Rewriter:
         if single.op == "^" and single.args[1] == _HALF:
             return self._infer(laws.LOG_OF_ROOT, self.signs.positive(single.args[0]))
         return None
+
+    def _log_of_mixture_ratio(self, arg: Expr) -> Theorem | None:
+        """A sum of entries over one of them. Once that had cancelled, the sum would no longer show."""
+        if arg.op != "/" or not over_sets(arg.args[1].free) or len(self.normal(arg.args[0])) < 2:
+            return None
+        if arg.args[1].op != "name" or arg.args[1] not in arg.args[0].walk():
+            return None
+        return self._infer(laws.LOG_OF_QUOTIENT, *map(self.signs.positive, arg.args))
 
     def _log_of_product(self, whole: Expr, a: Expr, b: Expr) -> Theorem | None:
         first, second = self.signs.positive(a), self.signs.positive(b)

@@ -2,33 +2,35 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from verify.claims.elaboration import NOW, START
 from verify.kernel import theorems
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import ZERO, Expr, Index, call, node, rename
-from verify.methods.tactics import derived, laws, terms
+from verify.language.tree import ZERO, Expr, call, node, rename
+from verify.methods.tactics import derived, laws
+from verify.methods.tactics.analysis import growth
 from verify.methods.tactics.analysis.chain import Link, Links
-from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.comparing import Comparison
-from verify.methods.tactics.analysis.instances import ORDER
-from verify.methods.tactics.analysis.knowledge import ORDERS, Knowledge, OutOfBudget, rounds_in
+from verify.methods.tactics.analysis.knowledge import ORDERS, OutOfBudget
+from verify.methods.tactics.analysis.potentials import NEXT, Potentials, rise_of
 from verify.methods.tactics.goals import Closer, Context, Open
 from verify.methods.tactics.matching import factors_of
 
-NEXT = NOW.shifted(ahead=1)
-#: A bound with more terms is no part of a potential.
-MAX_TERMS = 4
+#: How many potentials are tried that the linear program has not confirmed.
+MAX_GUESSES = 3
 
 
 def may_help(context: Context, goal: Expr) -> bool:
     """Whether anything ties one round to the next. Along an orbit, something must also tie the goal to its past."""
     given = [theorem.conclusion for theorem in (*context.hypotheses, *context.known)]
     parts = [part for formula in given for part in formula.walk()]
-    if any(index.ahead for part in parts for index in part.indices) or _has_power(goal):
-        return True
     signature = context.signature
+    is_tied = any(index.ahead for part in parts for index in part.indices)
+    has_time = any(part.op == "name" and part.name == "t" for part in goal.walk())
+    if (is_tied and (has_time or not signature.setting.follows_orbit)) or _has_power(goal):
+        return True
     parts += goal.walk()
     parts += [part for name in parts if name.op == "name" for part in (signature.definition(name) or name).walk()]
     looks_back = any(index == START or index.back for part in parts for index in part.indices)
@@ -51,13 +53,21 @@ class Induction:
         self._close, self._quickly, self._compare = close, quickly, compare
         self._links = links
 
-    def proves(self, context: Context, formula: Expr, local: list[Theorem], close: Closer) -> Theorem | None:
-        """The formula in this round. The premises that speak of this round play no part."""
+    def proves(
+        self, context: Context, formula: Expr, local: list[Theorem], close: Closer, rise: Theorem | None = None
+    ) -> Theorem | None:
+        """The formula in this round. The premises that speak of this round play no part.
+
+        `rise` says that its margin never falls.
+        """
         context = context.apart_from(NOW)
         local = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
         try:
             base = self._at_start(context, rename(formula, {NOW: START}), local, close)
-            passes = context.prove(node("implies", formula, rename(formula, {NOW: NEXT})), local, close)
+            step = node("implies", formula, rename(formula, {NOW: NEXT}))
+            passes = (
+                context.knowing([rise]).prove(step, [], self._quickly) if rise else context.prove(step, local, close)
+            )
         except Open:
             return None
         base, passes = (self._links.mark(each, Link(is_side_condition=True)) for each in (base, passes))
@@ -94,8 +104,8 @@ class Induction:
         if not premises and (theorem := self._monotone(context.apart_from(NOW), goal, local)):
             return theorem
         guarded = tree.implication(tree.conjunction(theorem.conclusion for theorem in premises), goal)
-        for formula in self._formulas(context, goal, guarded, local):
-            if theorem := self.proves(context, formula, local, self._close):
+        for formula, rises in self._formulas(context, goal, guarded, local):
+            if theorem := (self._by_rise if rises else self._by_step)(context, formula, local):
                 with suppress(Open):
                     return context.prove(goal, [*local, theorem], None if formula == goal else self._close)
         return None
@@ -110,60 +120,59 @@ class Induction:
             return self.proves(context, goal, local, self._quickly)
         return None
 
-    def _formulas(self, context: Context, goal: Expr, guarded: Expr, local: list[Theorem]) -> Iterator[Expr]:
-        """The search for a potential comes first, since it is quick unless a side is an absolute value."""
-        plain = list(dict.fromkeys([guarded, goal]))
+    def _by_step(self, context: Context, formula: Expr, local: list[Theorem]) -> Theorem | None:
+        return self.proves(context, formula, local, self._close)
+
+    def _by_rise(self, context: Context, formula: Expr, local: list[Theorem]) -> Theorem | None:
+        """For a margin that never falls. Its rise has no total and no round 0, so it is a much smaller goal."""
+        general = context.apart_from(NOW)
+        lasting = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
+        with suppress(Open):
+            rise = self._close(general, node(">=", rise_of(laws.gap(formula).args[0]), ZERO), lasting)
+            return self.proves(context, formula, local, self._close, self._links.mark(rise))
+        return None
+
+    def _formulas(
+        self, context: Context, goal: Expr, guarded: Expr, local: list[Theorem]
+    ) -> Iterator[tuple[Expr, bool]]:
+        """Each with whether its margin is known never to fall.
+
+        The search for a potential comes first, since it is quick unless a side is an absolute value.
+        """
+        plain = [(formula, False) for formula in dict.fromkeys([guarded, goal])]
+        if goal.op not in ORDERS or goal.op == "==":
+            yield from plain
+            return
         if any(side.is_call("abs") for side in goal.args):
             yield from plain
             plain = []
-        if goal.op in ORDERS and goal.op != "==":
-            yield from self._strengthened(context, goal, local)
+        potentials = self._potentials(context, goal, local)
+        yield from ((formula, True) for formula in _strengthened(goal, potentials.by_program()))
         yield from plain
-        if goal.op in ORDERS and goal.op != "==" and _grows_exponentially(goal):
-            yield from self._strengthened(context, goal.map(lambda side: call("log", side)), local)
+        if _grows_exponentially(goal):
+            logarithms = goal.map(lambda side: call("log", side))
+            found = self._potentials(context, logarithms, local).by_program()
+            yield from ((formula, True) for formula in _strengthened(logarithms, found))
+        yield from ((formula, False) for formula in islice(_strengthened(goal, potentials.by_factors()), MAX_GUESSES))
 
-    def _strengthened(self, context: Context, comparison: Expr, local: list[Theorem]) -> Iterator[Expr]:
-        gap = laws.gap(comparison)
-        with suppress(OutOfBudget):
-            for potential in self._potentials(context.apart_from(NOW), gap.args[0], local):
-                yield node(gap.op, node("-", gap.args[0], potential), ZERO)
+    def _potentials(self, context: Context, comparison: Expr, local: list[Theorem]) -> Potentials:
+        value = laws.gap(comparison).args[0]
+        return Potentials(self._compare(context.apart_from(NOW), local, node(">=", rise_of(value), ZERO)), value)
 
-    def _potentials(self, context: Context, value: Expr, local: list[Theorem]) -> Iterator[Expr]:
-        """Combinations P of terms that are not negative, such that the value less P never falls.
+    def auxiliaries(self, context: Context, goal: Expr, local: list[Theorem]) -> list[Theorem]:
+        """What holds of the goal's totals and of the claim's vectors in every round, though nothing says so."""
+        comparison = self._compare(context.apart_from(NOW), [], node(">=", rise_of(tree.name("t", NOW)), ZERO))
+        guesses = list(growth.guesses(comparison, goal))
+        return list(filter(None, (self.proves(context, guess, local, self._close) for guess in guesses)))
 
-        The rise of each such term in a round is offered to the linear program, as if it were known not to be negative.
-        """
-        gain = node("-", rename(value, {NOW: NEXT}), value)
-        comparison = self._compare(context, local, node(">=", gain, ZERO))
-        knowledge, target = comparison.knowledge, comparison.simple(gain)
-        for part in dict.fromkeys(value.walk()):  # what the goal has of round 0 may be such a term in this round
-            if START in part.free and NOW not in part.free and part.op in ("bind", "^", "call", "name"):
-                now = rename(part, {START: NOW})
-                if set(part.free) <= set(value.free) and (sign := knowledge.signs.not_negative(now)):
-                    knowledge.add([sign])
-        for weight in _multiplied_weights(knowledge):
-            comparison.instances.notice([call("log", tree.bind("sum", terms.variables_of(weight), weight))])
-        rises: dict[Bound, Expr] = {}
-        for layer in (None, ORDER):
-            if layer is not None:
-                comparison.extend(layer)
-            for bound, term in _followed(knowledge):
-                if term not in rises.values():
-                    rise = knowledge.normal(comparison.simple(node("-", rename(term, {NOW: NEXT}), term)))
-                    rises[Bound(rise, ">=", bound.variables, None, _is_constant)] = term
-            if layer is not None:
-                comparison.extend(layer)
-            chosen = knowledge.combiner.solve(knowledge.normal(target), ">=", [*knowledge.bounds, *rises])
-            if chosen is not None:
-                used = [(each, weight) for each, weight in chosen if each.bound in rises]
-                parts = [
-                    tree.product(tree.num(w), each.multiplier, rename(rises[each.bound], each.places))
-                    for each, w in used
-                ]
-                if not parts:
-                    return
-                if not terms.variables_of(tree.total(parts)):
-                    yield tree.total(parts)
+
+def _strengthened(comparison: Expr, potentials: Iterator[Expr]) -> Iterator[Expr]:
+    gap, seen = laws.gap(comparison), set()
+    with suppress(OutOfBudget):
+        for potential in potentials:
+            if potential not in seen:
+                seen.add(potential)
+                yield comparison if potential == ZERO else node(gap.op, node("-", gap.args[0], potential), ZERO)
 
 
 def _grows_exponentially(comparison: Expr) -> bool:
@@ -181,41 +190,6 @@ def _is_since_start(comparison: Expr) -> bool:
     left, right = comparison.args
     pairs = ((left, right), (right, left))
     return any(START not in now.free and tree.alike(rename(now, {NOW: START}), first) for now, first in pairs)
-
-
-def _multiplied_weights(knowledge: Knowledge) -> Iterator[Expr]:
-    """The positive arrays that a recurrence multiplies by a factor in each round."""
-    for theorem in knowledge.stated:
-        match theorem.conclusion:
-            case Expr("==", (later, value)) if later.op == "name" and NEXT in later.indices:
-                for factor in factors_of(value):
-                    is_array = factor.name == later.name and len(terms.variables_of(factor)) == 1
-                    if is_array and knowledge.signs.positive(factor):
-                        yield factor
-
-
-def _followed(knowledge: Knowledge) -> list[tuple[Bound, Expr]]:
-    """The short bounds about this round, all of whose sequences the premises follow into the next."""
-    followed: set[str] = set()
-    for theorem in knowledge.stated:
-        if NOW in rounds_in(theorem.conclusion):
-            followed |= _sequences(theorem.conclusion, NEXT)
-    found = []
-    for bound in knowledge.bounds:
-        term = knowledge.writer.written(bound.poly)
-        is_present = NOW in term.free and set(rounds_in(term)) <= {NOW, START}
-        if bound.relation != "==" and len(bound.poly) <= MAX_TERMS and is_present and _sequences(term, NOW) <= followed:
-            found.append((bound, term))
-    return found
-
-
-def _sequences(expr: Expr, round_: Index) -> set[str]:
-    """The claim's own sequences that it reads in this round."""
-    return {part.name for part in expr.walk() if part.name.startswith(".") and round_ in part.indices}
-
-
-def _is_constant(multiplier: Expr) -> bool:
-    return NOW not in multiplier.free
 
 
 def _lasting(hypothesis: Expr) -> Iterator[list[Expr]]:

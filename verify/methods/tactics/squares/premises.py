@@ -93,7 +93,7 @@ class _Reader:
             if not parameters and all(map(self.evident, tree.conjuncts(formula.args[0]))):
                 yield from self.read(formula.args[1], parameters)
         elif sign := as_sign(formula):
-            bounds = spelt_out(self.signature, formula)
+            bounds = spelt_out(self.signature, formula) or _where_selected(self.signature, formula)
             if bounds is not None:
                 yield from self.read(bounds, parameters)
             poly = self.forms.of(sign[0])
@@ -179,6 +179,21 @@ def spelt_out(signature: Signature, formula: Expr) -> Expr | None:
         pairs = [(term, large) if extreme == "max" else (small, term) for term in terms]
         return tree.bind("all", indices, node("and", *(node(relation, *pair) for pair in pairs)))
     return None
+
+
+def _where_selected(signature: Signature, formula: Expr) -> Expr | None:
+    """A lower bound on a minimum over some indices only, as a bound on each term times its condition."""
+    if formula.op not in ("<=", ">="):
+        return None
+    small, large = formula.args if formula.op == "<=" else formula.args[::-1]
+    while large.op == "name" and (definition := signature.definition(large)):
+        large = definition
+    if not large.is_bind("min") or len(large.args) != 2:
+        return None
+    apart = {index: tree.fresh(index) for index in large.indices}
+    term, condition = (rename(arg, apart) for arg in large.args)
+    selected = node("*", tree.call("indicator", condition), node("-", term, small))
+    return tree.bind("all", apart.values(), node(">=", selected, ZERO))
 
 
 def _slots(indices: Iterable[Index], start: int) -> tuple[Index, ...]:

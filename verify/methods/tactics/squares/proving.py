@@ -110,6 +110,9 @@ class Prover:
         if any(meaning.body.is_call("abs", "min", "max") for meaning in filter(None, meanings)):
             by_cases = posed(context, quantity, local, forms, by_cases=True)
             searches.insert(0, identities(by_cases, quantity, relation, may_average=False))
+        smaller = posed(freer, quantity, local, forms) if (freer := _without_payoff_bound(context)) else plain
+        if len(smaller.polys) < len(plain.polys):
+            searches.append(identities(smaller, quantity, relation, may_average))
         while searches:
             search = searches.pop(0)
             for identity in islice(search, 1):
@@ -182,6 +185,13 @@ class Prover:
         compared = signs.prove(context.knowing([*context.known, squares]), node(relation, *sides), local)
         self._note(compared.conclusion, local, "signs")
         return self._directly(context.knowing([*context.known, compared]), goal, local)
+
+
+def _without_payoff_bound(context: Context) -> Context | None:
+    """Few polynomial claims need that standing hypothesis, and it makes every program much larger."""
+    freer = context.knowing(context.known)
+    freer.hypotheses = [each for each in context.hypotheses if all(p.name != "a_max" for p in each.conclusion.walk())]
+    return freer if len(freer.hypotheses) < len(context.hypotheses) else None
 
 
 def _is_sure(goal: Expr, identity: Expr) -> bool:

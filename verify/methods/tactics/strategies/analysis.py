@@ -8,6 +8,9 @@ from verify.methods.tactics.analysis.comparing import is_high_power
 from verify.methods.tactics.offers import completed
 from verify.methods.tactics.steps import ReadStep, proposed
 
+#: The names that have no index, and stand for sums of logarithms or of maxima.
+_SUMS = ("kl", "nash_gap")
+
 
 def rank(statement: Statement) -> int:
     """The catalogue says little of how a quantity changes along an orbit or a flow."""
@@ -16,7 +19,10 @@ def rank(statement: Statement) -> int:
 
 def has_more_than_algebra(formula: Expr) -> bool:
     return any(
-        part.indices or part.is_call("exp", "log", "power", "always", "next", "first", "total") or is_high_power(part)
+        part.indices
+        or part.is_call("exp", "log", "power", "always", "next", "first", "total")
+        or is_high_power(part)
+        or part.name in _SUMS
         for part in formula.walk()
     )
 

@@ -1,0 +1,95 @@
+"""Guesses at what a goal needs first: the values or signs of its totals, and how fast the claim's vectors grow."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from verify.algebra.polynomials import combine, constant
+from verify.claims.elaboration import NOW, START
+from verify.kernel.monomials import Monomial, Poly
+from verify.language import tree
+from verify.language.tree import ONE, ZERO, Expr, Template, node, rename
+from verify.methods.tactics import terms
+from verify.methods.tactics.analysis.comparing import Comparison
+from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
+from verify.methods.tactics.analysis.potentials import NEXT, rise_of
+
+MAX_MEASURES = 4
+
+
+def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
+    knowledge = comparison.knowledge
+    for part in dict.fromkeys(goal.walk()):
+        if part.is_call("total") and part.free == (NOW,):
+            (summands,) = part.args
+            term = Template(summands.indices, summands.args[0]).at([NOW])
+            yield from _closed_forms(comparison, part, term)
+            if knowledge.signs.not_negative(term):
+                yield node(">=", part, ZERO)
+    for measure in list(dict.fromkeys(_measures(knowledge)))[:MAX_MEASURES]:
+        rise = knowledge.normal(comparison.simple(rise_of(measure)))
+        for relation, is_upper in (("<=", True), (">=", False)):
+            if (pace := _constant_limit(knowledge, rise, is_upper)) is not None:
+                gained = tree.product(tree.name("t", NOW), knowledge.writer.written(pace))
+                yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
+
+
+def _closed_forms(comparison: Comparison, total: Expr, term: Expr) -> Iterator[Expr]:
+    """For terms that telescope, and for terms that each round multiplies by a constant."""
+    knowledge = comparison.knowledge
+    writer, poly = knowledge.writer, knowledge.normal(term)
+    later = writer.written({key: scale for key, scale in poly.items() if _is_ahead(writer.term(key))})
+    if later != ZERO and NOW not in rounds_in(later):
+        present = _one_round_back(later)
+        if not knowledge.normal.difference(rise_of(present), term):
+            yield node("==", total, node("-", present, rename(present, {NOW: START})))
+    if any(part.is_call("exp", "power") for part in term.walk()):
+        now, then = (knowledge.normal(comparison.simple(each)) for each in (term, rename(term, {NOW: NEXT})))
+        for ratio in map(writer.written, terms.cofactors(then, now) if len(now) == 1 else []):
+            if NOW not in ratio.free:
+                yield node("==", node("*", node("-", ONE, ratio), total), node("-", rename(term, {NOW: START}), term))
+
+
+def _is_ahead(expr: Expr) -> bool:
+    return any(index.ahead for index in rounds_in(expr))
+
+
+def _one_round_back(expr: Expr) -> Expr:
+    indices = tuple(NOW if index == NEXT else index for index in expr.indices)
+    return replace(expr.map(_one_round_back), indices=indices)
+
+
+def _measures(knowledge: Knowledge) -> Iterator[Expr]:
+    """For each vector with a recurrence, its squared length and its products with the constant vectors."""
+    parts = [part for theorem in knowledge.stated for part in theorem.conclusion.walk()]
+    vectors = [part for part in parts if part.op == "name" and part.name.startswith(".") and part.indices]
+    for later in vectors:
+        if later.indices[1:] == (NEXT,):
+            (index,) = terms.new_variables(later.indices[:1])
+            entry = tree.name(later.name, index, NOW)
+            yield tree.bind("sum", [index], node("^", entry, tree.num(2)))
+            for other in vectors:
+                if [each.domain for each in other.indices] == [index.domain]:
+                    yield tree.bind("sum", [index], node("*", tree.name(other.name, index), entry))
+
+
+def _constant_limit(knowledge: Knowledge, poly: Poly, is_upper: bool) -> Poly | None:
+    """A bound that is the same in every round, from one on each term."""
+    limits = []
+    for monomial, scale in poly.items():
+        moving = tuple(part for part in monomial if NOW in knowledge.writer.component(part).free)
+        factor = terms.without(monomial, moving)
+        limit = _stated_limit(knowledge, moving, is_upper == (scale > 0)) if moving else constant(1)
+        if limit is None:
+            return None
+        limits.append((1, knowledge.normal.algebra.times({factor: scale}, limit)))
+    return combine(limits)
+
+
+def _stated_limit(knowledge: Knowledge, term: Monomial, is_upper: bool) -> Poly | None:
+    for bound in knowledge.bounds:
+        scale = bound.poly.get(term)
+        if scale and not bound.variables and (bound.relation == "==" or (scale < 0) == is_upper):
+            limit = {other: -size / scale for other, size in bound.poly.items() if other != term}
+            if NOW not in knowledge.writer.written(limit).free:
+                return limit
+    return None

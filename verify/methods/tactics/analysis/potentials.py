@@ -1,0 +1,220 @@
+"""Guesses at a potential: a quantity that is not negative, and that a goal's margin may lose and still never fall."""
+
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from verify.algebra.polynomials import combine
+from verify.claims.elaboration import HERE, NOW, START
+from verify.claims.game_class import PLAYERS
+from verify.kernel.monomials import Monomial, Poly
+from verify.kernel.normal import over_sets
+from verify.language import tree
+from verify.language.tree import ONE, Expr, Index, Template, call, node, rename
+from verify.methods.tactics import terms
+from verify.methods.tactics.analysis.combining import Bound
+from verify.methods.tactics.analysis.comparing import Comparison
+from verify.methods.tactics.analysis.instances import ORDER
+from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
+from verify.methods.tactics.legible import tidied
+from verify.methods.tactics.matching import factors_of
+
+NEXT = NOW.shifted(ahead=1)
+#: A bound with more terms is no part of a potential.
+MAX_TERMS = 4
+
+
+def rise_of(value: Expr) -> Expr:
+    return node("-", rename(value, {NOW: NEXT}), value)
+
+
+class Potentials:
+    def __init__(self, comparison: Comparison, value: Expr) -> None:
+        """`value` is the margin, and the comparison is about its rise in one round."""
+        self._comparison, self._knowledge, self._value = comparison, comparison.knowledge, value
+        self._gain: Poly = {}
+        #: The rise in one round of each term that is not negative, as if that rise were not negative -> the term.
+        self._rises: dict[Bound, Expr] = {}
+
+    def by_program(self) -> Iterator[Expr]:
+        """Constant multiples of those terms. The linear program picks among their rises and the known bounds.
+
+        It is 0 if the margin itself never falls.
+        """
+        comparison, knowledge = self._comparison, self._knowledge
+        self._gain = self._simple(rise_of(self._value))
+        self._notice_terms()
+        for extend in (lambda: False, comparison.extend_by_single_terms, partial(comparison.extend, ORDER)):
+            extend()
+            for bound, term in _followed(knowledge, rise_of(self._value)):
+                if term not in self._rises.values():
+                    self._rises[Bound(self._simple(rise_of(term)), ">=", bound.variables, None, _is_constant)] = term
+            extend()  # the rises bring terms of their own
+            chosen = knowledge.combiner.solve(self._gain, ">=", [*knowledge.bounds, *self._rises])
+            if chosen is not None:
+                parts = [
+                    tree.product(tree.num(weight), each.multiplier, rename(self._rises[each.bound], each.places))
+                    for each, weight in chosen
+                    if each.bound in self._rises
+                ]
+                if not terms.variables_of(tree.total(parts)):
+                    yield tree.total(parts)
+
+    def _simple(self, expr: Expr) -> Poly:
+        return self._knowledge.normal(self._comparison.simple(expr))
+
+    def _notice_terms(self) -> None:
+        """What the goal has of round 0 may be such a term in this round, and so may the logarithm of a share."""
+        knowledge = self._knowledge
+        for part in dict.fromkeys(self._value.walk()):
+            is_initial = START in part.free and NOW not in part.free and set(part.free) <= set(self._value.free)
+            if is_initial and part.op in ("bind", "^", "call", "name"):
+                now = rename(part, {START: NOW})
+                sign = knowledge.signs.not_negative(now)
+                if sign is None and now.is_call("log"):
+                    sign = knowledge.signs.not_negative(node("neg", now))
+                knowledge.add([sign] if sign else [])
+        knowledge.add(filter(None, map(knowledge.signs.not_negative, self._surprises())))
+        for weight in _multiplied_weights(knowledge):
+            self._comparison.instances.notice([call("log", tree.bind("sum", terms.variables_of(weight), weight))])
+
+    def _surprises(self) -> Iterator[Expr]:
+        """Along an orbit under entropy, -log of the probability of each action that the goal sums payoffs for."""
+        signature = self._knowledge.signature
+        if signature.setting.follows_orbit and signature.setting.rule.is_softmax:
+            totals = [atom for atom in self._knowledge.writer.atoms(self._value) if atom.is_call("total")]
+            for action in dict.fromkeys(index for total in totals for index in over_sets(total.free)):
+                if action.domain != PLAYERS:
+                    yield node("neg", call("log", self._knowledge.writer.plain(tree.name("z", action, NOW, HERE))))
+
+    def by_factors(self) -> Iterator[Expr]:
+        """After the program: one term times a factor that is read off the goal. Nothing says yet that it serves."""
+        for bound, term in self._rises.items():
+            for factor in self._changing_factors(bound.poly) if not bound.variables else ():
+                yield tree.product(factor, term)
+            yield from self._as_weighted_in_premises(term)
+        at_start = self._simple(rename(self._value, {NOW: START}))
+        for discount in _discounts(self._value):  # the share of the first margin that later rounds still need
+            yield tree.product(self._knowledge.writer.written(at_start), discount)
+        for term in self._rises.values():
+            placed = _at_indices(term, over_sets(self._value.free))
+            if placed and (scale := self._constant_factor(at_start, self._simple(rename(placed, {NOW: START})))):
+                yield tree.product(scale, placed)
+
+    def _as_weighted_in_premises(self, term: Expr) -> Iterator[Expr]:
+        """A premise such as r <= t D - (t + 1) next(D) has the weight of D, up to that of r in the gain."""
+        knowledge, writer = self._knowledge, self._knowledge.writer
+        later = rename(term, {NOW: NEXT})
+        for bound in knowledge.bounds if term.op == "name" else ():
+            if not self._coefficient(bound.poly, later):
+                continue
+            for other in dict.fromkeys(writer.atoms(writer.written(self._gain))):
+                wanted, given = self._coefficient(self._gain, other), self._coefficient(bound.poly, other)
+                if sequences_in(other, NOW) and other != term and wanted and given:
+                    ratio = node("/", writer.written(wanted), writer.written(given))
+                    weight = tidied(tree.product(ratio, writer.written(self._coefficient(bound.poly, term))))
+                    yield from [tree.product(weight, term)] if NOW in weight.free else []
+
+    def _coefficient(self, poly: Poly, atom: Expr) -> Poly:
+        factors = terms.cofactors(poly, self._knowledge.normal(atom))
+        return factors[0] if factors else {}
+
+    def _constant_factor(self, whole: Poly, part: Poly) -> Expr | None:
+        """The positive factor with which round 0 of the margin holds round 0 of a term."""
+        for factor in terms.cofactors(whole, part)[:1]:
+            written = self._knowledge.writer.written(factor)
+            if self._knowledge.signs.positive(written):
+                return written
+        return None
+
+    def _changing_factors(self, rise: Poly) -> Iterator[Expr]:
+        """With a step size that changes, the factor that takes a term of the rise to one of the gain.
+
+        It may belong to this round or to the one before.
+        """
+        writer = self._knowledge.writer
+        for ceiling in in_this_round(self._knowledge, combine([(-1, rise)])):
+            for monomial, scale in self._gain.items():
+                subject = tuple(part for part in monomial if sequences_in(writer.component(part), NOW))
+                for other, size in ceiling.items():
+                    if subject and scale < 0 < size and not Counter(subject) - Counter(other):
+                        ratio = self._ratio(monomial, other, -scale / size)
+                        if NOW in ratio.free and self._knowledge.signs.positive(ratio):
+                            yield from dict.fromkeys([_one_round_less(ratio), ratio])
+
+    def _ratio(self, top: Monomial, bottom: Monomial, scale: Fraction) -> Expr:
+        writer = self._knowledge.writer
+        divisors = writer.factors(terms.without(bottom, top))
+        inverses = [terms.denominator_of(divisor) or terms.reciprocal(divisor) for divisor in divisors]
+        return tree.product(writer.term(terms.without(top, bottom), scale), *inverses)
+
+
+def in_this_round(knowledge: Knowledge, loss: Poly) -> Iterator[Poly]:
+    """Lower bounds on the loss, in each of which one known bound takes the place of a later value."""
+    later = [term for term in loss if any(index.ahead for index in rounds_in(knowledge.writer.term(term)))]
+    if not later:
+        yield loss
+        return
+    for bound in knowledge.bounds:
+        scale = bound.poly.get(later[0], 0)
+        if scale * loss[later[0]] > 0 or (scale and bound.relation == "=="):
+            yield combine([(1, loss), (-loss[later[0]] / scale, bound.poly)])
+
+
+def _discounts(value: Expr) -> list[Expr]:
+    """The powers in the round by which its totals weigh their terms."""
+    totals = (part.args[0] for part in value.walk() if part.is_call("total"))
+    factors = (factor for each in totals for factor in factors_of(Template(each.indices, each.args[0]).at([NOW])))
+    return [factor for factor in factors if factor.is_call("power") and NOW not in factor.args[0].free]
+
+
+def _one_round_less(expr: Expr) -> Expr:
+    return node("-", expr, ONE) if expr.op == "name" and expr.name == "t" else expr.map(_one_round_less)
+
+
+def _at_indices(term: Expr, indices: tuple[Index, ...]) -> Expr | None:
+    """With the first of these indices over the same set in place of each variable."""
+    places = {}
+    for variable in terms.variables_of(term):
+        fitting = [index for index in indices if index.domain == variable.domain]
+        if not fitting:
+            return None
+        places[variable] = fitting[0]
+    return rename(term, places)
+
+
+def _multiplied_weights(knowledge: Knowledge) -> Iterator[Expr]:
+    """The positive arrays that a recurrence multiplies by a factor in each round."""
+    for theorem in knowledge.stated:
+        match theorem.conclusion:
+            case Expr("==", (later, value)) if later.op == "name" and NEXT in later.indices:
+                for factor in factors_of(value):
+                    is_array = factor.name == later.name and len(terms.variables_of(factor)) == 1
+                    if is_array and knowledge.signs.positive(factor):
+                        yield factor
+
+
+def _followed(knowledge: Knowledge, gain: Expr) -> list[tuple[Bound, Expr]]:
+    """The short bounds about this round, all of whose sequences the premises or the gain follow into the next."""
+    followed = sequences_in(knowledge.writer.plain(gain), NEXT)
+    for theorem in knowledge.stated:
+        if NOW in rounds_in(theorem.conclusion):
+            followed |= sequences_in(theorem.conclusion, NEXT)
+    found = []
+    for bound in knowledge.bounds:
+        term = knowledge.writer.written(bound.poly)
+        is_present = NOW in term.free and set(rounds_in(term)) <= {NOW, START}
+        is_short = bound.relation != "==" and len(bound.poly) <= MAX_TERMS
+        if is_short and is_present and sequences_in(term, NOW) <= followed:
+            found.append((bound, term))
+    return found
+
+
+def sequences_in(expr: Expr, round_: Index) -> set[str]:
+    """The claim's own sequences that it reads in this round."""
+    return {part.name for part in expr.walk() if part.name.startswith(".") and round_ in part.indices}
+
+
+def _is_constant(multiplier: Expr) -> bool:
+    return NOW not in multiplier.free
