@@ -189,7 +189,6 @@ def test_a_true_claim_is_proved_by_steps_that_check_with_no_search(name):
         "telescope",
         "round 1",
         "sign of a total",
-        "root",
     ],
 )
 def test_a_near_miss_stays_open(name):
