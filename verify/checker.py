@@ -2636,6 +2636,9 @@ class Moment(Evaluator):
             return self.directions[self.index(position, ACTIONS, scope).value - 1].slope(body, scope)
         if name == "rate":
             require("t" not in orbit.reach(body), "a rate follows p alone, so its formula must not read t")
+            if orbit.rule.regulariser and not orbit.rule.regulariser.is_steep:  # a strategy may leave its face
+                is_interior = all(self.state["z", a].low > 0 for a in self.sets[ACTIONS])
+                require(is_interior, "under this regulariser a rate has no value on the boundary")
             velocity = [self.names["velocity"].at(Index(a, ACTIONS)) for a in self.sets[ACTIONS]]
             return Motion(self, entries("p", velocity)).slope(body, scope)
         if name == "det":
@@ -2929,6 +2932,7 @@ class Orbit:
         self.draws = self.read_draws(certificate["draws"]) if "draws" in optional else []
         self.give_meanings()
         self.admit_rule()
+        (self.since,) = integers([certificate.get("since", 0)])
         self.admit_statement()
 
         self.require_equilibrium()
@@ -3049,6 +3053,8 @@ class Orbit:
         operators = ("diff", "det", *(("rate",) if rule.flow else (*OTHER_ROUNDS, *LONG_RUN)))
         if self.draws:  # a draw has no derivative, and only finitely many have a positive chance
             operators = ("det", *OTHER_ROUNDS)
+        if self.since:  # no orbit need reach a late start, so it can refute only what is claimed of every point
+            operators = tuple(name for name in operators if name not in (*OTHER_ROUNDS, *LONG_RUN))
         for definition in self.definitions:
             self.admit(definition, names, operators)
         for formula in (*self.hypotheses, self.claim):
@@ -3070,7 +3076,6 @@ class Orbit:
     # Rounds
 
     def read_start(self, certificate: Any) -> None:
-        (self.since,) = integers([certificate.get("since", 0)])
         require(self.since == 0 or (self.since > 0 and not self.rule.memory), "a rule with memory starts in round 0")
         require(not self.rule.flow or self.values["t"] == self.since, "a flow is read at its start")
         regulariser = self.rule.regulariser

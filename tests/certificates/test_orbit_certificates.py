@@ -139,11 +139,12 @@ def test_a_point_under_any_rule(rule, quantity, more):
     assert_invalid(certificate, "not a mixed strategy", at=[["1/2", "2/3"], certificate["at"][1]])
 
 
-def test_a_late_start_has_no_past():
-    late = changed(since=3, values={"eps": "1/2", "t": "3"}, assume=[])
+def test_a_late_start_reads_no_other_round():
+    late = changed(since=3, values={"eps": "1/2", "t": "3"}, assume=[], claim="move[1] < 1 / t")
     assert "p = [0, 0, 0, 0] in round 3" in checker.check(late)
-    for claim in ("first(t) > 0", "total(1) < 0", "before(t) < 0"):
-        assert_invalid(late, "before the start", claim=claim)
+    for claim in ("first(t) > 0", "total(1) < 0", "before(t) < 0", "next(x[1]) <= 3 / 5", "always(x[1] < 0)"):
+        assert_invalid(late, "outside the checker's language", claim=claim)
+    assert_invalid(late, "before the start", values={"eps": "1/2", "t": "2"})
     assert_invalid(late, "starts in round 0", rule=late["rule"] | {"memory": ["g = 1"]})
 
 
@@ -332,3 +333,10 @@ def test_the_words_say_what_a_derivative_means():
     assert "keep to the present support" in checker.check_orbit(at_a_kink | {"claim": "diff(z[2], p[2]) != 0"})
     assert "hold the memory fixed" in checker.check_orbit(changed(memory=["old[a] = 0"], claim="J[1, 1] != 1"))
     assert "erivatives" not in checker.check_orbit(SIMPLE)
+
+
+def test_a_flat_regulariser_has_no_rate_on_the_boundary():
+    rule = {"choice": {"curvature": [["1", "0"]]}, "flow": "rate(p[a]) = u[a]"}
+    inside = changed(rule=rule, values={"t": "0"}, assume=[], claim="rate(x[2]) > 0")
+    assert checker.check(inside)
+    assert_invalid(inside, "no value on the boundary", start=["2", "0", "0", "0"])

@@ -13,6 +13,7 @@ from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.methods.search.isolation import as_implication
 from verify.methods.sizes.fixed_values import given_values
+from verify.methods.tactics.checking import LIBRARY
 
 CONSTANT_SUM = verify.Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]])
 
@@ -227,3 +228,21 @@ def test_a_guard_in_the_memory_gives_no_value_to_an_earlier_line():
     update = ["s[a] = log(u[a])", "p[a] = p[a] + eps * u[a]", "k = sum(s[a] for a in actions if u[a] > 0)"]
     found = verify.stability(verify.Game.one_population([[-1, 0], [0, -1]]), {"memory": ["k = 0"], "update": update}, 1)
     assert not found.points and "has no value" in str(found)
+
+
+@pytest.mark.parametrize(("right", "is_true"), [("f", True), ("before(f)", False)])
+def test_the_round_before_the_next_is_this_one(right, is_true):
+    claim = {"sequences": ["f"], "assume": ["always(f == t)"], "claim": "f >= 0"}
+    (statement,) = statements(from_table(claim | {"step": [{"show": f"next(before(f)) == {right}"}]}))
+    assert LIBRARY.proof(statement).steps[0].checked == is_true
+
+
+def test_a_fixed_point_of_the_simplex_is_no_sequence():
+    step = {"fact": "monotone-convergence", "where": {"f": "x[1]", "a": "0"}}
+    with pytest.raises(verify.InputError, match="only if the claim follows an orbit"):
+        verify.check({"game": "zero-sum", "claim": "x[j] >= 0", "step": [step]})
+
+
+def test_a_field_without_a_game_is_a_sequence():
+    assert verify.check({"fields": ["f"], "claim": "f^2 >= 0"}).verdict == "proved"
+    assert verify.check({"fields": ["f"], "claim": "next(f) == f"}).verdict == "refuted"

@@ -285,7 +285,8 @@ def template(reader: Reader, head: Expr, body: str) -> Template:
 def declared(claim: Claim, sets: Mapping[str, str]) -> dict[str, tuple[tuple[str, ...], str]]:
     """The sets of each variable's indices, and what it may vary with."""
     found = {}
-    for texts, varies in ((claim.variables, ""), (claim.fields, "point time"), (claim.sequences, "time")):
+    of_a_field = "point time" if claim.game else "time"  # without a game there is no point
+    for texts, varies in ((claim.variables, ""), (claim.fields, of_a_field), (claim.sequences, "time")):
         for head in map(_head, texts):
             if "." + head.name in found or any(index.name not in sets for index in head.indices):
                 raise InputError(f"declare {head.name} once, with indices among {', '.join(sets)}, such as a[rows]")

@@ -348,7 +348,7 @@ class Vocabulary:
                 found |= {"time"}
             elif expr.is_call("predictable"):  # it speaks of all rounds of one play
                 found = found - {"time"} | {"point"}
-            elif expr.is_call(*MODAL) and not expr.is_call("next"):
+            elif expr.is_call(*MODAL) and not expr.is_call("next", "before"):
                 found -= {MODAL[expr.name]}
             self._varies[expr] = found
         return self._varies[expr]
@@ -404,7 +404,7 @@ class Vocabulary:
             return tree.node("+", expr, tree.ONE) if operator == "next" else tree.ZERO
         if expr.op == "name" and "point" not in self.varies(expr) and (definition := self[expr.name].definition):
             return self.shifted(operator, definition.at(expr.indices))
-        if expr.op == "name" or expr.is_call("next", "E", "everywhere", "integrable", "total"):
+        if expr.op == "name" or expr.is_call("next", "before", "E", "everywhere", "integrable", "total"):
             return tree.call(operator, expr)
         return expr.map(lambda part: self.shifted(operator, part))
 

@@ -80,14 +80,15 @@ def citation(source: Statement, step: ReadStep) -> Citation:
             meaning = step.meaning(*given.pop(name, (name, name)), [])
             if name in source.names:
                 meanings[name] = meaning
-    for name, (domains, _) in source.vocabulary.variables.items():
+    for name, (domains, varies) in source.vocabulary.variables.items():
         if name in source.setting.parameters:
             continue
         plain, slots = name[1:], ",".join(f"i{k}" for k in range(len(domains)))
         namesake = f"{plain}[{slots}]" if domains else plain
         if plain not in given and plain not in user.own and (plain != "A" or not user.setting.kind):
             raise InputError(f"give the meaning of {namesake} under `where`")
-        indices, body = step.meaning(*given.pop(plain, (namesake, namesake)), [sets.get(d, d) for d in domains])
+        head, text = given.pop(plain, (namesake, namesake))
+        indices, body = step.meaning(head, text, [sets.get(d, d) for d in domains], is_sequence=varies == "time")
         meanings[name] = Template((*indices, *elaboration.moments(source.vocabulary, name)), body)
     for name in given:
         raise InputError(f"{source.claim.id} has no variable {name}{suggestion(name, source.own)}")

@@ -53,7 +53,7 @@ class ReadStep:
     def named(self, name: str, using: Sequence[str] | None) -> "ReadStep":
         return replace(self, written=replace(self.written, name=name, using=None if using is None else tuple(using)))
 
-    def meaning(self, head: str, body: str | Expr, sets: Sequence[str]) -> Template:
+    def meaning(self, head: str, body: str | Expr, sets: Sequence[str], is_sequence: bool = False) -> Template:
         """What `head = body` gives, as the kernel reads it, for a name whose indices range over these sets."""
         names = [index.name for index in parse(head).indices]
         if len(set(names)) != len(names) or len(names) != len(sets) or any(name.isdigit() for name in names):
@@ -63,7 +63,11 @@ class ReadStep:
             reader = self.statement.reader(internal=True)
             reader.free = {**self.free, **{index.name: index for index in parameters}}
             body = reader.read(body, False)
-        return Template(parameters, elaborate(self.statement.vocabulary, body))
+        vocabulary = self.statement.vocabulary
+        if is_sequence and "point" in vocabulary.varies(body) and not vocabulary.setting.on_orbit:
+            # The kernel would hold the point fixed, and the step would read as if it followed the orbit.
+            raise InputError(f"{head} is a sequence, so it may vary with the point only if the claim follows an orbit")
+        return Template(parameters, elaborate(vocabulary, body))
 
 
 def read(statement: Statement, step: Step) -> ReadStep:
