@@ -262,6 +262,24 @@ FURTHER = {
         "next(N) <= 2 * N", "", FROBENIUS, game="zero-sum", rule="gda", define={"N": "sum(z[a]^2 for a in actions)"}
     ),
     "a flow in a network": table(f"rate({PAYOFF}) >= 0", "", "U[a,b] == U[b,a]", game="polymatrix", rule="replicator"),
+    "the distance to a comparator": table(
+        "total(S(g[i] * (x[i] - b[i]))) <= S((first(x[i]) - b[i])^2) / 2 + total(S(g[i]^2)) / 2",
+        "b[rows]",
+        "always(next(x[i]) == x[i] - g[i])",
+        "x[rows] g[rows]",
+    ),
+    "an implicit recurrence": table(
+        "S(x[i]^2 + y[i]^2) <= first(S(x[i]^2 + y[i]^2))",
+        "h",
+        "always(next(x[i]) == x[i] + h * next(y[i])); always(next(y[i]) == y[i] - h * next(x[i]))",
+        "x[rows] y[rows]",
+    ),
+    "scores for logarithms": table(
+        "rate(sum(z[a] * log(z[a]) for a in actions)) <= 0",
+        assume="x_min > 0",
+        game="one-population",
+        rule={"flow": ["rate(p[a]) = -p[a]"]},
+    ),
     "the normaliser in a network": table("log(next(z[a]) / z[a]) <= 2 * eps * (m - 1)", game="polymatrix"),
 }
 
@@ -270,6 +288,11 @@ FURTHER = {
 def test_analysis_reaches_further_by(method):
     statement = stated(FURTHER[method])
     assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+def test_a_claim_may_cite_the_built_in_lemma_whose_name_it_shares():
+    claim = {"id": "coordination-volume", "game": "coordination", "assume": ["eps <= 1/2"], "claim": "det <= 1"}
+    assert verify.check(claim).verdict == "proved"
 
 
 def test_a_bound_on_a_minimum_with_a_condition_bounds_its_terms():

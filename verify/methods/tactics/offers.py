@@ -40,8 +40,9 @@ def completed(statement: Statement, steps: Sequence[Step | ReadStep]) -> Proof |
         proof = check_proof(statement, steps, stop_early=True)
     except InputError:  # a borrowed step that makes no sense in this claim
         return None
-    own = statement.claim.id  # a user's file may have the name of a lemma that is applied by matching
-    is_circular = own in proof.lemmas and all(source.claim.id != own for source in matchable())
+    own = statement.claim.id
+    is_matched = any(source.claim.id == own for source in matchable())
+    is_circular = own in proof.lemmas and suggestions.is_built_in_as(statement.claim, own) and not is_matched
     return proof if proof.complete and not is_circular else None
 
 

@@ -134,6 +134,11 @@ def _shape(statement: Statement) -> list[Expr]:
     return [blurred(sentence.formula) for sentence in statement.conclusions]
 
 
+def is_built_in_as(claim: Claim, name: str) -> bool:
+    """Whether it is that built-in claim, or a copy. A user's file that only shares its name may cite it."""
+    return claim.id == name and name in paths() and builtin_claim(name).claim == claim.claim
+
+
 def similar_claims(statement: Statement) -> Iterator[Claim]:
     """Built-in claims with the same conclusions but for their spelling or constants. Their proofs may still work."""
     own, names = statement.claim, _written_names(statement.claim)
@@ -143,7 +148,7 @@ def similar_claims(statement: Statement) -> Iterator[Claim]:
         if (source := _proved_in(claim, statement.setting)) is None:
             continue
         is_same = set(source.formulas) == set(statement.formulas) or _restates(statement, source)
-        if is_same and source.claim.id != statement.claim.id:
+        if is_same and not is_built_in_as(statement.claim, source.claim.id):
             yield replace(source.claim, define={}, let={}, steps=(Step(by="lemma", use=source.claim.id),))
         if is_same or _shape(source) == _shape(statement):
             yield source.claim
@@ -171,7 +176,7 @@ def _use(
         premise, conclusion = citation(source, step).implication.args
     except InputError:
         return
-    if source.claim.id != statement.claim.id:
+    if not is_built_in_as(statement.claim, source.claim.id):
         supposed = elaborate(statement.vocabulary, local)
         formula = derived.closed(tree.implication(supposed, conclusion))
         if local != tree.TRUE:

@@ -101,6 +101,7 @@ class Comparison:
     def as_polynomial(self, goal: Expr, method: Callable[[Expr], Theorem]) -> Theorem | None:
         """By a method for polynomials, if the goal simplifies to one. A positive factor in front is set aside."""
         knowledge, gap = self.knowledge, laws.gap(goal)
+        self._write_logarithms_as_scores(self.simple(gap.args[0]))
         poly = knowledge.normal(self.simple(gap.args[0]))
         weight, rest = self._positive_factor(poly)
         is_new = knowledge.normal.difference(rest, gap.args[0])
@@ -109,7 +110,16 @@ class Comparison:
         law = f"a > 0 and b {gap.op} 0 implies a * b {gap.op} 0"
         theorem = laws.attempt(self.signature, law, knowledge.signs.positive(weight), method(node(gap.op, rest, ZERO)))
         same = theorem and knowledge.rewriter.equal(laws.left(theorem), gap.args[0])
-        return theorem and same and laws.from_gap(self.signature, goal, laws.carried(theorem, same))
+        theorem = theorem and same and laws.from_gap(self.signature, goal, laws.carried(theorem, same))
+        return theorem and self.instances.justified(theorem)
+
+    def _write_logarithms_as_scores(self, value: Expr) -> None:
+        """Under entropy, log z and p differ by a constant of the player, which a rate does not see."""
+        if any(atom.is_call("log") for atom in self.writer.atoms(value)):
+            for instance in self.instances.in_play():
+                for theorem in self.instances.theorems(instance):
+                    if theorem.conclusion.op == "==" and laws.left(theorem).is_call("log"):
+                        self.knowledge.rewriter.learn_logarithm(theorem)
 
     def term_by_term(self, goal: Expr, method: Callable[[Expr], Theorem | None]) -> Theorem | None:
         """As one sum whose term has none. The method gets that term at an index of its own."""

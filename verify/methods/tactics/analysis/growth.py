@@ -9,6 +9,7 @@ from verify.kernel.monomials import Monomial, Poly
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Template, node, rename
 from verify.methods.tactics import terms
+from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
 from verify.methods.tactics.analysis.potentials import NEXT, rise_of
@@ -25,7 +26,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
             yield from _closed_forms(comparison, part, term)
             if knowledge.signs.not_negative(term):
                 yield node(">=", part, ZERO)
-    for measure in list(dict.fromkeys(_measures(knowledge)))[:MAX_MEASURES]:
+    for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
         for relation, is_upper in (("<=", True), (">=", False)):
             if (pace := _constant_limit(knowledge, rise, is_upper)) is not None:
@@ -58,18 +59,12 @@ def _one_round_back(expr: Expr) -> Expr:
     return replace(expr.map(_one_round_back), indices=indices)
 
 
-def _measures(knowledge: Knowledge) -> Iterator[Expr]:
+def _measures(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     """For each vector with a recurrence, its squared length and its products with the constant vectors."""
-    parts = [part for theorem in knowledge.stated for part in theorem.conclusion.walk()]
-    vectors = [part for part in parts if part.op == "name" and part.name.startswith(".") and part.indices]
-    for later in vectors:
-        if later.indices[1:] == (NEXT,):
-            (index,) = terms.new_variables(later.indices[:1])
-            entry = tree.name(later.name, index, NOW)
-            yield tree.bind("sum", [index], node("^", entry, tree.num(2)))
-            for other in vectors:
-                if [each.domain for each in other.indices] == [index.domain]:
-                    yield tree.bind("sum", [index], node("*", tree.name(other.name, index), entry))
+    for index, entry, others in recurrences.vectors(knowledge.stated, goal, NOW):
+        yield tree.bind("sum", [index], node("^", entry, tree.num(2)))
+        for other in others:
+            yield tree.bind("sum", [index], node("*", other, entry))
 
 
 def _constant_limit(knowledge: Knowledge, poly: Poly, is_upper: bool) -> Poly | None:

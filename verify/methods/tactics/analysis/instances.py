@@ -126,10 +126,15 @@ class Instances:
             found += own[:MAX_INSTANCES]
         return sorted(found, key=lambda instance: not instance.source.setting.kind)
 
+    def in_play(self) -> list[Instance]:
+        """The lemmas about games whose names are in play."""
+        return [
+            Instance(source, Match()) for source in self.library if source.setting.kind and self._is_in_play(source)
+        ]
+
     def on_payoffs(self) -> list[Instance]:
-        """The lemmas about games that bound a name in play."""
-        sources = [source for source in self.library if source.setting.kind and _gives_bounds(source)]
-        return [Instance(source, Match()) for source in sources if self._is_in_play(source)]
+        """Those of them that give bounds."""
+        return [instance for instance in self.in_play() if _gives_bounds(instance.source)]
 
     def _is_in_play(self, source: Statement) -> bool:
         """The terms of a lemma about games are built-in names."""

@@ -15,6 +15,7 @@ from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import MOMENTS, POINTS, ROUNDS, ZERO, Expr, Index, conjuncts, node
 from verify.methods.tactics import derived, laws, terms
+from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.chain import Links
 from verify.methods.tactics.analysis.combining import Bound, Combiner
 from verify.methods.tactics.analysis.rewriting import Rewriter
@@ -113,9 +114,8 @@ class Knowledge:
         self._softmaxes: list[Expr] = []
         self._held: set[object] = set()
         self._is_filled = False
-        for theorem in self.stated:
-            if theorem.conclusion.op == "==":
-                self.rewriter.learn(theorem)
+        for equation in recurrences.explicit([each for each in self.stated if each.conclusion.op == "=="]):
+            self.rewriter.learn(equation)
 
     def fill(self) -> None:
         """Works the premises into bounds, which a question of sign does without."""

@@ -13,6 +13,7 @@ from verify.kernel.normal import over_sets
 from verify.language import tree
 from verify.language.tree import ONE, Expr, Index, Template, call, node, rename
 from verify.methods.tactics import terms
+from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.instances import ORDER
@@ -65,7 +66,7 @@ class Potentials:
         return self._knowledge.normal(self._comparison.simple(expr))
 
     def _notice_terms(self) -> None:
-        """What the goal has of round 0 may be such a term in this round, and so may the logarithm of a share."""
+        """What the goal has of round 0 may be such a term in this round, and so may a distance or a logarithm."""
         knowledge = self._knowledge
         for part in dict.fromkeys(self._value.walk()):
             is_initial = START in part.free and NOW not in part.free and set(part.free) <= set(self._value.free)
@@ -75,7 +76,8 @@ class Potentials:
                 if sign is None and now.is_call("log"):
                     sign = knowledge.signs.not_negative(node("neg", now))
                 knowledge.add([sign] if sign else [])
-        knowledge.add(filter(None, map(knowledge.signs.not_negative, self._surprises())))
+        candidates = [*self._surprises(), *recurrences.distances(knowledge.stated, self._value, NOW)]
+        knowledge.add(filter(None, map(knowledge.signs.not_negative, candidates)))
         for weight in _multiplied_weights(knowledge):
             self._comparison.instances.notice([call("log", tree.bind("sum", terms.variables_of(weight), weight))])
 

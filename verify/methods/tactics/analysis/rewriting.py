@@ -36,6 +36,7 @@ class Rewriter:
         self._infer = partial(laws.attempt, self.signature)
         #: A name's symbol, or a whole sum -> equations that give its value.
         self._values: dict[str | Component, list[Theorem]] = {}
+        self._logarithms: list[Theorem] = []
         self._pending: set[Expr] = set()
         self.simplified, self._inside = cache(self._simplified), cache(self._one_pass)
 
@@ -53,6 +54,11 @@ class Rewriter:
                     if atom.is_bind("sum") and not terms.variables_of(atom) and value.keys() <= {()}:
                         self._values[component] = [chained(self._same(atom, left(oriented)), oriented)]
                         return
+
+    def learn_logarithm(self, equation: Theorem) -> None:
+        """Keeps an equation that gives the logarithm of a name a value."""
+        self._logarithms.append(equation)
+        self.forget()
 
     def forget(self) -> None:
         self.simplified.cache_clear()
@@ -109,6 +115,8 @@ class Rewriter:
             return self._given_value(expr) or (self._in_sum(expr) if expr.args else self._by_rule(expr))
         if expr.is_bind("min", "max"):
             return self._in_extreme(expr)
+        if expr.is_call("log") and (given := self._given_logarithm(expr)):
+            return given
         if expr.is_call("log") and (apart := self._log_of_mixture_ratio(expr.args[0])):
             return chained(self._same(expr, left(apart)), apart)
         if expr.is_call("exp", "log", "abs", "min", "max") and len(expr.args) <= 2:
@@ -159,6 +167,15 @@ class Rewriter:
                     there = terms.placed(equation, dict(pairs))
                     if not self.normal.difference(left(there), expr):
                         return chained(self._same(expr, left(there)), there)
+        return None
+
+    def _given_logarithm(self, expr: Expr) -> Theorem | None:
+        for equation in self._logarithms if expr.args[0].op == "name" else ():
+            pairs = list(zip(left(equation).args[0].indices, expr.args[0].indices, strict=False))
+            if all(old.domain == new.domain for old, new in pairs):
+                there = terms.placed(equation, dict(pairs))
+                if not self.normal.difference(left(there), expr):
+                    return chained(self._same(expr, left(there)), there)
         return None
 
     def _by_rule(self, name: Expr) -> Theorem | None:
