@@ -280,6 +280,18 @@ FURTHER = {
         game="one-population",
         rule={"flow": ["rate(p[a]) = -p[a]"]},
     ),
+    "every entry's earlier value": table(
+        "L[i] <= K",
+        "K p[rows]",
+        MIXED + "; first(L[i]) <= K; always(next(L[i]) == (L[i] + sum(p[j] * L[j] for j in rows)) / 2)",
+        "L[rows]",
+    ),
+    "either sign of an exponent": table(
+        "log(S(p[i] * exp(h * g[i]))) <= h * S(p[i] * g[i]) + h^2 / 8", "p[rows] g[rows] h", MIXED + "; 0 <= g[i] <= 1"
+    ),
+    "the tangent at a sequence": table(
+        "total(g^2 / (V + g^2)) <= log(V / first(V))", "", "always(V > 0 and next(V) == V + g^2)", "V g"
+    ),
     "the normaliser in a network": table("log(next(z[a]) / z[a]) <= 2 * eps * (m - 1)", game="polymatrix"),
 }
 

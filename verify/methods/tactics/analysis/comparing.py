@@ -276,7 +276,8 @@ class Comparison:
         """Either of the two, which are `a >= 0` or `a > 0` in the simplest form and as written."""
         knowledge = self.knowledge
         if not self._has_sums:
-            return self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
+            theorem = self._with_tangents_nearby(goal) or self._by_solver(goal, raw)
+            return theorem or knowledge.combiner.prove(goal, knowledge.bounds)
         if splits and (theorem := self._by_squaring(goal, splits)):
             return theorem
         if splits and self._bounds_a_modulus_of_logarithms(goal):
@@ -288,7 +289,7 @@ class Comparison:
             return theorem
         if theorem := self._with_multiples(goal, knowledge.bounds[: self._own_bounds]):
             return theorem
-        if self._take(self._tangents_nearby(goal)) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
+        if theorem := self._with_tangents_nearby(goal):
             return theorem
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
@@ -336,18 +337,20 @@ class Comparison:
         found = self.instances.among(list(dict.fromkeys(mixtures)), TAYLOR) if mixtures else []
         return [each for each in found if len(each.match.meanings) > 2]
 
-    def _tangents_nearby(self, goal: Expr) -> list[Instance]:
-        """Where log(a) meets log(a + b) for a sum a: the tangent at a, and the bounds on each log(1 + c)."""
+    def _with_tangents_nearby(self, goal: Expr) -> Theorem | None:
+        """Where log(a) meets log(a + b) for a sum or a sequence a: the tangents, and the bounds on each log(1 + c)."""
         normal = self.knowledge.normal
         polys = [normal(goal.args[0]), *(bound.poly for bound in self.knowledge.bounds[: self._own_bounds])]
         factors = (factor for poly in polys for monomial in poly for factor in self.writer.factors(monomial))
         logarithms = {factor: normal(factor.args[0]) for factor in factors if factor.is_call("log")}
         found = []
         for (first, inner), (second, outer) in permutations(logarithms.items(), 2):
-            if first.args[0].is_bind("sum") and inner.items() < outer.items():
+            if (first.args[0].is_bind("sum") or NOW in first.free) and inner.items() < outer.items():
                 found += self.instances.among([first, second], MUTUAL)
         near_one = [term for term, argument in logarithms.items() if argument.get(()) == 1]
-        return found and [*found, *self.instances.among(near_one, TAYLOR)]
+        if found and self._take([*found, *self.instances.among(near_one, TAYLOR)]):
+            return self.knowledge.combiner.prove(goal, self.knowledge.bounds)
+        return None
 
     def _with_multiples(self, goal: Expr, known: list[Bound]) -> Theorem | None:
         """With each of these bounds that the goal holds times a polynomial, such as (1 - eta)^2."""

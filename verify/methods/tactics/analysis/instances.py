@@ -235,9 +235,11 @@ class Instances:
             groups[terms.without(monomial, varying)][varying] = scale
         parts = []
         for constant, group in groups.items():
-            factor, whole = knowledge.writer.term(constant), self._stated_limit(group, is_upper)
-            limits = [whole] if whole else [self._stated_limit(dict([term]), is_upper) for term in group.items()]
-            if None in limits or (any(group) and not knowledge.signs.not_negative(factor)):
+            factor = knowledge.writer.term(constant)
+            keeps_order = not any(group) or bool(knowledge.signs.not_negative(factor))
+            whole = self._stated_limit(group, side := is_upper == keeps_order)
+            limits = [whole] if whole else [self._stated_limit(dict([term]), side) for term in group.items()]
+            if None in limits or not (keeps_order or knowledge.signs.not_negative(tree.node("neg", factor))):
                 return tree.bind("max" if is_upper else "min", variables, value)
             parts += [tree.product(factor, limit) for limit in limits if limit]
         return tree.total(parts)

@@ -22,6 +22,7 @@ from verify.methods.tactics.analysis.potentials import NEXT
 from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources
 from verify.methods.tactics.goals import Context, Open
+from verify.methods.tactics.matching import factors_of
 
 #: The work for one goal, and the most that an attempt within a round may take of it.
 BUDGET, SHARE = 800, 400
@@ -104,7 +105,7 @@ class Prover:
             return self._in_one_round(context, goal, local)
         if goal.op not in INEQUALITIES or any(part.name == "det" for part in goal.walk()):
             return None
-        for resort in (self._term_by_term, self._simplified_by_squares):
+        for resort in (self._term_by_term, self._simplified_by_squares, self._for_either_sign):
             with suppress(OutOfBudget, TooLarge, Open):
                 if theorem := resort(context, goal, local):
                     return theorem
@@ -131,6 +132,19 @@ class Prover:
             return self._links.mark(squares.prove(context, simple, local, LAST_SQUARES), Link(chain.SQUARES))
 
         return self._comparison(context, local, goal).as_polynomial(goal, by_squares)
+
+    def _for_either_sign(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """A number in an exponent may have either sign, which decides whether it keeps the bounds on its cofactor."""
+        factors = (factor for part in goal.walk() if part.is_call("exp") for factor in factors_of(part.args[0]))
+        signs = self._comparison(context, local, goal).knowledge.signs
+        for scale in dict.fromkeys(factor for factor in factors if factor.op == "name" and not factor.indices):
+            if not signs.not_negative(scale) and not signs.not_negative(node("neg", scale)):
+                cases = []
+                for side in (node(">=", scale, ZERO), node("<=", scale, ZERO)):
+                    supposed = [*local, theorems.assume(context.signature, side)]
+                    cases.append(theorems.discharge(side, self._in_one_round(context, goal, supposed, SHARE / 2)))
+                return context.follows(goal, list(map(self._links.mark, cases)))
+        return None
 
     @property
     def _induction(self) -> rounds.Induction:

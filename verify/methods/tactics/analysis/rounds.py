@@ -6,6 +6,7 @@ from itertools import islice
 
 from verify.claims.elaboration import NOW, START
 from verify.kernel import theorems
+from verify.kernel.normal import over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ZERO, Expr, call, node, rename
@@ -149,6 +150,8 @@ class Induction:
         potentials = self._potentials(context, goal, local)
         yield from ((formula, True) for formula in _strengthened(goal, potentials.by_program()))
         yield from plain
+        if guarded == goal and (indices := over_sets(goal.free)):  # one entry may need the others' earlier values
+            yield tree.bind("all", indices, goal), False
         if _grows_exponentially(goal):
             logarithms = goal.map(lambda side: call("log", side))
             found = self._potentials(context, logarithms, local).by_program()
