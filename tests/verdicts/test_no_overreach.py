@@ -246,3 +246,31 @@ def test_a_fixed_point_of_the_simplex_is_no_sequence():
 def test_a_field_without_a_game_is_a_sequence():
     assert verify.check({"fields": ["f"], "claim": "f^2 >= 0"}).verdict == "proved"
     assert verify.check({"fields": ["f"], "claim": "next(f) == f"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"sequences": ["eps"], "assume": ["always(eps == 1 / (t + 1))"], "claim": "eps <= 1/2"},
+        {"variables": ["eps[rows]"], "claim": "eps[i] <= 1"},
+        {"sequences": ["f"], "define": {"eps": "1/2"}, "claim": "eps >= 1/2 + 0 * next(f)"},
+    ],
+)
+def test_a_given_value_fixes_only_a_free_number(own):
+    with pytest.raises(verify.InputError, match="has its own eps"):
+        verify.check(own, eps="1/10")
+
+
+def test_the_scope_has_the_value_of_a_parameter_that_the_claim_reads():
+    claim = {"game": "zero-sum", "rule": "discounted-mwu", "claim": "alpha * a_max <= 1/2"}
+    outcome = verify.check(claim, parameters={"alpha": "1/10"})
+    assert outcome.verdict == "proved" and "alpha = 1/10" in outcome.scope
+    assert verify.check(claim).verdict == "refuted"
+
+
+def test_a_note_says_when_a_players_letter_ranges_over_both_players():
+    claim = {"game": "bimatrix", "assume": ["B[j,k] == 0"]}
+    both = verify.check(claim | {"claim": "u[k] == 0"})
+    assert both.verdict == "refuted" and "all(... for k in cols)" in "".join(both.notes)
+    one = verify.check(claim | {"claim": "all(u[k] == 0 for k in cols)"})
+    assert one.verdict == "proved" and not one.notes

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from verify.claims import definedness, draws, implied, rule_sentences
 from verify.claims.claim import Claim
 from verify.claims.classes import stated_players
-from verify.claims.game_class import NO_GAME
+from verify.claims.game_class import ACTIONS, NO_GAME
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
@@ -117,12 +117,14 @@ class Statement:
             return True
         texts = (*(sentence.text for sentence in (*self.hypotheses, *self.conclusions)), *self.claim.define.values())
         written = [part for text in texts for part in parse(text).walk()]
-        names = {part.name for part in written if part.op == "name"} - self.own.keys() - {"t"}
-        return any(part.is_call("E") for part in written) or any(
+        names = {part.name for part in written if part.op == "name"} - {"t"}
+        if any(map(self.setting.rule.has_name, names)) or any(part.is_call("E") for part in written):
+            return True
+        return any(
             quantity.varies & {"point", "time"}
             or quantity.entry.is_formula
             or self.vocabulary.comes_from_the_rule(quantity.name)
-            for quantity in filter(None, map(self.vocabulary.get, names))
+            for quantity in filter(None, map(self.vocabulary.get, names - self.own.keys()))
         )
 
     @cached_property
@@ -150,6 +152,17 @@ class Statement:
         shown = [part.name for formula in (*standing, *map(parse, self.ranges)) for part in formula.walk()]
         hiding = (name for name in dict.fromkeys(shown) if name in self.own and self.vocabulary.get(name))
         return [name for name in hiding if self.own[name].body != tree.name(name, *self.own[name].parameters)]
+
+    @cached_property
+    def letters_for_both_players(self) -> list[str]:
+        """The free indices that range over both players' actions, though their letters suggest one player's."""
+        found = []
+        for sentence in (*self.hypotheses, *self.conclusions):
+            for index in sentence.formula.indices if sentence.formula.is_bind("all") else ():
+                is_suggestive = index.domain == ACTIONS and index.name in ("j", "k") and sentence.origin == STATED
+                if is_suggestive and index.name in (free.name for free in sentence.written.free):
+                    found.append(index.name)
+        return list(dict.fromkeys(found))
 
     def _conventions(self) -> Iterable[str]:
         """A derivative with no formula is carried along the orbit, through the memory and every earlier choice."""
@@ -222,9 +235,13 @@ class Statement:
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
     def given(self, game: Game | None = None, **values: Fraction) -> Statement:
-        """A value for a name that the claim declares belongs to that variable, and not to the built-in name."""
-        own = {f".{name}" if f".{name}" in self.vocabulary.variables else name: value for name, value in values.items()}
+        """A value for a number that the claim declares belongs to that variable, and not to the built-in name."""
+        own = {f".{name}" if self.declares_number(name) else name: value for name, value in values.items()}
         return replace(self, game=game or self.game, fixed={**self.fixed, **own})
+
+    def declares_number(self, name: str) -> bool:
+        """Whether it is a variable that one number fixes: it has no index, and varies with nothing."""
+        return self.vocabulary.variables.get(f".{name}") == ((), "")
 
     def with_values_assumed(self) -> Statement:
         """With each fixed value as a further hypothesis."""

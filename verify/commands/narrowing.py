@@ -143,6 +143,9 @@ def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> St
     """Only those that the statement depends on."""
     if "eps" in parameters and statement.claim.small_step:
         raise InputError(f"{statement.claim.id} is about all small enough steps, so it takes no value of eps")
+    for name in parameters:
+        if name in statement.own and not statement.declares_number(name):
+            raise InputError(f"{statement.claim.id} has its own {name}, which is no free number, so it takes no value")
     used = {name.lstrip(".") for formula in statement.formulas for name in statement.vocabulary.varies(formula)}
     used |= {"eps"} if "time" in used else set()
     return statement.given(None, **{name: value for name, value in parameters.items() if name in used})

@@ -1,7 +1,7 @@
 """`verify theorem`: a claim, with the user's game, rule and parameters, to one outcome."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -131,7 +131,7 @@ def ask(
         outcome,
         expected=claim.expect if is_as_filed and claim.expect else None,
         required=require,
-        notes=(*outcome.notes, *_unused_parameters(question), *_second_meanings(outcome.statement)),
+        notes=(*outcome.notes, *_unused_parameters(question), *_how_it_was_read(outcome.statement)),
     )
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
@@ -212,12 +212,18 @@ def _unused_parameters(question: _Question) -> list[str]:
     return [f"The claim does not depend on {name}, so its value plays no part." for name in unused]
 
 
-def _second_meanings(statement: Statement) -> list[str]:
-    return [
-        f"The claim has its own {name}. In the ranges, and in hypotheses that the claim does not write, {name} is "
-        f"{statement.vocabulary[name].entry.about}."
-        for name in statement.second_meanings
-    ]
+def _how_it_was_read(statement: Statement) -> Iterator[str]:
+    for name in statement.second_meanings:
+        yield (
+            f"The claim has its own {name}. In the ranges, and in hypotheses that the claim does not write, {name} is "
+            f"{statement.vocabulary[name].entry.about}."
+        )
+    for letter in statement.letters_for_both_players:
+        own = "rows" if letter == "j" else "cols"
+        yield (
+            f"The free index {letter} stands for every action of both players, since no name in its formula says whose "
+            f"it is. For one player's, write all(... for {letter} in {own})."
+        )
 
 
 def theorem(id: str, game: Any = None, **options: Any) -> Outcome:
