@@ -274,3 +274,52 @@ def test_a_note_says_when_a_players_letter_ranges_over_both_players():
     assert both.verdict == "refuted" and "all(... for k in cols)" in "".join(both.notes)
     one = verify.check(claim | {"claim": "all(u[k] == 0 for k in cols)"})
     assert one.verdict == "proved" and not one.notes
+
+
+HALVING = {"game": "zero-sum", "rule": {"update": ["p[a] = p[a] / 2"]}}
+
+
+@pytest.mark.parametrize(
+    ("rule", "claim"),
+    [(HALVING["rule"], "det == 1/16"), ({"flow": ["rate(p[a]) = -p[a]"]}, "divergence == -4")],
+)
+def test_a_value_that_depends_on_the_size_alone_is_not_read_at_the_least(rule, claim):
+    entries = {"game": "zero-sum", "rule": rule, "sizes": [3, 3], "variables": ["K"], "assume": ["K^3 == 2"]}
+    assert verify.check(entries | {"claim": claim}).verdict in ("undecided", "refuted")
+
+
+def test_a_hypothesis_that_fails_at_the_least_size_may_hold_at_another():
+    outcome = verify.check(HALVING | {"assume": ["det <= 1/32"], "claim": "eps <= 1/4"}, eps="1/2")
+    assert outcome.verdict == "refuted" and "det" not in outcome.quantities
+
+
+def test_stability_is_decided_at_the_given_step():
+    omwu = {"game": "zero-sum", "rule": "omwu"}
+    assert verify.check(omwu | {"claim": "stable"}, "matching-pennies", eps="1/10").verdict == "certified"
+    vacuous = verify.check(omwu | {"assume": ["stable"], "claim": "not unstable"}, "matching-pennies", eps=1)
+    assert vacuous.verdict == "not-applicable"
+
+
+@pytest.mark.parametrize(("B", "kind"), [([[0, 1], [1, 0]], None), ([[-1, 0], [0, -1]], "bimatrix")])
+def test_column_payoffs_replace_none_that_the_user_gave(B, kind):
+    claim = {"game": "bimatrix", "column_payoffs": "A[j,k]", "claim": "B[j,k] == A[j,k]"}
+    assert verify.check(claim, verify.Game.bimatrix([[1, 0], [0, 1]], B), kind=kind).verdict == "not-applicable"
+
+
+def test_optimistic_rules_that_start_differently_have_different_names():
+    update = ["now[a] = u[a]", "p[a] = p[a] + eps * (2 * now[a] - old[a])", "old[a] = now[a]"]
+    starts = [{"memory": ["old[a] = u[a]"]}, {"memory": ["old[a] = 0"]}]
+    starts.append(starts[0] | {"repeats_start": True})
+    rules = [{"regulariser": "tsallis", "update": update, **start} for start in starts]
+    scopes = {verify.check({"game": "zero-sum", "rule": rule, "claim": "next(x[j]) > 0"}).scope for rule in rules}
+    assert len(scopes) == len(rules)
+
+
+def test_the_payoff_bound_is_dropped_apart_from_a_hypothesis_of_the_same_text():
+    claim = {"game": "zero-sum", "variables": ["a_max"], "assume": ["a_max <= 1"], "claim": "A[j,k] <= 1"}
+    assert [each.needed for each in verify.check(claim, drop_each=True).dropped] == [False, True]
+
+
+def test_rescaling_leaves_a_claims_own_eps_alone():
+    claim = {"game": "zero-sum", "variables": ["eps"], "claim": "eps >= 1/2"}
+    assert 2 * verify.check(claim, [[10, 0], [0, 1]], eps="1/2", rescale=True).quantities["eps"] == 1

@@ -26,15 +26,19 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
     """Drops each hypothesis that the file gives, and the payoff bound. The rest say what the names mean."""
     if outcome.verdict in (REFUTED, NOT_APPLICABLE):
         return replace(outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}."))
-    texts = [h.text for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
+    optional = [h for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
     found, options = [], replace(options, as_filed=False)
-    for text in dict.fromkeys(texts):
-        without = weakest([without_hypothesis(statement, text) for statement in choices], options)
+    for hypothesis in {each.formula: each for each in optional}.values():
+        text, is_standing = hypothesis.text, hypothesis.origin == STANDING
+        without = weakest([without_hypothesis(statement, text, is_standing) for statement in choices], options)
         whole = next(statement for statement in choices if statement.setting.kind == without.statement.setting.kind)
         if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
             if outcome.verdict == PROVED:
                 raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")
-            return examine(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
+            refuted = examine(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
+            return replace(refuted, scale=outcome.scale)
         needed = {REFUTED: True, PROVED: False}.get(without.verdict)
-        found.append(Dropped(text, needed, without.verdict, without.witness or without.undefined_at))
+        has_twin = any(each.text == text and each.formula != hypothesis.formula for each in optional)
+        label = f"{text}, the bound on the payoffs" if has_twin and is_standing else text
+        found.append(Dropped(label, needed, without.verdict, without.witness or without.undefined_at))
     return replace(outcome, dropped=tuple(found))

@@ -66,7 +66,8 @@ def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
     if not claim.column_payoffs:
         return Game.load(game, asked, game_class(claim.game[0]).kind if len(claim.game) == 1 else None)
     given = Game.load(game, asked, ZERO_SUM)
-    return _with_column_payoffs(claim, given) if given.kind == ZERO_SUM and min(given.shape) > 1 else given
+    is_lone_matrix = given.kind == ZERO_SUM and asked != BIMATRIX and given.payoffs == Game.zero_sum(given.A).payoffs
+    return _with_column_payoffs(claim, given) if is_lone_matrix and min(given.shape) > 1 else given
 
 
 def _with_column_payoffs(claim: Claim, game: Game) -> Game:

@@ -183,7 +183,7 @@ class Outcome(Result):
         if self.scale and self.scale != 1:
             found["scale"] = self.scale
             for name in ("eps", "eps_max"):
-                if name in found:
+                if name in found and name not in self.statement.own:
                     found[f"{name}_rescaled"] = found[name]
                     found[name] = in_own_units(found[name], self.scale)
         return found

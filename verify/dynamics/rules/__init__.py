@@ -236,9 +236,12 @@ def _named(rule: Rule, file_name: str = "") -> Rule:
             return replace(rule, name=", ".join([known.name, *values])) if values else known
     if rule.ftrl and not rule.parameters:
         correction = f", {rule.ftrl.adjective} with weight {rule.ftrl.optimism}" if rule.ftrl.optimism else ""
+        if rule.has_memory and not rule.repeats_start:
+            correction += ", with an update in round 0"
         return replace(rule, name=f"ftrl with h(u) = {rule.regulariser}{correction}")
     if file_name:
         return replace(rule, name=", ".join([file_name, *values]))
     chosen = rule.choice or ("" if rule.is_softmax else f"h(u) = {rule.regulariser}")
     first = (f"at first {line}" for line in rule.memory)
-    return replace(rule, name="; ".join(filter(None, (*rule.update, *rule.flow, *first, chosen, *values))))
+    start = "rounds 0 and 1 share the start" if rule.repeats_start else ""
+    return replace(rule, name="; ".join(filter(None, (*rule.update, *rule.flow, *first, start, chosen, *values))))

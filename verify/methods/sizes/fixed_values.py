@@ -30,8 +30,9 @@ Answers = dict[tuple[str, ...], bool | None]
 class Given:
     """Several claims about one game ask the solver much the same, and may share its `answers`."""
 
-    def __init__(self, statement: Statement, answers: Answers | None = None) -> None:
-        self.statement, self.vocabulary = statement, statement.vocabulary
+    def __init__(self, statement: Statement, answers: Answers | None = None, size: tuple[int, int] = (2, 2)) -> None:
+        """Without a game, values are computed at this size. A decision about one size takes none from another."""
+        self.statement, self.vocabulary, self._size = statement, statement.vocabulary, size
         self._answers = {} if answers is None else answers
         self._values: dict[Expr, Any] = {}
 
@@ -47,14 +48,25 @@ class Given:
             free.add("choice")
         if statement.game:
             return free - {"game"}
-        return free | ({"size"} if names & {"n", "m"} or any(part.indices for part in expr.walk()) else set())
+        return free if self._is_about_single_numbers(expr) else free | {"size"}
+
+    def _is_about_single_numbers(self, expr: Expr) -> bool:
+        """Whether no size, array or index occurs in it, or in what its names are made of."""
+        quantities = [self.vocabulary[name] for name in self.vocabulary.reach(expr)]
+        bodies = [expr, *(quantity.definition.body for quantity in quantities if quantity.definition)]
+        if any(quantity.parameters or quantity.name in ("n", "m") for quantity in quantities):
+            return False
+        return not any(part.indices for body in bodies for part in body.walk())
 
     def value(self, expr: Expr) -> Any:
         """The exact value or truth, or None if it is left open, has none, or is out of reach."""
         if expr not in self._values:
             game_class = self.statement.setting.game_class
-            least = {"actions": game_class.least_shape} if isinstance(game_class, ManyPlayers) else {"n": 2, "m": 2}
-            any_size = {} if self.statement.game else least
+            any_size: dict[str, Any] = dict(zip("nm", self._size, strict=True))
+            if isinstance(game_class, ManyPlayers):
+                any_size = {"actions": game_class.least_shape}
+            if self.statement.game:
+                any_size = {}
             try:
                 self._values[expr] = None if self.free(expr) else evaluate(self.statement, any_size, expr)
             except InputError:
@@ -63,7 +75,7 @@ class Given:
 
     def written_out(self) -> WrittenOut:
         game = self.statement.game
-        n, m = (game.shape[0], game.shape[-1]) if game else (2, 2)
+        n, m = (game.shape[0], game.shape[-1]) if game else self._size
         return WrittenOut(self.statement, n, m, self.value)
 
     # Hypotheses

@@ -22,6 +22,7 @@ from verify.claims.statement import Statement
 from verify.evaluation.cases import PARAMETERS, in_one_set
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.games.players import blocks
+from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr, Index
 
 MAX_UNKNOWNS = 96
@@ -245,6 +246,8 @@ class WrittenOut:
         own = self._own_actions(quantity.parameters[0], *positions) if is_mixed else range(0)
         if quantity.definition:
             value = self.number(quantity.definition.body, place)
+        elif not positions and isinstance(given := self.known(tree.name(name)), Fraction):
+            value = constant(given)
         elif name in self._settled:
             value = constant(reduce(getitem, positions, self._settled[name]))
         elif (is_strategy or quantity.sampler) and own and positions[0] == own[-1]:

@@ -119,7 +119,7 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
 
 def _written_out(statement: Statement, size: Size) -> list[WrittenOut]:
     n, m = (size[0], size[-1]) if size else (2, 2)
-    return problems(statement, n, m, Given(statement).value)
+    return problems(statement, n, m, Given(statement, size=(n, m)).value)
 
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
