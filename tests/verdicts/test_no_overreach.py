@@ -323,3 +323,19 @@ def test_the_payoff_bound_is_dropped_apart_from_a_hypothesis_of_the_same_text():
 def test_rescaling_leaves_a_claims_own_eps_alone():
     claim = {"game": "zero-sum", "variables": ["eps"], "claim": "eps >= 1/2"}
     assert 2 * verify.check(claim, [[10, 0], [0, 1]], eps="1/2", rescale=True).quantities["eps"] == 1
+
+
+def test_the_scope_names_a_rule_that_makes_a_quantity_constant():
+    outcome = verify.check({"game": "zero-sum", "rule": "gda", "claim": "H[a,b] == (a == b)"})
+    assert outcome.verdict == "proved" and "rule gda" in outcome.scope
+
+
+@pytest.mark.parametrize("choice", ["p[a] / (size - 4)", "p[a] + log(eps - 1)"])
+def test_a_constant_slope_needs_a_choice_that_has_a_value(choice):
+    claim = {"game": "zero-sum", "sizes": [2, 2], "rule": {"choice": f"z[a] = {choice}"}, "claim": "H[a,a] >= 0"}
+    assert verify.check(claim).verdict == "undecided"
+
+
+def test_the_conclusion_without_the_payoff_bound_keeps_a_hypothesis_of_the_same_text():
+    claim = {"game": "zero-sum", "variables": ["a_max"], "assume": ["a_max <= 1"], "claim": "a_max <= 1"}
+    assert verify.check(claim, [[10, 0], [0, 1]]).anyway.verdict != "refuted"

@@ -21,7 +21,7 @@ from verify.claims.classes import stated_players
 from verify.claims.game_class import ACTIONS, NO_GAME
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
-from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
+from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary, builtin
 from verify.dynamics.rules import Rule, family_of, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -112,7 +112,10 @@ class Statement:
 
     @cached_property
     def names_a_rule(self) -> bool:
-        """False if the statement speaks only of the game and of its own variables, whose rounds are its own too."""
+        """False if the statement speaks only of the game and of its own variables, whose rounds are its own too.
+
+        A name belongs to the game only if it does so under any regulariser as well: a rule may make H a constant.
+        """
         if self.setting.follows_orbit or "velocity" in self.names:
             return True
         texts = (*(sentence.text for sentence in (*self.hypotheses, *self.conclusions)), *self.claim.define.values())
@@ -120,12 +123,12 @@ class Statement:
         names = {part.name for part in written if part.op == "name"} - {"t"}
         if any(map(self.setting.rule.has_name, names)) or any(part.is_call("E") for part in written):
             return True
-        return any(
-            quantity.varies & {"point", "time"}
-            or quantity.entry.is_formula
-            or self.vocabulary.comes_from_the_rule(quantity.name)
-            for quantity in filter(None, map(self.vocabulary.get, names - self.own.keys()))
-        )
+        for vocabulary in (self.vocabulary, builtin(Setting(self.setting.kind, players=self.setting.players))):
+            for quantity in filter(None, map(vocabulary.get, names - self.own.keys())):
+                moves = quantity.varies & {"point", "time"}
+                if moves or quantity.entry.is_formula or vocabulary.comes_from_the_rule(quantity.name):
+                    return True
+        return False
 
     @cached_property
     def ranges(self) -> tuple[str, ...]:

@@ -218,6 +218,8 @@ def _how_it_was_read(statement: Statement) -> Iterator[str]:
             f"The claim has its own {name}. In the ranges, and in hypotheses that the claim does not write, {name} is "
             f"{statement.vocabulary[name].entry.about}."
         )
+    if statement.game and statement.claim.column_payoffs:
+        yield f"One matrix, or a zero-sum game, gives A alone. B is then {statement.claim.column_payoffs}."
     for letter in statement.letters_for_both_players:
         own = "rows" if letter == "j" else "cols"
         yield (
