@@ -292,6 +292,43 @@ FURTHER = {
     "the tangent at a sequence": table(
         "total(g^2 / (V + g^2)) <= log(V / first(V))", "", "always(V > 0 and next(V) == V + g^2)", "V g"
     ),
+    "a tail": table("total(1 / (t + 1)^2) <= 2"),
+    "scores that are totals": table(
+        "max(total(g[i]) for i in rows) - total(S(q[i] * g[i])) <= log(n) + t / 2",
+        "",
+        "always(abs(g[i]) <= 1)",
+        "g[rows]",
+        define={"q[i]": "exp(total(g[i])) / sum(exp(total(g[j])) for j in rows)"},
+    ),
+    "a mean over the rounds": table("t > 0 implies total(g) / t <= 1 + 1 / t", "", "always(g <= 1)", "g"),
+    "the slack of a total": table("total(S(r[i])) <= n * K", "K", "total(r[i]) <= K", "r[rows]"),
+    "a denominator": table(
+        "S(p[i] * g[i]) >= a / (1 + c)", "p[rows] g[rows] a c", MIXED + "; c > 0; g[i] >= a - c * g[i]"
+    ),
+    "the worst value": table("b * (1 - a) - (a - 1 - log(a)) <= b^2 / 2", "a b", "a > 0; b >= 0"),
+    "a weight that may be 0": table(
+        "p[i] * exp(g[i]) / sum(p[j] * exp(g[j]) for j in rows) <= exp(1) * p[i]",
+        "p[rows] g[rows]",
+        "p[i] >= 0; S(p[i]) == 1; 0 <= g[i] <= 1",
+    ),
+    "a Gram matrix": table(
+        "rate(kl) <= 0",
+        "M[rows,rows]",
+        "A[i,j] + A[j,i] == -sum(M[i,l] * M[j,l] for l in rows)",
+        game="one-population",
+        rule="replicator",
+    ),
+    "a whole difference": table("nash_gap <= sum(abs(z[a] - z_star[a]) for a in actions)", game="zero-sum"),
+    "softplus": table("abs(log(1 + exp(a)) - log(1 + exp(b))) <= abs(a - b)", "a b"),
+    "an action by its position": table(
+        "x[2] <= first(x[2] / x[1]) * exp(-eps * t)", assume="A[1,k] >= A[2,k] + 1", game="bimatrix"
+    ),
+    "a positive part": table(
+        "R[i] <= sqrt(t)",
+        "",
+        "first(R[i]) == 0; always(next(R[i]) == R[i] + r[i] and S(max(R[i], 0) * r[i]) <= 0 and S(r[i]^2) <= 1)",
+        "R[rows] r[rows]",
+    ),
     "the normaliser in a network": table("log(next(z[a]) / z[a]) <= 2 * eps * (m - 1)", game="polymatrix"),
 }
 

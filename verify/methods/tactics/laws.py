@@ -41,6 +41,8 @@ LOG_AT_LEAST = "exp(-b) >= 1 / a and a > 0 implies log(a) >= b"
 LOG_BELOW = "exp(b) - a >= 0 and a > 0 implies b - log(a) >= 0"
 LOG_ABOVE = "a - exp(b) >= 0 and a > 0 implies log(a) - b >= 0"
 LOG_OF_SHARE = "a * b == exp(c) and a > 0 and b > 0 implies log(a) + log(b) == c"
+LOG_CONJUGATE = "a > 0 and b > 0 and c > 0 implies b * a - c * log(a) >= c + c * log(b / c)"
+LOG_GAIN = "a > 0 and b > 0 implies log(b) - log(a) >= (b - a) / b"
 NEAR_ZERO = "b * exp(a) >= exp(a) - 1 implies (abs(a) <= 1 implies b >= a - a^2)"
 LOG_REFLECTS = {
     relation: f"a > 0 and b > 0 and log(a) {relation} log(b) implies a {relation} b"
@@ -82,6 +84,8 @@ _GROUNDS = {
     LOG_BELOW: [(LOG_AT_MOST, "a", "b")],
     LOG_ABOVE: [("log-tangent", "exp(b)", "a"), (LOG_OF_EXP, "b", "b"), (EXP_POSITIVE, "b", "b")],
     LOG_OF_SHARE: [(LOG_OF_PRODUCT, "a", "b"), (LOG_OF_EXP, "c", "c")],
+    LOG_CONJUGATE: [("log-tangent", "a * (b / c)", "1"), (LOG_OF_PRODUCT, "a", "b / c")],
+    LOG_GAIN: [("log-tangent", "a", "b")],
     NEAR_ZERO: [("exp-taylor", "a", "a")],
     **{
         law: [(fact, *place) for place in places for fact in ("exp-laws", "exp-tangent")]

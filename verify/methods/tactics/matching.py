@@ -99,7 +99,9 @@ class Matcher:
         elif _is_settled(pattern, match):
             yield from [match] if self._form(tree.substitute(pattern, match.meanings)) == self._form(value) else []
         elif pattern.op == "+" and pattern.args[0].op == "num":
-            yield from self._part(pattern.args[1], node("-", value, pattern.args[0]), around, match)
+            has_it = value.op == "+" and pattern.args[0] in value.args
+            rest = value.args[value.args[0] == pattern.args[0]] if has_it else node("-", value, pattern.args[0])
+            yield from self._part(pattern.args[1], rest, around, match)
         elif len(patterns := factors_of(pattern)) > 1:
             yield from self._product(patterns, factors_of(value), around, match)
         elif pattern.is_call("exp") and not value.is_call("exp"):

@@ -20,6 +20,7 @@ from verify.methods.tactics import derived, laws, terms
 from verify.methods.tactics.analysis import chain
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.combining import Bound
+from verify.methods.tactics.analysis.hints import Hints
 from verify.methods.tactics.analysis.instances import (
     COARSE,
     LAYERS,
@@ -29,7 +30,6 @@ from verify.methods.tactics.analysis.instances import (
     Cite,
     Instance,
     Instances,
-    is_frobenius_norm,
     parts_of,
 )
 from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge, rounds_in
@@ -65,6 +65,8 @@ class Comparison:
             means.links.mark,
         )
         self.signature, self.writer = knowledge.signature, knowledge.writer
+        self._hints = Hints(knowledge, self.instances)
+        self._afresh = partial(Comparison, context, local, means=means, budget=budget)
         self._layers: set[int] = set()
         self._brought: list[Expr] = []
         self._multiples: set[tuple[Bound, Expr]] = set()
@@ -85,6 +87,10 @@ class Comparison:
         theorem = self._formula(goal, MAX_SPLITS)
         link = Link(is_step=False, asides=partial(self._logarithms_apart, goal))
         return theorem and self.instances.justified(self._mark(theorem, link))
+
+    def proved_afresh(self, goal: Expr) -> Theorem | None:
+        """Another goal, in a search that the terms of this one do not crowd."""
+        return self._afresh(goal).prove(goal)
 
     def simple(self, expr: Expr) -> Expr:
         """The expression in its simplest form. Its terms are then in play."""
@@ -204,6 +210,8 @@ class Comparison:
             return laws.infer(self.signature, "a > 0 implies a != 0", positive)
         if goal.op not in ORDERS:
             return self._by_solver(goal, goal)
+        if goal.op in ("<=", ">=") and _suits_logarithms(goal) and (theorem := self._without_weight(goal, splits)):
+            return theorem
         if goal.op != "==" and _suits_logarithms(goal) and (by_logs := self._by_logarithms(goal, splits)):
             return by_logs
         return self._comparison(goal, splits)
@@ -224,6 +232,21 @@ class Comparison:
             same = self.knowledge.rewriter.equal(simple, value)
             theorem = same and laws.carried(theorem, same)
         return theorem and laws.from_gap(self.signature, goal, theorem)
+
+    def _without_weight(self, goal: Expr, splits: int) -> Theorem | None:
+        """A factor of both sides that may be 0 would keep them from having logarithms."""
+        signs, sides = self.knowledge.signs, [factors_of(side) for side in goal.args]
+        for weight in (factor for factor in sides[0] if factor in sides[1]):
+            if not signs.positive(weight) and (sign := signs.not_negative(weight)):
+                for factors in sides:
+                    factors.remove(weight)
+                rest = self._formula(node(goal.op, *(tree.product(*factors) for factors in sides)), splits)
+                law = f"a {goal.op} b and c >= 0 implies c * a {goal.op} c * b"
+                if (weighted := laws.attempt(self.signature, law, rest and self._mark(rest), sign)) is None:
+                    return None
+                gap = laws.respelt(self.knowledge.normal, laws.against_zero(weighted), laws.gap(goal).args[0])
+                return laws.from_gap(self.signature, goal, gap)
+        return None
 
     def _by_logarithms(self, goal: Expr, splits: int) -> Theorem | None:
         """Between positive products, where a high power becomes a multiple."""
@@ -276,15 +299,17 @@ class Comparison:
         """Either of the two, which are `a >= 0` or `a > 0` in the simplest form and as written."""
         knowledge = self.knowledge
         if not self._has_sums:
-            theorem = self._with_tangents_nearby(goal) or self._by_solver(goal, raw)
-            return theorem or knowledge.combiner.prove(goal, knowledge.bounds)
+            theorem = self._with_softplus(goal) or self._with_tangents_nearby(goal) or self._at_worst_value(goal)
+            return theorem or self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
         if splits and (theorem := self._by_squaring(goal, splits)):
             return theorem
         if splits and self._bounds_a_modulus_of_logarithms(goal):
             return self._by_cases(goal, splits)
         if self._bounds_a_modulus(goal) and (theorem := self._entrywise(goal)):
             return theorem
-        self._take([*self._stretches(goal), *self._on_mixtures(goal)])
+        hints, (value, _) = self._hints, goal.args
+        knowledge.add(hints.gram_forms(value))
+        self._take([*hints.stretches(value), *hints.mixtures(value), *hints.softplus(value), *hints.differences(value)])
         if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
             return theorem
         if theorem := self._with_multiples(goal, knowledge.bounds[: self._own_bounds]):
@@ -299,7 +324,7 @@ class Comparison:
             return theorem
         if self.extend(ORDER) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
-        if theorem := self._with_multiples(goal, list(knowledge.bounds)):
+        if theorem := self._with_multiples(goal, list(knowledge.bounds)) or self._without_denominator(goal):
             return theorem
         if self.means.has_taylor and (theorem := self._termwise(self._term_by_taylor, goal, raw)):
             return theorem
@@ -321,36 +346,56 @@ class Comparison:
                 return theorem
         return self._solved(goal, self._relevant(goal, knowledge.simple))
 
-    def _stretches(self, goal: Expr) -> list[Instance]:
-        """A premise on the Frobenius norm of a matrix is there to bound what that does to the goal's vectors."""
-        given = (part for theorem in self.knowledge.stated for part in parts_of(theorem.conclusion))
-        norms = [part for part in dict.fromkeys(given) if is_frobenius_norm(part)]
-        vectors = [atom for atom in self.writer.atoms(goal.args[0]) if norms and len(atom.indices) == 1]
-        found = self.instances.among([*norms, *dict.fromkeys(vectors)], ORDER) if norms else []
-        return [each for each in found if each.match.found and each.match.found[0] in norms]
+    def _without_denominator(self, goal: Expr) -> Theorem | None:
+        """Times a positive denominator of several terms, which no multiplier of a single bound would cancel."""
+        knowledge, poly = self.knowledge, self.knowledge.normal(goal.args[0])
+        factors = (factor for term in poly for factor in self.writer.factors(term))
+        for denominator in dict.fromkeys(filter(None, map(terms.denominator_of, factors))):
+            if len(knowledge.normal(denominator)) < 2 or not (sign := knowledge.signs.positive(denominator)):
+                continue
+            ((inverse,),) = knowledge.normal(terms.reciprocal(denominator))
+            over = self.writer.written({terms.without(t, (inverse,)): s for t, s in poly.items() if inverse in t})
+            rest = self.writer.written({term: scale for term, scale in poly.items() if inverse not in term})
+            multiple = node("+", node("*", rest, denominator), over)
+            if cleared := knowledge.combiner.prove(node(goal.op, multiple, ZERO), knowledge.bounds):
+                law = f"a * b + c {goal.op} 0 and b > 0 implies a + c * (1 / b) {goal.op} 0"
+                divided = laws.infer(self.signature, law, self._mark(cleared), sign)
+                return laws.respelt(knowledge.normal, divided, goal.args[0])
+        return None
 
-    def _on_mixtures(self, goal: Expr) -> list[Instance]:
-        """The logarithm of a sum of two weighted entries is there for its concavity."""
-        logarithms = [atom for atom in self.writer.atoms(goal.args[0]) if atom.is_call("log") and atom.free]
-        sums = [terms.standard(atom) for atom in logarithms if atom.args[0].op == "+"]
-        mixtures = [atom for atom in sums if all(part.op == "*" for part in atom.args[0].args)]
-        found = self.instances.among(list(dict.fromkeys(mixtures)), TAYLOR) if mixtures else []
-        return [each for each in found if len(each.match.meanings) > 2]
+    def _at_worst_value(self, goal: Expr) -> Theorem | None:
+        """An entry that occurs only as b v - c log(v) takes the value c / b, at which that is least."""
+        knowledge, poly = self.knowledge, self.knowledge.normal(goal.args[0])
+        logarithms = (atom for atom in self.writer.atoms(goal.args[0]) if atom.is_call("log"))
+        weights = {atom.args[0]: terms.cofactors(poly, knowledge.normal(atom)) for atom in logarithms}
+        for entry, weight in weights.items():
+            slopes = terms.cofactors(poly, knowledge.normal(entry)) if entry.op == "name" and weight else []
+            if not slopes or len(slopes[0]) < 2:  # a single term is the tangent at another logarithm
+                continue
+            loss = combine([(-1, weight[0])])
+            unit = tree.product(*(other for other in weights if weights[other] == [loss]))
+            slope = tree.product(self.writer.written(slopes[0]), unit)
+            signs = map(knowledge.signs.positive, (node("/", entry, unit), slope, self.writer.written(loss)))
+            if (least := laws.attempt(self.signature, laws.LOG_CONJUGATE, *signs)) is None:
+                continue
+            rest = node(goal.op, self.simple(node("-", goal.args[0], node("-", *least.conclusion.args))), ZERO)
+            if entry not in rest.walk() and (theorem := self.proved_afresh(rest)):
+                knowledge.add([self._mark(least), self._mark(theorem)])
+                return knowledge.combiner.prove(goal, knowledge.bounds)
+        return None
 
     def _with_tangents_nearby(self, goal: Expr) -> Theorem | None:
-        """Where log(a) meets log(a + b) for a sum or a sequence a: the tangents, and the bounds on each log(1 + c)."""
-        normal = self.knowledge.normal
-        polys = [normal(goal.args[0]), *(bound.poly for bound in self.knowledge.bounds[: self._own_bounds])]
-        factors = (factor for poly in polys for monomial in poly for factor in self.writer.factors(monomial))
-        logarithms = {factor: normal(factor.args[0]) for factor in factors if factor.is_call("log")}
-        found = []
-        for (first, inner), (second, outer) in permutations(logarithms.items(), 2):
-            if (first.args[0].is_bind("sum") or NOW in first.free) and inner.items() < outer.items():
-                found += self.instances.among([first, second], MUTUAL)
-        near_one = [term for term, argument in logarithms.items() if argument.get(()) == 1]
-        if found and self._take([*found, *self.instances.among(near_one, TAYLOR)]):
-            return self.knowledge.combiner.prove(goal, self.knowledge.bounds)
-        return None
+        knowledge = self.knowledge
+        premises = [self.writer.written(bound.poly) for bound in knowledge.bounds[: self._own_bounds]]
+        gains, instances = self._hints.tangents_nearby([goal.args[0], *premises])
+        if not instances or not self._take(instances):
+            return None
+        knowledge.add(gains)
+        return knowledge.combiner.prove(goal, knowledge.bounds)
+
+    def _with_softplus(self, goal: Expr) -> Theorem | None:
+        instances = self._hints.softplus(goal.args[0])
+        return self._solved(goal, list(self.knowledge.simple)) if instances and self._take(instances) else None
 
     def _with_multiples(self, goal: Expr, known: list[Bound]) -> Theorem | None:
         """With each of these bounds that the goal holds times a polynomial, such as (1 - eta)^2."""
@@ -641,9 +686,9 @@ def is_high_power(expr: Expr) -> bool:
 
 
 def _suits_logarithms(goal: Expr) -> bool:
-    """Whether it has a high power, or compares products in which exp stands beside a sum or a later round.
+    """Whether it has a high power, or compares products with an exp that reads the round.
 
-    The next value of a probability hides such an exp.
+    An exp beside a sum or a later round counts too. The next value of a probability hides such an exp.
     """
     factors = [factor for side in goal.args for factor in factors_of(side)]
     if any(map(is_high_power, goal.walk())) or any(f.is_call("power") and NOW not in f.free for f in factors):
@@ -651,7 +696,8 @@ def _suits_logarithms(goal: Expr) -> bool:
     is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
     is_one_step = len(factors) == 2 and all(f.op == "name" and f.name in ("x", "y", "z") for f in factors)
     has_exponential = is_one_step or any(f.is_call("exp") for f in factors)
-    return is_quotient and has_exponential and not any(f.op in ("+", "-") for f in factors)
+    grows = any(f.is_call("exp") and tree.name("t", NOW) in f.walk() for f in factors)
+    return (grows or (is_quotient and has_exponential)) and not any(f.op in ("+", "-") for f in factors)
 
 
 def _is_updated(factor: Expr) -> bool:

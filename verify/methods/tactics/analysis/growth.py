@@ -32,6 +32,20 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
             if (pace := _constant_limit(knowledge, rise, is_upper)) is not None:
                 gained = tree.product(tree.name("t", NOW), knowledge.writer.written(pace))
                 yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
+        if any(part.is_call("max") for part in measure.walk()):  # its rise is no polynomial, so each limit is tried
+            for limit in _limits_of_squares(knowledge):
+                gained = tree.product(tree.name("t", NOW), limit)
+                yield node("<=", measure, node("+", rename(measure, {NOW: START}), gained))
+
+
+def _limits_of_squares(knowledge: Knowledge) -> list[Expr]:
+    """The constants that the premises put above a sum of squares."""
+    found = []
+    for formula in (theorem.conclusion for theorem in knowledge.stated):
+        is_limit = formula.op == "<=" and formula.args[0].is_bind("sum") and NOW not in formula.args[1].free
+        if is_limit and knowledge.signs.not_negative(formula.args[0]):
+            found.append(formula.args[1])
+    return list(dict.fromkeys(found))
 
 
 def _closed_forms(comparison: Comparison, total: Expr, term: Expr) -> Iterator[Expr]:
@@ -60,9 +74,15 @@ def _one_round_back(expr: Expr) -> Expr:
 
 
 def _measures(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
-    """For each vector with a recurrence, its squared length and its products with the constant vectors."""
+    """For each vector with a recurrence, its squared length and its products with the constant vectors.
+
+    The length is that of the positive part, if a premise speaks of that.
+    """
+    stated = [part for theorem in knowledge.stated for part in theorem.conclusion.walk()]
+    clipped = {part.args[0].name for part in stated if part.is_call("max") and part.args[1:] == (ZERO,)}
     for index, entry, others in recurrences.vectors(knowledge.stated, goal, NOW):
-        yield tree.bind("sum", [index], node("^", entry, tree.num(2)))
+        length = tree.call("max", entry, ZERO) if entry.name in clipped else entry
+        yield tree.bind("sum", [index], node("^", length, tree.num(2)))
         for other in others:
             yield tree.bind("sum", [index], node("*", other, entry))
 

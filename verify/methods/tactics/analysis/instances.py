@@ -6,13 +6,14 @@ An instance is only assumed while the search goes on. A lemma is checked once a 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 from verify.algebra.polynomials import combine
 from verify.claims import elaboration
 from verify.claims.statement import Statement
 from verify.kernel import substitution, theorems
-from verify.kernel.monomials import Component, Monomial, Poly, indices_of
+from verify.kernel.monomials import DUMMY, Component, Monomial, Poly, indices_of
 from verify.kernel.normal import blocks, over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -212,18 +213,19 @@ class Instances:
         """A variable that no term fixes is a bound in a premise, such as `X[i] <= high`. It gets a known bound."""
         meanings = dict(instance.match.meanings)
         for premise in elaboration.hypotheses(instance.source):
-            premise = premise.args[0] if premise.is_bind("all") else premise
+            indices, premise = (premise.indices, premise.args[0]) if premise.is_bind("all") else ((), premise)
             for part in (part for part in conjuncts(premise) if part.op == "<="):
                 for is_upper, (variable, value) in enumerate((part.args, part.args[::-1])):
                     is_own = variable.name.startswith(".") and variable.name not in instance.source.setting.parameters
                     if is_own and variable.name not in meanings and not variable.indices:
                         (value,) = substitution.instances([value], meanings, instance.sets)
-                        meanings[variable.name] = Template((), self._limit(value, bool(is_upper)))
+                        meanings[variable.name] = Template((), self._limit(value, indices, bool(is_upper)))
         return meanings
 
-    def _limit(self, value: Expr, is_upper: bool) -> Expr:
-        """A bound on the value for all its indices: term by term from the known bounds, or else its extreme."""
-        knowledge, indices = self.knowledge, [index for index in value.free if index.name == "i" and index.domain]
+    def _limit(self, value: Expr, over: tuple[Index, ...], is_upper: bool) -> Expr:
+        """A bound on the value for all these indices: term by term from the known bounds, or else its extreme."""
+        knowledge, names = self.knowledge, {index.name for index in over}
+        indices = [index for index in value.free if index.name in names and index.domain]
         variables = terms.new_variables(indices, value.free)
         value = Template(tuple(indices), value).at(variables)
         step = knowledge.rewriter.simplified(value)
@@ -253,13 +255,26 @@ class Instances:
         size = knowledge.normal(call("abs", knowledge.writer.written(unit)))
         is_upper = is_upper == (poly[leading] > 0)
         for own, from_above, sign in ((unit, is_upper, 1), (size, True, 1 if is_upper else -1)):
-            for bound in knowledge.bounds:
-                scale = bound.poly.get(max(own))
-                if scale and (bound.relation == "==" or (scale < 0) == from_above):
-                    rest = combine([(sign * poly[leading], own), (-sign * poly[leading] / scale, bound.poly)])
+            for relation, placed in self._placed_at(max(own)):
+                scale = placed[max(own)]
+                if relation == "==" or (scale < 0) == from_above:
+                    rest = combine([(sign * poly[leading], own), (-sign * poly[leading] / scale, placed)])
                     if not terms.variables_of(limit := knowledge.writer.written(rest)):
                         return limit
         return None
+
+    def _placed_at(self, term: Monomial) -> Iterator[tuple[str, Poly]]:
+        """The bounds that have this term, with some of its indices for their variables."""
+        indices = list(dict.fromkeys(index for part in term for index in indices_of(part) if DUMMY not in index.name))
+        heads = [[head for head, _ in part] for part in term]
+        for bound in self.knowledge.bounds:
+            if term in bound.poly:
+                yield bound.relation, bound.poly
+            elif bound.variables and any([[head for head, _ in part] for part in own] == heads for own in bound.poly):
+                for places in product(*([i for i in indices if i.domain == v.domain] for v in bound.variables)):
+                    there = dict(zip(bound.variables, places, strict=True))
+                    if term in (placed := self.knowledge.normal.algebra.renamed(bound.poly, there)):
+                        yield bound.relation, placed
 
     def justified(self, theorem: Theorem) -> Theorem | None:
         """With each instance that it assumed proved in turn. None if a lemma's own proof is not complete."""

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
+from itertools import product
 
 from verify.algebra.polynomials import combine
 from verify.claims.elaboration import HERE, NOW, START
 from verify.claims.game_class import PLAYERS
 from verify.kernel.monomials import Monomial, Poly
-from verify.kernel.normal import over_sets
+from verify.kernel.normal import blocks, over_sets
 from verify.language import tree
-from verify.language.tree import ONE, Expr, Index, Template, call, node, rename
-from verify.methods.tactics import terms
+from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node, rename
+from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.comparing import Comparison
@@ -22,6 +23,7 @@ from verify.methods.tactics.legible import tidied
 from verify.methods.tactics.matching import factors_of
 
 NEXT = NOW.shifted(ahead=1)
+_COUNT = node("+", tree.name("t", NOW), ONE)
 #: A bound with more terms is no part of a potential.
 MAX_TERMS = 4
 
@@ -31,9 +33,13 @@ def rise_of(value: Expr) -> Expr:
 
 
 class Potentials:
-    def __init__(self, comparison: Comparison, value: Expr) -> None:
-        """`value` is the margin, and the comparison is about its rise in one round."""
+    def __init__(self, comparison: Comparison, value: Expr, supposed: list[Expr]) -> None:
+        """`value` is the margin, and the comparison is about its rise in one round.
+
+        `supposed` are the hypotheses about this round alone.
+        """
         self._comparison, self._knowledge, self._value = comparison, comparison.knowledge, value
+        self._supposed = supposed
         self._gain: Poly = {}
         #: The rise in one round of each term that is not negative, as if that rise were not negative -> the term.
         self._rises: dict[Bound, Expr] = {}
@@ -46,11 +52,13 @@ class Potentials:
         comparison, knowledge = self._comparison, self._knowledge
         self._gain = self._simple(rise_of(self._value))
         self._notice_terms()
+        for term in _slacks_of_totals(self._supposed):
+            self._follow(term)
         for extend in (lambda: False, comparison.extend_by_single_terms, partial(comparison.extend, ORDER)):
             extend()
-            for bound, term in _followed(knowledge, rise_of(self._value)):
-                if term not in self._rises.values():
-                    self._rises[Bound(self._simple(rise_of(term)), ">=", bound.variables, None, _is_constant)] = term
+            for term in _followed(knowledge, rise_of(self._value)):
+                for each in (term, *self._means_of(term)):
+                    self._follow(each)
             extend()  # the rises bring terms of their own
             chosen = knowledge.combiner.solve(self._gain, ">=", [*knowledge.bounds, *self._rises])
             if chosen is not None:
@@ -62,19 +70,41 @@ class Potentials:
                 if not terms.variables_of(tree.total(parts)):
                     yield tree.total(parts)
 
+    def _follow(self, term: Expr) -> None:
+        if term not in self._rises.values():
+            self._rises[Bound(self._simple(rise_of(term)), ">=", terms.variables_of(term), None, _is_constant)] = term
+
+    def _means_of(self, term: Expr) -> Iterator[Expr]:
+        """A logarithm for each entry, summed with the weights of a comparator that the margin's totals read.
+
+        A margin that reads round 0 names its own potential.
+        """
+        variables = terms.variables_of(term)
+        if len(variables) != 1 or START in self._value.free or not any(part.is_call("log") for part in term.walk()):
+            return
+        names = (part for part in self._value.walk() if part.op == "name" and len(part.indices) == 1)
+        weights = (tree.name(name.name, *variables) for name in names if name.indices[0].domain == variables[0].domain)
+        for weight in dict.fromkeys(weights):
+            if self._knowledge.signs.not_negative(weight):
+                yield tree.bind("sum", variables, node("*", weight, term))
+
     def _simple(self, expr: Expr) -> Poly:
         return self._knowledge.normal(self._comparison.simple(expr))
 
     def _notice_terms(self) -> None:
         """What the goal has of round 0 may be such a term in this round, and so may a distance or a logarithm."""
         knowledge = self._knowledge
-        for part in dict.fromkeys(self._value.walk()):
+        apart = self._comparison.simple(self._value) if self._value.args[0].is_call("log") else self._value
+        for part in dict.fromkeys([*self._value.walk(), *apart.walk()]):
             is_initial = START in part.free and NOW not in part.free and set(part.free) <= set(self._value.free)
             if is_initial and part.op in ("bind", "^", "call", "name"):
                 now = rename(part, {START: NOW})
                 sign = knowledge.signs.not_negative(now)
                 if sign is None and now.is_call("log"):
                     sign = knowledge.signs.not_negative(node("neg", now))
+                is_divergence = now.is_bind("sum") and any(inner.is_call("log") for inner in now.walk())
+                if sign is None and is_divergence and not knowledge.signature.setting.follows_orbit:
+                    sign = self._comparison.proved_afresh(node(">=", now, ZERO))
                 knowledge.add([sign] if sign else [])
         candidates = [*self._surprises(), *recurrences.distances(knowledge.stated, self._value, NOW)]
         knowledge.add(filter(None, map(knowledge.signs.not_negative, candidates)))
@@ -94,15 +124,30 @@ class Potentials:
         """After the program: one term times a factor that is read off the goal. Nothing says yet that it serves."""
         for bound, term in self._rises.items():
             for factor in self._changing_factors(bound.poly) if not bound.variables else ():
-                yield tree.product(factor, term)
+                yield tree.total([tree.product(factor, term), *self._harmonic_terms()])
             yield from self._as_weighted_in_premises(term)
         at_start = self._simple(rename(self._value, {NOW: START}))
-        for discount in _discounts(self._value):  # the share of the first margin that later rounds still need
-            yield tree.product(self._knowledge.writer.written(at_start), discount)
+        for share in self._tails():
+            yield tree.product(self._knowledge.writer.written(at_start), share)
         for term in self._rises.values():
             placed = _at_indices(term, over_sets(self._value.free))
             if placed and (scale := self._constant_factor(at_start, self._simple(rename(placed, {NOW: START})))):
                 yield tree.product(scale, placed)
+
+    def _tails(self) -> Iterator[Expr]:
+        """The share of the first margin that later rounds still need, if a total's terms fall with the round alone."""
+        for total in (part.args[0] for part in self._value.walk() if part.is_call("total")):
+            factors = factors_of(Template(total.indices, total.args[0]).at([NOW]))
+            weight = tree.product(*filter(_changes_with_the_round_alone, factors))
+            if NOW in weight.free and self._knowledge.signs.not_negative(weight):
+                is_geometric = weight.is_call("power") and NOW not in weight.args[0].free
+                share = weight if is_geometric else node("/", weight, rename(weight, {NOW: START}))
+                yield from [share] if is_geometric else [share, tree.product(_COUNT, share)]
+
+    def _harmonic_terms(self) -> list[Expr]:
+        """log(t + 1) gains less than 1 / (t + 1) in a round, but log(t + 1) - 1 / (t + 1) gains more."""
+        weight = self._coefficient(self._knowledge.normal(self._value), call("log", _COUNT))
+        return [node("/", self._knowledge.writer.written(weight), _COUNT)] if weight else []
 
     def _as_weighted_in_premises(self, term: Expr) -> Iterator[Expr]:
         """A premise such as r <= t D - (t + 1) next(D) has the weight of D, up to that of r in the gain."""
@@ -136,8 +181,9 @@ class Potentials:
         It may belong to this round or to the one before.
         """
         writer = self._knowledge.writer
-        for ceiling in in_this_round(self._knowledge, combine([(-1, rise)])):
-            for monomial, scale in self._gain.items():
+        gains = [self._gain, *(gain for gain in in_this_round(self._knowledge, self._gain) if gain != self._gain)]
+        for gain, ceiling in product(gains, in_this_round(self._knowledge, combine([(-1, rise)]))):
+            for monomial, scale in gain.items():
                 subject = tuple(part for part in monomial if sequences_in(writer.component(part), NOW))
                 for other, size in ceiling.items():
                     if subject and scale < 0 < size and not Counter(subject) - Counter(other):
@@ -154,7 +200,7 @@ class Potentials:
 
 def in_this_round(knowledge: Knowledge, loss: Poly) -> Iterator[Poly]:
     """Lower bounds on the loss, in each of which one known bound takes the place of a later value."""
-    later = [term for term in loss if any(index.ahead for index in rounds_in(knowledge.writer.term(term)))]
+    later = [term for term in loss if sequences_in(knowledge.writer.term(term), NEXT)]
     if not later:
         yield loss
         return
@@ -164,11 +210,19 @@ def in_this_round(knowledge: Knowledge, loss: Poly) -> Iterator[Poly]:
             yield combine([(1, loss), (-loss[later[0]] / scale, bound.poly)])
 
 
-def _discounts(value: Expr) -> list[Expr]:
-    """The powers in the round by which its totals weigh their terms."""
-    totals = (part.args[0] for part in value.walk() if part.is_call("total"))
-    factors = (factor for each in totals for factor in factors_of(Template(each.indices, each.args[0]).at([NOW])))
-    return [factor for factor in factors if factor.is_call("power") and NOW not in factor.args[0].free]
+def _slacks_of_totals(hypotheses: list[Expr]) -> Iterator[Expr]:
+    """The slack of each bound on a total: at any indices, and summed over them, as for the regrets of all players."""
+    for formula in hypotheses:
+        indices, body = (formula.indices, formula.args[0]) if formula.is_bind("all") else ((), formula)
+        if body.op in ("<", "<=", ">=", ">") and any(part.is_call("total") for part in body.walk()):
+            slack = Template(indices, laws.gap(body).args[0])
+            yield tree.bind("sum", indices, slack.body)
+            yield from (slack.at(terms.new_variables(block.values())) for block in blocks(indices) if indices)
+
+
+def _changes_with_the_round_alone(factor: Expr) -> bool:
+    moving = {part.name for part in factor.walk() if part.op == "name" and NOW in part.free}
+    return moving == {"t"}
 
 
 def _one_round_less(expr: Expr) -> Expr:
@@ -197,7 +251,7 @@ def _multiplied_weights(knowledge: Knowledge) -> Iterator[Expr]:
                         yield factor
 
 
-def _followed(knowledge: Knowledge, gain: Expr) -> list[tuple[Bound, Expr]]:
+def _followed(knowledge: Knowledge, gain: Expr) -> list[Expr]:
     """The short bounds about this round, all of whose sequences the premises or the gain follow into the next."""
     followed = sequences_in(knowledge.writer.plain(gain), NEXT)
     for theorem in knowledge.stated:
@@ -208,14 +262,23 @@ def _followed(knowledge: Knowledge, gain: Expr) -> list[tuple[Bound, Expr]]:
         term = knowledge.writer.written(bound.poly)
         is_present = NOW in term.free and set(rounds_in(term)) <= {NOW, START}
         is_short = bound.relation != "==" and len(bound.poly) <= MAX_TERMS
-        if is_short and is_present and sequences_in(term, NOW) <= followed:
-            found.append((bound, term))
+        if is_short and is_present and not _weighs_by_the_move(term) and sequences_in(term, NOW) <= followed:
+            found.append(term)
     return found
 
 
+def _weighs_by_the_move(term: Expr) -> bool:
+    """Such a term belongs to the next round, and its rise to the one after."""
+    exponents = (part for power in term.walk() if power.is_call("exp") for part in power.walk())
+    return any(part.op == "name" and part.name in ("move", "eps") for part in exponents)
+
+
 def sequences_in(expr: Expr, round_: Index) -> set[str]:
-    """The claim's own sequences that it reads in this round."""
-    return {part.name for part in expr.walk() if part.name.startswith(".") and round_ in part.indices}
+    """The claim's own sequences that it reads in this round. A total reads only earlier ones."""
+    if expr.is_call("total"):
+        return set()
+    own = {expr.name} if expr.name.startswith(".") and round_ in expr.indices else set()
+    return own.union(*(sequences_in(arg, round_) for arg in expr.args))
 
 
 def _is_constant(multiplier: Expr) -> bool:

@@ -12,17 +12,18 @@ from verify.kernel.facts import facts
 from verify.kernel.monomials import TooLarge
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import ZERO, Expr, node
-from verify.methods.tactics import laws, squares
+from verify.language.tree import ONE, ZERO, Expr, Index, Template, node
+from verify.methods.tactics import laws, squares, terms
 from verify.methods.tactics.analysis import chain, ranges, rounds
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means, is_high_power
-from verify.methods.tactics.analysis.knowledge import ORDERS, Budget, OutOfBudget, rounds_in
+from verify.methods.tactics.analysis.knowledge import Budget, OutOfBudget, rounds_in
 from verify.methods.tactics.analysis.potentials import NEXT
 from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources
-from verify.methods.tactics.goals import Context, Open
+from verify.methods.tactics.goals import Closer, Context, Open
 from verify.methods.tactics.matching import factors_of
+from verify.methods.tactics.solving import Effort
 
 #: The work for one goal, and the most that an attempt within a round may take of it.
 BUDGET, SHARE = 800, 400
@@ -87,6 +88,10 @@ class Prover:
         context = context.knowing(context.known)
         context.effort, context.is_automatic = LINEAR, False
         has_rounds = NOW in goal.free and rounds.may_help(context, goal)
+        if has_rounds and goal.op in ("<=", ">="):
+            for simplify in (self._for_each_term, self._times_the_round):
+                if theorem := simplify(context, goal, local):
+                    return theorem
         ahead = tree.rename(goal, {NOW: NEXT}) if has_rounds else goal
         is_recurrence = has_rounds and goal.op == "=="  # it holds wherever the memory lies
         remembered = ranges.memory_in(context.signature, ahead) if NOW in goal.free and not is_recurrence else []
@@ -98,11 +103,13 @@ class Prover:
             with suppress(OutOfBudget, TooLarge, Open):
                 context = self._with_ranges(context, remembered, conditions)
                 return self._in_one_round(context, goal, local, SHARE / 8 if has_rounds else SHARE)
+        has_had_its_share = bool(remembered or conditions) and not has_rounds
         with suppress(OutOfBudget, TooLarge):
             if (has_rounds or remembered) and (theorem := self._over_rounds(context, goal, local)):
                 return theorem
-        with suppress(Open):
-            return self._in_one_round(context, goal, local)
+        if not has_had_its_share:
+            with suppress(Open):
+                return self._in_one_round(context, goal, local)
         if goal.op not in INEQUALITIES or any(part.name == "det" for part in goal.walk()):
             return None
         for resort in (self._term_by_term, self._simplified_by_squares, self._for_either_sign):
@@ -110,6 +117,40 @@ class Prover:
                 if theorem := resort(context, goal, local):
                     return theorem
         return None
+
+    def _for_each_term(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """A bound on the best total is one on each, since no round need raise the same."""
+        margin = laws.gap(goal).args[0]
+        for best in dict.fromkeys(part for part in goal.walk() if _is_best_total(part)):
+            weights = terms.cofactors(context.normal(margin), context.normal(best))
+            if len(weights) != 1 or any(scale > 0 for scale in weights[0].values()):
+                continue
+            (index,) = best.indices
+            own = Index(index.name + "'" * (index in goal.free), index.domain)
+            each = tree.bind("all", [own], _replaced(goal, best, Template(best.indices, best.args[0]).at([own])))
+            with suppress(Open):
+                shown = self._links.mark(context.prove(each, local, self._anew))
+                return _patient(context).arithmetic(goal, [*local, shown])
+        return None
+
+    def _times_the_round(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """A bound on a mean over the rounds is one on their total, which also has a value in round 0."""
+        round_, writer = tree.name("t", NOW), terms.Terms(context.normal)
+        quotients = (part for part in goal.walk() if part.op == "/" and round_ in factors_of(part.args[1]))
+        if not any(part.is_call("total") for quotient in quotients for part in quotient.walk()):
+            return None
+        with suppress(OutOfBudget, TooLarge, Open):
+            whole = self._comparison(context, local, goal, SHARE / 10).simple(node("*", round_, laws.gap(goal).args[0]))
+            if terms.reciprocal(round_) not in map(writer.plain, whole.walk()):
+                lasting = [theorem for theorem in local if NOW not in theorem.conclusion.free]
+                shown = self._links.mark(self._anew(context, node(">=", whole, ZERO), lasting))
+                return _patient(context).arithmetic(goal, [*local, shown])
+        return None
+
+    def _anew(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
+        if (theorem := self._search(context, goal, local)) is None:
+            raise Open
+        return theorem
 
     def _term_by_term(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         """Each term gets a search of its own, which the sums and their lemmas do not crowd."""
@@ -119,7 +160,7 @@ class Prover:
 
         def on_term(term: Expr) -> Theorem | None:
             with suppress(Open):
-                return self._in_one_round(numbers, term, premises, SHARE / 4)
+                return self._in_one_round(numbers, term, premises, SHARE / 3)
             return None
 
         return self._comparison(context, local, goal).term_by_term(goal, on_term)
@@ -129,7 +170,13 @@ class Prover:
 
         def by_squares(simple: Expr) -> Theorem:
             self._budget.spend(BUDGET * SQUARES)
-            return self._links.mark(squares.prove(context, simple, local, LAST_SQUARES), Link(chain.SQUARES))
+            shares = [part for part in dict.fromkeys(simple.walk()) if _is_share_of_a_round(part)]
+            if len(shares) == 1 and not _reads_the_round(_replaced(simple, shares[0], ONE)):
+                return self._for_any_value(context, simple, local, shares[0], (ZERO, ONE), in_squares)
+            return self._links.mark(in_squares(context, simple, local), Link(chain.SQUARES))
+
+        def in_squares(context: Context, polynomial: Expr, local: list[Theorem]) -> Theorem:
+            return squares.prove(context, polynomial, local, LAST_SQUARES)
 
         return self._comparison(context, local, goal).as_polynomial(goal, by_squares)
 
@@ -205,17 +252,22 @@ class Prover:
         if any(part.is_call("exp", "log") for part in goal.walk()):
             raise Open
         self._budget.spend(BUDGET * SQUARES)
+        if not any(part.op == "bind" for part in goal.walk()) and not context.signature.setting.kind:
+            with suppress(Open):
+                return _patient(context).arithmetic(goal, local)
         with suppress(Open):
             return self._links.mark(squares.prove(context, goal, local, SQUARES), Link(chain.SQUARES))
-        is_one_round = goal.op in INEQUALITIES and not any(NOW in theorem.conclusion.free for theorem in local)
-        if is_one_round and NEXT in rounds_in(goal) and (theorem := self._simplified_by_squares(context, goal, local)):
+        is_one_round = not any(NOW in theorem.conclusion.free for theorem in local)
+        has_shares = any(_is_share_of_a_round(part) for each in context.hypotheses for part in each.conclusion.walk())
+        may_simplify = goal.op in INEQUALITIES and NEXT in rounds_in(goal) and (is_one_round or has_shares)
+        if may_simplify and (theorem := self._simplified_by_squares(context, goal, local)):
             return theorem
         raise Open
 
     def _in_one_round(self, context: Context, goal: Expr, local: list[Theorem], share: float = SHARE) -> Theorem:
         bases = [part.args[0] for part in goal.walk() if is_high_power(part) and part.args[0].op != "name"]
         if bases and set(bases[0].free) <= set(goal.free):
-            return self._without_base(context, goal, local, bases[0])
+            return self._for_any_value(context, goal, local, bases[0], (bases[0], bases[0]), self._in_one_round)
         if not any(map(is_high_power, goal.walk())):
             with suppress(Open):
                 return context.arithmetic(goal, local)
@@ -224,23 +276,50 @@ class Prover:
                 return theorem
         raise Open
 
-    def _without_base(self, context: Context, goal: Expr, local: list[Theorem], base: Expr) -> Theorem:
-        """The goal for any number equal to the base of a high power, which is then never multiplied out."""
+    def _for_any_value(
+        self, context: Context, goal: Expr, local: list[Theorem], part: Expr, limits: tuple[Expr, Expr], close: Closer
+    ) -> Theorem:
+        """The goal for any number within these limits in place of the part, which is then never multiplied out.
+
+        Equal limits are two inequalities, since an equation would be substituted.
+        """
         stand_in = tree.name(f".base_{tree.fresh(NOW).name.partition('#')[2]}")
-
-        def replaced(expr: Expr) -> Expr:
-            return stand_in if expr == base else expr.map(replaced)
-
-        # Two inequalities, since an equation would be substituted.
-        sides = [node(relation, stand_in, base) for relation in ORDERS if relation in ("<=", ">=")]
+        sides = [node(relation, stand_in, limit) for relation, limit in zip((">=", "<="), limits, strict=True)]
         assumed = [theorems.assume(context.signature, side) for side in sides]
-        general = theorems.discharge(
-            node("and", *sides), self._in_one_round(context, replaced(goal), [*local, *assumed])
-        )
-        special = laws.instance(context.signature, general, {stand_in.name: base})
-        theorem = theorems.detach(special, laws.infer(context.signature, "a <= a and a >= a", a=base))
+        general = close(context, _replaced(goal, part, stand_in), [*local, *assumed])
+        general = theorems.discharge(node("and", *sides), general)
+        special = laws.instance(context.signature, general, {stand_in.name: part})
+        if limits == (part, part):
+            within = laws.infer(context.signature, "a >= a and a <= a", a=part)
+        else:
+            within = _patient(context).follows(special.conclusion.args[0], [])
         self._links.clear()  # they speak of the stand-in
-        return self._links.mark(theorem, Link(chain.ANALYSIS, is_step=False))
+        return self._links.mark(theorems.detach(special, within), Link(chain.ANALYSIS, is_step=False))
+
+
+def _replaced(expr: Expr, part: Expr, other: Expr) -> Expr:
+    return other if expr == part else expr.map(lambda inner: _replaced(inner, part, other))
+
+
+def _is_best_total(expr: Expr) -> bool:
+    is_best = expr.is_bind("max") and len(expr.indices) == len(expr.args) == 1
+    return is_best and NOW in expr.free and not any(part.is_call("abs") for part in expr.walk())
+
+
+def _reads_the_round(expr: Expr) -> bool:
+    return any(part.op == "name" and part.name == "t" for part in expr.walk())
+
+
+def _is_share_of_a_round(expr: Expr) -> bool:
+    """Whether it is a weight such as 1 / (t + 2)."""
+    names = {part.name for part in expr.walk() if part.op != "num" and not part.args}
+    return terms.denominator_of(expr) is not None and names == {"t"}
+
+
+def _patient(context: Context) -> Context:
+    other = context.knowing(context.known)
+    other.effort = Effort(attempts=3)
+    return other
 
 
 def _is_about_entries(theorem: Theorem) -> bool:

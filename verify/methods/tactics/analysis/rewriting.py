@@ -7,7 +7,7 @@ whose side condition is not shown is not applied.
 import math
 from fractions import Fraction
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, permutations
 
 from verify.algebra.polynomials import combine
 from verify.kernel import theorems
@@ -207,7 +207,22 @@ class Rewriter:
                 rest = terms.multiplied([factor for k, factor in enumerate(factors) if k not in (first, second)])
                 scaled = laws.infer(self.signature, "a == b implies a * c == b * c", pair, c=rest)
                 return chained(self._same(product, left(scaled)), scaled)
-        return self._cancelled_under_weight(product)
+        return self._cancelled_under_weight(product) or self._round_over_round(product)
+
+    def _round_over_round(self, product: Expr) -> Theorem | None:
+        """t / (t + c) is 1 - c / (t + c), so that a sum such as t / (t + 1) + 1 / (t + 1) cancels too."""
+        factors = tree.factors(product)
+        for round_, inverse in permutations(factors, 2):
+            if round_.op != "name" or round_.name != "t" or not (denominator := terms.denominator_of(inverse)):
+                continue
+            if (shift := self.normal.difference(denominator, round_)).keys() == {()}:
+                factors.remove(round_)
+                factors.remove(inverse)
+                law = "b == a + d and b != 0 implies a * (1 / b) * c == (1 - d * (1 / b)) * c"
+                same = self._same(denominator, node("+", round_, tree.num(shift[()])))
+                step = self._infer(law, same, self.signs.not_zero(denominator), c=terms.multiplied(factors))
+                return step and chained(self._same(product, left(step)), step)
+        return None
 
     def _cancelled_under_weight(self, product: Expr) -> Theorem | None:
         """A denominator may vanish where a weight at the same indices does."""

@@ -113,7 +113,8 @@ class Induction:
 
     def _monotone(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         """A comparison of a quantity with its first value, from the same comparison of the next with the present."""
-        if goal.op not in ("<=", ">=") or not _is_since_start(goal):
+        is_anchored = any(_returns_to_start(each.conclusion) for each in context.hypotheses)
+        if goal.op not in ("<=", ">=") or not _is_since_start(goal) or is_anchored:
             return None
         with suppress(Open):
             each_round = self._close(context, rename(rename(goal, {NOW: NEXT}), {START: NOW}), local)
@@ -147,20 +148,25 @@ class Induction:
         if any(side.is_call("abs") for side in goal.args):
             yield from plain
             plain = []
+        if _grows_exponentially(goal):
+            logarithms = goal.map(lambda side: call("log", side))
+            if over_sets(goal.free) and not goal.free[0].fixed:  # the search for a potential would run for each player
+                yield logarithms, True
+            found = self._potentials(context, logarithms, local).by_program()
+            yield from ((formula, True) for formula in _strengthened(logarithms, found))
         potentials = self._potentials(context, goal, local)
         yield from ((formula, True) for formula in _strengthened(goal, potentials.by_program()))
         yield from plain
-        if guarded == goal and (indices := over_sets(goal.free)):  # one entry may need the others' earlier values
+        indices = [index for index in over_sets(goal.free) if not index.fixed]
+        if guarded == goal and indices:  # one entry may need the others' earlier values
             yield tree.bind("all", indices, goal), False
-        if _grows_exponentially(goal):
-            logarithms = goal.map(lambda side: call("log", side))
-            found = self._potentials(context, logarithms, local).by_program()
-            yield from ((formula, True) for formula in _strengthened(logarithms, found))
         yield from ((formula, False) for formula in islice(_strengthened(goal, potentials.by_factors()), MAX_GUESSES))
 
     def _potentials(self, context: Context, comparison: Expr, local: list[Theorem]) -> Potentials:
         value = laws.gap(comparison).args[0]
-        return Potentials(self._compare(context.apart_from(NOW), local, node(">=", rise_of(value), ZERO)), value)
+        supposed = [each.conclusion for each in (*local, *context.hypotheses) if NOW in each.conclusion.free]
+        of_the_rise = self._compare(context.apart_from(NOW), local, node(">=", rise_of(value), ZERO))
+        return Potentials(of_the_rise, value, supposed)
 
     def auxiliaries(self, context: Context, goal: Expr, local: list[Theorem]) -> list[Theorem]:
         """What holds of the goal's totals and of the claim's vectors in every round, though nothing says so."""
@@ -187,6 +193,11 @@ def _grows_exponentially(comparison: Expr) -> bool:
 def _is_always_within_a_round(formula: Expr) -> bool:
     is_always = formula.is_bind("all") and formula.indices == (NOW,)
     return is_always and not any(index.ahead for part in formula.walk() for index in part.indices)
+
+
+def _returns_to_start(hypothesis: Expr) -> bool:
+    """Whether it is a recurrence that reads round 0, under which nothing need be monotone."""
+    return START in hypothesis.free and any(NEXT in part.indices for part in hypothesis.walk())
 
 
 def _is_since_start(comparison: Expr) -> bool:
