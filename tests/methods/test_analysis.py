@@ -292,6 +292,7 @@ FURTHER = {
     "the tangent at a sequence": table(
         "total(g^2 / (V + g^2)) <= log(V / first(V))", "", "always(V > 0 and next(V) == V + g^2)", "V g"
     ),
+    "a recurrence with a factor": table("abs(a) <= 1", "", "abs(first(a)) <= 1; always(2 * next(a) == a + 1)", "a"),
     "a tail": table("total(1 / (t + 1)^2) <= 2"),
     "scores that are totals": table(
         "max(total(g[i]) for i in rows) - total(S(q[i] * g[i])) <= log(n) + t / 2",
@@ -337,6 +338,13 @@ FURTHER = {
 def test_analysis_reaches_further_by(method):
     statement = stated(FURTHER[method])
     assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+def test_a_stationary_distribution_does_not_lengthen_sums_without_end():
+    assume = MIXED + "; F[j,k] >= 0; sum(F[j,k] for k in rows) == 1; sum(p[j] * P[j,k] for j in rows) == p[k]"
+    swapped = "sum(p[j] * (F[j,k] - P[j,k]) * g[k] for j in rows for k in rows)"
+    best = "sum(max(p[j] * g[k] for k in rows) for j in rows) - S(p[i] * g[i])"
+    assert find_proof(stated(table(f"{swapped} <= {best}", "p[rows] g[rows] P[rows,rows] F[rows,rows]", assume)))
 
 
 def test_a_claim_may_cite_the_built_in_lemma_whose_name_it_shares():

@@ -336,6 +336,18 @@ def test_a_constant_slope_needs_a_choice_that_has_a_value(choice):
     assert verify.check(claim).verdict == "undecided"
 
 
-def test_the_conclusion_without_the_payoff_bound_keeps_a_hypothesis_of_the_same_text():
-    claim = {"game": "zero-sum", "variables": ["a_max"], "assume": ["a_max <= 1"], "claim": "a_max <= 1"}
-    assert verify.check(claim, [[10, 0], [0, 1]]).anyway.verdict != "refuted"
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"variables": ["a_max"], "assume": ["a_max <= 1"]},
+        {"rule": {"parameters": ["a_max"], "assume": ["a_max <= 1"], "update": ["p[a] = p[a] + a_max * u[a]"]}},
+    ],
+)
+def test_the_conclusion_without_the_payoff_bound_keeps_a_hypothesis_of_the_same_text(own):
+    outcome = verify.check({"game": "zero-sum", "claim": "a_max <= 1"} | own, [[10, 0], [0, 1]])
+    assert outcome.anyway.verdict != "refuted"
+
+
+def test_a_hypothesis_may_divide_by_a_derivative():
+    outcome = verify.check({"game": "one-population", "assume": ["1 / diff(u[j], p[j]) > 0"], "claim": "n >= 2"})
+    assert outcome.verdict == "proved" and "diff(u[j], p[j]) != 0" in str(outcome)

@@ -387,9 +387,17 @@ def _for_values(statement: Statement) -> list[Sentence]:
     for sentence, conditions in needs:
         for condition in conditions:
             if condition not in signs.known and not _integrands([condition]) & claimed:
-                text = to_text(statement.folded(condition))
+                text = to_text(_with_diff(statement.folded(condition)))
                 found.setdefault(condition, Sentence(text, condition, STANDING, sentence.text))
     return list(found.values())
+
+
+def _with_diff(expr: Expr) -> Expr:
+    """As a claim writes a derivative, whose own name ends in a prime."""
+    if expr.op == "name" and expr.name.endswith("'"):
+        base = _with_diff(tree.name(expr.name[:-1], *expr.indices[:-1]))
+        return tree.call("diff", base, tree.name("p", expr.indices[-1]))
+    return expr.map(_with_diff)
 
 
 def _rule_has_values(statement: Statement) -> Iterable[Sentence]:

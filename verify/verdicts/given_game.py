@@ -42,8 +42,8 @@ def examine_for_game(statement: Statement, options: Options) -> Outcome:
         if failed == bounds or other.verdict != NOT_APPLICABLE:
             outcome = replace(outcome, rescaled=other)
     if failed:
-        gone = {(status.text, status.origin) for status in outcome.hypotheses if status.holds is False}
-        kept = tuple(sentence for sentence in statement.hypotheses if (sentence.text, sentence.origin) not in gone)
+        statuses = zip(statement.hypotheses, outcome.hypotheses, strict=True)
+        kept = tuple(sentence for sentence, status in statuses if status.holds is not False)
         anyway = examine(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
         outcome = replace(outcome, anyway=replace(anyway, relaxed=True))
     return outcome

@@ -686,7 +686,7 @@ def is_high_power(expr: Expr) -> bool:
 
 
 def _suits_logarithms(goal: Expr) -> bool:
-    """Whether it has a high power, or compares products with an exp that reads the round.
+    """Whether it has a high power, or compares products with an exp that reads the round or a total.
 
     An exp beside a sum or a later round counts too. The next value of a probability hides such an exp.
     """
@@ -696,7 +696,8 @@ def _suits_logarithms(goal: Expr) -> bool:
     is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
     is_one_step = len(factors) == 2 and all(f.op == "name" and f.name in ("x", "y", "z") for f in factors)
     has_exponential = is_one_step or any(f.is_call("exp") for f in factors)
-    grows = any(f.is_call("exp") and tree.name("t", NOW) in f.walk() for f in factors)
+    exponents = [part for f in factors if f.is_call("exp") for part in f.walk()]
+    grows = any(part.name in ("t", "regret", "total") for part in exponents)
     return (grows or (is_quotient and has_exponential)) and not any(f.op in ("+", "-") for f in factors)
 
 

@@ -114,8 +114,16 @@ class Knowledge:
         self._softmaxes: list[Expr] = []
         self._held: set[object] = set()
         self._is_filled = False
-        for equation in recurrences.explicit([each for each in self.stated if each.conclusion.op == "=="]):
+        equations = [self._solved_for_next(each) for each in self.stated if each.conclusion.op == "=="]
+        for equation in recurrences.explicit(equations):
             self.rewriter.learn(equation)
+
+    def _solved_for_next(self, equation: Theorem) -> Theorem:
+        """A recurrence such as (t + 1) * next(f) == g, divided by its factor."""
+        side = laws.left(equation)
+        is_multiple = side.op == "*" and recurrences.is_ahead(side.args[1]) and not over_sets(side.args[0].free)
+        sign = self.signs.positive(side.args[0]) if is_multiple else None
+        return laws.attempt(self.signature, "a * b == c and a > 0 implies b == c / a", equation, sign) or equation
 
     def fill(self) -> None:
         """Works the premises into bounds, which a question of sign does without."""

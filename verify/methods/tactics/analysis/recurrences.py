@@ -9,29 +9,29 @@ from verify.language.tree import ROUNDS, Expr, Index, node
 from verify.methods.tactics import laws, terms
 
 
-def _is_ahead(expr: Expr) -> bool:
+def is_ahead(expr: Expr) -> bool:
     return expr.op == "name" and expr.name.startswith(".") and any(index.ahead for index in expr.indices)
 
 
 def explicit(equations: Sequence[Theorem]) -> list[Theorem]:
     """Without those whose next values rest on each other, as in the proximal point method. They substitute forever."""
     reads = {
-        laws.left(each).name: {part.name for part in laws.right(each).walk() if _is_ahead(part)}
+        laws.left(each).name: {part.name for part in laws.right(each).walk() if is_ahead(part)}
         for each in equations
-        if _is_ahead(laws.left(each))
+        if is_ahead(laws.left(each))
     }
     for between, name in product(reads, reads):
         if between in reads[name]:
             reads[name] |= reads[between]
     implicit = {name for name in reads if name in reads[name]}
-    return [each for each in equations if not (_is_ahead(laws.left(each)) and laws.left(each).name in implicit)]
+    return [each for each in equations if not (is_ahead(laws.left(each)) and laws.left(each).name in implicit)]
 
 
 def vectors(premises: Sequence[Theorem], goal: Expr, now: Index) -> Iterator[tuple[Index, Expr, list[Expr]]]:
     """For each vector with a recurrence: an index, its entry in this round, and those of the constant vectors."""
     formulas = [*(theorem.conclusion for theorem in premises), goal]
     parts = [part for formula in formulas for part in formula.walk() if part.op == "name" and part.name[0] == "."]
-    moving = {part.name: part.indices[0] for part in parts if _is_ahead(part) and len(part.indices) == 2}
+    moving = {part.name: part.indices[0] for part in parts if is_ahead(part) and len(part.indices) == 2}
     constant = {part.name: part.indices[0].domain for part in parts if len(part.indices) == 1}
     for name, own in moving.items():
         (index,) = terms.new_variables([own])

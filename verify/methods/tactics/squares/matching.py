@@ -10,13 +10,15 @@ from verify.algebra.polynomials import combine, times
 from verify.kernel.monomials import Monomial, Poly
 from verify.language.tree import Index
 from verify.methods.tactics.squares.bases import Block, TooMany
-from verify.methods.tactics.squares.forms import content, free_indices, merged, single
+from verify.methods.tactics.squares.forms import content, dummies, free_indices, merged, single
 from verify.methods.tactics.squares.problem import Problem
 from verify.methods.tactics.squares.rewriting import Multiple
 from verify.methods.tactics.squares.semidefinite import LARGEST, Face, Program
 from verify.methods.tactics.symmetry import permuted_term
 
 MAX_MULTIPLES = 1500
+#: An equation such as q P == q lengthens a sum without end, and the labelling of its indices grows as a factorial.
+MAX_DUMMIES = 6
 MAX_CELLS = 6_000_000
 
 
@@ -134,6 +136,8 @@ class Matching:
             pending, done = list(self.rows)[done:], len(self.rows)
             forms.budget.spend(3 * len(pending) * len(divisors))
             for monomial in pending:
+                if any(len(dummies(part)) > MAX_DUMMIES for part in monomial):
+                    continue
                 for equation, term, rise in divisors:
                     if rise and problem.degree(monomial) + rise > degree:
                         continue
