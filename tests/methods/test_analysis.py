@@ -293,6 +293,14 @@ FURTHER = {
         "total(g^2 / (V + g^2)) <= log(V / first(V))", "", "always(V > 0 and next(V) == V + g^2)", "V g"
     ),
     "a recurrence with a factor": table("abs(a) <= 1", "", "abs(first(a)) <= 1; always(2 * next(a) == a + 1)", "a"),
+    "a count of mistakes": table(
+        "total(b) <= 4",
+        "r[rows]",
+        "S(r[i]^2) == 1; first(w[i]) == 0; always(b == 0 or b == 1); always(next(w[i]) == w[i] + b * g[i]);"
+        "always(S(g[i]^2) <= 1 and S(r[i] * g[i]) >= 1/2 and b * S(w[i] * g[i]) <= 0)",
+        "w[rows] g[rows] b",
+    ),
+    "the payoffs of the round before": table("next(x[j]) <= exp(6 * eps) * x[j]", game="zero-sum", rule="omwu"),
     "a tail": table("total(1 / (t + 1)^2) <= 2"),
     "scores that are totals": table(
         "max(total(g[i]) for i in rows) - total(S(q[i] * g[i])) <= log(n) + t / 2",

@@ -351,3 +351,23 @@ def test_the_conclusion_without_the_payoff_bound_keeps_a_hypothesis_of_the_same_
 def test_a_hypothesis_may_divide_by_a_derivative():
     outcome = verify.check({"game": "one-population", "assume": ["1 / diff(u[j], p[j]) > 0"], "claim": "n >= 2"})
     assert outcome.verdict == "proved" and "diff(u[j], p[j]) != 0" in str(outcome)
+
+
+def test_what_a_further_class_assumes_is_said():
+    claim = {"game": ["one-population", "bimatrix"], "assume": ["mass >= 0"], "claim": "delta * m <= 1"}
+    assert "For bimatrix games it also assumes delta <= 1/m" in str(verify.check(claim))
+
+
+@pytest.mark.parametrize(("game", "kind"), [(["polymatrix", "one-population"], "zero-sum"), ("bimatrix", "polymatrix")])
+def test_a_class_that_shares_games_with_the_claims_is_not_called_outside_it(game, kind):
+    with pytest.raises(verify.InputError, match="cannot be narrowed"):
+        verify.check({"game": game, "claim": "z[a] >= 0"}, kind=kind)
+
+
+def test_dropping_a_hypothesis_keeps_the_listed_sizes():
+    claim = {"game": "one-population", "sizes": [3, 4], "assume": ["3 <= n <= 4"], "claim": "n >= 3"}
+    assert verify.check(claim, drop_each=True).dropped[0].needed is False
+
+
+def test_a_constant_that_is_sought_may_be_called_game():
+    assert verify.check({"variables": ["a", "game"], "claim": "a * (1 - a) <= game"}, find="game").verdict == "proved"

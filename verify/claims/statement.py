@@ -237,7 +237,7 @@ class Statement:
         stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
-    def given(self, game: Game | None = None, **values: Fraction) -> Statement:
+    def given(self, game: Game | None = None, /, **values: Fraction) -> Statement:
         """A value for a number that the claim declares belongs to that variable, and not to the built-in name."""
         own = {f".{name}" if self.declares_number(name) else name: value for name, value in values.items()}
         return replace(self, game=game or self.game, fixed={**self.fixed, **own})
@@ -258,8 +258,9 @@ class Statement:
         assume, context = (tuple(text for text in texts if text not in gone) for texts in (claim.assume, claim.context))
         kinds = (self.setting.kind,) if claim.game else ()
         (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
-        # A standing hypothesis goes too if it says the same.
-        kept = tuple(other for other in read.hypotheses if other.formula != hypothesis.formula)
+        # The payoff bound goes too if it says the same. The other standing hypotheses say what the claim is about.
+        bound = f"a_max <= {claim.payoff_bound}"
+        kept = tuple(each for each in read.hypotheses if (each.text, each.formula) != (bound, hypothesis.formula))
         whole = replace(read.claim, game=claim.game)
         return replace(read, claim=whole, hypotheses=kept, game=self.game, fixed=self.fixed)
 

@@ -20,7 +20,7 @@ from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.judging import evaluate
-from verify.games.game import BIMATRIX, ZERO_SUM, Game
+from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game
 from verify.kernel.facts import facts
 from verify.language.parser import parse
 from verify.language.printing import to_text
@@ -83,7 +83,13 @@ def _with_column_payoffs(claim: Claim, game: Game) -> Game:
 def with_class(claim: Claim, kind: str) -> Claim:
     """The claim for this class of games alone, if it speaks of them, and else the same claim."""
     speaks_of_it = game_class(kind).is_within(*claim.game)
-    if not speaks_of_it and all(isinstance(game_class(name), ManyPlayers) for name in claim.game):
+    # A class with many players shares games with each other class of several players, under other names.
+    has_many = [isinstance(game_class(name), ManyPlayers) for name in claim.game]
+    overlaps = kind != ONE_POPULATION and any(
+        name != ONE_POPULATION and (many or isinstance(game_class(kind), ManyPlayers))
+        for name, many in zip(claim.game, has_many, strict=True)
+    )
+    if not speaks_of_it and (overlaps or all(has_many)):
         raise InputError(f"a claim about {' or '.join(claim.game)} games cannot be narrowed to the class {kind}")
     return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
 

@@ -24,6 +24,7 @@ _KEYS = {
     "eps_max": r"\varepsilon_{\max}",
     "scale": "M",
     "draws": r"\text{the repeating draws}",
+    "actions": r"\text{the numbers of actions}",
     "eps_rescaled": r"M \varepsilon",
     "eps_max_rescaled": r"M \varepsilon_{\max}",
 }

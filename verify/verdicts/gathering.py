@@ -3,7 +3,7 @@
 The order saves time and nothing else: the verdict is `decide` of whatever was gathered.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from verify.algebra.effort import SECOND, allowance, left, scale, spend
@@ -71,7 +71,20 @@ def weakest(
         if parts[-1].verdict == REFUTED:
             break
     outcome = min(parts, key=lambda part: WEAKEST_FIRST.index(part.verdict))
-    return replace(outcome, parts=tuple(parts)) if len(choices) > 1 else outcome
+    if len(choices) == 1:
+        return outcome
+    return replace(outcome, parts=tuple(parts), notes=(*outcome.notes, *_assumed_elsewhere(outcome, parts)))
+
+
+def _assumed_elsewhere(shown: Outcome, parts: Sequence[Outcome]) -> Iterator[str]:
+    """The scope covers every class, and the hypotheses and ranges that are listed are those of one."""
+
+    def assumed(part: Outcome) -> list[str]:
+        return [*(sentence.text for sentence in part.statement.hypotheses), *part.ranges]
+
+    for part in parts if shown.verdict != REFUTED else ():
+        if further := [text for text in assumed(part) if text not in assumed(shown)]:
+            yield f"For {part.statement.setting.game_class.label} games it also assumes {', '.join(further)}."
 
 
 def gather(statement: Statement, options: Options) -> Evidence:

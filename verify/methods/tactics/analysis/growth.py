@@ -6,6 +6,7 @@ from dataclasses import replace
 from verify.algebra.polynomials import combine, constant
 from verify.claims.elaboration import NOW, START
 from verify.kernel.monomials import Monomial, Poly
+from verify.kernel.normal import over_sets
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Template, node, rename
 from verify.methods.tactics import terms
@@ -32,19 +33,30 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
             if (pace := _constant_limit(knowledge, rise, is_upper)) is not None:
                 gained = tree.product(tree.name("t", NOW), knowledge.writer.written(pace))
                 yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
-        if any(part.is_call("max") for part in measure.walk()):  # its rise is no polynomial, so each limit is tried
-            for limit in _limits_of_squares(knowledge):
-                gained = tree.product(tree.name("t", NOW), limit)
-                yield node("<=", measure, node("+", rename(measure, {NOW: START}), gained))
+        # Where the rise is no polynomial, or counts only some rounds, each limit of the premises is tried.
+        is_clipped = any(part.is_call("max") for part in measure.walk())
+        for clock in [tree.name("t", NOW)] if is_clipped else _counts(goal):
+            relation = "<=" if knowledge.signs.not_negative(measure) else ">="
+            for limit in _limits_of_sums(knowledge, relation):
+                gained = tree.product(node("-", clock, rename(clock, {NOW: START})), limit)
+                yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
 
 
-def _limits_of_squares(knowledge: Knowledge) -> list[Expr]:
-    """The constants that the premises put above a sum of squares."""
+def _counts(goal: Expr) -> list[Expr]:
+    """The one number that it follows, such as a count of mistakes, if it speaks of no vector and of no round."""
+    moving = [part for part in goal.walk() if part.is_call("total")]
+    moving = moving or [part for part in goal.walk() if part.op == "name" and NOW in part.free]
+    is_single = len(set(moving)) == 1 and not any(over_sets(part.indices) or part.name == "t" for part in goal.walk())
+    return moving[:1] if is_single else []
+
+
+def _limits_of_sums(knowledge: Knowledge, relation: str) -> list[Expr]:
+    """The constants that the premises put above a sum of squares, or below another sum, in each round."""
     found = []
     for formula in (theorem.conclusion for theorem in knowledge.stated):
-        is_limit = formula.op == "<=" and formula.args[0].is_bind("sum") and NOW not in formula.args[1].free
-        if is_limit and knowledge.signs.not_negative(formula.args[0]):
-            found.append(formula.args[1])
+        if formula.op == relation and formula.args[0].is_bind("sum") and NOW not in formula.args[1].free:
+            is_square = bool(knowledge.signs.not_negative(formula.args[0]))
+            found += [formula.args[1]] if relation == ">=" or is_square else []
     return list(dict.fromkeys(found))
 
 

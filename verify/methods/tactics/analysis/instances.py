@@ -63,7 +63,8 @@ class Instances:
     def notice(self, formulas: Iterable[Expr]) -> None:
         """Their sums and functions become targets, as they are written and as their normal forms have them."""
         for formula in formulas:
-            for part in (part for each in self._unfolded(formula) for part in parts_of(each)):
+            for part in dict.fromkeys(part for each in self._unfolded(formula) for part in parts_of(each)):
+                self.knowledge.spend(0.01)
                 part = terms.standard(part)
                 is_given = any(index.ahead or index.fixed for index in rounds_in(part))
                 if is_given and self.knowledge.rewriter.simplified(part):  # a recurrence replaces it

@@ -20,7 +20,7 @@ from verify.methods.tactics.analysis.chain import Links
 from verify.methods.tactics.analysis.combining import Bound, Combiner
 from verify.methods.tactics.analysis.rewriting import Rewriter
 from verify.methods.tactics.goals import Context, GaveUp, Open
-from verify.methods.tactics.signs import Signs
+from verify.methods.tactics.signs import Signs, as_sign
 from verify.methods.tactics.solving import Effort
 from verify.methods.tactics.terms import Terms
 
@@ -130,6 +130,9 @@ class Knowledge:
         if not self._is_filled:
             self._is_filled = True
             self.stated = [part for theorem in self.stated for part in self.detached(theorem)]
+            for theorem in [theorem for theorem in self.stated if _is_zero_or_one(theorem.conclusion)]:
+                law = "a == 0 or a == 1 implies (a * a == a and a >= 0 and a <= 1)"
+                self.stated += self.parts(laws.infer(self.signature, law, theorem))
             for theorem in self.stated:
                 # The rewriting may remove a sum that matching brings back.
                 if theorem.conclusion.op == "==" and any(side.is_bind("sum") for side in theorem.conclusion.args):
@@ -351,6 +354,11 @@ class Knowledge:
             if ZERO in atom.args:
                 other, sides = ("a", "a, 0") if atom.args[1] == ZERO else ("b", "0, b")
                 yield law(f"{atom.name}({sides})^2 == {other} * {atom.name}({sides})")
+        elif atom.is_call("indicator") and not over_sets(atom.free):
+            yield self.context.follows(node("<=", atom, tree.ONE), [])
+            if condition := as_sign(atom.args[0]):
+                with suppress(Open):
+                    yield self.context.follows(node(">=", node("*", atom, condition[0]), ZERO), [])
         elif atom.is_bind("min", "max") and len(atom.args) == 1:
             for block in blocks(atom.indices):
                 term = tree.Template(atom.indices, atom.args[0]).at(terms.new_variables(block.values(), atom.free))
@@ -383,6 +391,12 @@ class Knowledge:
             signs = map(self.signs.positive, softmax.args[0].args)
             self.add(filter(None, [axiom, laws.attempt(self.signature, laws.LOG_OF_SHARE, axiom, *signs)]))
         return softmaxes
+
+
+def _is_zero_or_one(formula: Expr) -> bool:
+    if formula.op != "or" or not formula.args or not formula.args[0].args:
+        return False
+    return formula.args == tuple(node("==", formula.args[0].args[0], value) for value in (ZERO, tree.ONE))
 
 
 def _at_premises(theorem: Theorem, local: list[Theorem]) -> Iterator[Theorem]:

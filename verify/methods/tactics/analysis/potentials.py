@@ -188,7 +188,8 @@ class Potentials:
                 for other, size in ceiling.items():
                     if subject and scale < 0 < size and not Counter(subject) - Counter(other):
                         ratio = self._ratio(monomial, other, -scale / size)
-                        if NOW in ratio.free and self._knowledge.signs.positive(ratio):
+                        is_step = NOW in ratio.free and not any(part.is_bind("sum") for part in ratio.walk())
+                        if is_step and self._knowledge.signs.positive(ratio):
                             yield from dict.fromkeys([_one_round_less(ratio), ratio])
 
     def _ratio(self, top: Monomial, bottom: Monomial, scale: Fraction) -> Expr:

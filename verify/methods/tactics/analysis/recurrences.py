@@ -31,7 +31,9 @@ def vectors(premises: Sequence[Theorem], goal: Expr, now: Index) -> Iterator[tup
     """For each vector with a recurrence: an index, its entry in this round, and those of the constant vectors."""
     formulas = [*(theorem.conclusion for theorem in premises), goal]
     parts = [part for formula in formulas for part in formula.walk() if part.op == "name" and part.name[0] == "."]
-    moving = {part.name: part.indices[0] for part in parts if is_ahead(part) and len(part.indices) == 2}
+    tying = [formula for formula in formulas if any(now in part.indices for part in formula.walk())]
+    later = (part for formula in tying for part in formula.walk() if is_ahead(part))
+    moving = {part.name: part.indices[0] for part in later if len(part.indices) == 2}
     constant = {part.name: part.indices[0].domain for part in parts if len(part.indices) == 1}
     for name, own in moving.items():
         (index,) = terms.new_variables([own])
