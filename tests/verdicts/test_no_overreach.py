@@ -364,9 +364,16 @@ def test_a_class_that_shares_games_with_the_claims_is_not_called_outside_it(game
         verify.check({"game": game, "claim": "z[a] >= 0"}, kind=kind)
 
 
-def test_dropping_a_hypothesis_keeps_the_listed_sizes():
+def test_a_hypothesis_that_also_stands_is_called_neither_needed_nor_idle():
     claim = {"game": "one-population", "sizes": [3, 4], "assume": ["3 <= n <= 4"], "claim": "n >= 3"}
-    assert verify.check(claim, drop_each=True).dropped[0].needed is False
+    outcome = verify.check(claim, drop_each=True)
+    assert [each.text for each in outcome.dropped] == ["a_max <= 1"] and "was not dropped" in str(outcome)
+
+
+def test_two_hypotheses_that_agree_in_one_class_are_dropped_apart():
+    every, rows = (f"all(u[a] >= 0 for a in {actions})" for actions in ("actions", "rows"))
+    claim = {"game": ["bimatrix", "one-population"], "assume": [every, rows], "claim": every}
+    assert [each.needed for each in verify.check(claim, drop_each=True).dropped] == [True, False, False]
 
 
 def test_a_constant_that_is_sought_may_be_called_game():

@@ -254,8 +254,8 @@ class Statement:
     def without(self, hypothesis: Sentence) -> Statement:
         """The claim is read anew, since a hypothesis brings others with it, and may make it one about an orbit."""
         claim = self.claim
-        gone = {each.text for each in self.hypotheses if each.origin != STANDING and each.formula == hypothesis.formula}
-        assume, context = (tuple(text for text in texts if text not in gone) for texts in (claim.assume, claim.context))
+        gone = None if hypothesis.origin == STANDING else hypothesis.text
+        assume, context = (tuple(text for text in texts if text != gone) for texts in (claim.assume, claim.context))
         kinds = (self.setting.kind,) if claim.game else ()
         (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
         # The payoff bound goes too if it says the same. The other standing hypotheses say what the claim is about.

@@ -27,10 +27,15 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
     if outcome.verdict in (REFUTED, NOT_APPLICABLE):
         return replace(outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}."))
     optional = [h for h in choices[0].hypotheses if h.origin != STANDING or h.text in payoff_bounds(choices[0])]
-    found, options = [], replace(options, as_filed=False)
-    for hypothesis in {each.formula: each for each in optional}.values():
+    found, notes, options = [], list(outcome.notes), replace(options, as_filed=False)
+    for hypothesis in {(each.text, each.formula): each for each in optional}.values():
         text, is_standing = hypothesis.text, hypothesis.origin == STANDING
-        without = weakest([without_hypothesis(statement, text, is_standing) for statement in choices], options)
+        weaker = [without_hypothesis(statement, text, is_standing) for statement in choices]
+        standing = (each.formula for statement in weaker for each in statement.hypotheses if each.origin == STANDING)
+        if hypothesis.formula in standing:
+            notes.append(f"{text} was not dropped, since it is also a standing hypothesis.")
+            continue
+        without = weakest(weaker, options)
         whole = next(statement for statement in choices if statement.setting.kind == without.statement.setting.kind)
         if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
             if outcome.verdict == PROVED:
@@ -41,4 +46,4 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
         has_twin = any(each.text == text and each.formula != hypothesis.formula for each in optional)
         label = f"{text}, the bound on the payoffs" if has_twin and is_standing else text
         found.append(Dropped(label, needed, without.verdict, without.witness or without.undefined_at))
-    return replace(outcome, dropped=tuple(found))
+    return replace(outcome, dropped=tuple(found), notes=tuple(notes))
