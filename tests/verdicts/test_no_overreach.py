@@ -378,3 +378,8 @@ def test_two_hypotheses_that_agree_in_one_class_are_dropped_apart():
 
 def test_a_constant_that_is_sought_may_be_called_game():
     assert verify.check({"variables": ["a", "game"], "claim": "a * (1 - a) <= game"}, find="game").verdict == "proved"
+
+
+def test_a_stated_payoff_bound_stays_when_another_spelling_of_it_is_dropped():
+    claim = {"game": "one-population", "assume": ["a_max<=1", "a_max <= 1"], "claim": "a_max <= 1"}
+    assert [each.needed for each in verify.check(claim, drop_each=True).dropped] == [False, False]

@@ -259,8 +259,8 @@ class Statement:
         kinds = (self.setting.kind,) if claim.game else ()
         (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
         # The payoff bound goes too if it says the same. The other standing hypotheses say what the claim is about.
-        bound = f"a_max <= {claim.payoff_bound}"
-        kept = tuple(each for each in read.hypotheses if (each.text, each.formula) != (bound, hypothesis.formula))
+        bound = f"a_max <= {claim.payoff_bound}", hypothesis.formula, STANDING
+        kept = tuple(each for each in read.hypotheses if (each.text, each.formula, each.origin) != bound)
         whole = replace(read.claim, game=claim.game)
         return replace(read, claim=whole, hypotheses=kept, game=self.game, fixed=self.fixed)
 
