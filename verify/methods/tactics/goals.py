@@ -104,6 +104,9 @@ class Context:
             return (self._for_every_moment if over_moment else self._for_every_index)(goal, local, close)
         if close:
             return close(self, goal, local)
+        if goal.op == "or" and goal.args and goal.args[0].is_bind("all") and goal.args[0].indices[0].domain in MOMENTS:
+            with suppress(Open):  # a total has a value if its term has one in every round
+                return self.follows(goal, [self.prove(goal.args[0], local)])
         if self.is_automatic and self.automation:
             with suppress(Open):
                 return self.automation(self, goal, local)
@@ -148,9 +151,6 @@ class Context:
 
     def _closed_by_default(self, goal: Expr, local: list[Theorem]) -> Theorem:
         """Arithmetic, with the obligations that a mean or a total brings."""
-        if goal.op == "or" and goal.args and goal.args[0].is_bind("all") and goal.args[0].indices[0].domain in MOMENTS:
-            with suppress(Open):
-                return self.follows(goal, [self.prove(goal.args[0], local)])
         if goal.op == "!=" and goal.args[1] == tree.ZERO:  # a denominator, which one step has often shown positive
             positive = _outline(tree.node(">", *goal.args))
             for theorem in (theorem for theorem in self.known if positive in _outlines(theorem.conclusion)):

@@ -8,25 +8,26 @@ from verify.claims.elaboration import NOW, START
 from verify.kernel.monomials import Monomial, Poly
 from verify.kernel.normal import over_sets
 from verify.language import tree
-from verify.language.tree import ONE, ZERO, Expr, Template, node, rename
+from verify.language.tree import ONE, ZERO, Expr, node, rename
 from verify.methods.tactics import terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
-from verify.methods.tactics.analysis.potentials import NEXT, rise_of
+from verify.methods.tactics.analysis.potentials import NEXT, rise_of, summand_of
 
 MAX_MEASURES = 4
 
 
 def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
     knowledge = comparison.knowledge
+    knowledge.fill()
     for part in dict.fromkeys(goal.walk()):
         if part.is_call("total") and part.free == (NOW,):
-            (summands,) = part.args
-            term = Template(summands.indices, summands.args[0]).at([NOW])
+            term = summand_of(part)
             yield from _closed_forms(comparison, part, term)
             if knowledge.signs.not_negative(term):
                 yield node(">=", part, ZERO)
+    yield from _telescoped(knowledge, goal)
     for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
         for relation, is_upper in (("<=", True), (">=", False)):
@@ -35,11 +36,37 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
                 yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
         # Where the rise is no polynomial, or counts only some rounds, each limit of the premises is tried.
         is_clipped = any(part.is_call("max") for part in measure.walk())
-        for clock in [tree.name("t", NOW)] if is_clipped else _counts(goal):
+        is_guarded = goal.op == "implies"
+        for clock in [tree.name("t", NOW)] if is_clipped or is_guarded else _counts(goal):
             relation = "<=" if knowledge.signs.not_negative(measure) else ">="
             for limit in _limits_of_sums(knowledge, relation):
                 gained = tree.product(node("-", clock, rename(clock, {NOW: START})), limit)
                 yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
+
+
+def _telescoped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """Each bound on the change of a single number, added up over the rounds, if that needs no totals but the goal's."""
+    writer = knowledge.writer
+    added_up = {ONE: tree.name("t", NOW)}
+    for total in (part for part in goal.walk() if part.is_call("total") and part.free == (NOW,)):
+        added_up[writer.plain(summand_of(total))] = total
+    for bound in knowledge.bounds:
+        parts = []
+        for monomial, scale in bound.poly.items():
+            moving = _moving_part(knowledge, monomial)
+            factor, subject = writer.term(terms.without(monomial, moving), scale), writer.term(moving)
+            if recurrences.is_ahead(subject):
+                present = _one_round_back(subject)
+                parts.append(tree.product(factor, node("-", present, rename(present, {NOW: START}))))
+            elif subject in added_up:
+                parts.append(tree.product(factor, added_up[subject]))
+        whole = tree.total(parts)
+        if START in whole.free and not bound.variables and knowledge.normal(rise_of(whole)) == bound.poly:
+            yield node("==" if bound.relation == "==" else ">=", whole, ZERO)
+
+
+def _moving_part(knowledge: Knowledge, term: Monomial) -> Monomial:
+    return tuple(part for part in term if NOW in knowledge.writer.component(part).free)
 
 
 def _counts(goal: Expr) -> list[Expr]:
@@ -103,7 +130,7 @@ def _constant_limit(knowledge: Knowledge, poly: Poly, is_upper: bool) -> Poly | 
     """A bound that is the same in every round, from one on each term."""
     limits = []
     for monomial, scale in poly.items():
-        moving = tuple(part for part in monomial if NOW in knowledge.writer.component(part).free)
+        moving = _moving_part(knowledge, monomial)
         factor = terms.without(monomial, moving)
         limit = _stated_limit(knowledge, moving, is_upper == (scale > 0)) if moving else constant(1)
         if limit is None:

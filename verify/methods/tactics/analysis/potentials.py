@@ -32,6 +32,12 @@ def rise_of(value: Expr) -> Expr:
     return node("-", rename(value, {NOW: NEXT}), value)
 
 
+def summand_of(total: Expr) -> Expr:
+    """What a total gains in this round."""
+    (summands,) = total.args
+    return Template(summands.indices, summands.args[0]).at([NOW])
+
+
 class Potentials:
     def __init__(self, comparison: Comparison, value: Expr, supposed: list[Expr]) -> None:
         """`value` is the margin, and the comparison is about its rise in one round.
@@ -43,6 +49,30 @@ class Potentials:
         self._gain: Poly = {}
         #: The rise in one round of each term that is not negative, as if that rise were not negative -> the term.
         self._rises: dict[Bound, Expr] = {}
+
+    def by_normaliser(self) -> Iterator[Expr]:
+        """Where totals weigh by a softmax and the margin has one of its exponents: the soft maximum less that one."""
+        knowledge = self._knowledge
+        summands = (summand_of(part) for part in self._value.walk() if part.is_call("total"))
+        denominators = (part.args[1] for term in summands for part in term.walk() if part.op == "/")
+        for normaliser in dict.fromkeys(filter(_is_sum_of_exponentials, denominators)):
+            entry = Template(normaliser.indices, normaliser.args[0])
+            for action in (i for i in over_sets(self._value.free) if i.domain == normaliser.indices[0].domain):
+                surprise = node("-", call("log", normaliser), call("log", entry.at([action])))
+                own = self._simple(node("neg", call("log", entry.at([action]))))
+                moving = {term: scale for term, scale in own.items() if NOW in knowledge.writer.term(term).free}
+                if scale := self._multiple(self._simple(self._value), moving):
+                    yield tree.product(scale, surprise)
+
+    def _multiple(self, whole: Poly, part: Poly) -> Expr | None:
+        """The positive constant by which the whole has what moves in the part's first term."""
+        for term, scale in list(part.items())[:1]:
+            subject = tuple(each for each in term if NOW in self._knowledge.writer.component(each).free)
+            for other, size in whole.items():
+                if not Counter(subject) - Counter(other) and size * scale > 0:
+                    ratio = self._ratio(other, term, size / scale)
+                    return ratio if NOW not in ratio.free and self._knowledge.signs.positive(ratio) else None
+        return None
 
     def by_program(self) -> Iterator[Expr]:
         """Constant multiples of those terms. The linear program picks among their rises and the known bounds.
@@ -125,7 +155,7 @@ class Potentials:
         for bound, term in self._rises.items():
             for factor in self._changing_factors(bound.poly) if not bound.variables else ():
                 yield tree.total([tree.product(factor, term), *self._harmonic_terms()])
-            yield from self._as_weighted_in_premises(term)
+            yield from (tree.total([each, *self._harmonic_terms()]) for each in self._as_weighted_in_premises(term))
         at_start = self._simple(rename(self._value, {NOW: START}))
         for share in self._tails():
             yield tree.product(self._knowledge.writer.written(at_start), share)
@@ -136,8 +166,8 @@ class Potentials:
 
     def _tails(self) -> Iterator[Expr]:
         """The share of the first margin that later rounds still need, if a total's terms fall with the round alone."""
-        for total in (part.args[0] for part in self._value.walk() if part.is_call("total")):
-            factors = factors_of(Template(total.indices, total.args[0]).at([NOW]))
+        for total in (part for part in self._value.walk() if part.is_call("total")):
+            factors = factors_of(summand_of(total))
             weight = tree.product(*filter(_changes_with_the_round_alone, factors))
             if NOW in weight.free and self._knowledge.signs.not_negative(weight):
                 is_geometric = weight.is_call("power") and NOW not in weight.args[0].free
@@ -219,6 +249,11 @@ def _slacks_of_totals(hypotheses: list[Expr]) -> Iterator[Expr]:
             slack = Template(indices, laws.gap(body).args[0])
             yield tree.bind("sum", indices, slack.body)
             yield from (slack.at(terms.new_variables(block.values())) for block in blocks(indices) if indices)
+
+
+def _is_sum_of_exponentials(expr: Expr) -> bool:
+    is_sum = expr.is_bind("sum") and len(expr.indices) == len(expr.args) == 1 and not over_sets(expr.free)
+    return is_sum and any(factor.is_call("exp", "power") and NOW in factor.free for factor in factors_of(expr.args[0]))
 
 
 def _changes_with_the_round_alone(factor: Expr) -> bool:

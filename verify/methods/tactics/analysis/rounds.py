@@ -9,7 +9,7 @@ from verify.kernel import theorems
 from verify.kernel.normal import over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
-from verify.language.tree import ZERO, Expr, call, node, rename
+from verify.language.tree import ZERO, Expr, Index, call, node, rename
 from verify.methods.tactics import derived, laws
 from verify.methods.tactics.analysis import growth
 from verify.methods.tactics.analysis.chain import Link, Links
@@ -21,6 +21,7 @@ from verify.methods.tactics.matching import factors_of
 
 #: How many potentials are tried that the linear program has not confirmed.
 MAX_GUESSES = 3
+ROUND_1 = START.shifted(ahead=1)
 
 
 def may_help(context: Context, goal: Expr) -> bool:
@@ -49,10 +50,11 @@ class Induction:
         quickly: Closer,
         compare: Callable[[Context, list[Theorem], Expr], Comparison],
         links: Links,
+        start: Index = START,
     ):
         """Both closers work within one round."""
         self._close, self._quickly, self._compare = close, quickly, compare
-        self._links = links
+        self._links, self._start = links, start
 
     def proves(
         self, context: Context, formula: Expr, local: list[Theorem], close: Closer, rise: Theorem | None = None
@@ -64,15 +66,15 @@ class Induction:
         context = context.apart_from(NOW)
         local = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
         try:
-            base = self._at_start(context, rename(formula, {NOW: START}), local, close)
-            step = node("implies", formula, rename(formula, {NOW: NEXT}))
+            base = self._at_start(context, rename(formula, {NOW: self._start}), local, close)
+            step = theorems.since(self._start, NOW, node("implies", formula, rename(formula, {NOW: NEXT})))
             passes = (
                 context.knowing([rise]).prove(step, [], self._quickly) if rise else context.prove(step, local, close)
             )
         except Open:
             return None
         base, passes = (self._links.mark(each, Link(is_side_condition=True)) for each in (base, passes))
-        always = theorems.induction(formula, NOW, START, base, derived.for_all((NOW,), passes))
+        always = theorems.induction(formula, NOW, self._start, base, derived.for_all((NOW,), passes))
         return self._links.mark(theorems.specialise(always, (NOW,)), Link("induction"))
 
     def _at_start(self, context: Context, goal: Expr, local: list[Theorem], close: Closer) -> Theorem:
@@ -83,7 +85,7 @@ class Induction:
             always = [each for each in context.hypotheses if _is_always_within_a_round(each.conclusion)]
             if not always or close == self._quickly:
                 raise
-        in_round_1 = [self._links.mark(theorems.specialise(each, (START.shifted(ahead=1),))) for each in always]
+        in_round_1 = [self._links.mark(theorems.specialise(each, (ROUND_1,))) for each in always]
         return context.prove(goal, [*local, *in_round_1], self._quickly)
 
     def invariants(self, context: Context, local: list[Theorem]) -> list[Theorem]:
@@ -101,10 +103,14 @@ class Induction:
         return found
 
     def prove(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        if self._start == START and _has_no_value_in_round_0(goal):
+            return Induction(self._close, self._quickly, self._compare, self._links, ROUND_1).prove(
+                context, goal, local
+            )
         premises = [theorem for theorem in local if NOW in theorem.conclusion.free]
         if not premises and (theorem := self._monotone(context.apart_from(NOW), goal, local)):
             return theorem
-        guarded = tree.implication(tree.conjunction(theorem.conclusion for theorem in premises), goal)
+        guarded = tree.implication(_guard(local), goal) if self._start == START else goal
         for formula, rises in self._formulas(context, goal, guarded, local):
             if theorem := (self._by_rise if rises else self._by_step)(context, formula, local):
                 with suppress(Open):
@@ -130,7 +136,8 @@ class Induction:
         general = context.apart_from(NOW)
         lasting = [theorem for theorem in local if all(NOW not in each.free for each in theorem.hypotheses)]
         with suppress(Open):
-            rise = self._close(general, node(">=", rise_of(laws.gap(formula).args[0]), ZERO), lasting)
+            never_falls = theorems.since(self._start, NOW, node(">=", rise_of(laws.gap(formula).args[0]), ZERO))
+            rise = general.prove(never_falls, lasting, self._close)
             return self.proves(context, formula, local, self._close, self._links.mark(rise))
         return None
 
@@ -148,16 +155,17 @@ class Induction:
         if any(side.is_call("abs") for side in goal.args):
             yield from plain
             plain = []
+        indices = [index for index in over_sets(goal.free) if not index.fixed]
         if _grows_exponentially(goal):
             logarithms = goal.map(lambda side: call("log", side))
-            if over_sets(goal.free) and not goal.free[0].fixed:  # the search for a potential would run for each player
+            if indices:  # the search for a potential would run for each player
                 yield logarithms, True
             found = self._potentials(context, logarithms, local).by_program()
             yield from ((formula, True) for formula in _strengthened(logarithms, found))
         potentials = self._potentials(context, goal, local)
-        yield from ((formula, True) for formula in _strengthened(goal, potentials.by_program()))
+        for guesses in (potentials.by_normaliser, potentials.by_program):
+            yield from ((formula, True) for formula in _strengthened(goal, guesses()))
         yield from plain
-        indices = [index for index in over_sets(goal.free) if not index.fixed]
         if guarded == goal and indices:  # one entry may need the others' earlier values
             yield tree.bind("all", indices, goal), False
         yield from ((formula, False) for formula in islice(_strengthened(goal, potentials.by_factors()), MAX_GUESSES))
@@ -169,10 +177,29 @@ class Induction:
         return Potentials(of_the_rise, value, supposed)
 
     def auxiliaries(self, context: Context, goal: Expr, local: list[Theorem]) -> list[Theorem]:
-        """What holds of the goal's totals and of the claim's vectors in every round, though nothing says so."""
-        comparison = self._compare(context.apart_from(NOW), [], node(">=", rise_of(tree.name("t", NOW)), ZERO))
-        guesses = list(growth.guesses(comparison, goal))
-        return list(filter(None, (self.proves(context, guess, local, self._close) for guess in guesses)))
+        """What holds of the goal's totals and of the claim's sequences in every round, though nothing says so.
+
+        The goal's premises about this round, such as `t <= T`, guard each guess.
+        """
+        guard = _guard(local)
+        supposed = derived.assumed(context.signature, rename(guard, {NOW: NEXT})) if guard != tree.TRUE else []
+        comparison = self._compare(context.apart_from(NOW), supposed, node(">=", rise_of(tree.name("t", NOW)), ZERO))
+        found: list[Theorem] = []
+        for guess in dict.fromkeys(growth.guesses(comparison, tree.implication(guard, goal))):
+            known = context.knowing([*context.known, *found])
+            is_about_a_total = guess.args[0].is_call("total")
+            formula = guess if is_about_a_total else tree.implication(guard, guess)
+            found += filter(None, [self.proves(known, formula, local, self._close)])
+        return found
+
+
+def _guard(local: list[Theorem]) -> Expr:
+    return tree.conjunction(theorem.conclusion for theorem in local if NOW in theorem.conclusion.free)
+
+
+def _has_no_value_in_round_0(goal: Expr) -> bool:
+    """Whether it takes the logarithm of a multiple of the round."""
+    return any(part.is_call("log") and tree.name("t", NOW) in factors_of(part.args[0]) for part in goal.walk())
 
 
 def _strengthened(comparison: Expr, potentials: Iterator[Expr]) -> Iterator[Expr]:
