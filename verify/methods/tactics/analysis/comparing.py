@@ -300,6 +300,7 @@ class Comparison:
         knowledge = self.knowledge
         if not self._has_sums:
             theorem = self._with_softplus(goal) or self._with_tangents_nearby(goal) or self._at_worst_value(goal)
+            knowledge.add(() if theorem else self._hints.half_slopes(goal.args[0]))
             return theorem or self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
         if splits and (theorem := self._by_squaring(goal, splits)):
             return theorem
@@ -316,6 +317,8 @@ class Comparison:
             return theorem
         if theorem := self._with_tangents_nearby(goal):
             return theorem
+        if splits and self._bounds_two_maxima(goal):
+            return self._by_cases(goal, splits)
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
@@ -461,11 +464,13 @@ class Comparison:
         """With ever more instances. Taking exp and log apart may help or hinder, so it sees both forms."""
         knowledge = self.knowledge
         added: dict[int, set[Theorem]] = {}
+        is_sign = may_expand = goal.op in (">", ">=") and goal.args[1] == ZERO
         for layer in LAYERS:
-            is_fine = layer == TAYLOR and goal.op in (">", ">=") and goal.args[1] == ZERO
-            if is_fine and (theorem := self._by_taylor(goal, raw)):
-                return theorem
-            has_enclosures = is_fine and self._enclose_constants(goal)
+            if may_expand and (layer == TAYLOR or knowledge.has_given_up):
+                may_expand = False
+                if theorem := self._by_taylor(goal, raw):
+                    return theorem
+            has_enclosures = is_sign and layer == TAYLOR and self._enclose_constants(goal)
             before = {*knowledge.simple, *knowledge.raw}
             if not self.extend(layer) and layer != ORDER and not has_enclosures:
                 continue
@@ -559,8 +564,10 @@ class Comparison:
         rest = node("-", value, tree.bind("sum", variables, term))
         if len(variables) == 2 and variables[0].domain == variables[1].domain:
             yield variables, node("+", term, Template(variables, term).at(variables[::-1]))
-        yield variables, term
         rest = self.writer.plain(rest)
+        deficit = self.writer.plain(node("neg", rest))
+        if any(part.op == "bind" for part in rest.walk()) or not self.knowledge.signs.positive(deficit):
+            yield variables, term
         if variables[0].domain == "actions":  # the number of terms is a sum, which a quotient would not cancel
             parts = terms.cofactors(self.knowledge.normal(rest), self.knowledge.normal(tree.name("size")))
             yield from ((variables, node("+", term, share)) for share in map(self.writer.written, parts))
@@ -632,6 +639,11 @@ class Comparison:
                 if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
                     return True
         return False
+
+    def _bounds_two_maxima(self, goal: Expr) -> bool:
+        """Such as the best payoffs of both players. No lemma bounds more than one at a time."""
+        bounded = (monomial for monomial, scale in self.knowledge.normal(goal.args[0]).items() if scale < 0)
+        return sum(factor.is_bind("max") for monomial in bounded for factor in self.writer.factors(monomial)) > 1
 
     def _bounds_a_modulus_of_logarithms(self, goal: Expr) -> bool:
         """No lemma bounds such an absolute value but by its two cases."""

@@ -8,8 +8,8 @@ from verify.claims.elaboration import NOW, START
 from verify.kernel.monomials import Monomial, Poly
 from verify.kernel.normal import over_sets
 from verify.language import tree
-from verify.language.tree import ONE, ZERO, Expr, node, rename
-from verify.methods.tactics import terms
+from verify.language.tree import ONE, ZERO, Expr, Index, node, rename
+from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
@@ -28,6 +28,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
             if knowledge.signs.not_negative(term):
                 yield node(">=", part, ZERO)
     yield from _telescoped(knowledge, goal)
+    yield from _beside_totals(knowledge, goal)
     for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
         for relation, is_upper in (("<=", True), (">=", False)):
@@ -40,7 +41,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
         for clock in [tree.name("t", NOW)] if is_clipped or is_guarded else _counts(goal):
             relation = "<=" if knowledge.signs.not_negative(measure) else ">="
             for limit in _limits_of_sums(knowledge, relation):
-                gained = tree.product(node("-", clock, rename(clock, {NOW: START})), limit)
+                gained = tree.product(_gain_of(clock), limit)
                 yield node(relation, measure, node("+", rename(measure, {NOW: START}), gained))
 
 
@@ -56,13 +57,37 @@ def _telescoped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
             moving = _moving_part(knowledge, monomial)
             factor, subject = writer.term(terms.without(monomial, moving), scale), writer.term(moving)
             if recurrences.is_ahead(subject):
-                present = _one_round_back(subject)
-                parts.append(tree.product(factor, node("-", present, rename(present, {NOW: START}))))
+                parts.append(tree.product(factor, _gain_of(_one_round_back(subject))))
             elif subject in added_up:
                 parts.append(tree.product(factor, added_up[subject]))
         whole = tree.total(parts)
         if START in whole.free and not bound.variables and knowledge.normal(rise_of(whole)) == bound.poly:
             yield node("==" if bound.relation == "==" else ">=", whole, ZERO)
+
+
+def _beside_totals(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """A vector that is clipped at 0 stays above the total of its changes, and within that of their squares."""
+    clipped = {laws.left(each).name for each in knowledge.stated if _is_clipping(each.conclusion)}
+    for index, entry, _ in recurrences.vectors(knowledge.stated, goal, NOW):
+        for total in dict.fromkeys(part for part in goal.walk() if part.is_call("total") and entry.name in clipped):
+            match over_sets(total.free):
+                case (own,) if own.domain == index.domain:
+                    yield tree.bind("all", [index], node(">=", _gain_of(entry), rename(total, {own: index})))
+                case () if knowledge.signs.not_negative(summand_of(total)):
+                    yield node("<=", _gain_of(_squared_length(index, entry)), total)
+
+
+def _is_clipping(formula: Expr) -> bool:
+    return formula.op == "==" and recurrences.is_ahead(formula.args[0]) and formula.args[1].is_call("max")
+
+
+def _gain_of(value: Expr) -> Expr:
+    """Since round 0."""
+    return node("-", value, rename(value, {NOW: START}))
+
+
+def _squared_length(index: Index, entry: Expr) -> Expr:
+    return tree.bind("sum", [index], node("^", entry, tree.num(2)))
 
 
 def _moving_part(knowledge: Knowledge, term: Monomial) -> Monomial:
@@ -95,7 +120,7 @@ def _closed_forms(comparison: Comparison, total: Expr, term: Expr) -> Iterator[E
     if later != ZERO and NOW not in rounds_in(later):
         present = _one_round_back(later)
         if not knowledge.normal.difference(rise_of(present), term):
-            yield node("==", total, node("-", present, rename(present, {NOW: START})))
+            yield node("==", total, _gain_of(present))
     if any(part.is_call("exp", "power") for part in term.walk()):
         now, then = (knowledge.normal(comparison.simple(each)) for each in (term, rename(term, {NOW: NEXT})))
         for ratio in map(writer.written, terms.cofactors(then, now) if len(now) == 1 else []):
@@ -121,7 +146,7 @@ def _measures(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     clipped = {part.args[0].name for part in stated if part.is_call("max") and part.args[1:] == (ZERO,)}
     for index, entry, others in recurrences.vectors(knowledge.stated, goal, NOW):
         length = tree.call("max", entry, ZERO) if entry.name in clipped else entry
-        yield tree.bind("sum", [index], node("^", length, tree.num(2)))
+        yield _squared_length(index, length)
         for other in others:
             yield tree.bind("sum", [index], node("*", other, entry))
 

@@ -1,6 +1,7 @@
 """What the form of a goal or a premise asks for: bounds that are worth having before the library is searched."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations, permutations
 
 from verify.algebra.polynomials import combine, constant
@@ -89,6 +90,22 @@ class Hints:
                 inner = tree.bind("sum", other.indices, node("*", vector, self._writer.written(weight)))
                 found += [each for each in self._instances.among([length, inner], ORDER) if len(each.match.found) == 2]
         return found
+
+    def half_slopes(self, value: Expr) -> Iterator[Theorem]:
+        """Where a number is compared with a multiple of its logarithm, half of it outweighs that but for a constant."""
+        knowledge, normal = self._knowledge, self._knowledge.normal
+        for poly in (normal(value), *(bound.poly for bound in list(knowledge.bounds) if bound.origin)):
+            for logarithm in (atom for atom in self._writer.atoms(self._writer.written(poly)) if atom.is_call("log")):
+                (number,) = logarithm.args
+                weights, slopes = (terms.cofactors(poly, normal(each)) for each in (logarithm, number))
+                if number.op != "name" or not weights or not slopes or len(slopes[0]) > 1 or weights[0].keys() == {()}:
+                    continue
+                weight = self._writer.written(combine([(-1 / sum(slopes[0].values()), weights[0])]))
+                if slopes[0].keys() == {()} and number not in weight.walk():
+                    signs = map(knowledge.signs.positive, (number, tree.num(Fraction(1, 2)), weight))
+                    if tangent := laws.attempt(knowledge.signature, laws.LOG_CONJUGATE, *signs):
+                        self._instances.notice([tree.call("log", tree.num(2))])
+                        yield tangent
 
     def tangents_nearby(self, values: list[Expr]) -> tuple[list[Theorem], list[Instance]]:
         """Where log(a) meets log(a + b) for a sum or a sequence a: the tangents, and the bounds on each log(1 + c)."""

@@ -93,6 +93,8 @@ class Knowledge:
         self.stated = [part for theorem in given for part in self.parts(theorem)]
         self.stated += [each for theorem in self.stated for each in _at_premises(theorem, local)]
         self._short = [terms.closed(each) for each in self.stated if len(list(each.conclusion.walk())) <= MAX_NODES]
+        #: Whether the solver has given up on a question.
+        self.has_given_up = False
         self._asked: dict[object, Theorem | None] = {}
         gaps = [laws.against_zero(each) for each in self.stated if each.conclusion.op in ORDERS]
         self.signs = Signs(self.normal, self._ask_of_signs, gaps)
@@ -133,6 +135,7 @@ class Knowledge:
             for theorem in [theorem for theorem in self.stated if _is_zero_or_one(theorem.conclusion)]:
                 law = "a == 0 or a == 1 implies (a * a == a and a >= 0 and a <= 1)"
                 self.stated += self.parts(laws.infer(self.signature, law, theorem))
+            self.stated += [self._by_indicator(each) for each in self.stated if _is_off_the_diagonal(each.conclusion)]
             for theorem in self.stated:
                 # The rewriting may remove a sum that matching brings back.
                 if theorem.conclusion.op == "==" and any(side.is_bind("sum") for side in theorem.conclusion.args):
@@ -161,6 +164,13 @@ class Knowledge:
                 yield
         finally:
             self.budget = whole
+
+    def _by_indicator(self, guarded: Theorem) -> Theorem:
+        """`i != j implies a == b` as an equation for all i and j, and likewise an inequality."""
+        condition, comparison = guarded.conclusion.args
+        gap = laws.gap(comparison)
+        weighted = node("*", tree.call("indicator", condition), gap.args[0])
+        return self.context.follows(node(gap.op, weighted, ZERO), [guarded])
 
     def parts(self, theorem: Theorem) -> Iterator[Theorem]:
         formula = theorem.conclusion
@@ -226,6 +236,7 @@ class Knowledge:
         try:
             return self.context.follows(goal, premises, self.moments)
         except GaveUp:
+            self.has_given_up = True
             self.budget.spend(GIVING_UP * (1 + (effort.attempts or 0)))
         except Open:
             pass
@@ -354,6 +365,7 @@ class Knowledge:
             if ZERO in atom.args:
                 other, sides = ("a", "a, 0") if atom.args[1] == ZERO else ("b", "0, b")
                 yield law(f"{atom.name}({sides})^2 == {other} * {atom.name}({sides})")
+                yield law(f"{atom.name}({sides})^2 <= {other}^2")
         elif atom.is_call("indicator") and not over_sets(atom.free):
             yield self.context.follows(node("<=", atom, tree.ONE), [])
             if condition := as_sign(atom.args[0]):
@@ -397,6 +409,12 @@ def _is_zero_or_one(formula: Expr) -> bool:
     if formula.op != "or" or not formula.args or not formula.args[0].args:
         return False
     return formula.args == tuple(node("==", formula.args[0].args[0], value) for value in (ZERO, tree.ONE))
+
+
+def _is_off_the_diagonal(formula: Expr) -> bool:
+    if formula.op != "implies" or formula.args[1].op not in ("<=", "==", ">="):
+        return False
+    return formula.args[0].op == "not" and formula.args[0].args[0].op == "same"
 
 
 def _at_premises(theorem: Theorem, local: list[Theorem]) -> Iterator[Theorem]:

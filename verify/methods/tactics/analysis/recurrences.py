@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from verify.claims.elaboration import START
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ROUNDS, Expr, Index, node
@@ -14,17 +15,25 @@ def is_ahead(expr: Expr) -> bool:
 
 
 def explicit(equations: Sequence[Theorem]) -> list[Theorem]:
-    """Without those whose next values rest on each other, as in the proximal point method. They substitute forever."""
-    reads = {
-        laws.left(each).name: {part.name for part in laws.right(each).walk() if is_ahead(part)}
-        for each in equations
-        if is_ahead(laws.left(each))
-    }
+    """Without those whose values rest on each other, which would substitute forever.
+
+    The next values of the proximal point method do, and so do the strategies of a logit equilibrium.
+    """
+
+    def unknowns(expr: Expr) -> set[tuple[str, bool]]:
+        return {
+            (part.name, any(index.ahead for index in part.indices))
+            for part in expr.walk()
+            if part.op == "name" and START not in part.indices
+        }
+
+    defining = [each for each in equations if laws.left(each).op == "name"]
+    reads = {name: unknowns(laws.right(each)) for each in defining for name in unknowns(laws.left(each))}
     for between, name in product(reads, reads):
         if between in reads[name]:
             reads[name] |= reads[between]
     implicit = {name for name in reads if name in reads[name]}
-    return [each for each in equations if not (is_ahead(laws.left(each)) and laws.left(each).name in implicit)]
+    return [each for each in equations if each not in defining or not unknowns(laws.left(each)) & implicit]
 
 
 def vectors(premises: Sequence[Theorem], goal: Expr, now: Index) -> Iterator[tuple[Index, Expr, list[Expr]]]:
