@@ -99,9 +99,7 @@ class Matcher:
         elif _is_settled(pattern, match):
             yield from [match] if self._form(tree.substitute(pattern, match.meanings)) == self._form(value) else []
         elif pattern.op == "+" and pattern.args[0].op == "num":
-            has_it = value.op == "+" and pattern.args[0] in value.args
-            rest = value.args[value.args[0] == pattern.args[0]] if has_it else node("-", value, pattern.args[0])
-            yield from self._part(pattern.args[1], rest, around, match)
+            yield from self._part(pattern.args[1], _less(value, pattern.args[0]), around, match)
         elif len(patterns := factors_of(pattern)) > 1:
             yield from self._product(patterns, factors_of(value), around, match)
         elif pattern.is_call("exp") and not value.is_call("exp"):
@@ -148,6 +146,13 @@ class Matcher:
                 values.append(_joined(pattern, [f for f, owner in zip(factors, owners, strict=True) if owner == k]))
             if all(values):
                 yield from self._each(patterns, list(filter(None, values)), around, match)
+
+
+def _less(value: Expr, number: Expr) -> Expr:
+    if value.op == "+" and number in value.args:
+        first, second = value.args
+        return second if first == number else first
+    return node("-", value, number)
 
 
 def _is_variable(pattern: Expr) -> bool:

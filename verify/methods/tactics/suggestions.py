@@ -299,10 +299,14 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     # An equation between sums helps only a claim that has sums, and a short list of hypotheses marks a sharp form.
     has_sums = any(part.op == "bind" and part.name != "all" for f in statement.formulas for part in f.walk())
     for source in sorted(near, key=lambda source: len(source.hypotheses)):
-        if has_sums or not any(part.is_bind("sum", "det") for c in source.conclusions for part in c.formula.walk()):
+        if has_sums or not all(_has_sum(sentence.formula) for sentence in source.conclusions):
             for where in _meanings(statement, source):
                 local = _premises(conclusion) if source.hypotheses else tree.TRUE
                 yield from _use(statement, source, where, local)
+
+
+def _has_sum(formula: Expr) -> bool:
+    return any(part.is_bind("sum", "det") for part in formula.walk())
 
 
 def _arguments(function: str, formulas: Iterable[Expr]) -> list[Expr]:

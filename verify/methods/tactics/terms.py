@@ -86,6 +86,10 @@ def reciprocal(expr: Expr) -> Expr:
     return node("/", ONE, expr)
 
 
+def has_exponential(expr: Expr) -> bool:
+    return any(part.is_call("exp") for part in expr.walk())
+
+
 def denominator_of(expr: Expr) -> Expr | None:
     return expr.args[1] if expr.op == "/" and expr.args[0] == ONE else None
 

@@ -1,13 +1,11 @@
 """One goal in one round: simplified, and then combined from bounds, compared term by term, or put to the solver."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations, islice, permutations, product
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from verify.algebra.polynomials import combine
-from verify.claims.elaboration import NOW
-from verify.claims.game_class import COLS, ROWS
 from verify.claims.statement import Statement
 from verify.kernel import theorems
 from verify.kernel.monomials import Monomial, Poly
@@ -17,7 +15,7 @@ from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Index, Template, call, node
 from verify.methods.tactics import derived, laws, terms
-from verify.methods.tactics.analysis import chain
+from verify.methods.tactics.analysis import cases, chain
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.hints import Hints
@@ -30,9 +28,10 @@ from verify.methods.tactics.analysis.instances import (
     Cite,
     Instance,
     Instances,
-    parts_of,
 )
-from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge, rounds_in
+from verify.methods.tactics.analysis.knowledge import ORDERS, QUICK, Budget, Knowledge
+from verify.methods.tactics.analysis.logarithms import logarithms_apart, premises_in_logarithms, suits_logarithms
+from verify.methods.tactics.analysis.summands import single_sums, unit_weights
 from verify.methods.tactics.analysis.taylor import bounds
 from verify.methods.tactics.analysis.taylor.approximating import MAX_EXPONENT
 from verify.methods.tactics.analysis.taylor.deciding import decided, exponentiated
@@ -42,7 +41,6 @@ from verify.methods.tactics.signs import summed
 
 LINEAR = QUICK._replace(nonlinear=False)
 MAX_SPLITS = 3
-MAX_PADDINGS = 4
 #: Shows that the term of a sum over these indices is not negative, or positive.
 _OnTerm = Callable[[tuple[Index, ...], Expr, str], Theorem | None]
 
@@ -82,10 +80,10 @@ class Comparison:
         if (goal.op == "==" or is_about_sign) and (theorem := self.knowledge.shown(goal)):
             return theorem
         self.knowledge.fill()
-        if goal.op in ORDERS and (_suits_logarithms(goal) or any(part.is_call("log") for part in goal.walk())):
-            self.knowledge.add(self._premises_in_logarithms())
+        if goal.op in ORDERS and (suits_logarithms(goal) or any(part.is_call("log") for part in goal.walk())):
+            self.knowledge.add(premises_in_logarithms(self.knowledge))
         theorem = self._formula(goal, MAX_SPLITS)
-        link = Link(is_step=False, asides=partial(self._logarithms_apart, goal))
+        link = Link(is_step=False, asides=partial(logarithms_apart, self.knowledge, goal))
         return theorem and self.instances.justified(self._mark(theorem, link))
 
     def proved_afresh(self, goal: Expr) -> Theorem | None:
@@ -134,7 +132,7 @@ class Comparison:
             if any(part.op == "bind" for part in self.writer.plain(term).walk()):
                 return None
             own = tuple(map(tree.fresh, (Index("i", variable.domain) for variable in variables)))
-            weights = list(self._weights(variables, term))
+            weights = list(unit_weights(self.knowledge, variables, term))
             spares = [node("-", *pair) for pair in permutations(weights[:2], 2)]
             for whole in (term, *(node("+", term, spare) for spare in spares)):
                 factor, rest = self._positive_factor(self.knowledge.normal(self.simple(whole)))
@@ -194,26 +192,16 @@ class Comparison:
             self._brought += [atom for atom in atoms if not terms.variables_of(atom) and _is_worth_bounding(atom)]
         return len(knowledge.raw) > count
 
-    def _logarithms_apart(self, goal: Expr) -> Iterator[Theorem]:
-        """For a reader, what became of the goal's logarithms."""
-        for part in dict.fromkeys(map(terms.standard, parts_of(goal))):
-            if (
-                part.is_call("log")
-                and _hides_something(part.args[0])
-                and (step := self.knowledge.rewriter.simplified(part))
-            ):
-                yield laws.chained(step, self.writer.equation(laws.right(step), self.writer.plain(laws.right(step))))
-
     def _formula(self, goal: Expr, splits: int) -> Theorem | None:
         is_denominator = goal.op == "!=" and goal.args[1] == ZERO and any(part.is_bind("sum") for part in goal.walk())
         if is_denominator and (positive := self._formula(node(">", *goal.args), splits)):
             return laws.infer(self.signature, "a > 0 implies a != 0", positive)
         if goal.op not in ORDERS:
             return self._by_solver(goal, goal)
-        if goal.op in ("<=", ">=") and _suits_logarithms(goal) and (theorem := self._without_weight(goal, splits)):
-            return theorem
-        if goal.op != "==" and _suits_logarithms(goal) and (by_logs := self._by_logarithms(goal, splits)):
-            return by_logs
+        if goal.op != "==" and suits_logarithms(goal):
+            theorem = self._without_weight(goal, splits) if goal.op in ("<=", ">=") else None
+            if theorem := theorem or self._by_logarithms(goal, splits):
+                return theorem
         return self._comparison(goal, splits)
 
     def _comparison(self, goal: Expr, splits: int) -> Theorem | None:
@@ -255,21 +243,8 @@ class Comparison:
             return None
         logarithms = goal.map(lambda side: call("log", side))
         ordered = self._comparison(logarithms, splits)
-        ordered = ordered and self._mark(ordered, Link(asides=partial(self._logarithms_apart, logarithms)))
+        ordered = ordered and self._mark(ordered, Link(asides=partial(logarithms_apart, self.knowledge, logarithms)))
         return ordered and laws.infer(self.signature, laws.LOG_REFLECTS[goal.op], first, second, ordered)
-
-    def _premises_in_logarithms(self) -> Iterator[Theorem]:
-        """Those that compare positive products, with an exponential or a next value among the factors."""
-        for theorem in self.knowledge.stated:
-            formula = theorem.conclusion
-            factors = [factor for side in formula.args for factor in factors_of(side)]
-            has_exponential = any(factor.is_call("exp", "power") for factor in factors)
-            is_product = all(factor.op in ("name", "num", "/") for factor in factors)
-            is_recurrence = is_product and len({index.ahead for index in rounds_in(formula)}) > 1
-            if formula.op in laws.LOG_KEEPS and (has_exponential or is_recurrence):
-                signs = map(self.knowledge.signs.positive, formula.args)
-                if ordered := laws.attempt(self.signature, laws.LOG_KEEPS[formula.op], *signs, theorem):
-                    yield ordered
 
     def _notice_logarithms(self, goal: Expr) -> None:
         """Positive sides compare as their logarithms do. That helps with exponents, and with a constant's logarithm."""
@@ -302,11 +277,12 @@ class Comparison:
             theorem = self._with_softplus(goal) or self._with_tangents_nearby(goal) or self._at_worst_value(goal)
             knowledge.add(() if theorem else self._hints.half_slopes(goal.args[0]))
             return theorem or self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
-        if splits and (theorem := self._by_squaring(goal, splits)):
+        further, directly = (partial(self._formula, splits=left) for left in (splits - 1, 0))
+        if splits and (theorem := cases.by_squaring(knowledge, goal, further, directly)):
             return theorem
-        if splits and self._bounds_a_modulus_of_logarithms(goal):
-            return self._by_cases(goal, splits)
-        if self._bounds_a_modulus(goal) and (theorem := self._entrywise(goal)):
+        if splits and cases.bounds_a_modulus_of_logarithms(knowledge, goal):
+            return cases.by_cases(knowledge, goal, further)
+        if cases.bounds_a_modulus(knowledge, goal) and (theorem := self._entrywise(goal)):
             return theorem
         hints, (value, _) = self._hints, goal.args
         knowledge.add(hints.gram_forms(value))
@@ -317,8 +293,8 @@ class Comparison:
             return theorem
         if theorem := self._with_tangents_nearby(goal):
             return theorem
-        if splits and self._bounds_two_maxima(goal):
-            return self._by_cases(goal, splits)
+        if splits and cases.maxima_to_bound(knowledge, goal) > (1 if splits == MAX_SPLITS else 0):
+            return cases.by_cases(knowledge, goal, further)
         equations = [bound for bound in knowledge.bounds if bound.relation == "==" and bound.variables]
         self.instances.notice(
             map(self.writer.written, knowledge.combiner.brought(knowledge.normal(goal.args[0]), equations))
@@ -331,14 +307,14 @@ class Comparison:
             return theorem
         if self.means.has_taylor and (theorem := self._termwise(self._term_by_taylor, goal, raw)):
             return theorem
-        if splits == MAX_SPLITS and (theorem := self._through_extreme(goal)):
+        if splits == MAX_SPLITS and (theorem := cases.through_extreme(knowledge, goal, further)):
             return theorem
         if self.extend(COARSE) | self.extend(TAYLOR) and (theorem := knowledge.combiner.prove(goal, knowledge.bounds)):
             return theorem
         if self.means.has_taylor and (theorem := self._under_tangent(self._term_by_taylor, goal)):
             return theorem
         if theorem := self._termwise(self._term_by_solver, goal, raw) or (
-            self._by_cases(goal, splits) if splits else None
+            cases.by_cases(knowledge, goal, further) if splits else None
         ):
             return theorem
         if theorem := self._by_taylor(goal, raw) or self._under_tangent(self._term_by_solver, goal):
@@ -426,9 +402,9 @@ class Comparison:
         if not self.means.has_taylor:
             return None
         atoms = list(self.writer.atoms(goal.args[0]))
-        is_nested = any(atom.is_call("log") and any(part.is_call("exp") for part in atom.walk()) for atom in atoms)
+        is_nested = any(atom.is_call("log") and terms.has_exponential(atom) for atom in atoms)
         if is_nested and not spare and any(atom.is_call("abs", "min", "max") for atom in atoms):
-            return self._by_cases(goal, 1)
+            return cases.by_cases(self.knowledge, goal, partial(self._formula, splits=0))
         found = exponentiated(self.knowledge, goal) if is_nested and not spare else None
         found = found or decided(self.knowledge, [goal, raw] if raw and not is_nested else [goal], spare)
         if found is None:
@@ -488,7 +464,7 @@ class Comparison:
         """The goal as one sum, whose term is not negative. With what is known, that is to give the whole."""
         knowledge = self.knowledge
         values = dict.fromkeys(formula.args[0] for formula in (raw, goal) if formula)
-        for variables, term in (each for value in values for each in self._single_sums(value)):
+        for variables, term in (each for value in values for each in single_sums(knowledge, value)):
             if sums := self._for_each_player(method, variables, term, goal.op):
                 knowledge.add(sums)
                 if theorem := knowledge.combiner.prove(whole or goal, knowledge.bounds):
@@ -523,7 +499,7 @@ class Comparison:
         raw, simple = (node(">=", each, ZERO) for each in (term, self.simple(term)))
         if theorem := self._by_taylor(simple, raw):
             return theorem
-        weights = list(self._weights(variables, term))
+        weights = list(unit_weights(self.knowledge, variables, term))
         equal = terms.reciprocal(tree.product(*(tree.name(SIZE_OF[index.domain]) for index in variables)))
         for first, second in combinations(weights if len(weights) > 1 else [*weights, equal], 2):
             if theorem := self._by_taylor(simple, None, node("-", first, second)):
@@ -551,106 +527,6 @@ class Comparison:
         sides = formula.args if formula.op in ORDERS else ()
         return {atom for side in sides for atom in self.writer.atoms(side) if atom.is_bind("sum")}
 
-    def _single_sums(self, value: Expr) -> Iterator[tuple[tuple[Index, ...], Expr]]:
-        """What is outside the sums is left out, or shared among the terms: equally, or by weights that sum to 1."""
-        sums = [part for part in _additive_parts(value) if part[1].is_bind("sum")]
-        shapes = {tuple(index.domain for index in total.indices) for _, total in sums}
-        if (ROWS, COLS) in shapes and len(shapes) > 1 and shapes <= {(ROWS, COLS), (ROWS,), (COLS,)}:
-            yield from islice(self._sums_over_pairs(sums, value), MAX_PADDINGS)
-        if len(shapes) != 1 or any("actions" in shape and len(shape) > 1 for shape in shapes):
-            return
-        variables = terms.new_variables(sums[0][1].indices, value.free)
-        term = tree.total(tree.product(scale, terms.summand(total).at(variables)) for scale, total in sums)
-        rest = node("-", value, tree.bind("sum", variables, term))
-        if len(variables) == 2 and variables[0].domain == variables[1].domain:
-            yield variables, node("+", term, Template(variables, term).at(variables[::-1]))
-        rest = self.writer.plain(rest)
-        deficit = self.writer.plain(node("neg", rest))
-        if any(part.op == "bind" for part in rest.walk()) or not self.knowledge.signs.positive(deficit):
-            yield variables, term
-        if variables[0].domain == "actions":  # the number of terms is a sum, which a quotient would not cancel
-            parts = terms.cofactors(self.knowledge.normal(rest), self.knowledge.normal(tree.name("size")))
-            yield from ((variables, node("+", term, share)) for share in map(self.writer.written, parts))
-        elif rest != ZERO:
-            weights = list(self._weights(variables, term))
-            shares = [*weights, terms.reciprocal(tree.product(*(tree.name(SIZE_OF[i.domain]) for i in variables)))]
-            if len(weights) > 1:
-                shares.insert(0, node("/", tree.total(weights), tree.num(len(weights))))
-            for share in shares:
-                yield variables, node("+", term, node("*", rest, share))
-
-    def _sums_over_pairs(self, sums: list[tuple[Expr, Expr]], value: Expr) -> Iterator[tuple[tuple[Index, ...], Expr]]:
-        """A sum over one index becomes one over both, by weights over the other that sum to 1."""
-        pair = terms.new_variables(next(total.indices for _, total in sums if len(total.indices) == 2), value.free)
-        parts = []
-        for scale, total in sums:
-            own = [variable for variable in pair if variable.domain in (index.domain for index in total.indices)]
-            parts.append((tree.product(scale, terms.summand(total).at(own)), tuple(v for v in pair if v not in own)))
-        whole = tree.total(term for term, _ in parts)
-        choices = [list(self._weights(missing, whole)) if missing else [ONE] for _, missing in parts]
-        for weights in product(*choices):
-            yield pair, tree.total(tree.product(weight, term) for weight, (term, _) in zip(weights, parts, strict=True))
-
-    def _weights(self, variables: tuple[Index, ...], term: Expr) -> Iterator[Expr]:
-        for part in dict.fromkeys(term.walk()):
-            is_array = part.op == "name" and set(variables) <= set(part.free) <= set(term.free)
-            if is_array and self.knowledge.rewriter.equal(tree.bind("sum", variables, part), ONE):
-                yield part
-
-    def _through_extreme(self, goal: Expr) -> Theorem | None:
-        """A known bound puts a maximum in place of one of the goal's terms, and the rest goes by its cases."""
-        knowledge, poly = self.knowledge, self.knowledge.normal(goal.args[0])
-        for bound in list(knowledge.bounds):
-            shared = [monomial for monomial, scale in bound.poly.items() if poly.get(monomial, 0) * scale > 0]
-            if len(bound.poly) != 2 or len(shared) != 1 or not shared[0] or bound.variables:
-                continue
-            rest = combine([(1, poly), (-poly[shared[0]] / bound.poly[shared[0]], bound.poly)])
-            atoms = (atom for monomial in rest.keys() - poly.keys() for atom in self.writer.factors(monomial))
-            has_extreme = any(atom.is_bind("min", "max") for atom in atoms)
-            if has_extreme and (theorem := self._by_cases(node(goal.op, self.writer.written(rest), ZERO), MAX_SPLITS)):
-                knowledge.add([self._mark(theorem)])
-                return knowledge.combiner.prove(goal, knowledge.bounds)
-        return None
-
-    def _by_squaring(self, goal: Expr, splits: int) -> Theorem | None:
-        """A term with the root of a sum exceeds all the others if its square exceeds theirs."""
-        poly = self.knowledge.normal(goal.args[0])
-        rooted = [monomial for monomial in poly if any(map(_is_root_of_sum, self.writer.factors(monomial)))]
-        if len(rooted) != 1 or len(poly) < 2 or poly[rooted[0]] < 0:
-            return None
-        large = self.writer.term(rooted[0], poly[rooted[0]])
-        small = self.writer.plain(node("-", large, goal.args[0]))
-        for root in filter(_is_root_of_sum, self.writer.factors(rooted[0])):
-            radicand = self._formula(node(">=", root.args[0], ZERO), 0)
-            if radicand is None:
-                return None
-            self.knowledge.learn_sign(self._mark(radicand))
-        sign = self.knowledge.signs.not_negative(large)
-        squares = sign and self._formula(node(goal.op, node("*", large, large), node("*", small, small)), splits - 1)
-        law = f"a >= 0 and a * a {goal.op} b * b implies a - b {goal.op} 0"
-        theorem = laws.attempt(self.signature, law, sign, squares and self._mark(squares))
-        return theorem and laws.respelt(self.knowledge.normal, theorem, goal.args[0])
-
-    def _bounds_a_modulus(self, goal: Expr) -> bool:
-        """Whether it bounds the absolute value of a polynomial, for each entry of some array."""
-        for monomial, scale in self.knowledge.normal(goal.args[0]).items():
-            for factor in self.writer.factors(monomial) if scale < 0 else ():
-                is_polynomial = not any(part.is_call("exp", "log") for part in factor.walk())
-                if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
-                    return True
-        return False
-
-    def _bounds_two_maxima(self, goal: Expr) -> bool:
-        """Such as the best payoffs of both players. No lemma bounds more than one at a time."""
-        bounded = (monomial for monomial, scale in self.knowledge.normal(goal.args[0]).items() if scale < 0)
-        return sum(factor.is_bind("max") for monomial in bounded for factor in self.writer.factors(monomial)) > 1
-
-    def _bounds_a_modulus_of_logarithms(self, goal: Expr) -> bool:
-        """No lemma bounds such an absolute value but by its two cases."""
-        bounded = (monomial for monomial, scale in self.knowledge.normal(goal.args[0]).items() if scale < 0)
-        moduli = (factor for monomial in bounded for factor in self.writer.factors(monomial) if factor.is_call("abs"))
-        return any(part.is_call("log") and part.args[0].is_bind("sum") for each in moduli for part in each.walk())
-
     def _entrywise(self, goal: Expr) -> Theorem | None:
         """By the solver, from the bounds at the goal's own indices that have no sums but the goal's."""
         self._take(self.instances.on_payoffs())
@@ -663,91 +539,6 @@ class Comparison:
         sums = self._sums_in(goal)
         return self._solved(goal, [each for each in there if self._sums_in(each.conclusion) <= sums])
 
-    def _by_cases(self, goal: Expr, splits: int) -> Theorem | None:
-        """A bound on an absolute value or a maximum is a bound on each of its cases."""
-        for monomial, scale in sorted(self.knowledge.normal(goal.args[0]).items()):
-            for part in monomial:
-                atom = self.writer.component(part)
-                if atom.op == "name" or atom.name not in (("abs", "max") if scale < 0 else ("min",)):
-                    continue
-                weight = self.writer.term(terms.without(monomial, (part,)), scale)
-                rest = self.writer.plain(node("-", goal.args[0], node("*", weight, atom)))
-                cases = []
-                for value in _cases(atom):
-                    case = self._formula(node(goal.op, node("+", rest, node("*", weight, value)), ZERO), splits - 1)
-                    if case is None:
-                        return None
-                    cases.append(_for_new_variables(self._mark(case), goal))
-                return self.knowledge.solved(goal, cases, QUICK._replace(stages=None))
-        return None
-
-
-def _for_new_variables(case: Theorem, goal: Expr) -> Theorem:
-    variables = tuple(index for index in terms.variables_of(case.conclusion) if index not in goal.free)
-    whole = tree.bind("all", variables, case.conclusion)
-    return theorems.generalise(case.signature, whole, ((variables, case),)) if variables else case
-
-
-def _is_root_of_sum(expr: Expr) -> bool:
-    is_root = expr.op == "^" and expr.args[1].value.denominator == 2
-    return is_root and any(part.is_bind("sum") for part in expr.walk())
-
-
-def is_high_power(expr: Expr) -> bool:
-    return expr.op == "^" and abs(expr.args[1].value.numerator) > 8 and expr.args[0].op != "num"
-
-
-def _suits_logarithms(goal: Expr) -> bool:
-    """Whether it has a high power, or compares products with an exp that reads the round or a total.
-
-    An exp beside a sum or a later round counts too. The next value of a probability hides such an exp.
-    """
-    factors = [factor for side in goal.args for factor in factors_of(side)]
-    if any(map(is_high_power, goal.walk())) or any(f.is_call("power") and NOW not in f.free for f in factors):
-        return True
-    is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
-    is_one_step = len(factors) == 2 and all(f.op == "name" and f.name in ("x", "y", "z") for f in factors)
-    has_exponential = is_one_step or any(f.is_call("exp") for f in factors)
-    exponents = [part for f in factors if f.is_call("exp") for part in f.walk()]
-    grows = any(part.name in ("t", "regret", "total") for part in exponents)
-    return (grows or (is_quotient and has_exponential)) and not any(f.op in ("+", "-") for f in factors)
-
-
-def _is_updated(factor: Expr) -> bool:
-    """Whether it is the next value of a built-in name."""
-    return factor.op == "name" and not factor.name.startswith(".") and any(index.ahead for index in factor.indices)
-
-
-def _hides_something(argument: Expr) -> bool:
-    """The logarithm of a product of names needs no explanation."""
-    parts = argument.args[0].walk() if argument.is_call("exp") else argument.walk()
-    return any(part.is_call("exp", "power") or any(index.ahead for index in part.indices) for part in parts)
-
 
 def _is_worth_bounding(atom: Expr) -> bool:
     return atom.is_call("exp", "log") or (atom.is_bind("sum") and atom.args[0].is_call("abs"))
-
-
-def _cases(atom: Expr) -> list[Expr]:
-    if atom.op == "bind":
-        variables = terms.new_variables(atom.indices, atom.free)
-        return [Template(atom.indices, atom.args[0]).at(variables)]
-    return [atom.args[0], node("neg", atom.args[0])] if atom.name == "abs" else list(atom.args)
-
-
-def _additive_parts(expr: Expr, scale: Expr = ONE) -> Iterator[tuple[Expr, Expr]]:
-    """Pairs of a factor and a part whose products add up to the expression. A sum is a part wherever it can be."""
-    match expr.op, expr.args:
-        case "+" | "-", (a, b):
-            yield from _additive_parts(a, scale)
-            yield from _additive_parts(b, scale if expr.op == "+" else node("neg", scale))
-        case "neg", (a,):
-            yield from _additive_parts(a, node("neg", scale))
-        case "/", (a, b):
-            yield from _additive_parts(a, node("/", scale, b))
-        case "*", (a, b):
-            has_sum = any(part.is_bind("sum") for _, part in _additive_parts(a))
-            inner, outer = (a, b) if has_sum else (b, a)
-            yield from _additive_parts(inner, tree.product(scale, outer))
-        case _:
-            yield scale, expr

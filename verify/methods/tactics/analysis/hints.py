@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 from verify.algebra.polynomials import combine, constant
 from verify.claims.elaboration import NOW
 from verify.claims.statement import Statement
+from verify.kernel.monomials import Poly
 from verify.kernel.normal import over_sets
 from verify.kernel.theorems import Theorem
 from verify.language import tree
@@ -66,8 +67,9 @@ class Hints:
 
     def softplus(self, value: Expr) -> list[Instance]:
         """Two logarithms of 1 and an exponential are there to be compared as wholes."""
-        targets = [logarithm for logarithm in self._logarithms_of_sums(value) if _has_exponential(logarithm)]
-        sources = [each for each in self._instances.library if any(map(_is_softplus, terms_to_match(each)))]
+        targets = [logarithm for logarithm in self._logarithms_of_sums(value) if terms.has_exponential(logarithm)]
+        library = self._instances.library if targets else ()
+        sources = [each for each in library if any(map(_is_softplus, terms_to_match(each)))]
         return self._about(targets, sources)
 
     def _logarithms_of_sums(self, value: Expr) -> list[Expr]:
@@ -92,20 +94,25 @@ class Hints:
         return found
 
     def half_slopes(self, value: Expr) -> Iterator[Theorem]:
-        """Where a number is compared with a multiple of its logarithm, half of it outweighs that but for a constant."""
-        knowledge, normal = self._knowledge, self._knowledge.normal
-        for poly in (normal(value), *(bound.poly for bound in list(knowledge.bounds) if bound.origin)):
-            for logarithm in (atom for atom in self._writer.atoms(self._writer.written(poly)) if atom.is_call("log")):
-                (number,) = logarithm.args
+        """Where a number v is compared with c log(v) for a variable c, half of v outweighs that but for a constant."""
+        knowledge, half = self._knowledge, tree.num(Fraction(1, 2))
+        premises = [bound.poly for bound in knowledge.bounds if bound.origin]
+        for poly in (knowledge.normal(value), *premises):
+            for number, weight in self._against_logarithms(poly):
+                signs = map(knowledge.signs.positive, (number, half, weight))
+                if tangent := laws.attempt(knowledge.signature, laws.LOG_CONJUGATE, *signs):
+                    self._instances.notice([tree.call("log", tree.num(2))])
+                    yield tangent
+
+    def _against_logarithms(self, poly: Poly) -> Iterator[tuple[Expr, Expr]]:
+        """Each v and c such that a multiple of v - c log(v) is part of the polynomial, and c is no number."""
+        normal = self._knowledge.normal
+        for logarithm in self._writer.atoms(self._writer.written(poly)):
+            if logarithm.is_call("log") and (number := logarithm.args[0]).op == "name":
                 weights, slopes = (terms.cofactors(poly, normal(each)) for each in (logarithm, number))
-                if number.op != "name" or not weights or not slopes or len(slopes[0]) > 1 or weights[0].keys() == {()}:
-                    continue
-                weight = self._writer.written(combine([(-1 / sum(slopes[0].values()), weights[0])]))
-                if slopes[0].keys() == {()} and number not in weight.walk():
-                    signs = map(knowledge.signs.positive, (number, tree.num(Fraction(1, 2)), weight))
-                    if tangent := laws.attempt(knowledge.signature, laws.LOG_CONJUGATE, *signs):
-                        self._instances.notice([tree.call("log", tree.num(2))])
-                        yield tangent
+                if weights and slopes and slopes[0].keys() == {()} != weights[0].keys():
+                    weight = self._writer.written(combine([(-1 / slopes[0][()], weights[0])]))
+                    yield from [] if number in weight.walk() else [(number, weight)]
 
     def tangents_nearby(self, values: list[Expr]) -> tuple[list[Theorem], list[Instance]]:
         """Where log(a) meets log(a + b) for a sum or a sequence a: the tangents, and the bounds on each log(1 + c)."""
@@ -128,12 +135,8 @@ class Hints:
         return tree.factors(factor.args[0]) if factor.is_bind("sum") and NOW in factor.free else [factor]
 
 
-def _has_exponential(expr: Expr) -> bool:
-    return any(part.is_call("exp") for part in expr.walk())
-
-
 def _is_softplus(term: Expr) -> bool:
-    return term.is_call("log") and term.args[0].op == "+" and _has_exponential(term)
+    return term.is_call("log") and term.args[0].op == "+" and terms.has_exponential(term)
 
 
 def _is_gram_matrix(expr: Expr) -> bool:

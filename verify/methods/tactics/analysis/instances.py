@@ -340,3 +340,8 @@ def is_frobenius_norm(expr: Expr) -> bool:
         return False
     (term,) = expr.args
     return term.op == "^" and term.args[0].op == "name" and term.args[1].value == 2
+
+
+def is_sum_of_exponentials(expr: Expr) -> bool:
+    is_sum = expr.is_bind("sum") and len(expr.indices) == len(expr.args) == 1
+    return is_sum and any(factor.is_call("exp", "power") for factor in factors_of(expr.args[0]))

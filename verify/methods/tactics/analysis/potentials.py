@@ -17,7 +17,7 @@ from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.combining import Bound
 from verify.methods.tactics.analysis.comparing import Comparison
-from verify.methods.tactics.analysis.instances import ORDER
+from verify.methods.tactics.analysis.instances import ORDER, is_sum_of_exponentials
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
 from verify.methods.tactics.legible import tidied
 from verify.methods.tactics.matching import factors_of
@@ -55,7 +55,9 @@ class Potentials:
         knowledge = self._knowledge
         summands = (summand_of(part) for part in self._value.walk() if part.is_call("total"))
         denominators = (part.args[1] for term in summands for part in term.walk() if part.op == "/")
-        for normaliser in dict.fromkeys(filter(_is_sum_of_exponentials, denominators)):
+        for normaliser in dict.fromkeys(filter(is_sum_of_exponentials, denominators)):
+            if over_sets(normaliser.free):
+                continue
             entry = Template(normaliser.indices, normaliser.args[0])
             for action in (i for i in over_sets(self._value.free) if i.domain == normaliser.indices[0].domain):
                 surprise = node("-", call("log", normaliser), call("log", entry.at([action])))
@@ -249,11 +251,6 @@ def _slacks_of_totals(hypotheses: list[Expr]) -> Iterator[Expr]:
             slack = Template(indices, laws.gap(body).args[0])
             yield tree.bind("sum", indices, slack.body)
             yield from (slack.at(terms.new_variables(block.values())) for block in blocks(indices) if indices)
-
-
-def _is_sum_of_exponentials(expr: Expr) -> bool:
-    is_sum = expr.is_bind("sum") and len(expr.indices) == len(expr.args) == 1 and not over_sets(expr.free)
-    return is_sum and any(factor.is_call("exp", "power") and NOW in factor.free for factor in factors_of(expr.args[0]))
 
 
 def _changes_with_the_round_alone(factor: Expr) -> bool:

@@ -16,8 +16,9 @@ from verify.language.tree import ONE, ZERO, Expr, Index, Template, node
 from verify.methods.tactics import laws, squares, terms
 from verify.methods.tactics.analysis import chain, ranges, rounds
 from verify.methods.tactics.analysis.chain import Link, Links
-from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means, is_high_power
+from verify.methods.tactics.analysis.comparing import LINEAR, Comparison, Means
 from verify.methods.tactics.analysis.knowledge import Budget, OutOfBudget, rounds_in
+from verify.methods.tactics.analysis.logarithms import is_high_power
 from verify.methods.tactics.analysis.potentials import NEXT
 from verify.methods.tactics.citations import about_games, matchable
 from verify.methods.tactics.citing import Sources

@@ -15,6 +15,7 @@ from verify.methods.tactics.analysis import growth
 from verify.methods.tactics.analysis.chain import Link, Links
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import ORDERS, OutOfBudget
+from verify.methods.tactics.analysis.logarithms import grows_exponentially
 from verify.methods.tactics.analysis.potentials import NEXT, Potentials, rise_of
 from verify.methods.tactics.goals import Closer, Context, Open
 from verify.methods.tactics.matching import factors_of
@@ -156,7 +157,7 @@ class Induction:
             yield from plain
             plain = []
         indices = [index for index in over_sets(goal.free) if not index.fixed]
-        if _grows_exponentially(goal):
+        if grows_exponentially(goal):
             logarithms = goal.map(lambda side: call("log", side))
             if indices:  # the search for a potential would run for each player
                 yield logarithms, True
@@ -209,12 +210,6 @@ def _strengthened(comparison: Expr, potentials: Iterator[Expr]) -> Iterator[Expr
             if potential not in seen:
                 seen.add(potential)
                 yield comparison if potential == ZERO else node(gap.op, node("-", gap.args[0], potential), ZERO)
-
-
-def _grows_exponentially(comparison: Expr) -> bool:
-    """Whether a side has an exponential in the round as a factor."""
-    factors = (factor for side in comparison.args for factor in factors_of(side))
-    return any(factor.is_call("exp", "power") and NOW in factor.free for factor in factors)
 
 
 def _is_always_within_a_round(formula: Expr) -> bool:

@@ -15,7 +15,7 @@ from verify.algebra.precision import working_precision
 from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ZERO, Expr, node, num
-from verify.methods.tactics import laws
+from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis.knowledge import Knowledge
 from verify.methods.tactics.analysis.taylor import bounds
 from verify.methods.tactics.analysis.taylor.approximating import Fineness
@@ -57,7 +57,7 @@ def exponentiated(knowledge: Knowledge, goal: Expr) -> Decided | None:
     poly, infer = knowledge.normal(goal.args[0]), partial(laws.attempt, knowledge.signature)
     for monomial, scale in poly.items() if goal.op == ">=" else ():
         logarithm = knowledge.writer.term(monomial)
-        if logarithm.is_call("log") and any(part.is_call("exp") for part in logarithm.walk()):
+        if logarithm.is_call("log") and terms.has_exponential(logarithm):
             rest = knowledge.writer.written(
                 {other: -value / scale for other, value in poly.items() if other != monomial}
             )
@@ -86,6 +86,7 @@ def _readings(knowledge: Knowledge, value: Expr) -> Iterator[Atoms]:
         yield from [] if inner else [plain]
     if not functions or len(inner) > 3:
         return
+    inner.sort(key=lambda atom: bool(knowledge.signs.not_zero(atom.expr)))  # the variable is divided by the others
     choices = [(atom.expr, atom.expr) for atom in inner if len(inner) == 1]
     for function, atom in product(functions, inner if len(inner) > 1 else ()):
         parts = coefficients(function.arguments[0], atom)
