@@ -42,12 +42,13 @@ class Steps:
 
 
 COMPLETE, OPEN, PROSE = Steps("arithmetic", True), Steps("arithmetic", False), Steps("prose", False)
+HYPOTHESIS = Sentence("a < 1", tree.TRUE)
 BORROWED = Steps("lemma", True, ("unproved",))
 
 
 def case(status):
     if status in ("outside", "unclear"):
-        return Judgement(status, {"a": 0}, hypothesis=Sentence("a < 1", tree.TRUE))
+        return Judgement(status, {"a": 0}, hypothesis=HYPOTHESIS)
     return Judgement(status, {"a": 0}, conclusion=Sentence("a > 0", tree.TRUE))
 
 
@@ -64,8 +65,8 @@ COUNTS = st.sampled_from([0, 999, 1000, 5000])
 SOME_SIZES = st.lists(st.sampled_from(SIZES), unique=True).map(tuple)
 GIVEN = st.builds(
     GivenValues,
-    hypotheses=rarely(False, True, otherwise=None).map(lambda holds: (HypothesisStatus("a < 1", holds, "stated"),)),
-    undetermined=rarely(("a < 1",), otherwise=()),
+    hypotheses=rarely(False, True, otherwise=None).map(lambda holds: (HypothesisStatus(HYPOTHESIS, holds),)),
+    undetermined=rarely((HYPOTHESIS,), otherwise=()),
     limits_small_steps=rarely(True, otherwise=False),
 )
 OF_METHODS = st.builds(
@@ -82,7 +83,7 @@ OF_METHODS = st.builds(
         example=rarely(None, otherwise=case("satisfies")),
         gaps=rarely(("no density that is unbounded was drawn",), otherwise=()),
     ),
-    satisfiability=maybe(Satisfiability, contradiction=rarely(Contradiction(COMPLETE, "a < 1"))),
+    satisfiability=maybe(Satisfiability, contradiction=rarely(Contradiction(COMPLETE, HYPOTHESIS))),
     written_proof=maybe(ProofAttempt, scope=st.just(ASKED), proof=st.sampled_from([OPEN, PROSE, BORROWED, COMPLETE])),
     automatic_proof=maybe(
         ProofAttempt, scope=st.just(ASKED), proof=rarely(COMPLETE), unconfirmed=rarely("a > 0 fails", otherwise="")
@@ -180,7 +181,7 @@ def test_a_method_that_finds_nothing_changes_no_verdict(evidence, method):
     assert decide(replace(evidence, **{method: nothing[method]})).verdict == without.verdict
 
 
-MET = GivenValues((HypothesisStatus("a < 1", None, "stated"),))
+MET = GivenValues((HypothesisStatus(HYPOTHESIS),))
 SAMPLED = Sampling(Reach(1200, 7, 200, 9000, 6, 9000, 0, ("entropy", "tsallis"), ("boxes",)), example=case("satisfies"))
 BARE = Evidence("mine", ASKED, MET)
 EACH_VERDICT = {

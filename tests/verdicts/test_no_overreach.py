@@ -6,11 +6,14 @@ import pytest
 import sympy
 
 import verify
-from verify.claims.files import from_table
+from verify.claims.files import from_table, to_toml
 from verify.claims.statement import statements
+from verify.commands.max_step_of_claim import question
+from verify.dynamics.rules import rule_from
 from verify.evaluation.judging import judge
 from verify.language.parser import parse
 from verify.language.printing import to_text
+from verify.methods.bounds.problem import Problem
 from verify.methods.search.isolation import as_implication
 from verify.methods.sizes.fixed_values import given_values
 from verify.methods.tactics.checking import LIBRARY
@@ -383,3 +386,31 @@ def test_a_constant_that_is_sought_may_be_called_game():
 def test_a_stated_payoff_bound_stays_when_another_spelling_of_it_is_dropped():
     claim = {"game": "one-population", "assume": ["a_max<=1", "a_max <= 1"], "claim": "a_max <= 1"}
     assert [each.needed for each in verify.check(claim, drop_each=True).dropped] == [False, False]
+
+
+OWN_BOUND = {"game": "zero-sum", "variables": ["a_max"], "context": ["a_max <= 1"], "claim": "a_max <= 1"}
+RULES_BOUND = {"parameters": ["a_max"], "assume": ["a_max <= 1"], "update": ["p[a] = p[a] + a_max * u[a]"]}
+
+
+def test_what_a_rule_assumes_is_not_dropped_as_the_payoff_bound():
+    outcome = verify.check({"game": "zero-sum", "rule": RULES_BOUND, "claim": "A[j,k] <= 1"}, drop_each=True)
+    assert [(each.text, each.needed) for each in outcome.dropped] == [("a_max <= 1, for the built-in a_max", True)]
+
+
+def test_a_contradiction_blames_one_of_two_hypotheses_of_one_text():
+    outcome = verify.check(OWN_BOUND | {"assume": ["a_max >= 2"]})
+    assert [(each.origin, each.holds) for each in outcome.hypotheses if each.text == "a_max <= 1"] == [
+        ("context", False),
+        ("standing", True),
+    ]
+
+
+def test_a_printed_claim_keeps_a_hypothesis_that_only_reads_like_the_payoff_bound():
+    assert 'assume = ["a_max <= 1"]' in to_toml(from_table(OWN_BOUND))
+
+
+def test_the_largest_step_keeps_a_hypothesis_that_reads_like_one_that_fails():
+    claim = from_table(OWN_BOUND | {"claim": "eps * a_max <= 1"})
+    problem = Problem.of(verify.Game.zero_sum([[10, 0], [0, 1]]), rule_from("mwu"), Fraction(0))
+    statement, _ = question(claim, problem, None)
+    assert [each.origin for each in statement.hypotheses] == ["context"]

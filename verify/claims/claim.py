@@ -107,3 +107,13 @@ class Claim:
     quote: Mapping[str, Any] = field(default_factory=dict)
     #: Paragraphs under "fails", "depends" and "survives".
     erratum: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def payoff_bound_text(self) -> str:
+        """The hypothesis that `payoff_bound` stands for, in built-in names; empty if there is none."""
+        return f"a_max <= {self.payoff_bound}" if self.game and self.payoff_bound is not None else ""
+
+    def restates_payoff_bound(self, text: str) -> bool:
+        """The same words may be another hypothesis where the claim or its rule has its own a_max."""
+        own = (*self.variables, *self.fields, *self.sequences, *self.define, str(self.rule))
+        return text == self.payoff_bound_text and not any("a_max" in each for each in own)

@@ -248,7 +248,7 @@ def to_toml(claim: Claim) -> str:
         entries["payoff_bound"] = claim.payoff_bound or "none"
     for key in ("players", "column_payoffs", "sizes", "variables", "fields", "sequences", "small_step", "experiment"):
         entries[key] = getattr(claim, key)
-    entries["assume"] = (*claim.assume, *(text for text in claim.context if text != f"a_max <= {claim.payoff_bound}"))
+    entries["assume"] = (*claim.assume, *(text for text in claim.context if not claim.restates_payoff_bound(text)))
     entries["claim"] = claim.claim[0] if len(claim.claim) == 1 else claim.claim
     lines = [f"{key} = {_toml(value)}" for key, value in entries.items() if value]
     if claim.define:

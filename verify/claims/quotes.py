@@ -172,7 +172,7 @@ def determinant_bound(game: Game, rule: Dynamics, delta: Fraction, eps: Fraction
         for part in reading.hypotheses():
             if part.op == "<=" and part.args[0] == _EPS:
                 limits.append(part.args[1])
-            elif part != parse(f"a_max <= {claim.payoff_bound}"):
+            elif not claim.payoff_bound_text or part != parse(claim.payoff_bound_text):
                 conditions.append(part)
         if not all(reading.holds(part, {tree.name("mass"): 1}) for part in conditions):
             continue

@@ -11,8 +11,10 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from verify.claims import definedness, draws, implied, rule_sentences
@@ -39,15 +41,39 @@ _CHOICE_SLOPES = ("H", "share_gain")
 _SIZE_OF = {"rows": "n", "cols": "m"}
 
 
+class Provenance(Enum):
+    """Where a sentence comes from. One text may mean two things, since a claim's own names hide built-in ones."""
+
+    #: The keys `assume` and `claim`, and the key `context`.
+    CLAIM = auto()
+    CONTEXT = auto()
+    #: The key `payoff_bound`.
+    PAYOFF_BOUND = auto()
+    #: The class of games, the sizes, or the meaning of a built-in name.
+    SETTING = auto()
+    #: What the rule assumes of its parameters or, as a conclusion, that its formulas have a value.
+    RULE = auto()
+    #: What another sentence needs to have a value.
+    VALUE = auto()
+
+    @property
+    def sees_own_names(self) -> bool:
+        """Whether the text is read with the names of the claim and its rule, and not with the built-in ones alone."""
+        return self not in (Provenance.PAYOFF_BOUND, Provenance.SETTING)
+
+
 @dataclass(frozen=True)
 class Sentence:
     """A hypothesis or a conclusion. `formula` has "for every" in front of each index that `text` leaves free."""
 
     text: str
     formula: Expr
-    origin: str = STATED
-    #: For a standing hypothesis that gives another sentence a value, the text of that sentence.
-    serves: str = ""
+    provenance: Provenance = Provenance.CLAIM
+
+    @property
+    def origin(self) -> str:
+        """The provenance as users see it. A standing sentence is one that the claim does not write."""
+        return {Provenance.CLAIM: STATED, Provenance.CONTEXT: CONTEXT}.get(self.provenance, STANDING)
 
     @cached_property
     def written(self) -> Expr:
@@ -151,8 +177,13 @@ class Statement:
     @cached_property
     def second_meanings(self) -> list[str]:
         """The claim's own names that the ranges or the standing hypotheses show with their built-in meaning."""
-        standing = [each.formula for each in self.hypotheses if each.origin == STANDING and not each.serves]
-        shown = [part.name for formula in (*standing, *map(parse, self.ranges)) for part in formula.walk()]
+        unwritten = (Provenance.PAYOFF_BOUND, Provenance.SETTING, Provenance.RULE)
+        standing = [each.formula for each in self.hypotheses if each.provenance in unwritten]
+        return self.hidden_names(*standing, *map(parse, self.ranges))
+
+    def hidden_names(self, *formulas: Expr) -> list[str]:
+        """The built-in names in these formulas to which the claim or its rule gives another meaning."""
+        shown = [part.name for formula in formulas for part in formula.walk()]
         hiding = (name for name in dict.fromkeys(shown) if name in self.own and self.vocabulary.get(name))
         return [name for name in hiding if self.own[name].body != tree.name(name, *self.own[name].parameters)]
 
@@ -185,9 +216,9 @@ class Statement:
             reader.binder_sets = {**reader.sets, ROUNDS: ROUNDS}
         return reader
 
-    def sentence(self, text: str, origin: str = STATED) -> Sentence:
-        reader = self.reader({} if origin == STANDING else None)
-        return Sentence(text, tree.closure(reader.read(text, True)), origin)
+    def sentence(self, text: str, provenance: Provenance = Provenance.CLAIM) -> Sentence:
+        reader = self.reader(None if provenance.sees_own_names else {})
+        return Sentence(text, tree.closure(reader.read(text, True)), provenance)
 
     def latex(self, written: Expr | str) -> str:
         """A formula or definition of this claim, typeset as it was written."""
@@ -252,15 +283,20 @@ class Statement:
         return replace(self, hypotheses=(*self.hypotheses, *(Sentence(to_text(each), each) for each in equations)))
 
     def without(self, hypothesis: Sentence) -> Statement:
-        """The claim is read anew, since a hypothesis brings others with it, and may make it one about an orbit."""
+        """The claim is read anew, since a hypothesis brings others with it, and may make it one about an orbit.
+
+        The payoff bound goes too if it says the same. The other standing hypotheses say what the claim is about.
+        """
         claim = self.claim
         gone = None if hypothesis.origin == STANDING else hypothesis.text
         assume, context = (tuple(text for text in texts if text != gone) for texts in (claim.assume, claim.context))
         kinds = (self.setting.kind,) if claim.game else ()
         (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
-        # The payoff bound goes too if it says the same. The other standing hypotheses say what the claim is about.
-        bound = f"a_max <= {claim.payoff_bound}", hypothesis.formula, STANDING
-        kept = tuple(each for each in read.hypotheses if (each.text, each.formula, each.origin) != bound)
+        kept = tuple(
+            each
+            for each in read.hypotheses
+            if each.provenance is not Provenance.PAYOFF_BOUND or each.formula != hypothesis.formula
+        )
         whole = replace(read.claim, game=claim.game)
         return replace(read, claim=whole, hypotheses=kept, game=self.game, fixed=self.fixed)
 
@@ -344,10 +380,19 @@ def column_payoffs(statement: Statement) -> Expr:
     return equation
 
 
-def _standing(statement: Statement) -> Iterable[str]:
+def _standing(statement: Statement) -> Iterable[Sentence]:
+    """Those that the claim does not write itself."""
+    bound = statement.claim.payoff_bound_text
+    found = [statement.sentence(bound, Provenance.PAYOFF_BOUND)] if bound else []
+    found += [statement.sentence(text, Provenance.SETTING) for text in dict.fromkeys(_of_the_setting(statement))]
+    written = {sentence.formula for sentence in statement.hypotheses}
+    yield from (sentence for sentence in found if sentence.formula not in written)
+    for text, formula in rule_sentences.assumptions(statement.vocabulary):
+        yield Sentence(text, formula, Provenance.RULE)
+
+
+def _of_the_setting(statement: Statement) -> Iterable[str]:
     claim, names = statement.claim, statement.names
-    if claim.game and claim.payoff_bound is not None:
-        yield f"a_max <= {claim.payoff_bound}"
     if claim.column_payoffs:
         yield to_text(column_payoffs(statement))
     sizes = statement.setting.game_class.action_counts
@@ -381,15 +426,14 @@ def _integrands(formulas: Iterable[Expr]) -> set[Expr]:
 def _for_values(statement: Statement) -> list[Sentence]:
     """A hypothesis is taken to have a value, and a mean in a conclusion to be finite, unless that is claimed."""
     signs = implied.EvidentSigns(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
-    needs = [(sentence, implied.value_conditions(sentence.formula, signs)) for sentence in statement.hypotheses]
-    needs += [(sentence, implied.finite_means(sentence.formula)) for sentence in statement.conclusions]
+    needs = [implied.value_conditions(sentence.formula, signs) for sentence in statement.hypotheses]
+    needs += [implied.finite_means(sentence.formula) for sentence in statement.conclusions]
     claimed = _integrands(sentence.formula for sentence in statement.conclusions)
     found: dict[Expr, Sentence] = {}
-    for sentence, conditions in needs:
-        for condition in conditions:
-            if condition not in signs.known and not _integrands([condition]) & claimed:
-                text = to_text(_with_diff(statement.folded(condition)))
-                found.setdefault(condition, Sentence(text, condition, STANDING, sentence.text))
+    for condition in chain.from_iterable(needs):
+        if condition not in signs.known and not _integrands([condition]) & claimed:
+            text = to_text(_with_diff(statement.folded(condition)))
+            found.setdefault(condition, Sentence(text, condition, Provenance.VALUE))
     return list(found.values())
 
 
@@ -413,7 +457,7 @@ def _rule_has_values(statement: Statement) -> Iterable[Sentence]:
             formula = tree.closure(tree.node("==", tree.node("*", tree.ZERO, expr), tree.ZERO))
             if statement.setting.follows_orbit or other_rounds:
                 text, formula = f"always({text})", tree.call("always", formula)
-            yield Sentence(text, formula, STANDING)
+            yield Sentence(text, formula, Provenance.RULE)
 
 
 def _refuse_second_meanings(statement: Statement) -> None:
@@ -471,7 +515,7 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
         parameters = vocabulary[name].parameters
         own[name[1:]] = Template(parameters, tree.name(name, *parameters))
     bare = Statement(claim, vocabulary, rule, own).with_definitions(claim.define)
-    stated = [*map(bare.sentence, claim.assume), *(bare.sentence(text, CONTEXT) for text in claim.context)]
+    stated = [*map(bare.sentence, claim.assume), *(bare.sentence(text, Provenance.CONTEXT) for text in claim.context)]
     read = replace(bare, hypotheses=tuple(stated), conclusions=tuple(map(bare.sentence, claim.claim)))
     if "dh" in read.names:
         for sentence in (*read.hypotheses, *read.conclusions):
@@ -484,10 +528,7 @@ def in_setting(claim: Claim, setting: Setting, rule: Rule | None = None) -> Stat
                     f"{excerpt(sentence.text)} ties a variable to the step, but a small-step claim keeps its variables "
                     "fixed as the step shrinks; write it under [define]"
                 )
-    standing = [read.sentence(text, STANDING) for text in dict.fromkeys(_standing(read))]
-    new = [sentence for sentence in standing if sentence.formula not in (known.formula for known in stated)]
-    new += [Sentence(text, formula, STANDING) for text, formula in rule_sentences.assumptions(vocabulary)]
-    read = replace(read, hypotheses=(*stated, *new))
+    read = replace(read, hypotheses=(*stated, *_standing(read)))
     if written_for == setting.rule and read.names_a_rule:
         read = replace(read, conclusions=(*read.conclusions, *_rule_has_values(read)))
     _refuse_second_meanings(read)

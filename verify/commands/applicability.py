@@ -32,7 +32,7 @@ class Applicability:
 def _applicability(statement: Statement, answers: Answers) -> Applicability:
     given, claim = Given(statement, answers), statement.claim
     statuses = given.hypotheses()
-    fails = tuple(status.text for status in statuses if status.holds is False)
+    fails = tuple(status.sentence for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
     eps_max, fits = given.eps_max(), False
     if payoff_bounds(statement).keys() & fails and can_rescale(statement):
@@ -40,7 +40,9 @@ def _applicability(statement: Statement, answers: Answers) -> Applicability:
         if fits := all(status.holds is not False for status in Given(smaller, answers).hypotheses()):
             eps_max = Given(smaller).eps_max()
             eps_max = eps_max and in_own_units(eps_max, scale)
-    return Applicability(claim.id, claim.title, applies, fails, fits, eps_max, claim.expect)
+    return Applicability(
+        claim.id, claim.title, applies, tuple(each.text for each in fails), fits, eps_max, claim.expect
+    )
 
 
 def published_claims(game: Game, parameters: dict[str, Fraction]) -> Iterator[Applicability]:

@@ -55,9 +55,8 @@ class ClaimFile(Result):
     def summary(self) -> Summary:
         claim = self.claim
         assumed = [*claim.assume, *(f"{text}  (from context)" for text in claim.context)]
-        bound = f"a_max <= {claim.payoff_bound}"
-        if claim.game and claim.payoff_bound is not None and bound not in (*claim.assume, *claim.context):
-            assumed.append(bound)
+        if claim.payoff_bound_text and not any(map(claim.restates_payoff_bound, (*claim.assume, *claim.context))):
+            assumed.append(claim.payoff_bound_text)
         claimed = [*claim.claim, *(["for all small enough eps"] if claim.small_step else [])]
         rows = [
             *self._origins(),

@@ -7,7 +7,7 @@ from typing import Any
 from verify.algebra.exact import probability
 from verify.claims.catalogue import find_claim
 from verify.claims.claim import Claim
-from verify.claims.statement import ENTROPY, POINTWISE, STANDING, Statement
+from verify.claims.statement import ENTROPY, POINTWISE, Provenance, Statement
 from verify.commands.narrowing import for_game, game_for, read_statements, with_rule
 from verify.dynamics.rules import family_of, member
 from verify.errors import InputError
@@ -56,7 +56,7 @@ def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[
         fixed["lam"] = probability(lam, "lambda")
     if problem.delta and "delta" not in mentioned:
         share = 1 if lam is None else probability(lam, "lambda")
-        added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta", STANDING)
+        added = read.sentence(f"mass >= {share}" if "dh" in read.names else "x_min >= delta", Provenance.SETTING)
         read = replace(read, hypotheses=(*read.hypotheses, added))
         notes.append(f"The claim does not name delta, so it is read where {added.text}.")
     elif lam is not None and "lam" not in mentioned:
@@ -64,10 +64,11 @@ def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[
     # A hypothesis about the point or the density, such as det > 1, says where the conclusion is claimed.
     limits = [h for h in read.hypotheses if "eps" in varies(h.formula) and not varies(h.formula) & {"point", "time"}]
     read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits), fixed=fixed)
-    failed = [status.text for status in Given(read).hypotheses() if status.holds is False]
-    for reason, texts in (("they limit the step", [h.text for h in limits]), ("they fail here", failed)):
-        notes += [f"Hypotheses left out, since {reason}: {'; '.join(texts)}."] * bool(texts)
-    return replace(read, hypotheses=tuple(h for h in read.hypotheses if h.text not in failed)), notes
+    failed = [status.sentence for status in Given(read).hypotheses() if status.holds is False]
+    for reason, left_out in (("they limit the step", limits), ("they fail here", failed)):
+        if left_out:
+            notes.append(f"Hypotheses left out, since {reason}: {'; '.join(h.text for h in left_out)}.")
+    return replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in failed)), notes
 
 
 class ClaimThreshold:

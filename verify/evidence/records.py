@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from verify.claims.statement import Sentence
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement
 from verify.evidence.proof import Proof
 from verify.evidence.scope import Reach, Scope, Size
-from verify.results import Result
+from verify.results import PRIVATE, Result
 
 #: The confirmed samples that `tested` promises.
 ENOUGH_SAMPLES = 1000
@@ -15,14 +16,19 @@ ENOUGH_SAMPLES = 1000
 
 @dataclass(frozen=True)
 class HypothesisStatus:
-    text: str
+    sentence: Sentence = field(metadata=PRIVATE, repr=False)
+    text: str = field(init=False)
     #: False when the given game or parameters break it, and None when that was not decided. One that only narrows
     #: what is left free holds, if it can be met together with the others.
-    holds: bool | None
+    holds: bool | None = None
     #: "stated", "context" or "standing".
-    origin: str
+    origin: str = field(init=False)
     #: Why it fails.
     note: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self.sentence.text)
+        object.__setattr__(self, "origin", self.sentence.origin)
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class GivenValues:
     #: By claim-file name, with `eps_max` and `bound`.
     quantities: Mapping[str, Any] = field(default_factory=dict)
     #: The hypotheses that the given game makes true or false, where it was not found which.
-    undetermined: tuple[str, ...] = ()
+    undetermined: tuple[Sentence, ...] = ()
     #: Whether the claim is about small steps, and a hypothesis speaks of the step. One such as c <= eps fails at every
     #: small enough step, and then a limit on the step proves anything.
     limits_small_steps: bool = False
@@ -41,8 +47,8 @@ class GivenValues:
     other_class: bool = False
 
     @property
-    def failed(self) -> list[str]:
-        return [hypothesis.text for hypothesis in self.hypotheses if hypothesis.holds is False]
+    def failed(self) -> list[Sentence]:
+        return [hypothesis.sentence for hypothesis in self.hypotheses if hypothesis.holds is False]
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,8 @@ class Contradiction:
     """A proof that the hypotheses cannot all hold."""
 
     proof: Proof
-    #: The first hypothesis that contradicts those before it.
-    blamed: str
+    #: The first hypothesis that contradicts those before it; None if the given values break their own ranges.
+    blamed: Sentence | None
 
 
 @dataclass(frozen=True)

@@ -97,20 +97,18 @@ def _ranges(statement: Statement) -> list[Block]:
 
 def sentence_math(statement: Statement, sentence: Sentence) -> Math:
     """A standing hypothesis of the setting speaks of the built-in names, whatever the claim calls its own."""
-    of_the_setting = sentence.origin == STANDING and not sentence.serves and not statement.setting.parameters
-    return quantified(statement, sentence.written, () if of_the_setting else None)
+    return quantified(statement, sentence.written, None if sentence.provenance.sees_own_names else ())
 
 
 def hypothesis_displays(statement: Statement, statuses: Iterable[HypothesisStatus], checked: bool) -> list[Block]:
     """`checked` adds whether the given game and parameters meet each one."""
     blocks: list[Block] = []
-    sentences = {sentence.text: sentence for sentence in statement.hypotheses}
     for number, status in enumerate(statuses, 1):
         note: list[Inline | list[Inline]] = [_ORIGINS[status.origin]] if status.origin in _ORIGINS else []
         if checked:
             note += [Strong("fails") if status.holds is False else "holds" if status.holds else "not decided"]
-        if status.text in sentences:
-            blocks.append(Display(sentence_math(statement, sentences[status.text]), f"H{number}", joined(note)))
+        if status.sentence in statement.hypotheses:
+            blocks.append(Display(sentence_math(statement, status.sentence), f"H{number}", joined(note)))
         else:
             blocks.append(say(f"The hypothesis that {status.text}: ", *joined(note), "."))
     return blocks
@@ -125,9 +123,8 @@ def statement_blocks(
 ) -> list[Block]:
     claim = statement.claim
     # For a game of another class, the outcome lists that hypothesis alone.
-    known = {status.text: status for status in statuses}
-    own = [known.pop(h.text, HypothesisStatus(h.text, None, h.origin)) for h in statement.hypotheses]
-    statuses = [*own, *known.values()]
+    listed = {status.sentence for status in statuses}
+    statuses = [*(HypothesisStatus(h) for h in statement.hypotheses if h not in listed), *statuses]
     then = "Then" + ", for every small enough step," * claim.small_step
     assumed = [*hypothesis_displays(statement, statuses, checked), *_ranges(statement)]
     blocks: list[Block] = [say(*_setting(statement), "Assume" if assumed else then)]

@@ -280,7 +280,7 @@ def needed_hypotheses(statement: Statement) -> list[Block]:
     """Only those whose stored witness breaks the claim without them, when it is judged now."""
     general, blocks = replace(statement, game=None, fixed={}), list[Block]()
     for k, sentence in enumerate(general.hypotheses if general.claim.needed else (), 1):
-        weaker = without_hypothesis(general, sentence.text)
+        weaker = without_hypothesis(general, sentence)
         try:
             case = judge(weaker, weaker.claim.witness) if weaker.claim.witness else None
         except InputError:

@@ -23,8 +23,7 @@ def satisfiability(statement: Statement, with_steps: bool) -> Satisfiability:
     needed = blame_order(statement)
     while len(needed) > 1 and (shorter := _contradiction(replace(statement, hypotheses=tuple(needed[:-1])))):
         needed, proof = needed[:-1], shorter
-    # With no hypothesis to blame, the given values break the ranges of their names.
-    return Satisfiability(contradiction=Contradiction(proof, needed[-1].text if needed else "a given value"))
+    return Satisfiability(contradiction=Contradiction(proof, needed[-1] if needed else None))
 
 
 def _contradiction(statement: Statement, with_steps: bool = False) -> Proof | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from verify.claims.statement import STANDING, Statement
+from verify.claims.statement import Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES, Judgement, judge
 from verify.evidence.records import StoredWitness
@@ -26,14 +26,10 @@ def _judged(statement: Statement, as_filed: bool) -> Judgement | None:
         return None  # it belongs to another class, game, rule or parameter
 
 
-def without_hypothesis(statement: Statement, text: str, is_standing: bool | None = None) -> Statement:
-    """The witness that the file stores for this hypothesis takes the place of the claim's own.
-
-    `is_standing` tells two of one text apart, as where the claim has its own a_max.
-    """
-    stored = (case for case in statement.claim.needed if str(case.get("hypothesis", "")).split() == text.split())
+def without_hypothesis(statement: Statement, hypothesis: Sentence) -> Statement:
+    """The witness that the file stores for this hypothesis takes the place of the claim's own."""
+    words = hypothesis.text.split()
+    stored = (case for case in statement.claim.needed if str(case.get("hypothesis", "")).split() == words)
     witness = {key: value for key, value in next(stored, {}).items() if key != "hypothesis"}
-    alike = (sentence for sentence in statement.hypotheses if sentence.text == text)
-    dropped = next((each for each in alike if is_standing in (None, each.origin == STANDING)), None)
-    weaker = statement.without(dropped) if dropped else statement
+    weaker = statement.without(hypothesis)
     return replace(weaker, claim=replace(weaker.claim, witness=witness))

@@ -100,10 +100,10 @@ def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fractio
 
 def _failure(outcome: Outcome, status: HypothesisStatus) -> list[Inline]:
     statement, values = outcome.statement, _known(outcome)
-    numbered = {hypothesis.text: (k, hypothesis) for k, hypothesis in enumerate(statement.hypotheses, 1)}
-    if status.text not in numbered:
+    hypothesis = status.sentence
+    if hypothesis not in statement.hypotheses:
         return [f"It needs that {status.text}, and {status.note}."]
-    label, hypothesis = numbered[status.text]
+    label = 1 + statement.hypotheses.index(hypothesis)
     text: list[Inline] = [f"It needs (H{label}), ", sentence_math(statement, hypothesis), ", "]
     written = _spelt_out(statement, hypothesis.written)
     deciding = _values_in(statement, written, values)
@@ -127,8 +127,8 @@ def _step_limit(outcome: Outcome, hypothesis: Sentence) -> Fraction | None:
 
 def _only_the_step_fails(outcome: Outcome) -> bool:
     """Whether a step was given, and another might meet every hypothesis that fails."""
-    statement, failed = outcome.statement, {status.text for status in outcome.hypotheses if status.holds is False}
-    limiting = [h for h in statement.hypotheses if h.text in failed and "eps" in statement.vocabulary.varies(h.formula)]
+    statement, failed = outcome.statement, {status.sentence for status in outcome.hypotheses if status.holds is False}
+    limiting = [h for h in statement.hypotheses if h in failed and "eps" in statement.vocabulary.varies(h.formula)]
     limits = (_step_limit(outcome, hypothesis) for hypothesis in limiting)
     is_open = all(limit is None or limit > 0 for limit in limits)
     return "eps" in statement.fixed and len(limiting) == len(failed) > 0 and is_open
@@ -138,7 +138,7 @@ def _failures(outcome: Outcome) -> list[Inline]:
     """The bound on payoffs comes last, since it is a matter of units."""
     statement = outcome.statement
     failed = [status for status in outcome.hypotheses if status.holds is False]
-    failed.sort(key=lambda status: status.text in payoff_bounds(statement))
+    failed.sort(key=lambda status: status.sentence in payoff_bounds(statement))
     reasons = [_failure(outcome, status) for status in failed]
     return joined(reasons, " ") or [sentence(outcome.reason)]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.claims.statement import STANDING, Sentence
+from verify.claims.statement import Provenance, Sentence
 from verify.errors import option
 from verify.evaluation.judging import Judgement
 from verify.evidence.proof import Proof
@@ -83,24 +83,21 @@ def _refuted(evidence: Evidence) -> Decision | None:
     return Decision(REFUTED, replace(evidence.asked, extent=Extent.WITNESS), reason, case)
 
 
-def _blamed(evidence: Evidence) -> str | None:
-    return evidence.contradiction.blamed if evidence.contradiction else None
-
-
 def _is_contradictory(evidence: Evidence) -> bool:
     sizes = evidence.sizes
     at_no_size = sizes is not None and sizes.complete and not sizes.certified
-    return at_no_size or _blamed(evidence) is not None
+    return at_no_size or evidence.contradiction is not None
 
 
 def _not_applicable(evidence: Evidence) -> Decision | None:
-    failed, blamed = evidence.given.failed, _blamed(evidence)
+    failed = [sentence.text for sentence in evidence.given.failed]
     if len(failed) > 1:
         reason = f"these fail: {'; '.join(failed)}"
     elif failed:
         reason = f"the hypothesis {'that ' if evidence.given.other_class else ''}{failed[0]} fails"
-    elif blamed:
-        reason = f"the hypotheses contradict each other: {blamed} cannot be met"
+    elif evidence.contradiction:
+        blamed = evidence.contradiction.blamed
+        reason = f"the hypotheses contradict each other: {blamed.text if blamed else 'a given value'} cannot be met"
     elif _is_contradictory(evidence):
         reason = "the hypotheses contradict each other"
     else:
@@ -119,7 +116,7 @@ def _found_by_solver(evidence: Evidence) -> str:
 
 def _partial(conclusion: Sentence) -> str:
     """A conclusion that the rule brought says that one of its formulas has a value."""
-    if conclusion.origin != STANDING:
+    if conclusion.provenance is not Provenance.RULE:
         return conclusion.text
     has_value = next(part for part in conclusion.written.walk() if part.is_call("has_value"))
     return f"the rule's formula {to_text(has_value.args[0])}"
@@ -139,7 +136,7 @@ def _in_doubt(evidence: Evidence) -> Decision | None:
         values = "; ".join(equations({**breach.witness, **breach.values}))
         reason = f"a simulated sample breaks {breach.conclusion.text}, which refutes nothing: {values}"
     elif evidence.given.undetermined and not evidence.example:
-        reason = f"it was not decided whether this game meets the hypothesis {evidence.given.undetermined[0]}"
+        reason = f"it was not decided whether this game meets the hypothesis {evidence.given.undetermined[0].text}"
     else:
         return None
     return Decision(UNDECIDED, evidence.asked, reason, case)
@@ -238,20 +235,17 @@ def why_incomplete(proof: Proof) -> str:
 
 def hypothesis_statuses(evidence: Evidence) -> tuple[HypothesisStatus, ...]:
     """Whether the given game and parameters meet each hypothesis, by all the evidence."""
-    given, blamed = evidence.given.hypotheses, _blamed(evidence)
-    if evidence.given.failed or blamed:
-        return tuple(_beside_a_failure(status, blamed, evidence.asked) for status in given)
-    if _is_contradictory(evidence):
-        return tuple(replace(status, holds=None) for status in given)
-    nothing_given = not (evidence.asked.game or evidence.asked.fixed or evidence.experiment)
-    if evidence.can_be_met or nothing_given:
-        return tuple(replace(status, holds=True) for status in given)
-    return given
-
-
-def _beside_a_failure(status: HypothesisStatus, blamed: str | None, asked: Scope) -> HypothesisStatus:
-    if status.text == blamed:
-        return replace(status, holds=False, note="it cannot be met together with the others")
-    if status.holds is None and not (asked.game or asked.population):
-        return replace(status, holds=True)  # with no game given it only narrows the class, and takes no blame
-    return status
+    given, asked, contradiction = evidence.given.hypotheses, evidence.asked, evidence.contradiction
+    if not (evidence.given.failed or contradiction):
+        if _is_contradictory(evidence):
+            return tuple(replace(status, holds=None) for status in given)
+        nothing_given = not (asked.game or asked.fixed or evidence.experiment)
+        return tuple(replace(status, holds=True) for status in given) if evidence.can_be_met or nothing_given else given
+    statuses = []
+    for status in given:
+        if contradiction and status.sentence == contradiction.blamed:
+            status = replace(status, holds=False, note="it cannot be met together with the others")
+        elif status.holds is None and not (asked.game or asked.population):
+            status = replace(status, holds=True)  # with no game given it only narrows the class, and takes no blame
+        statuses.append(status)
+    return tuple(statuses)

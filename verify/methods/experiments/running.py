@@ -199,7 +199,7 @@ class _Tally:
             holds = True if self.example else None
             if is_about_game and sentence == self.unmet:
                 holds = False
-            statuses.append(HypothesisStatus(sentence.text, holds, sentence.origin))
+            statuses.append(HypothesisStatus(sentence, holds))
         if not (is_about_game and self.example):
             return GivenValues(tuple(statuses))
         batch = self.example[0]

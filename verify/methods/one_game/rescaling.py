@@ -5,20 +5,20 @@ from fractions import Fraction
 import numpy as np
 
 from verify.algebra.enclosure import Enclosure
-from verify.claims.statement import Statement
+from verify.claims.statement import Sentence, Statement
 from verify.errors import option
 from verify.language import tree
 
 
-def payoff_bounds(statement: Statement) -> dict[str, Fraction]:
-    """The hypotheses `a_max <= M`, by their text."""
+def payoff_bounds(statement: Statement) -> dict[Sentence, Fraction]:
+    """The hypotheses `a_max <= M`, each with its M."""
     bounds = {}
     for sentence in statement.hypotheses:
         formula = sentence.formula
         if formula.op == "<=" and formula.args[0] == tree.name("a_max"):
             bound = tree.constant(formula.args[1])
             if bound is not None and bound > 0:
-                bounds[sentence.text] = bound
+                bounds[sentence] = bound
     return bounds
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from verify.algebra.effort import scaled_by
 from verify.algebra.precision import DEFAULT_BITS, working_precision
 from verify.claims.files import to_toml
-from verify.claims.statement import Statement
+from verify.claims.statement import Provenance, Statement
 from verify.evaluation.judging import SATISFIES, UNCLEAR, UNDEFINED, VIOLATES, Judgement
 from verify.methods.search import Search, judge, search
 from verify.results import plain
@@ -74,7 +74,7 @@ class Campaign:
         """One claim may need several searches, so each has a folder of its own."""
         if self.checkpoint is None:
             return None
-        hypotheses = [sentence.text for sentence in statement.hypotheses if not sentence.serves]
+        hypotheses = [each.text for each in statement.hypotheses if each.provenance is not Provenance.VALUE]
         job = [work.KEY_PREFIX, to_toml(statement.claim), statement.setting.kind, hypotheses, seed, samples]
         text = json.dumps([*job, plain(statement.game), plain(statement.fixed)])
         key = hashlib.sha256(text.encode()).hexdigest()

@@ -17,7 +17,7 @@ from flint import fmpq_mat
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.many_players import ManyPlayers
-from verify.claims.statement import STANDING, Sentence, Statement
+from verify.claims.statement import Provenance, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness, needs, with_regulariser
 from verify.evaluation.choice import curve
@@ -98,7 +98,7 @@ def stand_ins(statement: Statement) -> Iterator[tuple[Statement, Lift]]:
     for texts in (
         [_ATTRACTING, _MOTIONLESS] if statement.setting.game_class.is_within(ONE_POPULATION) else [_MOTIONLESS]
     ):
-        more = (still.sentence(text, STANDING) for text in (*texts, *clear))
+        more = (still.sentence(text, Provenance.SETTING) for text in (*texts, *clear))
         yield replace(still, hypotheses=(*still.hypotheses, *more)), partial(_boxes, statement)
 
 

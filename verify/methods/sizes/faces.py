@@ -9,7 +9,7 @@ import numpy as np
 
 from verify.claims.quantities import stability
 from verify.claims.quantities.equilibrium import NASH
-from verify.claims.statement import STANDING, Statement
+from verify.claims.statement import Provenance, Statement
 from verify.evaluation.numbers import TooLargeError
 from verify.games.players import blocks
 from verify.language.tree import Expr
@@ -36,7 +36,7 @@ def _faces(statement: Statement, shape: Sequence[int]) -> Iterator[Face]:
     spans: list[Sequence[int]] = [range(sum(shape))]
     game, game_class = statement.game, statement.setting.game_class
     assumed = {sentence.formula for sentence in statement.hypotheses}
-    is_nash = all(statement.sentence(text, STANDING).formula in assumed for text in NASH)
+    is_nash = all(statement.sentence(text, Provenance.SETTING).formula in assumed for text in NASH)
     # Only where payoffs are linear is a complete list of faces one of all equilibria.
     if game and is_nash and stability.payoff_array(game_class) == "U":
         listed, is_complete = game_class.equilibria(game)

@@ -135,10 +135,7 @@ class Given:
             note = self._sides(sentence.formula) or "it cannot be met together with the others"
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
-        return tuple(
-            HypothesisStatus(sentence.text, found[sentence][0], sentence.origin, found[sentence][1])
-            for sentence in self.statement.hypotheses
-        )
+        return tuple(HypothesisStatus(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
 
     # Quantities
 
@@ -233,12 +230,9 @@ def limits_small_steps(statement: Statement) -> bool:
 
 def given_values(statement: Statement) -> GivenValues:
     given = Given(statement)
-    if statement.game or statement.fixed:
-        statuses = given.hypotheses()
-    else:
-        statuses = tuple(HypothesisStatus(sentence.text, None, sentence.origin) for sentence in statement.hypotheses)
-    undetermined = []
-    for sentence, status in zip(statement.hypotheses, statuses, strict=True):
-        if statement.game and status.holds is None and not given.free(sentence.formula):
-            undetermined.append(sentence.text)
+    statuses = (
+        given.hypotheses() if statement.game or statement.fixed else tuple(map(HypothesisStatus, statement.hypotheses))
+    )
+    left_open = (status.sentence for status in statuses if status.holds is None)
+    undetermined = [sentence for sentence in left_open if statement.game and not given.free(sentence.formula)]
     return GivenValues(statuses, given.quantities(), tuple(undetermined), limits_small_steps(statement))
