@@ -358,10 +358,19 @@ def test_a_hypothesis_may_divide_by_a_derivative():
 
 def test_what_a_further_class_assumes_is_said():
     claim = {"game": ["one-population", "bimatrix"], "assume": ["mass >= 0"], "claim": "delta * m <= 1"}
-    assert "For bimatrix games it also assumes delta <= 1/m" in str(verify.check(claim))
+    outcome = verify.check(claim)
+    listed = outcome.to_json()
+    classes = {each["text"]: each["classes"] for each in listed["hypotheses"]}
+    assert classes == {"mass >= 0": [], "a_max <= 1": [], "delta <= 1/n": [], "delta <= 1/m": ["bimatrix"]}
+    assert "m >= 2" in listed["ranges"] and listed["range_classes"] == {"m >= 2": ["bimatrix"]}
+    for shown in (str(outcome), outcome._repr_html_()):
+        assert shown.count("for bimatrix games") == 2
 
 
-@pytest.mark.parametrize(("game", "kind"), [(["polymatrix", "one-population"], "zero-sum"), ("bimatrix", "polymatrix")])
+@pytest.mark.parametrize(
+    ("game", "kind"),
+    [(["polymatrix", "one-population"], "zero-sum"), ("bimatrix", "polymatrix"), ("zero-sum", "bimatrix")],
+)
 def test_a_class_that_shares_games_with_the_claims_is_not_called_outside_it(game, kind):
     with pytest.raises(verify.InputError, match="cannot be narrowed"):
         verify.check({"game": game, "claim": "z[a] >= 0"}, kind=kind)
@@ -414,3 +423,39 @@ def test_the_largest_step_keeps_a_hypothesis_that_reads_like_one_that_fails():
     problem = Problem.of(verify.Game.zero_sum([[10, 0], [0, 1]]), rule_from("mwu"), Fraction(0))
     statement, _ = question(claim, problem, None)
     assert [each.origin for each in statement.hypotheses] == ["context"]
+
+
+@pytest.mark.parametrize(
+    ("about", "kind"),
+    [
+        ({"game": "zero-sum"}, "coordination"),
+        ({"game": "polymatrix"}, "one-population"),
+        ({"game": "normal-form", "players": 3}, "bimatrix"),
+    ],
+)
+def test_a_class_that_shares_no_game_with_the_claims_is_outside_it(about, kind):
+    assert verify.check(about | {"claim": "z[a] >= 0"}, kind=kind).verdict == "not-applicable"
+
+
+#: True of two players, where n counts the rows, and false of a polymatrix game, where it counts all actions.
+TWO_READINGS = {"game": ["bimatrix", "polymatrix"], "claim": "size > n"}
+
+
+def test_the_scope_names_a_reading_that_the_named_class_leaves_out():
+    outcome = verify.check(TWO_READINGS, kind="zero-sum")
+    assert outcome.verdict == "proved" and "not checked as it reads for polymatrix games" in outcome.scope
+    assert "not checked" not in verify.check(TWO_READINGS | {"game": ["bimatrix", "zero-sum"]}, kind="bimatrix").scope
+
+
+def test_what_is_said_beyond_the_payoff_bound_holds_in_each_reading():
+    outcome = verify.check(TWO_READINGS, verify.Game.bimatrix([[10, 0], [0, 1]], [[1, 2], [3, 5]]))
+    assert (outcome.verdict, outcome.rescaled.verdict, outcome.anyway.verdict) == (
+        "not-applicable",
+        "refuted",
+        "refuted",
+    )
+
+
+def test_a_game_must_lie_in_a_named_class_of_many_players():
+    with pytest.raises(verify.InputError, match="is not polymatrix-zero-sum"):
+        verify.check(TWO_READINGS, verify.Game.coordination([[1, 0], [0, 1]]), kind="polymatrix-zero-sum")

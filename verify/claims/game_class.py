@@ -40,6 +40,8 @@ class GameClass:
     name: ClassVar[str] = NO_GAME
     #: The values of `players`, for a class that needs one.
     player_counts: ClassVar[Sequence[int]] = ()
+    #: The classes that have its number of players, and still share with it no game but those of constant payoffs.
+    apart_from: ClassVar[tuple[str, ...]] = ()
     #: The `Game.kind` as which a lone matrix is read.
     kind: ClassVar[str] = NO_GAME
     #: The index sets that a claim may name -> their sorts. The sort ACTIONS is the rows and the columns together.
@@ -63,6 +65,17 @@ class GameClass:
     def is_within(self, *names: str) -> bool:
         """Whether every game of this class lies in one of those."""
         return any(vars(above).get("name") in names for above in type(self).__mro__ if above is not GameClass)
+
+    @property
+    def populations(self) -> range:
+        """How many mixed strategies may make up a point of one of its games."""
+        return range(len(self.sides), len(self.sides) + 1)
+
+    def overlaps(self, other: GameClass) -> bool:
+        """Whether a game may lie in both classes. It is taken to, unless they say otherwise."""
+        if self.is_within(*other.apart_from) or other.is_within(*self.apart_from):
+            return False
+        return self.populations[0] in other.populations or other.populations[0] in self.populations
 
     # Names
 

@@ -29,6 +29,10 @@ class ManyPlayers(GameClass):
     action_counts = ("sum(owns[i,a] for a in actions)",)
     keys = {"x": "z", "x_star": "z_star"}
 
+    @property
+    def populations(self) -> range:
+        return range(self.players, self.players + 1) if self.players else range(2, MAX_ACTIONS)
+
     def entries(self) -> Iterator[Entry]:
         yield Entry("n", "the number of actions of all players together", axioms=("n >= 2 * m",))
         yield Entry("m", "the number of players", axioms=(f"m == {self.players}" if self.players else "m >= 2",))

@@ -11,7 +11,6 @@ from verify.algebra import exact
 from verify.claims.catalogue import paths
 from verify.claims.claim import Claim
 from verify.claims.classes import class_name, game_class, stated_players
-from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import family, lemmas_under
 from verify.claims.statement import Statement, column_payoffs, statements
 from verify.claims.vocabulary import Setting, builtin
@@ -20,7 +19,7 @@ from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import family_of, rule_from
 from verify.errors import InputError, excerpt, suggestion
 from verify.evaluation.judging import evaluate
-from verify.games.game import BIMATRIX, ONE_POPULATION, ZERO_SUM, Game
+from verify.games.game import BIMATRIX, ZERO_SUM, Game
 from verify.kernel.facts import facts
 from verify.language.parser import parse
 from verify.language.printing import to_text
@@ -62,7 +61,16 @@ def for_game(choices: list[Statement], game: Game) -> list[Statement]:
 
 def game_for(claim: Claim, game: Any, kind: str | None) -> Game:
     """A lone matrix is read as the claim's class, unless `kind` says otherwise."""
-    asked = kind and game_class(class_name(kind)).kind
+    if not kind:
+        return _loaded(claim, game, None)
+    named = game_class(class_name(kind))
+    loaded = _loaded(claim, game, named.kind)
+    if not named.kind and not named.holds(loaded):  # the readers know the other classes
+        raise InputError(f"this {loaded.kind} game is not {named.name}")
+    return loaded
+
+
+def _loaded(claim: Claim, game: Any, asked: str | None) -> Game:
     if not claim.column_payoffs:
         return Game.load(game, asked, game_class(claim.game[0]).kind if len(claim.game) == 1 else None)
     given = Game.load(game, asked, ZERO_SUM)
@@ -80,18 +88,25 @@ def _with_column_payoffs(claim: Claim, game: Game) -> Game:
     return Game.bimatrix(game.A, B)
 
 
-def with_class(claim: Claim, kind: str) -> Claim:
-    """The claim for this class of games alone, if it speaks of them, and else the same claim."""
-    speaks_of_it = game_class(kind).is_within(*claim.game)
-    # A class with many players shares games with each other class of several players, under other names.
-    has_many = [isinstance(game_class(name), ManyPlayers) for name in claim.game]
-    overlaps = kind != ONE_POPULATION and any(
-        name != ONE_POPULATION and (many or isinstance(game_class(kind), ManyPlayers))
-        for name, many in zip(claim.game, has_many, strict=True)
-    )
-    if not speaks_of_it and (overlaps or all(has_many)):
-        raise InputError(f"a claim about {' or '.join(claim.game)} games cannot be narrowed to the class {kind}")
-    return replace(claim, game=(kind,)) if speaks_of_it and claim.game != (kind,) else claim
+def with_class(claim: Claim, kind: str) -> tuple[Claim, tuple[str, ...]]:
+    """The claim for this class alone, and its classes that read some of these games in other names.
+
+    A claim that shares no game with the class comes back as it is.
+    """
+    asked = game_class(kind, (claim.players or 0) if kind in claim.game and game_class(kind).player_counts else 0)
+    listed = [game_class(name, stated_players(name, claim.players)) for name in claim.game]
+    sharing = [each for each in listed if each.overlaps(asked)]
+    if not asked.is_within(*claim.game):
+        if sharing:
+            raise InputError(
+                f"a claim about {' or '.join(claim.game)} games cannot be narrowed to the class {kind}, "
+                f"which is no part of {'it' if len(listed) == 1 else 'one of them'}; list {kind} under `game` to ask "
+                "about all its games"
+            )
+        return claim, ()
+    unrelated = (each for each in sharing if not (asked.is_within(each.name) or each.is_within(kind)))
+    narrowed = claim if claim.game == (kind,) else replace(claim, game=(kind,))
+    return narrowed, tuple(each.label for each in unrelated)
 
 
 def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:

@@ -126,12 +126,14 @@ def ask(
 
     with scaled_by(factor):
         outcome = _answer(question, options, rescale, best, drop_each)
+    readings = (note for part in outcome.covered for note in _how_it_was_read(part.statement))
     is_as_filed = options.as_filed and not (question.game or question.parameters or best or sought)
     outcome = replace(
         outcome,
         expected=claim.expect if is_as_filed and claim.expect else None,
         required=require,
-        notes=(*outcome.notes, *_unused_parameters(question), *_how_it_was_read(outcome.statement)),
+        other_readings=question.other_readings,
+        notes=(*outcome.notes, *_unused_parameters(question), *dict.fromkeys(readings)),
     )
     if smtlib is not None:
         outcome = with_smtlib(outcome, smtlib)
@@ -164,6 +166,8 @@ class _Question(NamedTuple):
     is_outside: bool
     #: The variables of `--find`.
     sought: list[str]
+    #: The classes that the named one leaves out, though they read some of its games too.
+    other_readings: tuple[str, ...] = ()
 
 
 def _question(
@@ -173,15 +177,17 @@ def _question(
         claim = with_variable(claim, best)
     for name in sought:
         claim = with_variable(claim, name, "find")
+    other_readings: tuple[str, ...] = ()
     if game is not None:
         game = game_for(claim, game, kind)
     elif kind:
-        claim = with_class(claim, kind)
+        claim, other_readings = with_class(claim, kind)
     smallest = (claim.sizes or (2,))[:1] if claim.game else ()
     parameters = parameters_of(game.shape if game else smallest, **given)
     choices = [with_parameters(statement, parameters) for statement in read_statements(claim)]
     if game is None:
-        return _Question(claim, None, kind or "", parameters, choices, bool(kind) and kind not in claim.game, sought)
+        is_outside = bool(kind) and kind not in claim.game
+        return _Question(claim, None, kind or "", parameters, choices, is_outside, sought, other_readings)
     fitting = for_game(choices, game)
     return _Question(claim, game, game.kind, parameters, fitting or choices, not fitting, sought)
 
@@ -207,7 +213,7 @@ def _answer(question: _Question, options: Options, rescale: bool, best: str | No
 
 
 def _unused_parameters(question: _Question) -> list[str]:
-    used = {name.lstrip(".") for name in question.choices[0].fixed}
+    used = {name.lstrip(".") for statement in question.choices for name in statement.fixed}
     unused = [name for name in question.parameters if name not in used]
     return [f"The claim does not depend on {name}, so its value plays no part." for name in unused]
 

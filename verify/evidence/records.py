@@ -25,6 +25,8 @@ class HypothesisStatus:
     origin: str = field(init=False)
     #: Why it fails.
     note: str = ""
+    #: In an outcome that covers several classes of games, those that assume it; empty if all do.
+    classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", self.sentence.text)

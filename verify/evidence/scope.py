@@ -168,6 +168,10 @@ def rule_name(statement: Statement) -> str | None:
     return str(statement.rule or f"{statement.setting.rule} with any regulariser") if statement.setting.kind else None
 
 
+def classes_text(kinds: Sequence[str]) -> str:
+    return f"for {' and '.join(kinds)} games"
+
+
 def game_text(game: Game) -> str:
     shape = game.shape * 2 if len(game.shape) == 1 else game.shape
     text = f"the given {size_text(shape)} {game.kind} game"

@@ -1,6 +1,6 @@
 """A claim in a notebook: the sections of its page that need no figure and no link."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from verify.claims.statement import Sentence, Statement
 from verify.evaluation.judging import Judgement
@@ -20,9 +20,10 @@ def account(
     judgement: Judgement | None = None,
     broken: Sentence | None = None,
     proof: Proof | None = None,
+    range_classes: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Block]:
     """A notebook shows many results, so the notation and the proof are folded."""
-    stated = statement_blocks(statement, statuses, checked)
+    stated = statement_blocks(statement, statuses, checked, range_classes)
     witness = worked_witness(statement, judgement, broken)
     steps = proof_blocks(statement, proof, Unlinked())
     return [

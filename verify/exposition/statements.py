@@ -1,12 +1,13 @@
 """A statement as a paper would print it: the setting, the hypotheses, the conclusions and what the symbols mean."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verify.claims.statement import CONTEXT, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evidence.records import HypothesisStatus
+from verify.evidence.scope import classes_text
 from verify.exposition.notation import Notation
 from verify.exposition.rules import rule_blocks
 from verify.exposition.typesetting import definitions, quantified, quantity, template, typeset
@@ -95,6 +96,15 @@ def _ranges(statement: Statement) -> list[Block]:
     return [Display(formulas, "R", ["ranges"]), *blocks] if formulas.latex else blocks
 
 
+def _ranges_by_class(range_classes: Mapping[str, Sequence[str]]) -> list[Block]:
+    """As they are typed, since the symbols of the page are those of one class."""
+    blocks: list[Block] = []
+    for classes in dict.fromkeys(range_classes.values()):
+        texts = (Code(text) for text, own in range_classes.items() if own == classes)
+        blocks.append(aside("Assumed only ", classes_text(classes), ": ", *joined(texts), "."))
+    return blocks
+
+
 def sentence_math(statement: Statement, sentence: Sentence) -> Math:
     """A standing hypothesis of the setting speaks of the built-in names, whatever the claim calls its own."""
     return quantified(statement, sentence.written, None if sentence.provenance.sees_own_names else ())
@@ -107,7 +117,11 @@ def hypothesis_displays(statement: Statement, statuses: Iterable[HypothesisStatu
         note: list[Inline | list[Inline]] = [_ORIGINS[status.origin]] if status.origin in _ORIGINS else []
         if checked:
             note += [Strong("fails") if status.holds is False else "holds" if status.holds else "not decided"]
-        if status.sentence in statement.hypotheses:
+        if status.classes:
+            note += [classes_text(status.classes)]
+        if status.classes and statement.setting.kind not in status.classes:  # the page has no symbols for that class
+            blocks.append(say(f"(H{number}) ", Code(status.text), ": ", *joined(note), "."))
+        elif status.sentence in statement.hypotheses:
             blocks.append(Display(sentence_math(statement, status.sentence), f"H{number}", joined(note)))
         else:
             blocks.append(say(f"The hypothesis that {status.text}: ", *joined(note), "."))
@@ -119,14 +133,21 @@ def conclusion_label(statement: Statement, number: int) -> str:
 
 
 def statement_blocks(
-    statement: Statement, statuses: Sequence[HypothesisStatus] = (), checked: bool = False
+    statement: Statement,
+    statuses: Sequence[HypothesisStatus] = (),
+    checked: bool = False,
+    range_classes: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Block]:
     claim = statement.claim
     # For a game of another class, the outcome lists that hypothesis alone.
     listed = {status.sentence for status in statuses}
     statuses = [*(HypothesisStatus(h) for h in statement.hypotheses if h not in listed), *statuses]
     then = "Then" + ", for every small enough step," * claim.small_step
-    assumed = [*hypothesis_displays(statement, statuses, checked), *_ranges(statement)]
+    assumed = [
+        *hypothesis_displays(statement, statuses, checked),
+        *_ranges(statement),
+        *_ranges_by_class(range_classes or {}),
+    ]
     blocks: list[Block] = [say(*_setting(statement), "Assume" if assumed else then)]
     blocks += [*assumed, say(then)] if assumed else []
     for number, conclusion in enumerate(statement.conclusions, 1):

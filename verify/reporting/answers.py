@@ -6,6 +6,7 @@ from fractions import Fraction
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import Definition, Sentence, Statement
 from verify.evidence.records import HypothesisStatus
+from verify.evidence.scope import classes_text
 from verify.exposition.rewriting import substituted, worked_out
 from verify.exposition.statements import sentence_math
 from verify.exposition.typesetting import assignment, quantity, typeset
@@ -101,6 +102,8 @@ def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fractio
 def _failure(outcome: Outcome, status: HypothesisStatus) -> list[Inline]:
     statement, values = outcome.statement, _known(outcome)
     hypothesis = status.sentence
+    if status.classes and outcome.kind not in status.classes:
+        return [f"As it reads {classes_text(status.classes)}, it needs ", Code(status.text), "."]
     if hypothesis not in statement.hypotheses:
         return [f"It needs that {status.text}, and {status.note}."]
     label = 1 + statement.hypotheses.index(hypothesis)

@@ -199,7 +199,7 @@ class _ClaimPage:
 
     def statement(self, opening: list[Block]) -> list[Block]:
         outcome, statement, claim = self.outcome, self.outcome.statement, self.claim
-        blocks = statement_blocks(statement, outcome.hypotheses, outcome.is_narrowed)
+        blocks = statement_blocks(statement, outcome.hypotheses, outcome.is_narrowed, outcome.range_classes)
         if claim.precise:
             blocks.append(say(Strong("Made precise."), " ", *self.prose(claim.precise, claim)))
         meanings = symbols(statement, [*blocks, *opening, say(*self.prose(claim.title, claim))], self.notation)

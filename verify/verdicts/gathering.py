@@ -3,11 +3,11 @@
 The order saves time and nothing else: the verdict is `decide` of whatever was gathered.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from verify.algebra.effort import SECOND, allowance, left, scale, spend
-from verify.claims.claim import PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.claim import NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
@@ -70,21 +70,21 @@ def weakest(
         parts.append(examine(statement, options))
         if parts[-1].verdict == REFUTED:
             break
-    outcome = min(parts, key=lambda part: WEAKEST_FIRST.index(part.verdict))
-    if len(choices) == 1:
+    return parts[0] if len(choices) == 1 else _joined(parts)
+
+
+def _joined(parts: Sequence[Outcome]) -> Outcome:
+    """The outcomes for the rescaled game, and without the hypotheses that fail, must hold in each class too."""
+
+    def of_all(found: list[Outcome | None]) -> Outcome | None:
+        present = [outcome for outcome in found if outcome]
+        return _joined(present) if present else None
+
+    outcome = replace(min(parts, key=lambda part: WEAKEST_FIRST.index(part.verdict)), parts=tuple(parts))
+    if outcome.verdict != NOT_APPLICABLE:
         return outcome
-    return replace(outcome, parts=tuple(parts), notes=(*outcome.notes, *_assumed_elsewhere(outcome, parts)))
-
-
-def _assumed_elsewhere(shown: Outcome, parts: Sequence[Outcome]) -> Iterator[str]:
-    """The scope covers every class, and the hypotheses and ranges that are listed are those of one."""
-
-    def assumed(part: Outcome) -> list[str]:
-        return [*(sentence.text for sentence in part.statement.hypotheses), *part.ranges]
-
-    for part in parts if shown.verdict != REFUTED else ():
-        if further := [text for text in assumed(part) if text not in assumed(shown)]:
-            yield f"For {part.statement.setting.game_class.label} games it also assumes {', '.join(further)}."
+    rescaled, anyway = of_all([part.rescaled for part in parts]), of_all([part.anyway for part in parts])
+    return replace(outcome, rescaled=rescaled, anyway=anyway)
 
 
 def gather(statement: Statement, options: Options) -> Evidence:

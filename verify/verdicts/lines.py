@@ -9,6 +9,7 @@ from verify.claims.statement import CONTEXT, Statement
 from verify.errors import InputError
 from verify.evidence.proof import CheckedStep, Proof
 from verify.evidence.records import HypothesisStatus
+from verify.evidence.scope import classes_text
 from verify.evidence.value_text import value_text
 from verify.exposition.instances import instance
 from verify.language.printing import to_text
@@ -31,12 +32,15 @@ def formula_lines(statement: Statement, texts: Iterable[str]) -> list[Line]:
     return [[formula(statement, text)] for text in texts]
 
 
-def formula_list(statement: Statement, texts: Iterable[str]) -> list[Line]:
-    """On one line, or on none."""
-    line: Line = []
-    for text in texts:
-        line += [", ", formula(statement, text)]
-    return [line[1:]] if line else []
+def range_lines(statement: Statement, ranges: Mapping[str, tuple[str, ...]]) -> list[Line]:
+    """One line for those that every class assumes, and one for each set of classes that adds some."""
+    lines: list[Line] = []
+    for classes in sorted(dict.fromkeys(ranges.values()), key=bool):
+        line: Line = []
+        for text in (text for text, own in ranges.items() if own == classes):
+            line += [", ", formula(statement, text)]
+        lines.append([*line[1:], f"  ({classes_text(classes)})"] if classes else line[1:])
+    return lines
 
 
 def definition_lines(statement: Statement) -> list[Line]:
@@ -51,6 +55,8 @@ def hypothesis_lines(statement: Statement, statuses: Iterable[HypothesisStatus],
         line.append(formula(statement, status.text))
         if status.origin == CONTEXT:
             line.append("  (from context)")
+        if status.classes:
+            line.append(f"  ({classes_text(status.classes)})")
         if status.note:
             line.append(f"  ({status.note})")
         lines.append(line)

@@ -20,6 +20,7 @@ from verify.methods.one_game.rescaling import in_own_units, payoff_bounds
 from verify.results import Line, Lines, Result, Summary, plain
 from verify.results.blocks import Block, folded
 from verify.verdicts import lines
+from verify.verdicts.assumptions import assumed_by, merged_hypotheses
 from verify.verdicts.checks import Check, checks_of
 from verify.verdicts.decision import HOLDING, Decision, decide, hypothesis_statuses
 from verify.verdicts.variations import Best, Dropped
@@ -30,7 +31,7 @@ NO_CASE_KNOWN = "no case that meets the hypotheses is known"
 #: The attributes that make up the JSON.
 _FIELDS = (
     *("id", "title", "verdict", "case_known", "scope", "reach", "reason"),
-    *("hypotheses", "ranges", "conclusions", "kind", "rule", "quantities"),
+    *("hypotheses", "ranges", "range_classes", "conclusions", "kind", "rule", "quantities"),
     *("witness", "broken", "values", "undefined_at"),
     *("steps", "facts", "lemmas", "checks", "samples", "least_slack", "seed", "classes"),
     *("rescaled", "scale", "anyway", "best", "found", "dropped", "expected", "required", "notes"),
@@ -44,6 +45,8 @@ class Outcome(Result):
     seed: int = 0
     #: The outcome in each class of games, when there are several. This one is then the weakest.
     parts: tuple[Outcome, ...] = field(default=(), repr=False)
+    #: The claim's classes that were not asked about, though they read some of these games too, in other names.
+    other_readings: tuple[str, ...] = ()
 
     #: When the payoff bound fails: the game divided by M with the step multiplied by M. That outcome has `scale` = M.
     rescaled: Outcome | None = None
@@ -78,7 +81,16 @@ class Outcome(Result):
     @property
     def ranges(self) -> tuple[str, ...]:
         """What is assumed of the built-in names without being a hypothesis."""
-        return self.statement.ranges
+        return tuple(self._ranges)
+
+    @property
+    def range_classes(self) -> dict[str, tuple[str, ...]]:
+        """Each range that only some of the classes assume -> those classes."""
+        return {text: classes for text, classes in self._ranges.items() if classes}
+
+    @cached_property
+    def _ranges(self) -> dict[str, tuple[str, ...]]:
+        return assumed_by({part.statement.setting.kind: part.statement.ranges for part in self.covered})
 
     @property
     def kind(self) -> str | None:
@@ -125,6 +137,15 @@ class Outcome(Result):
         return self.parts or (self,)
 
     @property
+    def covered(self) -> tuple[Outcome, ...]:
+        """The outcomes of the classes that the verdict speaks of, with that of `statement` first.
+
+        A witness belongs to one class, and a class whose hypotheses cannot be met adds no case to another verdict.
+        """
+        others = [] if self.verdict == REFUTED else [part for part in self.parts if part.kind != self.kind]
+        return (self, *(part for part in others if self.verdict == NOT_APPLICABLE or part.verdict != NOT_APPLICABLE))
+
+    @property
     def classes(self) -> dict[str, str]:
         """The verdict in each class of games that was checked."""
         checked = (part for part in self.by_class if not part.evidence.given.other_class)
@@ -153,6 +174,8 @@ class Outcome(Result):
         parts = self.by_class if self.holds or self.verdict == NOT_APPLICABLE else (self,)
         alike = merged([part.decision.scope for part in parts if part.verdict == self.verdict])
         others = [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
+        if self.other_readings and self.verdict != REFUTED:
+            others.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
         text = "; ".join([*map(str, alike), *others])
         if self.relaxed:
             return f"without the hypotheses that fail: {text}"
@@ -172,7 +195,9 @@ class Outcome(Result):
 
     @property
     def hypotheses(self) -> tuple[HypothesisStatus, ...]:
-        return hypothesis_statuses(self.evidence)
+        return merged_hypotheses(
+            {part.statement.setting.kind: hypothesis_statuses(part.evidence) for part in self.covered}
+        )
 
     @property
     def quantities(self) -> dict[str, Any]:
@@ -287,7 +312,13 @@ class Outcome(Result):
         head = Summary(title, [row for row in rows if row[0] not in explained + machinery], notes).section()
         checks = Summary("", [row for row in rows if row[0] in machinery]).section().blocks
         body = account(
-            self.statement, self.hypotheses, self.is_narrowed, self.judgement, self.broken_conclusion, self.proof
+            self.statement,
+            self.hypotheses,
+            self.is_narrowed,
+            self.judgement,
+            self.broken_conclusion,
+            self.proof,
+            self.range_classes,
         )
         return [head, *body, *folded("How it was checked", checks)]
 
@@ -308,7 +339,7 @@ class Outcome(Result):
             "reason": _plain(self.reason),
             "by class": _plain(*by_class),
             "assume": lines.hypothesis_lines(statement, self.hypotheses, self.is_narrowed),
-            "ranges": lines.formula_list(statement, self.ranges),
+            "ranges": lines.range_lines(statement, self._ranges),
             "claim": claimed,
             "where": lines.definition_lines(statement),
             "quantities": lines.value_lines(statement, self.quantities),
