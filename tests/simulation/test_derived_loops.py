@@ -141,3 +141,16 @@ verify.simulate("figure-2", steps=100, square=1, particles=100).strategies
 print({"numba", "llvmlite"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+@pytest.mark.parametrize("line", ["idle = 1 / (t - 3)", "idle[a] = log(5/2 - t + z[a] / 4)"])
+def test_a_line_that_nothing_uses_needs_a_value(line, is_compiled, request):
+    if is_compiled:
+        request.getfixturevalue("compiled")
+    rule = update(line, "p[a] = p[a] + eps * u[a]")
+    assert verify.simulate("matching-pennies", rule, "1/10", 3, "1,0;0,0").state == approx(
+        verify.simulate("matching-pennies", "mwu", "1/10", 3, "1,0;0,0").state
+    )
+    with pytest.raises(InputError, match="round 3"):
+        verify.simulate("matching-pennies", rule, "1/10", 5, "1,0;0,0")

@@ -95,7 +95,7 @@ def seconds(rule: Dynamics, shape: tuple[int, ...], particles: int, steps: int) 
     size = sum(shape)
     stages = 1 + len(rule.unrolled.shifts)
     calls: float = stages * len(shape) * (1 if rule.is_softmax or rule.choice else NEWTON_CALLS)
-    formulas = [rule.unrolled.move, *rule.unrolled.shifts, *rule.unrolled.memory.values()]
+    formulas = [rule.unrolled.move, *rule.unrolled.shifts, *rule.unrolled.memory.values(), *rule.cancelled_parts]
     formulas += [rule.choice_formula] * stages if rule.choice_formula else []
     calls += sum(_evaluations(formula, size) for formula in formulas) / 10
     numbers = size * (size**2 / 10 + size * calls + len(shape) * math.prod(shape) / size)
@@ -171,7 +171,8 @@ class _Particles:
         self.visits += self.inside(delta)
         move, memory = self._round.move(), self._round.next_memory()
         self.moved = self.moved + move.value
-        if not np.isfinite(self.moved).all():
+        needed = (self.moved, *(part.value for part in self._round.cancelled()))
+        if not all(np.isfinite(values).all() for values in needed):
             raise no_value(str(self.motion.rule), self.t)
         X = np.broadcast_to(move.slope, (size, particles, size)).transpose(1, 0, 2)
         change = log_det(X)

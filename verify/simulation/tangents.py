@@ -67,7 +67,10 @@ class _Orbits:
     def advance(self, t: int) -> None:
         if self.rule.is_discrete:
             now = self.round(self.state, t)
-            self.state = {"p": self.state["p"] + now.move(), **now.next_memory()}
+            after = self.state["p"] + now.move()
+            for part in now.cancelled():  # the product keeps a NaN, and makes one of an infinity
+                after = Dual(after.value + 0 * part.value, after.slope)
+            self.state = {"p": after, **now.next_memory()}
         else:
             count = self.job.substeps
             for part in range(count):

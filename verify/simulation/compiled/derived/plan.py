@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -41,6 +42,10 @@ class RulePlan:
         self.jacobian = Jacobian(quantities, moves, memory)
         self.log_factor = graph.number(self.jacobian.constant)
         self.moves = [graph.hoisted(move) for move in moves]
+        #: For each part, the formulas that must have a value though the move does not show them.
+        self.cancelled = [
+            [graph.hoisted(quantities.value(expr, own.part)) for expr in rule.cancelled_parts] for own in quantities.own
+        ]
         self.memory = []
         for own in memory:  # the next value is an array of its own, since the old memory is read while it is made
             following = graph.table(own.following, *own.state.axes)(*own.state.axes)
@@ -55,7 +60,7 @@ class RulePlan:
     def each_round(self) -> list[Term]:
         """What a round computes beside the strategies and the factors of det J."""
         following = (own.following for own in (*self.memory, *self.jacobian.tangents))
-        return [*self.moves, *following, *self.jacobian.changes, self.log_factor]
+        return [*self.moves, *chain(*self.cancelled), *following, *self.jacobian.changes, self.log_factor]
 
     @property
     def blocks(self) -> list[Array]:

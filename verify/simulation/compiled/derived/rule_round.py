@@ -59,6 +59,8 @@ class RuleRound:
             moved = self.moved.after(plan.parts.start(part))
             for a in code.loop(axis.size):
                 moved[a] += emitter.value(move, {axis: a})
+                for formula in plan.cancelled[part]:  # the product keeps a NaN, and makes one of an infinity
+                    moved[a] += emitter.value(formula, {axis: a}) * 0.0
         for own in plan.memory:
             self._remember(own, own.following)
         self._valued[0] += (abs(code.sum(sum(plan.shape), self.moved.__getitem__)) < math.inf).choose(1, 0)
