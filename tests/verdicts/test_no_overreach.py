@@ -333,6 +333,11 @@ def test_the_scope_names_a_rule_that_makes_a_quantity_constant():
     assert outcome.verdict == "proved" and "rule gda" in outcome.scope
 
 
+def test_the_scope_names_a_rule_whose_choice_is_constant():
+    outcome = verify.check({"game": "zero-sum", "rule": {"choice": "z[a] = 1/2"}, "claim": "R[a,b] == 0"})
+    assert outcome.verdict == "proved" and "z[a] = 1/2" in outcome.scope
+
+
 @pytest.mark.parametrize("choice", ["p[a] / (size - 4)", "p[a] + log(eps - 1)"])
 def test_a_constant_slope_needs_a_choice_that_has_a_value(choice):
     claim = {"game": "zero-sum", "sizes": [2, 2], "rule": {"choice": f"z[a] = {choice}"}, "claim": "H[a,a] >= 0"}

@@ -23,7 +23,7 @@ from verify.claims.classes import stated_players
 from verify.claims.game_class import ACTIONS, NO_GAME
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
-from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary, builtin
+from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
 from verify.dynamics.rules import Rule, family_of, rule_from
 from verify.errors import InputError, excerpt
 from verify.games.game import Game
@@ -140,7 +140,7 @@ class Statement:
     def names_a_rule(self) -> bool:
         """False if the statement speaks only of the game and of its own variables, whose rounds are its own too.
 
-        A name belongs to the game only if it does so under any regulariser as well: a rule may make H a constant.
+        A name that the rule defines or that is a derivative belongs to the rule, even where that makes it a constant.
         """
         if self.setting.follows_orbit or "velocity" in self.names:
             return True
@@ -149,12 +149,11 @@ class Statement:
         names = {part.name for part in written if part.op == "name"} - {"t"}
         if any(map(self.setting.rule.has_name, names)) or any(part.is_call("E") for part in written):
             return True
-        for vocabulary in (self.vocabulary, builtin(Setting(self.setting.kind, players=self.setting.players))):
-            for quantity in filter(None, map(vocabulary.get, names - self.own.keys())):
-                moves = quantity.varies & {"point", "time"}
-                if moves or quantity.entry.is_formula or vocabulary.comes_from_the_rule(quantity.name):
-                    return True
-        return False
+        known = [tree.name(name) for name in names - self.own.keys() if self.vocabulary.get(name)]
+        for quantity in (self.vocabulary[part.name] for part in known):
+            if quantity.varies & {"point", "time"} or quantity.entry.is_formula or quantity.is_derivative:
+                return True
+        return any(map(self.vocabulary.comes_from_the_rule, self.vocabulary.reach(*known)))
 
     @cached_property
     def ranges(self) -> tuple[str, ...]:

@@ -230,9 +230,10 @@ class Vocabulary:
             self._quantities[name] = Quantity(name, parameters, Entry(name, varies=varies, offsets=Offsets.BLIND), self)
         if variables is None:
             self._add_all(quantities.entries(setting.game_class))
-            self._of_any_rule = set(self._quantities)
+            general = dict(self._quantities)
             self._drawn: list[str] = [name for name, quantity in self._quantities.items() if quantity.sampler]
             self._add_all(self._rule_entries())
+            self._of_any_rule = {name for name, quantity in general.items() if self._quantities[name] is quantity}
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process looks the names up for itself: the value of a primitive is code, which does not travel."""
@@ -363,14 +364,15 @@ class Vocabulary:
             names += [new for new in self[name].uses if new not in names]
         return names
 
-    def sees_the_open_regulariser(self, *exprs: Expr) -> bool:
-        """Whether the setting leaves the regulariser open, and a value at given strategies may change with it.
+    def sees_the_open_regulariser(self, reached: Iterable[str]) -> bool:
+        """Whether the setting leaves the regulariser open, and a value with this `reach` may change with it.
 
-        That is so of p, and of each name without a formula that the rule gives or that its map has moved.
+        At given strategies that is so of p, and of each name without a formula that the rule gives or that its map
+        has moved.
         """
         if not self.setting.has_any_regulariser:
             return False
-        leaves = (self[name] for name in self.reach(*exprs) if name[0] != "." and not self[name].definition)
+        leaves = (self[name] for name in reached if name[0] != "." and not self[name].definition)
         return any(
             leaf.name == "p" or self.comes_from_the_rule(leaf.name) or {"game", "eps"} <= leaf.varies for leaf in leaves
         )

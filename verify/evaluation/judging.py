@@ -250,7 +250,7 @@ def expression(statement: Statement, source: Expr | str) -> tuple[Expr, tuple[In
 def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) -> Any:
     """The exact value of an expression, as in `Judgement.values`. The case need hold only what the expression uses."""
     expr, indices = expression(statement, source)
-    if "regulariser" not in case and statement.vocabulary.sees_the_open_regulariser(expr):
+    if "regulariser" not in case and statement.vocabulary.sees_the_open_regulariser(statement.vocabulary.reach(expr)):
         raise InputError(f"cannot evaluate {to_text(expr)}: it depends on the regulariser, and the case names none")
     try:
         read = read_case(bare(statement), case, expr)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from verify.claims.statement import POINTWISE, Statement
 from verify.evaluation.cases import as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
-from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.search.space import BatchPlan, Space, looks_to_infinity
 
@@ -27,7 +26,7 @@ def sees_regulariser(statement: Statement) -> bool:
     is_beyond_a_point = statement.kind != POINTWISE or statement.setting.on_orbit
     if statement.setting.has_any_regulariser and is_beyond_a_point:
         return True
-    return statement.vocabulary.sees_the_open_regulariser(*map(tree.name, statement.names))
+    return statement.vocabulary.sees_the_open_regulariser(statement.names)
 
 
 def densities(space: Space, plan: BatchPlan) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from verify.algebra.smt import joined
 from verify.claims import definedness
 from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import STANDING, Sentence, Statement
+from verify.claims.vocabulary import Quantity
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate, plain
 from verify.evaluation.numbers import UnsupportedError
@@ -38,25 +39,18 @@ class Given:
 
     def free(self, expr: Expr) -> set[str]:
         """What the value depends on and the user left open."""
-        statement, names = self.statement, set(self.vocabulary.reach(expr))
+        statement, names = self.statement, self.vocabulary.reach(expr)
+        quantities = [self.vocabulary[name] for name in names]
         free = set(self.vocabulary.varies(expr)) - statement.fixed.keys()
-        if self.vocabulary.sees_the_open_regulariser(expr):
+        if self.vocabulary.sees_the_open_regulariser(names):
             free.add("rule")
         if "bounded" in names:  # true of every witness, but not of every density
             free.add("density")
-        if any(self.vocabulary[name].is_a_choice for name in names):
+        if any(quantity.is_a_choice for quantity in quantities):
             free.add("choice")
         if statement.game:
             return free - {"game"}
-        return free if self._is_about_single_numbers(expr) else free | {"size"}
-
-    def _is_about_single_numbers(self, expr: Expr) -> bool:
-        """Whether no size, array or index occurs in it, or in what its names are made of."""
-        quantities = [self.vocabulary[name] for name in self.vocabulary.reach(expr)]
-        bodies = [expr, *(quantity.definition.body for quantity in quantities if quantity.definition)]
-        if any(quantity.parameters or quantity.name in ("n", "m") for quantity in quantities):
-            return False
-        return not any(part.indices for body in bodies for part in body.walk())
+        return free if _is_about_single_numbers(expr, quantities) else free | {"size"}
 
     def value(self, expr: Expr) -> Any:
         """The exact value or truth, or None if it is left open, has none, or is out of reach."""
@@ -199,6 +193,14 @@ class Given:
         values = {name: self.value(expr) for name, expr in meanings.items()}
         values = values | {"eps_max": self.eps_max(), "bound": self._bound()} | values
         return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
+
+
+def _is_about_single_numbers(expr: Expr, reached: Sequence[Quantity]) -> bool:
+    """Whether no size, array or index occurs in it, or in the quantities that it rests on."""
+    if any(quantity.parameters or quantity.name in ("n", "m") for quantity in reached):
+        return False
+    bodies = [expr, *(quantity.definition.body for quantity in reached if quantity.definition)]
+    return not any(part.indices for body in bodies for part in body.walk())
 
 
 def met(sentence: Sentence) -> Expr:
