@@ -67,7 +67,7 @@ class Invalid(Exception):
     """The certificate does not prove what it says."""
 
 
-class Refused(Exception):
+class NotJudged(Exception):
     """The file was not judged: it is unreadable or past a limit."""
 
 
@@ -81,7 +81,7 @@ def afford(operations: int, bits: int = 0, stored: int = 0) -> None:
     work = operations * (1 + (bits // 500) ** 2)
     memory = stored * (bits + 300)
     if work > MAX_WORK or memory > MAX_STORED_BITS:
-        raise Refused("the exact check would exceed its limit of work or memory; fewer actions or digits help")
+        raise NotJudged("the exact check would exceed its limit of work or memory; fewer actions or digits help")
 
 
 def fields(table: Any, names: str) -> list[Any]:
@@ -150,7 +150,7 @@ def whole(rows: Sequence[Sequence[Any]]) -> tuple[Rows, int]:
     for denominator in {entry.denominator for row in rows for entry in row}:
         unit = lcm(unit, denominator)
         if unit.bit_length() > MAX_BITS:
-            raise Refused("a common denominator is too long")
+            raise NotJudged("a common denominator is too long")
     afford(0, unit.bit_length(), stored=sum(map(len, rows)))
     scaled = []
     for row in rows:
@@ -328,7 +328,7 @@ class Polynomial(dict[int, Any]):
     __rmul__ = __mul__
 
 
-class Tensor(NamedTuple):
+class Bernstein(NamedTuple):
     """A polynomial on the unit box, by its Bernstein coefficients. For degree 1 they are its values at the corners."""
 
     #: The coefficients times the divisor, as a flat array whose last axis changes fastest.
@@ -380,7 +380,7 @@ def halves(values: list[int], degrees: tuple[int, ...], axis: int, shift: int = 
     return low, high
 
 
-def bernstein(terms: dict[tuple[int, ...], Any]) -> Tensor:
+def bernstein(terms: dict[tuple[int, ...], Any]) -> Bernstein:
     """From coefficients by exponents: t^k has the Bernstein coefficients C(i, k) / C(degree, k)."""
     degrees = tuple(max(1, *exponents) for exponents in zip(*terms, strict=True))
     ranges = [range(degree + 1) for degree in degrees]
@@ -394,14 +394,14 @@ def bernstein(terms: dict[tuple[int, ...], Any]) -> Tensor:
     (values,), unit = whole([scaled])
     for axis in range(len(degrees)):
         values, _ = halves(values, degrees, axis, shift=0)
-    return Tensor(values, unit, degrees)
+    return Bernstein(values, unit, degrees)
 
 
 #: A box's corner and sides count in units of 1 / GRID.
 GRID = 2**MAX_DEPTH
 
 
-class Box(NamedTuple):
+class BernsteinBox(NamedTuple):
     """A box in t, with the polynomial's coefficients on it. On a face where t_j = 0, side j has width and degree 0."""
 
     values: list[int]
@@ -423,7 +423,7 @@ class Box(NamedTuple):
                 return False
         return True
 
-    def halved(self, axis: int) -> list["Box"]:
+    def halved(self, axis: int) -> list["BernsteinBox"]:
         exists = 0 <= axis < len(self.width)
         require(exists and self.width[axis] > 1, "a split names no side that can be halved")
         width = self.width[:]
@@ -431,9 +431,9 @@ class Box(NamedTuple):
         middle = self.low[:]
         middle[axis] += width[axis]
         lower, upper = halves(self.values, self.degrees, axis)
-        return [Box(lower, self.low, width, self.degrees), Box(upper, middle, width, self.degrees)]
+        return [BernsteinBox(lower, self.low, width, self.degrees), BernsteinBox(upper, middle, width, self.degrees)]
 
-    def face(self, axes: list[int]) -> "Box":
+    def face(self, axes: list[int]) -> "BernsteinBox":
         """Where t is 0 on these axes, which are whole and of degree 1."""
         values = self.values
         width = self.width[:]
@@ -443,7 +443,7 @@ class Box(NamedTuple):
             values = [value for i, value in enumerate(values) if not i // step & 1]
             width[axis] = 0
             degrees[axis] = 0
-        return Box(values, self.low, width, tuple(degrees))
+        return BernsteinBox(values, self.low, width, tuple(degrees))
 
     def is_concave_between(self, j: int, k: int) -> bool:
         """Along e_j - e_k the second derivative is -2 times the mixed one, whose coefficients are these twists.
@@ -457,7 +457,7 @@ class Box(NamedTuple):
         twists = [values[i + s + t] - values[i + s] - values[i + t] + values[i] for i in corners]
         return min(twists) >= 2
 
-    def faces_apart(self, axes: list[int], players: list[range]) -> list["Box"]:
+    def faces_apart(self, axes: list[int], players: list[range]) -> list["BernsteinBox"]:
         """If the polynomial is concave along e_j - e_k for each listed k, a minimum has t_j = 0 or every t_k = 0."""
         j, *rest = axes
         affine: set[int] = set()
@@ -561,7 +561,7 @@ class Residuals(NamedTuple):
         afford(2 ** (n + m) * m**2 + 2**n * (n * m) ** 2, bits, stored=2 ** (n + m) + 2**n * n**2 + 2**m * m**2)
         afford(entries * 2**n * n * m, bits)
 
-    def added_to(self, F: Tensor, unit: Fraction) -> Tensor:
+    def added_to(self, F: Bernstein, unit: Fraction) -> Bernstein:
         """F + V, at the corners of the unit box."""
         products = []
         for own in self.players:
@@ -576,9 +576,9 @@ class Residuals(NamedTuple):
             weights = [dot(of_x, squares) for squares in twists]
             V += [dot(weights, of_y) for of_y in products[1]]
         ((a, b),), divisor = whole([[Fraction(1, F.divisor), unit / self.delta.denominator**4]])
-        return Tensor([a * value + b * v for value, v in zip(F.values, V, strict=True)], divisor, F.degrees)
+        return Bernstein([a * value + b * v for value, v in zip(F.values, V, strict=True)], divisor, F.degrees)
 
-    def least(self, box: Box, leaf: Any) -> int:
+    def least(self, box: BernsteinBox, leaf: Any) -> int:
         """A lower bound on F, from a box of F + V. The leaf gives a plane by its rise along each side, then r and c.
 
         F is at least (F + V - plane) + (plane - mean square). The first part is least at a corner.
@@ -592,7 +592,7 @@ class Residuals(NamedTuple):
         slopes = [rise * (GRID // width) for rise, width in zip(rises, box.width, strict=True)]
         return min(map(operator.sub, box.values, plane)) + self.least_on_simplices(box, slopes, leaf[size:])
 
-    def least_on_simplices(self, box: Box, slopes: list[int], offsets: list[int]) -> int:
+    def least_on_simplices(self, box: BernsteinBox, slopes: list[int], offsets: list[int]) -> int:
         """Of plane - mean square, rounded down. It is affine in each player's t, so it is least at a vertex of the
         row player's part of the box, and the column player answers with the cheapest point of theirs.
         """
@@ -615,7 +615,7 @@ class Residuals(NamedTuple):
         return min(values) // one
 
 
-def unit_box(F: Tensor, unit: Fraction) -> Box:
+def unit_box(F: Bernstein, unit: Fraction) -> BernsteinBox:
     """The root of a tree, with F in whole multiples of the unit, rounded down."""
     greatest = max(map(abs, F.values))
     require(unit * F.divisor * 2**128 > greatest, "the unit is negative or too fine")
@@ -624,11 +624,11 @@ def unit_box(F: Tensor, unit: Fraction) -> Box:
     factor = unit.denominator
     values = [value * factor // divisor for value in F.values]
     count = len(F.degrees)
-    return Box(values, [0] * count, [GRID] * count, F.degrees)
+    return BernsteinBox(values, [0] * count, [GRID] * count, F.degrees)
 
 
 def tree_bound(
-    F: Tensor,
+    F: Bernstein,
     players: list[range],
     unit: Fraction,
     tree: list[Any],
@@ -826,7 +826,7 @@ class Map(NamedTuple):
             reduced.append([row[k] for k in kept])
         return laplace(reduced)
 
-    def excess(self, delta: Fraction, level: Fraction) -> Tensor:
+    def excess(self, delta: Fraction, level: Fraction) -> Bernstein:
         """det J - level in t, where x = delta + (1 - n delta) t. For power > 1, times D(w) over its least value."""
         room = [1 - len(own) * delta for own in self.owners()]
         if self.surrogate:
@@ -834,7 +834,7 @@ class Map(NamedTuple):
         power = self.power
         count = (power + 1) ** self.size
         if count > 2**20:
-            raise Refused("box trees stop at 20 actions (log-barrier: 12)")
+            raise NotJudged("box trees stop at 20 actions (log-barrier: 12)")
         # N and D are affine in each w_j = x_j^power, so their coefficients are their values at those of the w_j.
         weights = []
         for spare in room:
@@ -855,11 +855,11 @@ class Map(NamedTuple):
         of_D = multiple / (least_D * w_unit ** len(self.players))
         ((a, b, c),), unit = whole([[of_N, of_D, level - multiple]])
         values = [a * N - b * D - c for N, D in zip(determinants(choices), Ds, strict=True)]
-        return Tensor(values, unit, (power,) * self.size)
+        return Bernstein(values, unit, (power,) * self.size)
 
-    def surrogate_excess(self, delta: Fraction, level: Fraction, room: list[Fraction]) -> Tensor:
+    def surrogate_excess(self, delta: Fraction, level: Fraction, room: list[Fraction]) -> Bernstein:
         if self.size - len(self.players) > 4:
-            raise Refused("the surrogate is limited to 5 actions, 3x3 or 2x4")
+            raise NotJudged("the surrogate is limited to 5 actions, 3x3 or 2x4")
         afford(10**8, 20 * self.length(room))
         x: list[Any] = []
         for own in self.players:
@@ -894,7 +894,7 @@ class Map(NamedTuple):
         # The plane is least where all of z lies on the action with the least slope.
         return value + min(slopes) * sum(z) - dot(slopes, z)
 
-    def outer_bound(self, delta: Fraction, sign: int, evidence: Any, F: Tensor | None = None) -> Fraction:
+    def outer_bound(self, delta: Fraction, sign: int, evidence: Any, F: Bernstein | None = None) -> Fraction:
         """The lower bound on sign det J over S1 that a tree proves. A caller that holds `excess` may pass it."""
         names = "unit tree"
         level = Fraction(1)
@@ -1025,7 +1025,7 @@ def contenders(f: Map, delta: Fraction, vertices: list[Vertex]) -> list[Vertex]:
         return vertices
     try:
         T, unit = centred_payoffs(f, f.eps * delta)
-    except Refused:  # it needs one denominator for the whole game, and the exact method only one for each row
+    except NotJudged:  # it needs one denominator for the whole game, and the exact method only one for each row
         return vertices
     if longest(T) > unit.bit_length() + 20:  # floats would give no useful guess
         return vertices
@@ -1163,7 +1163,7 @@ def read_point(at: Any, players: list[range]) -> list[Fraction]:
     return x
 
 
-class Game(NamedTuple):
+class StatedGame(NamedTuple):
     kind: str
     A: Rows
     #: Empty for one population.
@@ -1180,7 +1180,7 @@ class Game(NamedTuple):
         return read_point(at, self.players)
 
 
-def read_game(table: Any) -> Game:
+def read_game(table: Any) -> StatedGame:
     """The kind that is returned is one that the payoffs have.
 
     A file may call a constant-sum game zero-sum, as the toolkit's readers do. It is then named constant-sum.
@@ -1190,7 +1190,7 @@ def read_game(table: Any) -> Game:
     require(n, "a player has no action")
     if kind == "one-population":
         fields(table, "kind A")
-        return Game(kind, vectors(table["A"], [n] * n), [], [range(n)])
+        return StatedGame(kind, vectors(table["A"], [n] * n), [], [range(n)])
     fields(table, "kind A B")
     m = len(listed(table["A"][0]))
     require(m, "a player has no action")
@@ -1205,10 +1205,10 @@ def read_game(table: Any) -> Game:
         require(A == B, "the game is not a coordination game: B must be A")
     else:
         require(kind == "bimatrix", "the game's kind is not a known one")
-    return Game(kind, A, B, [range(n), range(n, n + m)])
+    return StatedGame(kind, A, B, [range(n), range(n, n + m)])
 
 
-class Rule(NamedTuple):
+class StatedRule(NamedTuple):
     """FTRL with 1/h''(x) = scale x^power, or its one-step surrogate of this optimism."""
 
     scale: Fraction
@@ -1223,16 +1223,16 @@ class Rule(NamedTuple):
             words += f"'s surrogate of optimism {self.surrogate}"
         return words
 
-    def step(self, game: Game, eps: Fraction | int) -> Map:
+    def step(self, game: StatedGame, eps: Fraction | int) -> Map:
         """The weights' scale acts on det J as eps does."""
         return Map(game.A, game.B, self.scale * eps, self.power, self.surrogate, game.players)
 
 
-def read_rule(table: Any) -> Rule:
+def read_rule(table: Any) -> StatedRule:
     scale, power, surrogate = map(number, fields(table, "scale power surrogate"))
     powers = [1] if surrogate else range(9)
     require(scale > 0 and surrogate >= 0 and power in powers, "the rule is not a known one")
-    return Rule(scale, int(power), surrogate)
+    return StatedRule(scale, int(power), surrogate)
 
 
 def check_bound(certificate: Any) -> str:
@@ -1280,7 +1280,7 @@ def check_bound(certificate: Any) -> str:
     )
 
 
-def read_distance(game: Game, evidence: Any) -> Fraction:
+def read_distance(game: StatedGame, evidence: Any) -> Fraction:
     """c(A): twice the least distance, entry by entry, of A from a matrix row_j + col_k."""
     c, row, col, cycle = fields(evidence, "c row col cycle")
     n = len(game.A)
@@ -1402,7 +1402,7 @@ def rounded(function: str, value: Fraction, up: bool) -> Fraction:
     argument = context.divide(value.numerator, value.denominator)
     result = getattr(context, function)(argument)
     if context.flags[decimal.Overflow] or not result.is_finite():
-        raise Refused("exp, log and sqrt are limited to numbers between 1e-9999 and 1e9999")
+        raise NotJudged("exp, log and sqrt are limited to numbers between 1e-9999 and 1e9999")
     if context.flags[decimal.Inexact]:
         result = context.next_plus(result) if up else context.next_minus(result)
     return Fraction(result)
@@ -1485,7 +1485,7 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 FORMULA = re.compile(r"[A-Za-z0-9_ \n+\-*/<>=!,()\[\]]+")
 
 
-class Index(NamedTuple):
+class IndexValue(NamedTuple):
     """What an index stands for: a position counted from 1, and the set that it was drawn from, if any."""
 
     value: Any
@@ -1497,11 +1497,11 @@ class Meaning(NamedTuple):
 
     #: The set of each subscript, or "" where any will do.
     slots: tuple[str, ...]
-    #: From an Index for each slot to an Interval.
+    #: From an IndexValue for each slot to an Interval.
     at: Callable[..., Interval]
 
 
-class Definition(NamedTuple):
+class StatedDefinition(NamedTuple):
     name: str
     indices: list[str]
     body: ast.expr
@@ -1532,14 +1532,14 @@ def plain_name(node: ast.expr) -> str:
     return node.id
 
 
-def read_definition(head: Any, body: Any) -> Definition:
+def read_definition(head: Any, body: Any) -> StatedDefinition:
     """The head is a name, or a name with indices such as gap[i, j]."""
     node = parse(head)
     indices = []
     if isinstance(node, ast.Subscript):
         indices = list(map(plain_name, subscripts(node)))
         node = node.value
-    return Definition(plain_name(node), indices, parse(body))
+    return StatedDefinition(plain_name(node), indices, parse(body))
 
 
 class Grammar:
@@ -1635,7 +1635,7 @@ def is_position(node: ast.expr, bound: frozenset[str]) -> bool:
     return False
 
 
-class Evaluator:
+class Encloser:
     """Encloses the values of formulas that the grammar has admitted."""
 
     def __init__(self, sets: dict[str, Sequence[Any]], two_players: bool) -> None:
@@ -1644,17 +1644,17 @@ class Evaluator:
         self.two_players = two_players
         self.work = 0
 
-    def defined(self, definition: Definition) -> Callable[..., Interval]:
+    def defined(self, definition: StatedDefinition) -> Callable[..., Interval]:
         """A definition sees its own indices, and none of the formula that uses it."""
 
         @cache
-        def at(*indices: Index) -> Interval:
+        def at(*indices: IndexValue) -> Interval:
             scope = dict(zip(definition.indices, indices, strict=True))
             return self.value(definition.body, scope)
 
         return at
 
-    def value(self, node: Any, scope: dict[str, Index]) -> Interval:
+    def value(self, node: Any, scope: dict[str, IndexValue]) -> Interval:
         match node:
             case ast.Name(id=name) if name in scope:
                 result = exactly(scope[name].value)
@@ -1694,7 +1694,7 @@ class Evaluator:
         self.work += 1000 * operations
         afford(self.work)
 
-    def connective(self, node: ast.BoolOp, scope: dict[str, Index]) -> Interval:
+    def connective(self, node: ast.BoolOp, scope: dict[str, IndexValue]) -> Interval:
         """Once a part decides it, the later parts need have no value."""
         name, decisive = ("any", TRUE) if isinstance(node.op, ast.Or) else ("all", FALSE)
         parts = []
@@ -1704,7 +1704,7 @@ class Evaluator:
                 break
         return fold(name, parts)
 
-    def call(self, node: Any, scope: dict[str, Index]) -> Interval:
+    def call(self, node: Any, scope: dict[str, IndexValue]) -> Interval:
         name = node.func.id
         first = node.args[0]
         parts = []
@@ -1718,13 +1718,13 @@ class Evaluator:
                 parts.append(self.value(argument, scope))
         return fold(name, parts) if name in FOLDS else FUNCTIONS[name](*parts)
 
-    def scopes(self, loops: list[ast.comprehension], scope: dict[str, Index]) -> Iterator[dict[str, Index]]:
+    def scopes(self, loops: list[ast.comprehension], scope: dict[str, IndexValue]) -> Iterator[dict[str, IndexValue]]:
         """The scope at each turn of these loops that meets their conditions."""
         loop, *inner_loops = loops
         name = plain_name(loop.target)
         domain = plain_name(loop.iter)
         for member in self.sets[domain]:
-            inner = {**scope, name: Index(member, domain)}
+            inner = {**scope, name: IndexValue(member, domain)}
             if not self.meets(loop.ifs, inner):
                 continue
             if inner_loops:
@@ -1732,7 +1732,7 @@ class Evaluator:
             else:
                 yield inner
 
-    def meets(self, conditions: list[ast.expr], scope: dict[str, Index]) -> bool:
+    def meets(self, conditions: list[ast.expr], scope: dict[str, IndexValue]) -> bool:
         for condition in conditions:
             outcome = truth(self.value(condition, scope))
             require(outcome.is_exact, "a condition is undecided")
@@ -1740,11 +1740,11 @@ class Evaluator:
                 return False
         return True
 
-    def indices(self, node: ast.Subscript, scope: dict[str, Index]) -> list[Index]:
+    def indices(self, node: ast.Subscript, scope: dict[str, IndexValue]) -> list[IndexValue]:
         slots = self.names[plain_name(node.value)].slots
         return [self.index(part, slot, scope) for part, slot in zip(subscripts(node), slots, strict=True)]
 
-    def index(self, node: ast.expr, slot: str, scope: dict[str, Index]) -> Index:
+    def index(self, node: ast.expr, slot: str, scope: dict[str, IndexValue]) -> IndexValue:
         if isinstance(node, ast.Name) and node.id in scope:
             position, domain = scope[node.id]
         else:
@@ -1756,7 +1756,7 @@ class Evaluator:
             self.require_one_count(domain, slot)
         if slot:
             require(1 <= position <= len(self.sets[slot]), "an index is out of range; positions count from 1")
-        return Index(int(position), slot or domain)
+        return IndexValue(int(position), slot or domain)
 
     def require_one_count(self, first: str, second: str) -> None:
         """In a claim, z[k] for k in cols is the column player's probability. Here it would be the row player's."""
@@ -1772,7 +1772,7 @@ def shape_of(array: Any) -> tuple[int, ...]:
     return len(array), *shapes.pop()
 
 
-def entry_of(array: Any, *indices: Index) -> Interval:
+def entry_of(array: Any, *indices: IndexValue) -> Interval:
     for index in indices:
         require(1 <= index.value <= len(array), "an index is out of range; positions count from 1")
         array = array[index.value - 1]
@@ -1799,7 +1799,7 @@ PARAMETERS: dict[str, tuple[str, Callable[[Fraction], bool]]] = {
 #: A certificate never gives these a value or a definition, not even the right one.
 RESERVED = re.compile(r"[ABcxy]|d[0-9]+|det|dh|mass|rows|cols|actions|exp|log|sqrt|sum|min|max|all|any")
 
-#: Names by their formulas, over those that `Setting.primitives` computes. A leading underscore marks a helper, which
+#: Names by their formulas, over those that `WitnessSetting.primitives` computes. A leading underscore marks a helper, which
 #: no certificate can name.
 DERIVED = {
     "size": "sum(1 for a in actions)",
@@ -1882,7 +1882,7 @@ TINY = Fraction(1, 10**190)
 
 
 @cache
-def derived(two_players: bool) -> list[Definition]:
+def derived(two_players: bool) -> list[StatedDefinition]:
     formulas = DERIVED if two_players else DERIVED | DERIVED_FOR_ONE_POPULATION
     return list(map(read_definition, formulas, formulas.values()))
 
@@ -1903,12 +1903,12 @@ def coefficients(values: list[Fraction]) -> list[Fraction]:
     return found
 
 
-class Point(NamedTuple):
+class WeightedPoint(NamedTuple):
     mass: Fraction
     x: list[Fraction]
 
 
-class Setting:
+class WitnessSetting:
     """The game of a witness, with its rule, points and distance. A name that they leave open is a fault when used."""
 
     def __init__(self, certificate: Any, values: dict[str, Any]) -> None:
@@ -1931,7 +1931,7 @@ class Setting:
         require(len(listed(certificate["points"])) <= MAX_POINTS, f"there are more than {MAX_POINTS} points")
         for point in certificate["points"]:
             mass, at = fields(point, "mass at")
-            self.points.append(Point(number(mass), self.game.point(at)))
+            self.points.append(WeightedPoint(number(mass), self.game.point(at)))
         masses = [point.mass for point in self.points]
         require(not masses or (min(masses) > 0 and sum(masses) == 1), "the masses must be positive and sum to 1")
 
@@ -1960,10 +1960,10 @@ class Setting:
         require(self.c is not None, "c needs the evidence under distance")
         return self.c
 
-    def det(self, rule: Rule) -> Fraction:
+    def det(self, rule: StatedRule) -> Fraction:
         return rule.step(self.game, self.parameter("eps")).det(self.point())
 
-    def series(self, rule: Rule) -> list[Fraction]:
+    def series(self, rule: StatedRule) -> list[Fraction]:
         """det J in powers of eps. Its degree is below the size, or for a surrogate below twice the size."""
         x = self.point()
         steps = range(2 * self.size if rule.surrogate else self.size)
@@ -1973,7 +1973,7 @@ class Setting:
     def require_first_round(self) -> None:
         require(self.values.get("t", 0) == 0, "a density is given for round 0 alone")
 
-    def density(self) -> list[Point]:
+    def density(self) -> list[WeightedPoint]:
         """For dh and mass, the density lies on small enough boxes beside the points."""
         self.require_first_round()
         require(self.points, "dh and mass need points")
@@ -2049,7 +2049,7 @@ class Setting:
         two_players = bool(self.game.B)
         # A sum over _surrogate is a term that only a surrogate has, and that costs nothing otherwise.
         sets = {**self.sets, "_surrogate": [1] if self.rule.surrogate else []}
-        evaluator = Evaluator(sets, two_players)
+        evaluator = Encloser(sets, two_players)
         names = evaluator.names
         names |= self.primitives()
         for definition in derived(two_players):
@@ -2060,7 +2060,7 @@ class Setting:
         return {name: meaning for name, meaning in names.items() if not name.startswith("_")}
 
 
-def underived(name: str, *_: Index) -> Interval:
+def underived(name: str, *_: IndexValue) -> Interval:
     raise Invalid(f"{name} is a built-in name that the checker cannot derive")
 
 
@@ -2103,7 +2103,7 @@ def read_values(table: Any) -> dict[str, Any]:
     return values
 
 
-def confirm(evaluator: Evaluator, hypotheses: list[ast.expr], claim: ast.expr) -> None:
+def confirm(evaluator: Encloser, hypotheses: list[ast.expr], claim: ast.expr) -> None:
     for hypothesis in hypotheses:
         if evaluator.value(hypothesis, {}) != TRUE:
             raise Invalid(f"{ast.unparse(hypothesis)!a} is not shown to be True")
@@ -2111,7 +2111,7 @@ def confirm(evaluator: Evaluator, hypotheses: list[ast.expr], claim: ast.expr) -
         raise Invalid(f"{ast.unparse(claim)!a} is not shown to be False")
 
 
-def statement_text(hypotheses: list[ast.expr], claim: ast.expr, definitions: list[Definition]) -> str:
+def statement_text(hypotheses: list[ast.expr], claim: ast.expr, definitions: list[StatedDefinition]) -> str:
     statement = ""
     for hypothesis in hypotheses:
         statement += f"if {ast.unparse(hypothesis)}, "
@@ -2144,7 +2144,7 @@ class Witness:
         require(isinstance(define, dict), "define must be a table")
         texts = [*define, *define.values(), *listed(assume), claim]
         if sum(map(len, texts)) > MAX_FORMULAS:
-            raise Refused(f"the formulas are limited to {MAX_FORMULAS:,} characters")
+            raise NotJudged(f"the formulas are limited to {MAX_FORMULAS:,} characters")
         self.definitions = list(map(read_definition, define, define.values()))
         self.hypotheses = list(map(parse, assume))
         self.claim = parse(claim)
@@ -2159,13 +2159,13 @@ class Witness:
             require(name not in PARAMETERS, f"{name} takes a value, and no definition")
 
     def read_setting(self, certificate: Any) -> None:
-        self.setting: Setting | None = None
+        self.setting: WitnessSetting | None = None
         self.built_in: dict[str, Meaning] = {}
         if certificate["game"] is not None:
             require(not self.values.keys() & {"n", "m"}, "the game gives n and m")
-            self.setting = Setting(certificate, self.values)
+            self.setting = WitnessSetting(certificate, self.values)
             self.built_in = self.setting.built_in()
-            self.evaluator = Evaluator(dict(self.setting.sets), two_players=bool(self.setting.game.B))
+            self.evaluator = Encloser(dict(self.setting.sets), two_players=bool(self.setting.game.B))
             return
         rest = certificate["rule"], certificate["points"], certificate["distance"]
         require(rest == (None, [], None), "a rule, a point or a distance needs a game")
@@ -2175,7 +2175,7 @@ class Witness:
                 count = int(self.values[size])
                 afford(count)
                 sets[domain] = range(1, count + 1)
-        self.evaluator = Evaluator(sets, two_players=False)
+        self.evaluator = Encloser(sets, two_players=False)
 
     def hides(self, name: str, indices: int, body: ast.expr | None) -> bool:
         """Whether a value, or a definition with this body, is the certificate's own although its name is built in."""
@@ -2234,7 +2234,7 @@ class Witness:
             else:
                 evaluator.names[name] = Meaning(("",) * len(definition.indices), at)
 
-    def compared(self, name: str, stated: Callable[..., Interval], *indices: Index) -> Interval:
+    def compared(self, name: str, stated: Callable[..., Interval], *indices: IndexValue) -> Interval:
         """The derived value, which is the one that counts, provided that the stated one does not contradict it."""
         value = self.built_in[name].at(*indices)
         if not value.meets(stated(*indices)):
@@ -2247,7 +2247,7 @@ class Witness:
         ranges = [self.evaluator.sets[slot] for slot in slots]
         require(shape_of(value) == tuple(map(len, ranges)), f"the built-in name {name} has another size in this game")
         for positions in product(*ranges):
-            self.compared(name, partial(entry_of, value), *map(Index, positions, slots))
+            self.compared(name, partial(entry_of, value), *map(IndexValue, positions, slots))
 
     def admit_formulas(self) -> None:
         arity = {name: len(meaning.slots) for name, meaning in self.evaluator.names.items()}
@@ -2334,7 +2334,7 @@ class PowerSum:
     is positive, and h'(0) >= p_j - mu elsewhere.
     """
 
-    def __init__(self, terms: Any, meter: Evaluator) -> None:
+    def __init__(self, terms: Any, meter: Encloser) -> None:
         self.terms = [vector(term, 2) for term in listed(terms)]
         require(self.terms and min(c for c, _ in self.terms) > 0, "h'' needs terms with positive coefficients")
         self.meter = meter
@@ -2513,7 +2513,7 @@ class ManyPlayersArena(Arena):
             for profile, value in zip(product(*self.players), table, strict=True):
                 payoffs[profile[player], *profile[:player], *profile[player + 1 :]] = value
 
-        def payoff(*actions: Index) -> Interval:  # of the first action against the others, in increasing order
+        def payoff(*actions: IndexValue) -> Interval:  # of the first action against the others, in increasing order
             return exactly(payoffs.get(tuple(action.value - 1 for action in actions), 0))
 
         self.words += f"whose players earn {shown(tables)} in the profiles in lexicographic order"
@@ -2580,7 +2580,7 @@ def solved(rows: list[State], name: str) -> tuple[Interval, list[State]]:
     return det, rows
 
 
-class Names(dict[str, Meaning]):
+class LazyMeanings(dict[str, Meaning]):
     """Each meaning is found when it is first used."""
 
     def __init__(self, find: Callable[[str], Meaning]) -> None:
@@ -2591,15 +2591,15 @@ class Names(dict[str, Meaning]):
         return self[name]
 
 
-class Moment(Evaluator):
+class Moment(Encloser):
     """Evaluates formulas at one state: where round t begins, or between two lines of its update."""
 
-    def __init__(self, orbit: "Orbit", t: int, state: State) -> None:
+    def __init__(self, orbit: "OrbitWitness", t: int, state: State) -> None:
         super().__init__(dict(orbit.arena.sets), two_players=len(orbit.arena.players) == 2)
         self.orbit = orbit
         self.t = t
         self.state = state
-        self.names = Names(self.meaning)
+        self.names = LazyMeanings(self.meaning)
 
     def meaning(self, name: str) -> Meaning:
         if name == "t":
@@ -2615,7 +2615,7 @@ class Moment(Evaluator):
         """All rounds share one limit of work."""
         self.orbit.meter.charge(result)
 
-    def call(self, node: Any, scope: dict[str, Index]) -> Interval:
+    def call(self, node: Any, scope: dict[str, IndexValue]) -> Interval:
         orbit = self.orbit
         name = node.func.id
         body = node.args[0]
@@ -2639,13 +2639,13 @@ class Moment(Evaluator):
             if orbit.rule.regulariser and not orbit.rule.regulariser.is_steep:  # a strategy may leave its face
                 is_interior = all(self.state["z", a].low > 0 for a in self.sets[ACTIONS])
                 require(is_interior, "under this regulariser a rate has no value on the boundary")
-            velocity = [self.names["velocity"].at(Index(a, ACTIONS)) for a in self.sets[ACTIONS]]
+            velocity = [self.names["velocity"].at(IndexValue(a, ACTIONS)) for a in self.sets[ACTIONS]]
             return Motion(self, entries("p", velocity)).slope(body, scope)
         if name == "det":
             return self.determinant(body, scope)
         return super().call(node, scope)
 
-    def long_run(self, name: str, body: ast.expr, scope: dict[str, Index]) -> Interval:
+    def long_run(self, name: str, body: ast.expr, scope: dict[str, IndexValue]) -> Interval:
         cycle = self.orbit.cycle_for(body)
         rounds = range(cycle.stop) if name == "always" else cycle
         values = [self.orbit.round(t).value(body, scope) for t in rounds]
@@ -2657,7 +2657,7 @@ class Moment(Evaluator):
         require(settles == TRUE, "a limit is not shown to exist")
         return values[0]
 
-    def determinant(self, matrix: Any, scope: dict[str, Index]) -> Interval:
+    def determinant(self, matrix: Any, scope: dict[str, IndexValue]) -> Interval:
         lengths = [len(self.sets[plain_name(loop.iter)]) for loop in matrix.generators]
         size = lengths[0]
         is_square = lengths == [size, size] and not any(loop.ifs for loop in matrix.generators)
@@ -2667,11 +2667,11 @@ class Moment(Evaluator):
         rows = [entries("column", values[start : start + size]) for start in range(0, size**2, size)]
         return solved(rows, "column")[0]
 
-    def assigned(self, line: Definition, compute: Callable[[Any, dict[str, Index]], Interval]) -> State:
+    def assigned(self, line: StatedDefinition, compute: Callable[[Any, dict[str, IndexValue]], Interval]) -> State:
         """The value or the slope that the line gives its target. All entries of an array are set at once."""
         found = {}
         for place in product(self.sets[ACTIONS], repeat=len(line.indices)):
-            scope = {index: Index(a, ACTIONS) for index, a in zip(line.indices, place, strict=True)}
+            scope = {index: IndexValue(a, ACTIONS) for index, a in zip(line.indices, place, strict=True)}
             found[line.name, *place] = shortened(compute(line.body, scope))
         return found
 
@@ -2719,12 +2719,12 @@ class Motion:
         self.slopes = slopes
         self.named = cache(self.slope_of_name)
 
-    def slope_of_name(self, name: str, *at: Index) -> Interval:
+    def slope_of_name(self, name: str, *at: IndexValue) -> Interval:
         orbit = self.moment.orbit
         if name == "z" and orbit.rule.regulariser:
             terms = []
             for b in self.moment.sets[ACTIONS]:
-                terms.append(multiply(self.moment.names["H"].at(*at, Index(b, ACTIONS)), self.slopes["p", b]))
+                terms.append(multiply(self.moment.names["H"].at(*at, IndexValue(b, ACTIONS)), self.slopes["p", b]))
             return shortened(fold("sum", terms))
         if name != "z" and name in orbit.stored:
             return self.slopes[name, *(index.value for index in at)]
@@ -2740,14 +2740,14 @@ class Motion:
             slopes = slopes | stage.assigned(line, Motion(stage, slopes).slope)
         return Motion(moment.orbit.round(moment.t + 1), {key: slopes[key] for key in self.slopes})
 
-    def slope(self, node: Any, scope: dict[str, Index]) -> Interval:
+    def slope(self, node: Any, scope: dict[str, IndexValue]) -> Interval:
         if not self.moment.orbit.may_move(node) or is_position(node, frozenset(scope)):
             return FALSE
         result = self.chain_rule(node, scope)
         self.moment.charge(result)
         return result
 
-    def chain_rule(self, node: Any, scope: dict[str, Index]) -> Interval:
+    def chain_rule(self, node: Any, scope: dict[str, IndexValue]) -> Interval:
         moment = self.moment
         value = partial(moment.value, scope=scope)
         slope = partial(self.slope, scope=scope)
@@ -2819,7 +2819,7 @@ def is_built_in_along_orbits(name: str) -> bool:
     return is_built_in(present) or bool(RESERVED_IN_ORBITS.fullmatch(present))
 
 
-def read_lines(texts: Any) -> list[Definition]:
+def read_lines(texts: Any) -> list[StatedDefinition]:
     """Assignments such as "p[a] = p[a] + eps * u[a]"."""
     lines = []
     for text in listed(texts):
@@ -2830,7 +2830,7 @@ def read_lines(texts: Any) -> list[Definition]:
     return lines
 
 
-def lines_text(lines: list[Definition]) -> str:
+def lines_text(lines: list[StatedDefinition]) -> str:
     return "{" + "; ".join(str(line).replace(" means ", " = ", 1) for line in lines) + "}"
 
 
@@ -2842,7 +2842,7 @@ def words_in(node: ast.AST) -> set[str]:
 class WrittenRule:
     """A rule by its lines. It has a regulariser or one line of `choice`, and an update or one line of `flow`."""
 
-    def __init__(self, table: Any, meter: Evaluator) -> None:
+    def __init__(self, table: Any, meter: Encloser) -> None:
         self.flow = []
         if "flow" in table:
             choice, text = fields(table, "choice flow")
@@ -2906,7 +2906,7 @@ class WrittenRule:
         return self.regulariser is not None
 
 
-class Orbit:
+class OrbitWitness:
     """A statement, and the round of an orbit in which it fails. The orbit is replayed from the rule's own lines."""
 
     def __init__(self, certificate: Any) -> None:
@@ -2915,7 +2915,7 @@ class Orbit:
         fields(
             certificate, f"format kind game rule values {start} equilibrium define assume claim {' '.join(optional)}"
         )
-        self.meter = Evaluator({}, two_players=False)
+        self.meter = Encloser({}, two_players=False)
         self.arena = read_arena(certificate["game"])
         self.values = read_values(certificate["values"])
         require("t" in self.values and not self.values.keys() & {"n", "m"}, "values must give t, and the game n and m")
@@ -2925,7 +2925,7 @@ class Orbit:
         #: The names that the state holds, those that no round changes, and those that each moment computes.
         self.stored: dict[str, tuple[str, ...]] = {"p": (ACTIONS,), "z": (ACTIONS,)}
         self.constants = dict(self.arena.constants)
-        self.formulas: dict[str, tuple[tuple[str, ...], Definition]] = {}
+        self.formulas: dict[str, tuple[tuple[str, ...], StatedDefinition]] = {}
         self.may_move = cache(self.reads_state)
         if "distance" in optional:
             self.constants["c"] = constant(read_distance(read_game(certificate["game"]), certificate["distance"]))
@@ -2943,7 +2943,7 @@ class Orbit:
         define = certificate["define"]
         require(isinstance(define, dict), "define must be a table")
         if len(json.dumps([certificate[name] for name in ("rule", "define", "assume", "claim")])) > MAX_FORMULAS:
-            raise Refused(f"the formulas are limited to {MAX_FORMULAS:,} characters")
+            raise NotJudged(f"the formulas are limited to {MAX_FORMULAS:,} characters")
         self.rule = WrittenRule(certificate["rule"], self.meter)
         self.definitions = list(map(read_definition, define, define.values()))
         self.hypotheses = list(map(parse, listed(certificate["assume"])))
@@ -3013,7 +3013,7 @@ class Orbit:
         slots = {name: meaning[0] for name, meaning in (self.constants | self.formulas).items()} | self.stored
         return {"t": 0} | {name: len(sets) for name, sets in slots.items()}
 
-    def admit(self, line: Definition, arity: dict[str, int], operators: Sequence[str] = ()) -> None:
+    def admit(self, line: StatedDefinition, arity: dict[str, int], operators: Sequence[str] = ()) -> None:
         grammar = Grammar(arity, list(self.arena.sets), {}, operators)
         grammar.admit_indices(line.indices)
         grammar.admit(line.body, frozenset(line.indices))
@@ -3058,7 +3058,7 @@ class Orbit:
         for definition in self.definitions:
             self.admit(definition, names, operators)
         for formula in (*self.hypotheses, self.claim):
-            self.admit(Definition("", [], formula), names, operators)
+            self.admit(StatedDefinition("", [], formula), names, operators)
 
     def reads_state(self, node: ast.AST) -> bool:
         """False only if the formula has one value at all states of a round."""
@@ -3069,7 +3069,7 @@ class Orbit:
             return
         there = Moment(self, 0, entries("z", list(map(exactly, self.equilibrium))))
         for own in self.arena.players:
-            u = {a: there.names["u"].at(Index(a + 1, ACTIONS)).low for a in own}
+            u = {a: there.names["u"].at(IndexValue(a + 1, ACTIONS)).low for a in own}
             is_best_reply = all(u[a] == max(u.values()) or self.equilibrium[a] == 0 for a in own)
             require(is_best_reply, "the equilibrium is not one of this game")
 
@@ -3108,14 +3108,14 @@ class Orbit:
             z += self.rule.regulariser.choice([p["p", a + 1] for a in own], [earlier["z", a + 1].high for a in own])
         return entries("z", z)
 
-    def lines_of(self, t: int) -> list[Definition]:
+    def lines_of(self, t: int) -> list[StatedDefinition]:
         return [] if self.rule.repeats_start and t == 0 else self.rule.update
 
     def round(self, t: int) -> Moment:
         count = t - self.since
         require(count >= 0, "a round before the start is read")
         if count > MAX_ROUNDS:
-            raise Refused(f"an orbit is followed for at most {MAX_ROUNDS:,} rounds")
+            raise NotJudged(f"an orbit is followed for at most {MAX_ROUNDS:,} rounds")
         afford(0, stored=20 * count * len(self.arena.sets[ACTIONS]) ** 2)
         while len(self.rounds) <= count:
             last = self.rounds[-1]
@@ -3204,7 +3204,7 @@ class Orbit:
 
 
 def check_orbit(certificate: Any) -> str:
-    orbit = Orbit(certificate)
+    orbit = OrbitWitness(certificate)
     confirm(orbit.round(int(orbit.values["t"])), orbit.hypotheses, orbit.claim)
     return str(orbit)
 
@@ -3225,15 +3225,15 @@ CHECKS |= dict.fromkeys(LEMMAS, check_bound)
 
 
 def check(certificate: Any) -> str:
-    """What the certificate proves, in words. Raises Invalid or Refused."""
+    """What the certificate proves, in words. Raises Invalid or NotJudged."""
     try:
         version = certificate["format"]
         require(type(version) is int and version >= 1, "the format is not a version")
         if version > FORMAT:
-            raise Refused(f"this checker reads format {FORMAT}, and no later one")
+            raise NotJudged(f"this checker reads format {FORMAT}, and no later one")
         require(certificate["kind"] in CHECKS, "the kind is not a known one")
         return CHECKS[certificate["kind"]](certificate)
-    except (Invalid, Refused):
+    except (Invalid, NotJudged):
         raise
     except RecursionError:
         raise Invalid("a definition depends on itself, or something is nested too deeply") from None
@@ -3257,25 +3257,25 @@ def short_integer(text: str) -> int | float:
 
 
 def read(path: Any) -> Any:
-    """The data of a file. Raises Invalid or Refused."""
+    """The data of a file. Raises Invalid or NotJudged."""
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
-            raise Refused("a certificate is limited to 32 MB")
+            raise NotJudged("a certificate is limited to 32 MB")
         return json.loads(data, object_pairs_hook=table_of, parse_int=short_integer)
     except (OSError, ValueError, RecursionError) as error:
-        raise Refused(f"cannot read {str(path)!a} as JSON: {error}") from error
+        raise NotJudged(f"cannot read {str(path)!a} as JSON: {error}") from error
 
 
 def main(arguments: list[str]) -> int:
     try:
         if not arguments or arguments[1:] not in ([], ["--json"]):
-            raise Refused("usage: checker.py FILE [--json]")
+            raise NotJudged("usage: checker.py FILE [--json]")
         valid, words = True, check(read(arguments[0]))
     except Invalid as fault:
         valid, words = False, str(fault)
-    except Refused as cause:
+    except NotJudged as cause:
         print(f"error: {cause}", file=sys.stderr)
         return 2
     if arguments[1:]:

@@ -303,7 +303,7 @@ def test_a_leaf_of_residuals_is_the_least_value_of_its_two_parts(shape, delta):
         C, leaf = draw.integers(-900, 900, shape).astype(object), draw.integers(-900, 900, 2 * (n + m)).astype(object)
         leaf[: n + m] *= 500
         residuals = checker.Residuals(C.tolist(), delta, players)
-        F = residuals.added_to(checker.Tensor([0] * 2 ** (n + m), 1, (1,) * (n + m)), Fraction(1))
+        F = residuals.added_to(checker.Bernstein([0] * 2 ** (n + m), 1, (1,) * (n + m)), Fraction(1))
         box = checker.unit_box(F, Fraction(1))
         for axis in draw.permutation(2 * list(range(n + m)))[:4].tolist():
             halves = [half for half in box.halved(axis) if half.meets(players)]

@@ -273,7 +273,7 @@ def test_an_equilibrium_is_checked_and_printed():
 
 
 def test_an_orbit_past_the_limit_is_refused():
-    with pytest.raises(checker.Refused, match="20,000 rounds"):
+    with pytest.raises(checker.NotJudged, match="20,000 rounds"):
         checker.check(changed(values={"eps": "1", "t": "1000000000"}))
 
 

@@ -248,7 +248,7 @@ def test_each_built_in_name_has_the_evaluators_value(kind, rule):
 def _assert_encloses(at, expected, name, *indices):
     if isinstance(expected, tuple):
         for position, part in enumerate(expected, 1):
-            _assert_encloses(at, part, name, *indices, checker.Index(position))
+            _assert_encloses(at, part, name, *indices, checker.IndexValue(position))
         return
     low, high = at(*indices)
     if isinstance(expected, Fraction | bool):

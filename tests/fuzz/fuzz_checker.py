@@ -91,7 +91,7 @@ def one_input(data):
         change(certificate, draw)
     try:
         words = checker.check(certificate)
-    except (checker.Invalid, checker.Refused) as fault:
+    except (checker.Invalid, checker.NotJudged) as fault:
         words = str(fault)
     else:
         if "lower" in certificate and certificate["rule"] == TESTS["MWU"] and len(str(certificate)) < 4000:

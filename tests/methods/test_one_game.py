@@ -17,7 +17,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.narrowing import for_game
 from verify.commands.theorem import ask
-from verify.methods.bounds.budget import Allowance, Budget
+from verify.methods.bounds.budget import Allowance, TimeBudget
 from verify.methods.one_game import certifying
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import judge, search
@@ -250,7 +250,7 @@ def test_the_largest_step_of_an_entropy_claim(tmp_path, monkeypatch):
     step = verify.max_step(CUBIC, claim=file, delta="1/10", tol="1/1000")
     assert step.lower <= Fraction(5, 2) <= step.upper and step.within_tol
     # This search never closes its gap. A limit of work ends it at the same place on any machine.
-    monkeypatch.setattr(Budget, "of", Allowance)
+    monkeypatch.setattr(TimeBudget, "of", Allowance)
     assert 1.99 < verify.max_step(CUBIC, claim=file, delta="1/10", lam="1/2", tol="1/100", budget=1).lower < 2.5
 
 

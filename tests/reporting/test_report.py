@@ -29,7 +29,7 @@ from verify.reporting.answers import applicability
 from verify.reporting.bound_plots import bound_plots
 from verify.reporting.derivations import against_the_plain_rule
 from verify.reporting.sides import _less_one
-from verify.results.blocks import Link, Math, Table, parts_of
+from verify.results.blocks import Hyperlink, Math, Table, parts_of
 from verify.verdicts.gathering import Options
 from verify.verdicts.given_game import examine_for_game
 
@@ -444,11 +444,11 @@ def test_a_rounded_number_never_follows_an_equals_sign(value, shown):
 
 def test_prose_finds_symbols_and_claims():
     text = "A game has a gain of eps^2 in S1 (4.9), as Appendix A and Lemma 4.9 say of the second-order term."
-    parts = mathematics.prose(text, Link, {"4.9", "second-order"})
+    parts = mathematics.prose(text, Hyperlink, {"4.9", "second-order"})
     assert [part for part in parts if not isinstance(part, str)] == [
         Math(r"\varepsilon^{2}"),
         Math("S_{1}"),
-        Link("4.9"),
+        Hyperlink("4.9"),
     ]
 
 

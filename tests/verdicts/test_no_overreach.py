@@ -13,7 +13,7 @@ from verify.dynamics.rules import rule_from
 from verify.evaluation.judging import judge
 from verify.language.parser import parse
 from verify.language.printing import to_text
-from verify.methods.bounds.problem import Problem
+from verify.methods.bounds.problem import FtrlProblem
 from verify.methods.search.isolation import as_implication
 from verify.methods.sizes.fixed_values import given_values
 from verify.methods.tactics.checking import LIBRARY
@@ -425,7 +425,7 @@ def test_a_printed_claim_keeps_a_hypothesis_that_only_reads_like_the_payoff_boun
 
 def test_the_largest_step_keeps_a_hypothesis_that_reads_like_one_that_fails():
     claim = from_table(OWN_BOUND | {"claim": "eps * a_max <= 1"})
-    problem = Problem.of(verify.Game.zero_sum([[10, 0], [0, 1]]), rule_from("mwu"), Fraction(0))
+    problem = FtrlProblem.of(verify.Game.zero_sum([[10, 0], [0, 1]]), rule_from("mwu"), Fraction(0))
     statement, _ = question(claim, problem, None)
     assert [each.origin for each in statement.hypotheses] == ["context"]
 

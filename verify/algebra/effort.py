@@ -18,14 +18,14 @@ class _UsedUp(Exception):
 
 
 @dataclass
-class _Tally:
+class _WorkDone:
     units: float = 0
 
 
 @dataclass(frozen=True)
 class _Terms:
     scale: float = 1
-    spent: _Tally = field(default_factory=_Tally)
+    spent: _WorkDone = field(default_factory=_WorkDone)
     #: The tally at which the allowance is used up, and that at which the work is interrupted.
     end: float = math.inf
     stop: float = math.inf

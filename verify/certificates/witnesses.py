@@ -21,7 +21,7 @@ from verify.evaluation.judging import PRECISIONS, Judgement
 from verify.evaluation.solved import solved_variables
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.saving import game_table
-from verify.methods.bounds.problem import Problem, players, rule_table
+from verify.methods.bounds.problem import FtrlProblem, players, rule_table
 
 #: Of a probability at the centre of a box.
 DIGITS = 20
@@ -34,7 +34,7 @@ def _is_one_step(statement: Statement, witness: Witness) -> bool:
     if "start" in witness or isinstance(statement.setting.game_class, ManyPlayers):
         return False
     try:
-        Problem.of(Game.of_kind(ONE_POPULATION, [[0, 0], [0, 0]]), statement.rule, Fraction(1, 4))
+        FtrlProblem.of(Game.of_kind(ONE_POPULATION, [[0, 0], [0, 0]]), statement.rule, Fraction(1, 4))
     except InputError:
         return False
     return True
@@ -85,7 +85,7 @@ def witness_certificate(statement: Statement, judgement: Judgement) -> dict[str,
     )
     try:
         checker.check(certificate)
-    except (checker.Invalid, checker.Refused) as fault:
+    except (checker.Invalid, checker.NotJudged) as fault:
         raise InputError(f"the checker, which takes fewer forms than the judge, does not confirm it: {fault}") from None
     return certificate
 
@@ -123,7 +123,7 @@ def _in_game(case: Case, formulas: FormulaWriter) -> dict[str, Any]:
     if "c" in formulas.derived:
         distance = distance_certificate(game)["distance"]
     any_margin = Fraction(1, 2 * max(game.shape))
-    rule = rule_table(Problem.of(game, case.statement.rule, any_margin))
+    rule = rule_table(FtrlProblem.of(game, case.statement.rule, any_margin))
     return {"game": game_table(game), "rule": rule, "values": values, "points": points, "distance": distance}
 
 

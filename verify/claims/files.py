@@ -24,7 +24,7 @@ MAX_DEPTH = 30
 MAX_ITEMS = 200
 MAX_SIZE = 1000
 
-Reader = Callable[[Any, str], Any]
+KeyReader = Callable[[Any, str], Any]
 
 #: Keys of a claim that are also allowed as the name of a definition.
 _DEFINABLE = {"source", "format", "id", "example", "quote", "use", "match", "players", "role", "corrects", "refines"}
@@ -65,7 +65,7 @@ def _flag(value: Any, key: str) -> bool:
     return value
 
 
-def _one_of(*choices: str) -> Reader:
+def _one_of(*choices: str) -> KeyReader:
     def read(value: Any, key: str) -> str:
         word = _text(value, key).lower()
         if word not in choices:
@@ -97,7 +97,7 @@ def _format(value: Any, key: str) -> int:
     return FORMAT
 
 
-def _fields(table: Any, readers: Mapping[str, Reader], where: str) -> dict[str, Any]:
+def _fields(table: Any, readers: Mapping[str, KeyReader], where: str) -> dict[str, Any]:
     """An unknown key is an error, since a misspelt `assume` would change the theorem."""
     found = {}
     for written, value in _table(table, where).items():
@@ -124,14 +124,14 @@ def _step(table: Any, where: str) -> Step:
     return Step(**parts)
 
 
-_STEP_KEYS: dict[str, Reader] = {
+_STEP_KEYS: dict[str, KeyReader] = {
     **dict.fromkeys(("show", "fact", "lemma", "name", "note"), lambda value, key: " ".join(_text(value, key).split())),
     **dict.fromkeys(("using", "each"), _texts),
     "by": lambda value, key: _text(value, key).lower(),
     "where": _definitions,
     "game": _kinds,
 }
-_CLAIM_KEYS: dict[str, Reader] = {
+_CLAIM_KEYS: dict[str, KeyReader] = {
     **dict.fromkeys(("title", "id", "source", "about", "precise", "column_payoffs"), _text),
     **dict.fromkeys(("assume", "context", "claim", "variables", "fields", "sequences", "use", "match"), _texts),
     **dict.fromkeys(("define", "let"), _definitions),

@@ -14,10 +14,10 @@ from verify.claims.quotes import determinant_bound
 from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError, option
 from verify.methods.bounds.any_rule import PolynomialProblem, any_problem, read_inputs
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.by_balls import BallProblem
 from verify.methods.bounds.extremum import Extremum, enclose
-from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem
+from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, FtrlProblem
 from verify.methods.bounds.rounding import ball_ends, floor_to, point_text, shown
 from verify.paths import check_paths
 from verify.results import PRIVATE, Result, Summary
@@ -37,7 +37,7 @@ class TheoremBound:
 
 
 @dataclass(frozen=True)
-class Bound(Result):
+class RegionBound(Result):
     """lower <= extremum of det J <= upper, and det J at `at` is the inner bound.
 
     `entropy_gain` bounds one round's change of entropy from the same side, for every density that gives S1 probability
@@ -110,7 +110,7 @@ def bound(
     simplex: bool = False,
     budget: Any = DEFAULT_BUDGET,
     certificate: Any = None,
-) -> Bound:
+) -> RegionBound:
     """Enclose the minimum of det J over S1, or with `max` its maximum, within `tol` and `budget` seconds.
 
     `certificate` is a path to write the certificate to; the result holds it as data in any case.
@@ -119,12 +119,12 @@ def bound(
     problem = any_problem(*read_inputs(game, kind, rule, parameters, delta, simplex))
     if certificate is not None:
         problem.dynamics.require("a certificate", "is_ftrl")
-        Problem.of(problem.game, problem.dynamics, problem.delta)  # it names what the regulariser lacks
+        FtrlProblem.of(problem.game, problem.dynamics, problem.delta)  # it names what the regulariser lacks
     if eps is None:
         raise InputError(f"a bound needs a step size: add {option('eps')}, such as {option('eps', '1/100')}")
     step, width, sign = positive(eps, "eps"), positive(tol, "tol"), -1 if max else 1
     mass = Fraction(1) if lam is None else probability(lam, "lambda")
-    clock = Budget.of(budget)
+    clock = TimeBudget.of(budget)
     found = _enclose(problem, step, sign, width, clock)
     if certificate is not None and found.certificate:
         write_certificate(found.certificate, certificate)
@@ -162,7 +162,7 @@ def bound(
         if theorem.applies and found.upper < theorem.lower:
             notes.append(f"This game is a counterexample to the bound printed with Theorem {paper.id}.")
     extremum = "maximum" if max else "minimum"
-    return Bound(
+    return RegionBound(
         *(found.lower, found.upper, found.at, extremum, within, width, step, problem.delta, mass),
         *(
             str(problem.dynamics),
@@ -179,14 +179,14 @@ def bound(
 
 
 def _enclose(
-    problem: Problem | PolynomialProblem | BallProblem,
+    problem: FtrlProblem | PolynomialProblem | BallProblem,
     eps: Fraction,
     sign: int,
     tol: Fraction,
-    clock: Budget,
+    clock: TimeBudget,
     against: Fraction | None = None,
 ) -> Extremum:
-    if not isinstance(problem, Problem):
+    if not isinstance(problem, FtrlProblem):
         return problem.enclose(eps, sign, tol, clock, against)
     return enclose(problem, eps, sign, tol, clock, against)
 
@@ -196,17 +196,17 @@ def _outer(found: Extremum, sign: int) -> Fraction:
 
 
 def _injective(
-    problem: Problem | PolynomialProblem | BallProblem,
+    problem: FtrlProblem | PolynomialProblem | BallProblem,
     eps: Fraction,
     least: Extremum | None,
     tol: Fraction,
-    clock: Budget,
+    clock: TimeBudget,
 ) -> bool | None:
     """The map moves each point a bounded distance, so by Hadamard's theorem det J > 0 everywhere makes it injective.
 
     det J is 1 at a pure strategy, and an injective map's determinant never changes sign.
     """
-    if not isinstance(problem, Problem):
+    if not isinstance(problem, FtrlProblem):
         if not problem.folds_where_negative:
             return None
     elif injectivity(problem.game, problem.rule).holds(eps):

@@ -19,9 +19,9 @@ from verify.dynamics.injectivity import injectivity
 from verify.errors import InputError, option
 from verify.games.game import Game
 from verify.methods.bounds.any_rule import PolynomialProblem, exact_problem, read_inputs
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.polynomials import orders, variables
-from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, Problem, strategies, within_limits
+from verify.methods.bounds.problem import DEFAULT_BUDGET, DEFAULT_TOL, FtrlProblem, strategies, within_limits
 from verify.methods.bounds.rounding import point_text, shown
 from verify.methods.bounds.thresholds import Threshold, along, narrow
 from verify.results import Result, Summary
@@ -103,7 +103,7 @@ def max_step(
 
     With `claim`, an id or a file, its conclusion takes the place of det J >= 1, and its rule is the default.
     """
-    width, clock = positive(tol, "tol"), Budget.of(budget)
+    width, clock = positive(tol, "tol"), TimeBudget.of(budget)
     if claim is not None:
         from verify.commands import max_step_of_claim
 
@@ -121,7 +121,7 @@ def max_step(
             _volume(main, problem, 1, width, clock.share(0.7))
     else:
         problem.dynamics.require("the largest step of a claim", "is_ftrl")
-        assert isinstance(problem, Problem)
+        assert isinstance(problem, FtrlProblem)
         statement, read = max_step_of_claim.question(claim, problem, lam)
         search = max_step_of_claim.ClaimThreshold(statement, width)
         with _so_far(clock):
@@ -130,7 +130,7 @@ def max_step(
         theorem = theorem if theorem and theorem["id"] == claim.id else None
     if not main.within(width):
         notes.append(f"These bounds are valid but wider than asked: {clock.cause}.")
-    if isinstance(problem, Problem):
+    if isinstance(problem, FtrlProblem):
         one_to_one, det_decides = Threshold(injectivity(problem.game, problem.rule).below), bool(problem.power)
     else:
         one_to_one, det_decides = Threshold(), problem.folds_where_negative
@@ -154,7 +154,7 @@ def max_step(
 
 
 @contextmanager
-def _so_far(clock: Budget) -> Iterator[None]:
+def _so_far(clock: TimeBudget) -> Iterator[None]:
     """Ctrl-C ends a stage, and keeps what it has reached."""
     try:
         yield
@@ -162,7 +162,7 @@ def _so_far(clock: Budget) -> Iterator[None]:
         clock.interrupt()
 
 
-def _step(found: Threshold, problem: Problem | PolynomialProblem, tol: Fraction) -> StepRange:
+def _step(found: Threshold, problem: FtrlProblem | PolynomialProblem, tol: Fraction) -> StepRange:
     at = strategies(found.t, problem.game.shape, problem.delta) if found.t else None
     return StepRange(found.lower, found.upper, at, found.lower is None, found.within(tol))
 
@@ -185,7 +185,9 @@ def _probes(game: Game) -> Iterator[list[Fraction]]:
     yield [Fraction(1, size) for size in game.shape for _ in range(size)]
 
 
-def _volume(found: Threshold, problem: Problem | PolynomialProblem, level: int, tol: Fraction, budget: Budget) -> None:
+def _volume(
+    found: Threshold, problem: FtrlProblem | PolynomialProblem, level: int, tol: Fraction, budget: TimeBudget
+) -> None:
     """Narrow the largest step for det J >= 1, or with level 0 for injectivity.
 
     By Hadamard's theorem det J > 0 on the closed simplex suffices for that, and det J < 0 at one point rules it out.

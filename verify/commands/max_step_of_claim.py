@@ -13,8 +13,8 @@ from verify.dynamics.rules import family_of, member
 from verify.errors import InputError
 from verify.evaluation.judging import UNDEFINED, VIOLATES, Judgement, judge
 from verify.games.game import Game
-from verify.methods.bounds.budget import Budget
-from verify.methods.bounds.problem import Problem
+from verify.methods.bounds.budget import TimeBudget
+from verify.methods.bounds.problem import FtrlProblem
 from verify.methods.bounds.rounding import floor_to
 from verify.methods.bounds.thresholds import Threshold, close_in
 from verify.methods.one_game.certifying import certify_for_game
@@ -37,7 +37,7 @@ def read_inputs(source: Any, game: Any, kind: str | None, rule: Any) -> tuple[Cl
     return claim, game_for(claim, game, kind), rule
 
 
-def question(claim: Claim, problem: Problem, lam: Any) -> tuple[Statement, list[str]]:
+def question(claim: Claim, problem: FtrlProblem, lam: Any) -> tuple[Statement, list[str]]:
     """The claim for this game and region without its limits on the step, and notes on how it was read."""
     fitting = for_game(read_statements(with_rule(claim, problem.dynamics)), problem.game) if claim.game else []
     if not fitting:
@@ -79,10 +79,10 @@ class ClaimThreshold:
         self.witness: dict[str, Any] | None = None
         self.searched = False
 
-    def narrow(self, budget: Budget) -> None:
+    def narrow(self, budget: TimeBudget) -> None:
         close_in(self.found, self._trial, self.tol, budget, self.tol * FINEST)
 
-    def _trial(self, step: Fraction | None, budget: Budget, boxes: bool) -> bool | None:
+    def _trial(self, step: Fraction | None, budget: TimeBudget, boxes: bool) -> bool | None:
         statement = self.statement
         if step is not None:
             statement = replace(statement, hypotheses=(*statement.hypotheses, statement.sentence(f"eps < {step}")))

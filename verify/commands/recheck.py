@@ -33,5 +33,5 @@ def recheck(certificate: Any) -> Recheck:
         return Recheck(True, checker.check(data), data.get("lower"), data.get("upper"))
     except checker.Invalid as fault:
         return Recheck(False, str(fault))
-    except checker.Refused as cause:
+    except checker.NotJudged as cause:
         raise InputError(str(cause)) from None

@@ -24,20 +24,20 @@ def portable(claim: Claim, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spread(
-    function: Callable[[work.Item], work.Outcome],
+    function: Callable[[work.Item], work.Produced],
     items: Sequence[work.Item],
     ids: Sequence[str],
     processes: int,
     scheduler: str | None,
     progress: work.Progress | None,
-) -> list[work.Outcome]:
+) -> list[work.Produced]:
     """The function's result for each claim's item, in order."""
     one = partial(_in_turn, function, is_command_line())
     where: dict[str, Any] = {"threads": 1, "processes": processes, "scheduler": scheduler}
     return list(work.run(one, items, **where, progress=progress, labels=ids))
 
 
-def _in_turn(function: Callable[[work.Item], work.Outcome], names_flags: bool, item: work.Item) -> work.Outcome:
+def _in_turn(function: Callable[[work.Item], work.Produced], names_flags: bool, item: work.Item) -> work.Produced:
     """The threads of a cluster's worker take turns, and word their notes for the caller."""
     with working_precision(DEFAULT_BITS), on_the_command_line(names_flags):
         return function(item)

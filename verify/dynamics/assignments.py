@@ -21,9 +21,9 @@ MAX_POWER, MAX_NUMBER, MAX_BITS, MAX_OPEN_INDICES = 64, 10**100, 4096, 3
 ROWS, COLS, ACTIONS = "rows", "cols", "actions"
 ACTION = Index("a", ACTIONS)
 #: Name -> the sets of its indices.
-Names = Mapping[str, tuple[str, ...]]
+KnownNames = Mapping[str, tuple[str, ...]]
 #: What no round changes, and then what follows from p through the strategies.
-CONSTANTS: Names = {
+CONSTANTS: KnownNames = {
     "eps": (),
     "size": (),
     "is_row": (ACTIONS,),
@@ -32,10 +32,10 @@ CONSTANTS: Names = {
     "A": (ROWS, COLS),
     "B": (ROWS, COLS),
 }
-OF_STRATEGIES: Names = {"z": (ACTIONS,), "x": (ROWS,), "y": (COLS,), "u": (ACTIONS,), "drift": (ACTIONS,)}
+OF_STRATEGIES: KnownNames = {"z": (ACTIONS,), "x": (ROWS,), "y": (COLS,), "u": (ACTIONS,), "drift": (ACTIONS,)}
 #: The actions that are drawn at the start of a round, and the payoffs against them.
-OF_THE_DRAW: Names = {"played": (ACTIONS,), "u_played": (ACTIONS,)}
-BUILT_IN: Names = {**CONSTANTS, **OF_STRATEGIES, **OF_THE_DRAW, "p": (ACTIONS,), "t": ()}
+OF_THE_DRAW: KnownNames = {"played": (ACTIONS,), "u_played": (ACTIONS,)}
+BUILT_IN: KnownNames = {**CONSTANTS, **OF_STRATEGIES, **OF_THE_DRAW, "p": (ACTIONS,), "t": ()}
 #: A rule may take these names for its own, as momentum does m.
 SIZES = {"n": tree.bind("sum", [Index("j", ROWS)], tree.ONE), "m": tree.bind("sum", [Index("k", COLS)], tree.ONE)}
 #: Two indices are equal, or in order.
@@ -64,7 +64,7 @@ def located(where: str) -> Iterator[None]:
         raise InputError(f"{where}: {error}") from None
 
 
-def check_new_name(name: str, known: Names) -> None:
+def check_new_name(name: str, known: KnownNames) -> None:
     """An expansion writes the entries of p, x and A as p_1, x_1 and A_1_1, or with a player as x3_1."""
     if name in known or name in BUILT_IN or STAGE in name or re.match(r"[pqxyABU][0-9]*_[0-9]", name):
         raise InputError(f"the name {excerpt(name)} is taken")
@@ -75,7 +75,7 @@ def sides_of(text: str) -> list[str]:
     return [side.strip() for side in _EQUALS.split(text)]
 
 
-def read_assignment(text: str, names: Names, values: Mapping[str, Fraction], is_rate: bool = False) -> Assignment:
+def read_assignment(text: str, names: KnownNames, values: Mapping[str, Fraction], is_rate: bool = False) -> Assignment:
     """`name[a] = value`, `name = value` or, for a rate, `rate(name[a]) = value`. `values` replace parameters."""
     sides = sides_of(text)
     head = parse(sides[0]) if len(sides) == 2 else tree.ZERO
@@ -85,13 +85,13 @@ def read_assignment(text: str, names: Names, values: Mapping[str, Fraction], is_
         example = "rate(p[a]) = u[a]" if is_rate else "p[a] = p[a] + eps * u[a]"
         raise InputError(f"{excerpt(text)} is not an assignment such as '{example}'")
     scope = {index.name: Index(index.name, ACTIONS) for index in head.indices}
-    value = _Reader(sides[1], names, values).read(scope)
+    value = _LineReader(sides[1], names, values).read(scope)
     value = tree.rename(value, dict.fromkeys(scope.values(), ACTION))
     return Assignment(head.name, (ACTION,) if scope else (), value)
 
 
-def read_formula(text: str, names: Names, values: Mapping[str, Fraction]) -> Expr:
-    formula = _Reader(text, names, values).read({})
+def read_formula(text: str, names: KnownNames, values: Mapping[str, Fraction]) -> Expr:
+    formula = _LineReader(text, names, values).read({})
     if not _is_formula(formula):
         raise InputError(f"{excerpt(text)} needs a comparison such as >=")
     return formula
@@ -105,8 +105,8 @@ def _is_formula(expr: Expr) -> bool:
     return expr.op in (*COMPARISONS, *CONNECTIVES, *RELATIONS)
 
 
-class _Reader:
-    def __init__(self, source: str, names: Names, values: Mapping[str, Fraction]) -> None:
+class _LineReader:
+    def __init__(self, source: str, names: KnownNames, values: Mapping[str, Fraction]) -> None:
         self.source, self.names, self.values = source, names, values
 
     def read(self, scope: Mapping[str, Index]) -> Expr:

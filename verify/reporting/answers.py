@@ -14,7 +14,20 @@ from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.one_game.rescaling import payoff_bounds
 from verify.reporting.site import verdict_line
-from verify.results.blocks import Block, Box, Code, Fields, Inline, Math, Strong, Text, joined, listed, say, sentence
+from verify.results.blocks import (
+    Block,
+    Code,
+    Fields,
+    Inline,
+    Math,
+    Strong,
+    Text,
+    VerdictBox,
+    joined,
+    listed,
+    say,
+    sentence,
+)
 from verify.verdicts.outcome import Outcome
 
 PROMISES = {
@@ -201,9 +214,9 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     return rows + [(["Note"], [note]) for note in outcome.notes]
 
 
-def verdict_box(outcome: Outcome) -> Box:
+def verdict_box(outcome: Outcome) -> VerdictBox:
     decisive = outcome.rescaled or outcome
     blocks: list[Block] = [say(*applicability(outcome), _rescaling(decisive))] if is_for_one_game(outcome) else []
     which = ["For the rescaled game: "] if outcome.rescaled else []
     blocks.append(say(*which, *verdict_line(decisive), ". " if decisive.caveat else " ", PROMISES[decisive.verdict]))
-    return Box(decisive.verdict, [*blocks, Fields(_rows(outcome))])
+    return VerdictBox(decisive.verdict, [*blocks, Fields(_rows(outcome))])

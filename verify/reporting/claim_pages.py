@@ -33,8 +33,8 @@ from verify.results.blocks import (
     Fields,
     Folded,
     Graph,
+    Hyperlink,
     Inline,
-    Link,
     Page,
     Paragraph,
     Pictures,
@@ -164,10 +164,12 @@ class _ClaimPage:
         return self._fact(step.use) if step.use in facts() else self._lemma(lemma_name(step, self.claim))
 
     def _fact(self, id: str) -> Inline:
-        return Link(id, FACTS if self.site.entries else "", f"fact-{id}")
+        return Hyperlink(id, FACTS if self.site.entries else "", f"fact-{id}")
 
     def _lemma(self, id: str) -> Inline:
-        return Link(id, self.pages[id].request.name) if id in self.pages else Link(id, anchor=self.anchors[id])
+        return (
+            Hyperlink(id, self.pages[id].request.name) if id in self.pages else Hyperlink(id, anchor=self.anchors[id])
+        )
 
     def opening(self) -> list[Block]:
         """For a given game, the answer comes first."""
@@ -259,7 +261,7 @@ class _ClaimPage:
         rows: dict[str, list[Inline]] = {
             "Uses": list(map(self._lemma, self.lemmas)),
             "Through these": [site.link(builtin_claim(id)) if id in paths() else id for id in deeper],
-            "Used by": [Link(user.outcome.id, user.request.name) for user in users],
+            "Used by": [Hyperlink(user.outcome.id, user.request.name) for user in users],
         }
         drawing = Graph(graph.layout(nodes, uses), "The lemmas that this claim uses, and the claims that use it")
         return [drawing, Fields([([label], joined(links)) for label, links in rows.items() if links])]

@@ -9,13 +9,13 @@ from verify.exposition.statements import conclusion_label, statement_blocks, sym
 from verify.exposition.witnesses import sides_at, witness_values
 from verify.reporting.entries import ReportedClaim
 from verify.reporting.site import ERRATA, Site, is_builtin, other_rule, verdict_line
-from verify.results.blocks import Block, Code, Inline, Link, Section, Strong, aside, folded, joined, say
+from verify.results.blocks import Block, Code, Hyperlink, Inline, Section, Strong, aside, folded, joined, say
 
 _LABELS = {"fails": "What fails", "depends": "What depends on it", "survives": "What survives"}
 
 
-def erratum_link(entry: ReportedClaim, text: str) -> Link:
-    return Link(text, ERRATA, f"erratum-{entry.request.name}")
+def erratum_link(entry: ReportedClaim, text: str) -> Hyperlink:
+    return Hyperlink(text, ERRATA, f"erratum-{entry.request.name}")
 
 
 def is_as_filed(entry: ReportedClaim) -> bool:
@@ -53,7 +53,7 @@ def corrections(entry: ReportedClaim, site: Site, notation: Notation) -> list[Bl
 def erratum(entry: ReportedClaim, site: Site) -> Section:
     """It can be read alone."""
     outcome, claim, statement = entry.outcome, entry.request.claim, entry.outcome.statement
-    origin = aside(*joined([Link(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))
+    origin = aside(*joined([Hyperlink(outcome.id, entry.request.name), *filter(None, [claim.source])], " · "))
     printed: list[Block] = [say(Strong("As printed."))]
     if other_rule(entry):
         printed = [say(f"The claim is restated for {outcome.rule}, so this is no erratum to the original.")]

@@ -25,8 +25,8 @@ from verify.results.blocks import (
     Fields,
     Folded,
     Graph,
+    Hyperlink,
     Inline,
-    Link,
     Page,
     Paragraph,
     Section,
@@ -99,7 +99,7 @@ def _row(entry: ReportedClaim, site: Site) -> list[Text]:
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
     reach = applicability(outcome) if is_for_one_game(outcome) else [scope]
     rescaled: list[Inline] = [" rescaled: ", *verdict_line(outcome.rescaled)] if outcome.rescaled else []
-    return [[Link(outcome.id, entry.request.name)], title, verdict_line(outcome) + rescaled, reach]
+    return [[Hyperlink(outcome.id, entry.request.name)], title, verdict_line(outcome) + rescaled, reach]
 
 
 def _counts(entries: Sequence[ReportedClaim]) -> dict[str, int]:
@@ -147,10 +147,10 @@ def _contents(site: Site) -> Section:
     for source in _sources(site.entries):
         by_role = ((ROLES[role], _of_role(source.entries, role)) for role in ROLES)
         tallies = [f"{heading}: {_tally(entries)}." for heading, entries in by_role if entries]
-        rows.append(([Link(source.title, anchor=source.anchor)], joined(tallies, " ")))
+        rows.append(([Hyperlink(source.title, anchor=source.anchor)], joined(tallies, " ")))
     errata = [erratum_link(entry, entry.outcome.id) for entry in site.entries if is_erratum(entry)]
-    rows.append(([Link("Errata", ERRATA)], joined(errata) or ["None."]))
-    rows.append(([Link("Textbook facts", FACTS)], ["What the proofs take on trust."]))
+    rows.append(([Hyperlink("Errata", ERRATA)], joined(errata) or ["None."]))
+    rows.append(([Hyperlink("Textbook facts", FACTS)], ["What the proofs take on trust."]))
     return Section(["Contents"], [Fields(rows)])
 
 

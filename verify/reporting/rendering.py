@@ -17,7 +17,7 @@ from verify.reporting.claim_pages import claim_page
 from verify.reporting.entries import ReportedClaim
 from verify.reporting.fonts import fallback_fonts
 from verify.reporting.site import INDEX, Site
-from verify.results.blocks import Download, Link, Page, Picture, Section, parts_of
+from verify.results.blocks import Download, Hyperlink, Page, Picture, Section, parts_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 #: Each verdict has a mark beside its colour.
@@ -75,7 +75,7 @@ def site_pages(entries: Sequence[ReportedClaim], drawn: bool, further: Sequence[
     site = Site(entries)
     claims = [claim_page(entry, site) for entry in entries]
     index = overview.index_page(site, drawn)
-    openings = [Section([Link(page.title, page.name)], page.blocks[:1]) for page in further]
+    openings = [Section([Hyperlink(page.title, page.name)], page.blocks[:1]) for page in further]
     index = replace(index, blocks=[*openings, *index.blocks])
     further = [replace(page, menu=site.menu()) for page in further]
     return [index, *further, overview.errata_page(site), *claims, overview.facts_page(site)]

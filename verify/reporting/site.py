@@ -12,7 +12,7 @@ from verify.exposition.notation import Notation
 from verify.exposition.statements import statement_blocks, symbols
 from verify.kernel.facts import facts
 from verify.reporting.entries import ReportedClaim
-from verify.results.blocks import Block, Inline, Link, Verdict, say
+from verify.results.blocks import Block, Hyperlink, Inline, Verdict, say
 from verify.verdicts.outcome import Outcome
 
 INDEX, ERRATA, FACTS, STABILITY = "index", "errata", "facts", "stability"
@@ -70,7 +70,7 @@ class Site:
 
     def link(self, claim: Claim) -> Inline:
         page = self.page_of(claim)
-        return Link(claim.id, page.request.name) if page else claim.id
+        return Hyperlink(claim.id, page.request.name) if page else claim.id
 
     def named(self, id: str, naming: Claim) -> Claim | None:
         """The claim that `corrects` or `refines` names. In a user's file, their own claims come first."""
@@ -93,5 +93,9 @@ class Site:
         blocks = [*([say(*self.prose(claim.about, claim))] if claim.about else []), *statement_blocks(statement)]
         return [*blocks, *symbols(statement, blocks, notation)]
 
-    def menu(self) -> list[Link]:
-        return [Link("Verdicts", INDEX), Link("Errata", ERRATA), Link("Textbook facts", FACTS)] if self.entries else []
+    def menu(self) -> list[Hyperlink]:
+        return (
+            [Hyperlink("Verdicts", INDEX), Hyperlink("Errata", ERRATA), Hyperlink("Textbook facts", FACTS)]
+            if self.entries
+            else []
+        )

@@ -54,7 +54,7 @@ class Verdict(Part):
 
 
 @dataclass(frozen=True)
-class Link(Part):
+class Hyperlink(Part):
     """To a page of the report, to an anchor on this page, or to both."""
 
     text: str
@@ -68,7 +68,7 @@ class Download(Part):
     data: bytes
 
 
-Inline = str | Math | Value | Code | Strong | Verdict | Link | Download
+Inline = str | Math | Value | Code | Strong | Verdict | Hyperlink | Download
 Text = Sequence[Inline]
 
 
@@ -136,7 +136,7 @@ class Graph(Part):
 
 
 @dataclass(frozen=True)
-class Box(Part):
+class VerdictBox(Part):
     """The verdict and its scope."""
 
     verdict: str
@@ -159,7 +159,7 @@ class Folded(Part):
     anchor: str = ""
 
 
-Block = Paragraph | Display | Fields | Table | Numbered | Verbatim | Pictures | Graph | Box | Section | Folded
+Block = Paragraph | Display | Fields | Table | Numbered | Verbatim | Pictures | Graph | VerdictBox | Section | Folded
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ class Page:
     title: str
     heading: Text
     blocks: Sequence[Block]
-    menu: Sequence[Link] = field(default=())
+    menu: Sequence[Hyperlink] = field(default=())
 
 
 def say(*text: Inline) -> Paragraph:

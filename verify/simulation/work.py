@@ -22,7 +22,7 @@ from verify.results import Progress as Progress
 from verify.simulation.processes import Pool
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Produced = TypeVar("Produced")
 
 CHECKPOINT_FORMAT = 1
 #: Begins every key. It names the format by the release that introduced it, and changes only with the format.
@@ -87,7 +87,7 @@ class Checkpoint:
 
 
 def run(
-    function: Callable[[Item], Outcome],
+    function: Callable[[Item], Produced],
     items: Sequence[Item],
     *,
     threads: int | None = None,
@@ -97,7 +97,7 @@ def run(
     checkpoint: Checkpoint | None = None,
     what: str = "working",
     labels: Sequence[str] = (),
-) -> Generator[Outcome, None, None]:
+) -> Generator[Produced, None, None]:
     """Yield function(item) for each item, in order. Only a few outcomes are held at a time.
 
     `threads` defaults to every available core; they help only a function that releases the GIL. For several
@@ -108,7 +108,7 @@ def run(
     threads = cores() if threads is None else count(threads, "threads", 1, MAX_THREADS)
     if checkpoint:
         checkpoint.open()
-    running: dict[Future[Outcome], int] = {}
+    running: dict[Future[Produced], int] = {}
     finished: dict[int, Any] = {}
     begun = 0
     with _workers(min(threads, len(items)), min(processes, len(items)), scheduler) as workers:

@@ -29,10 +29,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Fil
         return None
     matches = any(map(file_path.match, parent.config.getini("claim_files")))
     wanted = matches or parent.session.isinitpath(file_path)
-    return ClaimFile.from_parent(parent, path=file_path) if wanted else None
+    return ClaimCollector.from_parent(parent, path=file_path) if wanted else None
 
 
-class ClaimFile(pytest.File):
+class ClaimCollector(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         yield ClaimTest.from_parent(self, name=self.path.stem.removesuffix(".claim"))
 

@@ -19,11 +19,11 @@ from verify.dynamics.closed_form import truncated_determinant
 from verify.dynamics.rules import Rule, rule_from
 from verify.errors import InputError
 from verify.games.game import Game
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.by_balls import USER, BallProblem, polynomial_despite_stages, require_size
 from verify.methods.bounds.extremum import GRACE, Extremum
 from verify.methods.bounds.polynomials import variables
-from verify.methods.bounds.problem import Problem, margin_of, players, strategies, within_limits
+from verify.methods.bounds.problem import FtrlProblem, margin_of, players, strategies, within_limits
 from verify.methods.bounds.rounding import floor_to, short_point
 from verify.methods.bounds.search import BranchAndBound
 from verify.methods.bounds.sign import MAX_TENSOR, on_simplices
@@ -41,7 +41,7 @@ class PolynomialProblem:
     delta: Fraction
     det: fmpq_mpoly
 
-    #: As under entropy in a Problem: det J is continuous up to the boundary.
+    #: As under entropy in an FtrlProblem: det J is continuous up to the boundary.
     power = 1
 
     @staticmethod
@@ -69,7 +69,9 @@ class PolynomialProblem:
         x, (eps,) = variables(self.game.shape, self.delta, 1)
         return self.det.compose(*x, eps)
 
-    def enclose(self, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None) -> Extremum:
+    def enclose(
+        self, eps: Fraction, sign: int, tol: Fraction, budget: TimeBudget, against: Fraction | None
+    ) -> Extremum:
         shape = self.game.shape
         F = sign * self.on_region().subs({sum(shape): to_fmpq(eps)})
 
@@ -103,11 +105,11 @@ def read_inputs(
     return loaded, rule_from("mwu" if rule is None else rule, parameters), margin_of(loaded, delta, simplex)
 
 
-def exact_problem(game: Game, rule: Rule, delta: Fraction) -> Problem | PolynomialProblem:
-    return (Problem if rule.is_ftrl else PolynomialProblem).of(game, rule, delta)
+def exact_problem(game: Game, rule: Rule, delta: Fraction) -> FtrlProblem | PolynomialProblem:
+    return (FtrlProblem if rule.is_ftrl else PolynomialProblem).of(game, rule, delta)
 
 
-def any_problem(game: Game, rule: Rule, delta: Fraction) -> Problem | PolynomialProblem | BallProblem:
+def any_problem(game: Game, rule: Rule, delta: Fraction) -> FtrlProblem | PolynomialProblem | BallProblem:
     """For one step size, ball arithmetic serves where det J is no polynomial."""
     try:
         return exact_problem(game, rule, delta)
@@ -146,7 +148,7 @@ def _determinant(game: Game, rule: Rule) -> fmpq_mpoly:
 
 
 def _least(
-    F: fmpq_mpoly, shape: tuple[int, ...], tol: Fraction, budget: Budget, line: Fraction | None
+    F: fmpq_mpoly, shape: tuple[int, ...], tol: Fraction, budget: TimeBudget, line: Fraction | None
 ) -> tuple[Fraction, list[Fraction], list[Any]]:
     """A lower bound on F, the best point, and the tree. With a `line`, it stops once F's side of that is known."""
     terms = {tuple(map(int, powers[:-1])): to_fraction(number) for powers, number in F.to_dict().items()}

@@ -9,25 +9,25 @@ from verify.algebra.exact import positive
 
 
 @dataclass
-class Budget:
+class TimeBudget:
     """A deadline in wall time. Ctrl-C spends what is left."""
 
     deadline: float
-    parent: "Budget | None" = None
+    parent: "TimeBudget | None" = None
     interrupted: bool = False
     cause: str = "the search, which runs in floats, can resolve no more"
 
     @staticmethod
-    def of(seconds: Any) -> "Budget":
-        return Budget(time.monotonic() + float(min(positive(seconds, "the budget"), Fraction(10**9))))
+    def of(seconds: Any) -> "TimeBudget":
+        return TimeBudget(time.monotonic() + float(min(positive(seconds, "the budget"), Fraction(10**9))))
 
     @property
     def left(self) -> float:
         return 0.0 if self.interrupted else self.deadline - time.monotonic()
 
-    def share(self, part: float) -> "Budget":
+    def share(self, part: float) -> "TimeBudget":
         """A part of the time that is left, for one stage."""
-        return Budget(time.monotonic() + part * self.left, self)
+        return TimeBudget(time.monotonic() + part * self.left, self)
 
     def stop(self, cause: str) -> bool:
         """Record why a search gives up, and return its answer: False."""
@@ -44,7 +44,7 @@ class Budget:
             self.parent.interrupt()
 
 
-class Allowance(Budget):
+class Allowance(TimeBudget):
     """A limit of work instead of time, so that an answer repeats: `left` never falls, and each search stops when the
     estimate of its exact check, which counts operations, reaches it.
     """
@@ -53,7 +53,7 @@ class Allowance(Budget):
     def left(self) -> float:
         return self.deadline
 
-    def share(self, part: float) -> Budget:
+    def share(self, part: float) -> TimeBudget:
         return Allowance(part * self.left, self)
 
     def interrupt(self) -> None:

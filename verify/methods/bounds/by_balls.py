@@ -23,7 +23,7 @@ from verify.dynamics.unrolling import staged
 from verify.errors import InputError
 from verify.games.game import Game
 from verify.language import tree
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.circuits import INPUT, NUMBER, Circuit, Gate, gradient, slopes, under, values
 from verify.methods.bounds.extremum import Extremum
 from verify.methods.bounds.polynomials import variables
@@ -163,7 +163,9 @@ class BallProblem:
         cube = _Cube(BallProblem(self.game, self.dynamics, Fraction(0)), Fraction(1), 1)
         return bool(cube.at([1.0] * len(cube.shares)) > 0)
 
-    def enclose(self, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None) -> Extremum:
+    def enclose(
+        self, eps: Fraction, sign: int, tol: Fraction, budget: TimeBudget, against: Fraction | None
+    ) -> Extremum:
         with working_precision(PRECISION):
             search = _BoxSearch(_Cube(self, eps, sign))
             try:
@@ -231,7 +233,7 @@ class _BoxSearch:
         self._queue = [self._bounded(((0.0, 1.0),) * len(cube.shares))]
         self.least: Any = self._queue[0][0]
 
-    def run(self, tol: Fraction, budget: Budget, line: Fraction | None) -> None:
+    def run(self, tol: Fraction, budget: TimeBudget, line: Fraction | None) -> None:
         """With a `line`, it stops once the minimum's side of that is known."""
         while self.best - self.least > tol * Fraction(9, 10) and (line is None or self.least <= line <= self.best):
             _, _, box, side = self._queue[0]

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from verify import checker
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.rounding import floor_to, snap
 from verify.methods.bounds.search import BranchAndBound
 
@@ -16,7 +16,7 @@ REACHES = tuple(Fraction(k, 64) for k in (64, 48, 32, 24, 16, 12, 8, 4, 2, 1))
 
 
 def convex_patch(
-    f: checker.Map, delta: Fraction, sign: int, search: BranchAndBound, needed: Fraction, budget: Budget
+    f: checker.Map, delta: Fraction, sign: int, search: BranchAndBound, needed: Fraction, budget: TimeBudget
 ) -> list[list[Fraction]] | None:
     """The largest patch (low, high, at, bend) found on which the checker proves sign * det J >= needed."""
     land, room = search.land, 1 - len(f.A) * delta

@@ -8,9 +8,9 @@ from typing import Any
 from verify import checker
 from verify.algebra.exact import Point
 from verify.games.saving import game_table
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.convexity import convex_patch
-from verify.methods.bounds.problem import Problem, rule_table, strategies, within_limits
+from verify.methods.bounds.problem import FtrlProblem, rule_table, strategies, within_limits
 from verify.methods.bounds.rounding import floor_to, short_point
 from verify.methods.bounds.search import SMALL_FACE, BranchAndBound
 from verify.methods.bounds.vertices import least_vertex
@@ -42,7 +42,7 @@ class Extremum:
 
 
 def enclose(
-    problem: Problem, eps: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None = None
+    problem: FtrlProblem, eps: Fraction, sign: int, tol: Fraction, budget: TimeBudget, against: Fraction | None = None
 ) -> Extremum:
     """The minimum (sign 1) or maximum (sign -1). With `against`, stop once its side of that number is known."""
     f, delta, shape = problem.step(eps), problem.delta, problem.game.shape
@@ -85,7 +85,7 @@ def _value(f: checker.Map, delta: Fraction, t: list[Fraction]) -> Fraction:
 
 
 def _started(
-    f: checker.Map, delta: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None
+    f: checker.Map, delta: Fraction, sign: int, tol: Fraction, budget: TimeBudget, against: Fraction | None
 ) -> "_Tree | None":
     """The tree with det J at its corners, unless the budget cannot pay for them or Ctrl-C comes first."""
     corners = (f.power + 1) ** f.players[-1].stop
@@ -101,7 +101,7 @@ def _started(
         return None
 
 
-def _by_norm(problem: Problem, f: checker.Map, sign: int) -> Extremum:
+def _by_norm(problem: FtrlProblem, f: checker.Map, sign: int) -> Extremum:
     """J = I + eps M H, where the entries of a player's H total at most 2 in absolute value. So no row of eps M H, and
     no eigenvalue, exceeds 2 eps max |M|, and one eigenvalue per player is 0.
     """
@@ -119,7 +119,7 @@ class _Tree:
     """The search on sign * (det J - level), and its exact confirmation."""
 
     def __init__(
-        self, f: checker.Map, delta: Fraction, sign: int, tol: Fraction, budget: Budget, against: Fraction | None
+        self, f: checker.Map, delta: Fraction, sign: int, tol: Fraction, budget: TimeBudget, against: Fraction | None
     ) -> None:
         self.f, self.delta, self.sign, self.tol, self.budget, self.against = f, delta, sign, tol, budget, against
         self.patch: list[list[Fraction]] | None = None
@@ -196,6 +196,6 @@ class _Tree:
         except KeyboardInterrupt:
             self.budget.interrupt()
             return self._confirmed(GRACE)
-        except checker.Refused as cause:
+        except checker.NotJudged as cause:
             self.budget.stop(str(cause))
             return self._confirmed(0)

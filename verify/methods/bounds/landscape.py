@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.checker import Tensor
+from verify.checker import Bernstein
 
 #: Axes are transformed together in blocks of about this many coefficients, which suits a matrix product.
 BLOCK = 24
@@ -15,7 +15,7 @@ BLOCK = 24
 class Landscape:
     """The polynomial divided by `scale`, its greatest Bernstein coefficient. Each player's coordinates sum to 1."""
 
-    def __init__(self, F: Tensor, players: list[range]) -> None:
+    def __init__(self, F: Bernstein, players: list[range]) -> None:
         top = max(map(abs, F.values)) or 1
         self.scale = Fraction(top, F.divisor)
         cube = np.array([value / top for value in F.values]).reshape([degree + 1 for degree in F.degrees])

@@ -10,7 +10,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from verify.algebra.rationals import to_fmpq
 from verify.dynamics import closed_form, series
 from verify.dynamics.regularisers import ENTROPY
-from verify.methods.bounds.problem import Problem, players
+from verify.methods.bounds.problem import FtrlProblem, players
 
 
 def variables(shape: Sequence[int], delta: Fraction, further: int) -> tuple[list[fmpq_mpoly], list[fmpq_mpoly]]:
@@ -21,7 +21,7 @@ def variables(shape: Sequence[int], delta: Fraction, further: int) -> tuple[list
     return x, list(t[count:])
 
 
-def orders(problem: Problem, x: Sequence[fmpq_mpoly], most: int | None = None) -> list[fmpq_mpoly]:
+def orders(problem: FtrlProblem, x: Sequence[fmpq_mpoly], most: int | None = None) -> list[fmpq_mpoly]:
     """N_0, N_1, ... for which det J = (sum of N_k eps^k) / N_0 at the strategies x. N_0 is positive."""
     game, ring = problem.game, x[0].context()
     top = series.degree(problem.rule, game.shape)

@@ -19,7 +19,7 @@ DEFAULT_BUDGET = 60
 
 
 @dataclass(frozen=True)
-class Problem:
+class FtrlProblem:
     """The rule's weights are 1/h''(x) = scale * x^power. The region is the whole simplex when delta is 0."""
 
     game: Game
@@ -29,7 +29,7 @@ class Problem:
     power: int
 
     @staticmethod
-    def of(game: Game, dynamics: Rule, delta: Fraction) -> "Problem":
+    def of(game: Game, dynamics: Rule, delta: Fraction) -> "FtrlProblem":
         game.require_matrix("a bound on det J")
         rule = dynamics.as_ftrl("a bound on det J")
         if not dynamics.is_decided_by_p:
@@ -49,7 +49,7 @@ class Problem:
             )
         if not delta and not power:
             raise InputError(f"under {rule}, det J jumps where a probability reaches 0; bound it on S1, with delta > 0")
-        return Problem(game, dynamics, delta, scale, int(power))
+        return FtrlProblem(game, dynamics, delta, scale, int(power))
 
     @property
     def rule(self) -> Ftrl:
@@ -89,10 +89,10 @@ def within_limits() -> Iterator[None]:
     """What the checker would refuse to confirm is past the limits of the search too."""
     try:
         yield
-    except checker.Refused as cause:
+    except checker.NotJudged as cause:
         raise InputError(str(cause)) from None
 
 
-def rule_table(problem: Problem) -> dict[str, str]:
+def rule_table(problem: FtrlProblem) -> dict[str, str]:
     """The rule as a certificate holds it."""
     return {"scale": str(problem.scale), "power": str(problem.power), "surrogate": str(problem.rule.optimism)}

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from verify.checker import MAX_DEPTH, MAX_WORK, Map, Tensor
-from verify.methods.bounds.budget import Budget
+from verify.checker import MAX_DEPTH, MAX_WORK, Bernstein, Map
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.landscape import Landscape
 from verify.methods.bounds.residuals import ResidualBounds
 
@@ -33,7 +33,7 @@ SMALL_FACE = 32
 
 
 @dataclass(slots=True)
-class Box:
+class SearchBox:
     """`trimmed` lists the sides that were halved on arrival, since the other half missed the region."""
 
     land: Landscape  # of the face that the box lies in
@@ -44,7 +44,7 @@ class Box:
     multipliers: list[float] | None = None
     side: int = 0
     apart: list[int] | None = None  # if it was divided into two faces and not halved
-    children: tuple["Box", ...] = ()
+    children: tuple["SearchBox", ...] = ()
     split: int = 0  # when it was split, counted from 1
     in_patch: bool = False
 
@@ -53,7 +53,7 @@ class BranchAndBound:
     """Always halves the boxes of least bound, so every prefix of the run is a tree that covers the region."""
 
     @_one_thread
-    def __init__(self, F: Tensor, players: list[range], det: tuple[Map, Fraction, int] | None = None) -> None:
+    def __init__(self, F: Bernstein, players: list[range], det: tuple[Map, Fraction, int] | None = None) -> None:
         """`det` gives the map, delta and the sign, if F is sign * (det J - 1) on S1."""
         self.land = land = Landscape(F, players)
         bits = land.scale.numerator.bit_length() - land.scale.denominator.bit_length()
@@ -63,8 +63,8 @@ class BranchAndBound:
         self.players, self.splits, self.operations = players, 0, 0
         self.serial = count()
         self.patch: list[tuple[int, int]] = []
-        self.root = Box(land, [0] * len(F.degrees), [GRID] * len(F.degrees), [])
-        self.open: list[tuple[float, int, Box]] = []
+        self.root = SearchBox(land, [0] * len(F.degrees), [GRID] * len(F.degrees), [])
+        self.open: list[tuple[float, int, SearchBox]] = []
         starts = land.project(np.random.default_rng(0).random((64, len(F.degrees))) ** 4)
         starts[0] = land.project(np.full(len(F.degrees), 0.5))
         self.value, self.point = land.descend(starts[land.values(starts).argmin()])
@@ -79,7 +79,7 @@ class BranchAndBound:
         return (self.operations + len(self.land.root)) * SECONDS
 
     @_one_thread
-    def run(self, target: Callable[[float], float], budget: Budget, operations: float = math.inf) -> bool:
+    def run(self, target: Callable[[float], float], budget: TimeBudget, operations: float = math.inf) -> bool:
         """Whether the bound reached target(least value found), within the budget and this size of the exact check."""
         while self.bound < (enough := min(target(self.value), self.value - NOISE)):
             if budget.left <= self.checking_time():
@@ -88,14 +88,14 @@ class BranchAndBound:
                 return budget.stop("the tree of boxes reached its greatest size")
             if self.operations >= operations:
                 return False
-            chosen: list[Box] = []
+            chosen: list[SearchBox] = []
             room = 2**17
             while self.open and self.open[0][0] < enough and len(chosen) < min(1024, 8 + self.splits // 4) and room > 0:
                 chosen.append(heapq.heappop(self.open)[2])
                 room -= len(chosen[-1].land.root)
             chosen = [box for box in chosen if not self._enter_patch(box) and box.width[box.side] > 2]
             parts = [self._faces(box) or self._halves(box) for box in chosen]
-            by_face: dict[Landscape, list[Box]] = {}
+            by_face: dict[Landscape, list[SearchBox]] = {}
             for part in chain(*parts):
                 by_face.setdefault(part.land, []).append(part)
             for boxes in by_face.values():
@@ -111,7 +111,7 @@ class BranchAndBound:
         land = land or self.land
         return len(land.root) * int(land.degrees.max()) + OVERHEAD
 
-    def _enter_patch(self, box: Box) -> bool:
+    def _enter_patch(self, box: SearchBox) -> bool:
         sides = zip(self.patch, box.low, box.width, strict=False)
         box.in_patch = bool(self.patch) and all(a <= low and low + width <= b for (a, b), low, width in sides)
         return box.in_patch
@@ -122,7 +122,7 @@ class BranchAndBound:
         if self._enter_patch(self.root):
             self.open, self.root.split = [], 0
 
-    def _faces(self, box: Box) -> tuple[Box, ...]:
+    def _faces(self, box: SearchBox) -> tuple[SearchBox, ...]:
         """Two faces of which one holds a minimum, if the box is a whole face and concave between some actions."""
         land = box.land
         is_large_face = len(land.root) > SMALL_FACE and set(box.width) <= {0, GRID}
@@ -132,12 +132,12 @@ class BranchAndBound:
         self.operations += 10 * len(apart) * self.cost(land)
         faces = land.face(apart[:1]), land.face(apart[1:])
         widths = ([GRID * (j in face.axes) for j in range(len(box.low))] for face in faces)
-        return tuple(Box(f, box.low, w, []) for f, w in zip(faces, widths, strict=True))
+        return tuple(SearchBox(f, box.low, w, []) for f, w in zip(faces, widths, strict=True))
 
-    def _halves(self, box: Box) -> tuple[Box, ...]:
+    def _halves(self, box: SearchBox) -> tuple[SearchBox, ...]:
         halves = []
         for upper in (0, 1):
-            half = Box(box.land, box.low[:], box.width[:], [])
+            half = SearchBox(box.land, box.low[:], box.width[:], [])
             half.width[box.side] //= 2
             half.low[box.side] += upper * half.width[box.side]
             if all(_trim(half, own) for own in self.players if box.side in own):
@@ -145,7 +145,7 @@ class BranchAndBound:
                 self.operations += (1 + len(half.trimmed)) * self.cost(box.land)
         return tuple(halves)
 
-    def _assess(self, boxes: list[Box], enough: float) -> None:
+    def _assess(self, boxes: list[SearchBox], enough: float) -> None:
         """Bound some boxes of one face, and look in them for a better point."""
         land = boxes[0].land
         low, width = np.array([(box.low, box.width) for box in boxes]).transpose(1, 0, 2)[:, :, land.axes] / GRID
@@ -178,7 +178,7 @@ class BranchAndBound:
         return self.unit, tree
 
 
-def _trim(box: Box, own: range) -> bool:
+def _trim(box: SearchBox, own: range) -> bool:
     """Halve one player's sides while one half misses the simplex. False if the whole box does."""
     low, width = box.low, box.width
     below = GRID - sum(low[own.start : own.stop])

@@ -13,7 +13,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify import checker
 from verify.algebra.rationals import to_fmpq, to_fraction
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import short_point
 from verify.methods.bounds.search import NOISE, BranchAndBound
@@ -57,7 +57,7 @@ def on_simplices(F: fmpq_mpoly, shape: Sequence[int]) -> fmpq_mpoly:
 
 
 def keeps_sign(
-    F: fmpq_mpoly, shape: Sequence[int], spans: Sequence[Span], strict: bool, budget: Budget, boxes: bool = True
+    F: fmpq_mpoly, shape: Sequence[int], spans: Sequence[Span], strict: bool, budget: TimeBudget, boxes: bool = True
 ) -> SignDecision:
     """Whether F >= 0 everywhere, or with `strict` F > 0. Without `boxes`, only the quick test is tried."""
     count, groups = sum(shape), players(shape)
@@ -84,7 +84,7 @@ def keeps_sign(
             (least,) = checker.tree_bound(tensor, groups, *search.evidence())
             if least > 0 or (least == 0 and not strict):
                 return SignDecision(True)
-    except checker.Refused as cause:
+    except checker.NotJudged as cause:
         budget.stop(str(cause))
         return SignDecision(None)
     near = short_point(search.land, search.point, search.value + abs(search.value) / 1000)

@@ -9,7 +9,7 @@ from flint import arb, fmpq_mpoly, fmpq_poly
 
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.problem import players
 from verify.methods.bounds.rounding import ball_ends, floor_to
 from verify.methods.bounds.sign import Span, keeps_sign
@@ -17,7 +17,7 @@ from verify.methods.bounds.sign import Span, keeps_sign
 #: F >= 0, or F > 0 when the flag is set.
 Condition = tuple[fmpq_mpoly, bool]
 #: (step, budget, whether to use boxes) -> True if the lower end rose to that step, False if the upper one fell.
-Trial = Callable[[Fraction | None, Budget, bool], bool | None]
+Trial = Callable[[Fraction | None, TimeBudget, bool], bool | None]
 MAX_ROUNDS = 200
 SHARES = (Fraction(1), Fraction(0), Fraction(1, 10**9))
 
@@ -82,14 +82,14 @@ def narrow(
     needed: Sequence[Condition],
     shape: Sequence[int],
     tol: Fraction,
-    budget: Budget,
+    budget: TimeBudget,
 ) -> None:
     """Move the two ends together: `enough` raises the lower one, and a failure of `needed` lowers the upper one.
 
     Each exception's own first failure is the next upper end, as in Dinkelbach's method.
     """
 
-    def trial(step: Fraction | None, clock: Budget, boxes: bool) -> bool | None:
+    def trial(step: Fraction | None, clock: TimeBudget, boxes: bool) -> bool | None:
         for F, strict in enough:
             holds, point = keeps_sign(F, shape, [Span(Fraction(0), step, with_high=False)], strict, clock, boxes)
             if not holds:
@@ -102,7 +102,7 @@ def narrow(
     close_in(found, trial, tol, budget)
 
 
-def close_in(found: Threshold, trial: Trial, tol: Fraction, budget: Budget, finest: Fraction = Fraction(0)) -> None:
+def close_in(found: Threshold, trial: Trial, tol: Fraction, budget: TimeBudget, finest: Fraction = Fraction(0)) -> None:
     """Try steps just below the upper end, and bisect if such a trial stays open. No gap below `finest` is narrowed."""
     stuck: Fraction | None = None  # the least trial that stayed open
     open_ended = True  # whether "every step" is still worth a trial

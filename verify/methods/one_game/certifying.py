@@ -18,18 +18,18 @@ from verify.evaluation.judging import UNDEFINED, VIOLATES, judge
 from verify.evaluation.numbers import UnsupportedError
 from verify.evidence.records import GameBounds
 from verify.language import tree
-from verify.methods.bounds.budget import Allowance, Budget
+from verify.methods.bounds.budget import Allowance, TimeBudget
 from verify.methods.bounds.extremum import Extremum, enclose
-from verify.methods.bounds.problem import Problem, players
+from verify.methods.bounds.problem import FtrlProblem, players
 from verify.methods.bounds.rounding import shown
 from verify.methods.one_game.regions import Failure, Region
 from verify.methods.one_game.sign_conditions import (
     ALWAYS,
-    Atom,
     Conditions,
     Every,
     Everywhere,
     Goal,
+    SignCondition,
     Some,
     joined,
     line,
@@ -74,14 +74,14 @@ def _words(piece: Extremum | str) -> str:
     return f"det J {bound} " + ("everywhere" if delta == "0" else f"where x_min >= {delta}")
 
 
-class _Refuted(Exception):
+class _CaseFound(Exception):
     """Carries the judgement."""
 
 
 class _Prover:
     """Each method returns the grounds for a goal under the given assumptions, or None."""
 
-    def __init__(self, statement: Statement, judged: Statement, budget: Budget, boxes: bool) -> None:
+    def __init__(self, statement: Statement, judged: Statement, budget: TimeBudget, boxes: bool) -> None:
         assert statement.game and statement.rule
         self.statement, self.judged, self.budget, self.boxes = statement, judged, budget, boxes
         self.game, self.rule, self.conditions = statement.game, statement.rule, Conditions(statement)
@@ -96,7 +96,7 @@ class _Prover:
         given = [atom for formula in formulas for atom in _otherwise(conditions.goal(formula, {}, False))]
         return self.prove(joined(Every, (conditions.goal(met(part), {}) for part in statement.conclusions)), given)
 
-    def prove(self, goal: Goal, given: Sequence[Atom]) -> Grounds | None:
+    def prove(self, goal: Goal, given: Sequence[SignCondition]) -> Grounds | None:
         match goal:
             case Every(parts):
                 total: Grounds = []
@@ -115,10 +115,10 @@ class _Prover:
                 return self.prove(inner, [atom for atom in given if not self.conditions.is_pointwise(atom.F)])
         return self._atom(goal, given)
 
-    def _names(self, atom: Atom) -> set[str]:
+    def _names(self, atom: SignCondition) -> set[str]:
         return {self.conditions.names[i][0] for i in used(atom.F)}
 
-    def _atom(self, atom: Atom, given: Sequence[Atom]) -> Grounds | None:
+    def _atom(self, atom: SignCondition, given: Sequence[SignCondition]) -> Grounds | None:
         self.atoms += 1
         if self.atoms > MAX_ATOMS or self.open >= MAX_OPEN or self.budget.left <= 0:
             return None
@@ -131,7 +131,9 @@ class _Prover:
             if bound := self._by_bound(atom, region):
                 return [bound]
             problem = (
-                Problem.of(self.game, self.rule, Fraction(0)) if "det" in names or any(map(order_of, names)) else None
+                FtrlProblem.of(self.game, self.rule, Fraction(0))
+                if "det" in names or any(map(order_of, names))
+                else None
             )
             pointwise = self.conditions.is_pointwise(atom.F)
             for answer in region.signs(atom, problem, self.budget, self.boxes):
@@ -147,7 +149,7 @@ class _Prover:
         return None
 
     def _enclose(self, delta: Fraction, sign: int, against: Fraction | None) -> Extremum:
-        problem, eps = Problem.of(self.game, self.rule, delta), value_of(self.conditions.named("eps"))
+        problem, eps = FtrlProblem.of(self.game, self.rule, delta), value_of(self.conditions.named("eps"))
         f = problem.step(eps)
         if sum(self.game.shape) > MAX_ACTIONS and not (sign == f.power == 1 and not f.surrogate and f.is_monotone()):
             raise UnsupportedError(f"a claim is bounded by boxes for at most {MAX_ACTIONS} actions")
@@ -156,7 +158,7 @@ class _Prover:
             raise UnsupportedError("det J has too many corners for the limit of work")
         return found
 
-    def _by_bound(self, atom: Atom, region: Region) -> Extremum | None:
+    def _by_bound(self, atom: SignCondition, region: Region) -> Extremum | None:
         """det J against a number, at one step. This has a certificate, and reaches larger games than the polynomial."""
         delta, straight = region.margin(), line(atom.F, min(used(atom.F)))
         if self._names(atom) != {"det"} or delta is None or not straight or "eps" not in self.statement.fixed:
@@ -172,7 +174,7 @@ class _Prover:
 
     # Entropy
 
-    def _entropy(self, atom: Atom, given: Sequence[Atom], region: Region) -> Grounds | None:
+    def _entropy(self, atom: SignCondition, given: Sequence[SignCondition], region: Region) -> Grounds | None:
         """dh is the mean of log det J. Split it into a part of S1 that has a known probability, and the rest."""
         conditions, F, log_det = self.conditions, atom.F, self.conditions.log_det
         dh, mass, lam = map(conditions.position, ("dh", "mass", "lam"))
@@ -236,16 +238,16 @@ class _Prover:
         for case in self._cases(failure):
             with suppress(InputError):
                 if (judgement := judge(self.judged, case)).status in (VIOLATES, UNDEFINED):
-                    raise _Refuted(judgement)
+                    raise _CaseFound(judgement)
 
 
-def _otherwise(goal: Goal) -> list[Atom]:
+def _otherwise(goal: Goal) -> list[SignCondition]:
     """What may be assumed where the goal does not hold."""
     parts = goal.parts if isinstance(goal, Some) else (goal,)
-    return [part.negated() for part in parts if isinstance(part, Atom)]
+    return [part.negated() for part in parts if isinstance(part, SignCondition)]
 
 
-def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: bool = True) -> GameBounds:
+def certify_for_game(statement: Statement, budget: TimeBudget | None = None, boxes: bool = True) -> GameBounds:
     """Whether the conclusions follow from the hypotheses for the statement's game. By default the limits count work."""
     if statement.kind == LONG_RUN or not statement.rule or statement.setting.on_orbit:
         return GameBounds(stopped="it is not a statement about one round of one rule without memory")
@@ -260,7 +262,7 @@ def certify_for_game(statement: Statement, budget: Budget | None = None, boxes: 
         prover = _Prover(attempt, statement, budget or Allowance(int(WORK * scale())), boxes)
         try:
             grounds = prover.claim()
-        except _Refuted as found:
+        except _CaseFound as found:
             return GameBounds(judgement=found.args[0])
         except UnsupportedError as cause:
             return GameBounds(stopped=str(cause))

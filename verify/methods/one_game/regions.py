@@ -15,11 +15,19 @@ from flint import fmpq_mpoly_ctx
 from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.dynamics import series
 from verify.evaluation.numbers import TooLargeError
-from verify.methods.bounds.budget import Budget
+from verify.methods.bounds.budget import TimeBudget
 from verify.methods.bounds.polynomials import orders
-from verify.methods.bounds.problem import Problem, players
+from verify.methods.bounds.problem import FtrlProblem, players
 from verify.methods.bounds.sign import Span, keeps_sign
-from verify.methods.one_game.sign_conditions import PARAMETERS, Atom, Conditions, line, order_of, used, value_of
+from verify.methods.one_game.sign_conditions import (
+    PARAMETERS,
+    Conditions,
+    SignCondition,
+    line,
+    order_of,
+    used,
+    value_of,
+)
 
 #: The most coefficients that a polynomial may have on the region, and the most choices among its limits.
 MAX_COEFFICIENTS, MAX_CHOICES = 2**17, 4
@@ -41,7 +49,9 @@ class Failure(NamedTuple):
 class Region:
     """Each probability is at least its floor, and each parameter lies between limits set by those before it."""
 
-    def __init__(self, conditions: Conditions, shape: Sequence[int], given: Sequence[Atom], goal: Atom) -> None:
+    def __init__(
+        self, conditions: Conditions, shape: Sequence[int], given: Sequence[SignCondition], goal: SignCondition
+    ) -> None:
         self.conditions, self.shape = conditions, shape
         names, zero = conditions.names, conditions.named("eps") * 0
         rank = {name: k for k, name in enumerate((*PARAMETERS[:-1], ".", "eps"))}
@@ -50,8 +60,8 @@ class Region:
         self.given = list(given)
         for i in self.parameters:
             name, own = names[i][0], zero.context().gen(i)
-            self.given += [Atom(own, name in ("eps", "delta"))] * (name in PARAMETERS)
-            self.given += [Atom(1 - own)] * (name in ("lam", "mass"))
+            self.given += [SignCondition(own, name in ("eps", "delta"))] * (name in PARAMETERS)
+            self.given += [SignCondition(1 - own)] * (name in ("lam", "mass"))
         #: For each action, the position of its probability among the unknowns, if it occurs.
         self.actions = [conditions.position(name, j) for name, n in zip("xy", shape, strict=False) for j in range(n)]
         least = conditions.position("x_min")
@@ -63,12 +73,12 @@ class Region:
             self.floors.append(next(useful, zero))
         if least in used(goal.F):
             own = zero.context().gen(least)
-            self.given += [Atom(own - self.floors[0])] * all(floor == self.floors[0] for floor in self.floors)
+            self.given += [SignCondition(own - self.floors[0])] * all(floor == self.floors[0] for floor in self.floors)
             self.floors = [own] * len(self.floors)
-        self.given += [Atom(1 - sum(self.floors[j] for j in own)) for own in players(shape)]
+        self.given += [SignCondition(1 - sum(self.floors[j] for j in own)) for own in players(shape)]
         for k, i in reversed(list(enumerate(self.parameters))):  # Fourier and Motzkin: a range must not be empty
             for low, high in product(*(self.limits(i, side, self.parameters[:k]) for side in (1, -1))):
-                self.given.append(Atom(conditions.reduced(high.value - low.value), low.strict or high.strict))
+                self.given.append(SignCondition(conditions.reduced(high.value - low.value), low.strict or high.strict))
 
     def limits(self, i: int, side: int, others: Sequence[int]) -> list[Limit]:
         """The lower (side 1) or upper (-1) limits of unknown i in terms of the others; last the best constant one."""
@@ -90,7 +100,9 @@ class Region:
         """The greatest delta whose S1 holds the region, if the floors are numbers."""
         return min(map(value_of, self.floors)) if all(floor.is_constant() for floor in self.floors) else None
 
-    def signs(self, atom: Atom, problem: Problem | None, budget: Budget, boxes: bool) -> Iterator[bool | Failure]:
+    def signs(
+        self, atom: SignCondition, problem: FtrlProblem | None, budget: TimeBudget, boxes: bool
+    ) -> Iterator[bool | Failure]:
         """For each choice among the limits, whether the atom was shown to hold, or where it fails."""
         sides = (self.limits(i, side, self.parameters[:k]) for k, i in enumerate(self.parameters) for side in (1, -1))
         choices: list[Sequence[Limit | None]] = [limits or (None,) for limits in sides]
@@ -98,12 +110,12 @@ class Region:
         for chosen in islice(product(*choices), MAX_CHOICES):
             yield self._sign(atom, problem, chosen, budget, boxes)
 
-    def _orders(self, F: Any, problem: Problem) -> dict[int, int]:
+    def _orders(self, F: Any, problem: FtrlProblem) -> dict[int, int]:
         """For det and each coefficient in F, the greatest power of eps that it needs."""
         top, names = series.degree(problem.rule, self.shape), self.conditions.names
         return {i: min(top, order_of(name) or top) for i in used(F) if (name := names[i][0]) == "det" or order_of(name)}
 
-    def _afford(self, F: Any, problem: Problem | None) -> None:
+    def _afford(self, F: Any, problem: FtrlProblem | None) -> None:
         degrees, count = list(map(int, F.degrees())), sum(self.shape)
         each = max([0, *(degrees[i] for i in self.actions if i is not None)])
         total = max(sum(int(key[i]) for i in self.actions if i is not None) for key in F.monoms())
@@ -120,7 +132,12 @@ class Region:
             raise TooLargeError("the game has too many actions to write this polynomial out")
 
     def _sign(
-        self, atom: Atom, problem: Problem | None, chosen: Sequence[Limit | None], budget: Budget, boxes: bool
+        self,
+        atom: SignCondition,
+        problem: FtrlProblem | None,
+        chosen: Sequence[Limit | None],
+        budget: TimeBudget,
+        boxes: bool,
     ) -> bool | Failure:
         count, F = sum(self.shape), atom.F
         ring = fmpq_mpoly_ctx.get(("t", count + 2 * len(self.parameters)), "lex")

@@ -31,14 +31,14 @@ _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
 
 @dataclass(frozen=True)
-class Atom:
+class SignCondition:
     """F >= 0, or F > 0."""
 
     F: Any
     strict: bool = False
 
-    def negated(self) -> "Atom":
-        return Atom(-self.F, not self.strict)
+    def negated(self) -> "SignCondition":
+        return SignCondition(-self.F, not self.strict)
 
     def holds(self) -> bool:
         """For a constant F."""
@@ -62,7 +62,7 @@ class Everywhere:
     goal: "Goal"
 
 
-Goal = Atom | Every | Some | Everywhere
+Goal = SignCondition | Every | Some | Everywhere
 ALWAYS, NEVER = Every(()), Some(())
 
 
@@ -176,10 +176,10 @@ class Conditions(WrittenOut):
                 F = self._times(F, factor)
         F = self.reduced(F if scale > 0 else -F)
         if F.is_constant():
-            return ALWAYS if Atom(F, strict).holds() else NEVER
+            return ALWAYS if SignCondition(F, strict).holds() else NEVER
         if inner := used(F) & self.functions.keys():
             return self._without(F, strict, max(inner, key=lambda i: (self.functions[i][0] == "between", i)))
-        return Atom(F, strict) if used(F) <= self.names.keys() else NEVER
+        return SignCondition(F, strict) if used(F) <= self.names.keys() else NEVER
 
     def _without(self, F: Any, strict: bool, i: int) -> Goal:
         """The same sign, with the function that unknown i stands for taken apart."""

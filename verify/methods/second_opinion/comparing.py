@@ -28,7 +28,7 @@ from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
 from verify.methods.second_opinion.eigenvalues import KeptPoint
 from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, Vector, context, real
-from verify.methods.second_opinion.quantities import MAX_ROUNDS, Point, is_known, order_of
+from verify.methods.second_opinion.quantities import MAX_ROUNDS, PlayedPoint, is_known, order_of
 
 MAX_CASES, MAX_ACTIONS = 2, 12
 #: The most decimal places by which a number of a case may differ from 1.
@@ -141,10 +141,10 @@ class _Recomputation:
         z = [share for name in ("x_star", "y_star") if name in self.scene.leaves for share in self._given(name)]
         return KeptPoint(self._play(), self.rule, self.eps, tuple(z))
 
-    def _on_orbit(self, start: Sequence[Real]) -> Point:
-        return Point.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
+    def _on_orbit(self, start: Sequence[Real]) -> PlayedPoint:
+        return PlayedPoint.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
 
-    def _since_singular_round(self, point: Point) -> Point:
+    def _since_singular_round(self, point: PlayedPoint) -> PlayedPoint:
         """No difference can show that a determinant is exactly 0, so the evaluator says in which rounds it is."""
         if not (self.rule.has_memory and _has_jacobian(self.scene)):
             return point
@@ -156,7 +156,7 @@ class _Recomputation:
         return replace(point, regular_since=singular[-1] + 1) if singular else point
 
     @cached_property
-    def point(self) -> Point:
+    def point(self) -> PlayedPoint:
         """The witness's own point, or else the centre of its first box."""
         leaves = self.scene.leaves
         if not leaves.keys() & {"x", "start"}:
@@ -170,10 +170,10 @@ class _Recomputation:
         else:
             z = sum((self._from_evaluator(name) for name in "xy" if name in leaves), ())
             p = sum((player.held_at([z[a] for a in player.actions]) for player in play.players), ())
-        return Point(play, self.rule, self.eps, self.scene.t, p, None, self.small_step)
+        return PlayedPoint(play, self.rule, self.eps, self.scene.t, p, None, self.small_step)
 
     @cached_property
-    def centres(self) -> list[Point]:
+    def centres(self) -> list[PlayedPoint]:
         return [self._on_orbit(centre) for centre in self._given("centre")]
 
     def entries(self, name: str) -> list[Real]:

@@ -45,7 +45,7 @@ def determinant(play: PlayedGame, matrix: Sequence[Vector]) -> Real:
 
 
 @dataclass(frozen=True)
-class Point:
+class PlayedPoint:
     """The cumulative payoffs `p` in round t. `start` is that of their orbit, where it is known."""
 
     play: PlayedGame
@@ -60,9 +60,9 @@ class Point:
     regular_since: int = 0
 
     @staticmethod
-    def on_orbit(play: PlayedGame, rule: Dynamics, eps: Real, t: int, start: Vector, small_step: Real) -> "Point":
+    def on_orbit(play: PlayedGame, rule: Dynamics, eps: Real, t: int, start: Vector, small_step: Real) -> "PlayedPoint":
         _require_early(t)
-        return Point(play, rule, eps, t, play.after(rule, start, eps, t), start, small_step)
+        return PlayedPoint(play, rule, eps, t, play.after(rule, start, eps, t), start, small_step)
 
     def entries(self, name: str) -> list[Real]:
         """Row by row."""
@@ -90,8 +90,8 @@ class Point:
         return self.play.numbers.ln(abs(determinant(self.play, self._from_start(self.t))))
 
     @cached_property
-    def _plain(self) -> "Point":
-        return Point(self.play, ANY_FTRL, self.eps, self.t, self.p, None, self.small_step)
+    def _plain(self) -> "PlayedPoint":
+        return PlayedPoint(self.play, ANY_FTRL, self.eps, self.t, self.p, None, self.small_step)
 
     def _updated(self, p: Vector) -> Vector:
         return tuple(self.play.next_state(self.rule, {"p": p}, self.eps, self.t)["p"])
@@ -152,7 +152,7 @@ class Point:
             for _ in range(MAX_ORDER):
                 reached = self.play.after(self.rule, start, eps, self.t)
                 start = tuple(own + aim - end for own, aim, end in zip(start, self.p, reached, strict=True))
-        return Point(self.play, self.rule, eps, self.t, self.p, start, self.small_step).entries("det")[0]
+        return PlayedPoint(self.play, self.rule, eps, self.t, self.p, start, self.small_step).entries("det")[0]
 
 
 def _require_early(t: int) -> None:

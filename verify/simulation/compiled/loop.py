@@ -63,12 +63,12 @@ def source(plan: LoopPlan) -> tuple[str, int, int]:
         if value.type.is_pointer:
             value.add_attribute("noalias")
         given.append(Memory(code, value) if value.type.is_pointer else code.wrap(value))
-    carried = _Orbits(code, plan, Arguments._make(given)).emit()
+    carried = _LoopWriter(code, plan, Arguments._make(given)).emit()
     builder.ret_void()
     return str(module), code.scratch_rows, carried
 
 
-class _Orbits:
+class _LoopWriter:
     def __init__(self, code: FunctionWriter, plan: Any, given: Any) -> None:
         """`given` has the fields of Arguments, as an Index, Lanes or Memory each."""
         self.code, self.plan, self.given, self.size = code, plan, given, sum(plan.shape)

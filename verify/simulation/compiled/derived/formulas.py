@@ -19,7 +19,7 @@ class Action(NamedTuple):
     axis: Axis
 
 
-Scope = Mapping[str, Action]
+Bindings = Mapping[str, Action]
 
 
 class Parts:
@@ -60,7 +60,7 @@ class TreeReader:
     def __init__(self, parts: Parts, names: Callable[..., Term]) -> None:
         self.graph, self.parts, self.names = parts.graph, parts, names
 
-    def value(self, expr: Expr, at: Scope) -> Term:
+    def value(self, expr: Expr, at: Bindings) -> Term:
         graph = self.graph
         if expr.op == "num":
             return graph.number(expr.value)
@@ -114,7 +114,7 @@ class TreeReader:
     def _extreme(self, name: str, a: Term, b: Term) -> Term:
         return self.graph.choose(self.graph.function("<=" if name == "min" else ">=", a, b), a, b)
 
-    def _binder(self, expr: Expr, indices: Sequence[Index], at: Scope) -> tuple[Term, Term]:
+    def _binder(self, expr: Expr, indices: Sequence[Index], at: Bindings) -> tuple[Term, Term]:
         """Over these of its indices: the result, and for min and max whether any term met the condition."""
         graph, parts = self.graph, self.parts
         if not indices:
