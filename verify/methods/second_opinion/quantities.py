@@ -97,7 +97,7 @@ class PlayedPoint:
         return tuple(self.play.next_state(self.rule, {"p": p}, self.eps, self.t)["p"])
 
     def _next(self) -> Vector:
-        if self.rule.has_memory and self.start:
+        if self.start:
             return self.play.after(self.rule, self.start, self.eps, self.t + 1)
         return self._updated(self.p)
 
