@@ -1799,8 +1799,8 @@ PARAMETERS: dict[str, tuple[str, Callable[[Fraction], bool]]] = {
 #: A certificate never gives these a value or a definition, not even the right one.
 RESERVED = re.compile(r"[ABcxy]|d[0-9]+|det|dh|mass|rows|cols|actions|exp|log|sqrt|sum|min|max|all|any")
 
-#: Names by their formulas, over those that `WitnessSetting.primitives` computes. A leading underscore marks a helper, which
-#: no certificate can name.
+#: Names by their formulas, over those that `WitnessSetting.primitives` computes. A leading underscore marks a
+#: helper, which no certificate can name.
 DERIVED = {
     "size": "sum(1 for a in actions)",
     "a_max": "max(max(abs(A[j, k]), abs(B[j, k])) for j in rows for k in cols)",

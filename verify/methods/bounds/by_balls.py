@@ -143,7 +143,7 @@ class BallProblem:
     dynamics: Rule
     delta: Fraction
 
-    #: As under entropy in a Problem: det J is continuous up to the boundary.
+    #: As under entropy in an FtrlProblem: det J is continuous up to the boundary.
     power = 1
 
     @staticmethod
