@@ -176,7 +176,10 @@ class Outcome(Result):
         others = [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
         if self.other_readings and self.verdict != REFUTED:
             others.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
-        text = "; ".join([*map(str, alike), *others])
+        for part in parts:  # classes that count different payoffs towards the bound
+            if part.verdict == self.verdict and part.scale != self.scale:
+                others.append(f"as it reads for {part.kind} games, the scale is {part.scale}")
+        text = "; ".join([*dict.fromkeys(map(str, alike)), *others])
         if self.relaxed:
             return f"without the hypotheses that fail: {text}"
         if self.scale not in (None, 1):
