@@ -7,14 +7,12 @@ from pathlib import Path
 import verify
 
 PACKAGE = Path(verify.__file__).parent
-TACTICS = PACKAGE / "methods" / "tactics"
 
 
-def test_a_class_outside_the_tactics_has_a_name_of_its_own():
+def test_each_class_has_a_name_of_its_own():
     homes = defaultdict(list)
     for path in PACKAGE.rglob("*.py"):
         for node in ast.parse(path.read_text(encoding="utf-8")).body:
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(path)
-    shared = {name: paths for name, paths in homes.items() if len(paths) > 1}
-    assert {name: paths for name, paths in shared.items() if not all(TACTICS in path.parents for path in paths)} == {}
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

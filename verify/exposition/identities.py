@@ -15,7 +15,7 @@ from verify.language.printing import to_text
 from verify.language.tree import Expr
 from verify.methods.tactics import steps
 from verify.methods.tactics.display import as_written
-from verify.methods.tactics.squares.budget import Budget, Spent
+from verify.methods.tactics.squares.budget import Spent, SquaresBudget
 from verify.methods.tactics.squares.forms import Forms
 
 #: Of a longer form, only the first terms are shown.
@@ -49,7 +49,7 @@ def common_form(statement: Statement, step: CheckedStep, let: dict[str, str]) ->
         equation = _equation(steps.read(whole, step.source).goal)
         if equation is None:
             return None
-        forms = Forms(signature_of(statement.setting), Budget())
+        forms = Forms(signature_of(statement.setting), SquaresBudget())
         placed = ((forms.of(tree.rename(equation.args[0], block)), block) for block in blocks(equation.free))
         terms, block = max(placed, key=lambda pair: len(pair[0]))
         shown = terms if len(terms) <= MAX_TERMS else dict(list(terms.items())[:FIRST_TERMS])

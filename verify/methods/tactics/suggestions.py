@@ -47,7 +47,13 @@ MAX_SUMS = 4
 _TRIVIAL = {"log": tree.ONE, "exp": tree.ZERO}
 #: The variables of the lemmas on det J for any rule that is linear: the factors on a payoff and on the score.
 _STEP, _KEPT = "action_step", "share_kept"
-_TURNS = "turns-keep-volume"
+#: The meanings of the variables of the lemmas on det J for two players who move in turn.
+_IN_TURNS = {
+    "J[a,b]": "J[a,b]",
+    "early[a,b]": "{first} * X[a,b]",
+    "late[a,b]": "{second} * X[a,b] * {moved}",
+    "part[a]": "{first}",
+}
 _COEFFICIENT = re.compile(r"d([12])(_plain)?")
 #: Names so common that sharing one makes no lemma relevant.
 _PARAMETERS = frozenset({"n", "m", "size", "eps", "delta", "lam", "t", "A", "B"})
@@ -247,19 +253,18 @@ def _with_steps_of_the_rule(statement: Statement) -> Iterator[Suggestion]:
 
 
 def _in_turns(statement: Statement) -> Iterator[Suggestion]:
-    """The lemma for two players who move in turn, with either of them first."""
+    """The lemmas for two players who move in turn, with either of them first."""
     if len(statement.setting.rule.lines) < 2 or "cols" not in statement.reader().sets:
         return
-    source = in_setting(builtin_claim(_TURNS), Setting())
-    for first, second in permutations(["is_row[{}]", "(1 - is_row[{}])"]):
-        texts = {
-            "J[a,b]": "J[a,b]",
-            "early[a,b]": f"{first.format('a')} * X[a,b]",
-            "late[a,b]": f"{second.format('a')} * X[a,b] * {first.format('b')}",
-            "part[a]": first.format("a"),
-        }
-        where = {head: _over_actions(statement, text) for head, text in texts.items()}
-        yield from _use(statement, source, {"rows": "actions", **where}, tree.TRUE)
+    for claim in (claim for claim in map(builtin_claim, paths()) if _stems(claim.variables) == _stems(_IN_TURNS)):
+        for first, second in permutations(["is_row[{}]", "(1 - is_row[{}])"]):
+            players = {"first": first.format("a"), "second": second.format("a"), "moved": first.format("b")}
+            where = {head: _over_actions(statement, text.format(**players)) for head, text in _IN_TURNS.items()}
+            yield from _use(statement, in_setting(claim, Setting()), {"rows": "actions", **where}, tree.TRUE)
+
+
+def _stems(heads: Iterable[str]) -> set[str]:
+    return {head.partition("[")[0] for head in heads}
 
 
 def _over_actions(statement: Statement, text: str) -> Expr:

@@ -13,15 +13,15 @@ from verify.language.tree import Expr, node
 from verify.methods.tactics import derived, signs
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context, Open
-from verify.methods.tactics.squares.budget import DEFAULT, Budget
-from verify.methods.tactics.squares.proving import Prover
+from verify.methods.tactics.squares.budget import DEFAULT, SquaresBudget
+from verify.methods.tactics.squares.proving import SquaresProver
 from verify.methods.tactics.squares.wording import worded
 from verify.methods.tactics.steps import ReadStep
 
 
 def prove(context: Context, goal: Expr, local: list[Theorem], effort: float = 1) -> Theorem:
     """A method for `Context.prove`."""
-    prover = Prover(Budget(DEFAULT * effort))
+    prover = SquaresProver(SquaresBudget(DEFAULT * effort))
     theorem = prover.prove(context, goal, local)
     context.squares.extend(shown.identity for shown in prover.record if shown.identity)
     return theorem
@@ -31,7 +31,7 @@ def steps(
     statement: Statement, formula: Expr, prefix: str = "", known: Sequence[ReadStep] = (), effort: float = 1
 ) -> list[ReadStep] | None:
     """Identities and their signs. The last step shows the formula. `known` are named steps that come before."""
-    context, prover = Context(statement), Prover(Budget(DEFAULT * effort), is_draft=True)
+    context, prover = Context(statement), SquaresProver(SquaresBudget(DEFAULT * effort), is_draft=True)
     context = context.knowing([context.admitted(step.goal) for step in known])
     goal = elaborate(statement.vocabulary, formula)
     try:

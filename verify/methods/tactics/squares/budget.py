@@ -10,7 +10,7 @@ class Spent(Exception):
     """The budget is used up."""
 
 
-class Budget:
+class SquaresBudget:
     def __init__(self, units: float = DEFAULT) -> None:
         self.left = units * effort.scale()
 

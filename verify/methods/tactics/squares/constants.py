@@ -23,7 +23,7 @@ from verify.language.tree import Expr, node, rename
 from verify.methods.tactics import derived
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.signs import as_sign
-from verify.methods.tactics.squares.budget import DEFAULT, Budget, Spent
+from verify.methods.tactics.squares.budget import DEFAULT, Spent, SquaresBudget
 from verify.methods.tactics.squares.forms import Forms
 from verify.methods.tactics.squares.matching import Matching
 from verify.methods.tactics.squares.premises import spelt_out
@@ -59,7 +59,7 @@ class _Condition(NamedTuple):
 
 def feasible(choices: Sequence[Statement], names: Sequence[str]) -> Iterator[list[Fraction]]:
     """Simple values, and 0 only where nothing else will do. `names` are as formulas have them, such as ".K"."""
-    budget = Budget(DEFAULT)
+    budget = SquaresBudget(DEFAULT)
     with suppress(Spent, TooLarge, _NotLinear):
         for matchings, conditions in _ladder(choices, names, budget):
             values: list[Fraction] = []
@@ -80,7 +80,7 @@ def feasible(choices: Sequence[Statement], names: Sequence[str]) -> Iterator[lis
 
 def extreme(choices: Sequence[Statement], name: str, sign: int) -> Iterator[Fraction]:
     """The greatest value that each program allows, or with sign -1 the least, and then one just short of it."""
-    budget = Budget(DEFAULT / 2)
+    budget = SquaresBudget(DEFAULT / 2)
     with suppress(Spent, TooLarge, _NotLinear):
         for matchings, conditions in _ladder(choices, [name], budget):
             if (estimate := _solution(matchings, conditions, 1, budget, -sign)) is not None:
@@ -91,7 +91,7 @@ def extreme(choices: Sequence[Statement], name: str, sign: int) -> Iterator[Frac
 
 
 def _ladder(
-    choices: Sequence[Statement], names: Sequence[str], budget: Budget
+    choices: Sequence[Statement], names: Sequence[str], budget: SquaresBudget
 ) -> Iterator[tuple[list[Matching], list[_Condition]]]:
     """Ever larger programs, one for each comparison that is claimed, and what the hypotheses say of the values."""
     ladders, conditions = [], []
@@ -169,7 +169,7 @@ def _programs(context: Context, forms: Forms, goal: _Goal, names: Sequence[str])
 
 
 def _solution(
-    matchings: list[Matching], conditions: list[_Condition], count: int, budget: Budget, cost: int = 0
+    matchings: list[Matching], conditions: list[_Condition], count: int, budget: SquaresBudget, cost: int = 0
 ) -> np.ndarray | None:
     """The programs side by side, with the constants in common. `cost` is that of the first constant."""
     heights = [len(matching.program.target) for matching in matchings]

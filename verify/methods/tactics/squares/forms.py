@@ -15,7 +15,7 @@ from verify.kernel.signature import Signature
 from verify.language import tree
 from verify.language.tree import Expr, Index, node
 from verify.methods.tactics.products import over
-from verify.methods.tactics.squares.budget import Budget
+from verify.methods.tactics.squares.budget import SquaresBudget
 
 #: A longer sum is written in brackets of this many terms, which keeps its tree shallow.
 MAX_CHAIN = 30
@@ -70,7 +70,7 @@ def added(terms: Sequence[Expr]) -> Expr:
 class Forms:
     """It has a normaliser of its own, so that a search uses up none of the kernel's limit on work."""
 
-    def __init__(self, signature: Signature, budget: Budget) -> None:
+    def __init__(self, signature: Signature, budget: SquaresBudget) -> None:
         self.normal, self.budget = Normaliser(signature), budget
         self.algebra = self.normal.algebra
         self._named: dict[str, Expr] = {}

@@ -16,7 +16,7 @@ from verify.language.tree import Expr, Template, node
 from verify.methods.tactics import derived, signs, symmetry
 from verify.methods.tactics.display import shown
 from verify.methods.tactics.goals import Context, GaveUp, Open
-from verify.methods.tactics.squares.budget import Budget, Spent
+from verify.methods.tactics.squares.budget import Spent, SquaresBudget
 from verify.methods.tactics.squares.forms import Forms, new_indices
 from verify.methods.tactics.squares.premises import spelt_out
 from verify.methods.tactics.squares.problem import Problem, problem
@@ -44,8 +44,8 @@ def posed(context: Context, quantity: Expr, local: list[Theorem], forms: Forms, 
     return problem(forms, quantity, known, lambda formula: signs.is_evident(context, formula, local), by_cases)
 
 
-class Prover:
-    def __init__(self, budget: Budget, is_draft: bool = False) -> None:
+class SquaresProver:
+    def __init__(self, budget: SquaresBudget, is_draft: bool = False) -> None:
         """The steps of a draft are checked later, so it takes on trust what is not in doubt."""
         self.budget, self.is_draft = budget, is_draft
         #: The steps so far, each after those that it needs.

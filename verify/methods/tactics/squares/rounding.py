@@ -15,7 +15,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from scipy import linalg
 
-from verify.methods.tactics.squares.budget import Budget
+from verify.methods.tactics.squares.budget import SquaresBudget
 from verify.methods.tactics.squares.semidefinite import Estimate, Face, Program, System
 from verify.methods.tactics.squares.solutions import Solution, Square
 from verify.methods.tactics.squares.thinning import thinned
@@ -40,12 +40,12 @@ _OPERATIONS = 300
 Rounding = Callable[[np.ndarray, float], np.ndarray | None]
 
 
-def solved(system: System, budget: Budget, objective: np.ndarray | None = None) -> np.ndarray | None:
+def solved(system: System, budget: SquaresBudget, objective: np.ndarray | None = None) -> np.ndarray | None:
     budget.spend(system.cost / _OPERATIONS)
     return system.solve(objective)
 
 
-def exact_solution(program: Program, face: Face, budget: Budget, shorten: bool = True) -> Solution | None:
+def exact_solution(program: Program, face: Face, budget: SquaresBudget, shorten: bool = True) -> Solution | None:
     system = System(program, face)
     if not any(system.sizes):
         return _rounded(system, np.zeros(len(system.units)))
@@ -71,7 +71,7 @@ class _Settled(NamedTuple):
 class _Descent:
     """A search through ever smaller faces."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: SquaresBudget) -> None:
         self.budget, self.faces_left = budget, MAX_FACES
 
     def settled(self, system: System) -> _Settled | None:
@@ -111,7 +111,7 @@ def _shorter(system: System) -> Iterator[_Settled]:
         return
     used = [basis[:, np.diag(matrix) > 1e-6] for basis, matrix in zip(system.face, estimate.matrices, strict=True)]
     for face in (next(_faces(system, estimate), used), used):
-        smaller, descent = System(system.program, face), _Descent(Budget(float("inf")))
+        smaller, descent = System(system.program, face), _Descent(SquaresBudget(float("inf")))
         descent.faces_left = 2
         if smaller.pivots is not None and (found := descent.settled(smaller)):
             yield found
