@@ -40,8 +40,6 @@ class GameClass:
     name: ClassVar[str] = NO_GAME
     #: The values of `players`, for a class that needs one.
     player_counts: ClassVar[Sequence[int]] = ()
-    #: The classes that have its number of players, and still share with it no game but those of constant payoffs.
-    apart_from: ClassVar[tuple[str, ...]] = ()
     #: The `Game.kind` as which a lone matrix is read.
     kind: ClassVar[str] = NO_GAME
     #: The index sets that a claim may name -> their sorts. The sort ACTIONS is the rows and the columns together.
@@ -71,9 +69,14 @@ class GameClass:
         """How many mixed strategies may make up a point of one of its games."""
         return range(len(self.sides), len(self.sides) + 1)
 
+    @property
+    def alignment(self) -> int:
+        """1 if the players of each game have the same payoffs, -1 if their payoffs cancel, and otherwise 0."""
+        return 0
+
     def overlaps(self, other: GameClass) -> bool:
-        """Whether a game may lie in both classes. It is taken to, unless they say otherwise."""
-        if self.is_within(*other.apart_from) or other.is_within(*self.apart_from):
+        """Whether a game may lie in both classes, constant payoffs apart."""
+        if self.alignment * other.alignment < 0:
             return False
         return self.populations[0] in other.populations or other.populations[0] in self.populations
 

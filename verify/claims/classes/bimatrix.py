@@ -26,6 +26,10 @@ class Bimatrix(GameClass):
     #: B as a multiple of A, in a class where a witness gives A alone.
     column_sign: ClassVar[int] = 0
 
+    @property
+    def alignment(self) -> int:
+        return self.column_sign
+
     def entries(self) -> Iterator[Entry]:
         yield from super().entries()
         yield Entry("size", "the dimension of the state: n, or n + m for two players", "d", "n + m")

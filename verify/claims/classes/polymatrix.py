@@ -28,6 +28,10 @@ class Polymatrix(ManyPlayers):
     U: ClassVar[str] = "opposes[a,b] * A[a,b]"
     is_zero_sum: ClassVar[bool] = False
 
+    @property
+    def alignment(self) -> int:
+        return -1 if self.is_zero_sum else 0
+
     def entries(self) -> Iterator[Entry]:
         yield from super().entries()
         yield Entry("A[a,b]", varies="game")

@@ -3,12 +3,11 @@
 from fractions import Fraction
 
 from verify.claims.classes.bimatrix import Bimatrix
-from verify.games.game import COORDINATION, ZERO_SUM, Game
+from verify.games.game import ZERO_SUM, Game
 
 
 class ZeroSum(Bimatrix):
     name = kind = ZERO_SUM
-    apart_from = (COORDINATION,)
     payoffs = ("A",)
     column_sign = -1
 
