@@ -1,10 +1,12 @@
 """A claim as its file gives it: text that no setting has interpreted yet."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+
+from verify.claims.classes import game_class
 
 FORMAT = 1
 VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
@@ -107,6 +109,14 @@ class Claim:
     quote: Mapping[str, Any] = field(default_factory=dict)
     #: Paragraphs under "fails", "depends" and "survives".
     erratum: Mapping[str, str] = field(default_factory=dict)
+
+    def for_classes(self, kinds: Iterable[str]) -> "Claim":
+        """The claim for these classes alone, without the keys that only the others need."""
+        game = tuple(kinds)
+        if not self.game or game == self.game:
+            return self
+        counts_players = any(game_class(kind).player_counts for kind in game)
+        return replace(self, game=game, players=self.players if counts_players else None)
 
     @property
     def payoff_bound_text(self) -> str:

@@ -105,8 +105,7 @@ def with_class(claim: Claim, kind: str) -> tuple[Claim, tuple[str, ...]]:
             )
         return claim, ()
     unrelated = (each for each in sharing if not (asked.is_within(each.name) or each.is_within(kind)))
-    narrowed = claim if claim.game == (kind,) else replace(claim, game=(kind,))
-    return narrowed, tuple(each.label for each in unrelated)
+    return claim.for_classes([kind]), tuple(each.label for each in unrelated)
 
 
 def with_rule(claim: Claim, rule: Any, parameters: Any = None) -> Claim:

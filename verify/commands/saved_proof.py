@@ -58,8 +58,7 @@ def _with_steps(outcome: Outcome, folder: Path) -> Claim:
     if any(own != steps for own in by_class.values()):
         steps = [replace(step, game=(kind,)) for kind, own in by_class.items() for step in own]
     return replace(
-        claim,
-        game=tuple(by_class) if claim.game else (),
+        claim.for_classes(by_class),
         assume=(*claim.assume, *(sentence.text for sentence in values)),
         let=let,
         steps=tuple(steps),
