@@ -466,7 +466,7 @@ def test_a_game_must_lie_in_a_named_class_of_many_players():
         verify.check(TWO_READINGS, verify.Game.coordination([[1, 0], [0, 1]]), kind="polymatrix-zero-sum")
 
 
-def test_the_scope_gives_the_scale_of_each_reading():
+def test_all_readings_have_the_scale_that_the_scope_gives():
     constant_sum = verify.Game.bimatrix([[2, 0], [0, 2]], [[8, 10], [10, 8]])
     outcome = verify.check({"game": ["zero-sum", "polymatrix"], "claim": "z[a] >= 0"}, constant_sum, rescale=True)
-    assert outcome.scale == 2 and "for polymatrix games, the scale is 10" in outcome.scope
+    assert [part.scale for part in outcome.parts] == [10, 10] and "the payoffs divided by 10" in outcome.scope

@@ -10,6 +10,7 @@ from verify.claims.claim import NOT_APPLICABLE, REFUTED
 from verify.errors import InputError, option
 from verify.methods.one_game.certifying import certify_for_game
 from verify.verdicts.outcome import Outcome
+from verify.verdicts.readings import class_label
 
 
 def _certificate(outcome: Outcome) -> dict[str, Any]:
@@ -48,6 +49,7 @@ def with_certificate(outcome: Outcome, path: Any) -> Outcome:
     holds = "the bounds on det J that the claim follows from"
     if certificate["kind"] in ("witness", "orbit"):
         holds = "a counterexample"
+    holds += class_label((other or outcome).own_classes)
     if other:
         holds += ", without the hypotheses that fail"
     note = f"The certificate holds {holds}."

@@ -8,7 +8,7 @@ assumes is among its `hypotheses` and its `ranges`.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -80,6 +80,10 @@ class Sentence:
         """The tree of `text`, with its names and indices as they were typed."""
         return parse(self.text)
 
+    def says_the_same(self, other: Sentence) -> bool:
+        """One text has two formulas if it is read once at a point and once along an orbit."""
+        return self.formula == other.formula or (self.text, self.provenance) == (other.text, other.provenance)
+
 
 class Definition(NamedTuple):
     """As it was typed."""
@@ -105,6 +109,11 @@ class Statement:
     #: What the user fixed: one game, and values of eps, delta, lam or variables (".K").
     game: Game | None = None
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
+    #: What the user's payoffs were divided by to give `game`, and the user's step multiplied by; None if not rescaled.
+    scale: Fraction | None = None
+    #: For a statement that came from another by leaving hypotheses out: all that it assumes and the rest of that one
+    #: did not. Only with an empty tuple does it show that they are idle.
+    assumed_instead: tuple[str, ...] | None = None
 
     @property
     def setting(self) -> Setting:
@@ -289,15 +298,29 @@ class Statement:
         claim = self.claim
         gone = None if hypothesis.origin == STANDING else hypothesis.text
         assume, context = (tuple(text for text in texts if text != gone) for texts in (claim.assume, claim.context))
-        kinds = (self.setting.kind,) if claim.game else ()
-        (read,) = statements(replace(claim, assume=assume, context=context, game=kinds))
+        weaker = replace(claim, assume=assume, context=context)
+        (read,) = statements(weaker.for_classes([self.setting.kind]))
         kept = tuple(
             each
             for each in read.hypotheses
             if each.provenance is not Provenance.PAYOFF_BOUND or each.formula != hypothesis.formula
         )
-        whole = replace(read.claim, game=claim.game)
-        return replace(read, claim=whole, hypotheses=kept, game=self.game, fixed=self.fixed)
+        read = replace(read, claim=weaker, hypotheses=kept, game=self.game, fixed=self.fixed, scale=self.scale)
+        return self._weakened_to(read, [hypothesis])
+
+    def leaving_out(self, gone: Collection[Sentence]) -> Statement:
+        """Without just these hypotheses, standing ones too. What they brought with them stays."""
+        kept = tuple(sentence for sentence in self.hypotheses if sentence not in gone)
+        return self._weakened_to(replace(self, hypotheses=kept), gone)
+
+    def _weakened_to(self, weaker: Statement, gone: Collection[Sentence]) -> Statement:
+        """Standing hypotheses, ranges and the setting follow from what is written, so writing less can add some."""
+        rest = [sentence for sentence in self.hypotheses if sentence not in gone]
+        added = [sentence.text for sentence in weaker.hypotheses if not any(map(sentence.says_the_same, rest))]
+        added += [text for text in weaker.ranges if text not in self.ranges]
+        if weaker.setting.follows_orbit and not self.setting.follows_orbit:
+            added.append("the point is on the orbit of a start")
+        return replace(weaker, assumed_instead=(*(self.assumed_instead or ()), *added))
 
     def with_definitions(self, definitions: Mapping[str, str], internal: bool = False) -> Statement:
         """Definitions may come in any order, and a name that is not yet defined has its built-in meaning."""

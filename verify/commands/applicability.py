@@ -1,7 +1,7 @@
 """The published claims whose hypotheses a game can meet."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +12,7 @@ from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import can_rescale, in_own_units, payoff_bounds, rescaled
 from verify.methods.sizes.fixed_values import Answers, Given
+from verify.verdicts.readings import class_label, labelled
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,22 @@ class Applicability:
     eps_max: Any
     #: The verdict that the claim's file expects for all games.
     expected: str
+    #: Where the claim's readings of the game differ, each has an entry that names its classes.
+    classes: tuple[str, ...] = ()
 
 
-def _applicability(statement: Statement, answers: Answers) -> Applicability:
+def _applicability(statement: Statement, readings: Sequence[Statement], answers: Answers) -> Applicability:
     given, claim = Given(statement, answers), statement.claim
     statuses = given.hypotheses()
     fails = tuple(status.sentence for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
     eps_max, fits = given.eps_max(), False
     if payoff_bounds(statement).keys() & fails and can_rescale(statement):
-        smaller, scale = rescaled(statement)
+        smaller = rescaled(readings)[readings.index(statement)]
+        assert smaller.scale
         if fits := all(status.holds is not False for status in Given(smaller, answers).hypotheses()):
             eps_max = Given(smaller).eps_max()
-            eps_max = eps_max and in_own_units(eps_max, scale)
+            eps_max = eps_max and in_own_units(eps_max, smaller.scale)
     return Applicability(
         claim.id, claim.title, applies, tuple(each.text for each in fails), fits, eps_max, claim.expect
     )
@@ -55,7 +59,9 @@ def published_claims(game: Game, parameters: dict[str, Fraction]) -> Iterator[Ap
             if any(part.name.startswith(".") and part.indices for part in assumed):
                 continue  # it is about some further array, such as an unperturbed game, and not this game alone
             values = {name: value for name, value in parameters.items() if name != "eps" or not claim.small_step}
-            yield _applicability(with_parameters(statement, values), answers)
+            readings = [with_parameters(each, values) for each in fitting]
+            by_class = {each.setting.kind: [_applicability(each, readings, answers)] for each in readings}
+            yield from (replace(entry, classes=classes) for entry, classes in labelled(by_class))
 
 
 def applicability_rows(claims: Iterable[Applicability]) -> list[tuple[str, str]]:
@@ -65,6 +71,7 @@ def applicability_rows(claims: Iterable[Applicability]) -> list[tuple[str, str]]
         if claim.applies_rescaled:
             label = "if rescaled"
         line = f"{claim.id} (false in general)" if claim.expected == REFUTED else claim.id
+        line += class_label(claim.classes)
         if label == "does not apply":
             line += f": needs {'; '.join(claim.fails)}"
         elif claim.eps_max is not None:

@@ -123,13 +123,13 @@ class _Tuner:
             yield simplest(value - self.sign * near, value - self.sign * far) if near or value else -self.sign * far
             near = far * (1 + TOLERANCE)
 
-    def bracket(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Judgement]:
-        """The best value that the search does not refute, and the counterexample nearest to it."""
+    def bracket(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Statement, Judgement]:
+        """The best value that the search does not refute, and the counterexample nearest to it, with its reading."""
         case, edge = self.pushed(statement, case)
         good, misses, settled = None, 0, False
         for _ in range(SEARCHES):
             if edge is None:
-                return None, case
+                return None, statement, case
             if good is not None and (good - edge) * self.sign > 0:
                 good = None
             if good is not None and abs(edge - good) <= (abs(good) or 1) * TOLERANCE * 2:
@@ -143,14 +143,15 @@ class _Tuner:
             else:  # a simple value that holds is often the sharp one
                 value = good + self.sign * (abs(good) or 1) * TOLERANCE
             if not self.admissible(value):
-                return good, case
+                return good, statement, case
             if found := self.counterexample(value):
-                case, edge = self.pushed(*found)
+                statement, case = found
+                case, edge = self.pushed(statement, case)
             elif good is None or settled:
                 good, settled = value, False
             else:
                 settled = True
-        return good, case
+        return good, statement, case
 
     def provable(self, value: Fraction) -> bool:
         at_value = (self.at(statement, value) for statement in self.choices)
@@ -193,13 +194,14 @@ def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Be
     first = tuner.counterexample(None) or tuner.counterexample(None, options.samples)
     if not first:
         return Best(name, None, None, None, None, None), {}
-    good, case = tuner.bracket(*first)
+    good, statement, case = tuner.bracket(*first)
     proved = None if good is None else tuner.best_proved(good, tuner.value_in(case))
     if proved is not None and good is not None and (proved - good) * tuner.sign > 0:
         good = proved
     if good is not None and proved != good and (found := tuner.counterexample(good, options.samples)):
-        good, case = tuner.bracket(*found)  # the full search sees what the quick ones missed
+        good, statement, case = tuner.bracket(*found)  # the full search sees what the quick ones missed
     refuted = tuner.value_in(case)
     value = next(value for value in (proved, good, refuted) if value is not None)
     increasing = None if good is None else tuner.sign > 0
-    return Best(name, proved, good, refuted, case.witness, increasing), {"." + name: value}
+    classes = (statement.setting.kind,) if len(choices) > 1 else ()
+    return Best(name, proved, good, refuted, case.witness, increasing, classes), {"." + name: value}

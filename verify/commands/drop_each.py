@@ -9,7 +9,7 @@ from verify.claims.statement import STANDING, Provenance, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES, judge
 from verify.methods.stored_witness import without_hypothesis
-from verify.verdicts.gathering import Options, examine, weakest
+from verify.verdicts.gathering import Options, weakest
 from verify.verdicts.outcome import Outcome
 from verify.verdicts.variations import Dropped
 
@@ -40,6 +40,11 @@ def _label(statement: Statement, hypothesis: Sentence) -> str:
     return f"{hypothesis.text}, for the built-in {' and '.join(hidden)}" if hidden else hypothesis.text
 
 
+def _entry(label: str, without: Outcome) -> Dropped:
+    case = without.witness or without.undefined_at
+    return Dropped(label, without.verdict, case, without.assumed_instead, without.own_classes if case else ())
+
+
 def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Options) -> Outcome:
     if outcome.verdict in (REFUTED, NOT_APPLICABLE):
         return replace(outcome, notes=(*outcome.notes, f"No hypothesis was dropped: the claim is {outcome.verdict}."))
@@ -55,8 +60,7 @@ def with_dropped(outcome: Outcome, choices: Sequence[Statement], options: Option
         if without.witness and _refutes(whole, without.witness):  # the first search missed a counterexample
             if outcome.verdict == PROVED:
                 raise RuntimeError(f"the kernel accepts a proof of {outcome.id}, and the search refutes it")
-            refuted = examine(replace(whole, claim=replace(whole.claim, witness=without.witness)), options)
-            return replace(refuted, scale=outcome.scale)
-        needed = {REFUTED: True, PROVED: False}.get(without.verdict)
-        found.append(Dropped(label, needed, without.verdict, without.witness or without.undefined_at))
+            refuted = replace(whole, claim=replace(whole.claim, witness=without.witness))
+            return weakest([refuted, *(other for other in choices if other is not whole)], options)
+        found.append(_entry(label, without))
     return replace(outcome, dropped=tuple(found), notes=tuple(notes))

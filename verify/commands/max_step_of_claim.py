@@ -63,12 +63,15 @@ def question(claim: Claim, problem: FtrlProblem, lam: Any) -> tuple[Statement, l
         notes.append("The claim does not depend on lambda, so its value plays no part.")
     # A hypothesis about the point or the density, such as det > 1, says where the conclusion is claimed.
     limits = [h for h in read.hypotheses if "eps" in varies(h.formula) and not varies(h.formula) & {"point", "time"}]
-    read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits), fixed=fixed)
+    read = replace(read.leaving_out(limits), fixed=fixed)
     failed = [status.sentence for status in Given(read).hypotheses() if status.holds is False]
     for reason, left_out in (("they limit the step", limits), ("they fail here", failed)):
         if left_out:
             notes.append(f"Hypotheses left out, since {reason}: {'; '.join(h.text for h in left_out)}.")
-    return replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in failed)), notes
+    read = read.leaving_out(failed)
+    if read.assumed_instead:
+        notes.append(f"Assumed instead: {'; '.join(read.assumed_instead)}.")
+    return read, notes
 
 
 class ClaimThreshold:

@@ -36,8 +36,8 @@ from verify.methods.search.searching import MAX_EFFORT, MAX_SAMPLES
 from verify.paths import check_paths
 from verify.simulation.work import Progress, checkpoint_folder, process_count
 from verify.verdicts.decision import HOLDING
-from verify.verdicts.gathering import Options, examine, weakest
-from verify.verdicts.given_game import examine_for_game, examine_rescaled, outside_its_classes
+from verify.verdicts.gathering import Options, weakest
+from verify.verdicts.given_game import examine_for_game, outside_its_classes
 from verify.verdicts.outcome import Outcome
 
 
@@ -193,19 +193,16 @@ def _question(
 
 
 def _answer(question: _Question, options: Options, rescale: bool, best: str | None, drop_each: bool) -> Outcome:
-    def as_examined(choices: list[Statement]) -> list[Statement]:
-        return [rescaled(statement)[0] for statement in choices] if rescale else choices
-
-    choices, found = question.choices, None
+    choices, found = rescaled(question.choices) if rescale else question.choices, None
     if best is not None:
-        found, values = tuned(as_examined(choices), best, options)
+        found, values = tuned(choices, best, options)
         choices = [statement.given(None, **values) for statement in choices]
-    constants = found_values(as_examined(choices), question.sought, options) if question.sought else None
+    constants = found_values(choices, question.sought, options) if question.sought else None
     if constants:
         choices = [statement.given(None, **constants) for statement in choices]
-    outcome = weakest(choices, options, examine_rescaled if rescale else examine_for_game if question.game else examine)
+    outcome = examine_for_game(choices, options) if question.game and not rescale else weakest(choices, options)
     if drop_each:
-        outcome = with_dropped(outcome, as_examined(choices), options)
+        outcome = with_dropped(outcome, choices, options)
     if question.sought and not constants:
         note = f"No values of {', '.join(question.sought)} were found that give a proof. The verdict is for all values."
         outcome = replace(outcome, notes=(*outcome.notes, note))

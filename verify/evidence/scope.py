@@ -78,6 +78,10 @@ class Scope:
     draws: bool = False
     #: The values that the user gave, by their names in formulas.
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
+    #: What the user's payoffs were divided by to give `game`, and the user's step multiplied by.
+    scale: Fraction | None = None
+    #: If hypotheses were left out, what is assumed in their place.
+    assumed_instead: tuple[str, ...] | None = None
     small_step: bool = False
     #: Whether the classes leave the number of players open.
     any_players: bool = False
@@ -100,10 +104,23 @@ class Scope:
             orbit=statement.setting.follows_orbit,
             draws=statement.setting.rule.draws,
             fixed=statement.fixed,
+            scale=statement.scale,
+            assumed_instead=statement.assumed_instead,
             small_step=claim.small_step,
         )
 
     def __str__(self) -> str:
+        text = self._cases()
+        if self.game and self.scale not in (None, 1):
+            text = (
+                f"rescaled: the payoffs divided by {self.scale} and the step multiplied by {self.scale}, which is the "
+                f"same dynamics; {text}"
+            )
+        if self.assumed_instead is not None:
+            text = f"without the hypotheses that fail{instead_text(self.assumed_instead)}: {text}"
+        return text
+
+    def _cases(self) -> str:
         if self.extent is Extent.WITNESS:
             return "the witness, in exact or ball arithmetic"
         if isinstance(self.extent, Reach):
@@ -170,6 +187,10 @@ def rule_name(statement: Statement) -> str | None:
 
 def classes_text(kinds: Sequence[str]) -> str:
     return f"for {' and '.join(kinds)} games"
+
+
+def instead_text(assumed: Sequence[str]) -> str:
+    return f", assuming instead {' and '.join(assumed)}" if assumed else ""
 
 
 def game_text(game: Game) -> str:

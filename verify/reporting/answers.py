@@ -6,7 +6,7 @@ from fractions import Fraction
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import Definition, Sentence, Statement
 from verify.evidence.records import HypothesisStatus
-from verify.evidence.scope import classes_text
+from verify.evidence.scope import classes_text, instead_text
 from verify.exposition.rewriting import substituted, worked_out
 from verify.exposition.statements import sentence_math
 from verify.exposition.typesetting import assignment, quantity, typeset
@@ -29,6 +29,7 @@ from verify.results.blocks import (
     sentence,
 )
 from verify.verdicts.outcome import Outcome
+from verify.verdicts.readings import as_shown
 
 PROMISES = {
     PROVED: "It holds on the whole scope. Every step was machine-checked or is a listed textbook fact.",
@@ -112,15 +113,19 @@ def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fractio
     return found
 
 
-def _failure(outcome: Outcome, status: HypothesisStatus) -> list[Inline]:
+def _number(status: HypothesisStatus, page: Outcome) -> str:
+    """The label that the page gives a hypothesis of one reading; empty if the page does not list it."""
+    shown = list(map(as_shown, page.hypotheses))
+    return f"(H{1 + shown.index(as_shown(status))})" if as_shown(status) in shown else ""
+
+
+def _failure(outcome: Outcome, status: HypothesisStatus, page: Outcome) -> list[Inline]:
     statement, values = outcome.statement, _known(outcome)
     hypothesis = status.sentence
-    if status.classes and outcome.kind not in status.classes:
-        return [f"As it reads {classes_text(status.classes)}, it needs ", Code(status.text), "."]
     if hypothesis not in statement.hypotheses:
         return [f"It needs that {status.text}, and {status.note}."]
-    label = 1 + statement.hypotheses.index(hypothesis)
-    text: list[Inline] = [f"It needs (H{label}), ", sentence_math(statement, hypothesis), ", "]
+    number = _number(status, page)
+    text: list[Inline] = [f"It needs {number}, " if number else "It needs ", sentence_math(statement, hypothesis), ", "]
     written = _spelt_out(statement, hypothesis.written)
     deciding = _values_in(statement, written, values)
     if not deciding:
@@ -150,18 +155,27 @@ def _only_the_step_fails(outcome: Outcome) -> bool:
     return "eps" in statement.fixed and len(limiting) == len(failed) > 0 and is_open
 
 
-def _failures(outcome: Outcome) -> list[Inline]:
+def _failures(outcome: Outcome, page: Outcome) -> list[Inline]:
     """The bound on payoffs comes last, since it is a matter of units."""
     statement = outcome.statement
     failed = [status for status in outcome.hypotheses if status.holds is False]
     failed.sort(key=lambda status: status.sentence in payoff_bounds(statement))
-    reasons = [_failure(outcome, status) for status in failed]
+    reasons = [_failure(outcome, status, page) for status in failed]
     return joined(reasons, " ") or [sentence(outcome.reason)]
 
 
 def applicability(outcome: Outcome) -> list[Inline]:
-    """For a given game."""
+    """For a given game. Its readings may differ in whether the claim applies, and at which steps."""
     decisive = outcome.rescaled or outcome
+    answers: list[list[Inline]] = []
+    for answer, classes in decisive.labelled(lambda part: [_applicability(part, decisive)]):
+        if decisive.verdict == REFUTED:
+            classes = decisive.own_classes
+        answers.append([f"As it reads {classes_text(classes)}: ", *answer] if classes else answer)
+    return joined(answers, " ")
+
+
+def _applicability(decisive: Outcome, page: Outcome) -> list[Inline]:
     scale = decisive.scale or 1
     if decisive.verdict == NOT_APPLICABLE:
         units = [f" With the payoffs divided by {scale}:"] if scale != 1 else []
@@ -173,8 +187,8 @@ def applicability(outcome: Outcome) -> list[Inline]:
                 ".",
             ]
         given = " with the given values" * bool(decisive.statement.fixed)
-        return [Strong(f"It does not apply to this game{given}."), *units, " ", *_failures(decisive)]
-    undecided = [f"(H{k})" for k, status in enumerate(decisive.hypotheses, 1) if status.holds is None]
+        return [Strong(f"It does not apply to this game{given}."), *units, " ", *_failures(decisive, page)]
+    undecided = [_number(status, page) or status.text for status in decisive.hypotheses if status.holds is None]
     if decisive.verdict == REFUTED:
         text: list[Inline] = [Strong("This game meets the hypotheses, and the claim is false for it")]
     elif undecided and not decisive.case_known:
@@ -202,15 +216,16 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.partition(". The quantities")[0])])]
     is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and is_for_one_game(outcome))
     if decisive.reason and not is_explained:
-        rows.append((["Reason"], [sentence(decisive.reason)]))
-    if len(set(outcome.classes.values())) > 1:
-        rows.append((["By class"], joined([f"{part.kind}: ", *verdict_line(part)] for part in outcome.parts)))
+        rows.append((["Reason"], [sentence(decisive.labelled_reason)]))
+    if len(set(decisive.classes.values())) > 1:
+        rows.append((["By class"], joined([f"{part.kind}: ", *verdict_line(part)] for part in decisive.parts)))
     if outcome.expected not in (None, outcome.verdict):
         rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
     if outcome.rescaled:
         rows.append((["Not rescaled"], [f"The verdict on the payoffs as they stand is {outcome.verdict}."]))
     elif outcome.anyway:
-        rows.append((["Regardless"], [f"Without the hypotheses that fail, it is {outcome.anyway.verdict_line}."]))
+        without = f"Without the hypotheses that fail{instead_text(outcome.anyway.assumed_instead)}"
+        rows.append((["Regardless"], [f"{without}, it is {outcome.anyway.verdict_line}."]))
     return rows + [(["Note"], [note]) for note in outcome.notes]
 
 

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import verify
 from verify.claims.catalogue import builtin_claim, paths
@@ -13,6 +14,8 @@ from verify.claims.claim import NOT_APPLICABLE, PROVED, Claim, Step
 from verify.claims.files import to_toml
 from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import lemma
+from verify.claims.statement import Statement
+from verify.evidence.scope import classes_text
 from verify.evidence.value_text import number_text
 from verify.exposition.notation import Notation
 from verify.exposition.proofs import proof_blocks
@@ -75,17 +78,21 @@ def versions() -> str:
 
 
 def _checks(outcome: Outcome) -> list[Block]:
-    parts = outcome.by_class
-    rows = [
-        [[check.method + f" ({part.kind})" * (len(parts) > 1)], [check.covers], [check.result]]
-        for part in parts
-        for check in part.checks
-    ]
+    rows = [[[check.heading], [check.covers], [check.result]] for check in outcome.checks]
     return [Table(("Check", "Scope", "Result"), (0.24, 0.38, 0.38), rows)] if rows else []
 
 
 def _quantities(outcome: Outcome) -> list[Block]:
-    statement, values = outcome.statement, outcome.quantities
+    """Those that the readings share, and then what each one adds."""
+    shared = outcome.quantities
+    blocks = _values(outcome.statement, shared)
+    for part in outcome.readings:
+        if own := {name: value for name, value in part.quantities.items() if name not in shared}:
+            blocks += [say(f"As it reads {classes_text([str(part.kind)])}:"), *_values(part.statement, own)]
+    return blocks
+
+
+def _values(statement: Statement, values: Mapping[str, Any]) -> list[Block]:
     derived = [name for name in values if name in _DERIVED and name not in statement.own]
     rows: list[tuple[Text, Text]] = [
         ([assignment(statement, name, values[name])], [_DERIVED[name]]) for name in derived
@@ -132,7 +139,7 @@ def _second_result(outcome: Outcome | None) -> list[Block]:
     if outcome is None:
         return []
     verdict = say(
-        *verdict_line(outcome), " ", sentence(outcome.scope), " ", outcome.reason and sentence(outcome.reason)
+        *verdict_line(outcome), " ", sentence(outcome.scope), " ", outcome.reason and sentence(outcome.labelled_reason)
     )
     hypotheses = hypothesis_displays(outcome.statement, outcome.hypotheses, True) if not outcome.relaxed else []
     return [verdict, *hypotheses, *_quantities(outcome), *_witness(outcome), *folded("Checks", _checks(outcome))]
@@ -228,7 +235,8 @@ class _ClaimPage:
             further = self.notation.of(part.statement, steps, folds=False)
             steps += folded("The symbols in the folded parts", self.notation.in_a_fold().of(part.statement, steps))
             steps = [say("The proof also uses these symbols:"), *further, *steps] if further else steps
-            blocks += [Section([f"For {', '.join(kinds)} games"], steps)] if len(groups) > 1 else steps
+            is_shared = len(groups) == 1 and len(kinds) >= len(outcome.readings)
+            blocks += steps if is_shared else [Section([f"For {', '.join(kinds)} games"], steps)]
         if outcome.verdict == NOT_APPLICABLE:
             return section("Why the hypotheses cannot be met", blocks)
         if outcome.verdict != PROVED:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from verify.certificates.files import distance_certificate
 from verify.certificates.outcomes import certificate_of
 from verify.claims.claim import Claim
+from verify.evidence.scope import classes_text
 from verify.games.game import Game
 from verify.reporting.bound_plots import bound_plots
 from verify.reporting.curves import INK, Plot
@@ -70,7 +71,8 @@ def plots_of(outcome: Outcome) -> list[Plot]:
     )
     for label, part in choices:
         if part and (plots := orbit_plots(part) if part.statement.setting.follows_orbit else bound_plots(part)):
-            return [plots[0]._replace(caption=[label, *plots[0].caption]), *plots[1:]]
+            reading = [f"As it reads {classes_text(part.own_classes)}. "] if part.own_classes else []
+            return [plots[0]._replace(caption=[label, *reading, *plots[0].caption]), *plots[1:]]
     return []
 
 

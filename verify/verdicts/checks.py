@@ -19,6 +19,12 @@ class Check:
     method: str
     covers: str
     result: str
+    #: In an outcome with several readings, the classes in which it went so; empty if it did in all.
+    classes: tuple[str, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return f"{self.method} ({', '.join(self.classes)})" if self.classes else self.method
 
 
 def checks_of(evidence: Evidence) -> Iterator[Check]:

@@ -3,11 +3,11 @@
 The order saves time and nothing else: the verdict is `decide` of whatever was gathered.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from verify.algebra.effort import SECOND, allowance, left, scale, spend
-from verify.claims.claim import NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.claim import PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
@@ -61,30 +61,16 @@ def examine(statement: Statement, options: Options) -> Outcome:
     return Outcome(statement, gather(statement, options), options.seed)
 
 
-def weakest(
-    choices: Sequence[Statement], options: Options, examine: Callable[[Statement, Options], Outcome] = examine
-) -> Outcome:
+def weakest(choices: Sequence[Statement], options: Options) -> Outcome:
     """A claim holds when it does in each class. A class in which the hypotheses cannot be met takes nothing from it."""
     parts: list[Outcome] = []
     for statement in choices:
         parts.append(examine(statement, options))
         if parts[-1].verdict == REFUTED:
             break
-    return parts[0] if len(choices) == 1 else _joined(parts)
-
-
-def _joined(parts: Sequence[Outcome]) -> Outcome:
-    """The outcomes for the rescaled game, and without the hypotheses that fail, must hold in each class too."""
-
-    def of_all(found: list[Outcome | None]) -> Outcome | None:
-        present = [outcome for outcome in found if outcome]
-        return _joined(present) if present else None
-
-    outcome = replace(min(parts, key=lambda part: WEAKEST_FIRST.index(part.verdict)), parts=tuple(parts))
-    if outcome.verdict != NOT_APPLICABLE:
-        return outcome
-    rescaled, anyway = of_all([part.rescaled for part in parts]), of_all([part.anyway for part in parts])
-    return replace(outcome, rescaled=rescaled, anyway=anyway)
+    if len(choices) == 1:
+        return parts[0]
+    return replace(min(parts, key=lambda part: WEAKEST_FIRST.index(part.verdict)), parts=tuple(parts))
 
 
 def gather(statement: Statement, options: Options) -> Evidence:

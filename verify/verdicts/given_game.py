@@ -1,5 +1,6 @@
 """The outcome for a given game, with what can still be said when the game breaks a hypothesis."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.claims.claim import NOT_APPLICABLE
@@ -10,7 +11,7 @@ from verify.evidence.scope import Scope
 from verify.games.game import ONE_POPULATION, Game
 from verify.language import tree
 from verify.methods.one_game.rescaling import can_rescale, payoff_bounds, rescaled
-from verify.verdicts.gathering import Options, examine
+from verify.verdicts.gathering import Options, weakest
 from verify.verdicts.outcome import Outcome
 
 
@@ -29,22 +30,26 @@ def outside_its_classes(statement: Statement, game: Game | None, kind: str) -> O
     return Outcome(statement, Evidence(claim.id, Scope((kind,), game), given))
 
 
-def examine_rescaled(statement: Statement, options: Options) -> Outcome:
-    smaller, scale = rescaled(statement)
-    return replace(examine(smaller, options), scale=scale)
+def examine_for_game(choices: Sequence[Statement], options: Options) -> Outcome:
+    """When hypotheses fail, also the rescaled game's outcome, or whether the conclusion holds without them.
 
-
-def examine_for_game(statement: Statement, options: Options) -> Outcome:
-    """When hypotheses fail, also the rescaled game's outcome, or whether the conclusion holds without them."""
-    outcome = examine(statement, options)
-    failed = {status.sentence for status in outcome.hypotheses if status.holds is False}
-    bounds = failed & payoff_bounds(statement).keys()
-    if bounds and can_rescale(statement):
-        other = examine_rescaled(statement, options)
-        if failed == bounds or other.verdict != NOT_APPLICABLE:
+    Each of those speaks of every reading, as the first outcome does.
+    """
+    outcome = weakest(choices, options)
+    if outcome.verdict != NOT_APPLICABLE:
+        return outcome
+    failures = {part.statement: _failed(part) for part in outcome.by_class}
+    too_large = [each for each, failed in failures.items() if failed & payoff_bounds(each).keys()]
+    if too_large and all(map(can_rescale, choices)):
+        other = weakest(rescaled(choices), options)
+        only_bounds_fail = any(failures[each] <= payoff_bounds(each).keys() for each in too_large)
+        if only_bounds_fail or other.verdict != NOT_APPLICABLE:
             outcome = replace(outcome, rescaled=other)
-    if failed:
-        kept = tuple(sentence for sentence in statement.hypotheses if sentence not in failed)
-        anyway = examine(replace(statement, hypotheses=kept), replace(options, as_filed=False, prove=False))
-        outcome = replace(outcome, anyway=replace(anyway, relaxed=True))
+    if any(failures.values()):
+        weaker = [statement.leaving_out(failed) for statement, failed in failures.items()]
+        outcome = replace(outcome, anyway=weakest(weaker, replace(options, as_filed=False, prove=False)))
     return outcome
+
+
+def _failed(outcome: Outcome) -> set[Sentence]:
+    return {status.sentence for status in outcome.hypotheses if status.holds is False}

@@ -14,6 +14,7 @@ from verify.evidence.value_text import value_text
 from verify.exposition.instances import instance
 from verify.language.printing import to_text
 from verify.results import Line, Typeset, as_latex
+from verify.verdicts.readings import Labelled
 
 _MARKS = {True: "holds    ", False: "FAILS    ", None: "unknown  "}
 
@@ -75,6 +76,14 @@ def value_lines(statement: Statement, values: Mapping[str, Any] | None) -> list[
         text = value_text(value)
         shown = Typeset(text, partial(as_latex, value)) if _is_short(value) else text
         lines.append([formula(statement, name), " = ", shown])
+    return lines
+
+
+def quantity_lines(statement: Statement, quantities: Iterable[Labelled[tuple[str, Any]]]) -> list[Line]:
+    lines: list[Line] = []
+    for (name, value), classes in quantities:
+        (line,) = value_lines(statement, {name: value})
+        lines.append([*line, f"  ({classes_text(classes)})"] if classes else line)
     return lines
 
 

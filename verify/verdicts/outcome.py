@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,19 +14,24 @@ from verify.claims.statement import Sentence, Statement
 from verify.evaluation.judging import Judgement
 from verify.evidence.proof import CheckedStep, Proof
 from verify.evidence.records import Evidence, Experiment, HypothesisStatus
-from verify.evidence.scope import Reach, merged, rule_name
+from verify.evidence.scope import Reach, classes_text, merged, rule_name
 from verify.evidence.value_text import equations
 from verify.methods.one_game.rescaling import in_own_units, payoff_bounds
 from verify.results import Line, Lines, Result, Summary, plain
 from verify.results.blocks import Block, folded
 from verify.verdicts import lines
-from verify.verdicts.assumptions import assumed_by, merged_hypotheses
 from verify.verdicts.checks import Check, checks_of
 from verify.verdicts.decision import HOLDING, Decision, decide, hypothesis_statuses
+from verify.verdicts.readings import Labelled, Said, class_label, labelled, merged_hypotheses, with_label
 from verify.verdicts.variations import Best, Dropped
 
 #: What follows a verdict that holds, wherever it is shown, when the claim may be true of nothing.
 NO_CASE_KNOWN = "no case that meets the hypotheses is known"
+
+_UNITS = (
+    ". The quantities eps and eps_max are in the units of the game as given; "
+    "all else, a witness too, belongs to the rescaled game"
+)
 
 #: The attributes that make up the JSON.
 _FIELDS = (
@@ -50,10 +55,8 @@ class Outcome(Result):
 
     #: When the payoff bound fails: the game divided by M with the step multiplied by M. That outcome has `scale` = M.
     rescaled: Outcome | None = None
-    scale: Fraction | None = None
     #: When a game breaks hypotheses: the claim for that game without them. That outcome is `relaxed`.
     anyway: Outcome | None = None
-    relaxed: bool = False
     best: Best | None = None
     #: The values that `--find` gave, at which this is the outcome.
     found: Mapping[str, Fraction] | None = None
@@ -90,7 +93,21 @@ class Outcome(Result):
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[str, ...]]:
-        return assumed_by({part.statement.setting.kind: part.statement.ranges for part in self.covered})
+        return dict(labelled({part.statement.setting.kind: part.statement.ranges for part in self.covered}))
+
+    @property
+    def scale(self) -> Fraction | None:
+        """All readings have the same."""
+        return self.evidence.asked.scale
+
+    @property
+    def relaxed(self) -> bool:
+        return self.evidence.asked.assumed_instead is not None
+
+    @property
+    def assumed_instead(self) -> tuple[str, ...]:
+        """What takes the place of the hypotheses that were left out."""
+        return tuple(map(with_label, self.labelled(lambda part: part.evidence.asked.assumed_instead or ())))
 
     @property
     def kind(self) -> str | None:
@@ -115,6 +132,11 @@ class Outcome(Result):
     def reason(self) -> str:
         """Why the verdict is no stronger."""
         return self.decision.reason
+
+    @property
+    def labelled_reason(self) -> str:
+        is_shared = all(part.reason == self.reason for part in self.readings)
+        return self.reason if is_shared or not self.reason else self.reason + class_label(self.own_classes)
 
     @property
     def holds(self) -> bool:
@@ -146,6 +168,20 @@ class Outcome(Result):
         return (self, *(part for part in others if self.verdict == NOT_APPLICABLE or part.verdict != NOT_APPLICABLE))
 
     @property
+    def readings(self) -> tuple[Outcome, ...]:
+        """The outcomes whose findings are shown, each for one class. A witness ends the search, and stands alone."""
+        return tuple(part for part in self.by_class if self.verdict != REFUTED or part.kind == self.kind)
+
+    def labelled(self, read: Callable[[Outcome], Sequence[Said]]) -> list[Labelled[Said]]:
+        """What the readings say, each entry with its classes unless all of them say it."""
+        return labelled({part.statement.setting.kind: read(part) for part in self.readings})
+
+    @property
+    def own_classes(self) -> tuple[str, ...]:
+        """The label of what comes from `statement` and `evidence` alone, such as a witness; empty for one reading."""
+        return (self.statement.setting.kind,) if self.parts else ()
+
+    @property
     def classes(self) -> dict[str, str]:
         """The verdict in each class of games that was checked."""
         checked = (part for part in self.by_class if not part.evidence.given.other_class)
@@ -172,23 +208,18 @@ class Outcome(Result):
     @property
     def scope(self) -> str:
         parts = self.by_class if self.holds or self.verdict == NOT_APPLICABLE else (self,)
-        alike = merged([part.decision.scope for part in parts if part.verdict == self.verdict])
-        others = [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
+        scopes = {part.statement.setting.kind: part.decision.scope for part in parts if part.verdict == self.verdict}
+        if not self.statement.game and self.verdict != REFUTED:  # these name their classes themselves
+            texts = list(map(str, merged(list(scopes.values()))))
+        elif parts is not self.parts:
+            texts = [str(self.decision.scope) + class_label(self.own_classes)]
+        else:
+            worded = {part.statement.setting.kind: list[str]() for part in parts}
+            texts = list(map(with_label, labelled(worded | {kind: [str(scope)] for kind, scope in scopes.items()})))
+        texts += [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
         if self.other_readings and self.verdict != REFUTED:
-            others.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
-        for part in parts:  # classes that count different payoffs towards the bound
-            if part.verdict == self.verdict and part.scale != self.scale:
-                others.append(f"as it reads for {part.kind} games, the scale is {part.scale}")
-        text = "; ".join([*dict.fromkeys(map(str, alike)), *others])
-        if self.relaxed:
-            return f"without the hypotheses that fail: {text}"
-        if self.scale not in (None, 1):
-            return (
-                f"rescaled: the payoffs divided by {self.scale} and the step multiplied by {self.scale}, which is the "
-                f"same dynamics; {text}. The quantities eps and eps_max are in the units of the game as given; "
-                "all else, a witness too, belongs to the rescaled game"
-            )
-        return text
+            texts.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
+        return "; ".join(dict.fromkeys(texts)) + (_UNITS if self.scale not in (None, 1) else "")
 
     @property
     def reach(self) -> Reach | None:
@@ -204,7 +235,17 @@ class Outcome(Result):
 
     @property
     def quantities(self) -> dict[str, Any]:
-        """What the game and the parameters determine, by claim-file name, with `eps_max` and `bound`."""
+        """What the game and the parameters determine, by claim-file name, with `eps_max` and `bound`.
+
+        One that the readings do not share is left to `by_class`.
+        """
+        return dict(entry for entry, classes in self.labelled_quantities if not classes)
+
+    @property
+    def labelled_quantities(self) -> list[Labelled[tuple[str, Any]]]:
+        return self.labelled(lambda part: list(part._own_quantities().items()))
+
+    def _own_quantities(self) -> dict[str, Any]:
         found = {} if self.relaxed else dict(self.evidence.given.quantities)
         if payoff_bounds(self.statement).keys() & self.evidence.given.failed:
             found.pop("eps_max", None)  # the formula for the greatest step promises nothing at these payoffs
@@ -273,7 +314,8 @@ class Outcome(Result):
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        return tuple(checks_of(self.evidence))
+        found = labelled({part.statement.setting.kind: list(checks_of(part.evidence)) for part in self.by_class})
+        return tuple(replace(check, classes=classes) for check, classes in found)
 
     @property
     def samples(self) -> int:
@@ -295,7 +337,16 @@ class Outcome(Result):
     # Showing it
 
     def to_json(self) -> dict[str, Any]:
-        return {name: plain(getattr(self, name)) for name in _FIELDS}
+        return {name: plain(getattr(self, name)) for name in _FIELDS} | {"by_class": self._differences()}
+
+    def _differences(self) -> dict[str, dict[str, Any]]:
+        """Each class -> its own values of the fields in which the readings differ."""
+        own = {part.statement.setting.kind: part.to_json() for part in self.parts}
+        found: dict[str, dict[str, Any]] = {kind: {} for kind in own}
+        for (name, value), classes in labelled({kind: list(fields.items()) for kind, fields in own.items()}):
+            for kind in classes:
+                found[kind][name] = value
+        return found
 
     def summary(self) -> Summary:
         name = self.title if self.title == self.id else f"{self.title} [{self.id}]"
@@ -332,38 +383,44 @@ class Outcome(Result):
 
     def _rows(self) -> dict[str, list[Line]]:
         statement = self.statement
-        by_class = [f"{part.kind}: {part.verdict_line}" for part in self.parts] if len(self.parts) > 1 else []
+        by_class = [f"{part.kind}: {part.verdict_line}" for part in self.parts]
         claimed = lines.formula_lines(statement, self.conclusions)
         if statement.claim.small_step:
             claimed.append(["for all small enough eps"])
         return {
             "verdict": _plain(self.verdict_line),
             "scope": _plain(self.scope),
-            "reason": _plain(self.reason),
+            "reason": _plain(self.labelled_reason),
             "by class": _plain(*by_class),
             "assume": lines.hypothesis_lines(statement, self.hypotheses, self.is_narrowed),
             "ranges": lines.range_lines(statement, self._ranges),
             "claim": claimed,
             "where": lines.definition_lines(statement),
-            "quantities": lines.value_lines(statement, self.quantities),
+            "quantities": lines.quantity_lines(statement, self.labelled_quantities),
             "witness": lines.value_lines(statement, self.witness),
             "breaks": lines.formula_lines(statement, [self.broken] if self.broken else []),
             "no value at": lines.value_lines(statement, self.undefined_at),
             "values there": lines.value_lines(statement, self.values),
-            "proof": lines.step_lines(statement, self.proof),
+            "proof": self._proof_lines(),
             "lemmas": _plain(", ".join(self.lemmas)),
             "textbook facts": _plain(", ".join(self.facts)),
-            "checks": _plain(*(f"{check.method}: {check.result} ({check.covers})" for check in self.checks)),
+            "checks": _plain(*(f"{check.heading}: {check.result} ({check.covers})" for check in self.checks)),
             "best": _plain(*self.best.lines()) if self.best else [],
             "found": lines.value_lines(statement, self.found),
             "if dropped": _plain(*(line for dropped in self.dropped for line in dropped.lines())),
         }
 
+    def _proof_lines(self) -> list[Line]:
+        """Those of `statement`. The other readings have proofs of their own."""
+        steps = lines.step_lines(self.statement, self.proof)
+        return [[f"{classes_text(self.own_classes)}:"], *steps] if steps and len(self.readings) > 1 else steps
+
     def _brief(self) -> dict[str, list[Line]]:
         """The rows of an outcome inside another, without those that would only repeat."""
-        rows = self._rows() | {"quantities": _plain(", ".join(equations(self.quantities)))}
-        for label in ("ranges", "claim", "where", "proof", "lemmas", "textbook facts"):
-            del rows[label]
+        values = (equations(dict([entry]))[0] + class_label(classes) for entry, classes in self.labelled_quantities)
+        rows = self._rows() | {"quantities": _plain(", ".join(values))}
+        for name in ("ranges", "claim", "where", "proof", "lemmas", "textbook facts"):
+            del rows[name]
         return rows
 
 

@@ -1,11 +1,12 @@
 """What `--best` and `--drop-each` add to an outcome."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from verify.claims.claim import PROVED, REFUTED
+from verify.evidence.scope import classes_text, instead_text
 from verify.evidence.value_text import equations
 
 _NEEDED = {True: "needed", False: "not needed", None: "not known to be needed"}
@@ -24,6 +25,8 @@ class Best:
     witness: Mapping[str, Any] | None
     #: Whether the claim gets stronger as the constant grows; None if no value was refuted, or all were.
     increasing: bool | None
+    #: The class of the witness, for a claim that is read in several.
+    classes: tuple[str, ...] = ()
 
     def lines(self) -> list[str]:
         ends = {
@@ -33,7 +36,7 @@ class Best:
         }
         reached = [f"{word} at {self.name} = {value}" for word, value in ends.items() if value is not None]
         missed = [f"no value of {self.name} was {word}" for word in (PROVED, REFUTED) if ends[word] is None]
-        return [*reached, *_indented(self.witness), *missed]
+        return [*reached, *_indented(self.witness, self.classes), *missed]
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,24 @@ class Dropped:
     """The claim without one hypothesis."""
 
     text: str
-    #: True with a witness, False when the claim is proved without it, and None otherwise.
-    needed: bool | None
+    #: True with a witness, False when the claim is proved with nothing in its place, and None otherwise.
+    needed: bool | None = field(init=False)
     verdict: str
     witness: Mapping[str, Any] | None
+    #: The standing hypotheses and the ranges that the claim gains by losing this hypothesis.
+    assumed_instead: tuple[str, ...]
+    #: The class of the witness, for a claim that is read in several.
+    classes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        is_idle = self.verdict == PROVED and not self.assumed_instead
+        object.__setattr__(self, "needed", True if self.verdict == REFUTED else False if is_idle else None)
 
     def lines(self) -> list[str]:
         head = f"{self.text}: {_NEEDED[self.needed]}; without it the claim is {self.verdict}"
-        return [head, *_indented(self.witness)]
+        return [head + instead_text(self.assumed_instead), *_indented(self.witness, self.classes)]
 
 
-def _indented(witness: Mapping[str, Any] | None) -> list[str]:
-    return ["  " + line for line in equations(witness or {})]
+def _indented(witness: Mapping[str, Any] | None, classes: tuple[str, ...]) -> list[str]:
+    heading = [f"{classes_text(classes)}:"] if classes else []
+    return ["  " + line for line in (*heading, *equations(witness or {}))]

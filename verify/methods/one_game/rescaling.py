@@ -1,5 +1,7 @@
 """A game divided by M, with the step multiplied by M, has the same dynamics and may meet the bound on payoffs."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -27,17 +29,26 @@ def can_rescale(statement: Statement) -> bool:
     return statement.rule is None or statement.rule.is_ftrl
 
 
-def rescaled(statement: Statement) -> tuple[Statement, Fraction]:
-    """The statement for the least M >= 1 that meets the payoff bound, and that M."""
+def rescaled(readings: Sequence[Statement]) -> list[Statement]:
+    """For the least M >= 1 that meets the payoff bound in each reading, so that they all speak of one game and step."""
+    scale = max(map(_least_scale, readings))
+    return [_divided(statement, scale) for statement in readings]
+
+
+def _least_scale(statement: Statement) -> Fraction:
     assert statement.game
     if statement.rule:
         statement.rule.require(option("rescale"), "is_ftrl")
     game_class = statement.setting.game_class  # it says which payoffs count
     values = game_class.values_of(statement.game)
     a_max = max(np.abs(np.array(values[name], dtype=object)).max() for name in game_class.payoffs)
-    scale = max([Fraction(1), *(a_max / bound for bound in payoff_bounds(statement).values())])
+    return max([Fraction(1), *(a_max / bound for bound in payoff_bounds(statement).values())])
+
+
+def _divided(statement: Statement, scale: Fraction) -> Statement:
+    assert statement.game and statement.scale is None
     step = {"eps": statement.fixed["eps"] * scale} if "eps" in statement.fixed else {}
-    return statement.given(statement.game.scaled(1 / scale), **step), scale
+    return replace(statement.given(statement.game.scaled(1 / scale), **step), scale=scale)
 
 
 def in_own_units(step: Fraction | Enclosure, scale: Fraction) -> Fraction | Enclosure:
