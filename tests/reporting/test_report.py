@@ -141,7 +141,7 @@ def test_the_first_lines_say_whether_it_applies_and_up_to_which_step(game, optio
     (statement,) = statements(verify.show("4.7").claim)
     values = {name: Fraction(value) for name, value in options.items()}
     given = statement.given(verify.Game.load(game, "one-population"), **values)
-    text = applicability(examine_for_game(given, Options(samples=0)))
+    text = applicability(examine_for_game([given], Options(samples=0)))
     assert words in "".join(getattr(part, "text", part) for part in text if not isinstance(part, Math))
     assert Math(latex) in text
 
@@ -149,7 +149,7 @@ def test_the_first_lines_say_whether_it_applies_and_up_to_which_step(game, optio
 def test_a_lower_limit_on_the_step_is_given_too():
     assumed = ["4 * eps <= a_max", "eps < 1", "eps >= 1/8"]
     (statement,) = statements(from_table({"game": "zero-sum", "assume": assumed, "claim": "eps > 0"}))
-    text = applicability(examine_for_game(statement.given(verify.Game.named("matching-pennies")), Options(samples=0)))
+    text = applicability(examine_for_game([statement.given(verify.Game.named("matching-pennies"))], Options(samples=0)))
     assert [part.latex for part in text if isinstance(part, Math)] == [
         r"\varepsilon \le \frac{1}{4}",
         r"\varepsilon \ge \frac{1}{8}",

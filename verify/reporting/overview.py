@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tomli
 
 from verify.claims.catalogue import ROOT, role_of
-from verify.claims.claim import LEMMA, PRINTED, REFINEMENT, ROLES, VERDICTS
+from verify.claims.claim import LEMMA, NOT_APPLICABLE, PRINTED, REFINEMENT, ROLES, VERDICTS
 from verify.claims.files import natural_order
 from verify.exposition.notation import Notation
 from verify.kernel.facts import facts
@@ -98,6 +98,9 @@ def _row(entry: ReportedClaim, site: Site) -> list[Text]:
     title = site.prose(outcome.title, claim) + ([" (", *joined(marks, "; "), ")"] if marks else [])
     scope = outcome.scope.removesuffix(", all values that meet the hypotheses")
     reach = applicability(outcome) if is_for_one_game(outcome) else [scope]
+    decisive = outcome.rescaled or outcome
+    if decisive.scale not in (None, 1) and decisive.verdict != NOT_APPLICABLE:
+        reach.append(f" The payoffs were divided by {decisive.scale}.")
     rescaled: list[Inline] = [" rescaled: ", *verdict_line(outcome.rescaled)] if outcome.rescaled else []
     return [[Hyperlink(outcome.id, entry.request.name)], title, verdict_line(outcome) + rescaled, reach]
 
