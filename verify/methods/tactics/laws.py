@@ -21,6 +21,7 @@ from verify.methods.tactics.goals import Context
 from verify.methods.tactics.solving import Effort
 
 EXP_POSITIVE = "exp(a) > 0"
+EXP_BESIDE_ONE = "exp(a) >= 1 + a and exp(a) * (1 - a) <= 1"
 EXP_OF_SUM = "exp(a + b) == exp(a) * exp(b)"
 EXP_OF_NEGATIVE = "exp(-a) == 1 / exp(a)"
 EXP_OF_LOG = "a > 0 implies exp(log(a)) == a"
@@ -72,6 +73,7 @@ _PLACES = {
 
 #: A further law -> the facts and laws from which it follows, each with its values of a and b.
 _GROUNDS = {
+    EXP_BESIDE_ONE: [("exp-tangent", "a", "0"), ("exp-tangent", "0", "a")],
     EXP_OF_DIFFERENCE: [(EXP_OF_SUM, "b", "a - b")],
     EXP_OF_HALF: [(EXP_OF_SUM, "b", "b")],
     EXP_OF_HALF_LOG: [(EXP_OF_HALF, "log(a)", "log(a) / 2"), (EXP_OF_LOG, "a", "a"), (EXP_POSITIVE, "log(a) / 2", "a")],

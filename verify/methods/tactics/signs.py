@@ -75,6 +75,8 @@ class Signs:
                 signs.append(self.not_negative(part.args[0]))
             elif part.is_call("exp"):
                 signs.append(self._infer(laws.EXP_POSITIVE, a=part.args[0]))
+            elif part.op == "-" and ONE in part.args:
+                signs += [self._infer(laws.EXP_BESIDE_ONE, a=arg.args[0]) for arg in part.args if arg.is_call("exp")]
         return self._ask(formula, list(filter(None, signs)))
 
     def _key(self, expr: Expr) -> object:

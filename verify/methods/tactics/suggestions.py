@@ -133,6 +133,15 @@ def _written_names(claim: Claim) -> set[str]:
     return names - defined
 
 
+def knows_the_rule(statement: Statement, conclusion: Sentence) -> bool:
+    """Whether a built-in claim has the same rule, which is not FTRL, and shares more than strategies and payoffs."""
+    rule, names = statement.setting.rule, _names([conclusion.formula]) - {"x", "y", "z", "u"}
+    if rule.ftrl_update or not names:
+        return False
+    claims = (claim for claim in map(builtin_claim, paths()) if claim.game and not family_of(claim.rule))
+    return any(rule_from(claim.rule) == rule and names & _written_names(claim) for claim in claims)
+
+
 def _shape(statement: Statement) -> list[Expr]:
     def blurred(expr: Expr) -> Expr:
         return tree.ONE if expr.op == "num" else expr.map(blurred)

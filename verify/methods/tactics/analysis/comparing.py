@@ -286,6 +286,7 @@ class Comparison:
             return theorem
         hints, (value, _) = self._hints, goal.args
         knowledge.add(hints.gram_forms(value))
+        self._take(hints.squared_means(raw or goal))
         self._take([*hints.stretches(value), *hints.mixtures(value), *hints.softplus(value), *hints.differences(value)])
         if theorem := knowledge.combiner.prove(goal, knowledge.bounds):
             return theorem

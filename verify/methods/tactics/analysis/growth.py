@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from verify.algebra.polynomials import combine, constant
 from verify.claims.elaboration import NOW, START
@@ -28,6 +29,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
             if knowledge.signs.not_negative(term):
                 yield node(">=", part, ZERO)
     yield from _telescoped(knowledge, goal)
+    yield from _unrolled(knowledge, goal)
     yield from _beside_totals(knowledge, goal)
     for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
@@ -63,6 +65,23 @@ def _telescoped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
         whole = tree.total(parts)
         if START in whole.free and not bound.variables and knowledge.normal(rise_of(whole)) == bound.poly:
             yield node("==" if bound.relation == "==" else ">=", whole, ZERO)
+
+
+def _unrolled(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """For a number of the goal with next(d) <= a d + b, that its distance from b / (1 - a) goes as a^t."""
+    writer = knowledge.writer
+    for number in dict.fromkeys(part for part in goal.walk() if part.name[:1] == "." and part.indices == (NOW,)):
+        ((later,),) = knowledge.normal(rename(number, {NOW: NEXT}))
+        for bound in (bound for bound in knowledge.bounds if (later,) in bound.poly and bound.relation != "=="):
+            scale = bound.poly[(later,)]
+            limit = combine([(-1 / scale, bound.poly), (1, {(later,): Fraction(1)})])
+            for factor in map(writer.written, terms.cofactors(limit, knowledge.normal(number))):
+                rest = writer.plain(node("-", writer.written(limit), node("*", factor, number)))
+                if NOW not in (*factor.free, *rest.free) and factor != ONE and knowledge.signs.positive(factor):
+                    rest_point = node("/", rest, writer.plain(node("-", ONE, factor)))
+                    distance = node("-", number, rest_point)
+                    power = tree.call("power", factor, tree.name("t", NOW))
+                    yield node("<=" if scale < 0 else ">=", distance, node("*", power, rename(distance, {NOW: START})))
 
 
 def _beside_totals(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:

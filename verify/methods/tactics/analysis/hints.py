@@ -25,6 +25,7 @@ from verify.methods.tactics.analysis.instances import (
 )
 from verify.methods.tactics.analysis.knowledge import Knowledge
 from verify.methods.tactics.citations import terms_to_match
+from verify.methods.tactics.matching import factors_of
 
 MAX_VECTORS = 4
 
@@ -58,6 +59,18 @@ class Hints:
             for vector in (*vectors, *(node("-", *pair) for pair in combinations(vectors, 2))):
                 square = node("^", tree.bind("sum", [own], node("*", factor, vector)), tree.num(2))
                 yield from filter(None, [self._knowledge.signs.not_negative(tree.bind("sum", gram.indices, square))])
+
+    def squared_means(self, formula: Expr) -> list[Instance]:
+        """A sum of the squares of means, as a stochastic matrix makes them, lies below that of the means of squares."""
+        signs, found = self._knowledge.signs, []
+        for outer in (part for part in parts_of(formula) if part.is_bind("sum") and part.args[0].op == "^"):
+            for mean in (part for part in parts_of(outer.args[0]) if part.is_bind("sum") and over_sets(part.free)):
+                factors = factors_of(mean.args[0])
+                weights = [factor for factor in factors if len(factor.indices) > 1 and signs.not_negative(factor)]
+                value = tree.product(*(factor for factor in factors if factor not in weights))
+                squares = tree.bind("sum", mean.indices, tree.product(*weights, node("^", value, tree.num(2))))
+                found += self._instances.among([terms.standard(squares)], ORDER) if weights else []
+        return found
 
     def mixtures(self, value: Expr) -> list[Instance]:
         """The logarithm of a sum of two weighted entries is there for its concavity."""

@@ -117,7 +117,7 @@ class Knowledge:
         self._held: set[object] = set()
         self._is_filled = False
         equations = [self._solved_for_next(each) for each in self.stated if each.conclusion.op == "=="]
-        for equation in recurrences.explicit(equations):
+        for equation in recurrences.explicit(equations, self.writer):
             self.rewriter.learn(equation)
 
     def _solved_for_next(self, equation: Theorem) -> Theorem:

@@ -144,11 +144,16 @@ class Potentials:
             self._comparison.instances.notice([call("log", tree.bind("sum", terms.variables_of(weight), weight))])
 
     def _surprises(self) -> Iterator[Expr]:
-        """Along an orbit under entropy, -log of the probability of each action that the goal sums payoffs for."""
+        """Along an orbit under entropy, -log of the probability of each action that the goal sums payoffs for.
+
+        An action that a premise names counts too, such as one that dominates the goal's.
+        """
         signature = self._knowledge.signature
         if signature.setting.follows_orbit and signature.setting.rule.is_softmax:
             totals = [atom for atom in self._knowledge.writer.atoms(self._value) if atom.is_call("total")]
-            for action in dict.fromkeys(index for total in totals for index in over_sets(total.free)):
+            summed = [index for total in totals for index in over_sets(total.free)]
+            named = [i for each in self._knowledge.stated for i in over_sets(each.conclusion.free) if i.fixed]
+            for action in dict.fromkeys([*summed, *(index for index in named if index not in self._value.free)]):
                 if action.domain != PLAYERS:
                     yield node("neg", call("log", self._knowledge.writer.plain(tree.name("z", action, NOW, HERE))))
 
@@ -158,6 +163,7 @@ class Potentials:
             for factor in self._changing_factors(bound.poly) if not bound.variables else ():
                 yield tree.total([tree.product(factor, term), *self._harmonic_terms()])
             yield from (tree.total([each, *self._harmonic_terms()]) for each in self._as_weighted_in_premises(term))
+        yield from self._as_weighted_in_totals()
         at_start = self._simple(rename(self._value, {NOW: START}))
         for share in self._tails():
             yield tree.product(self._knowledge.writer.written(at_start), share)
@@ -194,6 +200,13 @@ class Potentials:
                     ratio = node("/", writer.written(wanted), writer.written(given))
                     weight = tidied(tree.product(ratio, writer.written(self._coefficient(bound.poly, term))))
                     yield from [tree.product(weight, term)] if NOW in weight.free else []
+
+    def _as_weighted_in_totals(self) -> Iterator[Expr]:
+        """A total of (D - next(D)) / eta has the weight of D, as in summation by parts."""
+        for term in self._rises.values():
+            weight = self._knowledge.writer.written(self._coefficient(self._gain, rename(term, {NOW: NEXT})))
+            if term.op == "name" and NOW in weight.free and self._knowledge.signs.positive(weight):
+                yield tree.product(weight, term)
 
     def _coefficient(self, poly: Poly, atom: Expr) -> Poly:
         factors = terms.cofactors(poly, self._knowledge.normal(atom))

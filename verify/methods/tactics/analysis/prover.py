@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from verify.claims.elaboration import NOW
@@ -90,7 +91,7 @@ class Prover:
         context.effort, context.is_automatic = LINEAR, False
         has_rounds = NOW in goal.free and rounds.may_help(context, goal)
         if has_rounds and goal.op in ("<=", ">="):
-            for simplify in (self._for_each_term, self._times_the_round):
+            for simplify in (self._for_each_term, self._times_the_round, self._times_a_constant):
                 if theorem := simplify(context, goal, local):
                     return theorem
         ahead = tree.rename(goal, {NOW: NEXT}) if has_rounds else goal
@@ -120,11 +121,11 @@ class Prover:
         return None
 
     def _for_each_term(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
-        """A bound on the best total is one on each, since no round need raise the same."""
+        """A bound on the best or the worst total is one on each, since no round need raise the same."""
         margin = laws.gap(goal).args[0]
-        for best in dict.fromkeys(part for part in goal.walk() if _is_best_total(part)):
+        for best in dict.fromkeys(part for part in goal.walk() if _is_extreme_total(part)):
             weights = terms.cofactors(context.normal(margin), context.normal(best))
-            if len(weights) != 1 or any(scale > 0 for scale in weights[0].values()):
+            if len(weights) != 1 or any((scale > 0) == (best.name == "max") for scale in weights[0].values()):
                 continue
             (index,) = best.indices
             own = Index(index.name + "'" * (index in goal.free), index.domain)
@@ -146,6 +147,19 @@ class Prover:
                 lasting = [theorem for theorem in local if NOW not in theorem.conclusion.free]
                 shown = self._links.mark(self._anew(context, node(">=", whole, ZERO), lasting))
                 return _patient(context).arithmetic(goal, [*local, shown])
+        return None
+
+    def _times_a_constant(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
+        """Without a denominator such as 1 - exp(-eta), which every round's lemmas would have to cancel."""
+        for own, other in permutations(goal.args):
+            if own.op != "/" or NOW in own.args[1].free or not terms.has_exponential(own.args[1]):
+                continue
+            top, bottom = own.args
+            if sign := self._comparison(context, local, goal, SHARE / 10).knowledge.signs.positive(bottom):
+                cleared = goal.map({own: top, other: node("*", bottom, other)}.__getitem__)
+                with suppress(Open):
+                    shown = self._links.mark(self._anew(context, cleared, local))
+                    return _patient(context).follows(goal, [shown, sign])
         return None
 
     def _anew(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem:
@@ -182,10 +196,15 @@ class Prover:
         return self._comparison(context, local, goal).as_polynomial(goal, by_squares)
 
     def _for_either_sign(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
-        """A number in an exponent may have either sign, which decides whether it keeps the bounds on its cofactor."""
-        factors = (factor for part in goal.walk() if part.is_call("exp") for factor in factors_of(part.args[0]))
+        """A number in an exponent may have either sign, which decides whether it keeps the bounds on its cofactor.
+
+        So may what an absolute value there hides.
+        """
+        factors = [factor for part in goal.walk() if part.is_call("exp") for factor in factors_of(part.args[0])]
+        numbers = [factor for factor in factors if factor.op == "name" and not factor.indices]
+        hidden = [factor.args[0] for factor in factors if factor.is_call("abs") and set(factor.free) <= set(goal.free)]
         signs = self._comparison(context, local, goal).knowledge.signs
-        for scale in dict.fromkeys(factor for factor in factors if factor.op == "name" and not factor.indices):
+        for scale in dict.fromkeys([*hidden, *numbers]):
             if not signs.not_negative(scale) and not signs.not_negative(node("neg", scale)):
                 cases = []
                 for side in (node(">=", scale, ZERO), node("<=", scale, ZERO)):
@@ -302,9 +321,9 @@ def _replaced(expr: Expr, part: Expr, other: Expr) -> Expr:
     return other if expr == part else expr.map(lambda inner: _replaced(inner, part, other))
 
 
-def _is_best_total(expr: Expr) -> bool:
-    is_best = expr.is_bind("max") and len(expr.indices) == len(expr.args) == 1
-    return is_best and NOW in expr.free and not any(part.is_call("abs") for part in expr.walk())
+def _is_extreme_total(expr: Expr) -> bool:
+    is_extreme = expr.is_bind("min", "max") and len(expr.indices) == len(expr.args) == 1
+    return is_extreme and NOW in expr.free and not any(part.is_call("abs") for part in expr.walk())
 
 
 def _reads_the_round(expr: Expr) -> bool:

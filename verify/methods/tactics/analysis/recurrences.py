@@ -8,24 +8,22 @@ from verify.kernel.theorems import Theorem
 from verify.language import tree
 from verify.language.tree import ROUNDS, Expr, Index, node
 from verify.methods.tactics import laws, terms
+from verify.methods.tactics.terms import Terms
 
 
 def is_ahead(expr: Expr) -> bool:
     return expr.op == "name" and expr.name.startswith(".") and any(index.ahead for index in expr.indices)
 
 
-def explicit(equations: Sequence[Theorem]) -> list[Theorem]:
+def explicit(equations: Sequence[Theorem], writer: Terms) -> list[Theorem]:
     """Without those whose values rest on each other, which would substitute forever.
 
     The next values of the proximal point method do, and so do the strategies of a logit equilibrium.
     """
 
     def unknowns(expr: Expr) -> set[tuple[str, bool]]:
-        return {
-            (part.name, any(index.ahead for index in part.indices))
-            for part in expr.walk()
-            if part.op == "name" and START not in part.indices
-        }
+        names = (atom for atom in writer.atoms(expr) if atom.op == "name" and START not in atom.indices)
+        return {(name.name, any(index.ahead for index in name.indices)) for name in names}
 
     defining = [each for each in equations if laws.left(each).op == "name"]
     reads = {name: unknowns(laws.right(each)) for each in defining for name in unknowns(laws.left(each))}

@@ -163,6 +163,8 @@ class Induction:
                 yield logarithms, True
             found = self._potentials(context, logarithms, local).by_program()
             yield from ((formula, True) for formula in _strengthened(logarithms, found))
+        if exponentials := _without_logarithm(goal, context):
+            yield exponentials, True
         potentials = self._potentials(context, goal, local)
         for guesses in (potentials.by_normaliser, potentials.by_program):
             yield from ((formula, True) for formula in _strengthened(goal, guesses()))
@@ -210,6 +212,15 @@ def _strengthened(comparison: Expr, potentials: Iterator[Expr]) -> Iterator[Expr
             if potential not in seen:
                 seen.add(potential)
                 yield comparison if potential == ZERO else node(gap.op, node("-", gap.args[0], potential), ZERO)
+
+
+def _without_logarithm(comparison: Expr, context: Context) -> Expr | None:
+    """For a sequence against a logarithm, the exponentials of both, if the hypotheses have it in an exponent."""
+    powers = (part for each in context.hypotheses for part in each.conclusion.walk() if part.is_call("exp"))
+    names = {part for power in powers for part in power.walk() if part.op == "name" and NOW in part.free}
+    if names.intersection(comparison.args) and any(side.is_call("log") for side in comparison.args):
+        return comparison.map(lambda side: side.args[0] if side.is_call("log") else call("exp", side))
+    return None
 
 
 def _is_always_within_a_round(formula: Expr) -> bool:

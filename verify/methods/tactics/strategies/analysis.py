@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from verify.claims.statement import Sentence, Statement
-from verify.language.tree import COMPARISONS, Expr
+from verify.language.tree import Expr
 from verify.methods.tactics.analysis.logarithms import is_high_power
 from verify.methods.tactics.offers import completed
 from verify.methods.tactics.steps import ReadStep, proposed
@@ -13,13 +13,7 @@ _SUMS = ("kl", "nash_gap")
 
 
 def rank(statement: Statement) -> int:
-    """The catalogue says little of how a quantity changes along an orbit or a flow.
-
-    It does know the rules that choose by cases, of which nothing here makes sense.
-    """
-    choice = statement.setting.rule.choice_formula if statement.setting.kind else None
-    if choice and any(part.op in COMPARISONS for part in choice.walk()):
-        return 20
+    """The catalogue says little of how a quantity changes along an orbit or a flow."""
     return 8 if statement.setting.follows_orbit or "velocity" in statement.names else 20
 
 
