@@ -134,12 +134,17 @@ def _written_names(claim: Claim) -> set[str]:
 
 
 def knows_the_rule(statement: Statement, conclusion: Sentence) -> bool:
-    """Whether a built-in claim has the same rule, which is not FTRL, and shares more than strategies and payoffs."""
-    rule, names = statement.setting.rule, _names([conclusion.formula]) - {"x", "y", "z", "u"}
-    if rule.ftrl_update or not names:
+    """Whether a built-in claim is for its rule, and shares more with it than strategies and payoffs."""
+    names = _names([conclusion.formula]) - {"x", "y", "z", "u"}
+    claims = map(builtin_claim, paths())
+    return any(_is_for(claim, statement.setting) and names & _written_names(claim) for claim in claims)
+
+
+def _is_for(claim: Claim, setting: Setting) -> bool:
+    """Whether it is written for this very rule. Nearly all are for FTRL, which therefore does not count."""
+    if not claim.game or not setting.kind or setting.rule.ftrl_update or family_of(claim.rule):
         return False
-    claims = (claim for claim in map(builtin_claim, paths()) if claim.game and not family_of(claim.rule))
-    return any(rule_from(claim.rule) == rule and names & _written_names(claim) for claim in claims)
+    return rule_from(claim.rule) == setting.rule
 
 
 def _shape(statement: Statement) -> list[Expr]:
@@ -312,7 +317,8 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
         near += [source for source in usable if source not in near and _subject(source) & brought]
     # An equation between sums helps only a claim that has sums, and a short list of hypotheses marks a sharp form.
     has_sums = any(part.op == "bind" and part.name != "all" for f in statement.formulas for part in f.walk())
-    for source in sorted(near, key=lambda source: len(source.hypotheses)):
+    near.sort(key=lambda source: (not _is_for(source.claim, statement.setting), len(source.hypotheses)))
+    for source in near:
         if has_sums or not all(_has_sum(sentence.formula) for sentence in source.conclusions):
             for where in _meanings(statement, source):
                 local = _premises(conclusion) if source.hypotheses else tree.TRUE

@@ -57,6 +57,8 @@ class Instances:
         self.knowledge, self.library, self._cite = knowledge, library, cite
         self._targets: dict[object, Expr] = {}
         self._tried: set[Expr] = set()
+        #: Several lemmas ask for the same limits on the same exponent.
+        self._premises: dict[tuple[Expr, bool], Theorem | None] = {}
         self._assumed: dict[Expr, Instance] = {}
         self._names: set[tuple[str, object]] = set()
 
@@ -203,7 +205,9 @@ class Instances:
         parts = []
         for part in conjuncts(premise):
             is_limit = has_limits and any(inner.op == "<=" for inner in part.walk())
-            if (theorem := self.knowledge.shown(part, self.knowledge.bounds if is_limit else ())) is None:
+            if (part, is_limit) not in self._premises:
+                self._premises[part, is_limit] = self.knowledge.shown(part, self.knowledge.bounds if is_limit else ())
+            if (theorem := self._premises[part, is_limit]) is None:
                 return None
             if any(inner.is_bind("sum") or inner.is_call("exp", "log") for inner in part.walk()) or is_limit:
                 theorem = self.knowledge.links.mark(theorem, Link(is_side_condition=True))
