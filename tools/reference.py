@@ -18,7 +18,6 @@ from verify.cli import app
 from verify.exposition.readings import reading
 from verify.exposition.typesetting import typeset
 from verify.kernel.facts import facts
-from verify.language.parser import parse
 
 #: Heading -> the keys of a claim that has the names under it. A name is listed where it first occurs.
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -89,7 +88,7 @@ def _name(statement: Statement, name: str) -> list[str]:
     entry = statement.vocabulary[name].entry
     if entry.is_formula:
         return [f"`{entry.head}`", f"True when {_plain(entry.about)}"]
-    printed, formula = typeset(statement, parse(entry.head), ()), reading(statement, name)
+    printed, formula = typeset(statement, entry.written_head, ()), reading(statement, name)
     latex = printed.latex + (rf"\ {formula.latex}" if formula else "")
     return [f"`{entry.head}`", f"$`{latex}`$<br>{_plain(entry.about)}"]
 

@@ -7,8 +7,9 @@ import pytest
 import verify
 from tests.reporting.checks import undefined_symbols
 from verify.claims.catalogue import builtin_claim, paths
+from verify.claims.claim import definitions_of
 from verify.claims.files import from_table
-from verify.claims.statement import definitions_of, statements
+from verify.claims.statement import statements
 from verify.exposition.instances import instance
 from verify.exposition.notation import Notation
 from verify.exposition.rewriting import substituted, tidied, worked_out
@@ -51,8 +52,8 @@ def test_every_cited_lemma_can_be_read_in_the_names_of_the_claim_that_cites_it()
     for claim in map(builtin_claim, [id for id in paths() if paths()[id].parent.name == "standard"]):
         statement = statements(claim)[0]
         for step in (step for step in claim.steps if step.use and not step.game):
-            said = instance(step, statement, claim.let)
-            known = {*statement.own, *(head.name for head, _ in (*definitions_of(claim.let), *said.definitions))}
+            said = instance(step, statement, claim.abbreviations)
+            known = {*statement.own, *(head.name for head, _ in (*claim.abbreviations, *said.definitions))}
             for formula in said.conclusions:
                 indices = {index.name for part in formula.walk() for index in part.indices}
                 names = {part.name for part in formula.walk() if part.op == "name"} - known - indices
@@ -89,7 +90,7 @@ def test_an_identity_shows_its_common_form_and_a_sum_of_squares_its_squares():
 def test_every_name_for_users_is_defined_with_all_that_it_uses(game, rule):
     statement = statement_of(game=game, rule=rule, claim="next(z[a]) == z[a]" if rule == "ogda" else "z[a] >= 0")
     named = (statement.vocabulary[name] for name in statement.vocabulary.public())
-    blocks = [Display(typeset(statement, each.entry.head)) for each in named]
+    blocks = [Display(typeset(statement, each.entry.written_head)) for each in named]
     assert undefined_symbols(Page("", "", [], [*blocks, *symbols(statement, blocks, Notation())])) == set()
 
 

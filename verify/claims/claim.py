@@ -1,10 +1,14 @@
-"""A claim as its file gives it: text that no setting has interpreted yet."""
+"""A claim as its file gives it: text, and its trees, that no setting has interpreted yet."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from verify.language.parser import parse
+from verify.language.tree import Expr
 
 FORMAT = 1
 VERDICTS = PROVED, CERTIFIED, TESTED, REFUTED, NOT_APPLICABLE, UNDECIDED = (
@@ -24,6 +28,28 @@ ROLES = {
 }
 
 
+class Definition(NamedTuple):
+    """As it was typed."""
+
+    head: Expr
+    body: Expr
+
+
+def definitions_of(table: Mapping[str, str]) -> list[Definition]:
+    return [Definition(parse(head), parse(body)) for head, body in table.items()]
+
+
+class WrittenClaim(NamedTuple):
+    """The trees of a claim's texts, with its names and indices as they were typed."""
+
+    conclusions: list[Expr]
+    #: Those of the context too.
+    hypotheses: list[Expr]
+    variables: list[Expr]
+    fields: list[Expr]
+    sequences: list[Expr]
+
+
 @dataclass(frozen=True)
 class Step:
     """One step of a proof. docs/proofs.md describes each kind."""
@@ -41,6 +67,10 @@ class Step:
     note: str = ""
     #: The classes of games that need this step; empty for all.
     game: tuple[str, ...] = ()
+
+    @cached_property
+    def meanings(self) -> list[Definition]:
+        return definitions_of(self.where)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +137,19 @@ class Claim:
     quote: Mapping[str, Any] = field(default_factory=dict)
     #: Paragraphs under "fails", "depends" and "survives".
     erratum: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def written(self) -> WrittenClaim:
+        parts = self.claim, (*self.assume, *self.context), self.variables, self.fields, self.sequences
+        return WrittenClaim(*(list(map(parse, texts)) for texts in parts))
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return definitions_of(self.define)
+
+    @cached_property
+    def abbreviations(self) -> list[Definition]:
+        return definitions_of(self.let)
 
     @property
     def payoff_bound_text(self) -> str:

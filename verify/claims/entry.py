@@ -6,12 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from verify.games import random_games
 from verify.games.game import Game
+from verify.language.parser import parse
 from verify.language.tree import Expr
 
 #: An array with one leading axis for a batch of cases.
@@ -53,6 +55,8 @@ class Entry:
     #: Whether the square of its square root is itself.
     never_negative: bool = False
     is_formula: bool = False
+    #: For a formula that is printed as a plain sentence, in place of `latex`. It needs no line among the symbols.
+    words: str = ""
     #: The name of its Jacobian in p, where the chain rule gives that more simply than its definition does.
     jacobian: str = ""
     #: Whether it is a derivative in p that no formula gives. One with a formula shows that by its `diff`.
@@ -72,6 +76,21 @@ class Entry:
     #: The textbook facts that the definition rests on.
     rests_on: tuple[str, ...] = ()
     offsets: Offsets = Offsets.DERIVED
+
+    @property
+    def printed(self) -> str:
+        """Its LaTeX, if it has its own."""
+        return rf"\text{{{self.words}}}" if self.words else self.latex
+
+    @cached_property
+    def written_head(self) -> Expr:
+        return parse(self.head)
+
+    @cached_property
+    def written_definition(self) -> Expr | None:
+        if isinstance(self.definition, Expr):
+            return self.definition
+        return parse(self.definition) if self.definition else None
 
 
 class Cases(Protocol):

@@ -92,8 +92,8 @@ def choice_quantities(game: GameClass, regulariser: Regulariser | None) -> Itera
     yield Entry(
         "steep",
         "the slope of the regulariser is unbounded at 0, so the choice map is smooth",
-        r"\text{the regulariser is steep}",
-        steep,
+        words="the regulariser is steep",
+        definition=steep,
         is_formula=True,
     )
     for side in game.sides:
@@ -137,7 +137,7 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
     if rule.regulariser is None and rule.is_on_simplex:
         # Steepness is enough, but not needed: in a game of zeros every update is the identity.
         about = "the update is smooth in p for another reason than steepness"
-        yield Entry("smooth_otherwise", about, r"\text{smooth otherwise}", is_formula=True)
+        yield Entry("smooth_otherwise", about, words="smooth otherwise", is_formula=True)
         smooth = "steep or smooth_otherwise"
     for name, about, definition in (
         ("smooth", "the update is smooth in p", smooth),
@@ -145,7 +145,7 @@ def property_quantities(rule: Dynamics) -> Iterator[Entry]:
         ("bounded_moves", "one round moves p by a bounded amount", bounded),
         ("softmax", "the strategies are the softmax of p", softmax),
     ):
-        yield Entry(name, about, rf"\text{{{about}}}", definition, is_formula=True)
+        yield Entry(name, about, words=about, definition=definition, is_formula=True)
 
 
 def _weight(curves: Curves, probability: Expr) -> Expr:

@@ -15,10 +15,9 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from verify.claims import definedness, draws, implied, rule_sentences
-from verify.claims.claim import Claim
+from verify.claims.claim import Claim, Definition
 from verify.claims.classes import stated_players
 from verify.claims.game_class import ACTIONS, NO_GAME
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
@@ -81,17 +80,6 @@ class Sentence:
         return parse(self.text)
 
 
-class Definition(NamedTuple):
-    """As it was typed."""
-
-    head: Expr
-    body: Expr
-
-
-def definitions_of(table: Mapping[str, str]) -> list[Definition]:
-    return [Definition(parse(head), parse(body)) for head, body in table.items()]
-
-
 @dataclass(frozen=True, eq=False)
 class Statement:
     claim: Claim
@@ -114,9 +102,9 @@ class Statement:
     def formulas(self) -> list[Expr]:
         return [sentence.formula for sentence in (*self.hypotheses, *self.conclusions)]
 
-    @cached_property
+    @property
     def definitions(self) -> list[Definition]:
-        return definitions_of(self.claim.define)
+        return self.claim.definitions
 
     @cached_property
     def names(self) -> list[str]:
@@ -174,11 +162,15 @@ class Statement:
         return (*texts, *self._conventions())
 
     @cached_property
+    def written_ranges(self) -> list[Expr]:
+        return list(map(parse, self.ranges))
+
+    @cached_property
     def second_meanings(self) -> list[str]:
         """The claim's own names that the ranges or the standing hypotheses show with their built-in meaning."""
         unwritten = (Provenance.PAYOFF_BOUND, Provenance.SETTING, Provenance.RULE)
         standing = [each.formula for each in self.hypotheses if each.provenance in unwritten]
-        return self.hidden_names(*standing, *map(parse, self.ranges))
+        return self.hidden_names(*standing, *self.written_ranges)
 
     def hidden_names(self, *formulas: Expr) -> list[str]:
         """The built-in names in these formulas to which the claim or its rule gives another meaning."""
@@ -223,7 +215,7 @@ class Statement:
         """A formula or definition of this claim, typeset as it was written."""
         parsed = parse(written) if isinstance(written, str) else written
         names = {part.name for part in parsed.walk() if part.op == "name"} - self.own.keys()
-        known = {name: quantity.entry.latex for name in names if (quantity := self.vocabulary.get(name))}
+        known = {name: quantity.entry.printed for name in names if (quantity := self.vocabulary.get(name))}
         return to_latex(parsed, known)
 
     def folded(self, expr: Expr) -> Expr:

@@ -16,7 +16,6 @@ from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.rules import ANY_FTRL
 from verify.errors import InputError
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
@@ -126,8 +125,7 @@ class Quantity:
 
     @cached_property
     def is_derivative(self) -> bool:
-        source = self.entry.definition or tree.ZERO
-        parts = (parse(source) if isinstance(source, str) else source).walk()
+        parts = (self.entry.written_definition or tree.ZERO).walk()
         return self.entry.is_derivative or self.name.endswith("'") or any(part.is_call("diff") for part in parts)
 
     @cached_property
@@ -206,7 +204,7 @@ def _in_the_round_before(later: Quantity) -> Entry:
     kept = {name: getattr(entry, name) for name in ("head", "about", "definition", "axioms", *_OF_EVERY_ROUND)}
     if isinstance(entry, Primitive):
         kept |= {name: getattr(entry, name) for name in ("value", "is_a_choice", "reads", "sampler")}
-    latex = f"{{{entry.latex or symbol(later.name)}}}^-"
+    latex = f"{{{entry.printed or symbol(later.name)}}}^-"
     return type(entry)(**kept, latex=latex, varies="point time game eps", is_earlier=True)
 
 
@@ -244,7 +242,7 @@ class Vocabulary:
         setting = self.setting
         for entry in entries:
             if entry.needs_simplex and setting.rule.has_free_vectors:
-                self._off_simplex.add(parse(entry.head).name)
+                self._off_simplex.add(entry.written_head.name)
             elif not self.lacks(entry.head):
                 self._add(
                     orbit_quantities.on_orbit(entry, setting.game_class, setting.rule)
@@ -266,7 +264,7 @@ class Vocabulary:
             yield from draws.entries(game)
 
     def _add(self, entry: Entry) -> None:
-        head, letters = parse(entry.head), self.setting.game_class.letters
+        head, letters = entry.written_head, self.setting.game_class.letters
         parameters = tuple(
             Index(index.name, self.setting.domain(letters.get(index.name, ACTIONS))) for index in head.indices
         )

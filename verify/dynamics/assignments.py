@@ -56,6 +56,11 @@ class Assignment(NamedTuple):
     value: Expr
 
 
+class WrittenLine(NamedTuple):
+    left: Expr
+    right: Expr
+
+
 @contextmanager
 def located(where: str) -> Iterator[None]:
     try:
@@ -73,6 +78,11 @@ def check_new_name(name: str, known: KnownNames) -> None:
 def sides_of(text: str) -> list[str]:
     """What stands before and after the sign = of an assignment."""
     return [side.strip() for side in _EQUALS.split(text)]
+
+
+def as_written(text: str) -> WrittenLine:
+    """A line that `read_assignment` has accepted."""
+    return WrittenLine(*map(parse, sides_of(text)))
 
 
 def read_assignment(text: str, names: KnownNames, values: Mapping[str, Fraction], is_rate: bool = False) -> Assignment:

@@ -20,6 +20,7 @@ from verify.dynamics.assignments import (
     ROWS,
     SIZES,
     Assignment,
+    WrittenLine,
     check_new_name,
     located,
 )
@@ -143,6 +144,15 @@ class Dynamics:
         return self.ftrl
 
     # The texts as trees
+
+    @cached_property
+    def written(self) -> dict[str, list[WrittenLine]]:
+        """The lines of `texts`, with their names and indices as they were typed."""
+        return {key: list(map(assignments.as_written, lines)) for key, lines in self.texts().items()}
+
+    @cached_property
+    def written_assumptions(self) -> list[Expr]:
+        return list(map(parse, self.assume))
 
     @cached_property
     def values(self) -> dict[str, Fraction]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from verify.claims.claim import Step
+from verify.claims.claim import Definition, Step, definitions_of
 from verify.kernel.theorems import Theorem
 from verify.language.tree import Expr
 from verify.results import PRIVATE
@@ -42,6 +42,10 @@ class CheckedStep:
     squares: tuple[Expr, ...] = field(default=(), metadata=PRIVATE)
 
     @property
+    def abbreviations(self) -> list[Definition]:
+        return definitions_of(self.let)
+
+    @property
     def is_conclusion(self) -> bool:
         """The checker adds one such step for each conclusion."""
         return self.source == Step(self.text, note=CONCLUSION)
@@ -65,6 +69,10 @@ class Proof:
     #: What the steps reached. An open step is among its hypotheses.
     theorem: Theorem | None = field(default=None, metadata=PRIVATE, compare=False, repr=False)
     step_theorems: tuple[Theorem, ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)
+
+    @property
+    def abbreviations(self) -> list[Definition]:
+        return definitions_of(self.let)
 
     @property
     def follows(self) -> bool:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from verify.claims.claim import Claim, Step
+from verify.claims.claim import Claim, Definition, Step
 from verify.claims.projects import lemma
-from verify.claims.statement import Definition, Statement, definitions_of
+from verify.claims.statement import Statement
 from verify.exposition.rewriting import abbreviated, applied, index_names, loose_indices, substituted, tidied
 from verify.kernel.facts import facts
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import Expr, Index
 
@@ -51,8 +50,8 @@ class _Restating:
     def __init__(self, source: Claim, step: Step, statement: Statement, own: list[Definition]) -> None:
         self.statement, self.own = statement, own
         self.sets = {name: step.where[name] for name in SETS if name in step.where}
-        self.meanings = definitions_of({head: body for head, body in step.where.items() if head not in SETS})
-        self.pending = {definition.head.name: definition for definition in definitions_of(source.define)}
+        self.meanings = [meaning for meaning in step.meanings if meaning.head.name not in SETS]
+        self.pending = {definition.head.name: definition for definition in source.definitions}
         self.source_names = set(self.pending)
         self.kept: list[Definition] = []
 
@@ -82,12 +81,12 @@ class _Restating:
         return new
 
 
-def instance(step: Step, statement: Statement, let: Mapping[str, str]) -> StatedLemma:
+def instance(step: Step, statement: Statement, let: Iterable[Definition]) -> StatedLemma:
     """`let` holds the abbreviations of the proof."""
     source = cited(step, statement.claim)
-    restating = _Restating(source, step, statement, [*statement.definitions, *definitions_of(let)])
-    conclusions = [restating.formula(parse(text)) for text in source.claim]
-    hypotheses = [restating.formula(parse(text)) for text in (*source.assume, *source.context)]
+    restating = _Restating(source, step, statement, [*statement.definitions, *let])
+    conclusions = [restating.formula(written) for written in source.written.conclusions]
+    hypotheses = [restating.formula(written) for written in source.written.hypotheses]
     hypotheses = [formula for formula in hypotheses if any(part.op == "name" for part in formula.walk())]
     first = _used(restating.kept, conclusions)
     further = [definition for definition in _used(restating.kept, hypotheses) if definition not in first]

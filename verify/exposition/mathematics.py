@@ -42,8 +42,8 @@ def decimal(value: Any, digits: int = 6) -> str:
     rounded = _rounded(exact, digits)
     if -4 <= rounded.adjusted() < digits:
         return f"{rounded:f}"
-    scientific = rf"{rounded.scaleb(-rounded.adjusted())} \cdot 10^{{{rounded.adjusted()}}}"
-    return re.sub(r"^(-?)1 \\cdot ", r"\1", scientific)
+    mantissa, power = rounded.scaleb(-rounded.adjusted()), f"10^{{{rounded.adjusted()}}}"
+    return {Decimal(1): power, Decimal(-1): f"-{power}"}.get(mantissa, rf"{mantissa} \cdot {power}")
 
 
 def _sure_digits(value: Enclosure, most: int = 10) -> int:
@@ -69,6 +69,24 @@ def is_number(value: Any) -> bool:
     return value is None or isinstance(value, int | float | Fraction | Enclosure)
 
 
+def _is_plain(value: Any) -> bool:
+    """Whether a single number is shown as the integer or the fraction that it is."""
+    return _is_short(value) and not (_is_round(value) and value.denominator > 10**4)
+
+
+def _is_too_large(value: Any) -> bool:
+    sizes = _dimensions(value)
+    return len(sizes) > 2 or max(sizes, default=0) > MAX_COLUMNS
+
+
+def _is_in_words(value: Any) -> bool:
+    if isinstance(value, Enclosure):
+        return _sure_digits(value) < 2
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    return value is None or isinstance(value, bool) or _is_too_large(value)
+
+
 def number(value: Any, most: int = 10) -> str:
     """A number, a vector or a matrix. What must be rounded keeps at most `most` digits."""
     if value is None or isinstance(value, bool):
@@ -78,10 +96,9 @@ def number(value: Any, most: int = 10) -> str:
         ends = (decimal(Fraction(end), 3) for end in (value.lower, value.upper))
         return decimal(value, digits) if digits > 1 else r"\text{{between about }} {} \text{{ and }} {}".format(*ends)
     if not isinstance(value, list | tuple):
-        plain = _is_short(value) and not (_is_round(value) and value.denominator > 10**4)
-        return as_latex(value) if plain else decimal(value, 4 if isinstance(value, float) else most)
+        return as_latex(value) if _is_plain(value) else decimal(value, 4 if isinstance(value, float) else most)
     sizes = _dimensions(value)
-    if len(sizes) > 2 or max(sizes, default=0) > MAX_COLUMNS:
+    if _is_too_large(value):
         return r"\text{an array of size }" + r" \times ".join(map(str, sizes)) + r"\text{, in the result file}"
     if len(sizes) == 2 and len(set(map(len, value))) == 1:
         rows = r" \\ ".join(" & ".join(number(entry, 5) for entry in row) for row in value)
@@ -92,9 +109,9 @@ def number(value: Any, most: int = 10) -> str:
 def equation(left: str, value: Any) -> str:
     """A long fraction is followed by its decimal, and a rounded number gets no equals sign."""
     shown = number(value)
-    if shown.startswith(r"\text"):
+    if _is_in_words(value):
         return rf"{left} \ \text{{is}}\ {shown}"
-    long = shown.lstrip("-").startswith(r"\frac") and value.denominator > 100 and decimal(value, 4) != "1"
+    long = _is_plain(value) and value.denominator > 100 and decimal(value, 4) != "1"
     tail = (" = " if _is_round(value) else r" \approx ") + decimal(value, 4) if long else ""
     return f"{left} = {shown}{tail}" if is_exact(value) else rf"{left} \approx {shown}"
 

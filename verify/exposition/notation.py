@@ -1,6 +1,5 @@
 """The definitions of the symbols in some blocks, closed under the symbols that those definitions use."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -9,11 +8,10 @@ import sympy
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
 from verify.exposition.mathematics import prose
-from verify.exposition.readings import WITHOUT_OPTIMISM, reading
+from verify.exposition.readings import WITHOUT_OPTIMISM, reading, whole_value
 from verify.exposition.typesetting import INDICATOR, quantity, template, typeset
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.tree import Index
 from verify.results.blocks import Block, Fields, Inline, Math, Text, parts_of, say
 
@@ -55,7 +53,7 @@ def _words(about: str) -> list[Inline]:
 
 def _head(statement: Statement, name: str) -> Math:
     parameters = statement.vocabulary[name].parameters
-    written = parse(statement.vocabulary[name.rstrip("'")].entry.head).indices
+    written = statement.vocabulary[name.rstrip("'")].entry.written_head.indices
     indices = [*written, *(Index(letter) for letter in "efg")][: len(parameters)]
     return typeset(statement, tree.name(name, *indices), ())
 
@@ -88,8 +86,6 @@ def _regulariser(statement: Statement) -> Row:
 
 
 def _row(head: Math, formula: Math | None, words: Text) -> Row:
-    if formula and re.fullmatch("= [0-9]+", formula.latex):
-        return [head], [*words, "; here it is always ", Math(formula.latex[2:])]
     return [head], [formula, ",\u2002", *words] if formula else words
 
 
@@ -104,10 +100,12 @@ def _definition(statement: Statement, name: str) -> Row | None:
     known = quantity(statement, name)
     if known is None:
         return None
-    if known.entry.is_formula:  # it is printed in words, which may hold a symbol
-        symbols = re.sub(r"\\text\{[^}]*\}|\\ ", "", known.entry.latex)
-        return ([_head(statement, name)], _meaning(statement, name)) if symbols or not known.entry.latex else None
-    return _row(_head(statement, name), reading(statement, name), _meaning(statement, name))
+    if known.entry.words:
+        return None
+    head, meaning = _head(statement, name), _meaning(statement, name)
+    if constant := whole_value(statement, name):
+        return [head], [*meaning, "; here it is always ", constant]
+    return _row(head, reading(statement, name), meaning)
 
 
 def _mentioned(blocks: object, own: Iterable[str] = (), folds: bool = True) -> list[str]:
@@ -153,7 +151,7 @@ class Notation:
                 if self.is_new(row):
                     rows.append(row)
 
-        own = [*statement.own, *(parse(head).name for head in statement.claim.let)]
+        own = [*statement.own, *(head.name for head, _ in statement.claim.abbreviations)]
         for name in (*first, *_mentioned(blocks, own, folds)):
             define(name)
         return [Fields(rows, "notation")] if rows else []

@@ -1,10 +1,10 @@
 """A proof as one would read it: what each step establishes in the claim's own names, and why."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Protocol
 
-from verify.claims.claim import Claim, Step
-from verify.claims.statement import Definition, Statement, definitions_of
+from verify.claims.claim import Claim, Definition, Step
+from verify.claims.statement import Statement
 from verify.evidence.proof import CheckedStep, Proof
 from verify.exposition.identities import MAX_TERMS, common_form
 from verify.exposition.instances import cited, instance
@@ -42,8 +42,8 @@ class _ProofText:
         #: Each formula so far -> the number of the step that shows it.
         self.established: dict[Expr | None, int] = {}
 
-    def _own(self, let: Mapping[str, str], *more: Definition) -> set[str]:
-        return {*self.statement.own, *(head.name for head, _ in (*definitions_of(let), *more))}
+    def _own(self, *defined: Definition) -> set[str]:
+        return {*self.statement.own, *(head.name for head, _ in defined)}
 
     def _shown(
         self, step: CheckedStep, formulas: Collection[Expr], where: list[Definition], own: set[str]
@@ -74,15 +74,15 @@ class _ProofText:
             text += [*references.prose(source.title, source), "” (", references.cite(step.source), ")"]
         else:
             text.append(kinds.kind(step.rule).PHRASE)
-            chosen = definitions_of(step.source.where)
+            chosen = step.source.meanings
             at = [typeset(statement, head, ()) + " = " + typeset(statement, body, own) for head, body in chosen]
             text += [", ", *listed(at)] if at else []
         return say(*text, *self._grounds(step, number), ":")
 
-    def _citation(self, step: CheckedStep, number: int, let: dict[str, str]) -> list[Block]:
+    def _citation(self, step: CheckedStep, number: int, let: list[Definition]) -> list[Block]:
         """The lemma's conclusions stand in the proof, unless the step draws one of its own from them."""
         said = instance(step.source, self.statement, let)
-        own = self._own(let, *said.definitions, *said.further_definitions)
+        own = self._own(*let, *said.definitions, *said.further_definitions)
         conclusions = self._shown(step, said.conclusions, said.definitions, own)
         needs = self._shown(step, said.hypotheses, said.further_definitions, own)
         if step.formula is None:
@@ -91,9 +91,10 @@ class _ProofText:
         whole = [say("If"), *needs, say("then"), *conclusions] if needs else conclusions
         return folded(f"What the {step.rule} says here", whole)
 
-    def _working(self, step: CheckedStep, let: dict[str, str], own: set[str]) -> list[Block]:
+    def _working(self, step: CheckedStep, own: set[str]) -> list[Block]:
         if step.squares:
             return [say("The squares are"), *self._shown(step, step.squares, [], own)]
+        let = {**self.proof.let, **step.let}
         found = common_form(self.statement, step, let) if step.rule == "identity" and step.checked else None
         if found is None:
             return []
@@ -107,13 +108,13 @@ class _ProofText:
         return [say(*opening, f" sides come to the same {found.terms} terms,"), Display(math + r" + \cdots")]
 
     def _step(self, step: CheckedStep, number: int) -> list[Block]:
-        let = {**self.proof.let, **step.let}
-        own = self._own(let)
+        let = [*self.proof.abbreviations, *step.abbreviations]
+        own = self._own(*let)
         blocks = [self._reason(step, number, own)]
         if step.formula:
             self.established[step.formula] = number
-            blocks += self._shown(step, [tidied(step.formula)], definitions_of(step.let), own)
-        blocks += self._citation(step, number, let) if step.use else self._working(step, let, own)
+            blocks += self._shown(step, [tidied(step.formula)], step.abbreviations, own)
+        blocks += self._citation(step, number, let) if step.use else self._working(step, own)
         return blocks if step.checked else [*blocks, say(Strong("Not checked: "), Code(step.open))]
 
     def _closing(self) -> list[Block]:
@@ -136,10 +137,10 @@ class _ProofText:
         return [say(*text), *blocks] if text else blocks
 
     def blocks(self) -> list[Block]:
-        statement, let = self.statement, self.proof.let
+        statement, let = self.statement, self.proof.abbreviations
         blocks: list[Block] = []
         if let:
-            blocks += [say("Write"), *definitions(statement, definitions_of(let), self._own(let))]
+            blocks += [say("Write"), *definitions(statement, let, self._own(*let))]
         if self.steps:
             blocks.append(Numbered([self._step(step, number) for number, step in enumerate(self.steps, 1)]))
         return blocks + self._closing()

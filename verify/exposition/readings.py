@@ -9,17 +9,16 @@ import re
 
 import sympy
 
+from verify.claims.claim import Definition
 from verify.claims.classes.bimatrix import Bimatrix
 from verify.claims.many_players import ManyPlayers
-from verify.claims.statement import Definition, Statement
+from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
 from verify.dynamics import derivation
 from verify.dynamics.ftrl import PLAIN
 from verify.exposition.rewriting import applied, index_names, renamed, tidied
 from verify.exposition.typesetting import quantity, template, typeset
 from verify.language import tree
-from verify.language.parser import parse
-from verify.language.printing import to_text
 from verify.language.tree import Expr
 from verify.results.blocks import Math
 
@@ -110,10 +109,10 @@ def _special(statement: Statement, name: str) -> str | None:
 
 def _definition(statement: Statement, name: str) -> Definition | None:
     known = quantity(statement, name)
-    if known is None or not known.entry.definition or name.endswith(("'", BEFORE)):
+    if known is None or name.endswith(("'", BEFORE)):
         return None
-    body = known.entry.definition
-    return Definition(parse(known.entry.head), parse(body) if isinstance(body, str) else body)
+    body = known.entry.written_definition
+    return Definition(known.entry.written_head, body) if body else None
 
 
 def _by_player(body: Expr) -> tuple[Expr, Expr] | None:
@@ -123,7 +122,7 @@ def _by_player(body: Expr) -> tuple[Expr, Expr] | None:
     parts = []
     for side in body.args:
         (letter, *_), (selector, part) = index_names(side), side.args[0].args
-        if selector != parse(f"a == {letter}"):
+        if selector != tree.node("==", tree.name("a"), tree.name(letter)):
             return None
         parts.append(renamed(part, {letter: "a"}))
     return parts[0], parts[1]
@@ -146,11 +145,21 @@ def _is_public(statement: Statement, name: str) -> bool:
     return known is None or bool(known.entry.about)
 
 
+def whole_value(statement: Statement, name: str) -> Math | None:
+    """The natural number to which the name's definition comes in this setting, if it does."""
+    definition = _definition(statement, name)
+    if definition is None or _special(statement, name) is not None:
+        return None
+    body = tidied(_plain(statement, definition.body))
+    is_natural = body.op == "num" and body.value >= 0 and body.value.denominator == 1
+    return typeset(statement, body, ()) if is_natural else None
+
+
 def reading(statement: Statement, name: str) -> Math | None:
     """What follows the symbol, such as "= n + m". None where words must do."""
     special, definition = _special(statement, name), _definition(statement, name)
     if special is not None:
-        return template(statement, _plain_template(statement, special)) if special else None
+        return template(statement, special, lambda formula: tidied(_plain(statement, formula))) if special else None
     if definition is None or statement.vocabulary[name].entry.is_formula:
         return None
     if parts := _by_player(definition.body):
@@ -163,10 +172,3 @@ def reading(statement: Statement, name: str) -> Math | None:
     if is_technical and _is_public(statement, name):
         return None
     return Math("= ") + math
-
-
-def _plain_template(statement: Statement, latex: str) -> str:
-    """A template, with the names written out that say nothing in this setting."""
-    pieces = latex.split("`")
-    pieces[1::2] = [to_text(tidied(_plain(statement, parse(piece)))) for piece in pieces[1::2]]
-    return "`".join(pieces)

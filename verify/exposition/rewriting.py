@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 
-from verify.claims.statement import Definition
+from verify.claims.claim import Definition
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, node
 

@@ -1,6 +1,5 @@
 """A statement as a paper would print it: the setting, the hypotheses, the conclusions and what the symbols mean."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from verify.exposition.notation import Notation
 from verify.exposition.rules import rule_blocks
 from verify.exposition.typesetting import definitions, quantified, quantity, template, typeset
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.tree import COMPARISONS, Expr, Index
 from verify.results.blocks import Block, Code, Display, Inline, Math, Strong, aside, joined, say
 
@@ -58,7 +56,7 @@ def asserted(statement: Statement, sentence: Sentence) -> Iterator[Asserted]:
 
 
 def _variable(statement: Statement, head: Expr) -> Math:
-    name = typeset(statement, head.name)
+    name = typeset(statement, tree.name(head.name))
     if not head.indices:
         return name
     shape = r" \times ".join(f"`{_SIZES[index.name]}`" for index in head.indices)
@@ -75,24 +73,24 @@ def _setting(statement: Statement) -> list[Inline]:
     if statement.setting.follows_orbit:
         text += ["The point is the one that any start has reached in round ", template(statement, "`t`"), ". "]
     kinds = (
-        (claim.variables, " be computed by the experiment below. " if claim.experiment else " be real. "),
-        (claim.sequences, " vary with the round. "),
-        (claim.fields, " vary with the round and the point. "),
+        (claim.written.variables, " be computed by the experiment below. " if claim.experiment else " be real. "),
+        (claim.written.sequences, " vary with the round. "),
+        (claim.written.fields, " vary with the round and the point. "),
     )
     for heads, rest in kinds:
-        text += ["Let ", *joined(_variable(statement, parse(head)) for head in heads), rest] if heads else []
+        text += ["Let ", *joined(_variable(statement, head) for head in heads), rest] if heads else []
     return text
 
 
 def _ranges(statement: Statement) -> list[Block]:
     """A convention that is stated in words takes a line of text, which can wrap."""
     formulas, blocks = Math(""), list[Block]()
-    for text in statement.ranges:
-        known = quantity(statement, text)
-        if words := known and re.fullmatch(r"\\text\{(.*)\}", known.entry.latex):
-            blocks.append(say(f"By convention, {words[1]}."))
+    for written in statement.written_ranges:
+        known = quantity(statement, written.name) if written.op == "name" else None
+        if known and known.entry.words:
+            blocks.append(say(f"By convention, {known.entry.words}."))
         else:
-            formulas += Math(r"\ \text{and}\ " if formulas.latex else "") + typeset(statement, text, ())
+            formulas += Math(r"\ \text{and}\ " if formulas.latex else "") + typeset(statement, written, ())
     return [Display(formulas, "R", ["ranges"]), *blocks] if formulas.latex else blocks
 
 

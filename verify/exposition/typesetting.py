@@ -1,12 +1,12 @@
 """A claim's formulas as mathematics that knows which built-in names it uses."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from verify.claims.statement import Definition, Statement, definitions_of
+from verify.claims.claim import Definition
+from verify.claims.statement import Statement
 from verify.claims.vocabulary import Quantity
 from verify.exposition.mathematics import equation, is_number
 from verify.exposition.rewriting import index_names, loose_indices
@@ -18,6 +18,7 @@ from verify.results.blocks import Block, Code, Display, Inline, Math, joined, sa
 
 #: Among the names of a formula, a function is followed by (), and this stands for a formula among numbers.
 INDICATOR = "indicator()"
+INTERIOR = Math("S_{1}", names=("S1",))
 _FORMULAS = (*COMPARISONS, *tree.CONNECTIVES, "same", "before")
 #: The keys of witnesses and quantities that are no names of claims.
 _KEYS = {
@@ -38,7 +39,7 @@ def quantity(statement: Statement, name: str) -> Quantity | None:
 
 @lru_cache(maxsize=64)
 def _own_symbols(statement: Statement) -> set[str]:
-    abbreviations = (definition.head.name for definition in definitions_of(statement.claim.let))
+    abbreviations = (definition.head.name for definition in statement.claim.abbreviations)
     names = {*statement.own, *abbreviations}
     return {symbol(name) for name in names if name not in statement.own or statement.own[name].body.name != name}
 
@@ -46,7 +47,7 @@ def _own_symbols(statement: Statement) -> set[str]:
 def builtin_symbol(statement: Statement, name: str) -> str:
     """It is another than the usual one if the claim uses that for something of its own."""
     known = quantity(statement, name)
-    usual = (known.entry.latex if known else "") or symbol(name)
+    usual = (known.entry.printed if known else "") or symbol(name)
     if usual not in _own_symbols(statement):
         return usual
     return rf"\tilde{{{usual}}}" if usual == symbol(name) else symbol(name)
@@ -63,25 +64,20 @@ def _names(expr: Expr) -> Iterable[str]:
             yield INDICATOR
 
 
-def typeset(statement: Statement, written: Expr | str, own: Collection[str] | None = None) -> Math:
+def typeset(statement: Statement, written: Expr, own: Collection[str] | None = None) -> Math:
     """`own` are the names that hide built-in ones: by default, those of the claim."""
-    expr = parse(written) if isinstance(written, str) else written
     hidden = statement.own if own is None else own
-    names = [name for name in dict.fromkeys(_names(expr)) if name not in hidden]
+    names = [name for name in dict.fromkeys(_names(written)) if name not in hidden]
     symbols = {name: builtin_symbol(statement, name) for name in names if quantity(statement, name)}
-    return Math(to_latex(expr, symbols), names=tuple(names))
+    return Math(to_latex(written, symbols), names=tuple(names))
 
 
-def template(statement: Statement, latex: str) -> Math:
+def template(statement: Statement, latex: str, rewrite: Callable[[Expr], Expr] = lambda formula: formula) -> Math:
     """Our own LaTeX, in which backticks enclose formulas in the built-in names."""
     whole = Math("")
     for k, piece in enumerate(latex.split("`")):
-        whole += typeset(statement, piece, ()) if k % 2 else Math(piece, names=tuple(_regions(piece)))
+        whole += typeset(statement, rewrite(parse(piece)), ()) if k % 2 else piece
     return whole
-
-
-def _regions(latex: str) -> list[str]:
-    return [f"S{digit}" for digit in re.findall(r"S_\{?([12])", latex)]
 
 
 def quantified(
@@ -117,7 +113,7 @@ def assignment(statement: Statement, name: str, value: Any, rounded: bool = Fals
     elif name in _KEYS and name not in statement.own:
         left = Math(_KEYS[name])
     else:
-        left = typeset(statement, name.lstrip("."))
+        left = typeset(statement, parse(name.lstrip(".")))
     return valued(left, _floats(value) if rounded else value)
 
 

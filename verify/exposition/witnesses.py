@@ -71,7 +71,7 @@ def _sequence(statement: Statement, witness: Case, key: str) -> Block:
     else:
         then = "stays as it is" if period == 1 else f"repeats its last {period} values"
     values = joined((Math(number(value)) for value in witness[key]), ", ")
-    return say("The sequence ", typeset(statement, name), " starts with ", *values, f", and then {then}.")
+    return say("The sequence ", typeset(statement, tree.name(name)), " starts with ", *values, f", and then {then}.")
 
 
 def witness_values(statement: Statement, witness: Case) -> list[Block]:
@@ -84,7 +84,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     }
     blocks = assignments(statement, {key: value for key, value in witness.items() if key not in in_words})
     if statement.claim.experiment:
-        inputs = listed(typeset(statement, key, [key]) for key in witness)
+        inputs = listed(typeset(statement, tree.name(key), [key]) for key in witness)
         blocks.insert(0, say("Let the experiment's inputs ", *inputs, " be as follows."))
     blocks += [_sequence(statement, witness, key) for key in sequences]
     for point in witness.get("points", ()) if "points" in in_words else ():
@@ -163,7 +163,7 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
     rows = [] if "x" in case else ["x[j]", *["y[k]"] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
     values = {text.partition("[")[0]: _at_start(statement, case, text) for text in rows}
-    shown = [valued(typeset(statement, name), value) for name, value in values.items() if value is not None]
+    shown = [valued(typeset(statement, tree.name(name)), value) for name, value in values.items() if value is not None]
     if "x" in case or "start" in case:
         opening = "At the point" + " of round t" * on_orbit + ", the payoffs and their derivatives are as follows."
     else:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.claims.statement import Definition, Sentence, Statement
+from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Definition
+from verify.claims.statement import Sentence, Statement
 from verify.evidence.records import HypothesisStatus
 from verify.evidence.scope import classes_text
 from verify.exposition.rewriting import substituted, worked_out

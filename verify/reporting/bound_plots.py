@@ -14,7 +14,7 @@ from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import with_regulariser
 from verify.evaluation.judging import SATISFIES
-from verify.exposition.typesetting import assignment, template, typeset
+from verify.exposition.typesetting import INTERIOR, assignment, template, typeset
 from verify.language import tree
 from verify.language.printing import symbol
 from verify.methods.search import evaluate, judge
@@ -132,7 +132,7 @@ def _along_numbers(sides: Sides, refuted: bool) -> Iterator[_Axis]:
         value = float(sides.case[key])
         one, other = (0, 1) if key == "lam" else (value / 50, 2 * value) if value else (-1, 1)
         grid, label = np.union1d(np.linspace(one, other, LINE_POINTS), [value]), axis_label(key, "the variable")
-        yield _Axis(label, grid, value, _setting(key), {names[key]}, [typeset(statement, key)], (key,))
+        yield _Axis(label, grid, value, _setting(key), {names[key]}, [typeset(statement, tree.name(key))], (key,))
 
 
 def _setting(key: str) -> Callable[[np.ndarray], Varying]:
@@ -264,7 +264,7 @@ def _caption(line: _Line) -> list[Inline]:
                 ", and ",
                 template(statement, "`lam`"),
                 " is 1 in ",
-                template(statement, "S_{1}"),
+                INTERIOR,
                 " and 0 outside",
             ]
         text.append(".")

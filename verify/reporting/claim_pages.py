@@ -21,6 +21,7 @@ from verify.exposition.typesetting import assignment, assignments, typeset
 from verify.exposition.witnesses import needed_hypotheses, worked_witness
 from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
+from verify.language import tree
 from verify.reporting import errata, graph
 from verify.reporting.answers import is_for_one_game, verdict_box
 from verify.reporting.derivations import against_the_plain_rule, derivation
@@ -117,7 +118,7 @@ def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
     rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
     for label, exact in (("exact", True), ("simulated", False)):
         names = [name for name, is_exact in outcome.details.exact.items() if is_exact == exact]
-        rows += [([label], joined(typeset(outcome.statement, name) for name in names))] if names else []
+        rows += [([label], joined(typeset(outcome.statement, tree.name(name)) for name in names))] if names else []
     opening = (
         "The formulas are evaluated on each sample of this procedure. A simulated value never refutes or certifies."
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from verify.exposition.typesetting import template
+from verify.exposition.typesetting import INTERIOR
 from verify.reporting.curves import INK, Plot, blank_figure
 from verify.reporting.sides import Sides
 from verify.results.blocks import Inline
@@ -84,5 +84,5 @@ def heat_maps(sides: Sides, marked: bool) -> list[Plot]:
         return []
     text: list[Inline] = ["The shading is ", sides.math[0], " over the strategies" + " at the start" * sides.from_start]
     text += ["." if _is_whole(sides) else ", on a slice where the other probabilities keep their proportions."]
-    text += [" The dashed outline bounds ", template(sides.statement, "S_{1}"), "."] if _outlined(sides) else []
+    text += [" The dashed outline bounds ", INTERIOR, "."] if _outlined(sides) else []
     return [Plot(figure, text + [" The dot is the witness."] * marked, "The truth over the simplex")]

@@ -14,4 +14,4 @@ def entries(game: GameClass) -> Iterator[Entry]:
         (AT_A_KINK, "derivatives in p keep to the present support"),
         (AFTER_A_SINGULAR_ROUND, "after a singular round, derivatives in p hold the memory fixed"),
     ):
-        yield Entry(name, latex=rf"\text{{{words}}}", definition="0 == 0", is_formula=True)
+        yield Entry(name, words=words, definition="0 == 0", is_formula=True)

@@ -42,7 +42,7 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Primitive(
         "injective",
         "the update is a diffeomorphism",
-        r"\text{the update is a diffeomorphism}",
+        words="the update is a diffeomorphism",
         varies="game eps",
         is_formula=True,
         value=lambda cases: cases.injective(),
@@ -51,7 +51,7 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Entry(
         "almost_injective",
         "the update is one-to-one outside a null set",
-        r"\text{the update is one-to-one almost everywhere}",
+        words="the update is one-to-one almost everywhere",
         varies="game eps",
         is_formula=True,
         offsets=Offsets.BLIND,
@@ -60,7 +60,7 @@ def entries(game: GameClass) -> Iterator[Entry]:
     yield Primitive(
         "bounded",
         "the first density has bounded support",
-        r"\text{the support is bounded}",
+        words="the support is bounded",
         is_formula=True,
         value=lambda cases: np.full(1, -1.0 if "gaussian" in cases.leaves else 1.0),
     )

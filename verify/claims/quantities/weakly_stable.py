@@ -34,5 +34,5 @@ def _fractions(matrix: Array) -> list[list[Fraction]]:
 def entries(game: GameClass) -> Iterator[Entry]:
     if game.is_within(BIMATRIX):
         about = "the game has a weakly stable Nash equilibrium"
-        latex = r"\text{some equilibrium is weakly stable}"
-        yield Primitive("has_weakly_stable", about, latex, is_formula=True, value=_exists, reads=("A", "B"))
+        words = "some equilibrium is weakly stable"
+        yield Primitive("has_weakly_stable", about, words=words, is_formula=True, value=_exists, reads=("A", "B"))
