@@ -103,6 +103,6 @@ def _established(statement: Statement, step: CheckedStep, proof: Proof) -> tuple
     """The formulas, and the abbreviations that only they use."""
     if step.formula or not step.use:
         return [step.text], step.let
-    said = instance(step.source, statement, {**proof.let, **step.let})
+    said = instance(step.source, statement, [*proof.abbreviations, *step.abbreviations])
     where = {to_text(head): to_text(body) for head, body in said.definitions}
     return list(map(to_text, said.conclusions)), {**step.let, **where}
