@@ -3,13 +3,9 @@
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from verify.algebra.rationals import to_fraction
 from verify.certificates.files import distance_certificate
 from verify.certificates.orbit_formulas import EQUILIBRIUM, OrbitFormulas
-from verify.claims.classes.normal_form import NormalForm
-from verify.claims.many_players import ManyPlayers
 from verify.evaluation.cases import Case
 from verify.evaluation.judging import evaluate
 from verify.games.game import Game
@@ -45,13 +41,9 @@ def orbit_fields(case: Case, formulas: OrbitFormulas) -> dict[str, Any]:
 
 def _game_table(case: Case, shape: tuple[int, ...]) -> dict[str, Any]:
     game_class = case.statement.setting.game_class
-    if not isinstance(game_class, ManyPlayers):
+    if game_class.has_rows:
         return game_table(game_of(case))
-    table = {"kind": game_class.name, "actions": shape}
-    if isinstance(game_class, NormalForm):
-        payoffs = case.witness.get("payoffs", np.full((len(shape), *shape), Fraction(0)))
-        return table | {"payoffs": np.reshape(payoffs, (len(shape), -1)).tolist()}
-    return table | {"U": case.witness.get("U", [[Fraction(0)] * case.n] * case.n)}
+    return {"kind": game_class.name, "actions": shape} | game_class.stored_payoffs(case.witness, shape)
 
 
 def _start(case: Case, shape: tuple[int, ...]) -> dict[str, Any]:

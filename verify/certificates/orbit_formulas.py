@@ -8,8 +8,7 @@ import sympy
 from verify import checker
 from verify.certificates.formulas import FormulaWriter, subscripted
 from verify.claims.draws import DRAWN
-from verify.claims.game_class import ACTIONS, ROWS
-from verify.claims.many_players import ManyPlayers
+from verify.claims.game_class import ACTIONS
 from verify.claims.orbit_quantities import MEMORY
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
@@ -53,7 +52,6 @@ class OrbitFormulas(FormulaWriter):
     def __init__(self, statement: Statement) -> None:
         super().__init__(statement)
         self.setting = statement.setting
-        self._has_many_players = isinstance(self.setting.game_class, ManyPlayers)
         self._rates = dict(_rates(statement))
         self._in_rule = False
 
@@ -110,8 +108,8 @@ class OrbitFormulas(FormulaWriter):
             return self._over_actions(self._rule_name(name.removeprefix(MEMORY)), indices)
         if name in DRAWN:
             return self._over_actions("played", indices)
-        if self._has_many_players and name in ("x", "x_star"):
-            return super()._quantity(tree.name(name.replace("x", "z"), *indices))
+        if name in ("x", "x_star") and (key := self.setting.game_class.keys.get(name)):
+            return super()._quantity(tree.name(key, *indices))
         return super()._quantity(expr)
 
     def _can_differentiate(self, name: str) -> bool:
@@ -129,8 +127,7 @@ class OrbitFormulas(FormulaWriter):
         return subscripted(name, [self._index(index, ACTIONS) for index in indices])
 
     def _set(self, index: Index) -> str:
-        is_all_actions = self._has_many_players and index.domain == ROWS and not self._in_rule
-        return ACTIONS if is_all_actions else index.domain
+        return index.domain if self._in_rule else self.setting.game_class.set_name(index.domain)
 
     def _index(self, index: Index, within: str) -> str:
         """For one population a column is a row, and keeps its place."""

@@ -11,7 +11,6 @@ from verify.certificates.files import distance_certificate, texts
 from verify.certificates.formulas import FormulaWriter
 from verify.certificates.orbit_cases import game_of, orbit_fields
 from verify.certificates.orbit_formulas import OrbitFormulas
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Case, Witness, at_one_point, needs, read_case
@@ -31,7 +30,7 @@ def _is_one_step(statement: Statement, witness: Witness) -> bool:
     """Whether the kind `witness` serves: it knows numbers, densities, and a point under a rule that `bound` takes."""
     if not statement.rule or "density" in witness:
         return True
-    if "start" in witness or isinstance(statement.setting.game_class, ManyPlayers):
+    if "start" in witness or not statement.setting.game_class.has_rows:
         return False
     try:
         FtrlProblem.of(Game.of_kind(ONE_POPULATION, [[0, 0], [0, 0]]), statement.rule, Fraction(1, 4))
@@ -49,7 +48,7 @@ def _refuse_unknown_forms(statement: Statement, witness: Witness) -> None:
         raise InputError("the checker evaluates one point, one round and a bounded density, and the witness has more")
     if statement.kind == LONG_RUN and "start" not in witness:
         raise InputError("the checker knows the long run of one orbit alone, and the witness has no start")
-    if "density" in witness and isinstance(statement.setting.game_class, ManyPlayers):
+    if "density" in witness and not statement.setting.game_class.has_rows:
         raise InputError("the checker knows a density for one population or two players")
 
 

@@ -7,13 +7,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
+from verify.algebra import exact
 from verify.claims.entry import Array, Entry, Offsets, Primitive
+from verify.errors import InputError
 from verify.games.equilibria import nash
-from verify.games.game import Game
+from verify.games.game import BIMATRIX, N_PLAYER, Game
 from verify.games.players import blocks
+from verify.games.tables import exact_array, leading_shape
 
 ROWS, COLS, ACTIONS, PLAYERS = "rows", "cols", "actions", "players"
 NO_GAME = ""
+#: The greatest size or round of a witness.
+MAX_COUNT = 10**9
 
 
 class Side(NamedTuple):
@@ -50,6 +57,8 @@ class GameClass:
     letters: ClassVar[Mapping[str, str]] = {"i": ROWS, "j": ROWS, "k": COLS, "l": COLS}
     #: The numbers of actions of single players, which the key `sizes` bounds.
     action_counts: ClassVar[tuple[str, ...]] = ("n", "m")
+    #: Whether n and m give the number of actions of each player. If not, a witness lists those.
+    sizes_tell_shape: ClassVar[bool] = True
     #: A name -> its key in a witness, where they differ.
     keys: ClassVar[Mapping[str, str]] = {}
     sides: ClassVar[tuple[Side, ...]] = ()
@@ -83,6 +92,21 @@ class GameClass:
     def sizes(self) -> tuple[str, ...]:
         """Those that a witness settles, among n and m."""
         return tuple(side.size for side in self.sides)
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether claims speak of rows and columns, and not of the actions of all players alike."""
+        return ROWS in self.sets
+
+    @property
+    def strategy_keys(self) -> list[str]:
+        """The names under which users give and see the strategies."""
+        return [self.keys.get(side.strategy, side.strategy) for side in self.sides]
+
+    def set_name(self, sort: str) -> str:
+        """What a claim calls the index set of this sort."""
+        names = [name for name, own in self.sets.items() if own == sort]
+        return names[0] if names and sort not in names else sort
 
     def entries(self) -> Iterator[Entry]:
         """The sizes and, for games, the payoffs U, the strategies z, and whose each action is."""
@@ -131,6 +155,18 @@ class GameClass:
         """The number of actions of each player."""
         return (n, m)
 
+    @property
+    def least_shape(self) -> tuple[int, ...]:
+        return self.shape(2, 2)
+
+    def shape_of(self, n: int, m: int, listed: tuple[int, ...]) -> tuple[int, ...]:
+        """From the sizes or, where they do not tell it, as listed. With no list it is then the least."""
+        return self.shape(n, m)
+
+    def random_shape(self, rng: np.random.Generator, size: int) -> tuple[int, ...]:
+        """For a class whose sizes do not tell its shape."""
+        raise NotImplementedError
+
     def counts(self, shape: Sequence[int]) -> tuple[int, int]:
         """The sizes n and m."""
         return shape[0], shape[-1]
@@ -155,6 +191,12 @@ class GameClass:
         """The game as a witness gives it."""
         return {"n": len(game.A), "m": len(game.A[0])} | {name: getattr(game, name) for name in self.payoffs}
 
+    def shown_payoffs(self, game: Game) -> dict[str, Any]:
+        """The arrays by which a reader is shown a game, which the class need not hold."""
+        if game.kind == N_PLAYER:
+            return {"payoffs": game.payoffs}
+        return {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {})
+
     def game_of(self, values: Mapping[str, Any]) -> Game:
         return Game.of_kind(self.kind, values["A"])
 
@@ -168,3 +210,54 @@ class GameClass:
 
     def equilibria(self, game: Game) -> nash.KnownEquilibria:
         raise NotImplementedError
+
+    # Witnesses
+
+    def shape_in(
+        self, given: Mapping[str, Any], wanted: Sequence[str], domains: Mapping[str, tuple[str, ...]]
+    ) -> tuple[int, ...]:
+        """Each of the `wanted` sizes is as stated, or as the first array that has it shows."""
+        found = {size: given[size] for size in wanted if size in given}
+        shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if self.name else {}
+        is_one_population = self.sizes == ("n",)
+        if is_one_population:
+            shown["start"] = (ROWS,)
+        for name, sets in {**domains, **shown}.items():
+            for domain, length in zip(sets, leading_shape(given.get(name)), strict=False):
+                if domain in (ROWS, COLS):
+                    found.setdefault("n" if domain == ROWS else "m", length)
+        for size in wanted:
+            if size not in found:
+                raise InputError(f"the witness needs the size {size}")
+        n, m = (exact.count(found.get(size, 2), f"the size {size}", 2, MAX_COUNT) for size in "nm")
+        if is_one_population and exact.count(given.get("m", n), "m") != n:
+            raise InputError("one population has m = n")
+        return self.shape(n, n if is_one_population else m)
+
+    def sizes_in_witness(self, sizes: Mapping[str, int], shape: Sequence[int]) -> dict[str, Any]:
+        """The keys by which a witness of this shape states these sizes."""
+        return dict(sizes)
+
+    def strategies_in(self, witness: Mapping[str, Any]) -> Sequence[Any]:
+        """One for each player."""
+        return [witness[key] for key in self.strategy_keys]
+
+    def read_payoffs(self, value: Any, shape: Sequence[int]) -> Any:
+        """The payoffs that a witness gives for A, checked and exact."""
+        return exact_array(value, self.counts(shape), "A")
+
+    def with_written_payoffs(self, values: dict[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        """Values of the names, with A as a witness gives it."""
+        return values
+
+    def stored_payoffs(self, witness: Mapping[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        """For a class without rows: those of the witness, or else zeros, as a certificate holds them."""
+        raise NotImplementedError
+
+    def shape_leaves(self, shape: Sequence[int]) -> dict[str, Any]:
+        """The arrays that say whose each action is, where the sizes do not."""
+        return {}
+
+    def in_one_set(self, values: dict[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        """The values of a witness as arrays over the index sets, with the `shape_leaves`."""
+        return values

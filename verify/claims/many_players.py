@@ -15,7 +15,7 @@ from verify.claims.game_class import ACTIONS, PLAYERS, ROWS, GameClass, Side
 from verify.errors import InputError, excerpt
 from verify.games.game import ONE_POPULATION, Game
 from verify.games.players import owners
-from verify.games.tables import is_list
+from verify.games.tables import is_list, leading_shape
 
 MAX_ACTIONS = 2000
 _MATES = "sum(owns[i,a] * owns[i,b] for i in players)"
@@ -27,6 +27,7 @@ class ManyPlayers(GameClass):
     sides = (Side("x", "j", ACTIONS, "n", ""),)
     payoffs = ("A",)
     action_counts = ("sum(owns[i,a] for a in actions)",)
+    sizes_tell_shape = False
     keys = {"x": "z", "x_star": "z_star"}
 
     @property
@@ -70,13 +71,41 @@ class ManyPlayers(GameClass):
     def least_shape(self) -> tuple[int, ...]:
         return (2,) * (self.players or 2)
 
+    def shape_of(self, n: int, m: int, listed: tuple[int, ...]) -> tuple[int, ...]:
+        return listed or self.least_shape
+
     def counts(self, shape: Sequence[int]) -> tuple[int, int]:
         return sum(shape), len(shape)
 
     def shape_leaves(self, shape: Sequence[int]) -> dict[str, Any]:
         return {"owns": (1 * (owners(shape) == np.arange(len(shape))[:, None])).tolist()}
 
-    def read_shape(self, value: Any) -> tuple[int, ...]:
+    def in_one_set(self, values: dict[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        found = values | self.shape_leaves(shape)
+        for name in found.keys() & self.keys.keys():
+            found[name] = self.payoff_leaf(found[name], shape) if name == "A" else sum(found[name], ())
+        if "points" in found:
+            found["points"] = [sum(point, ()) for point in found["points"]]
+        return found
+
+    def sizes_in_witness(self, sizes: Mapping[str, int], shape: Sequence[int]) -> dict[str, Any]:
+        return {"actions": shape}
+
+    def strategies_in(self, witness: Mapping[str, Any]) -> Sequence[Any]:
+        return witness[self.keys["x"]]
+
+    def shape_in(
+        self, given: Mapping[str, Any], wanted: Sequence[str], domains: Mapping[str, tuple[str, ...]]
+    ) -> tuple[int, ...]:
+        """As stated, or as a list for each player shows."""
+        if "actions" in given:
+            return self._read_shape(given["actions"])
+        for name in ("x", "start", "x_star"):
+            if len(leading_shape(given.get(name))) == 2 and all(map(is_list, given[name])):
+                return self._read_shape([len(part) for part in given[name]])
+        raise InputError("the witness needs the number of actions of each player, such as actions = [2, 2, 3]")
+
+    def _read_shape(self, value: Any) -> tuple[int, ...]:
         if not is_list(value) or len(value) < 2 or len(value) != (self.players or len(value)):
             many = self.players or "two or more"
             raise InputError(f"actions must list the numbers of actions of {many} players, not {excerpt(value)}")
@@ -97,6 +126,9 @@ class ManyPlayers(GameClass):
         """Those payoffs, as an array, from any A."""
         raise NotImplementedError
 
+    def with_written_payoffs(self, values: dict[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        return values | {"A": self.written_payoffs(values["A"], shape).tolist()} if "A" in values else values
+
     def by_side(self, z: Array, shape: Sequence[int]) -> dict[str, Array]:
         return {"x": z}
 
@@ -105,6 +137,11 @@ class ManyPlayers(GameClass):
 
     def holds(self, game: Game) -> bool:
         return game.kind != ONE_POPULATION and len(game.shape) == (self.players or len(game.shape))
+
+    def shown_payoffs(self, game: Game) -> dict[str, Any]:
+        if not self.holds(game):
+            return super().shown_payoffs(game)
+        return {self.keys.get(name, name): value for name, value in self.values_of(game).items()}
 
     def game_of(self, values: Mapping[str, Any]) -> Game:
         raise InputError(f"this needs one population or two players, and the claim is about {self.label} games")

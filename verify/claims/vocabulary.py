@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from verify.claims import calculus, classes, draws, orbit_quantities, quantities, resolving, rule_quantities
 from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
-from verify.claims.game_class import ACTIONS, NO_GAME, PLAYERS, GameClass
+from verify.claims.game_class import ACTIONS, NO_GAME, GameClass
 from verify.claims.game_class import COLS as COLS
 from verify.claims.game_class import ROWS as ROWS
 from verify.dynamics.model import PROPERTIES, Dynamics
@@ -47,9 +47,9 @@ class Setting:
         rule_quantities.require_support(self.rule)
         if self.players > 2 and self.rule.reads("U"):
             raise InputError(f"a rule takes U as fixed, but for {self.players} players it moves with the strategies")
-        if self.rule.names_a_side and PLAYERS in self.game_class.sets:
+        if self.rule.names_a_side and not self.game_class.has_rows:
             raise InputError(f"{self.kind} games have no rows and columns, so a rule for them must range over actions")
-        if self.rule.draws and PLAYERS in self.game_class.sets:
+        if self.rule.draws and not self.game_class.has_rows:
             raise InputError("a claim about a rule that draws its actions is limited to two players or one population")
         if self.rule.own_memory or self.rule.draws:  # these have no value but along an orbit
             object.__setattr__(self, "follows_orbit", True)

@@ -10,8 +10,7 @@ import numpy as np
 
 from verify.algebra import exact
 from verify.algebra.rationals import to_fmpq
-from verify.claims.game_class import COLS, PLAYERS, ROWS, GameClass
-from verify.claims.many_players import ManyPlayers
+from verify.claims.game_class import COLS, MAX_COUNT, PLAYERS, ROWS, GameClass
 from verify.claims.statement import LONG_RUN, STANDING, Statement, in_setting
 from verify.claims.vocabulary import MODAL
 from verify.dynamics.regularisers import REGULARISERS
@@ -28,7 +27,7 @@ from verify.evaluation.numbers import Array, UnsupportedError
 from verify.evaluation.primitive_values import Scene
 from verify.evaluation.sequences import LISTED, followed
 from verify.evaluation.solved import solved_variables
-from verify.games.tables import is_list, leading_shape
+from verify.games.tables import exact_array, is_list, leading_shape
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr
@@ -36,7 +35,6 @@ from verify.language.tree import OVER_ALL_ROUNDS, Expr
 Witness = dict[str, Any]
 
 MAX_BOXES, MAX_POINTS, MAX_PERIOD = 2, 100, 1000
-MAX_COUNT = 10**9
 PARAMETERS = ("eps", "delta", "lam")
 KEYS = ("regulariser", "n", "m", "A", "B", "x", "y", "start", "draws", "density", "period", "t", "eps0", *PARAMETERS)
 #: A witness may leave these out. A claim's own variable of the same name hides them.
@@ -251,14 +249,6 @@ class Case:
     leaves: Mapping[str, Array]
 
 
-def _array(value: Any, shape: tuple[int, ...], what: str) -> Any:
-    if not shape:
-        return exact.rational(value, what)
-    if not is_list(value) or len(value) != shape[0]:
-        raise InputError(f"{what} must be a list of {shape[0]} entries, not {excerpt(value)}")
-    return tuple(_array(entry, shape[1:], f"{what}[{i}]") for i, entry in enumerate(value, 1))
-
-
 def _payoffs(value: Any, shape: tuple[int, ...], what: str) -> Any:
     parts = exact.point(value, shape, what)
     return parts[0] if len(shape) == 1 else parts
@@ -304,36 +294,6 @@ def held(statement: Statement) -> Witness:
     return {**statement.fixed, **game_class.values_of(game)}
 
 
-def _sizes(given: Witness, wanted: Needs, game: GameClass) -> dict[str, int]:
-    """Each size as stated, or as the first array that has it shows."""
-    found = {size: given[size] for size in wanted.sizes if size in given}
-    shown = {"A": (ROWS, COLS), "x": (ROWS,), "y": (COLS,)} if game.name else {}
-    is_one_population = game.sizes == ("n",)
-    if is_one_population:
-        shown["start"] = (ROWS,)
-    for name, domains in {**wanted.domains, **shown}.items():
-        for domain, length in zip(domains, leading_shape(given.get(name)), strict=False):
-            if domain in (ROWS, COLS):
-                found.setdefault("n" if domain == ROWS else "m", length)
-    for size in wanted.sizes:
-        if size not in found:
-            raise InputError(f"the witness needs the size {size}")
-    sizes = {size: exact.count(found.get(size, 2), f"the size {size}", 2, MAX_COUNT) for size in "nm"}
-    if is_one_population and exact.count(given.get("m", sizes["n"]), "m") != sizes["n"]:
-        raise InputError("one population has m = n")
-    return {"n": sizes["n"], "m": sizes["n" if is_one_population else "m"]}
-
-
-def _shape_of_many(given: Witness, game: ManyPlayers) -> tuple[int, ...]:
-    """As stated, or as a list for each player shows."""
-    if "actions" in given:
-        return game.read_shape(given["actions"])
-    for name in ("x", "start", "x_star"):
-        if len(leading_shape(given.get(name))) == 2 and all(map(is_list, given[name])):
-            return game.read_shape([len(part) for part in given[name]])
-    raise InputError("the witness needs the number of actions of each player, such as actions = [2, 2, 3]")
-
-
 def _read(name: str, key: str, value: Any, wanted: Needs, statement: Statement, players: tuple[int, ...]) -> Any:
     game = statement.setting.game_class
     n, m = game.counts(players)
@@ -351,7 +311,7 @@ def _read(name: str, key: str, value: Any, wanted: Needs, statement: Statement, 
         return exact.count(value, key, 0, MAX_COUNT)
     if statement.vocabulary[name].entry.is_profile:
         return exact.strategies(value, players, key)
-    if name == "A" and isinstance(game, ManyPlayers):
+    if name == "A":
         return game.read_payoffs(value, players)
     lengths = {ROWS: n, COLS: m, PLAYERS: m}
     if name in wanted.sequences:
@@ -359,7 +319,7 @@ def _read(name: str, key: str, value: Any, wanted: Needs, statement: Statement, 
             raise InputError(f"{key} must list its values in the first rounds, such as [0, 1], not {excerpt(value)}")
         lengths[LISTED] = len(value)
     shape = tuple(lengths.get(domain, n + m) for domain in wanted.domains[name])
-    read = _array(value, shape, key)
+    read = exact_array(value, shape, key)
     if statement.vocabulary[name].entry.margin == 1:
         exact.strategies([read], shape, key)
     elif name in PARAMETERS:
@@ -432,16 +392,13 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     for name in wanted.sequences:
         if len(leading_shape(given[name])) < len(wanted.domains[name]):
             given[name] = [given[name]]  # the first value alone
-    if isinstance(game, ManyPlayers):
-        players = witness["actions"] = _shape_of_many(given, game)
-        if players != fixed.get("actions", players):
-            raise InputError("the witness differs from the given game")
-        sizes = dict(zip("nm", game.counts(players), strict=True))
-    else:
-        sizes = _sizes(given, wanted, game)
-        players = game.shape(*sizes.values())
-        shown = {domain for domains in wanted.domains.values() for domain in domains}
-        witness |= {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
+    players = game.shape_in(given, wanted.sizes, wanted.domains)
+    if players != fixed.get("actions", players):
+        raise InputError("the witness differs from the given game")
+    sizes = dict(zip("nm", game.counts(players), strict=True))
+    shown = {domain for domains in wanted.domains.values() for domain in domains}
+    unshown = {size: sizes[size] for size in wanted.sizes if (ROWS if size == "n" else COLS) not in shown}
+    witness |= game.sizes_in_witness(unshown, players)
     n, m = sizes.values()
     values = {name: _read(name, key, given[name], wanted, statement, players) for key, name in wanted.keys.items()}
     witness |= {key: values[name] for key, name in wanted.keys.items()}
@@ -451,7 +408,7 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     _refuse_derived(given, values, game)
     _check_listed(statement, wanted, values)
     optional = _optional_values(given, statement, players)
-    leaves = leaves_of(in_one_set(game, players, values | optional))
+    leaves = leaves_of(game.in_one_set(values | optional, players))
     for name in filter(lambda name: name in values, statement.vocabulary.drawn()):
         evaluator = Evaluator(statement.vocabulary, Exact(), n, m, leaves)
         for law in statement.vocabulary[name].laws:
@@ -470,31 +427,19 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)
 
 
-def in_one_set(game: GameClass, players: tuple[int, ...], values: Witness) -> Witness:
-    """With any number of players, the values as arrays over all actions, and whose each action is."""
-    if not isinstance(game, ManyPlayers):
-        return values
-    found = values | game.shape_leaves(players)
-    for name in found.keys() & game.keys.keys():
-        found[name] = game.payoff_leaf(found[name], players) if name == "A" else sum(found[name], ())
-    if "points" in found:
-        found["points"] = [sum(point, ()) for point in found["points"]]
-    return found
-
-
 def _refuse_derived(given: Witness, values: Witness, game: GameClass) -> None:
     """A key that follows from the others must not say anything else."""
     if "start" in values and given.keys() & {"x", "y"}:
         raise InputError("here x and y follow from start, the cumulative payoffs; leave them out")
     if "B" in given and "A" in values and "B" not in game.payoffs:
         B = game.game_of(values).B
-        if _array(given["B"], (len(B), len(B[0])), "B") != B:
+        if exact_array(given["B"], (len(B), len(B[0])), "B") != B:
             raise InputError(f"with this B the game is not {game.name}")
     if (
         len(game.sides) == 1
         and "y" in given
         and "x" in values
-        and _array(given["y"], (len(values["x"]),), "y") != values["x"]
+        and exact_array(given["y"], (len(values["x"]),), "y") != values["x"]
     ):
         raise InputError("one population has y = x")
 

@@ -11,7 +11,6 @@ import sympy
 
 from verify.claims.claim import Definition
 from verify.claims.classes.bimatrix import Bimatrix
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
 from verify.dynamics import derivation
@@ -54,7 +53,7 @@ _TWO_PLAYERS = {
 def _choice(statement: Statement, name: str) -> str:
     """The strategies, from the cumulative payoffs."""
     setting = statement.setting
-    if isinstance(setting.game_class, ManyPlayers):
+    if not setting.game_class.has_rows:
         letter, softmax, among = "a", "sum(mates[a,b] * exp(p[b]) for b in actions)", ""
     else:
         letter, other, among = ("j", "i", "row") if name == "x" else ("k", "l", "column")
@@ -83,9 +82,7 @@ def _coefficient(statement: Statement, order: int, tag: str) -> str:
 
 def _special(statement: Statement, name: str) -> str | None:
     setting = statement.setting
-    is_many = isinstance(setting.game_class, ManyPlayers)
-    strategies = ["z"] if is_many else [side.strategy for side in setting.game_class.sides]
-    if name in strategies and setting.rule.is_on_simplex:
+    if name in setting.game_class.strategy_keys and setting.rule.is_on_simplex:
         return _choice(statement, name)
     if match := re.fullmatch(rf"d([0-9]+)({WITHOUT_OPTIMISM})?", name):
         return _coefficient(statement, int(match[1]), match[2] or "")

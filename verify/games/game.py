@@ -113,6 +113,16 @@ class Game(Result):
         self.require_matrix("this")
         return tuple(zip(*self.A, strict=True)) if self.kind == ONE_POPULATION else self.payoffs[1]
 
+    @property
+    def copies(self) -> int:
+        """How many players of a match use each mixed strategy: one population meets itself."""
+        return 2 if self.kind == ONE_POPULATION else 1
+
+    @property
+    def tables(self) -> tuple[Any, ...]:
+        """The payoffs of each player of a match. One population plays the game (A, A')."""
+        return (self.A, self.B) if self.kind == ONE_POPULATION else self.payoffs
+
     def require_matrix(self, what: str) -> None:
         if self.kind == N_PLAYER:
             raise InputError(f"{what} needs one population or two players, and the game has {len(self.payoffs)}")

@@ -36,14 +36,12 @@ def _quoted(*texts: str) -> str:
 
 def as_nfg(game: Game) -> str:
     """Gambit's payoff layout. One population is written as the symmetric game of two players."""
-    copies = 2 if game.kind == ONE_POPULATION else 1
-    payoffs = (game.A, game.B) if game.kind == ONE_POPULATION else game.payoffs
-    shape, labels = game.shape * copies, game.labels * copies
+    shape, labels = game.shape * game.copies, game.labels * game.copies
     players = _quoted(*(f"Player {i + 1}" for i in range(len(shape))))
     strategies = " ".join(f"{{ {_quoted(*own)} }}" for own in labels) or " ".join(map(str, shape))
     # The first player's strategy changes fastest.
     profiles = (profile[::-1] for profile in product(*map(range, reversed(shape))))
-    lines = (" ".join(str(reduce(getitem, profile, table)) for table in payoffs) for profile in profiles)
+    lines = (" ".join(str(reduce(getitem, profile, table)) for table in game.tables) for profile in profiles)
     return "\n".join([f"NFG 1 R {_quoted(game.title)} {{ {players} }} {{ {strategies} }}", "", *lines, ""])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from verify.algebra.exact import rational
-from verify.errors import InputError
+from verify.errors import InputError, excerpt
 
 MAX_PAYOFFS = 2_000_000
 MAX_PLAYERS = 20
@@ -41,6 +41,15 @@ def leading_shape(table: Any) -> list[int]:
 def require_size(shape: Sequence[int]) -> None:
     if math.prod(shape) > MAX_PAYOFFS:
         raise InputError(f"a game may have at most {MAX_PAYOFFS:,} payoffs")
+
+
+def exact_array(value: Any, shape: tuple[int, ...], what: str) -> Any:
+    """A number or nested lists of this very shape, as exact numbers. A fault is named by `what`."""
+    if not shape:
+        return rational(value, what)
+    if not is_list(value) or len(value) != shape[0]:
+        raise InputError(f"{what} must be a list of {shape[0]} entries, not {excerpt(value)}")
+    return tuple(exact_array(entry, shape[1:], f"{what}[{i}]") for i, entry in enumerate(value, 1))
 
 
 def exact_table(table: Any, dimensions: int, players: int = 1) -> Any:

@@ -11,7 +11,6 @@ import verify
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import NOT_APPLICABLE, PROVED, Claim, Step
 from verify.claims.files import to_toml
-from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import lemma
 from verify.evidence.value_text import number_text
 from verify.exposition.notation import Notation
@@ -19,7 +18,6 @@ from verify.exposition.proofs import proof_blocks
 from verify.exposition.statements import hypothesis_displays, hypothesis_notes, statement_blocks, symbols
 from verify.exposition.typesetting import assignment, assignments, typeset
 from verify.exposition.witnesses import needed_hypotheses, worked_witness
-from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
 from verify.language import tree
 from verify.reporting import errata, graph
@@ -101,14 +99,7 @@ def _given(outcome: Outcome) -> list[Block]:
         blocks += [say(f"Title: {game.title}")] if game.title else []
         for player, labels in enumerate(game.labels, 1):
             blocks.append(say(f"Actions{f' of player {player}' * (len(game.labels) > 1)}: {', '.join(labels)}."))
-        game_class = statement.setting.game_class
-        if isinstance(game_class, ManyPlayers) and game_class.holds(game):
-            payoffs = {game_class.keys.get(name, name): value for name, value in game_class.values_of(game).items()}
-        elif game.kind == N_PLAYER:
-            payoffs = {"payoffs": game.payoffs}
-        else:
-            payoffs = {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {})
-        blocks += assignments(statement, payoffs)
+        blocks += assignments(statement, statement.setting.game_class.shown_payoffs(game))
     return blocks + _quantities(outcome)
 
 

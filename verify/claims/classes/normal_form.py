@@ -82,6 +82,10 @@ class NormalForm(ManyPlayers):
         A = np.array(A, dtype=object)
         return np.array([np.moveaxis(A[_place(player, shape)], 0, player) for player in range(self.players)])
 
+    def stored_payoffs(self, witness: Mapping[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        payoffs = witness.get("payoffs", np.full((len(shape), *shape), Fraction(0)))
+        return {"payoffs": np.reshape(payoffs, (len(shape), -1)).tolist()}
+
     def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> dict[str, Array]:
         return {"A": payoffs["A"] + gain.reshape(*gain.shape, *[1] * (self.players - 1))}
 

@@ -1,6 +1,7 @@
 """Any number of players, who play in pairs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -51,6 +52,9 @@ class Polymatrix(ManyPlayers):
     def written_payoffs(self, A: Any, shape: Sequence[int]) -> Any:
         A = np.array(A, dtype=object)
         return np.where(opposed(shape), (A - A.T) / 2 if self.is_zero_sum else A, A * 0)
+
+    def stored_payoffs(self, witness: Mapping[str, Any], shape: Sequence[int]) -> dict[str, Any]:
+        return {"U": witness.get("U", [[Fraction(0)] * sum(shape)] * sum(shape))}
 
     def raised(self, payoffs: Mapping[str, Array], gain: Array, shape: Sequence[int]) -> dict[str, Array]:
         share = gain[:, :, None] / (len(shape) - 1)

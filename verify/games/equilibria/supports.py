@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.errors import InputError
-from verify.games.game import ONE_POPULATION, Game
+from verify.games.game import Game
 from verify.results import Progress
 
 Profile = tuple[int, ...]
@@ -23,8 +23,7 @@ SAMPLED, LEAST_SAMPLE = 64, 100
 
 def payoff_tensors(game: Game) -> list[NDArray]:
     """Each player's exact payoffs, indexed by the profile. One population plays the game (A, A')."""
-    tables = (game.A, game.B) if game.kind == ONE_POPULATION else game.payoffs
-    return [np.array(table, dtype=object) for table in tables]
+    return [np.array(table, dtype=object) for table in game.tables]
 
 
 def subsets(size: int) -> Iterator[tuple[int, ...]]:
@@ -35,7 +34,7 @@ def subsets(size: int) -> Iterator[tuple[int, ...]]:
 
 def action_names(game: Game, shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:
     """The game's labels where they tell the actions apart, and otherwise positions counted from 1."""
-    labels = game.labels * 2 if game.kind == ONE_POPULATION else game.labels
+    labels = game.labels * game.copies
     return tuple(
         tuple(labels[i]) if labels and len(set(labels[i]) - {""}) == size else tuple(map(str, range(1, size + 1)))
         for i, size in enumerate(shape)

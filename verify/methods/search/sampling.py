@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from verify.claims.game_class import COLS, PLAYERS, ROWS
-from verify.claims.many_players import ManyPlayers
 from verify.claims.quantities import stability
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
@@ -135,8 +134,8 @@ class Sampler:
 
     def _possible(self, n: int, m: int, t: int, players: tuple[int, ...] = ()) -> bool:
         """Whether the hypotheses that speak of sizes and the round alone are met."""
-        if isinstance(game_class := self.space.game_class, ManyPlayers):
-            n, m = game_class.counts(players or game_class.least_shape)
+        game_class = self.space.game_class
+        n, m = game_class.counts(game_class.shape_of(n, m, players))
         scene = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
         return all(scene.over(formula)[0] > 0 for formula in self._counting)
 
@@ -181,9 +180,9 @@ class Sampler:
                 return counts if wanted else (2, 2, counts[2])
         return None
 
-    def _players(self, game_class: ManyPlayers, size: int) -> tuple[tuple[int, ...], int] | None:
+    def _players(self, size: int) -> tuple[tuple[int, ...], int] | None:
         """Numbers of actions near this size, one for each player, and a round, which the hypotheses allow."""
-        rng, game = self.rng, self.statement.game
+        rng, game, game_class = self.rng, self.statement.game, self.space.game_class
         least, most = self.statement.claim.sizes or (2, max(size, 12))
         for attempt in range(60):
             shape = game_class.random_shape(rng, size if attempt < 6 else int(rng.integers(2, 13)))
@@ -209,9 +208,9 @@ class Sampler:
         """Early turns keep to the plainest choices, whose witnesses read best."""
         rng, space = self.rng, self.space
         players: tuple[int, ...] = ()
-        if not isinstance(space.game_class, ManyPlayers):
+        if space.game_class.sizes_tell_shape:
             counts = self._counts(size)
-        elif found := self._players(space.game_class, size):
+        elif found := self._players(size):
             players, t = found
             counts = (*space.game_class.counts(players), t)
         else:

@@ -17,9 +17,8 @@ from flint import arb, fmpq
 from verify.algebra.rationals import to_fraction
 from verify.claims.definedness import defined
 from verify.claims.game_class import COLS, PLAYERS, ROWS
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Statement
-from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, in_one_set, leaves_of, needs
+from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, leaves_of, needs
 from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fmpq
 from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, exact_scene
@@ -144,7 +143,7 @@ class Space:
         names = [name for name in self.needs.keys.values() if name not in ("t", "eps0", "period")]
         self.game_class, vocabulary = statement.setting.game_class, statement.vocabulary
         given = {name: fixed[name] for name in names if name in fixed}
-        self.held = leaves_of(in_one_set(self.game_class, fixed["actions"], given) if "actions" in fixed else given)
+        self.held = leaves_of(self.game_class.in_one_set(given, fixed["actions"]) if "actions" in fixed else given)
         #: The primitives that have a sampler -> that sampler. Those that share one are one unknown, of its name.
         self.drawn = {
             name: sampler for name in names if name in vocabulary.drawn() and (sampler := vocabulary[name].sampler)
@@ -283,8 +282,6 @@ class Space:
 
     def structure(self, players: tuple[int, ...], exact: bool) -> dict[str, Array]:
         """The leaves that say whose each action is."""
-        if not isinstance(self.game_class, ManyPlayers):
-            return {}
         leaves = self.game_class.shape_leaves(players or self.game_class.least_shape)
         return leaves_of(leaves) if exact else {name: pair(np.array([value], float)) for name, value in leaves.items()}
 
@@ -318,11 +315,8 @@ class Space:
             keys = ("weight", "centre", "half_width")
             values["density"] = [dict(zip(keys, box, strict=True)) for box in zip(*map(values.pop, keys), strict=True)]
         values |= {"t": plan.t}
-        sizes: Witness = {size: getattr(plan, size) for size in self.needs.sizes}
-        if isinstance(self.game_class, ManyPlayers):
-            sizes = {"actions": plan.players}
-            if "A" in values:
-                values["A"] = self.game_class.written_payoffs(values["A"], plan.players).tolist()
+        sizes = self.game_class.sizes_in_witness({size: getattr(plan, size) for size in self.needs.sizes}, plan.players)
+        values = self.game_class.with_written_payoffs(values, plan.players)
         left_out = {"eps0", *solved.keys() - rational.keys()}
         witness: Witness = sizes | {key: values[name] for key, name in self.needs.keys.items() if name not in left_out}
         if "more_x" in values:

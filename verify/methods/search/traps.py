@@ -16,7 +16,6 @@ from flint import fmpq_mat
 
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq, to_fraction
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Provenance, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import Witness, needs, with_regulariser
@@ -68,13 +67,11 @@ def _boxes(statement: Statement, witness: Witness) -> Iterator[Witness]:
     if "regulariser" in witness:
         statement = with_regulariser(statement, witness["regulariser"])
     game_class, centre = statement.setting.game_class, []
-    keys = [game_class.keys.get(side.strategy, side.strategy) for side in game_class.sides]
-    strategies = witness[keys[0]] if isinstance(game_class, ManyPlayers) else [witness[key] for key in keys]
-    for strategy in strategies:
+    for strategy in game_class.strategies_in(witness):
         with working_precision(PRECISIONS[0]):
             slope = curve(statement.vocabulary, Exact(), each(to_fmpq, np.array([strategy])), "slope_x")[0]
             centre.append([to_fraction(midpoint(entry - slope[-1])) for entry in slope])
-    rest = {key: value for key, value in witness.items() if key not in keys}
+    rest = {key: value for key, value in witness.items() if key not in game_class.strategy_keys}
     for half in _HALF_WIDTHS:
         unit = half**2 / 1000
         near: Any = [[round(entry / unit) * unit for entry in part] for part in centre]

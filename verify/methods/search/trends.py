@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from verify.algebra.effort import uncounted
-from verify.claims.many_players import ManyPlayers
-from verify.evaluation.cases import MAX_COUNT, held
+from verify.claims.game_class import MAX_COUNT
+from verify.evaluation.cases import held
 from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
@@ -162,7 +162,7 @@ class Trends:
         if (
             not self.space.needs.sizes
             or "n" in held(self.space.statement)
-            or isinstance(self.space.game_class, ManyPlayers)
+            or not self.space.game_class.sizes_tell_shape
         ):
             return
         families, size = self._families(), FIRST_SIZE

@@ -9,7 +9,6 @@ from flint import arb, fmpq_poly
 
 from verify.algebra.smt import joined
 from verify.claims import definedness
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.claims.vocabulary import Quantity
 from verify.errors import InputError
@@ -56,11 +55,8 @@ class Given:
         """The exact value or truth, or None if it is left open, has none, or is out of reach."""
         if expr not in self._values:
             game_class = self.statement.setting.game_class
-            any_size: dict[str, Any] = dict(zip("nm", self._size, strict=True))
-            if isinstance(game_class, ManyPlayers):
-                any_size = {"actions": game_class.least_shape}
-            if self.statement.game:
-                any_size = {}
+            sizes = dict(zip("nm", self._size, strict=True))
+            any_size = {} if self.statement.game else game_class.sizes_in_witness(sizes, game_class.least_shape)
             try:
                 self._values[expr] = None if self.free(expr) else evaluate(self.statement, any_size, expr)
             except InputError:

@@ -17,9 +17,8 @@ from verify.algebra import effort, smt, solver
 from verify.algebra.rationals import to_fmpq
 from verify.algebra.smt import FALSE, TRUE, joined, negation
 from verify.claims.game_class import ACTIONS, COLS, PLAYERS, ROWS
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import Statement
-from verify.evaluation.cases import PARAMETERS, in_one_set
+from verify.evaluation.cases import PARAMETERS
 from verify.evaluation.numbers import TooLargeError, UnsupportedError
 from verify.games.players import blocks
 from verify.language import tree
@@ -79,14 +78,12 @@ class WrittenOut:
         self.vocabulary, self.game, self.known = statement.vocabulary, statement.game, known
         self.game_class = statement.setting.game_class
         #: The number of actions of each player. With any number of players n and m do not tell, and are not used.
-        self.shape = self.game_class.shape(n, m)
-        if isinstance(self.game_class, ManyPlayers):
-            self.shape = self.game.shape if self.game else self.game_class.least_shape
-            n, m = self.game_class.counts(self.shape)
+        self.shape = self.game_class.shape_of(n, m, self.game.shape if self.game else ())
+        n, m = self.game_class.counts(self.shape)
         self.sizes = {ROWS: n, COLS: m, ACTIONS: n + m, PLAYERS: m}
         known_values = self.game_class.values_of(self.game) if self.game and self.game_class.name else {}
         #: The arrays that the game and its shape settle.
-        self._settled = in_one_set(self.game_class, self.shape, known_values)
+        self._settled = self.game_class.in_one_set(known_values, self.shape)
         #: What holds of the unknowns whatever the hypotheses.
         self.laws: list[str] = []
         #: (name, positions) -> its value.

@@ -11,7 +11,6 @@ from typing import Any
 from verify.algebra.effort import left
 from verify.algebra.smt import joined, negation
 from verify.claims import definedness
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import ORBIT, POINTWISE, SCALAR, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs
@@ -83,7 +82,7 @@ def _sizes(statement: Statement) -> list[Size]:
     """Smallest first. A claim about numbers that has no size has the one size ()."""
     if statement.game:
         return [statement.game.shape]
-    if isinstance(game_class := statement.setting.game_class, ManyPlayers):
+    if not (game_class := statement.setting.game_class).sizes_tell_shape:
         return [game_class.least_shape]
     least, greatest = statement.claim.sizes or (2, GREATEST)
     wanted = needs(statement).sizes
@@ -102,7 +101,7 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
             raise UnsupportedError("it speaks of sequences")
     except UnsupportedError as error:
         return ExactSizes(stopped=str(error))
-    is_bounded = statement.claim.sizes and not isinstance(statement.setting.game_class, ManyPlayers)
+    is_bounded = statement.claim.sizes and statement.setting.game_class.sizes_tell_shape
     listed = statement.game or is_bounded or sizes == [()]
     found = ExactSizes(asked=tuple(sizes) if listed and len(sizes) <= MAX_SIZES else None)
     for size in sizes[:MAX_SIZES]:
@@ -189,13 +188,11 @@ def _case(statement: Statement, problem: WrittenOut, value: Callable[[Ratio], Fr
         return [array(name, domains, (*at, i)) for i in range(problem.sizes[domains[len(at)]])]
 
     wanted = needs(statement)
-    sizes: dict[str, Any] = {size: problem.sizes["rows" if size == "n" else "cols"] for size in wanted.sizes}
+    sizes = {size: problem.sizes["rows" if size == "n" else "cols"] for size in wanted.sizes}
     values = {name: array(name, wanted.domains[name], ()) for name in wanted.keys.values()}
-    if isinstance(problem.game_class, ManyPlayers):
-        sizes = {"actions": list(problem.shape)}
-        if "A" in values:
-            values["A"] = problem.game_class.written_payoffs(values["A"], problem.shape).tolist()
-    return sizes | {key: values[name] for key, name in wanted.keys.items()}
+    values = problem.game_class.with_written_payoffs(values, problem.shape)
+    stated = problem.game_class.sizes_in_witness(sizes, list(problem.shape))
+    return stated | {key: values[name] for key, name in wanted.keys.items()}
 
 
 def _near(case: dict[str, Any]) -> str:
