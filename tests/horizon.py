@@ -13,14 +13,14 @@ from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.claims.statement import statements
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import Exact, each, midpoint
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 
 
 def simplest(value):
     return to_fmpq(to_fraction(midpoint(value)).limit_denominator(100))
 
 
-class Horizon(Scene):
+class Horizon(EvaluatedCases):
     def _compute_array(self, name):
         if name.startswith(".") and "time" in self.vocabulary[name].varies:
             return self.leaves[name][:, self.t]
@@ -50,7 +50,7 @@ def truths(claim, values, n=2, m=2, t=3, extra=()):
     (statement,) = statements(claim)
     leaves = {"." * (name in statement.own) + name: exact(value) for name, value in values.items()}
     leaves["end"] = min(len(values[name.partition("[")[0]]) for name in claim.sequences) - 3
-    scene = Horizon(statement, Exact(), n, m, t, leaves)
+    evaluated = Horizon(statement, Exact(), n, m, t, leaves)
     groups = statement.hypotheses, statement.conclusions, [statement.sentence(text) for text in extra]
     with ctx.workprec(256):
-        return [[int(scene.over(sentence.formula)[0]) for sentence in group] for group in groups]
+        return [[int(evaluated.over(sentence.formula)[0]) for sentence in group] for group in groups]

@@ -20,7 +20,7 @@ from verify.evaluation.cases import needs, read_case
 from verify.evaluation.evaluator import Tensor
 from verify.evaluation.exact import NAN, ZERO, Exact, each, midpoint, per_matrix, to_fmpq, to_fraction
 from verify.evaluation.numbers import UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.sequences import followed
 from verify.language import tree
 from verify.language.tree import ROUNDS
@@ -97,7 +97,7 @@ def _limit(*values):
     return NAN if 4 * third > 6 * second > 9 * first and third > 1 else None
 
 
-class Frame(Scene):
+class Frame(EvaluatedCases):
     """One round of a model, at one of its points."""
 
     def __init__(self, model, t, leaves, point=0):
@@ -287,7 +287,7 @@ def models_around(statement, witness, rng):
     """The witness's values, with random ones for the names that only a proof uses."""
     case = read_case(statement, witness)
     statement, given = case.statement, dict(case.leaves)
-    players = Scene(statement, Exact(), case.n, case.m, case.t, given).shape
+    players = EvaluatedCases(statement, Exact(), case.n, case.m, case.t, given).shape
     leaves = random_leaves(statement, rng, case.n, case.m, players)
     if given.keys() & {"x", "start"}:
         leaves = {name: value for name, value in leaves.items() if name not in ("x", "y", "start")}

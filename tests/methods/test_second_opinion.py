@@ -179,8 +179,8 @@ def test_a_fault_in_the_entropy_of_an_orbit_with_memory_is_noticed(monkeypatch):
     assert "dh" in second_opinion(statement, [case]).names
     array = Evaluator.array
 
-    def late(scene, name):
-        return array(scene.frame(scene.box, max(scene.t - 1, 0)) if name == "u" else scene, name)
+    def late(evaluated, name):
+        return array(evaluated.frame(evaluated.box, max(evaluated.t - 1, 0)) if name == "u" else evaluated, name)
 
     monkeypatch.setattr(Evaluator, "array", late)
     assert second_opinion(statement, [case]).discrepancy.name == "dh"

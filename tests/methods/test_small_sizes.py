@@ -7,7 +7,7 @@ from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.games.game import Game
 from verify.methods.search import evaluate
-from verify.methods.sizes.polynomials import WrittenOut, constant
+from verify.methods.sizes.polynomials import PolynomialFormulas, constant
 from verify.methods.sizes.small_sizes import small_sizes
 
 ONE = {"game": "one-population"}
@@ -39,7 +39,7 @@ def test_written_out_numbers_equal_the_evaluator(kind, text):
     case |= {} if n == m else {"y": [Fraction(3, 5), Fraction(2, 5)]}
     case |= {"B": B} if kind == "bimatrix" else {}
     read = statement(game=kind, claim="0 == 0")
-    problem = WrittenOut(read, n, m)
+    problem = PolynomialFormulas(read, n, m)
     pins = [
         problem.compare("==", problem.entry(name, *at), constant(value))
         for name, values in case.items()

@@ -11,7 +11,7 @@ from verify.claims.statement import Statement
 from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import can_rescale, in_own_units, payoff_bounds, rescaled
-from verify.methods.sizes.fixed_values import Answers, Given
+from verify.methods.sizes.fixed_values import Answers, FixedValues
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,15 @@ class Applicability:
 
 
 def _applicability(statement: Statement, answers: Answers) -> Applicability:
-    given, claim = Given(statement, answers), statement.claim
+    given, claim = FixedValues(statement, answers), statement.claim
     statuses = given.hypotheses()
     fails = tuple(status.sentence for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
     eps_max, fits = given.eps_max(), False
     if payoff_bounds(statement).keys() & fails and can_rescale(statement):
         smaller, scale = rescaled(statement)
-        if fits := all(status.holds is not False for status in Given(smaller, answers).hypotheses()):
-            eps_max = Given(smaller).eps_max()
+        if fits := all(status.holds is not False for status in FixedValues(smaller, answers).hypotheses()):
+            eps_max = FixedValues(smaller).eps_max()
             eps_max = eps_max and in_own_units(eps_max, scale)
     return Applicability(
         claim.id, claim.title, applies, tuple(each.text for each in fails), fits, eps_max, claim.expect

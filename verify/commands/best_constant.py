@@ -11,7 +11,7 @@ from verify.errors import InputError, excerpt, option, suggestion
 from verify.evaluation.judging import VIOLATES, Judgement, judge
 from verify.language import tree
 from verify.language.parser import parse
-from verify.methods.sizes.fixed_values import Given, met
+from verify.methods.sizes.fixed_values import FixedValues, met
 from verify.verdicts.gathering import Options, is_provable
 from verify.verdicts.variations import Best
 
@@ -74,7 +74,7 @@ class _Tuner:
         return case.witness[self.key(case)]
 
     def admissible(self, value: Fraction) -> bool:
-        given = Given(self.at(self.choices[0], value))
+        given = FixedValues(self.at(self.choices[0], value))
         return all(given.value(met(sentence)) is not False for sentence in self.choices[0].hypotheses)
 
     def counterexample(self, value: Fraction | None, samples: int | None = 0) -> tuple[Statement, Judgement] | None:

@@ -10,7 +10,7 @@ from verify.commands.best_constant import tuned
 from verify.errors import InputError, excerpt, option
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
-from verify.methods.sizes.fixed_values import Given, met
+from verify.methods.sizes.fixed_values import FixedValues, met
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options, is_provable
@@ -48,7 +48,7 @@ def found_values(choices: Sequence[Statement], names: list[str], options: Option
 
 def _is_worth_a_proof(statement: Statement, names: list[str], options: Options) -> bool:
     """Whether the claim says something at these values, and a quick look does not refute it."""
-    given = Given(statement)
+    given = FixedValues(statement)
     if any(given.value(met(sentence)) is False for sentence in statement.hypotheses):
         return False
     zeros = {name for name in names if statement.fixed[name] == 0}

@@ -19,7 +19,7 @@ from verify.methods.bounds.rounding import floor_to
 from verify.methods.bounds.thresholds import Threshold, close_in
 from verify.methods.one_game.certifying import certify_for_game
 from verify.methods.search import search
-from verify.methods.sizes.fixed_values import Given
+from verify.methods.sizes.fixed_values import FixedValues
 
 #: Steps below this share of the tolerance are not told from 0.
 FINEST = Fraction(1, 10**6)
@@ -64,7 +64,7 @@ def question(claim: Claim, problem: FtrlProblem, lam: Any) -> tuple[Statement, l
     # A hypothesis about the point or the density, such as det > 1, says where the conclusion is claimed.
     limits = [h for h in read.hypotheses if "eps" in varies(h.formula) and not varies(h.formula) & {"point", "time"}]
     read = replace(read, hypotheses=tuple(h for h in read.hypotheses if h not in limits), fixed=fixed)
-    failed = [status.sentence for status in Given(read).hypotheses() if status.holds is False]
+    failed = [status.sentence for status in FixedValues(read).hypotheses() if status.holds is False]
     for reason, left_out in (("they limit the step", limits), ("they fail here", failed)):
         if left_out:
             notes.append(f"Hypotheses left out, since {reason}: {'; '.join(h.text for h in left_out)}.")

@@ -24,14 +24,14 @@ _SIGNS = {half_planes.STABLE: -1, half_planes.NEUTRAL: 0, half_planes.UNSTABLE: 
 
 
 class CasesAtEquilibrium:
-    """The cases of a scene, to be linearised face by face. `plain` takes an array of the scene to plain numbers."""
+    """Evaluated cases, to be linearised face by face. `plain` takes one of their arrays to plain numbers."""
 
-    def __init__(self, scene: Frames, plain: Callable[[Array], Array]) -> None:
-        self.scene, self.plain = scene, plain
-        self.count = max(map(len, scene.leaves.values()))
+    def __init__(self, evaluated: Frames, plain: Callable[[Array], Array]) -> None:
+        self.evaluated, self.plain = evaluated, plain
+        self.count = max(map(len, evaluated.leaves.values()))
 
     def _array(self, name: str, cases: np.ndarray) -> Array:
-        values = self.plain(self.scene.array(name))
+        values = self.plain(self.evaluated.array(name))
         return values[cases if len(values) > 1 else 0 * cases]
 
     def faces(self) -> Iterator[np.ndarray]:
@@ -39,21 +39,21 @@ class CasesAtEquilibrium:
         played = (self._array("z_star", np.arange(self.count)) > 0).astype(bool)
         supports, labels = np.unique(played, axis=0, return_inverse=True)
         for label, support in enumerate(supports):
-            has_players = all(part.any() for part in np.split(support, np.cumsum(self.scene.shape)[:-1]))
-            if support.all() or (has_players and not reads(self.scene.setting.rule, "p")):
+            has_players = all(part.any() for part in np.split(support, np.cumsum(self.evaluated.shape)[:-1]))
+            if support.all() or (has_players and not reads(self.evaluated.setting.rule, "p")):
                 yield np.flatnonzero(labels.ravel() == label)
 
     def at_rest(self, cases: np.ndarray, system: numbers.Scalars) -> tuple[States, Rest]:
-        scene, jets, z = self.scene, Jets(system), self._array("z_star", cases)
+        evaluated, jets, z = self.evaluated, Jets(system), self._array("z_star", cases)
         support = np.flatnonzero(z[0] > 0).tolist()
-        states = CaseStates(scene.setting, scene.shape, lambda name: self._array(name, cases), support)
+        states = CaseStates(evaluated.setting, evaluated.shape, lambda name: self._array(name, cases), support)
         return states, at_rest(states, jets, jets.at_points(z.T))
 
 
-def exact_truths(scene: Frames) -> dict[str, Array]:
-    if type(scene.numbers) is not Exact:
+def exact_truths(evaluated: Frames) -> dict[str, Array]:
+    if type(evaluated.numbers) is not Exact:
         raise UnsupportedError("stability is judged at one step, and not at all small steps")
-    equilibria = CasesAtEquilibrium(scene, lambda values: values)
+    equilibria = CasesAtEquilibrium(evaluated, lambda values: values)
     truths = np.zeros((len(NAMES), equilibria.count))
     for cases in equilibria.faces():
         states, rest = equilibria.at_rest(cases, numbers.Rationals())

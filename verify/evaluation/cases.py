@@ -24,7 +24,7 @@ from verify.evaluation.frames import MAX_ROUNDS, history
 from verify.evaluation.limit_cycles import late_strategies
 from verify.evaluation.long_run import LATE
 from verify.evaluation.numbers import Array, UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.sequences import LISTED, followed
 from verify.evaluation.solved import solved_variables
 from verify.games.tables import exact_array, is_list, leading_shape
@@ -416,13 +416,13 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
                 raise InputError(f"the witness does not show that {to_text(law)}")
     if "cycle" in given and longest_cycle(statement) and "start" in values and "density" not in values:
         period = witness["cycle"] = exact.count(given["cycle"], "cycle", 1, longest_cycle(statement))
-        start = enclosed_start(Scene(statement, Exact(), n, m, 0, leaves), period)
+        start = enclosed_start(EvaluatedCases(statement, Exact(), n, m, 0, leaves), period)
         leaves = leaves | leaves_of({"cycle": period}) | {"start": start}
     elif "limit_cycle" in given and admits_limit_cycle(statement) and "start" in values and "density" not in values:
         period = witness["limit_cycle"] = exact.count(given["limit_cycle"], "limit_cycle", 1, MAX_CYCLE)
         if values.get("period", period) % period:
             raise InputError("the period of a witness must be a multiple of its limit_cycle")
-        late = late_strategies(Scene(statement, Exact(), n, m, 0, leaves), period)
+        late = late_strategies(EvaluatedCases(statement, Exact(), n, m, 0, leaves), period)
         leaves = leaves_of({"period": period}) | leaves | {LATE: late}
     return Case(statement, witness | optional, n, m, values.get("t", 0), leaves)
 

@@ -13,7 +13,7 @@ from verify.dynamics.local.numbers import BITS
 from verify.evaluation.exact import each
 from verify.evaluation.local_states import CaseStates
 from verify.evaluation.numbers import Array, UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.rule_map import RuleMap
 
 MAX_CYCLE, MAX_UNKNOWNS = 16, 64
@@ -21,18 +21,18 @@ MAX_CYCLE, MAX_UNKNOWNS = 16, 64
 NEAR = "1e-9"
 
 
-def map_of(scene: Scene, period: int) -> RuleMap:
-    play = RuleMap(CaseStates(scene.setting, scene.shape, scene.array))
+def map_of(evaluated: EvaluatedCases, period: int) -> RuleMap:
+    play = RuleMap(CaseStates(evaluated.setting, evaluated.shape, evaluated.array))
     if not 0 < period * play.dimension <= MAX_UNKNOWNS:
         raise UnsupportedError(f"a cycle is limited to {MAX_UNKNOWNS} for its period times its coordinates")
     return play
 
 
-def enclosed_start(scene: Scene, period: int) -> Array:
-    """`scene` has the listed start. Each player's last cumulative payoff stays as it is, if only differences count."""
-    play, listed = map_of(scene, period), scene.leaves["start"][0]
+def enclosed_start(evaluated: EvaluatedCases, period: int) -> Array:
+    """From the listed start. Each player's last cumulative payoff stays as it is, if only differences count."""
+    play, listed = map_of(evaluated, period), evaluated.leaves["start"][0]
     with working_precision(BITS), np.errstate(all="ignore"):
-        near = each(arb, np.array([scene.frame(None, t).array("p")[0] for t in range(period)]).T)
+        near = each(arb, np.array([evaluated.frame(None, t).array("p")[0] for t in range(period)]).T)
         if orbit := krawczyk.proved(play.change, play.started(krawczyk.JETS, near)):
             free, start = play.states.free, listed.copy()
             start[free] = orbit.states[: play.count, 0]

@@ -21,7 +21,7 @@ from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.germs import Germs
 from verify.evaluation.long_run import LATE
 from verify.evaluation.numbers import Array, UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.sequences import Bare
 from verify.language import tree
 from verify.language.parser import parse
@@ -92,19 +92,19 @@ class Truths(NamedTuple):
         return (self.defined > 0) & (self.true < 0)
 
 
-def _truths(scene: Scene, formulas: list[Expr], batch: int) -> Truths:
+def _truths(evaluated: EvaluatedCases, formulas: list[Expr], batch: int) -> Truths:
     conditions = list(map(defined, formulas))
-    rows = ([np.broadcast_to(scene.over(formula), batch) for formula in group] for group in (conditions, formulas))
+    rows = ([np.broadcast_to(evaluated.over(formula), batch) for formula in group] for group in (conditions, formulas))
     return Truths(*(np.array(group).reshape(len(formulas), batch) for group in rows))
 
 
-def statuses(scene: Scene, batch: int = 1) -> tuple[Array, Array]:
-    """The status of each case of an exact scene, and the position in `formulas` of the sentence that decides it."""
-    statement = scene.statement
-    given = _truths(scene, [sentence.formula for sentence in statement.hypotheses], batch)
-    claimed = _truths(scene, list(as_claimed(statement)), batch)
+def statuses(evaluated: EvaluatedCases, batch: int = 1) -> tuple[Array, Array]:
+    """The status of each exactly evaluated case, and the position in `formulas` of the sentence that decides it."""
+    statement = evaluated.statement
+    given = _truths(evaluated, [sentence.formula for sentence in statement.hypotheses], batch)
+    claimed = _truths(evaluated, list(as_claimed(statement)), batch)
     # A consequence can refute a conclusion, but only the conclusion itself can confirm it.
-    implied = _truths(scene, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch)
+    implied = _truths(evaluated, [at_one_point(sentence.formula) for sentence in statement.conclusions], batch)
     met, after = np.minimum(*given), len(statement.hypotheses)
     in_order = [
         (OUTSIDE, met < 0, 0),
@@ -120,11 +120,11 @@ def statuses(scene: Scene, batch: int = 1) -> tuple[Array, Array]:
     return status, sentence
 
 
-def exact_scene(statement: Statement, n: int, m: int, t: int, leaves: Mapping[str, Array]) -> Scene:
+def evaluated_exactly(statement: Statement, n: int, m: int, t: int, leaves: Mapping[str, Array]) -> EvaluatedCases:
     """Given `eps0`, the step is every number in (0, eps0] at once."""
     if "eps0" not in leaves:
-        return Scene(statement, Exact(), n, m, t, leaves)
-    return Scene(statement, Germs(), n, m, t, {**leaves, "eps": Germs().step(leaves["eps0"])})
+        return EvaluatedCases(statement, Exact(), n, m, t, leaves)
+    return EvaluatedCases(statement, Germs(), n, m, t, {**leaves, "eps": Germs().step(leaves["eps0"])})
 
 
 def precisions(case: Case) -> tuple[int, ...]:
@@ -133,14 +133,14 @@ def precisions(case: Case) -> tuple[int, ...]:
     return (*PRECISIONS, needed) if needed > PRECISIONS[-1] else PRECISIONS
 
 
-def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int, Scene]:
+def status_of(case: Case, precision: int = PRECISIONS[0]) -> tuple[str, int, EvaluatedCases]:
     with working_precision(precision), np.errstate(all="ignore"):
-        scene = exact_scene(case.statement, case.n, case.m, case.t, case.leaves)
-        (status,), (position,) = statuses(scene)
-    return status, position, scene
+        evaluated = evaluated_exactly(case.statement, case.n, case.m, case.t, case.leaves)
+        (status,), (position,) = statuses(evaluated)
+    return status, position, evaluated
 
 
-def _comparisons(scene: Scene, formula: Expr, fails: bool) -> Iterator[tuple[Any, dict[str, Any]]]:
+def _comparisons(evaluated: EvaluatedCases, formula: Expr, fails: bool) -> Iterator[tuple[Any, dict[str, Any]]]:
     """The slack and the two sides of each comparison that the formula asserts, at its worst indices."""
     pending = [(formula, tree.TRUE)]
     for part, guard in pending:
@@ -150,13 +150,13 @@ def _comparisons(scene: Scene, formula: Expr, fails: bool) -> Iterator[tuple[Any
             pending.append((part.args[1], tree.conjunction([guard, part.args[0]])))
         elif part.op in COMPARISONS:
             indices = tuple(index for index in tree.node("and", guard, part).free if not index.fixed)
-            applies, truth, a, b = (scene.over(expr, indices)[0, ...] for expr in (guard, part, *part.args))
+            applies, truth, a, b = (evaluated.over(expr, indices)[0, ...] for expr in (guard, part, *part.args))
             places = [tuple(place) for place in np.argwhere((applies > 0) & ((truth < 0) == fails))[:1000]]
             slacks = {place: _slack(part.op, a[place] - b[place]) for place in places}
             if slacks:
                 at = min(slacks, key=lambda place: arb(slacks[place]).mid())
                 moved = {i: Index(str(k + 1), i.domain) for i, k in zip(indices, at, strict=True)}
-                sides = zip(map(scene.statement.abbreviated, part.args), (a[at], b[at]), strict=True)
+                sides = zip(map(evaluated.statement.abbreviated, part.args), (a[at], b[at]), strict=True)
                 yield slacks[at], {to_text(tree.rename(e, moved)): plain(v) for e, v in sides if e.op != "num"}
 
 
@@ -164,9 +164,9 @@ def _slack(op: str, difference: Any) -> Any:
     return difference if ">" in op else -difference if "<" in op else abs(difference) * (1 if op == "!=" else -1)
 
 
-def _written(scene: Scene, witness: Witness) -> dict[str, Any]:
+def _written(evaluated: EvaluatedCases, witness: Witness) -> dict[str, Any]:
     """The values of the names that the statement and its definitions write."""
-    statement, values = scene.statement, {}
+    statement, values = evaluated.statement, {}
     texts = [sentence.text for sentence in (*statement.hypotheses, *statement.conclusions)]
     parts = (part for text in (*texts, *statement.claim.define.values()) for part in parse(text).walk())
     known = needs(statement)
@@ -179,17 +179,17 @@ def _written(scene: Scene, witness: Witness) -> dict[str, Any]:
             meaning = quantity.definition
         if not meaning or not set(statement.vocabulary.reach(meaning.body)) <= set(statement.names):
             continue
-        if "point" in statement.vocabulary.varies(meaning.body) and not scene.leaves.keys() & {"x", "start"}:
+        if "point" in statement.vocabulary.varies(meaning.body) and not evaluated.leaves.keys() & {"x", "start"}:
             continue
-        if np.prod([scene.sizes[index.domain] for index in meaning.parameters]) <= MAX_SHOWN:
-            values[name] = plain(scene.over(meaning.body, meaning.parameters)[0])
+        if np.prod([evaluated.sizes[index.domain] for index in meaning.parameters]) <= MAX_SHOWN:
+            values[name] = plain(evaluated.over(meaning.body, meaning.parameters)[0])
     if "start" in known.keys:
         game = statement.setting.game_class
-        values |= {game.keys.get(name, name): plain(scene.array(name)[0]) for name, *_ in game.sides}
+        values |= {game.keys.get(name, name): plain(evaluated.array(name)[0]) for name, *_ in game.sides}
     return values
 
 
-def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgement:
+def _explained(evaluated: EvaluatedCases, case: Case, status: str, position: int) -> Judgement:
     statement = case.statement
     sentences, after = (*statement.hypotheses, *statement.conclusions), len(statement.hypotheses)
     assumed = 0 <= position < after
@@ -197,18 +197,18 @@ def _explained(scene: Scene, case: Case, status: str, position: int) -> Judgemen
     found = [
         (slack, sides, sentence)
         for sentence in (sentences[after:] if status == SATISFIES else [sentences[position]])
-        for slack, sides in _comparisons(scene, read(sentence.formula), status in (VIOLATES, OUTSIDE))
+        for slack, sides in _comparisons(evaluated, read(sentence.formula), status in (VIOLATES, OUTSIDE))
         if status != UNDEFINED
     ]
     slack, sides, sentence = min(found, key=lambda f: arb(f[0]).mid(), default=(None, {}, sentences[position]))
     # Beside a density, a period in a judgement says that the box is trapped.
-    unshown = not scene.cycle and not (scene.laws and scene.period > 1)
+    unshown = not evaluated.cycle and not (evaluated.laws and evaluated.period > 1)
     return Judgement(
         status,
         {key: value for key, value in case.witness.items() if not (unshown and key == "period")},
         sentence if assumed else None,
         None if assumed else sentence,
-        _written(scene, case.witness) | sides,
+        _written(evaluated, case.witness) | sides,
         plain(slack),
         f"ball arithmetic does not decide {sentence.text}" if status == UNCLEAR else "",
         case.witness["cycle"] if "cycle" in case.leaves else 0,
@@ -229,14 +229,14 @@ def judge(statement: Statement, case: Mapping[str, Any]) -> Judgement:
             given = read_case(statement, case)
             tries = ((given, precision) for precision in precisions(given))
         for read, precision in tries:
-            status, position, scene = status_of(read, precision)
+            status, position, evaluated = status_of(read, precision)
             if status != UNCLEAR:
                 break
         with working_precision(precision), np.errstate(all="ignore"):
             if "eps0" in read.leaves:
                 at_limit = {**read.leaves, "eps": read.leaves["eps0"]}
-                scene = Scene(read.statement, Exact(), read.n, read.m, read.t, at_limit)
-            return _explained(scene, read, status, position)
+                evaluated = EvaluatedCases(read.statement, Exact(), read.n, read.m, read.t, at_limit)
+            return _explained(evaluated, read, status, position)
     except UnsupportedError as error:
         return Judgement(UNCLEAR, dict(case), reason=str(error))
 
@@ -256,9 +256,9 @@ def evaluate(statement: Statement, case: Mapping[str, Any], source: Expr | str) 
         read = read_case(bare(statement), case, expr)
         along_orbit = "start" in read.leaves and read.t > PRECISIONS[0] // BITS_PER_ROUND
         with working_precision(precisions(read)[-1 if along_orbit else 0]), np.errstate(all="ignore"):
-            scene = Scene(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
-            exists = scene.over(defined(expr), indices) > 0
-            values = scene.over(expr, indices)
+            evaluated = EvaluatedCases(read.statement, Exact(), read.n, read.m, read.t, read.leaves)
+            exists = evaluated.over(defined(expr), indices) > 0
+            values = evaluated.over(expr, indices)
             return plain(np.where(exists, values, None if values.dtype == object else 0.0)[0])
     except UnsupportedError as error:
         raise InputError(f"cannot evaluate {to_text(expr)}: {error}") from None

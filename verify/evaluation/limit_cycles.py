@@ -18,7 +18,7 @@ from verify.evaluation.enclosed_cycles import map_of
 from verify.evaluation.exact import each
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import Array, UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.rule_map import RuleMap
 
 #: The rounds at which the orbit may be found caught. A ball loses a few bits in each.
@@ -67,11 +67,11 @@ def _enclosures(play: RuleMap, columns: np.ndarray, period: int) -> np.ndarray:
     return np.array([reduce(lambda a, b: each(arb.union, a, b), z[phase::period]) for phase in range(period)])
 
 
-def late_strategies(scene: Scene, period: int) -> Array:
+def late_strategies(evaluated: EvaluatedCases, period: int) -> Array:
     """Row k encloses z in the rounds MOST_SINGLE + k, and all that come whole periods later."""
-    play = map_of(scene, period)
+    play = map_of(evaluated, period)
     with working_precision(BITS), np.errstate(all="ignore"):
-        start = play.started(JETS, each(arb, scene.leaves["start"]).T)
+        start = play.started(JETS, each(arb, evaluated.leaves["start"]).T)
         orbit = [start] * (1 + play.rule.repeats_start)
         for check in CHECKS:
             first = check + (MOST_SINGLE - check) % period

@@ -52,30 +52,34 @@ def _is_same_state(earlier: Frames, later: Frames) -> Array:
     return reduce(np.logical_and, (truth.min(axis=1) > 0 for truth in truths))
 
 
-def _returns(scene: Frames, period: int) -> Array:
+def _returns(evaluated: Frames, period: int) -> Array:
     """A rule that repeats its start remembers the round before, so two rounds in a row must come back."""
-    rounds = range(1 + scene.setting.rule.repeats_start)
-    return reduce(np.logical_and, (_is_same_state(scene.frame(None, t), scene.frame(None, t + period)) for t in rounds))
+    rounds = range(1 + evaluated.setting.rule.repeats_start)
+    return reduce(
+        np.logical_and, (_is_same_state(evaluated.frame(None, t), evaluated.frame(None, t + period)) for t in rounds)
+    )
 
 
-def if_periodic(scene: Frames, expr: Expr, indices: tuple[Index, ...], otherwise: Array) -> Array:
+def if_periodic(evaluated: Frames, expr: Expr, indices: tuple[Index, ...], otherwise: Array) -> Array:
     """The value of always, infinitely_often, converges or limit, in the cases whose orbit is surely periodic."""
-    (body,), setting = expr.args, scene.setting
-    if not (setting.follows_orbit and setting.rule.is_autonomous and scene.box is None and "start" in scene.leaves):
+    (body,), setting = expr.args, evaluated.setting
+    if not (
+        setting.follows_orbit and setting.rule.is_autonomous and evaluated.box is None and "start" in evaluated.leaves
+    ):
         return otherwise
-    cycle = round(scene.numbers.floats(scene.leaves["cycle"])[0]) if "cycle" in scene.leaves else 0
-    if not _follows_from_the_state(scene.vocabulary, body, _shifted(setting.rule, is_enclosed=cycle > 0)):
+    cycle = round(evaluated.numbers.floats(evaluated.leaves["cycle"])[0]) if "cycle" in evaluated.leaves else 0
+    if not _follows_from_the_state(evaluated.vocabulary, body, _shifted(setting.rule, is_enclosed=cycle > 0)):
         return otherwise
     periods = range(1, (cycle or LONGEST_PERIOD) + 1)
-    returns = [np.array([period == cycle]) if cycle else _returns(scene, period) for period in periods]
+    returns = [np.array([period == cycle]) if cycle else _returns(evaluated, period) for period in periods]
     rests, periodic = (truth.reshape(-1, *[1] * len(indices)) for truth in (returns[0], reduce(np.logical_or, returns)))
     if not periodic.any():
         return otherwise
-    values = [scene.frame(None, t).over(body, indices) for t in range(len(periods))]
+    values = [evaluated.frame(None, t).over(body, indices) for t in range(len(periods))]
     if expr.name == "limit":
         found = values[0]
     elif expr.name == "converges":
-        constant = reduce(np.minimum, (scene.numbers.compare("==", values[0], value) for value in values))
+        constant = reduce(np.minimum, (evaluated.numbers.compare("==", values[0], value) for value in values))
         found = np.where(rests, 1.0, constant)
     else:
         found = reduce(np.minimum if expr.name == "always" else np.maximum, values)

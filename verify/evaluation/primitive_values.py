@@ -36,7 +36,7 @@ from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, call, node, num
 _derivative = lru_cache(maxsize=64)(differentiate)
 
 
-class Scene(Frames):
+class EvaluatedCases(Frames):
     """The frames with a value for every name, and for what speaks of other rounds and points."""
 
     def _compute(self, expr: Expr) -> Tensor:
@@ -73,7 +73,7 @@ class Scene(Frames):
         return Future(self)
 
     @cached_property
-    def cycle(self) -> list[Scene]:
+    def cycle(self) -> list[EvaluatedCases]:
         return trapped_rounds(self)
 
     @cached_property
@@ -89,7 +89,9 @@ class Scene(Frames):
             truth = self.simplex.over(formula, indices)
             # A ball reaches a little beyond 0 and 1. A range does not, but is too slow for a batch.
             if (truth == 0).any() and self.is_single and self._fits_ranges(formula):
-                ranges = Scene(self.statement, Ranges(), self.sizes[ROWS], self.sizes[COLS], self.t, self.leaves)
+                ranges = EvaluatedCases(
+                    self.statement, Ranges(), self.sizes[ROWS], self.sizes[COLS], self.t, self.leaves
+                )
                 truth = np.where(truth == 0, ranges.simplex.over(formula, indices), truth)
         for point in self.points() + self.more_points(formula):
             truth = np.where(point.over(formula, indices) < 0, -1.0, truth)
@@ -239,21 +241,21 @@ class Scene(Frames):
                 truth[case] = injectivity(game, rule).holds(Fraction(eps[0, 0]))
         return truth
 
-    def points(self) -> list[Scene]:
+    def points(self) -> list[EvaluatedCases]:
         """The frames in which the witness gives a point or a box."""
         own = [self.frame(None, self.t)] if self.leaves.keys() & {"x", "start"} else []
         return own + (self.boxes if "weight" in self.leaves else [])
 
-    def more_points(self, formula: Expr) -> list[Scene]:
+    def more_points(self, formula: Expr) -> list[EvaluatedCases]:
         """The witness's further points. They are strategies alone, so they say nothing of a formula with a history."""
         if "more_x" not in self.leaves or self.has_history(formula):
             return []
         shared = {name: values for name, values in self.leaves.items() if name != "start"}
-        scenes = []
+        at_each_point = []
         for k in range(self.leaves["more_x"].shape[1]):
             point = {name: self.leaves[f"more_{name}"][:, k] for name in "xy" if f"more_{name}" in self.leaves}
-            scenes.append(self.anew(self.t, shared | point))
-        return scenes
+            at_each_point.append(self.anew(self.t, shared | point))
+        return at_each_point
 
     # Densities
 

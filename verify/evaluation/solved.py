@@ -92,7 +92,7 @@ def _read_by(vocabulary: Vocabulary, equation: SolvedEquation, others: Mapping[s
     return names
 
 
-def is_surely_constant(scene: Evaluator, expr: Expr, along: frozenset[Index]) -> Array:
+def is_surely_constant(evaluated: Evaluator, expr: Expr, along: frozenset[Index]) -> Array:
     """For each exact case, whether the value is the same at all these indices: it is one rational number there, or
     one function of parts that are constant.
     """
@@ -100,16 +100,16 @@ def is_surely_constant(scene: Evaluator, expr: Expr, along: frozenset[Index]) ->
     if not own:
         return np.ones(1, bool)
     others = tuple(index for index in expr.free if not index.fixed and index not in along)
-    values = scene.over(expr, (*own, *others))
+    values = evaluated.over(expr, (*own, *others))
     first = values[(slice(None), *[slice(1)] * len(own))]
     equal = each(lambda a, b: type(a) is fmpq is type(b) and a == b, values, first).astype(bool)
     constant = equal.reshape(len(values), -1).all(axis=1)
 
     is_operation = expr.op in ("+", "-", "*", "/", "^", "neg") or expr.is_call("exp", "log", "power", "abs")
-    if expr.op == "name" and (definition := scene.vocabulary[expr.name].definition):
+    if expr.op == "name" and (definition := evaluated.vocabulary[expr.name].definition):
         parts: tuple[Expr, ...] = (definition.at(expr.indices),)
     elif is_operation or (expr.is_bind("sum") and len(expr.args) == 1):
         parts = expr.args
     else:
         return constant
-    return constant | reduce(np.logical_and, (is_surely_constant(scene, part, frozenset(own)) for part in parts))
+    return constant | reduce(np.logical_and, (is_surely_constant(evaluated, part, frozenset(own)) for part in parts))

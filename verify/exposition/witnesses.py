@@ -24,18 +24,18 @@ from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
 from verify.results.blocks import Block, Display, Inline, Math, Numbered, aside, joined, listed, say
 
-Case = Mapping[str, Any]
+CaseValues = Mapping[str, Any]
 
 #: What leads to det J, in the order in which one would compute it: without a step, and with one.
 _PENCIL, _WITH_STEP = ("u[a]", "R[a,b]", "d1", "d2"), ("J[a,b]", "det", "det - 1")
 
 
-def at_step(case: Case) -> dict[str, Any]:
+def at_step(case: CaseValues) -> dict[str, Any]:
     """The witness of a small-step claim, at the end of its interval."""
     return {("eps" if key == "eps0" else key): value for key, value in case.items()}
 
 
-def _value(statement: Statement, case: Case, source: Any) -> Any:
+def _value(statement: Statement, case: CaseValues, source: Any) -> Any:
     """None where the witness does not determine it."""
     try:
         return evaluate(statement, case, source)
@@ -43,17 +43,17 @@ def _value(statement: Statement, case: Case, source: Any) -> Any:
         return None
 
 
-def _heaviest(case: Case) -> Case:
+def _heaviest(case: CaseValues) -> CaseValues:
     return max(case["density"], key=lambda box: box["weight"])
 
 
-def _at_start(statement: Statement, case: Case, text: str) -> Any:
+def _at_start(statement: Statement, case: CaseValues, text: str) -> Any:
     """At the centre of the density, if the case has no point."""
     has_point = "x" in case or "start" in case
     return _value(statement, case if has_point else {**case, "start": _heaviest(case)["centre"]}, text)
 
 
-def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
+def strategies_of(statement: Statement, case: CaseValues) -> list[np.ndarray]:
     """The point of a case in round 0, or the centre of its density, in floats."""
     names = [f"{side.strategy}[{side.letter}]" for side in statement.setting.game_class.sides]
     if not case.keys() & {"x", "start", "density"}:
@@ -64,7 +64,7 @@ def strategies_of(statement: Statement, case: Case) -> list[np.ndarray]:
     return [np.array(list(map(float, x))) for x in found]
 
 
-def _sequence(statement: Statement, witness: Case, key: str) -> Block:
+def _sequence(statement: Statement, witness: CaseValues, key: str) -> Block:
     name, period = key.lstrip("."), min(witness.get("period", 1), len(witness[key]))
     if followed(statement)[f".{name}"]:
         then = "follows its recurrence"
@@ -74,7 +74,7 @@ def _sequence(statement: Statement, witness: Case, key: str) -> Block:
     return say("The sequence ", typeset(statement, tree.name(name)), " starts with ", *values, f", and then {then}.")
 
 
-def witness_values(statement: Statement, witness: Case) -> list[Block]:
+def witness_values(statement: Statement, witness: CaseValues) -> list[Block]:
     sequences = [key for key in witness if followed(statement).keys() & {key, f".{key}"}]
     in_words = {
         "density",
@@ -118,7 +118,7 @@ def witness_values(statement: Statement, witness: Case) -> list[Block]:
     return blocks
 
 
-def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, Index]) -> Iterator[Math]:
+def _sides(statement: Statement, case: CaseValues, part: Asserted, at: Mapping[Index, Index]) -> Iterator[Math]:
     """The value of each side of a comparison, with these positions for its free indices."""
     names = {index.name: position.name for index, position in at.items()}
     for side, written in zip(part.comparison.args, part.written.args, strict=True):
@@ -126,7 +126,7 @@ def _sides(statement: Statement, case: Case, part: Asserted, at: Mapping[Index, 
             yield valued(typeset(statement, renamed(written, names)), value)
 
 
-def _failures(statement: Statement, case: Case, sentence: Sentence) -> Iterator[tuple[list[Math], Any]]:
+def _failures(statement: Statement, case: CaseValues, sentence: Sentence) -> Iterator[tuple[list[Math], Any]]:
     """For each comparison that fails, at its first such indices: its two sides, and their distance."""
     for part in asserted(statement, sentence):
         formula = tree.node("implies", part.premise, part.comparison)
@@ -138,7 +138,7 @@ def _failures(statement: Statement, case: Case, sentence: Sentence) -> Iterator[
             yield list(_sides(statement, case, part, at)), _value(statement, case, distance)
 
 
-def _hypotheses(statement: Statement, case: Case) -> list[Block]:
+def _hypotheses(statement: Statement, case: CaseValues) -> list[Block]:
     blocks: list[Block] = []
     for k, sentence in enumerate(statement.hypotheses, 1):
         parts = [part for part in asserted(statement, sentence) if all(i.fixed for i in part.comparison.free)]
@@ -156,7 +156,7 @@ def _hypotheses(statement: Statement, case: Case) -> list[Block]:
     return [say("Every hypothesis holds."), *blocks] if blocks else []
 
 
-def _jacobian(statement: Statement, case: Case) -> list[Block]:
+def _jacobian(statement: Statement, case: CaseValues) -> list[Block]:
     if not {"det", "d1", "d2", "dh", "J"} & set(statement.names) or not case.keys() & {"x", "start", "density"}:
         return []
     on_orbit, one = statement.setting.on_orbit, statement.setting.game_class.is_within(ONE_POPULATION)
@@ -176,7 +176,7 @@ def _jacobian(statement: Statement, case: Case) -> list[Block]:
     return [say(opening), *map(Display, shown)] if shown else []
 
 
-def sides_at(statement: Statement, broken: Sentence, witness: Case) -> list[Block]:
+def sides_at(statement: Statement, broken: Sentence, witness: CaseValues) -> list[Block]:
     """In one sentence, the values of the comparison that fails."""
     for sides, _ in () if statement.claim.experiment else _failures(statement, at_step(witness), broken):
         return [say("There ", *joined(sides, ", but "), ".")] if sides else []
@@ -189,10 +189,10 @@ def compared_sides(sentence: Sentence) -> list[Expr]:
     return list(dict.fromkeys(side for side in sides if tree.constant(side) is None))
 
 
-def _parts(statement: Statement, broken: Sentence, case: Case) -> Iterator[Block]:
+def _parts(statement: Statement, broken: Sentence, case: CaseValues) -> Iterator[Block]:
     """What a sentence compares, and on a cycle each value of what it asks to converge."""
 
-    def shown(written: Expr, at: Case) -> list[Math]:
+    def shown(written: Expr, at: CaseValues) -> list[Math]:
         with suppress(InputError):  # an index of it is bound further out, or it has no value
             return [
                 valued(typeset(statement, written), evaluate(statement, at, statement.reader().read(written, False)))
@@ -207,7 +207,7 @@ def _parts(statement: Statement, broken: Sentence, case: Case) -> Iterator[Block
             yield from (say(f"In round {t} of the cycle, ", value, ".") for value in shown(written, {**case, "t": t}))
 
 
-def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
+def _broken(statement: Statement, broken: Sentence, case: CaseValues) -> list[Block]:
     blocks: list[Block] = [say("The claim is"), Display(quantified(statement, broken.written))]
     for sides, distance in _failures(statement, case, broken):
         blocks += [say("but"), *map(Display, sides)] if sides else [say("which is false.")]
@@ -224,7 +224,7 @@ def _broken(statement: Statement, broken: Sentence, case: Case) -> list[Block]:
     ]
 
 
-def _offsets(statement: Statement, case: Case) -> list[Block]:
+def _offsets(statement: Statement, case: CaseValues) -> list[Block]:
     """Why c has its value."""
     residual = "A[j,k] - c_row[j] - c_col[k]"
     values = {text: _value(statement, case, text) for text in ("c_row[j]", "c_col[k]", residual)}

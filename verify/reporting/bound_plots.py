@@ -15,6 +15,7 @@ from verify.errors import InputError
 from verify.evaluation.cases import with_regulariser
 from verify.evaluation.judging import SATISFIES
 from verify.exposition.typesetting import INTERIOR, assignment, template, typeset
+from verify.exposition.witnesses import CaseValues
 from verify.language import tree
 from verify.language.printing import symbol
 from verify.methods.search import evaluate, judge
@@ -22,7 +23,6 @@ from verify.reporting.curves import (
     BOUND,
     INK,
     TRUTH,
-    Case,
     Plot,
     Plotted,
     PlottedComparison,
@@ -202,7 +202,7 @@ def _close_up(line: _Line, refuted: bool) -> Iterator[_Line]:
             yield _along(line.sides, line.axis._replace(grid=closer))
 
 
-def _cases(outcome: Outcome) -> Iterator[Case]:
+def _cases(outcome: Outcome) -> Iterator[CaseValues]:
     if outcome.witness:
         yield outcome.witness
         return

@@ -1,7 +1,7 @@
 """What the plots of claims share: the comparisons that can be drawn, the cases to draw them at, and the frame."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -11,10 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from verify.claims.statement import Sentence, Statement
 from verify.evaluation.cases import held
 from verify.exposition.statements import asserted
+from verify.exposition.witnesses import CaseValues
 from verify.games.game import ONE_POPULATION, Game
 from verify.language.printing import to_text
 from verify.language.tree import Expr
-from verify.methods.sizes.fixed_values import Given
+from verify.methods.sizes.fixed_values import FixedValues
 from verify.results.blocks import Inline
 from verify.verdicts.outcome import Outcome
 
@@ -24,15 +25,13 @@ SHOWCASE = ("figure-2", "rock-paper-scissors", "matching-pennies", "coordination
 LABEL_WIDTH = 34
 _LETTERS = {"eps": "ε", "delta": "δ", "lam": "λ", "det": "det J", "d1": "d₁", "d2": "d₂", "dh": "Δh", "kl": "KL"}
 
-Case = Mapping[str, Any]
-
 
 class Plotted(NamedTuple):
     """What the first lines of a figure claim to be: these expressions, at the case for each place on the axis."""
 
     statement: Statement
     sides: tuple[Expr, ...]
-    case_at: Callable[[float], Case]
+    case_at: Callable[[float], CaseValues]
     #: 1 when the claim puts the first side above the second, -1 when below, and 0 for an equation.
     sign: int = 0
 
@@ -70,7 +69,7 @@ def comparisons(statement: Statement, sentence: Sentence) -> Iterator[PlottedCom
             yield PlottedComparison(sentence, truth, bound, sign, premise, (written_truth, written_bound))
 
 
-def showcases(outcome: Outcome) -> Iterator[Case]:
+def showcases(outcome: Outcome) -> Iterator[CaseValues]:
     """Cases that might meet the hypotheses: a well-known game at its greatest step, and then the search's own."""
     statement, search, kind = outcome.statement, outcome.evidence.sampling, outcome.statement.setting.kind
     found = [case.witness for case in (search.example, search.tightest) if case] if search else []
@@ -79,7 +78,7 @@ def showcases(outcome: Outcome) -> Iterator[Case]:
         shape = game.shape[:1] if kind == ONE_POPULATION else (len(game.A), len(game.A[0]))
         usual = {"delta": Fraction(1, max(10, 2 * max(shape))), "lam": Fraction(1)}
         narrowed = statement.given(game, **(usual | dict(statement.fixed)))
-        limit = Given(narrowed).eps_max() if not statement.claim.small_step else None
+        limit = FixedValues(narrowed).eps_max() if not statement.claim.small_step else None
         step = min(getattr(limit, "lower", limit) or Fraction(1, 10), Fraction(1, 2))
         origin = [0] * sum(shape)
         case: dict[str, Any] = {"eps": step, "t": 2, "density": {"centre": origin, "half_width": Fraction(1, 100)}}

@@ -13,7 +13,7 @@ from verify.claims.statement import STANDING, Statement
 from verify.errors import InputError
 from verify.evaluation.judging import judge
 from verify.exposition.typesetting import assignment, typeset
-from verify.exposition.witnesses import at_step, compared_sides
+from verify.exposition.witnesses import CaseValues, at_step, compared_sides
 from verify.language import tree
 from verify.language.printing import symbol
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index
@@ -22,7 +22,6 @@ from verify.reporting.curves import (
     BOUND,
     INK,
     TRUTH,
-    Case,
     Plot,
     Plotted,
     add_legend,
@@ -82,7 +81,7 @@ def _candidates(outcome: Outcome) -> Iterator[_Shown]:
                     yield _Shown((statement.reader().read(plainest, False),), (plainest,))
 
 
-def _cases(outcome: Outcome) -> Iterator[tuple[str, Case]]:
+def _cases(outcome: Outcome) -> Iterator[tuple[str, CaseValues]]:
     if outcome.witness:
         yield "the witness", outcome.witness
         return
@@ -99,7 +98,7 @@ def _cases(outcome: Outcome) -> Iterator[tuple[str, Case]]:
         yield "the tightest sample", sampling.tightest.witness
 
 
-def _curves(statement: Statement, shown: _Shown, case: Case, refuted: bool) -> _Curves:
+def _curves(statement: Statement, shown: _Shown, case: CaseValues, refuted: bool) -> _Curves:
     t = case["t"]
     last = max(FEWEST_ROUNDS if refuted else USUAL_ROUNDS, t + t // 4)
     rounds = np.union1d(np.linspace(0, last, min(last + 1, MOST_POINTS)).round().astype(int), [t])
@@ -145,7 +144,9 @@ def _figure(rounds: np.ndarray, lines: list[tuple[np.ndarray, str, str, str]], l
     return figure
 
 
-def _plots(statement: Statement, shown: _Shown, curves: _Curves, source: str, case: Case, refuted: bool) -> list[Plot]:
+def _plots(
+    statement: Statement, shown: _Shown, curves: _Curves, source: str, case: CaseValues, refuted: bool
+) -> list[Plot]:
     rounds, (truth, *other), applies, indices = curves
     t, math = case["t"] if refuted else None, [typeset(statement, side) for side in shown.written]
     text: list[Inline] = ["The curves are " if other else "The curve is ", math[0]]

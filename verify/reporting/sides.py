@@ -8,12 +8,12 @@ import numpy as np
 
 from verify.claims.statement import Statement
 from verify.exposition.typesetting import template, typeset
-from verify.exposition.witnesses import at_step, strategies_of
+from verify.exposition.witnesses import CaseValues, at_step, strategies_of
 from verify.language import tree
 from verify.language.parser import parse
 from verify.language.tree import Expr, Index, Template
 from verify.methods.search import evaluate_floats
-from verify.reporting.curves import Case, PlottedComparison, axis_label
+from verify.reporting.curves import PlottedComparison, axis_label
 from verify.results.blocks import Math
 
 #: The least probability that is drawn.
@@ -46,7 +46,7 @@ def _exact(values: Any) -> Any:
 
 
 class Sides:
-    def __init__(self, statement: Statement, comparison: PlottedComparison, case: Case) -> None:
+    def __init__(self, statement: Statement, comparison: PlottedComparison, case: CaseValues) -> None:
         self.statement, self.sign, self.case = statement, comparison.sign, at_step(case)
         self.truth, self.bound = comparison.truth, comparison.bound
         conditions = [part for sentence in statement.hypotheses for part in tree.conjuncts(sentence.formula)]
@@ -95,7 +95,7 @@ class Sides:
             return {"start": np.log(np.maximum(np.hstack(points), TINY))}
         return dict(zip("xy", points, strict=False))
 
-    def _fixed(self, varying: Varying) -> Case:
+    def _fixed(self, varying: Varying) -> CaseValues:
         """The case without what `varying` replaces."""
         replaced = {"x", "y", "start", "density"} if varying.keys() & {"x", "start"} else set()
         return {key: value for key, value in self.case.items() if key not in replaced}
@@ -128,7 +128,7 @@ class Sides:
         sides = map(self._reading_the_start, (self.truth, self.bound))
         return tuple(tree.node("-", tree.call("exp", side), tree.ONE) if self.concentrated else side for side in sides)
 
-    def case_at(self, varying: Varying) -> Case:
+    def case_at(self, varying: Varying) -> CaseValues:
         """In exact numbers, for the first place in `varying`."""
         values = {key: _exact(places[0]) for key, places in varying.items()}
         for key in values.keys() & ({"x", "y"} if self.on_simplex else set()):

@@ -18,7 +18,7 @@ from verify.dynamics.local.states import States, payoffs_of
 from verify.errors import InputError
 from verify.evaluation.rule_map import RuleMap
 from verify.methods.stability import orbits
-from verify.methods.stability.records import Cycles, FixedPoint, Point, Stability, State
+from verify.methods.stability.records import Cycles, FixedPoint, HiddenState, ReportedPoint, Stability
 from verify.reporting.figure_files import saved
 
 #: Verdict -> its marker, edge and fill. They differ in shape too, for print without colour.
@@ -35,7 +35,7 @@ JUMP = 0.3
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 
 
-def _floats(point: Point) -> np.ndarray:
+def _floats(point: ReportedPoint) -> np.ndarray:
     return np.array([float(share) for share in chain(*point)])
 
 
@@ -100,7 +100,7 @@ class _Portrait:
         letter = "xy"[player] if len(self.players) <= 2 else f"x^{{({player + 1})}}"
         return f"${letter}_{{{action - self.players[player].start + 1}}}$"
 
-    def draw(self, marked: Iterable[Point], states: Iterable[State]) -> None:
+    def draw(self, marked: Iterable[ReportedPoint], states: Iterable[HiddenState]) -> None:
         """Free vectors are shown out to the marked points. Under another choice, orbits start near these states."""
         axes, first = self.axes, self._name(self.coordinates[0])
         if self.is_graph:

@@ -22,7 +22,7 @@ KEPT_ROUNDS = 64
 #: A flow's step of the Runge-Kutta method, for payoffs and parameters up to 1.
 FLOW_STEP = 0.25
 
-State = dict[str, Dual]
+DualState = dict[str, Dual]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class _Orbits:
         #: The logarithm of the factor that was taken out of each disturbance.
         self.scale = np.zeros(p.value.shape[1])
 
-    def round(self, state: State, time: float | np.ndarray) -> FloatRound:
+    def round(self, state: DualState, time: float | np.ndarray) -> FloatRound:
         now = _still(time) if isinstance(time, np.ndarray) else constant(time)
         return FloatRound(self.rule, self.table, Duals(), {**self.given, **state, "t": now})
 
@@ -81,10 +81,10 @@ class _Orbits:
     def _flow(self, length: np.ndarray, steps_before: int) -> None:
         """The classical Runge-Kutta step."""
 
-        def moved(state: State, rates: State, share: float) -> State:
+        def moved(state: DualState, rates: DualState, share: float) -> DualState:
             return state | {name: state[name] + _still(share * length) * rate for name, rate in rates.items()}
 
-        after, rates = self.state, State()
+        after, rates = self.state, DualState()
         for reach, weight in ((0, 1 / 6), (1 / 2, 1 / 3), (1 / 2, 1 / 3), (1, 1 / 6)):
             rates = self.round(moved(self.state, rates, reach), (steps_before + reach) * length).rates()
             after = moved(after, rates, weight)

@@ -78,11 +78,11 @@ def _admissible(sampler: Sampler, plan: BatchPlan, unclear: bool) -> list[Genes]
     if genes and len(likely) < KEPT // 2:  # where luck is rare, the neighbours of a lucky sample do better
         genes = joined(rows(genes, likely), sampler.mutated(plan, rows(genes, likely), 2 * DRAWN))
         likely = np.flatnonzero(sampler.score(plan, genes).margin < VACUOUS)[: 4 * KEPT]
-    scene = sampler.space.decode(plan, rows(genes, likely), True)
-    status, position = statuses(scene, len(likely))
+    evaluated = sampler.space.decode(plan, rows(genes, likely), True)
+    status, position = statuses(evaluated, len(likely))
     kept = np.isin(status, DECIDED) | (unclear & (position >= len(sampler.statement.hypotheses)))
     for formula in sampler.space.standing:
-        kept &= scene.over(formula) > 0
+        kept &= evaluated.over(formula) > 0
     return [rows(genes, [row]) for row in likely[kept]]
 
 

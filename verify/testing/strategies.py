@@ -12,7 +12,7 @@ from verify.claims.catalogue import ClaimSource
 from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, KINDS, ONE_POPULATION, Game, game_kind
 from verify.games.random_games import families, normalised
-from verify.methods.sizes.fixed_values import Given
+from verify.methods.sizes.fixed_values import FixedValues
 from verify.testing.reading import narrowed
 
 MAX_ACTIONS = 30
@@ -124,10 +124,10 @@ def steps(
         raise InputError(f"{statement.claim.id} is about all small enough steps, and does not say which those are")
 
     def admits(**step: Fraction) -> bool:
-        return all(hypothesis.holds for hypothesis in Given(statement.given(None, **step)).hypotheses())
+        return all(hypothesis.holds for hypothesis in FixedValues(statement.given(None, **step)).hypotheses())
 
     if not admits():
         return st.nothing()
-    if (greatest := Given(statement).eps_max()) is not None:
+    if (greatest := FixedValues(statement).eps_max()) is not None:
         limit = min(limit, getattr(greatest, "lower", greatest))
     return _SHARES.map(limit.__mul__).filter(lambda eps: admits(eps=eps))

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from verify.algebra.exact import Point
 from verify.errors import InputError
 from verify.games.equilibria import polytopes
 from verify.games.equilibria.polytopes import as_bits, members, normalised
 from verify.games.game import Matrix
 
 Strategy = tuple[Fraction, ...]
-Point = tuple[Strategy, ...]
 
 #: For the player with fewer actions, and for the other.
 MAX_FEWER_ACTIONS, MAX_ACTIONS = 14, 200

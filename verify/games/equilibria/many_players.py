@@ -24,16 +24,16 @@ MAX_ON_ONE_SUPPORT = 10
 WIDTH = Fraction(1, 10**20)
 
 
-Point = tuple[tuple[Fraction | Enclosure, ...], ...]
+EnclosedPoint = tuple[tuple[Fraction | Enclosure, ...], ...]
 
 
 class FoundEquilibria(NamedTuple):
-    points: list[Point]
+    points: list[EnclosedPoint]
     #: Whether these are all the equilibria, so that each is isolated.
     complete: bool
 
 
-def _pure(ranks: Tensors) -> Iterator[Point]:
+def _pure(ranks: Tensors) -> Iterator[EnclosedPoint]:
     best = np.all([u == u.max(axis=player, keepdims=True) for player, u in enumerate(ranks)], axis=0)
     for profile in np.argwhere(best).tolist():
         yield tuple(
@@ -85,7 +85,7 @@ def _conditions(payoffs: Tensors, support: Support) -> Iterator[str]:
             yield smt.comparison(payoff(player, own[0]), "==" if action in own else ">=", payoff(player, action))
 
 
-def _on_support(payoffs: Tensors, support: Support) -> Iterator[Point]:
+def _on_support(payoffs: Tensors, support: Support) -> Iterator[EnclosedPoint]:
     """Those with exactly this support, without end if there is a continuum. The solver may give up."""
     shape = payoffs[0].shape
     actions = among_all_actions(support, shape)
@@ -97,11 +97,11 @@ def _on_support(payoffs: Tensors, support: Support) -> Iterator[Point]:
         conditions.append(smt.joined("or", (smt.comparison(name, "!=", term(values[name])) for name in unknowns)))
 
 
-def on_supports(payoffs: Tensors, supports: Iterable[Support], most: int) -> Iterator[list[Point] | None]:
+def on_supports(payoffs: Tensors, supports: Iterable[Support], most: int) -> Iterator[list[EnclosedPoint] | None]:
     """For each support, up to `most` equilibria that have it. None where the solver gave up, or was no longer asked."""
     ranks, failures = [ranked(u) for u in payoffs], 0
     for support in supports:
-        points: list[Point] | None = None
+        points: list[EnclosedPoint] | None = None
         if _has_dominated_action(ranks, support):
             points = []
         elif failures < MAX_FAILURES:

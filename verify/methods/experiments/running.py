@@ -98,7 +98,7 @@ def _statuses(statement: Statement, batch: Samples) -> Sequence[np.ndarray]:
     """Only the values that the statement uses are computed."""
     leaves = {name: _column(batch, name[1:]) for name in statement.names}
     with working_precision(judging.PRECISIONS[0]), np.errstate(all="ignore"):
-        return judging.statuses(judging.exact_scene(statement, 2, 2, 0, leaves), batch.size)
+        return judging.statuses(judging.evaluated_exactly(statement, 2, 2, 0, leaves), batch.size)
 
 
 class _Tally:

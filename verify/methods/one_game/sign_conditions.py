@@ -20,8 +20,8 @@ from verify.evaluation.numbers import UnsupportedError
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.bounds.rounding import ball_ends
-from verify.methods.sizes.fixed_values import Given
-from verify.methods.sizes.polynomials import MAX_UNKNOWNS, Place, Ratio, WrittenOut, constant
+from verify.methods.sizes.fixed_values import FixedValues
+from verify.methods.sizes.polynomials import MAX_UNKNOWNS, Place, PolynomialFormulas, Ratio, constant
 
 #: In the order in which a later one may be bounded by the earlier ones. The claim's variables come before eps.
 PARAMETERS = ("delta", "x_min", "lam", "mass", "eps")
@@ -95,10 +95,10 @@ def order_of(name: str) -> int | None:
     return int(name[1:]) if re.fullmatch(r"d[1-9][0-9]*", name) else None
 
 
-class Conditions(WrittenOut):
+class Conditions(PolynomialFormulas):
     def __init__(self, statement: Statement) -> None:
         assert statement.game and statement.rule
-        super().__init__(statement, statement.game.shape[0], statement.game.shape[-1], Given(statement).value)
+        super().__init__(statement, statement.game.shape[0], statement.game.shape[-1], FixedValues(statement).value)
         self.is_proper = statement.rule.is_smooth and statement.rule.has_bounded_moves
         #: Whether x_min is one unknown, and not the least of an unknown for each action.
         self.has_many_actions = sum(statement.game.shape) > MOST_ACTIONS_WRITTEN

@@ -20,7 +20,7 @@ from verify.evaluation.judging import OUTSIDE, UNDEFINED, VIOLATES, Judgement, j
 from verify.evaluation.limit_cycles import CHECKS
 from verify.evaluation.local_states import CaseStates
 from verify.evaluation.numbers import UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.rule_map import RuleMap
 from verify.methods.search.sampling import VACUOUS, Scored, count_of, rows
 from verify.methods.search.shrinking import complexity
@@ -52,9 +52,9 @@ class _Sample(NamedTuple):
 
 
 def _restless(space: Space, plan: BatchPlan, genes: Genes, step: int | None) -> np.ndarray:
-    scene = space.decode(plan, genes, False)
-    scene = scene.anew(0, {**scene.leaves, "eps": scene.numbers.constant(step)}) if step else scene
-    before, after = (scene.frame(None, t).array("z").real for t in (ROUNDS, ROUNDS + 1))
+    evaluated = space.decode(plan, genes, False)
+    evaluated = evaluated.anew(0, {**evaluated.leaves, "eps": evaluated.numbers.constant(step)}) if step else evaluated
+    before, after = (evaluated.frame(None, t).array("z").real for t in (ROUNDS, ROUNDS + 1))
     return np.broadcast_to(np.abs(after - before).max(axis=1) > RESTLESS, count_of(genes))
 
 
@@ -124,9 +124,9 @@ def _towards_cycles(play: RuleMap, longest: int, seed: int) -> Iterator[Witness]
 
 def _starts(statement: Statement, witness: Witness, seed: int) -> Iterator[Witness]:
     case = read_case(statement, witness)
-    scene = Scene(statement, Exact(), case.n, case.m, 0, case.leaves)
-    play = RuleMap(CaseStates(statement.setting, scene.shape, scene.array))
-    late = scene.frame(None, SETTLING).array("p")[0]
+    evaluated = EvaluatedCases(statement, Exact(), case.n, case.m, 0, case.leaves)
+    play = RuleMap(CaseStates(statement.setting, evaluated.shape, evaluated.array))
+    late = evaluated.frame(None, SETTLING).array("p")[0]
     if all(isinstance(entry, fmpq) for entry in late):  # a flat choice can catch an orbit in a cycle of rationals
         yield witness | {"start": list(map(to_fraction, late))}
     longest = min(LONGEST, MAX_UNKNOWNS // play.dimension)

@@ -19,8 +19,8 @@ class _Rounded(FloatScalars):
         return np.abs(values) < STILL
 
 
-def margins(scene: Frames) -> dict[str, np.ndarray]:
-    equilibria = CasesAtEquilibrium(scene, lambda values: values.real)
+def margins(evaluated: Frames) -> dict[str, np.ndarray]:
+    equilibria = CasesAtEquilibrium(evaluated, lambda values: values.real)
     found = {name: np.zeros(equilibria.count) for name in NAMES}
     for cases in equilibria.faces():
         states, rest = equilibria.at_rest(cases, _Rounded())

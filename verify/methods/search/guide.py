@@ -18,7 +18,7 @@ from verify.evaluation.floats import Floats, pair
 from verify.evaluation.judging import bare, expression
 from verify.evaluation.long_run import single_rounds
 from verify.evaluation.numbers import UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, ZERO, Expr, Index, call, node, num, product, total
@@ -67,7 +67,7 @@ def careful(expr: Expr) -> Expr:
     return total([num(constant), rest])
 
 
-class Guide(Scene):
+class Guide(EvaluatedCases):
     numbers: Floats
 
     def _compute(self, expr: Expr) -> Tensor:

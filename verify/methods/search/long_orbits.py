@@ -17,7 +17,7 @@ from verify.claims.orbit_quantities import MEMORY
 from verify.claims.vocabulary import BEFORE
 from verify.evaluation.choice import curves_in_floats
 from verify.evaluation.floats import pair
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.games.players import blocks
 from verify.language import tree
 from verify.language.tree import Expr, Index, Template
@@ -81,12 +81,16 @@ Function = Callable[[_Round, dict[str, np.ndarray]], np.ndarray]
 class LongOrbits:
     """The arrays that it hands out have the batch first, as the evaluator's do."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene, self.vocabulary, self.rule = scene.frame(None, 0), scene.vocabulary, scene.setting.rule
-        if sum(scene.shape) > MAX_ACTIONS:
+    def __init__(self, evaluated: EvaluatedCases) -> None:
+        self.evaluated, self.vocabulary, self.rule = (
+            evaluated.frame(None, 0),
+            evaluated.vocabulary,
+            evaluated.setting.rule,
+        )
+        if sum(evaluated.shape) > MAX_ACTIONS:
             raise NoShortcut
-        self.batch = max(map(len, scene.leaves.values()))
-        self.players = blocks(scene.shape)
+        self.batch = max(map(len, evaluated.leaves.values()))
+        self.players = blocks(evaluated.shape)
         self._definitions: dict[str, Function] = {}
         self._totals: dict[Expr, tuple[Function, list[np.ndarray]]] = {}
 
@@ -96,9 +100,9 @@ class LongOrbits:
         laws = {"p": Template(move, tree.node("+", tree.name("p", *move), tree.name("move", *move)))}
         laws |= {name: law for name in memory if (law := self.vocabulary[name].successor)}
         self.successors = {name: self._whole(law) for name, law in laws.items()}
-        first = {name: self._plain(self.scene.array(name)) for name in self.names}
+        first = {name: self._plain(self.evaluated.array(name)) for name in self.names}
         if self.rule.is_on_simplex:
-            first["z"] = self._plain(self.scene.array("z"))
+            first["z"] = self._plain(self.evaluated.array("z"))
         self.rounds = [_Round(0, first, None)]
 
     def state(self, name: str, t: int) -> np.ndarray:
@@ -148,13 +152,13 @@ class LongOrbits:
         function = self._function(template.body, template.parameters)
         if set(template.parameters) <= set(template.body.free):
             return function
-        shape = (*(self.scene.sizes[index.domain] for index in template.parameters), self.batch)
+        shape = (*(self.evaluated.sizes[index.domain] for index in template.parameters), self.batch)
         return lambda now, known: np.broadcast_to(function(now, known), shape)
 
     def _function(self, expr: Expr, axes: tuple[Index, ...]) -> Function:
         """Its values have an axis for each of these indices, which may have length 1 where the index is not used."""
         if expr.is_call("first") or not self.vocabulary.varies(expr) & {"point", "time"}:
-            constant = self._plain(self.scene.over(expr, axes))
+            constant = self._plain(self.evaluated.over(expr, axes))
             return lambda now, known: constant
         if expr.op == "name":
             slots = self.vocabulary[expr.name].parameters
@@ -189,23 +193,23 @@ class LongOrbits:
         self, array: Function, indices: tuple[Index, ...], slots: tuple[Index, ...], axes: tuple[Index, ...]
     ) -> Function:
         """The evaluator says which entries are meant, by subscripting their places."""
-        shape = tuple(self.scene.sizes[slot.domain] for slot in slots)
+        shape = tuple(self.evaluated.sizes[slot.domain] for slot in slots)
         count = int(np.prod(shape))
-        places = self.scene.subscripted(np.arange(count).reshape(1, *shape), indices, slots).aligned(axes)[0, ...]
+        places = self.evaluated.subscripted(np.arange(count).reshape(1, *shape), indices, slots).aligned(axes)[0, ...]
         if np.array_equal(places.ravel(), np.arange(count)):
             spread = (*places.shape, self.batch)
             return lambda now, known: array(now, known).reshape(spread)
         return lambda now, known: array(now, known).reshape(count, -1).take(places, axis=0)
 
     def _array(self, name: str) -> Function:
-        sizes, ones = self.scene.sizes, np.ones(self.batch)
+        sizes, ones = self.evaluated.sizes, np.ones(self.batch)
         if name == "t":
             return lambda now, known: now.t * ones
         if name in self.names or (name == "z" and self.rule.is_on_simplex):
             return lambda now, known: now.state[name]
         if name in DRAWN:
-            listed = range(self.scene.leaves["draws"].shape[1])
-            draws = [self._plain(self.scene.frame(None, t).array(name)) for t in listed]
+            listed = range(self.evaluated.leaves["draws"].shape[1])
+            draws = [self._plain(self.evaluated.frame(None, t).array(name)) for t in listed]
             return lambda now, known: draws[now.t % len(draws)]
         if name.endswith(BEFORE):
             present = self._array(name.removesuffix(BEFORE))
@@ -229,7 +233,7 @@ class LongOrbits:
 
     def _total(self, body: Expr, indices: tuple[Index, ...]) -> Function:
         if body not in self._totals:
-            zero = np.zeros((*(self.scene.sizes[index.domain] for index in indices), self.batch))
+            zero = np.zeros((*(self.evaluated.sizes[index.domain] for index in indices), self.batch))
             self._totals[body] = self._function(body, indices), [zero]
         term, sums = self._totals[body]
 

@@ -331,11 +331,11 @@ class _Run:
         _, plan, genes = self.best["example"]
         if self.sampler.exact_cost(plan) > SCALABLE:
             return
-        scene, guide, misses = space.decode(plan, genes, True), space.decode(plan, genes, False), 0
+        evaluated, guide, misses = space.decode(plan, genes, True), space.decode(plan, genes, False), 0
         for t in range(2 * samples):
             if len(self.confirmed) >= samples or misses > MOST_SINGLE:
                 return
-            (status,), _, leaves = checked_in(space, scene.frame(None, t), 1)
+            (status,), _, leaves = checked_in(space, evaluated.frame(None, t), 1)
             if status == VIOLATES:
                 self._keep(self._judged(space.witness(plan, genes) | {"t": t}))
             if status == SATISFIES and self.sampler.score_in(guide.frame(None, t), plan, genes).margin[0] < VACUOUS:

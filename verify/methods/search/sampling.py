@@ -17,7 +17,7 @@ from verify.evaluation.floats import TIE, VOID, Floats
 from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.judging import bare
 from verify.evaluation.long_run import MOST_SINGLE
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.games import random_games
 from verify.games.players import blocks
 from verify.language import tree
@@ -136,8 +136,8 @@ class Sampler:
         """Whether the hypotheses that speak of sizes and the round alone are met."""
         game_class = self.space.game_class
         n, m = game_class.counts(game_class.shape_of(n, m, players))
-        scene = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
-        return all(scene.over(formula)[0] > 0 for formula in self._counting)
+        evaluated = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
+        return all(evaluated.over(formula)[0] > 0 for formula in self._counting)
 
     @cached_property
     def _counting(self) -> list[Expr]:
@@ -315,18 +315,18 @@ class Sampler:
     # Scores
 
     def score(self, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
-        scene = self.space.decode(plan, genes, False)
+        evaluated = self.space.decode(plan, genes, False)
         try:
-            return self.score_in(scene, plan, genes, learn)
+            return self.score_in(evaluated, plan, genes, learn)
         finally:
-            scene.drop_frames()
+            evaluated.drop_frames()
 
-    def score_in(self, scene: Scene, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
-        """`scene` is that of the genes, or one of its frames."""
+    def score_in(self, evaluated: EvaluatedCases, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
+        """`evaluated` holds the cases of these genes, or is one of their frames."""
         space, count = self.space, count_of(genes)
 
         def margin(formula: Expr) -> np.ndarray:
-            return np.broadcast_to(scene.over(careful(formula)), count)
+            return np.broadcast_to(evaluated.over(careful(formula)), count)
 
         def shortfall(formulas: list[Expr] | tuple[Expr, ...]) -> np.ndarray:
             misses = (np.where(margin(f) > 0, 0, 0.1 + np.minimum(-margin(f), 1) + (margin(f) == 0)) for f in formulas)

@@ -65,10 +65,10 @@ def scaled(space: Space, plan: BatchPlan, sample: Genes) -> Scaled:
     seen: dict[tuple[int, int], str] = {}
 
     def look(places: list[tuple[int, int]]) -> list[np.ndarray]:
-        scene = space.decode(plan, joined(*(moves[move].applied(genes, k) for move, k in places)), True)
-        status = checked_in(space, scene, len(places)).status
+        evaluated = space.decode(plan, joined(*(moves[move].applied(genes, k) for move, k in places)), True)
+        status = checked_in(space, evaluated, len(places)).status
         seen.update(zip(places, status, strict=True))
-        measured = (slacks(space, scene, len(places), measure) for measure in (difference, log_ratio))
+        measured = (slacks(space, evaluated, len(places), measure) for measure in (difference, log_ratio))
         return [np.where((status == SATISFIES)[:, None], slack, np.nan) for slack in measured]
 
     with working_precision(PRECISIONS[-1]):

@@ -13,7 +13,7 @@ from verify.errors import InputError
 from verify.evaluation.cases import Witness, read_case
 from verify.evaluation.judging import OUTSIDE, Judgement, judge, status_of, statuses
 from verify.evaluation.long_run import MOST_SINGLE
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.games.random_games import rounded
 from verify.methods.search.sampling import ROUNDS, Sampler, count_of, rows
 from verify.methods.search.space import BatchPlan, Genes, Space
@@ -31,12 +31,14 @@ class Screened(NamedTuple):
     leaves: dict[str, np.ndarray]
 
 
-def checked_in(space: Space, scene: Scene, count: int) -> Screened:
-    status, position = statuses(scene, count)
+def checked_in(space: Space, evaluated: EvaluatedCases, count: int) -> Screened:
+    status, position = statuses(evaluated, count)
     for formula in space.standing:
-        status[np.broadcast_to(scene.over(formula) <= 0, status.shape)] = OUTSIDE
+        status[np.broadcast_to(evaluated.over(formula) <= 0, status.shape)] = OUTSIDE
     admissible = (status != OUTSIDE) & ((position < 0) | (position >= len(space.statement.hypotheses)))
-    return Screened(status, admissible, {name: scene.leaves[name] for name in scene.leaves.keys() - space.held.keys()})
+    return Screened(
+        status, admissible, {name: evaluated.leaves[name] for name in evaluated.leaves.keys() - space.held.keys()}
+    )
 
 
 def exact_statuses(space: Space, plan: BatchPlan, genes: Genes) -> Screened:

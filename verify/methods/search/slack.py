@@ -11,7 +11,7 @@ import numpy as np
 
 from verify.evaluation.floats import Floats
 from verify.evaluation.numbers import Array, Numbers
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.language import tree
 from verify.language.tree import COMPARISONS, Expr, Index
 from verify.methods.search.guide import careful
@@ -35,30 +35,30 @@ def log_ratio(numbers: Numbers, greater: Array, lesser: Array) -> np.ndarray:
     return numbers.floats(numbers.function("log", numbers.div(greater, lesser)))
 
 
-def _slack(scene: Scene, formula: Expr, indices: tuple[Index, ...], measure: Measure) -> np.ndarray:
+def _slack(evaluated: EvaluatedCases, formula: Expr, indices: tuple[Index, ...], measure: Measure) -> np.ndarray:
     if formula.op in COMPARISONS and formula.op not in ("==", "!="):
-        sides = [scene.over(side, indices) for side in formula.args]
-        return measure(scene.numbers, *(sides if ">" in formula.op else sides[::-1]))
+        sides = [evaluated.over(side, indices) for side in formula.args]
+        return measure(evaluated.numbers, *(sides if ">" in formula.op else sides[::-1]))
     if formula.is_bind("all", "any") and not set(formula.indices) & set(indices):
-        inner = _slack(scene, formula.args[0], (*indices, *formula.indices), measure)
+        inner = _slack(evaluated, formula.args[0], (*indices, *formula.indices), measure)
         bound = tuple(range(-len(formula.indices), 0))
         return inner.min(axis=bound) if formula.name == "all" else inner.max(axis=bound)
     if formula.op in ("and", "or") and formula.args:
-        parts = (_slack(scene, part, indices, measure) for part in formula.args)
+        parts = (_slack(evaluated, part, indices, measure) for part in formula.args)
         return reduce(np.minimum if formula.op == "and" else np.maximum, parts)
     if formula.op == "implies":
         premise, conclusion = formula.args
-        return np.where(scene.over(premise, indices) > 0, _slack(scene, conclusion, indices, measure), np.inf)
-    return np.clip(scene.over(formula, indices), -1, 1)
+        return np.where(evaluated.over(premise, indices) > 0, _slack(evaluated, conclusion, indices, measure), np.inf)
+    return np.clip(evaluated.over(formula, indices), -1, 1)
 
 
-def slacks(space: Space, scene: Scene, count: int, measure: Measure = difference) -> np.ndarray:
+def slacks(space: Space, evaluated: EvaluatedCases, count: int, measure: Measure = difference) -> np.ndarray:
     """For each sample and goal. It is not finite where the goal's premises fail."""
     columns = []
     for goal in space.goals:
         formula = tree.implication(tree.conjunction(goal.premises), goal.formula)
-        formula = careful(formula) if isinstance(scene.numbers, Floats) else formula
-        columns.append(np.broadcast_to(_slack(scene, formula, (), measure), count))
+        formula = careful(formula) if isinstance(evaluated.numbers, Floats) else formula
+        columns.append(np.broadcast_to(_slack(evaluated, formula, (), measure), count))
     return np.stack(columns, axis=1)
 
 

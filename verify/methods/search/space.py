@@ -21,9 +21,9 @@ from verify.claims.statement import Statement
 from verify.evaluation.cases import Witness, as_claimed, at_one_point, held, leaves_of, needs
 from verify.evaluation.exact import ZERO, Exact, each, midpoint, to_fmpq
 from verify.evaluation.floats import Floats, pair
-from verify.evaluation.judging import bare, exact_scene
+from verify.evaluation.judging import bare, evaluated_exactly
 from verify.evaluation.numbers import Array
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evaluation.sequences import LISTED, followed
 from verify.evaluation.solved import solved_variables
 from verify.games import random_games
@@ -290,22 +290,22 @@ class Space:
         parts = (part for formula in self.statement.formulas for part in formula.walk())
         return any(part.op == "name" and part.name in ("h", "radius") for part in parts)
 
-    def decode(self, plan: BatchPlan, genes: Genes, exact: bool) -> Scene:
+    def decode(self, plan: BatchPlan, genes: Genes, exact: bool) -> EvaluatedCases:
         decoder = _Decoder(self, plan, genes, exact)
         for name in plan.order:
             decoder.place(name)
         if exact and self.statement.claim.small_step:
-            return exact_scene(
+            return evaluated_exactly(
                 self.statement, plan.n, plan.m, plan.t, decoder.leaves | {"eps0": to_exact(np.array([EPS0]))}
             )
-        return decoder.scene
+        return decoder.evaluated
 
     def witness(self, plan: BatchPlan, genes: Genes) -> Witness:
         """One sample, as the judge reads it."""
-        scene = self.decode(plan, genes, True)
-        solved = {name: scene.array(name) for name in self.solved}
+        evaluated = self.decode(plan, genes, True)
+        solved = {name: evaluated.array(name) for name in self.solved}
         rational = {name: array for name, array in solved.items() if all(type(entry) is fmpq for entry in array.flat)}
-        leaves = {**scene.leaves, **rational}
+        leaves = {**evaluated.leaves, **rational}
         values = {
             name: each(to_fraction, array[0, ...]).tolist()
             for name, array in leaves.items()
@@ -326,7 +326,7 @@ class Space:
 
 
 class _Decoder:
-    """Works on plain arrays, of floats or of fmpq, and stores each placed unknown in the scene's number system."""
+    """Works on plain arrays, of floats or of fmpq, and stores each placed unknown in the evaluator's numbers."""
 
     def __init__(self, space: Space, plan: BatchPlan, genes: Genes, exact: bool) -> None:
         self.space, self.plan, self.exact = space, plan, exact
@@ -341,15 +341,15 @@ class _Decoder:
         for name, value in shared.items():
             self.leaves[name] = to_exact(np.array([value])) if exact else pair(np.array([value]))
         self.placed: set[str] = set()
-        self.scene = self._scene(self.leaves)
+        self.evaluated = self._evaluate(self.leaves)
         if exact not in space.measures:
-            space.measures[exact] = {name: self.scene.array(name) for name in space.of_held_game}
-        self.scene.remember(space.measures[exact])
+            space.measures[exact] = {name: self.evaluated.array(name) for name in space.of_held_game}
+        self.evaluated.remember(space.measures[exact])
 
-    def _scene(self, leaves: Mapping[str, Array]) -> Scene:
+    def _evaluate(self, leaves: Mapping[str, Array]) -> EvaluatedCases:
         where = (self.plan.n, self.plan.m, self.plan.t, leaves)
         statement = self.space.statement
-        return Scene(statement, Exact(), *where) if self.exact else Guide(statement, Floats(), *where)
+        return EvaluatedCases(statement, Exact(), *where) if self.exact else Guide(statement, Floats(), *where)
 
     def _lifted(self, values: Array) -> Array:
         return values + ZERO if self.exact else pair(values)
@@ -361,15 +361,15 @@ class _Decoder:
         return each(to_fmpq, np.array(fractions, dtype=object)) if self.exact else np.array(fractions, dtype=float)
 
     def evaluator(self, leaves: Mapping[str, Array]) -> Callable[[str], Array]:
-        scene = self._scene_at(leaves)
-        return lambda name: scene.array(name) if self.exact else scene.array(name).real
+        evaluated = self._evaluated_at(leaves)
+        return lambda name: evaluated.array(name) if self.exact else evaluated.array(name).real
 
-    def _scene_at(self, values: Mapping[str, Array]) -> Scene:
-        return self._scene(self.structure | {name: self._lifted(value) for name, value in values.items()})
+    def _evaluated_at(self, values: Mapping[str, Array]) -> EvaluatedCases:
+        return self._evaluate(self.structure | {name: self._lifted(value) for name, value in values.items()})
 
-    def _value(self, scene: Scene, bound: IsolatedBound) -> tuple[Array, Array]:
+    def _value(self, evaluated: EvaluatedCases, bound: IsolatedBound) -> tuple[Array, Array]:
         """A bound's plain values, and where it has them."""
-        values = scene.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
+        values = evaluated.over(bound.expr if self.exact else careful(bound.expr), bound.indices)
         if self.exact:
             known = each(_floats_reach, values).astype(bool)
             return each(_rational_inside, values, bound.side), known
@@ -382,12 +382,12 @@ class _Decoder:
         for formula in (*space.constraints(plan), *hostile):
             for bound in space.bounds(unknown, name, formula):
                 if space.rests_on(bound.expr) <= self.placed:
-                    yield bound.side, *self._value(self.scene, bound)
+                    yield bound.side, *self._value(self.evaluated, bound)
         if name == "delta" and plan.roomy and space.statement.setting.kind:
-            yield UPPER, *self._value(self.scene, IsolatedBound(UPPER, tree.num(Fraction(1, max(self.shape)))))
+            yield UPPER, *self._value(self.evaluated, IsolatedBound(UPPER, tree.num(Fraction(1, max(self.shape)))))
         for box, unknown in ((0, "density"), (None, "start")):
             if name == "delta" and plan.inside and unknown in self.placed:
-                yield UPPER, *self._value(self.scene.frame(box, 0), IsolatedBound(UPPER, tree.name("x_min")))
+                yield UPPER, *self._value(self.evaluated.frame(box, 0), IsolatedBound(UPPER, tree.name("x_min")))
 
     def _between(self, gene: Array, limits: list[tuple[int, Array, Array]]) -> Array:
         """Genes 0 and 1 are the two ends of an interval, or -1 and 1 if it is symmetric about 0."""
@@ -423,7 +423,7 @@ class _Decoder:
         for name, sampler in self.space.samplers.items():
             fitted = sampler.fitted(game, self.genes[name], self)
             game = {key: fitted[key] if self.exact else _without_noise(fitted[key], game[key]) for key in game}
-        unscaled = self._scene_at(game)
+        unscaled = self._evaluated_at(game)
         gauge = self._value(unscaled, IsolatedBound(EQUAL, tree.name(self.plan.gauge)))[0]
         gene = abs(_nonzero(self.genes["A:scale"]))
         limits = [(LOWER, gene * 0, np.ones(1, bool)), *self._limits("A", self.plan.gauge)]
@@ -443,7 +443,7 @@ class _Decoder:
 
         def total_at(values: Array) -> Array:
             return self._value(
-                self._scene(self.leaves | {name: self._lifted(values)}), IsolatedBound(EQUAL, totals[0])
+                self._evaluate(self.leaves | {name: self._lifted(values)}), IsolatedBound(EQUAL, totals[0])
             )[0]
 
         unit = array * 0
@@ -464,7 +464,7 @@ class _Decoder:
                 about_the_start = "time" not in space.statement.vocabulary.varies(formula)
                 if _in_every_round(formula) or (about_the_start and t == 0):
                     bounds = (b for b in space.bounds(name, name, formula) if space.rests_on(b.expr) <= self.placed)
-                    limits += [(bound.side, *self._value(self.scene.frame(None, t), bound)) for bound in bounds]
+                    limits += [(bound.side, *self._value(self.evaluated.frame(None, t), bound)) for bound in bounds]
             values.append(self._between(gene[:, t], limits) if limits else gene[:, t])
         return np.stack(values, axis=1)
 

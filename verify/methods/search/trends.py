@@ -12,7 +12,7 @@ from verify.evaluation.cases import held
 from verify.evaluation.floats import TIE
 from verify.evaluation.long_run import MOST_SINGLE
 from verify.evaluation.numbers import TooLargeError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.games.random_games import rounded
 from verify.methods.search.guide import Guide
 from verify.methods.search.patterns import PATTERNS, continued
@@ -148,12 +148,12 @@ class Trends:
                 families.append(_Family(plan, genes, patterns, growing, history))
         return families
 
-    def _at_size(self, family: _Family, size: int) -> tuple[Scored, Scene]:
+    def _at_size(self, family: _Family, size: int) -> tuple[Scored, EvaluatedCases]:
         plan = family.plan_at(size)
         genes = continued(self.space, family.plan, family.genes, family.patterns, plan)
-        scene = self.space.decode(plan, genes, False)
+        evaluated = self.space.decode(plan, genes, False)
         self.by_size.drawn += len(family.patterns)
-        return Scored(plan, genes, self.sampler.score_in(scene, plan, genes)), scene
+        return Scored(plan, genes, self.sampler.score_in(evaluated, plan, genes)), evaluated
 
     def _fails_at(self, one: _Family, size: int) -> bool:
         return bool(self._at_size(one, size)[0].scores.failing[0])
@@ -173,9 +173,9 @@ class Trends:
                 try:
                     if self.sampler.cost(family.plan_at(size)) > DEAREST:
                         continue
-                    batch, scene = self._at_size(family, size)
-                    slack = slacks(self.space, scene, len(family.patterns))
-                    scene.drop_frames()
+                    batch, evaluated = self._at_size(family, size)
+                    slack = slacks(self.space, evaluated, len(family.patterns))
+                    evaluated.drop_frames()
                 except TooLargeError:
                     continue
                 for row in self._suspects(batch.scores):
@@ -236,17 +236,17 @@ class Trends:
         """Descendants that lose the greatest share of their slack between this round and its double."""
         sampler = self.sampler
         for _ in range(GENERATIONS if genes else 0):
-            scene, count = self.space.decode(plan, genes, False), count_of(genes)
-            rounds = [scene.frame(None, t) for t in (since - 1, 2 * since)]
+            evaluated, count = self.space.decode(plan, genes, False), count_of(genes)
+            rounds = [evaluated.frame(None, t) for t in (since - 1, 2 * since)]
             share = share_left(np.dstack([slacks(self.space, frame, count) for frame in rounds]))
             share[~(sampler.score_in(rounds[-1], plan, genes).objective < TIE)] = np.inf
             best = rows(genes, np.unique(share, return_index=True)[1][:SEEDS])
             genes = joined(best, sampler.mutated(plan, best, RUNNERS[0][1]))
         return rows(genes, np.arange(min(SEEDS, count_of(genes))))
 
-    def _in_round(self, scene: Scene, plan: BatchPlan, genes: Genes, t: int) -> Scores:
+    def _in_round(self, evaluated: EvaluatedCases, plan: BatchPlan, genes: Genes, t: int) -> Scores:
         self.by_round.drawn += count_of(genes)
-        return self.sampler.score_in(scene.frame(None, t), plan, genes)
+        return self.sampler.score_in(evaluated.frame(None, t), plan, genes)
 
     def rounds(self, last: int, is_brief: bool = False, is_turning: bool = False) -> Iterator[Scored]:
         space = self.space
@@ -260,25 +260,25 @@ class Trends:
             "time" in space.statement.vocabulary.varies(f) and space.rests_on(f) for f in space.constraints(plan)
         )
         history = np.zeros((count_of(genes), len(space.goals), 0))
-        scene, done, horizon = None, 0, FIRST_ROUND
+        evaluated, done, horizon = None, 0, FIRST_ROUND
         while horizon <= (last if space.runs_forward or is_brief else MAX_COUNT):
-            if scene is None or tied:
-                scene = space.decode(replace(plan, t=horizon) if tied else plan, genes, False)
+            if evaluated is None or tied:
+                evaluated = space.decode(replace(plan, t=horizon) if tied else plan, genes, False)
             stride = max(1, horizon // 16) if horizon > 2 * MOST_SINGLE else 1
             for t in range(done + stride, horizon + 1, stride):
-                scores = self._in_round(scene, plan, genes, t)
+                scores = self._in_round(evaluated, plan, genes, t)
                 if self._suspects(scores, t):
                     with uncounted():
-                        suspects = list(self._first_failure(scene, plan, genes, t - stride, t))
+                        suspects = list(self._first_failure(evaluated, plan, genes, t - stride, t))
                     yield from suspects
                     self._misled = True
                 if (scores.margin < VACUOUS).any():
                     self.by_round.greatest = max(self.by_round.greatest, t)
-            slack = slacks(space, scene.frame(None, horizon), count_of(genes))
+            slack = slacks(space, evaluated.frame(None, horizon), count_of(genes))
             history = np.dstack([history, np.where((scores.margin < INADMISSIBLE)[:, None], slack, np.nan)])
             self.by_round.unfinished = points_at_failure(history)
             shrinking = history[..., -1] < np.nanmin(history[..., :-1], axis=-1, initial=np.inf) * (1 - 1e-9)
-            quick = isinstance(scene, Guide) and scene.long_orbits and "X" not in space.statement.names
+            quick = isinstance(evaluated, Guide) and evaluated.long_orbits and "X" not in space.statement.names
             least = SURE_ROUND - 1 if quick else MOST_SINGLE
             if space.runs_forward and horizon > max(named, least) and not shrinking.any():
                 return
@@ -287,7 +287,7 @@ class Trends:
             count = max(count, QUICK_RUNNERS) if quick else count
             if count < len(history) and space.runs_forward:
                 kept = _promising(history, scores.objective, count)
-                genes, history, scene = rows(genes, kept), history[kept], None
+                genes, history, evaluated = rows(genes, kept), history[kept], None
 
     def _with_fewer_digits(self, plan: BatchPlan, one: Genes) -> Iterator[Scored]:
         """The first rounding of a sample that seems to fail too. A late witness is too dear to be shrunk exactly."""
@@ -298,13 +298,13 @@ class Trends:
             yield Scored(plan, rows(genes, [row]), Scores(*(part[[row]] for part in scores)))
 
     def _first_failure(
-        self, scene: Scene, plan: BatchPlan, genes: Genes, holds_at: int, fails_at: int
+        self, evaluated: EvaluatedCases, plan: BatchPlan, genes: Genes, holds_at: int, fails_at: int
     ) -> Iterator[Scored]:
         def fails(t: int) -> bool:
-            return bool(self._suspects(self._in_round(scene, plan, genes, t), t))
+            return bool(self._suspects(self._in_round(evaluated, plan, genes, t), t))
 
         for t in dict.fromkeys([_least(fails, holds_at, fails_at), fails_at]):
-            scores = self._in_round(scene, plan, genes, t)
+            scores = self._in_round(evaluated, plan, genes, t)
             for row in self._suspects(scores, t):
                 if self.space.statement.setting.follows_orbit:
                     yield from self._with_fewer_digits(replace(plan, t=t), rows(genes, [row]))

@@ -22,7 +22,7 @@ from verify.evaluation.cases import Case, read_case
 from verify.evaluation.exact import Exact, each, midpoint
 from verify.evaluation.judging import PRECISIONS, Judgement
 from verify.evaluation.numbers import UnsupportedError
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.evidence.records import Discrepancy, SecondOpinion
 from verify.games.game import BIMATRIX, COORDINATION, ONE_POPULATION, ZERO_SUM
 from verify.language import tree
@@ -95,26 +95,26 @@ def _require_point(case: Case) -> None:
 class _Recomputation:
     """One case in mpmath. The extreme numbers of a case cost digits, and make the differences' steps smaller."""
 
-    def __init__(self, scene: Scene, order: int, aim: int) -> None:
-        self.scene, self.rule = scene, scene.setting.rule
-        places = aim + _scale(scene)
+    def __init__(self, evaluated: EvaluatedCases, order: int, aim: int) -> None:
+        self.evaluated, self.rule = evaluated, evaluated.setting.rule
+        places = aim + _scale(evaluated)
         self.numbers = context(2 * (order + 2) * places + aim)
         self.small_step = self.numbers.mpf(10) ** -places
         self.step = self.numbers.sqrt(self.small_step) ** (order + 2)
-        self.eps = self._given("eps") if "eps" in scene.leaves else None
+        self.eps = self._given("eps") if "eps" in evaluated.leaves else None
 
     def _given(self, name: str) -> Any:
-        return np.frompyfunc(partial(real, self.numbers), 1, 1)(self.scene.leaves[name][0])
+        return np.frompyfunc(partial(real, self.numbers), 1, 1)(self.evaluated.leaves[name][0])
 
     def _play(self) -> PlayedGame:
-        numbers, kind, leaves = self.numbers, self.scene.setting.kind, self.scene.leaves
-        n, m = self.scene.sizes["rows"], self.scene.sizes["cols"]
+        numbers, kind, leaves = self.numbers, self.evaluated.setting.kind, self.evaluated.leaves
+        n, m = self.evaluated.sizes["rows"], self.evaluated.sizes["cols"]
         zeros = np.full((n + m, n + m), numbers.zero)
         A = self._given("A") if "A" in leaves else zeros[:n, :m]
         if kind == ONE_POPULATION:
             U, actions = A, [range(n)]
         elif kind in (*_IN_PAIRS, NormalForm.name):
-            actions = [range(low, high) for low, high in pairwise(accumulate(self.scene.shape, initial=0))]
+            actions = [range(low, high) for low, high in pairwise(accumulate(self.evaluated.shape, initial=0))]
             U = np.array(self._given("A") if "A" in leaves and kind in _IN_PAIRS else zeros[:n, :n])
             for own in actions:
                 U[np.ix_(own, own)] = numbers.zero
@@ -122,33 +122,33 @@ class _Recomputation:
         else:
             B = self._given("B") if "B" in leaves else A * _COLUMN_SIGN.get(kind, 0)
             U, actions = np.block([[zeros[:n, :n], A], [B.T, zeros[:m, :m]]]), [range(n), range(n, n + m)]
-        parameters = {name[1:]: self._given(name) for name in self.scene.setting.parameters if name in leaves}
+        parameters = {name[1:]: self._given(name) for name in self.evaluated.setting.parameters if name in leaves}
         given = {**parameters, "U": [tuple(row) for row in U]}
         if "draws" in leaves:
             given["draws"] = self._given("draws")
-        if isinstance(game_class := self.scene.setting.game_class, NormalForm) and "A" in leaves:
-            given |= {"U": None, "tables": game_class.written_payoffs(self._given("A"), self.scene.shape)}
+        if isinstance(game_class := self.evaluated.setting.game_class, NormalForm) and "A" in leaves:
+            given |= {"U": None, "tables": game_class.written_payoffs(self._given("A"), self.evaluated.shape)}
         return PlayedGame(numbers, self.rule, actions, given, self.step, numbers.sqrt(self.small_step))
 
     def _from_evaluator(self, name: str) -> Vector:
         """The evaluator says where the point is in its round."""
-        values = self.scene.array(name)[0]
+        values = self.evaluated.array(name)[0]
         if not all(isinstance(value, fmpq) or value.rel_accuracy_bits() > 4 * ROUGH for value in values):
             raise NotRecomputed("the point is not known closely")
         return tuple(_middle(self.numbers, value) for value in values)
 
     def equilibrium(self) -> KeptPoint:
-        z = [share for name in ("x_star", "y_star") if name in self.scene.leaves for share in self._given(name)]
+        z = [share for name in ("x_star", "y_star") if name in self.evaluated.leaves for share in self._given(name)]
         return KeptPoint(self._play(), self.rule, self.eps, tuple(z))
 
     def _on_orbit(self, start: Sequence[Real]) -> PlayedPoint:
-        return PlayedPoint.on_orbit(self._play(), self.rule, self.eps, self.scene.t, tuple(start), self.small_step)
+        return PlayedPoint.on_orbit(self._play(), self.rule, self.eps, self.evaluated.t, tuple(start), self.small_step)
 
     def _since_singular_round(self, point: PlayedPoint) -> PlayedPoint:
         """No difference can show that a determinant is exactly 0, so the evaluator says in which rounds it is."""
-        if not (self.rule.has_memory and _has_jacobian(self.scene)):
+        if not (self.rule.has_memory and _has_jacobian(self.evaluated)):
             return point
-        here = _at_point(self.scene)
+        here = _at_point(self.evaluated)
         try:
             singular = [t for t in range(here.t) if here.frame(here.box, t).array("det")[0] == 0]
         except UnsupportedError:  # then it has no derivative to compare either
@@ -158,10 +158,10 @@ class _Recomputation:
     @cached_property
     def point(self) -> PlayedPoint:
         """The witness's own point, or else the centre of its first box."""
-        leaves = self.scene.leaves
+        leaves = self.evaluated.leaves
         if not leaves.keys() & {"x", "start"}:
             return self._since_singular_round(self.centres[0])
-        within_reach = self.scene.setting.follows_orbit and self.scene.t <= MAX_ROUNDS
+        within_reach = self.evaluated.setting.follows_orbit and self.evaluated.t <= MAX_ROUNDS
         if "start" in leaves and (self.rule.has_memory or within_reach):
             return self._since_singular_round(self._on_orbit(self._given("start")))
         play = self._play()
@@ -170,7 +170,7 @@ class _Recomputation:
         else:
             z = sum((self._from_evaluator(name) for name in "xy" if name in leaves), ())
             p = sum((player.held_at([z[a] for a in player.actions]) for player in play.players), ())
-        return PlayedPoint(play, self.rule, self.eps, self.scene.t, p, None, self.small_step)
+        return PlayedPoint(play, self.rule, self.eps, self.evaluated.t, p, None, self.small_step)
 
     @cached_property
     def centres(self) -> list[PlayedPoint]:
@@ -189,11 +189,19 @@ class _Recomputation:
         return [mean]
 
 
-def _scale(scene: Scene) -> int:
+def _scale(evaluated: EvaluatedCases) -> int:
     """The decimal places that the case spans: all its large numbers count, and its small probabilities."""
     bits = 0
-    for name in scene.leaves.keys() & {"A", "B", "eps", "start", "centre", *_STRATEGIES, *scene.setting.parameters}:
-        for value in scene.leaves[name].flat:
+    for name in evaluated.leaves.keys() & {
+        "A",
+        "B",
+        "eps",
+        "start",
+        "centre",
+        *_STRATEGIES,
+        *evaluated.setting.parameters,
+    }:
+        for value in evaluated.leaves[name].flat:
             size = value.p.bit_length() - value.q.bit_length()
             bits = max(bits, abs(size) if name in _STRATEGIES else size)
     if bits > 3 * MAX_SCALE:
@@ -221,46 +229,46 @@ class _Evaluated(NamedTuple):
         return _agree(numbers, ours, [_middle(numbers, value) for value in self.values], radii)
 
 
-def _at_point(scene: Scene) -> Scene:
+def _at_point(evaluated: EvaluatedCases) -> EvaluatedCases:
     """At the witness's own point, or else at the centre of its first box."""
-    if scene.leaves.keys() & {"x", "start"}:
-        return scene
-    shrunk = {**scene.leaves, "half_width": 0 * scene.leaves["half_width"]}
-    return scene.anew(scene.t, shrunk).frame(0, scene.t)
+    if evaluated.leaves.keys() & {"x", "start"}:
+        return evaluated
+    shrunk = {**evaluated.leaves, "half_width": 0 * evaluated.leaves["half_width"]}
+    return evaluated.anew(evaluated.t, shrunk).frame(0, evaluated.t)
 
 
-def _has_jacobian(scene: Scene) -> bool:
+def _has_jacobian(evaluated: EvaluatedCases) -> bool:
     """Whether the case gives all that det J needs."""
-    needed = {"A", "eps", *scene.setting.parameters}
-    return needed <= scene.leaves.keys() and scene.vocabulary.get("det") is not None
+    needed = {"A", "eps", *evaluated.setting.parameters}
+    return needed <= evaluated.leaves.keys() and evaluated.vocabulary.get("det") is not None
 
 
-def _evaluated(scene: Scene) -> Iterator[_Evaluated]:
+def _evaluated(evaluated: EvaluatedCases) -> Iterator[_Evaluated]:
     """The names that the statement rests on, and det J, of which most proofs speak."""
-    at_point = _at_point(scene)
-    always = ("z", "det") if _has_jacobian(scene) else ("z",)
-    for name in dict.fromkeys([*scene.statement.names, *always]):
-        if not (is_known(name) or (name in _OF_THE_DENSITY and "centre" in scene.leaves)):
+    at_point = _at_point(evaluated)
+    always = ("z", "det") if _has_jacobian(evaluated) else ("z",)
+    for name in dict.fromkeys([*evaluated.statement.names, *always]):
+        if not (is_known(name) or (name in _OF_THE_DENSITY and "centre" in evaluated.leaves)):
             continue
-        if "x" in scene.leaves and name not in _OF_THE_DENSITY and scene.has_history(tree.name(name)):
+        if "x" in evaluated.leaves and name not in _OF_THE_DENSITY and evaluated.has_history(tree.name(name)):
             continue  # strategies alone do not determine it
         try:
-            values = list((scene if name in _OF_THE_DENSITY else at_point).array(name)[0, ...].flat)
+            values = list((evaluated if name in _OF_THE_DENSITY else at_point).array(name)[0, ...].flat)
         except UnsupportedError:
             continue
         if all(isinstance(value, fmpq) or value.is_finite() for value in values):
             yield _Evaluated(name, values)
 
 
-def _at_equilibrium(case: Case, scene: Scene) -> Iterator[tuple[str, Discrepancy | None]]:
+def _at_equilibrium(case: Case, evaluated: EvaluatedCases) -> Iterator[tuple[str, Discrepancy | None]]:
     """For each of at_rest, stable and unstable that the statement has, and the evaluator decides."""
     names = [name for name in stability.NAMES if name in case.statement.names]
     try:
-        truths = {name: scene.array(name)[0] for name in names}
+        truths = {name: evaluated.array(name)[0] for name in names}
     except UnsupportedError as error:
         raise NotRecomputed(str(error)) from None
     if any(truths.values()):
-        point = _Recomputation(scene, 0, ROUGH).equilibrium()
+        point = _Recomputation(evaluated, 0, ROUGH).equilibrium()
         for name, truth in ((name, truth > 0) for name, truth in truths.items() if truth):
             found = Discrepancy(name, str(truth).lower(), str(not truth).lower(), case.witness)
             yield name, None if point.may_be(name, truth) else found
@@ -271,11 +279,11 @@ def _compared(case: Case) -> tuple[list[str], Discrepancy | None]:
     leaves = {**case.leaves, **({"eps": case.leaves["eps0"]} if "eps0" in case.leaves else {})}
     if leaves.pop("cycle", None) is not None:
         leaves["start"] = each(midpoint, leaves["start"])
-    scene = Scene(case.statement, Exact(), case.n, case.m, case.t, leaves)
+    evaluated = EvaluatedCases(case.statement, Exact(), case.n, case.m, case.t, leaves)
     agreed: list[str] = []
     obstacle = "the evaluator has no value to compare"
     try:
-        for name, discrepancy in _at_equilibrium(case, scene):
+        for name, discrepancy in _at_equilibrium(case, evaluated):
             if discrepancy:
                 return agreed, discrepancy
             agreed.append(name)
@@ -285,9 +293,9 @@ def _compared(case: Case) -> tuple[list[str], Discrepancy | None]:
             return agreed, None
         raise
     order = max(map(order_of, case.statement.names), default=0)
-    rough, fine = (_Recomputation(scene, order, aim) for aim in (ROUGH, FINE))
+    rough, fine = (_Recomputation(evaluated, order, aim) for aim in (ROUGH, FINE))
     _ = rough.point  # a case that is out of reach is left before the evaluator works on it
-    for theirs in _evaluated(scene):
+    for theirs in _evaluated(evaluated):
         try:
             first = rough.entries(theirs.name)
             if not theirs.agrees_with(rough.numbers, first):

@@ -10,7 +10,7 @@ from verify.claims.quantities.stability import AT_REST, STABLE
 from verify.dynamics.local.rest import drops_losers, keeps_face
 from verify.dynamics.local.states import relative_names
 from verify.dynamics.model import Dynamics
-from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, State, Vector
+from verify.methods.second_opinion.playing import NotRecomputed, PlayedGame, Real, RealState, Vector
 
 DIGITS = 60
 #: A change below the first is none. An excess below the second may be 0, since a multiple eigenvalue loses digits.
@@ -39,7 +39,7 @@ class KeptPoint:
         self.solver = mpmath.MPContext()  # its eigenvalues and inverses change the precision while they work
         self.solver.dps = DIGITS
 
-    def _read(self, state: State, name: str, action: int | None) -> Real:
+    def _read(self, state: RealState, name: str, action: int | None) -> Real:
         if action is None:
             return state[name]
         return state[name][action] - (state[name][self.last[action]] if name in self.relative else 0)

@@ -17,7 +17,7 @@ from verify.language.tree import Expr
 Real = Any
 Vector = tuple[Real, ...]
 #: The cumulative payoffs under "p", and the memory.
-State = dict[str, Any]
+RealState = dict[str, Any]
 
 NEWTON_STEPS = 200
 #: A steep regulariser has huge slopes near 0.
@@ -155,7 +155,7 @@ class PlayedGame:
     """
 
     def __init__(
-        self, numbers: Any, rule: Dynamics, actions: Sequence[range], given: State, step: Real, reach: Real
+        self, numbers: Any, rule: Dynamics, actions: Sequence[range], given: RealState, step: Real, reach: Real
     ) -> None:
         self.numbers, self.U, self.choice_formula = numbers, given["U"], rule.choice_formula
         self.players = [Player(numbers, rule.regulariser, own, reach) for own in actions] if rule.regulariser else []
@@ -205,10 +205,10 @@ class PlayedGame:
         columns = [self.derivative(function, p, [int(a == b) for a in range(len(p))]) for b in range(len(p))]
         return list(zip(*columns, strict=True))
 
-    def first_state(self, rule: Dynamics, p: Vector, eps: Real) -> State:
+    def first_state(self, rule: Dynamics, p: Vector, eps: Real) -> RealState:
         return self._run(rule.first_memory, {"p": p}, eps, 0)
 
-    def next_state(self, rule: Dynamics, state: State, eps: Real, t: int) -> State:
+    def next_state(self, rule: Dynamics, state: RealState, eps: Real, t: int) -> RealState:
         """A flow moves at its present rates for one unit of time."""
         if not rule.flow:
             return state if rule.repeats_start and t == 0 else self._run(rule.lines, state, eps, t)
@@ -218,7 +218,7 @@ class PlayedGame:
             after[line.target] = tuple(map(operator.add, before, rate)) if line.indices else before + rate
         return after
 
-    def state_after(self, rule: Dynamics, state: State, eps: Real, rounds: range) -> State:
+    def state_after(self, rule: Dynamics, state: RealState, eps: Real, rounds: range) -> RealState:
         for t in rounds:
             state = self.next_state(rule, state, eps, t)
         return state
@@ -231,7 +231,7 @@ class PlayedGame:
         drawn = [own[int(action) - 1] for own, action in zip(self._actions, draws[t % len(draws)], strict=True)]
         return tuple(self.numbers.mpf(a in drawn) for a in self._sets["actions"])
 
-    def _run(self, lines: Sequence[Assignment], before: State, eps: Real, t: int) -> State:
+    def _run(self, lines: Sequence[Assignment], before: RealState, eps: Real, t: int) -> RealState:
         state = {**before, **self._constants, "eps": eps, "t": self.numbers.mpf(t)}
         of_p = {"z": self.strategies, "u": self.payoffs, "drift": self.drift}
 

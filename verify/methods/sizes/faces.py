@@ -13,7 +13,7 @@ from verify.claims.statement import Provenance, Statement
 from verify.evaluation.numbers import TooLargeError
 from verify.games.players import blocks
 from verify.language.tree import Expr
-from verify.methods.sizes.polynomials import WrittenOut
+from verify.methods.sizes.polynomials import PolynomialFormulas
 
 #: The most unknown probabilities on a face: with unknown payoffs, and in a given game.
 MAX_FREE, MAX_FREE_IN_GAME = 2, 3
@@ -22,9 +22,9 @@ MAX_FREE, MAX_FREE_IN_GAME = 2, 3
 Face = tuple[Fraction | None, ...]
 
 
-def problems(statement: Statement, n: int, m: int, known: Callable[[Expr], Any]) -> list[WrittenOut]:
+def problems(statement: Statement, n: int, m: int, known: Callable[[Expr], Any]) -> list[PolynomialFormulas]:
     """Together they hold every case of this size that meets the hypotheses."""
-    whole = WrittenOut(statement, n, m, known)
+    whole = PolynomialFormulas(statement, n, m, known)
     if not {*stability.NAMES, stability.REGULAR} & set(statement.names):
         return [whole]
     from verify.methods.sizes.spectra import OnFace  # it loads SymPy

@@ -19,7 +19,7 @@ from verify.evidence.value_text import equations
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr
-from verify.methods.sizes.polynomials import WrittenOut, constant
+from verify.methods.sizes.polynomials import PolynomialFormulas, constant
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
 _EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
@@ -27,7 +27,7 @@ _EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
 Answers = dict[tuple[str, ...], bool | None]
 
 
-class Given:
+class FixedValues:
     """Several claims about one game ask the solver much the same, and may share its `answers`."""
 
     def __init__(self, statement: Statement, answers: Answers | None = None, size: tuple[int, int] = (2, 2)) -> None:
@@ -63,10 +63,10 @@ class Given:
                 self._values[expr] = None
         return self._values[expr]
 
-    def written_out(self) -> WrittenOut:
+    def written_out(self) -> PolynomialFormulas:
         game = self.statement.game
         n, m = (game.shape[0], game.shape[-1]) if game else self._size
-        return WrittenOut(self.statement, n, m, self.value)
+        return PolynomialFormulas(self.statement, n, m, self.value)
 
     # Hypotheses
 
@@ -93,9 +93,9 @@ class Given:
             # What is no polynomial, such as `injective`, may still hold at one small step.
             if not any("eps" in self.free(formula) for formula in formulas):
                 return None
-            return Given(self.statement.given(eps=_SMALL_STEP))._can_hold(sentences) or None
+            return FixedValues(self.statement.given(eps=_SMALL_STEP))._can_hold(sentences) or None
 
-    def _summarise(self, problem: WrittenOut, formulas: list[Expr]) -> None:
+    def _summarise(self, problem: PolynomialFormulas, formulas: list[Expr]) -> None:
         """The point and the density need not be written out where only x_min and mass speak of them."""
         written = {part.name for formula in formulas for part in formula.walk() if part.op == "name"}
         pointwise = {name for name in written if "point" in self.vocabulary[name].varies}
@@ -160,7 +160,7 @@ class Given:
     def eps_max(self) -> Any:
         """The supremum of the steps that the hypotheses allow, where the game and the other parameters fix it."""
         fixed = {name: value for name, value in self.statement.fixed.items() if name != "eps"}
-        open_step = Given(replace(self.statement, fixed=fixed))
+        open_step = FixedValues(replace(self.statement, fixed=fixed))
         parts = [part for sentence in self.statement.hypotheses for part in tree.conjuncts(sentence.formula)]
         try:
             limits = [limit for part in parts for limit in open_step._step_limits(part)]
@@ -227,7 +227,7 @@ def limits_small_steps(statement: Statement) -> bool:
 
 
 def given_values(statement: Statement) -> GivenValues:
-    given = Given(statement)
+    given = FixedValues(statement)
     statuses = (
         given.hypotheses() if statement.game or statement.fixed else tuple(map(HypothesisStatus, statement.hypotheses))
     )

@@ -69,7 +69,7 @@ def as_smt(poly: Any) -> str:
     return smt.polynomial(terms)
 
 
-class WrittenOut:
+class PolynomialFormulas:
     """`known` gives the value of a part without free indices that the user's game or parameters fix, or None."""
 
     attempts: tuple[tuple[solver.Method, int], ...] = ((solver.Method.SMT, EFFORT), (solver.Method.NLSAT, EFFORT))

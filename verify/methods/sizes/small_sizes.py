@@ -21,8 +21,8 @@ from verify.evidence.scope import Size, size_text
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.sizes.faces import problems
-from verify.methods.sizes.fixed_values import Given, met, only_narrows_density
-from verify.methods.sizes.polynomials import Ratio, WrittenOut
+from verify.methods.sizes.fixed_values import FixedValues, met, only_narrows_density
+from verify.methods.sizes.polynomials import PolynomialFormulas, Ratio
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
 GREATEST, MAX_SIZES = 4, 64
@@ -116,9 +116,9 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
     return found if found.complete else replace(found, stopped="larger sizes were not tried")
 
 
-def _written_out(statement: Statement, size: Size) -> list[WrittenOut]:
+def _written_out(statement: Statement, size: Size) -> list[PolynomialFormulas]:
     n, m = (size[0], size[-1]) if size else (2, 2)
-    return problems(statement, n, m, Given(statement, size=(n, m)).value)
+    return problems(statement, n, m, FixedValues(statement, size=(n, m)).value)
 
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
@@ -140,7 +140,7 @@ def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size:
     return replace(found, vacuous=(*found.vacuous, size))
 
 
-def _decided(problem: WrittenOut, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
+def _decided(problem: PolynomialFormulas, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
         for at in product(*(range(problem.sizes[domain]) for domain in domains)):
             problem.entry(name, *at)
@@ -181,7 +181,7 @@ def _obligations(statement: Statement) -> Iterator[tuple[Sentence, Expr, str]]:
             yield sentence, part, "fails"
 
 
-def _case(statement: Statement, problem: WrittenOut, value: Callable[[Ratio], Fraction]) -> dict[str, Any]:
+def _case(statement: Statement, problem: PolynomialFormulas, value: Callable[[Ratio], Fraction]) -> dict[str, Any]:
     def array(name: str, domains: tuple[str, ...], at: tuple[int, ...]) -> Any:
         if len(at) == len(domains):
             return statement.fixed[name] if name in statement.fixed else value(problem.entries[name, at])

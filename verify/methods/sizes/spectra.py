@@ -25,7 +25,7 @@ from verify.evaluation.local_states import CaseStates, require_local_map
 from verify.evaluation.numbers import TooLargeError
 from verify.games.players import blocks
 from verify.language.tree import Expr
-from verify.methods.sizes.polynomials import EFFORT, Place, Ratio, WrittenOut, as_smt, constant
+from verify.methods.sizes.polynomials import EFFORT, Place, PolynomialFormulas, Ratio, as_smt, constant
 from verify.methods.sizes.terms import ONE, ZERO, GuardedRatio, GuardedRatios
 
 MAX_DIMENSION = 24
@@ -75,7 +75,7 @@ def hurwitz_conditions(coefficients: Sequence[Any]) -> Iterator[Any]:
         previous = pivot
 
 
-class OnFace(WrittenOut):
+class OnFace(PolynomialFormulas):
     """`face` has for each action its probability in z_star, or None for a positive unknown."""
 
     # The polynomials have high degrees and few terms, which suits cylindrical algebra.

@@ -10,7 +10,7 @@ import numpy as np
 
 from verify.algebra.smt import joined, negation
 from verify.dynamics.local.numbers import Scalars, each
-from verify.methods.sizes.polynomials import Ratio, WrittenOut, constant
+from verify.methods.sizes.polynomials import PolynomialFormulas, Ratio, constant
 
 ZERO, ONE = constant(0), constant(1)
 
@@ -18,7 +18,7 @@ ZERO, ONE = constant(0), constant(1)
 class GuardedRatio:
     """Without a ratio it has no value, and neither has anything that is made of it."""
 
-    def __init__(self, problem: WrittenOut, ratio: Ratio | None) -> None:
+    def __init__(self, problem: PolynomialFormulas, ratio: Ratio | None) -> None:
         self.problem, self.ratio = problem, ratio
 
     def __add__(self, other: GuardedRatio) -> GuardedRatio:
@@ -56,7 +56,7 @@ class GuardedRatios(Scalars):
     the `guards` do.
     """
 
-    def __init__(self, problem: WrittenOut) -> None:
+    def __init__(self, problem: PolynomialFormulas) -> None:
         self.problem, self.nan = problem, GuardedRatio(problem, None)
         self.guards: list[str] = []
         #: The arguments and values so far of exp and log. Of them the solver is told only that they increase.

@@ -8,7 +8,7 @@ from verify.dynamics.local.formulas import ball
 from verify.dynamics.local.krawczyk import JETS, EnclosedOrbit
 from verify.evaluation.rule_map import RuleMap
 from verify.methods.stability.exact_points import with_extent
-from verify.methods.stability.records import Cycle, FixedPoint, Number, State, number
+from verify.methods.stability.records import Cycle, FixedPoint, HiddenState, Number, number
 
 
 def _strategies(play: RuleMap, orbit: EnclosedOrbit) -> np.ndarray | None:
@@ -19,7 +19,7 @@ def _strategies(play: RuleMap, orbit: EnclosedOrbit) -> np.ndarray | None:
     return z if all(share.is_finite() for share in z.flat) else None
 
 
-def _states(play: RuleMap, orbit: EnclosedOrbit, z: np.ndarray) -> tuple[State, ...]:
+def _states(play: RuleMap, orbit: EnclosedOrbit, z: np.ndarray) -> tuple[HiddenState, ...]:
     """For each round, what the strategies do not tell: the memory, and p if several give these strategies."""
     rule = play.rule
     drops_some = rest.has_reachable_boundary(rule) and not all(share > 0 for share in z[play.states.support].flat)

@@ -40,9 +40,9 @@ class ReportedReal:
 
 
 Number = Fraction | ReportedReal
-Point = tuple[tuple[Number, ...], ...]
+ReportedPoint = tuple[tuple[Number, ...], ...]
 #: By name, the parts of a state that its strategies do not tell: numbers, and arrays over all actions.
-State = Mapping[str, Number | tuple[Number, ...]]
+HiddenState = Mapping[str, Number | tuple[Number, ...]]
 
 
 def _rounded_down(end: arb) -> Fraction:
@@ -83,13 +83,13 @@ def shown(value: Number) -> Formula:
     return Formula(f"~{decimal}", rf"{{\approx}}{as_latex(float(value))}")
 
 
-def shown_point(point: Point) -> Formula:
+def shown_point(point: ReportedPoint) -> Formula:
     texts = [", ".join(shown(entry).text for entry in strategy) for strategy in point]
     latex = [", ".join(shown(entry).latex for entry in strategy) for strategy in point]
     return Formula("; ".join(f"({text})" for text in texts), r";\ ".join(rf"\left({text}\right)" for text in latex))
 
 
-def shown_state(state: State) -> Line:
+def shown_state(state: HiddenState) -> Line:
     line: Line = []
     for name, value in state.items():
         line += [
@@ -123,7 +123,7 @@ class VerdictRange:
 class FixedPoint(Result):
     """At one step, or for a flow, it has a `verdict`. Otherwise it has `ranges` and `eps_max`."""
 
-    at: Point
+    at: ReportedPoint
     #: None where that is not known, or has no meaning.
     is_nash: bool | None = None
     on_continuum: bool = False
@@ -146,7 +146,7 @@ class FixedPoint(Result):
     off_face: tuple[Any, ...] = ()
     note: str = ""
     #: p where the strategies do not tell it, and at an enclosed point the memory.
-    state: State = field(default_factory=dict, hash=False)
+    state: HiddenState = field(default_factory=dict, hash=False)
 
     def to_json(self) -> Any:
         data = super().to_json()
@@ -218,14 +218,14 @@ class Stability(Result):
 
 @dataclass(frozen=True)
 class Cycle(Result):
-    points: tuple[Point, ...]
+    points: tuple[ReportedPoint, ...]
     #: The greatest modulus of a multiplier, an eigenvalue of the Jacobian of one whole period.
     radius: Number | None
     verdict: str
     #: Real and imaginary parts, in floats.
     multipliers: tuple[tuple[float, float], ...]
     #: For each point, its memory, and p where the strategies do not tell it.
-    states: tuple[State, ...] = field(default=(), hash=False)
+    states: tuple[HiddenState, ...] = field(default=(), hash=False)
     #: Whether the strategies alone are shown to have the least period that the whole state has.
     shows_in_strategies: bool = True
 

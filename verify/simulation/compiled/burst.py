@@ -10,7 +10,7 @@ from verify.simulation.compiled.choice import Choice, in_s1
 from verify.simulation.compiled.functions import small_exp
 from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Matrix, Memory, Rows, SharedInteger
 from verify.simulation.compiled.layout import PayoffForm
-from verify.simulation.compiled.profiles import Link
+from verify.simulation.compiled.profiles import PlayerPair
 from verify.simulation.compiled.update import Update
 
 
@@ -47,7 +47,7 @@ def burst(
 def _reweigh(
     code: FunctionWriter,
     shape: tuple[int, ...],
-    relative: dict[Link, Matrix],
+    relative: dict[PlayerPair, Matrix],
     weights: list[Rows],
     strategies: list[Rows],
     series: tuple[float, int],

@@ -10,7 +10,7 @@ import sympy
 from verify.dynamics import symbols
 from verify.dynamics.closed_form import Subset, term_count
 from verify.dynamics.ftrl import Ftrl
-from verify.simulation.compiled.profiles import Link, is_crowded, link_size, links_of
+from verify.simulation.compiled.profiles import PlayerPair, is_crowded, link_size, links_of
 
 #: Past this many terms, elimination is quicker than the closed form of det J.
 MOST_CLOSED_FORM_TERMS = 100
@@ -77,7 +77,7 @@ class Layout:
         return sum(self.shape) - len(self.shape)
 
     @cached_property
-    def links(self) -> list[Link]:
+    def links(self) -> list[PlayerPair]:
         return links_of(self.shape)
 
     @property

@@ -16,7 +16,7 @@ import numpy as np
 if TYPE_CHECKING:
     from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Matrix, Memory, Position, Rows
 
-Link = tuple[int, int]
+PlayerPair = tuple[int, int]
 
 
 def is_crowded(shape: Sequence[int]) -> bool:
@@ -24,7 +24,7 @@ def is_crowded(shape: Sequence[int]) -> bool:
     return len(shape) > (5 if max(shape) <= 2 else 4)
 
 
-def links_of(shape: Sequence[int]) -> list[Link]:
+def links_of(shape: Sequence[int]) -> list[PlayerPair]:
     """(i, j) where player i's payoffs depend on j."""
     return list(permutations(range(len(shape)), 2)) or [(0, 0)]
 
@@ -44,7 +44,7 @@ def faced_by_all(
     tables: Memory,
     x: Rows,
     velocity: Rows | None = None,
-    links: Sequence[Link] | None = None,
+    links: Sequence[PlayerPair] | None = None,
     interaction: bool = False,
 ) -> Matrix:
     """For three players or more: the derivative of all payoffs by all strategies, or its change along a velocity.

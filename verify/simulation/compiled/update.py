@@ -23,7 +23,7 @@ from verify.simulation.compiled.linear import (
     take_determinant,
     zero,
 )
-from verify.simulation.compiled.profiles import Link, faced_by_all, is_crowded
+from verify.simulation.compiled.profiles import PlayerPair, faced_by_all, is_crowded
 
 NEARLY_PURE = 0.9999
 #: A link (EVERYONE, j) stands for all those of j, one above the other. Many players have only such links.
@@ -87,8 +87,11 @@ class Update:
         return evaluate(self.code, self.layout.move, values)
 
     def faced(
-        self, form: PayoffForm = PayoffForm.PAYOFFS, velocity: list[Rows] | None = None, links: list[Link] | None = None
-    ) -> dict[Link, Matrix]:
+        self,
+        form: PayoffForm = PayoffForm.PAYOFFS,
+        velocity: list[Rows] | None = None,
+        links: list[PlayerPair] | None = None,
+    ) -> dict[PlayerPair, Matrix]:
         """The matrix that i faces against j while the others mix; or its rate of change as they move.
 
         Among three players or more, only the given `links` count.
@@ -113,7 +116,7 @@ class Update:
             self.code.vector_of(n, vector.__getitem__, whole.after(start))
         return whole
 
-    def applied(self, faced: dict[Link, Matrix], vectors: list[Rows]) -> Rows:
+    def applied(self, faced: dict[PlayerPair, Matrix], vectors: list[Rows]) -> Rows:
         """For each player i, the sum over j of faced[i, j] times vectors[j]."""
         code, starts = self.code, self.layout.starts
         if self._is_crowded:
@@ -146,10 +149,10 @@ class Update:
                 velocity[-1][a], bend[-1][a] = choice.w[a] * (own[a] - mean), slope * (own[a] - mean)
         return velocity, bend
 
-    def _responses(self, velocity: list[Rows] | None = None) -> dict[Link, Entries]:
+    def _responses(self, velocity: list[Rows] | None = None) -> dict[PlayerPair, Entries]:
         return {link: self._response(link, M) for link, M in self.faced(PayoffForm.INTERACTION, velocity).items()}
 
-    def _response(self, link: Link, M: Matrix) -> Entries:
+    def _response(self, link: PlayerPair, M: Matrix) -> Entries:
         """The derivative of i's payoffs, less the last action's, by j's cumulative payoffs."""
         code, choice, rows, m = self.code, self.choices[link[1]], len(self._differences(link[0])), self.shape[link[1]]
         mean, rest = code.vector_of(rows, lambda a: code.dot(m - 1, M, a, choice.v)), code.vector_of(rows, lambda a: 0)
@@ -158,11 +161,13 @@ class Update:
             code.vector_of(rows, lambda a: code.sum(m, lambda b: (M(a, b) - mean[a]) * choice.v[b]), rest)
         return lambda a, b: (M(a, b) - mean[a] - rest[a]) * choice.w[b]
 
-    def _curvature(self, R: dict[Link, Entries], velocity: list[Rows], bend: list[Rows]) -> dict[Link, Entries]:
+    def _curvature(
+        self, R: dict[PlayerPair, Entries], velocity: list[Rows], bend: list[Rows]
+    ) -> dict[PlayerPair, Entries]:
         """The rate of change of each response as p moves along the payoffs."""
         code, through_others = self.code, self._responses(velocity) if len(self.shape) > 2 else {}
 
-        def of(link: Link) -> Entries:
+        def of(link: PlayerPair) -> Entries:
             (i, j), response = link, R[link]
             total = code.vector_of(len(self._differences(i)), lambda a: code.dot(self.shape[j], response, a, bend[j]))
 
@@ -200,7 +205,7 @@ class Update:
         polynomial = horner(sorted((term, place) for place, term in enumerate(factors)))
         return reduce(Lanes.__mul__, (choice.scale for choice in choices), polynomial)
 
-    def _plain(self, R: dict[Link, Entries]) -> None:
+    def _plain(self, R: dict[PlayerPair, Entries]) -> None:
         code = self.code
         if len(self.shape) == 1:
             take_determinant(code, self.layout.dimension, R[0, 0], self._trace(), self.log_det)
@@ -214,7 +219,7 @@ class Update:
             E = less_product(code, (d, depth, d), zero, there, back)
             take_determinant(code, d, E, code.sum(d, lambda a: E(a, a)), self.log_det)
 
-    def _assembled(self, blocks: dict[Link, Entries]) -> Matrix:
+    def _assembled(self, blocks: dict[PlayerPair, Entries]) -> Matrix:
         code, d = self.code, self.layout.dimension
         whole, players = code.matrix(d, d), range(len(self.shape))
         for i, j in self.links if self._is_crowded else product(players, players):
@@ -222,7 +227,7 @@ class Update:
             code.fill(whole.corner(rows.start, columns.start), len(rows), len(columns), blocks.get((i, j), zero))
         return whole
 
-    def _general(self, blocks: dict[Link, Entries], curvature: dict[Link, Entries] | None) -> None:
+    def _general(self, blocks: dict[PlayerPair, Entries], curvature: dict[PlayerPair, Entries] | None) -> None:
         code, d = self.code, self.layout.dimension
         R, second, trace_second = self._assembled(blocks), None, None
         if curvature:
@@ -231,7 +236,7 @@ class Update:
         E = code.fill(code.matrix(d, d), d, d, lambda a, b: self._move(R(a, b), None, second, a, b))
         take_determinant(code, d, E, self._move(self._trace(), None, trace_second, 0), self.log_det)
 
-    def _with_memory(self, blocks: dict[Link, Entries], is_first: Mask, is_due: Mask) -> None:
+    def _with_memory(self, blocks: dict[PlayerPair, Entries], is_first: Mask, is_due: Mask) -> None:
         """The chain rule, by products alone. A determinant is taken only when it is due or I + D has moved far."""
         code, d, D, G = self.code, self.layout.dimension, self.D, self.G
         R, trace_R, less = self._assembled(blocks), self._trace(), code.matrix(d, d)

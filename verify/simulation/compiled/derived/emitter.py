@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from verify.language.operators import COMPARE
 from verify.simulation.compiled import functions
 from verify.simulation.compiled.choice import chooser
-from verify.simulation.compiled.derived.graph import Array, Axis, Term, in_order
+from verify.simulation.compiled.derived.graph import Array, Axis, LoopTerm, in_order
 from verify.simulation.compiled.derived.plan import LITERALS, RulePlan
 from verify.simulation.compiled.lanes import FunctionWriter, Lanes, Mask, Matrix, Memory, Position, Rows
 from verify.simulation.compiled.linear import less_product, zero
@@ -166,17 +166,17 @@ class Emitter:
 
     # Formulas, once the arrays that they read are computed
 
-    def value(self, term: Term, at: Places) -> Lanes:
+    def value(self, term: LoopTerm, at: Places) -> Lanes:
         return self.values([term], at)[0]
 
-    def values(self, terms: Sequence[Term], at: Places) -> list[Lanes]:
-        known: dict[Term, Lanes] = {}
+    def values(self, terms: Sequence[LoopTerm], at: Places) -> list[Lanes]:
+        known: dict[LoopTerm, Lanes] = {}
         for part in dict.fromkeys(part for term in terms for part in term.parts):
             positions = [at[place] if isinstance(place, Axis) else place for place in part.at]
             known[part] = self._operation(part, [known[arg] for arg in part.args], positions)
         return [known[term] for term in terms]
 
-    def _operation(self, term: Term, args: list[Lanes], positions: list[Position]) -> Lanes:
+    def _operation(self, term: LoopTerm, args: list[Lanes], positions: list[Position]) -> Lanes:
         code = self.code
         match term.op:
             case "number":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verify.dynamics.assignments import ACTIONS, RELATIONS, ROWS
 from verify.language.tree import CONNECTIVES, Expr, Index
-from verify.simulation.compiled.derived.graph import Axis, FormulaGraph, Term
+from verify.simulation.compiled.derived.graph import Axis, FormulaGraph, LoopTerm
 
 #: The Jacobian has a block for each pair of parts.
 MOST_PARTS = 3
@@ -40,13 +40,13 @@ class Parts:
     def start(self, part: int) -> int:
         return sum(self.sizes[:part])
 
-    def is_of(self, action: Action, player: int) -> Term:
+    def is_of(self, action: Action, player: int) -> LoopTerm:
         return self.graph.function("==", self._owner(action), self.graph.number(player))
 
-    def are_mates(self, left: Action, right: Action) -> Term:
+    def are_mates(self, left: Action, right: Action) -> LoopTerm:
         return self.graph.function("==", self._owner(left), self._owner(right))
 
-    def _owner(self, action: Action) -> Term:
+    def _owner(self, action: Action) -> LoopTerm:
         graph = self.graph
         if not self.is_shared:
             return graph.number(action.part)
@@ -57,10 +57,10 @@ class Parts:
 class TreeReader:
     """`names` takes a name and the actions in its subscript."""
 
-    def __init__(self, parts: Parts, names: Callable[..., Term]) -> None:
+    def __init__(self, parts: Parts, names: Callable[..., LoopTerm]) -> None:
         self.graph, self.parts, self.names = parts.graph, parts, names
 
-    def value(self, expr: Expr, at: Bindings) -> Term:
+    def value(self, expr: Expr, at: Bindings) -> LoopTerm:
         graph = self.graph
         if expr.op == "num":
             return graph.number(expr.value)
@@ -91,11 +91,11 @@ class TreeReader:
                 return reduce(lambda a, b: self._extreme(expr.name, a, b), args)
         return graph.stored(graph.function(expr.name or expr.op, *args))
 
-    def _where_defined(self, result: Term, dropped: Sequence[Term]) -> Term:
+    def _where_defined(self, result: LoopTerm, dropped: Sequence[LoopTerm]) -> LoopTerm:
         """A part that has no value spoils the result, though it be multiplied by 0."""
         return self.graph.sum([result, *(self.graph.function("void", term) for term in dropped if term.is_partial)])
 
-    def _relation(self, op: str, left: Action, right: Action) -> Term:
+    def _relation(self, op: str, left: Action, right: Action) -> LoopTerm:
         graph = self.graph
         if left.part != right.part:
             return graph.number(op == "before" and left.part < right.part)
@@ -103,7 +103,7 @@ class TreeReader:
             return graph.same(left.axis, right.axis)
         return graph.function("<", graph.position(left.axis), graph.position(right.axis))
 
-    def _connective(self, op: str, truths: list[Term]) -> Term:
+    def _connective(self, op: str, truths: list[LoopTerm]) -> LoopTerm:
         choose, true, false = self.graph.choose, self.graph.one, self.graph.zero
         if op == "not":
             return true - truths[0]
@@ -111,10 +111,10 @@ class TreeReader:
             return choose(truths[0], truths[1], true)
         return reduce(lambda a, b: choose(a, b, false) if op == "and" else choose(a, true, b), truths)
 
-    def _extreme(self, name: str, a: Term, b: Term) -> Term:
+    def _extreme(self, name: str, a: LoopTerm, b: LoopTerm) -> LoopTerm:
         return self.graph.choose(self.graph.function("<=" if name == "min" else ">=", a, b), a, b)
 
-    def _binder(self, expr: Expr, indices: Sequence[Index], at: Bindings) -> tuple[Term, Term]:
+    def _binder(self, expr: Expr, indices: Sequence[Index], at: Bindings) -> tuple[LoopTerm, LoopTerm]:
         """Over these of its indices: the result, and for min and max whether any term met the condition."""
         graph, parts = self.graph, self.parts
         if not indices:
@@ -135,7 +135,7 @@ class TreeReader:
                 result, any_met = graph.choose(met, extreme, result), graph.choose(met, graph.one, any_met)
         return result, graph.one if expr.name == "sum" else any_met
 
-    def _best(self, name: str, over: Axis, term: Term, met: Term) -> tuple[Term, Term]:
+    def _best(self, name: str, over: Axis, term: LoopTerm, met: LoopTerm) -> tuple[LoopTerm, LoopTerm]:
         """The extreme as a sum of one term, which gives it its derivative."""
         graph = self.graph
         place = graph.best(over, term if name == "max" else -term, met)

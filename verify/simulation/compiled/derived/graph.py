@@ -34,7 +34,7 @@ def axes_of(*sizes: int) -> tuple[Axis, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class LoopTerm:
     """A formula. By `op`:
 
     number              `data`
@@ -52,7 +52,7 @@ class Term:
     graph: FormulaGraph
     serial: int
     op: str
-    args: tuple[Term, ...]
+    args: tuple[LoopTerm, ...]
     at: tuple[Place, ...]
     data: Any
 
@@ -77,17 +77,17 @@ class Term:
         return self is self.graph.zero
 
     @property
-    def summands(self) -> list[tuple[Term, float]]:
+    def summands(self) -> list[tuple[LoopTerm, float]]:
         if self.op == "number":
             return [(self.graph.one, self.data)]
         return list(zip(self.args, self.data, strict=True)) if self.op == "linear" else [(self, 1.0)]
 
     @property
-    def factors(self) -> tuple[Term, ...]:
+    def factors(self) -> tuple[LoopTerm, ...]:
         return self.args if self.op == "product" else (self,)
 
     @cached_property
-    def parts(self) -> tuple[Term, ...]:
+    def parts(self) -> tuple[LoopTerm, ...]:
         """It and all the formulas in it, each once and after its own arguments."""
         return tuple(dict.fromkeys([*(part for arg in self.args for part in arg.parts), self]))
 
@@ -95,19 +95,19 @@ class Term:
     def arrays(self) -> list[Array]:
         return [part.data for part in self.parts if part.op == "entry"]
 
-    def __add__(self, other: Term) -> Term:
+    def __add__(self, other: LoopTerm) -> LoopTerm:
         return self.graph.linear([(self, 1), (other, 1)])
 
-    def __sub__(self, other: Term) -> Term:
+    def __sub__(self, other: LoopTerm) -> LoopTerm:
         return self.graph.linear([(self, 1), (other, -1)])
 
-    def __neg__(self) -> Term:
+    def __neg__(self) -> LoopTerm:
         return self.graph.linear([(self, -1)])
 
-    def __mul__(self, other: Term) -> Term:
+    def __mul__(self, other: LoopTerm) -> LoopTerm:
         return self.graph.product(self, other)
 
-    def __truediv__(self, other: Term) -> Term:
+    def __truediv__(self, other: LoopTerm) -> LoopTerm:
         return self.graph.stored(self.graph.function("/", self, other))
 
 
@@ -128,7 +128,7 @@ class Array:
     graph: FormulaGraph
     kind: str
     sizes: tuple[int, ...]
-    formulas: tuple[Term, ...]
+    formulas: tuple[LoopTerm, ...]
     inner: Axis | None
     inputs: tuple[Array, ...]
     data: Any
@@ -145,7 +145,7 @@ class Array:
     def needs(self) -> tuple[Array, ...]:
         return tuple(dict.fromkeys([*self.inputs, *(array for formula in self.formulas for array in formula.arrays)]))
 
-    def __call__(self, *places: Place) -> Term:
+    def __call__(self, *places: Place) -> LoopTerm:
         return self.graph.term("entry", at=places, data=self)
 
 
@@ -165,22 +165,22 @@ class FormulaGraph:
     """Makes formulas and arrays, and folds what is constant. A product with 0 is 0, whatever its other factors."""
 
     def __init__(self) -> None:
-        self._terms: dict[Hashable, Term] = {}
+        self._terms: dict[Hashable, LoopTerm] = {}
         self._arrays: dict[Hashable, Array] = {}
-        self._hoisted: dict[Term, Term] = {}
+        self._hoisted: dict[LoopTerm, LoopTerm] = {}
         self.zero, self.one = self.number(0), self.number(1)
 
-    def term(self, op: str, args: tuple[Term, ...] = (), at: tuple[Place, ...] = (), data: Any = None) -> Term:
+    def term(self, op: str, args: tuple[LoopTerm, ...] = (), at: tuple[Place, ...] = (), data: Any = None) -> LoopTerm:
         key = op, args, at, data
         if key not in self._terms:
-            self._terms[key] = Term(self, len(self._terms), *key)
+            self._terms[key] = LoopTerm(self, len(self._terms), *key)
         return self._terms[key]
 
     def array(
         self,
         kind: str,
         sizes: tuple[int, ...],
-        formulas: tuple[Term, ...] = (),
+        formulas: tuple[LoopTerm, ...] = (),
         inner: Axis | None = None,
         inputs: tuple[Array, ...] = (),
         data: Any = None,
@@ -190,13 +190,13 @@ class FormulaGraph:
 
     # Formulas
 
-    def number(self, value: Any) -> Term:
+    def number(self, value: Any) -> LoopTerm:
         return self.term("number", data=float(value))
 
-    def position(self, place: Place) -> Term:
+    def position(self, place: Place) -> LoopTerm:
         return self.term("position", at=(place,)) if isinstance(place, Axis) else self.number(place)
 
-    def same(self, left: Place, right: Place) -> Term:
+    def same(self, left: Place, right: Place) -> LoopTerm:
         if left == right:
             return self.one
         fixed = [place for place in (left, right) if isinstance(place, int)]
@@ -205,9 +205,9 @@ class FormulaGraph:
             return self.zero
         return self.term("same", at=(*axes, *fixed))
 
-    def linear(self, weighted: Iterable[tuple[Term, float]]) -> Term:
+    def linear(self, weighted: Iterable[tuple[LoopTerm, float]]) -> LoopTerm:
         """A weight stays outside a sum, which keeps the digits of a small difference."""
-        weights: dict[Term, float] = {}
+        weights: dict[LoopTerm, float] = {}
         for term, weight in weighted:
             summands = term.summands if abs(weight) == 1 or len(term.summands) == 1 else [(term, 1.0)]
             for summand, own in summands:
@@ -219,12 +219,12 @@ class FormulaGraph:
             return terms[0]
         return self.term("linear", tuple(terms), data=tuple(weights[term] for term in terms))
 
-    def sum(self, terms: Iterable[Term]) -> Term:
+    def sum(self, terms: Iterable[LoopTerm]) -> LoopTerm:
         return self.linear((term, 1) for term in terms)
 
-    def product(self, *terms: Term) -> Term:
+    def product(self, *terms: LoopTerm) -> LoopTerm:
         weight = 1.0
-        factors: list[Term] = []
+        factors: list[LoopTerm] = []
         for term in terms:
             if term.is_zero:
                 return term
@@ -235,14 +235,14 @@ class FormulaGraph:
         core = self.term("product", tuple(factors)) if len(factors) > 1 else factors[0] if factors else self.one
         return self.linear([(core, weight)])
 
-    def choose(self, truth: Term, if_true: Term, if_false: Term) -> Term:
+    def choose(self, truth: LoopTerm, if_true: LoopTerm, if_false: LoopTerm) -> LoopTerm:
         if truth.op == "number":
             return if_true if truth.data else if_false
         if if_true is if_false and not truth.is_partial:
             return if_true
         return self.term("choose", (truth, if_true, if_false))
 
-    def function(self, op: str, *args: Term, data: Any = None) -> Term:
+    def function(self, op: str, *args: LoopTerm, data: Any = None) -> LoopTerm:
         numbers = [arg.data for arg in args if arg.op == "number"]
         if len(numbers) == len(args) and op in COMPARE:
             return self.number(COMPARE[op](*numbers))
@@ -254,7 +254,9 @@ class FormulaGraph:
             return self.zero
         return self.term(op, args, data=data)
 
-    def replaced(self, term: Term, places: Mapping[Axis, Place], terms: Mapping[Term, Term] | None = None) -> Term:
+    def replaced(
+        self, term: LoopTerm, places: Mapping[Axis, Place], terms: Mapping[LoopTerm, LoopTerm] | None = None
+    ) -> LoopTerm:
         """With other places for some axes, and other formulas for some parts."""
         new = dict(terms or {})
         for part in term.parts:
@@ -263,7 +265,7 @@ class FormulaGraph:
                 new[part] = self._like(part, tuple(new[arg] for arg in part.args), at)
         return new[term]
 
-    def _like(self, term: Term, args: tuple[Term, ...], at: tuple[Place, ...]) -> Term:
+    def _like(self, term: LoopTerm, args: tuple[LoopTerm, ...], at: tuple[Place, ...]) -> LoopTerm:
         if (args, at) == (term.args, term.at):
             return term
         match term.op:
@@ -283,14 +285,14 @@ class FormulaGraph:
 
     # Arrays
 
-    def stored(self, term: Term) -> Term:
+    def stored(self, term: LoopTerm) -> LoopTerm:
         """The same value, read from an array unless it takes no arithmetic."""
         if not term.args:
             return term
         axes = _outer_axes([term])
         return self.table(term, *axes)(*axes)
 
-    def table(self, term: Term, *axes: Axis) -> Array:
+    def table(self, term: LoopTerm, *axes: Axis) -> Array:
         """An array of its own, with these axes."""
         sizes = tuple(axis.size for axis in axes)
         own = axes_of(*sizes)
@@ -300,7 +302,7 @@ class FormulaGraph:
         hoisted = (self._outside_loops(formula, len(own)) for formula in formulas)
         return self.array("stored", sizes, tuple(hoisted))
 
-    def total(self, over: Axis, term: Term) -> Term:
+    def total(self, over: Axis, term: LoopTerm) -> LoopTerm:
         """The sum over an axis. Factors without the axis stay outside, and a Kronecker delta leaves one summand."""
         if over not in term.free:
             return term * self.number(over.size)
@@ -319,20 +321,20 @@ class FormulaGraph:
             inside = [self.stored(left), self.stored(right)]
         return outside * self._reduction("sum", over, self.product(*inside))
 
-    def best(self, over: Axis, term: Term, truth: Term) -> Term:
+    def best(self, over: Axis, term: LoopTerm, truth: LoopTerm) -> LoopTerm:
         return self._reduction("best", over, term, truth)
 
-    def _reduction(self, kind: str, over: Axis, *terms: Term) -> Term:
+    def _reduction(self, kind: str, over: Axis, *terms: LoopTerm) -> LoopTerm:
         axes, inner = _outer_axes(terms, over), Axis("inner", over.size)
         sizes = tuple(axis.size for axis in axes)
         own = {over: inner} | dict(zip(axes, axes_of(*sizes), strict=True))
         formulas = tuple(self._outside_loops(self.replaced(term, own), len(own)) for term in terms)
         return self.array(kind, sizes, formulas, inner)(*axes)
 
-    def _outside_loops(self, term: Term, depth: int) -> Term:
+    def _outside_loops(self, term: LoopTerm, depth: int) -> LoopTerm:
         return self.stored(term) if len(term.free) < depth else self.hoisted(term)
 
-    def hoisted(self, term: Term) -> Term:
+    def hoisted(self, term: LoopTerm) -> LoopTerm:
         """The same value, in which every part that reads fewer axes than the whole is stored."""
         if term not in self._hoisted:
             depth = len(term.free)
@@ -346,7 +348,7 @@ class FormulaGraph:
             self._hoisted[term] = result
         return self._hoisted[term]
 
-    def _hoisted_sum(self, term: Term) -> Term:
+    def _hoisted_sum(self, term: LoopTerm) -> LoopTerm:
         weights, depth, summands = dict(term.summands), len(term.free), []
         for group in _by_axes(term.args, depth):
             if len(group[0].free) == depth:
@@ -356,14 +358,14 @@ class FormulaGraph:
         return self.linear(summands)
 
 
-def _outer_axes(terms: Sequence[Term], inner: Axis | None = None) -> list[Axis]:
+def _outer_axes(terms: Sequence[LoopTerm], inner: Axis | None = None) -> list[Axis]:
     axes = dict.fromkeys(axis for term in terms for axis in term.free if axis != inner)
     return sorted(axes, key=lambda axis: axis.name != COLUMN)
 
 
-def _by_axes(terms: Sequence[Term], depth: int) -> list[list[Term]]:
+def _by_axes(terms: Sequence[LoopTerm], depth: int) -> list[list[LoopTerm]]:
     """Those with fewer than `depth` axes are together if they have the same ones. Each of the others is alone."""
-    groups: dict[Hashable, list[Term]] = {}
+    groups: dict[Hashable, list[LoopTerm]] = {}
     for number, term in enumerate(terms):
         groups.setdefault(frozenset(term.free) if len(term.free) < depth else number, []).append(term)
     return list(groups.values())

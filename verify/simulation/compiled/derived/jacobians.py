@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from verify.simulation.compiled.derived.graph import COLUMN, Array, Axis, Term
+from verify.simulation.compiled.derived.graph import COLUMN, Array, Axis, LoopTerm
 from verify.simulation.compiled.derived.quantities import Quantities
 from verify.simulation.compiled.derived.slopes import Slopes
 
@@ -17,7 +17,7 @@ from verify.simulation.compiled.derived.slopes import Slopes
 LEAST_PIVOT = 0.25
 
 #: The blocks of a matrix E, transposed, for the factor det(I + E).
-Factor = list[list[Array]]
+FactorBlocks = list[list[Array]]
 
 
 class Remembered(NamedTuple):
@@ -28,21 +28,21 @@ class Remembered(NamedTuple):
 
     state: Array
     part: int | None
-    first: Term
-    following: Term
+    first: LoopTerm
+    following: LoopTerm
 
 
 class Jacobian:
     """det J is exp(`constant`) times the `factors`, and with memory times the change of the determinant of T."""
 
-    def __init__(self, quantities: Quantities, moves: Sequence[Term], memory: Sequence[Remembered]) -> None:
+    def __init__(self, quantities: Quantities, moves: Sequence[LoopTerm], memory: Sequence[Remembered]) -> None:
         self._quantities, self._graph, self._moves = quantities, quantities.graph, moves
         self._p = [quantities.state("p", own.part) for own in quantities.own]
         self.constant = 0.0
-        self.factors: list[Factor] = []
+        self.factors: list[FactorBlocks] = []
         #: By part: T, the derivative of p by its value at the last determinant, and what a round adds to it.
         self.T: list[Array] = []
-        self.changes: list[Term] = []
+        self.changes: list[LoopTerm] = []
         self.tangents: list[Remembered] = []
 
         multiples = self._along_shifts(memory)
@@ -57,7 +57,7 @@ class Jacobian:
         elif not self._take_in_turns():
             self._take_blocks([part for part, count in enumerate(self.counts) if count])
 
-    def _along_shifts(self, memory: Sequence[Remembered]) -> list[Term]:
+    def _along_shifts(self, memory: Sequence[Remembered]) -> list[LoopTerm]:
         """For each player the c such that a shift s of their p adds c s to their move, and changes nothing else."""
         quantities, multiples = self._quantities, []
         if quantities.parts.is_shared:
@@ -71,7 +71,7 @@ class Jacobian:
                 return []
         return multiples
 
-    def _reduced(self, slope: Term, part: int) -> Term:
+    def _reduced(self, slope: LoopTerm, part: int) -> LoopTerm:
         if not self._in_differences:
             return slope
         graph = self._graph
@@ -80,7 +80,7 @@ class Jacobian:
 
     # Without memory
 
-    def _by_part(self, part: int, held: Mapping[Array, Term] | None = None) -> Slopes:
+    def _by_part(self, part: int, held: Mapping[Array, LoopTerm] | None = None) -> Slopes:
         delta = self._graph.same(self._quantities.own[part].axis, self._column(part))
         return self._quantities.slopes({self._p[part]: delta, **(held or {})})
 
@@ -90,7 +90,7 @@ class Jacobian:
     def _column(self, part: int) -> Axis:
         return Axis(COLUMN, self.counts[part])
 
-    def _block(self, part: int, slopes: Slopes) -> Term:
+    def _block(self, part: int, slopes: Slopes) -> LoopTerm:
         """Of J - I, in a row and the column."""
         slope = self._reduced(slopes(self._moves[part]), part)
         return self._graph.replaced(slope, {self._quantities.own[part].axis: self._row(part)})
@@ -126,13 +126,13 @@ class Jacobian:
         if parts:
             self.factors.append([[graph.table(E[i, j], self._column(j), self._row(i)) for i in parts] for j in parts])
 
-    def _as_multiple(self, block: Term, part: int) -> float | None:
+    def _as_multiple(self, block: LoopTerm, part: int) -> float | None:
         """The number c, if a block on the diagonal is c I."""
         (core, weight), *others = block.summands
         is_multiple = block.is_zero or (not others and core is self._graph.same(self._row(part), self._column(part)))
         return weight if is_multiple else None
 
-    def _take_square(self, block: Term, part: int) -> None:
+    def _take_square(self, block: LoopTerm, part: int) -> None:
         if not self.counts[part]:
             return
         multiple = self._as_multiple(block, part)
@@ -141,7 +141,7 @@ class Jacobian:
         else:
             self._take_number(self._graph.number(multiple), self.counts[part])
 
-    def _take_number(self, c: Term, times: int) -> None:
+    def _take_number(self, c: LoopTerm, times: int) -> None:
         """The factor (1 + c)^times."""
         if c.op != "number":
             self.factors += [[[self._graph.table(c, Axis(COLUMN, 1), Axis("row", 1))]]] * times

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from verify.dynamics.model import Dynamics
-from verify.simulation.compiled.derived.graph import Array, Term, in_order, volume
+from verify.simulation.compiled.derived.graph import Array, LoopTerm, in_order, volume
 from verify.simulation.compiled.derived.jacobians import Jacobian, Remembered
 from verify.simulation.compiled.derived.quantities import Quantities
 from verify.simulation.compiled.profiles import link_size, links_of
@@ -52,12 +52,12 @@ class RulePlan:
             self.memory.append(own._replace(first=graph.hoisted(own.first), following=following))
 
     @property
-    def at_first(self) -> list[Term]:
+    def at_first(self) -> list[LoopTerm]:
         """What round 0 computes besides."""
         return [own.first for own in (*self.memory, *self.jacobian.tangents)]
 
     @property
-    def each_round(self) -> list[Term]:
+    def each_round(self) -> list[LoopTerm]:
         """What a round computes beside the strategies and the factors of det J."""
         following = (own.following for own in (*self.memory, *self.jacobian.tangents))
         return [*self.moves, *chain(*self.cancelled), *following, *self.jacobian.changes, self.log_factor]
@@ -71,7 +71,7 @@ class RulePlan:
         read = (array for formula in (*self.each_round, *self.at_first) for array in formula.arrays)
         return list(in_order([*self.strategies, *self.blocks, *read]))
 
-    def _terms(self) -> Iterator[Term]:
+    def _terms(self) -> Iterator[LoopTerm]:
         formulas = [*(formula for array in self.arrays for formula in array.formulas), *self.each_round, *self.at_first]
         yield from dict.fromkeys(part for formula in formulas for part in formula.parts)
 
@@ -137,9 +137,9 @@ class RulePlan:
         return 16 if self.unrolled else 8
 
 
-def _numbers_in(term: Term) -> tuple[float, ...]:
+def _numbers_in(term: LoopTerm) -> tuple[float, ...]:
     return (term.data,) if term.op == "number" else term.data if term.op == "linear" else ()
 
 
-def _cost(term: Term) -> int:
+def _cost(term: LoopTerm) -> int:
     return sum(COSTS.get(part.op, max(len(part.args) - 1, 1)) for part in term.parts)

@@ -8,10 +8,10 @@ from verify.dynamics.model import Dynamics
 from verify.errors import InputError
 from verify.language.tree import Expr
 from verify.simulation.compiled.derived.formulas import Action, Parts, TreeReader
-from verify.simulation.compiled.derived.graph import Array, FormulaGraph, Term, axes_of
+from verify.simulation.compiled.derived.graph import Array, FormulaGraph, LoopTerm, axes_of
 from verify.simulation.compiled.derived.slopes import Slopes
 
-Vector = Callable[[Action], Term]
+Vector = Callable[[Action], LoopTerm]
 
 
 class Quantities:
@@ -22,15 +22,15 @@ class Quantities:
         self.parts = Parts(self.graph, shape)
         #: An action of each part, in the axis of an array over them.
         self.own = [Action(part, *axes_of(size)) for part, size in enumerate(self.parts.sizes)]
-        self.slope_rules: dict[Array, Callable[[Slopes], Term]] = {}
+        self.slope_rules: dict[Array, Callable[[Slopes], LoopTerm]] = {}
         self._reader = TreeReader(self.parts, self._named)
         self._others = self.parts.actions("other")
         self._arrays: dict[tuple[str, int, int], Array] = {}
 
-    def slopes(self, seeds: dict[Array, Term]) -> Slopes:
+    def slopes(self, seeds: dict[Array, LoopTerm]) -> Slopes:
         return Slopes(self.graph, self.slope_rules, seeds)
 
-    def value(self, expr: Expr, part: int | None) -> Term:
+    def value(self, expr: Expr, part: int | None) -> LoopTerm:
         """In the part's own axis, or else a number."""
         return self._reader.value(expr, {} if part is None else {ACTION.name: self.own[part]})
 
@@ -38,7 +38,7 @@ class Quantities:
         sizes = () if part is None else (self.parts.sizes[part],)
         return self.graph.array("given", sizes, data=("state", name, part))
 
-    def moved(self, shift: Term, part: int) -> Array:
+    def moved(self, shift: LoopTerm, part: int) -> Array:
         """p + shift."""
         p, axis = self.state("p", part), self.own[part].axis
         return p if shift.is_zero else self.graph.table(p(axis) + shift, axis)
@@ -53,7 +53,7 @@ class Quantities:
     def _vector(self, name: str, stage: int) -> Vector:
         return lambda action: self.at_stage(name, stage, action.part)(action.axis)
 
-    def _named(self, name: str, *actions: Action, stage: int = 0) -> Term:
+    def _named(self, name: str, *actions: Action, stage: int = 0) -> LoopTerm:
         graph, (base, _, number) = self.graph, name.partition(STAGE)
         match base:
             case "p" | "z" | "u" | "drift":
@@ -88,7 +88,7 @@ class Quantities:
         if p.is_partial:
             x += graph.function("void", graph.total(b.axis, p(b.axis)))
 
-        def slope(slopes: Slopes) -> Term:
+        def slope(slopes: Slopes) -> LoopTerm:
             own = slopes(p(a.axis))
             if a.axis not in own.free:  # a shift changes no strategy
                 return graph.zero
@@ -113,7 +113,7 @@ class Quantities:
             mean /= graph.total(b.axis, weight)
         return graph.table(self._weight(stage, a) * (payoff(a) - mean), a.axis)
 
-    def _weight(self, stage: int, action: Action) -> Term:
+    def _weight(self, stage: int, action: Action) -> LoopTerm:
         """1/h''(z) on the support."""
         assert self.rule.regulariser
         graph, z = self.graph, self._vector("z", stage)(action)
@@ -134,7 +134,7 @@ class Quantities:
     def _has_many_players(self) -> bool:
         return len(self.parts.shape) > 2
 
-    def _faced(self, stage: int, a: Action, b: Action, moving: bool = False) -> Term:
+    def _faced(self, stage: int, a: Action, b: Action, moving: bool = False) -> LoopTerm:
         """du[a] / dz[b], or its rate of change along the velocity. A derivative takes it for a constant."""
         graph, parts = self.graph, self.parts
         if a.part == b.part and len(parts.sizes) > 1:
@@ -148,12 +148,12 @@ class Quantities:
         block = graph.array("block", sizes, inputs=(whole,), data=(parts.start(a.part), parts.start(b.part)))
         return block(a.axis, b.axis)
 
-    def _against(self, a: Action, matrix: Callable[[Action, Action], Term], vector: Vector) -> Term:
+    def _against(self, a: Action, matrix: Callable[[Action, Action], LoopTerm], vector: Vector) -> LoopTerm:
         """A row of a matrix times a vector, which is not read where the matrix is 0."""
         entries = [(b, matrix(a, b)) for b in self._others]
         return self.graph.sum(self.graph.total(b.axis, entry * vector(b)) for b, entry in entries if not entry.is_zero)
 
-    def _with_slope(self, formula: Term, a: Action, slope: Callable[[Slopes], Term]) -> Array:
+    def _with_slope(self, formula: LoopTerm, a: Action, slope: Callable[[Slopes], LoopTerm]) -> Array:
         array = self.graph.table(formula, a.axis)
         self.slope_rules[array] = slope
         return array

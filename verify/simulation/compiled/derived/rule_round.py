@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from verify.simulation.compiled.derived.emitter import Emitter, View
-from verify.simulation.compiled.derived.graph import Array, Term, in_order
-from verify.simulation.compiled.derived.jacobians import Factor, Remembered
+from verify.simulation.compiled.derived.graph import Array, LoopTerm, in_order
+from verify.simulation.compiled.derived.jacobians import FactorBlocks, Remembered
 from verify.simulation.compiled.derived.plan import RulePlan
 from verify.simulation.compiled.derived.tangents import Tangents
 from verify.simulation.compiled.lanes import Cell, FunctionWriter, Lanes, Rows, SharedInteger
@@ -86,11 +86,11 @@ class RuleRound:
                 self._tangents.begin()
         emitter.views = outside
 
-    def _remember(self, own: Remembered, formula: Term) -> None:
+    def _remember(self, own: Remembered, formula: LoopTerm) -> None:
         for at in self.emitter.nest(own.state.axes):
             self._memory[own.state].write(at.values(), self.emitter.value(formula, at))
 
-    def _take(self, factor: Factor) -> None:
+    def _take(self, factor: FactorBlocks) -> None:
         code, sizes = self.code, [block.sizes[1] for block in factor[0]]
         d = sum(sizes)
         E = code.matrix(d, d)
@@ -100,5 +100,5 @@ class RuleRound:
         take_determinant(code, d, E, code.sum(d, lambda a: E(a, a)), self.log_det)
 
 
-def _read_by(formulas: list[Term]) -> list[Array]:
+def _read_by(formulas: list[LoopTerm]) -> list[Array]:
     return [array for formula in formulas for array in formula.arrays]

@@ -7,26 +7,26 @@ A sum is spread over the first two kinds, where it takes n^2 operations, so only
 from collections.abc import Callable, Mapping
 
 from verify.language.operators import COMPARE
-from verify.simulation.compiled.derived.graph import COLUMN, Array, Axis, FormulaGraph, Term
+from verify.simulation.compiled.derived.graph import COLUMN, Array, Axis, FormulaGraph, LoopTerm
 
 #: Array -> its derivative, in its own axes, where that does not follow from its formula.
-SlopeRules = Mapping[Array, Callable[["Slopes"], Term]]
+SlopeRules = Mapping[Array, Callable[["Slopes"], LoopTerm]]
 
 
 class Slopes:
     """`seeds` holds the derivatives of some arrays, in their own axes and the column. Other given ones are constant."""
 
-    def __init__(self, graph: FormulaGraph, rules: SlopeRules, seeds: Mapping[Array, Term]) -> None:
+    def __init__(self, graph: FormulaGraph, rules: SlopeRules, seeds: Mapping[Array, LoopTerm]) -> None:
         self.graph, self._rules, self._of_arrays = graph, rules, dict(seeds)
         self._seeded = set(seeds)
-        self._partials: dict[Term, dict[Term, Term]] = {}
-        self._of_atoms: dict[Term, Term] = {}
+        self._partials: dict[LoopTerm, dict[LoopTerm, LoopTerm]] = {}
+        self._of_atoms: dict[LoopTerm, LoopTerm] = {}
 
-    def __call__(self, term: Term) -> Term:
+    def __call__(self, term: LoopTerm) -> LoopTerm:
         graph = self.graph
         return graph.sum(_compact(factor) * self._of_atom(atom) for atom, factor in self._by_atoms(term).items())
 
-    def total(self, over: Axis, slope: Term) -> Term:
+    def total(self, over: Axis, slope: LoopTerm) -> LoopTerm:
         """The sum of a derivative over an axis."""
         graph = self.graph
         if slope.op == "linear":
@@ -37,7 +37,7 @@ class Slopes:
             return graph.linear((self.total(over, rest * summand), weight) for summand, weight in mixed[0].summands)
         return graph.total(over, slope)
 
-    def _by_atoms(self, term: Term) -> dict[Term, Term]:
+    def _by_atoms(self, term: LoopTerm) -> dict[LoopTerm, LoopTerm]:
         """The partial derivatives by the parts that move. They have no column, so they cost little."""
         if term not in self._partials:
             if self._is_atom(term):
@@ -51,7 +51,7 @@ class Slopes:
             self._partials[term] = {atom: factor for atom, factor in partials.items() if not factor.is_zero}
         return self._partials[term]
 
-    def _is_atom(self, term: Term) -> bool:
+    def _is_atom(self, term: LoopTerm) -> bool:
         """A partial derivative that may be infinite, or have no value, must not meet a factor of 0."""
         if term.op == "entry":
             array = term.data
@@ -59,18 +59,18 @@ class Slopes:
         is_steep = term.op == "power" or (term.op == "^" and 0 < term.data < 1)
         return is_steep or (term.op == "choose" and any(branch.is_partial for branch in term.args[1:]))
 
-    def _of_branches(self, truth: Term, if_true: Term, if_false: Term) -> dict[Term, Term]:
+    def _of_branches(self, truth: LoopTerm, if_true: LoopTerm, if_false: LoopTerm) -> dict[LoopTerm, LoopTerm]:
         yes, no, zero = self._by_atoms(if_true), self._by_atoms(if_false), self.graph.zero
         return {atom: self.graph.choose(truth, yes.get(atom, zero), no.get(atom, zero)) for atom in yes | no}
 
-    def _by_chain_rule(self, term: Term) -> dict[Term, Term]:
-        partials: dict[Term, Term] = {}
+    def _by_chain_rule(self, term: LoopTerm) -> dict[LoopTerm, LoopTerm]:
+        partials: dict[LoopTerm, LoopTerm] = {}
         for number, arg in enumerate(() if term.op in (*COMPARE, "void") else term.args):
             for atom, factor in self._by_atoms(arg).items():
                 partials[atom] = partials.get(atom, self.graph.zero) + _by_argument(term, number) * factor
         return partials
 
-    def _of_atom(self, atom: Term) -> Term:
+    def _of_atom(self, atom: LoopTerm) -> LoopTerm:
         if atom not in self._of_atoms:
             graph = self.graph
             if atom.op == "entry":
@@ -85,7 +85,7 @@ class Slopes:
             self._of_atoms[atom] = slope
         return self._of_atoms[atom]
 
-    def _of_array(self, array: Array) -> Term:
+    def _of_array(self, array: Array) -> LoopTerm:
         if array not in self._of_arrays:
             graph, slope = self.graph, self.graph.zero
             if array in self._rules:
@@ -98,11 +98,11 @@ class Slopes:
             self._of_arrays[array] = slope
         return self._of_arrays[array]
 
-    def _placed(self, formula: Term, entry: Term) -> Term:
+    def _placed(self, formula: LoopTerm, entry: LoopTerm) -> LoopTerm:
         return self.graph.replaced(formula, dict(zip(entry.data.axes, entry.at, strict=True)))
 
 
-def _by_argument(term: Term, number: int) -> Term:
+def _by_argument(term: LoopTerm, number: int) -> LoopTerm:
     graph, first = term.graph, term.args[0]
     match term.op, number:
         case "linear", _:
@@ -128,7 +128,7 @@ def _by_argument(term: Term, number: int) -> Term:
     return graph.stored(term) * graph.function("log", first)
 
 
-def _compact(factor: Term) -> Term:
+def _compact(factor: LoopTerm) -> LoopTerm:
     """Stored, but for its weight."""
     graph = factor.graph
     if len(factor.summands) > 1:
@@ -136,11 +136,11 @@ def _compact(factor: Term) -> Term:
     return graph.linear((graph.stored(core), weight) for core, weight in factor.summands)
 
 
-def _is_mixed(slope: Term, over: Axis) -> bool:
+def _is_mixed(slope: LoopTerm, over: Axis) -> bool:
     return over in slope.free and any(axis.name == COLUMN for axis in slope.free)
 
 
-def _is_sparse(slope: Term, over: Axis) -> bool:
+def _is_sparse(slope: LoopTerm, over: Axis) -> bool:
     """Whether, as a matrix in this axis and the column, it is a diagonal plus terms of rank one."""
     if slope.op == "same" or not _is_mixed(slope, over):
         return True
