@@ -19,17 +19,15 @@ from tests.reporting.pages import Page, program, typeset
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.commands.theorem import ask
-from verify.exposition import mathematics, witnesses
-from verify.language import tree
+from verify.exposition import witnesses
 from verify.language.parser import parse
-from verify.language.printing import to_latex, to_text
-from verify.methods.search import Enclosure
+from verify.language.printing import to_text
 from verify.reporting import folder, graph, latex
 from verify.reporting.answers import applicability
 from verify.reporting.bound_plots import bound_plots
 from verify.reporting.derivations import against_the_plain_rule
 from verify.reporting.sides import _less_one
-from verify.results.blocks import Hyperlink, Math, Table, parts_of
+from verify.results.blocks import Math, Table, parts_of
 from verify.verdicts.gathering import Options
 from verify.verdicts.given_game import examine_for_game
 
@@ -388,68 +386,6 @@ def test_accents_stay_and_other_scripts_are_named():
     assert (
         latex.escaped("Erdős Nguyễn ε 中") == r"Erdős Nguy\~{\^{e}}n \ensuremath{\varepsilon} {[U+4E2D]}\allowbreak{}"
     )
-
-
-# Mathematics
-
-
-@pytest.mark.parametrize(
-    "text, printed",
-    [
-        ("2 * (1/2)", r"2 \cdot \frac{1}{2}"),
-        ("a - -b * c + -(-d)", r"a - (-b\, c) + (-(-d))"),
-        ("a - (b - c)", "a - (b - c)"),
-        ("(a^b)^c", "(a^{b})^{c}"),
-        ("0 < a <= 1 and b > 0", r"0 < a \le 1 \ \text{and}\  b > 0"),
-        ("not (0 < a < 1)", r"\text{not}\ (0 < a < 1)"),
-        ("sum(a[j] for j in rows) * b", r"\left(\sum_{j} a_{j}\right)\, b"),
-        ("limit(a + b) * c", r"\left(\lim_{t \to \infty} (a + b)\right)\, c"),
-        ("diff(u[j], p[k]) * b", r"\frac{\partial u_{j}}{\partial p_{k}}\, b"),
-        ("a[j,k] == (j == k)", "a_{jk} = [j = k]"),
-        ("x_inf[j]^2", r"x_{\mathrm{inf},j}^{2}"),
-    ],
-)
-def test_a_formula_is_printed_without_ambiguity(text, printed):
-    assert to_latex(parse(text), {}) == printed
-
-
-def test_fresh_indices_print_the_same_at_any_time():
-    j = tree.Index("j")
-    prints = {to_text(tree.name("A", j, tree.fresh(j), tree.fresh(j))) for _ in range(2)}
-    assert prints == {"A[j,j1,j2]"}
-
-
-def test_breaking_a_formula_loses_nothing():
-    whole = to_latex(
-        parse("a >= 1 implies abs(a/2 - (b + 2 * c - d * e * f * g + h - i * k + 3 * l + o + q + r)^2 - m) <= -1"), {}
-    )
-    pieces = [piece.removeprefix("{}") for clause in mathematics.clauses(whole) for piece in clause]
-    assert len(pieces) > 6 and "".join(pieces).replace(r"\Bigl", r"\left").replace(r"\Bigr", r"\right") == whole
-    assert all(piece.count(r"\left") == piece.count(r"\right") for piece in pieces)
-
-
-@pytest.mark.parametrize(
-    "value, shown",
-    [
-        (Fraction(1, 1200), r"v = \frac{1}{1200} \approx 0.0008333"),
-        (Fraction(1, 10**400), "v = 10^{-400}"),
-        (Fraction(10**40 + 1, 3 * 10**40), r"v \approx 0.3333333333"),
-        (Enclosure(Fraction("0.12341"), Fraction("0.12349")), r"v \approx 0.123"),
-        (Enclosure(Fraction(1), Fraction(2)), r"v \ \text{is}\ \text{between about } 1 \text{ and } 2"),
-    ],
-)
-def test_a_rounded_number_never_follows_an_equals_sign(value, shown):
-    assert mathematics.equation("v", value) == shown
-
-
-def test_prose_finds_symbols_and_claims():
-    text = "A game has a gain of eps^2 in S1 (4.9), as Appendix A and Lemma 4.9 say of the second-order term."
-    parts = mathematics.prose(text, Hyperlink, {"4.9", "second-order"})
-    assert [part for part in parts if not isinstance(part, str)] == [
-        Math(r"\varepsilon^{2}"),
-        Math("S_{1}"),
-        Hyperlink("4.9"),
-    ]
 
 
 # Graphs

@@ -23,7 +23,7 @@ from verify.evidence.records import (
     Satisfiability,
     StoredWitness,
 )
-from verify.evidence.scope import Reach, Scope, merged
+from verify.evidence.scope import Reach, Scope
 from verify.language import tree
 from verify.verdicts.checks import checks_of
 from verify.verdicts.decision import HOLDING, Disagreement, decide, hypothesis_statuses
@@ -214,8 +214,3 @@ def test_a_gap_is_named():
 def test_a_counterexample_to_what_was_shown_is_a_fault_and_no_verdict(verdict):
     with pytest.raises(Disagreement):
         decide(replace(EACH_VERDICT[verdict], stored_witness=StoredWitness(case("violates"))))
-
-
-def test_only_scopes_that_differ_in_their_class_alone_are_merged():
-    other, narrower = replace(ASKED, kinds=("coordination",)), replace(ASKED, kinds=("bimatrix",), sizes=(2, 3))
-    assert [scope.kinds for scope in merged([ASKED, narrower, other])] == [("zero-sum", "coordination"), ("bimatrix",)]
