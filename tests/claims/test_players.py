@@ -18,6 +18,7 @@ from verify.games.players import owners, pairwise
 from verify.kernel.monomials import DELTA, DUMMY
 from verify.kernel.normal import Normaliser
 from verify.kernel.signature import signature_of
+from verify.language import tree
 
 CLASSES = ("polymatrix", "polymatrix-zero-sum", "normal-form")
 SHAPE = (2, 3, 2)
@@ -196,6 +197,21 @@ def test_a_false_claim_is_refuted_with_the_fewest_players(check, kind, claim, pl
     assert outcome.verdict == "refuted" and len(outcome.witness["actions"]) == players
     assert outcome.evidence.second_opinion.cases == 1
     assert judge(read(kind, claim), outcome.to_json()["witness"]).status == "violates"
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+@pytest.mark.parametrize("assume", [[], ["1 / sum(u[a] for a in actions) > 0"]])
+def test_a_standing_hypothesis_names_the_sets_of_its_class(kind, assume):
+    statement = read(kind, "mass <= 1", assume=assume)
+    assert any("!= 0" in sentence.text for sentence in statement.hypotheses)
+    for sentence in statement.hypotheses:
+        assert tree.alike(statement.sentence(sentence.text).formula, sentence.formula)
+
+
+def test_a_rule_has_values_over_the_sets_of_the_class():
+    rule = {"update": ["p[a] = p[a] + eps * u[a] / sum(u[b] for b in actions)"]}
+    text = read("polymatrix", "move[a] >= 0", rule=rule).conclusions[-1].text
+    assert "has_value" in text and "in actions" in text and "rows" not in text
 
 
 def test_a_density_that_stays_outside_s1_is_found(check):

@@ -423,9 +423,20 @@ def _for_values(statement: Statement) -> list[Sentence]:
     found: dict[Expr, Sentence] = {}
     for condition in chain.from_iterable(needs):
         if condition not in signs.known and not _integrands([condition]) & claimed:
-            text = to_text(_with_diff(statement.folded(condition)))
+            text = _as_typed(statement, _with_diff(statement.folded(condition)))
             found.setdefault(condition, Sentence(text, condition, Provenance.VALUE))
     return list(found.values())
+
+
+def _as_typed(statement: Statement, resolved: Expr) -> str:
+    """With each index set under the name that the class gives it, which need not be that of its sort."""
+    game_class = statement.setting.game_class
+
+    def named(expr: Expr) -> Expr:
+        indices = tuple(index._replace(domain=game_class.set_name(index.domain)) for index in expr.indices)
+        return replace(expr.map(named), indices=indices)
+
+    return to_text(named(resolved))
 
 
 def _with_diff(expr: Expr) -> Expr:
@@ -444,7 +455,7 @@ def _rule_has_values(statement: Statement) -> Iterable[Sentence]:
     )
     for expr in rule_sentences.partial_formulas(statement.vocabulary, differentiated):
         if definedness.defined(expr) != tree.TRUE:
-            text = f"has_value({to_text(expr)})"
+            text = f"has_value({_as_typed(statement, expr)})"
             formula = tree.closure(tree.node("==", tree.node("*", tree.ZERO, expr), tree.ZERO))
             if statement.setting.follows_orbit or other_rounds:
                 text, formula = f"always({text})", tree.call("always", formula)
