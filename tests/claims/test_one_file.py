@@ -1,6 +1,8 @@
 """A new quantity, and a new class of games, is one file with no edit elsewhere."""
 
 import importlib
+import os
+import subprocess
 import sys
 from fractions import Fraction
 
@@ -48,6 +50,21 @@ CLASS = Tournament
 """
 
 
+APART = "GAMEPROOF_TEST_RUNS_APART"
+
+
+def in_its_own_process(test):
+    """Dropping a file in makes new signatures, under which the kernel refuses every theorem that was kept before."""
+
+    def apart(pytestconfig):
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"{__file__}::{test.__name__}"]
+        environment = os.environ | {APART: "1"}
+        run = subprocess.run(command, cwd=pytestconfig.rootpath, env=environment, capture_output=True, text=True)
+        assert run.returncode == 0, run.stdout + run.stderr
+
+    return test if APART in os.environ else apart
+
+
 @pytest.fixture
 def drop_in(tmp_path, monkeypatch):
     def forget():
@@ -60,19 +77,13 @@ def drop_in(tmp_path, monkeypatch):
         ):
             cached.cache_clear()
 
-    added = []
-
     def drop(package, name, source):
         (tmp_path / f"{name}.py").write_text(source)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-        added.append(f"{package.__name__}.{name}")
         importlib.invalidate_caches()
         forget()
 
-    yield drop
-    for name in added:
-        sys.modules.pop(name, None)
-    forget()
+    return drop
 
 
 @pytest.fixture
@@ -85,6 +96,7 @@ def check(tmp_path):
     return checked
 
 
+@in_its_own_process
 def test_a_new_quantity(drop_in, check, tmp_path):
     with pytest.raises(verify.InputError, match="unknown name 'purity'"):
         check("zero-sum", "purity >= 0")
@@ -105,6 +117,7 @@ def test_a_new_quantity(drop_in, check, tmp_path):
     assert verify.recheck(tmp_path / "certificate.json").exit_status == 0
 
 
+@in_its_own_process
 def test_a_new_quantity_that_a_witness_gives(drop_in, check):
     drop_in(quantities, "spread", SPREAD)
     assert check("zero-sum", "bet[a] * z[a] < 1").verdict == "proved"
@@ -114,6 +127,7 @@ def test_a_new_quantity_that_a_witness_gives(drop_in, check):
         judge(refuted.statement, {**refuted.witness, "bet": [2, 2, 2, 2]})
 
 
+@in_its_own_process
 def test_a_new_class(drop_in, check):
     with pytest.raises(verify.InputError, match="unknown class"):
         check("tournament", "gap[i,j] == 0")
