@@ -19,6 +19,7 @@ from verify.exposition.statements import Asserted, asserted, sentence_math
 from verify.exposition.typesetting import assignment, assignments, quantified, template, typeset, valued
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
+from verify.language.parser import parse
 from verify.language.tree import Expr, Index
 from verify.methods.search import evaluate, judge
 from verify.methods.stored_witness import without_hypothesis
@@ -162,8 +163,8 @@ def _jacobian(statement: Statement, case: CaseValues) -> list[Block]:
     on_orbit, one = statement.setting.on_orbit, statement.setting.game_class.is_within(ONE_POPULATION)
     rows = [] if "x" in case else ["x[j]", *["y[k]"] * (not one)]
     rows += [*_PENCIL, *_WITH_STEP * ("eps" in case)]
-    values = {text.partition("[")[0]: _at_start(statement, case, text) for text in rows}
-    shown = [valued(typeset(statement, tree.name(name)), value) for name, value in values.items() if value is not None]
+    values = {replace(parse(text), indices=()): _at_start(statement, case, text) for text in rows}
+    shown = [valued(typeset(statement, whole), value) for whole, value in values.items() if value is not None]
     if "x" in case or "start" in case:
         opening = "At the point" + " of round t" * on_orbit + ", the payoffs and their derivatives are as follows."
     else:
