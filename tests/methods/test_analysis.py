@@ -12,7 +12,7 @@ from verify.evidence.proof import CONCLUSION
 from verify.kernel.proofs import establishes, replay
 from verify.methods.tactics.automatic import contradiction, find_proof
 from verify.methods.tactics.checking import LIBRARY, check_proof
-from verify.methods.tactics.strategies import analysis, limits
+from verify.methods.tactics.strategies import analysis, limits, own_rule
 from verify.results import Notice
 
 
@@ -339,6 +339,69 @@ FURTHER = {
         "R[rows] r[rows]",
     ),
     "the normaliser in a network": table("log(next(z[a]) / z[a]) <= 2 * eps * (m - 1)", game="polymatrix"),
+    "a start in round 1": table(
+        "t >= 1 implies total(r) <= 1 + log(t)",
+        "",
+        "always(D >= 0); always(r <= t * D - (t + 1) * next(D) + 1 / (t + 1))",
+        "r D",
+    ),
+    "a guard on each guess": table(
+        "t <= T implies t <= 4",
+        "T",
+        "first(a) == 0; first(b) == 0; always(a^2 <= b); always(t < T implies next(a) >= a + 1 and next(b) <= b + 4)",
+        "a b",
+    ),
+    "a softmax's normaliser": table(
+        "total(S(exp(-h * total(l[i])) * l[i]) / S(exp(-h * total(l[i]))))"
+        " <= (h * total(l[j]) + log(n)) / (1 - exp(-h))",
+        "h",
+        "h > 0; always(0 <= l[i] <= 1)",
+        "l[rows]",
+    ),
+    "a vector that is clipped": table(
+        "total(r[j]) <= sqrt(total(S(r[i]^2)))",
+        "",
+        "first(Q[i]) == 0; always(next(Q[i]) == max(Q[i] + r[i], 0)); always(S(Q[i] * r[i]) <= 0)",
+        "Q[rows] r[rows]",
+    ),
+    "a linear recurrence": table(
+        "t <= K implies d <= 2 * K", "K", "K >= 1; first(d) == 0; always(next(d) <= (1 + 1 / K) * d + 1)", "d"
+    ),
+    "summation by parts": table(
+        "total((D - next(D)) / h) <= 1 / h", "", "always(0 <= D <= 1); always(h > 0); always(next(h) <= h)", "D h"
+    ),
+    "the exponential of a sequence": table("v >= log(1 + t)", "", "first(v) == 0; always(next(v) == v + exp(-v))", "v"),
+    "the least total": table(
+        "max(total(u[j]) for j in rows) - min(total(-u[k]) for k in cols) <= (log(n) + log(m)) / eps + eps * t",
+        assume="first(p[a]) == 0",
+        game="zero-sum",
+    ),
+    "an action that a premise names": table(
+        "x[2] <= exp(-eps * t)", assume="A[1,k] >= A[2,k] + 1; first(p[a]) == 0", game="bimatrix"
+    ),
+    "an equation off the diagonal": table(
+        "sum(v[i] * M[i,j] * v[j] for i in rows for j in rows) <= -S(v[i]^2)",
+        "M[rows,rows] v[rows]",
+        "M[i,i] == -1; i != j implies M[i,j] == -M[j,i]",
+    ),
+    "strategies that rest on each other": table(
+        "nash_gap <= log(n * m)",
+        assume="x[j] == exp(u[j]) / S(exp(u[i])); y[k] == exp(u[k]) / sum(exp(u[l]) for l in cols)",
+        game="bimatrix",
+    ),
+    "half the slope": table("v <= 2 * c * log(2 * c) + 2 * b", "v b c", "v > 0; c > 0; v <= c * log(v) + b"),
+    "a modulus in an exponent": table("1 + exp(a) <= (1 + exp(b)) * exp(abs(a - b))", "a b"),
+    "squares of means": table(
+        "S(sum(M[i,j] * v[j] for j in rows)^2) <= S(v[i]^2)",
+        "M[rows,rows] v[rows]",
+        "M[i,j] >= 0; sum(M[i,j] for j in rows) == 1; S(M[i,j]) == 1",
+    ),
+    "the logarithm of a mean of exponentials": table(
+        "S(p[i] * exp(h * v[i])) <= exp((exp(h) - 1 - h) * S(p[i] * v[i]^2))",
+        "p[rows] v[rows] h",
+        MIXED + "; h >= 0; v[i] <= 1; S(p[i] * v[i]) == 0",
+    ),
+    "the logistic function": table("abs(1 / (1 + exp(-a)) - 1 / (1 + exp(-b))) <= abs(a - b) / 4", "a b"),
 }
 
 
@@ -346,6 +409,15 @@ FURTHER = {
 def test_analysis_reaches_further_by(method):
     statement = stated(FURTHER[method])
     assert analysis.steps(statement, statement.conclusions[0], "")
+
+
+def test_a_result_about_the_claim_s_own_rule_comes_before_any_search():
+    entries = table("regret[a] <= 2 * sqrt(max(n, m) * t)", assume="first(p[a]) == 0", game="bimatrix")
+    statement = stated(entries | {"rule": "regret-matching"})
+    steps = own_rule.steps(statement, statement.conclusions[0], "")
+    assert "regret-matching-potential" in check_proof(statement, steps).lemmas
+    under_mwu = stated(entries)
+    assert own_rule.steps(under_mwu, under_mwu.conclusions[0], "") is None
 
 
 def test_a_stationary_distribution_does_not_lengthen_sums_without_end():
