@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from verify.claims import calculus, classes, draws, orbit_quantities, quantities, resolving, rule_quantities
 from verify.claims.entry import Entry, Offsets, Primitive, ValueSampler
-from verify.claims.game_class import ACTIONS, NO_GAME, PLAYERS, GameClass
+from verify.claims.game_class import ACTIONS, NO_GAME, GameClass
 from verify.claims.game_class import COLS as COLS
 from verify.claims.game_class import ROWS as ROWS
 from verify.dynamics.model import PROPERTIES, Dynamics
@@ -16,7 +16,6 @@ from verify.dynamics.regularisers import Regulariser
 from verify.dynamics.rules import ANY_FTRL
 from verify.errors import InputError
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.printing import symbol, to_text
 from verify.language.tree import OVER_ALL_ROUNDS, Expr, Index, Template
 
@@ -48,9 +47,9 @@ class Setting:
         rule_quantities.require_support(self.rule)
         if self.players > 2 and self.rule.reads("U"):
             raise InputError(f"a rule takes U as fixed, but for {self.players} players it moves with the strategies")
-        if self.rule.names_a_side and PLAYERS in self.game_class.sets:
+        if self.rule.names_a_side and not self.game_class.has_rows:
             raise InputError(f"{self.kind} games have no rows and columns, so a rule for them must range over actions")
-        if self.rule.draws and PLAYERS in self.game_class.sets:
+        if self.rule.draws and not self.game_class.has_rows:
             raise InputError("a claim about a rule that draws its actions is limited to two players or one population")
         if self.rule.own_memory or self.rule.draws:  # these have no value but along an orbit
             object.__setattr__(self, "follows_orbit", True)
@@ -126,8 +125,7 @@ class Quantity:
 
     @cached_property
     def is_derivative(self) -> bool:
-        source = self.entry.definition or tree.ZERO
-        parts = (parse(source) if isinstance(source, str) else source).walk()
+        parts = (self.entry.written_definition or tree.ZERO).walk()
         return self.entry.is_derivative or self.name.endswith("'") or any(part.is_call("diff") for part in parts)
 
     @cached_property
@@ -206,7 +204,7 @@ def _in_the_round_before(later: Quantity) -> Entry:
     kept = {name: getattr(entry, name) for name in ("head", "about", "definition", "axioms", *_OF_EVERY_ROUND)}
     if isinstance(entry, Primitive):
         kept |= {name: getattr(entry, name) for name in ("value", "is_a_choice", "reads", "sampler")}
-    latex = f"{{{entry.latex or symbol(later.name)}}}^-"
+    latex = f"{{{entry.printed or symbol(later.name)}}}^-"
     return type(entry)(**kept, latex=latex, varies="point time game eps", is_earlier=True)
 
 
@@ -244,7 +242,7 @@ class Vocabulary:
         setting = self.setting
         for entry in entries:
             if entry.needs_simplex and setting.rule.has_free_vectors:
-                self._off_simplex.add(parse(entry.head).name)
+                self._off_simplex.add(entry.written_head.name)
             elif not self.lacks(entry.head):
                 self._add(
                     orbit_quantities.on_orbit(entry, setting.game_class, setting.rule)
@@ -266,7 +264,7 @@ class Vocabulary:
             yield from draws.entries(game)
 
     def _add(self, entry: Entry) -> None:
-        head, letters = parse(entry.head), self.setting.game_class.letters
+        head, letters = entry.written_head, self.setting.game_class.letters
         parameters = tuple(
             Index(index.name, self.setting.domain(letters.get(index.name, ACTIONS))) for index in head.indices
         )

@@ -12,7 +12,6 @@ import verify
 from verify.claims.catalogue import builtin_claim, paths
 from verify.claims.claim import NOT_APPLICABLE, PROVED, Claim, Step
 from verify.claims.files import to_toml
-from verify.claims.many_players import ManyPlayers
 from verify.claims.projects import lemma
 from verify.claims.statement import Statement
 from verify.evidence.scope import classes_text
@@ -22,8 +21,8 @@ from verify.exposition.proofs import proof_blocks
 from verify.exposition.statements import hypothesis_displays, hypothesis_notes, statement_blocks, symbols
 from verify.exposition.typesetting import assignment, assignments, typeset
 from verify.exposition.witnesses import needed_hypotheses, worked_witness
-from verify.games.game import BIMATRIX, N_PLAYER
 from verify.kernel.facts import facts
+from verify.language import tree
 from verify.reporting import errata, graph
 from verify.reporting.answers import is_for_one_game, verdict_box
 from verify.reporting.derivations import against_the_plain_rule, derivation
@@ -107,14 +106,7 @@ def _given(outcome: Outcome) -> list[Block]:
         blocks += [say(f"Title: {game.title}")] if game.title else []
         for player, labels in enumerate(game.labels, 1):
             blocks.append(say(f"Actions{f' of player {player}' * (len(game.labels) > 1)}: {', '.join(labels)}."))
-        game_class = statement.setting.game_class
-        if isinstance(game_class, ManyPlayers) and game_class.holds(game):
-            payoffs = {game_class.keys.get(name, name): value for name, value in game_class.values_of(game).items()}
-        elif game.kind == N_PLAYER:
-            payoffs = {"payoffs": game.payoffs}
-        else:
-            payoffs = {"A": game.A} | ({"B": game.B} if game.kind == BIMATRIX else {})
-        blocks += assignments(statement, payoffs)
+        blocks += assignments(statement, statement.setting.game_class.shown_payoffs(game))
     return blocks + _quantities(outcome)
 
 
@@ -124,7 +116,7 @@ def _experiment(claim: Claim, outcome: Outcome) -> list[Block]:
     rows: list[tuple[Text, Text]] = [([key], [Code(number_text(value))]) for key, value in claim.experiment.items()]
     for label, exact in (("exact", True), ("simulated", False)):
         names = [name for name, is_exact in outcome.details.exact.items() if is_exact == exact]
-        rows += [([label], joined(typeset(outcome.statement, name) for name in names))] if names else []
+        rows += [([label], joined(typeset(outcome.statement, tree.name(name)) for name in names))] if names else []
     opening = (
         "The formulas are evaluated on each sample of this procedure. A simulated value never refutes or certifies."
     )

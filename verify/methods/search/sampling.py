@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from verify.claims.game_class import COLS, PLAYERS, ROWS
-from verify.claims.many_players import ManyPlayers
 from verify.claims.quantities import stability
 from verify.evaluation.cases import held, needs
 from verify.evaluation.floats import TIE, VOID, Floats
 from verify.evaluation.frames import MAX_ROUNDS
 from verify.evaluation.judging import bare
 from verify.evaluation.long_run import MOST_SINGLE
-from verify.evaluation.primitive_values import Scene
+from verify.evaluation.primitive_values import EvaluatedCases
 from verify.games import random_games
 from verify.games.players import blocks
 from verify.language import tree
@@ -135,10 +134,10 @@ class Sampler:
 
     def _possible(self, n: int, m: int, t: int, players: tuple[int, ...] = ()) -> bool:
         """Whether the hypotheses that speak of sizes and the round alone are met."""
-        if isinstance(game_class := self.space.game_class, ManyPlayers):
-            n, m = game_class.counts(players or game_class.least_shape)
-        scene = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
-        return all(scene.over(formula)[0] > 0 for formula in self._counting)
+        game_class = self.space.game_class
+        n, m = game_class.counts(game_class.shape_of(n, m, players))
+        evaluated = Guide(self.statement, Floats(), n, m, t, self.space.structure(players, exact=False))
+        return all(evaluated.over(formula)[0] > 0 for formula in self._counting)
 
     @cached_property
     def _counting(self) -> list[Expr]:
@@ -181,9 +180,9 @@ class Sampler:
                 return counts if wanted else (2, 2, counts[2])
         return None
 
-    def _players(self, game_class: ManyPlayers, size: int) -> tuple[tuple[int, ...], int] | None:
+    def _players(self, size: int) -> tuple[tuple[int, ...], int] | None:
         """Numbers of actions near this size, one for each player, and a round, which the hypotheses allow."""
-        rng, game = self.rng, self.statement.game
+        rng, game, game_class = self.rng, self.statement.game, self.space.game_class
         least, most = self.statement.claim.sizes or (2, max(size, 12))
         for attempt in range(60):
             shape = game_class.random_shape(rng, size if attempt < 6 else int(rng.integers(2, 13)))
@@ -209,9 +208,9 @@ class Sampler:
         """Early turns keep to the plainest choices, whose witnesses read best."""
         rng, space = self.rng, self.space
         players: tuple[int, ...] = ()
-        if not isinstance(space.game_class, ManyPlayers):
+        if space.game_class.sizes_tell_shape:
             counts = self._counts(size)
-        elif found := self._players(space.game_class, size):
+        elif found := self._players(size):
             players, t = found
             counts = (*space.game_class.counts(players), t)
         else:
@@ -316,18 +315,18 @@ class Sampler:
     # Scores
 
     def score(self, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
-        scene = self.space.decode(plan, genes, False)
+        evaluated = self.space.decode(plan, genes, False)
         try:
-            return self.score_in(scene, plan, genes, learn)
+            return self.score_in(evaluated, plan, genes, learn)
         finally:
-            scene.drop_frames()
+            evaluated.drop_frames()
 
-    def score_in(self, scene: Scene, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
-        """`scene` is that of the genes, or one of its frames."""
+    def score_in(self, evaluated: EvaluatedCases, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores:
+        """`evaluated` holds the cases of these genes, or is one of their frames."""
         space, count = self.space, count_of(genes)
 
         def margin(formula: Expr) -> np.ndarray:
-            return np.broadcast_to(scene.over(careful(formula)), count)
+            return np.broadcast_to(evaluated.over(careful(formula)), count)
 
         def shortfall(formulas: list[Expr] | tuple[Expr, ...]) -> np.ndarray:
             misses = (np.where(margin(f) > 0, 0, 0.1 + np.minimum(-margin(f), 1) + (margin(f) == 0)) for f in formulas)

@@ -11,7 +11,6 @@ from typing import Any
 from verify.algebra.effort import left
 from verify.algebra.smt import joined, negation
 from verify.claims import definedness
-from verify.claims.many_players import ManyPlayers
 from verify.claims.statement import ORBIT, POINTWISE, SCALAR, STANDING, Sentence, Statement
 from verify.errors import InputError
 from verify.evaluation.cases import needs
@@ -22,8 +21,8 @@ from verify.evidence.scope import Size, size_text
 from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.sizes.faces import problems
-from verify.methods.sizes.fixed_values import Given, met, only_narrows_density
-from verify.methods.sizes.polynomials import Ratio, WrittenOut
+from verify.methods.sizes.fixed_values import FixedValues, met, only_narrows_density
+from verify.methods.sizes.polynomials import PolynomialFormulas, Ratio
 
 #: The greatest size tried for a claim about all sizes, and the most sizes tried for any claim.
 GREATEST, MAX_SIZES = 4, 64
@@ -83,7 +82,7 @@ def _sizes(statement: Statement) -> list[Size]:
     """Smallest first. A claim about numbers that has no size has the one size ()."""
     if statement.game:
         return [statement.game.shape]
-    if isinstance(game_class := statement.setting.game_class, ManyPlayers):
+    if not (game_class := statement.setting.game_class).sizes_tell_shape:
         return [game_class.least_shape]
     least, greatest = statement.claim.sizes or (2, GREATEST)
     wanted = needs(statement).sizes
@@ -102,7 +101,7 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
             raise UnsupportedError("it speaks of sequences")
     except UnsupportedError as error:
         return ExactSizes(stopped=str(error))
-    is_bounded = statement.claim.sizes and not isinstance(statement.setting.game_class, ManyPlayers)
+    is_bounded = statement.claim.sizes and statement.setting.game_class.sizes_tell_shape
     listed = statement.game or is_bounded or sizes == [()]
     found = ExactSizes(asked=tuple(sizes) if listed and len(sizes) <= MAX_SIZES else None)
     for size in sizes[:MAX_SIZES]:
@@ -117,9 +116,9 @@ def _size_by_size(statement: Statement, judged: Statement) -> ExactSizes:
     return found if found.complete else replace(found, stopped="larger sizes were not tried")
 
 
-def _written_out(statement: Statement, size: Size) -> list[WrittenOut]:
+def _written_out(statement: Statement, size: Size) -> list[PolynomialFormulas]:
     n, m = (size[0], size[-1]) if size else (2, 2)
-    return problems(statement, n, m, Given(statement, size=(n, m)).value)
+    return problems(statement, n, m, FixedValues(statement, size=(n, m)).value)
 
 
 def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
@@ -141,7 +140,7 @@ def _with_size(found: ExactSizes, statement: Statement, judged: Statement, size:
     return replace(found, vacuous=(*found.vacuous, size))
 
 
-def _decided(problem: WrittenOut, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
+def _decided(problem: PolynomialFormulas, statement: Statement, judged: Statement, size: Size) -> ExactSizes:
     for name, domains in needs(statement).domains.items():  # a solution must give every value of a witness
         for at in product(*(range(problem.sizes[domain]) for domain in domains)):
             problem.entry(name, *at)
@@ -182,20 +181,18 @@ def _obligations(statement: Statement) -> Iterator[tuple[Sentence, Expr, str]]:
             yield sentence, part, "fails"
 
 
-def _case(statement: Statement, problem: WrittenOut, value: Callable[[Ratio], Fraction]) -> dict[str, Any]:
+def _case(statement: Statement, problem: PolynomialFormulas, value: Callable[[Ratio], Fraction]) -> dict[str, Any]:
     def array(name: str, domains: tuple[str, ...], at: tuple[int, ...]) -> Any:
         if len(at) == len(domains):
             return statement.fixed[name] if name in statement.fixed else value(problem.entries[name, at])
         return [array(name, domains, (*at, i)) for i in range(problem.sizes[domains[len(at)]])]
 
     wanted = needs(statement)
-    sizes: dict[str, Any] = {size: problem.sizes["rows" if size == "n" else "cols"] for size in wanted.sizes}
+    sizes = {size: problem.sizes["rows" if size == "n" else "cols"] for size in wanted.sizes}
     values = {name: array(name, wanted.domains[name], ()) for name in wanted.keys.values()}
-    if isinstance(problem.game_class, ManyPlayers):
-        sizes = {"actions": list(problem.shape)}
-        if "A" in values:
-            values["A"] = problem.game_class.written_payoffs(values["A"], problem.shape).tolist()
-    return sizes | {key: values[name] for key, name in wanted.keys.items()}
+    values = problem.game_class.with_written_payoffs(values, problem.shape)
+    stated = problem.game_class.sizes_in_witness(sizes, list(problem.shape))
+    return stated | {key: values[name] for key, name in wanted.keys.items()}
 
 
 def _near(case: dict[str, Any]) -> str:
