@@ -319,7 +319,7 @@ def test_a_bounded_function_has_a_finite_mean():
     }
     seen = set()
     for ratio in [-2, -1, 0.5, 1, 2] * 4:
-        world = FixedValues(statement, {"f": lambda k, ratio=ratio: ratio**k, "K": rng.randint(0, 50)}, **operators)
+        world = Given(statement, {"f": lambda k, ratio=ratio: ratio**k, "K": rng.randint(0, 50)}, **operators)
         seen.add((all(world.assumed()), world.value(statement.conclusions[0].formula)))
     assert seen - {(False, True)} == {(True, True), (False, False)}
 
@@ -327,7 +327,7 @@ def test_a_bounded_function_has_a_finite_mean():
 # Sequences and maps, in floating point
 
 
-class FixedValues(World):
+class Given(World):
     """The names have the values that a test computed, and each operator has the meaning that the test gives it."""
 
     def __init__(self, statement, values, **operators):
@@ -361,9 +361,7 @@ def test_the_rounds_pass_every_number():
     operators = {"infinitely_often": lambda world, expr: any(world.over(expr, range(994, 1000)))}
     for _ in range(40):
         values = {"K": rng.uniform(-900, 900), "t": lambda t: t}
-        truths = [
-            FixedValues(each, values, **operators).value(each.conclusions[0].formula) for each in (statement, turned)
-        ]
+        truths = [Given(each, values, **operators).value(each.conclusions[0].formula) for each in (statement, turned)]
         assert truths == [True, False]
 
 
@@ -392,7 +390,7 @@ class TwoActions:
             "det": self.det,
             "injective": bool((np.diff(self.moved(self.grid)) > 0).all()),
         }
-        return FixedValues(
+        return Given(
             statement,
             values,
             always=lambda world, expr: world.value(expr),

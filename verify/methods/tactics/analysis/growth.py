@@ -71,10 +71,11 @@ def _unrolled(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     """For a number of the goal with next(d) <= a d + b, that its distance from b / (1 - a) goes as a^t."""
     writer = knowledge.writer
     for number in dict.fromkeys(part for part in goal.walk() if part.name[:1] == "." and part.indices == (NOW,)):
-        ((later,),) = knowledge.normal(rename(number, {NOW: NEXT}))
-        for bound in (bound for bound in knowledge.bounds if (later,) in bound.poly and bound.relation != "=="):
-            scale = bound.poly[(later,)]
-            limit = combine([(-1 / scale, bound.poly), (1, {(later,): Fraction(1)})])
+        ahead = knowledge.normal(rename(number, {NOW: NEXT}))
+        (later,) = ahead
+        for bound in (bound for bound in knowledge.bounds if later in bound.poly and bound.relation != "=="):
+            scale = bound.poly[later]
+            limit = combine([(-1 / scale, bound.poly), (Fraction(1), ahead)])
             for factor in map(writer.written, terms.cofactors(limit, knowledge.normal(number))):
                 rest = writer.plain(node("-", writer.written(limit), node("*", factor, number)))
                 if NOW not in (*factor.free, *rest.free) and factor != ONE and knowledge.signs.positive(factor):

@@ -274,9 +274,9 @@ class Rewriter:
         return [factor for factor in factors if factor != ONE]
 
     def _absolute(self, arg: Expr) -> Theorem | None:
-        for value, law in ((arg, "a >= 0 implies abs(a) == a"), (node("neg", arg), "-a >= 0 implies abs(a) == -a")):
-            if self.signs.is_stated(value):
-                return self._infer(law, self.signs.not_negative(value))
+        for side, law in ((arg, "a >= 0 implies abs(a) == a"), (node("neg", arg), "-a >= 0 implies abs(a) == -a")):
+            if self.signs.is_stated(side):
+                return self._infer(law, self.signs.not_negative(side))
         factors = self._factored(self.normal(arg))
         signed = [factor for factor in factors if (factor == factors[0] or len(self.normal(factor)) == 1)]
         outside = [factor for factor in signed if len(self.normal(factor)) == 1 and self.signs.not_negative(factor)]
