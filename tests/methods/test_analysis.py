@@ -401,6 +401,16 @@ FURTHER = {
         "p[rows] v[rows] h",
         MIXED + "; h >= 0; v[i] <= 1; S(p[i] * v[i]) == 0",
     ),
+    "an evident term": table("a * log(a) + (1 - a) * log((1 - a) / (1 - b)) >= -log(2)", "a b", "0 < a < 1; 0 < b < 1"),
+    "a logarithm in an exponent": table(
+        "exp(b * v + (b + log(1 - b)) * v^2) <= 1 + b * v", "b v", "0 <= b < 1; v >= -1"
+    ),
+    "the move as a whole": table("next(z[a]) <= exp(6 * eps) * z[a]", game="bimatrix", rule="omwu"),
+    "payoffs under a rule's own choice": table(
+        "abs(u[a]) <= 1",
+        game="one-population",
+        rule={"choice": "z[a] = (p[a]^2 + 1) / sum(p[b]^2 + 1 for b in actions)", "update": ["p[a] = p[a] + u[a]"]},
+    ),
     "the logistic function": table("abs(1 / (1 + exp(-a)) - 1 / (1 + exp(-b))) <= abs(a - b) / 4", "a b"),
 }
 

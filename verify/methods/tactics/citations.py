@@ -38,7 +38,7 @@ def matchable() -> list[Statement]:
 def about_games(setting: Setting) -> list[Statement]:
     """The same for the lemmas about the games of this setting, under its rule. They need mixed strategies."""
     found = []
-    for claim in map(builtin_claim, paths()) if setting.kind and setting.rule.is_on_simplex else ():
+    for claim in map(builtin_claim, paths()) if setting.kind and not setting.rule.has_free_vectors else ():
         has_its_players = not claim.players or setting.players in (0, claim.players)
         if claim.match and claim.game and has_its_players and setting.game_class.is_within(*claim.game):
             with suppress(InputError):  # it names a quantity that this rule lacks

@@ -276,7 +276,8 @@ class Comparison:
         if not self._has_sums:
             theorem = self._with_softplus(goal) or self._with_tangents_nearby(goal) or self._at_worst_value(goal)
             knowledge.add(() if theorem else self._hints.half_slopes(goal.args[0]))
-            return theorem or self._by_solver(goal, raw) or knowledge.combiner.prove(goal, knowledge.bounds)
+            theorem = theorem or self._without_evident_terms(goal) or self._by_solver(goal, raw)
+            return theorem or knowledge.combiner.prove(goal, knowledge.bounds)
         further, directly = (partial(self._formula, splits=left) for left in (splits - 1, 0))
         if splits and (theorem := cases.by_squaring(knowledge, goal, further, directly)):
             return theorem
@@ -341,6 +342,16 @@ class Comparison:
                 law = f"a * b + c {goal.op} 0 and b > 0 implies a + c * (1 / b) {goal.op} 0"
                 divided = laws.infer(self.signature, law, self._mark(cleared), sign)
                 return laws.respelt(knowledge.normal, divided, goal.args[0])
+        return None
+
+    def _without_evident_terms(self, goal: Expr) -> Theorem | None:
+        """One variable may then be left."""
+        for spare, sign in self._hints.evident_terms(goal.args[0]):
+            rest = self.writer.plain(node("-", goal.args[0], spare))
+            if shown := self._by_taylor(node(goal.op, rest, ZERO), None):
+                law = f"a {goal.op} 0 and b >= 0 implies a + b {goal.op} 0"
+                whole = laws.infer(self.signature, law, self._mark(shown), sign)
+                return laws.respelt(self.knowledge.normal, whole, goal.args[0])
         return None
 
     def _at_worst_value(self, goal: Expr) -> Theorem | None:

@@ -1,7 +1,6 @@
 """Guesses at what a goal needs first: the values or signs of its totals, and how fast the claim's vectors grow."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 from verify.algebra.polynomials import combine, constant
@@ -14,7 +13,7 @@ from verify.methods.tactics import laws, terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
-from verify.methods.tactics.analysis.potentials import NEXT, rise_of, summand_of
+from verify.methods.tactics.analysis.potentials import NEXT, one_round_back, rise_of, summand_of
 
 MAX_MEASURES = 4
 
@@ -59,7 +58,7 @@ def _telescoped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
             moving = _moving_part(knowledge, monomial)
             factor, subject = writer.term(terms.without(monomial, moving), scale), writer.term(moving)
             if recurrences.is_ahead(subject):
-                parts.append(tree.product(factor, _gain_of(_one_round_back(subject))))
+                parts.append(tree.product(factor, _gain_of(one_round_back(subject))))
             elif subject in added_up:
                 parts.append(tree.product(factor, added_up[subject]))
         whole = tree.total(parts)
@@ -138,7 +137,7 @@ def _closed_forms(comparison: Comparison, total: Expr, term: Expr) -> Iterator[E
     writer, poly = knowledge.writer, knowledge.normal(term)
     later = writer.written({key: scale for key, scale in poly.items() if _is_ahead(writer.term(key))})
     if later != ZERO and NOW not in rounds_in(later):
-        present = _one_round_back(later)
+        present = one_round_back(later)
         if not knowledge.normal.difference(rise_of(present), term):
             yield node("==", total, _gain_of(present))
     if any(part.is_call("exp", "power") for part in term.walk()):
@@ -150,11 +149,6 @@ def _closed_forms(comparison: Comparison, total: Expr, term: Expr) -> Iterator[E
 
 def _is_ahead(expr: Expr) -> bool:
     return any(index.ahead for index in rounds_in(expr))
-
-
-def _one_round_back(expr: Expr) -> Expr:
-    indices = tuple(NOW if index == NEXT else index for index in expr.indices)
-    return replace(expr.map(_one_round_back), indices=indices)
 
 
 def _measures(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:

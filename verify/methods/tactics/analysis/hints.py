@@ -106,6 +106,18 @@ class Hints:
                 found += [each for each in self._instances.among([length, inner], ORDER) if len(each.match.found) == 2]
         return found
 
+    def evident_terms(self, value: Expr) -> Iterator[tuple[Expr, Theorem]]:
+        """Among several logarithms, the multiples of one that are not negative and take a variable with them."""
+        knowledge, poly = self._knowledge, self._knowledge.normal(value)
+        logarithms = [atom for atom in self._writer.atoms(value) if atom.is_call("log")]
+        for logarithm in logarithms if len(logarithms) > 2 else ():
+            for weight in terms.cofactors(poly, knowledge.normal(node("neg", logarithm))):
+                spare = node("*", self._writer.written(weight), node("neg", logarithm))
+                rest = set(self._writer.plain(node("-", value, spare)).walk())
+                takes_a_variable = any(part.op == "name" and part not in rest for part in logarithm.walk())
+                if takes_a_variable and (sign := knowledge.signs.not_negative(spare)):
+                    yield spare, sign
+
     def half_slopes(self, value: Expr) -> Iterator[Theorem]:
         """Where a number v is compared with c log(v) for a variable c, half of v outweighs that but for a constant."""
         knowledge, half = self._knowledge, tree.num(Fraction(1, 2))

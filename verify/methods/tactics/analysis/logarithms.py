@@ -24,10 +24,13 @@ def grows_exponentially(comparison: Expr) -> bool:
 def suits_logarithms(goal: Expr) -> bool:
     """Whether it has a high power, or compares products with an exp that reads the round or a total.
 
-    An exp beside a sum or a later round counts too. The next value of a probability hides such an exp.
+    An exp beside a sum or a later round counts too, and so does one with a logarithm in it. The next value of a
+    probability hides such an exp.
     """
     factors = [factor for side in goal.args for factor in factors_of(side)]
     if any(map(is_high_power, goal.walk())) or any(f.is_call("power") and NOW not in f.free for f in factors):
+        return True
+    if any(side.is_call("exp") and any(part.is_call("log") for part in side.walk()) for side in goal.args):
         return True
     if any(f.op in ("+", "-") for f in factors):
         return False
@@ -37,7 +40,7 @@ def suits_logarithms(goal: Expr) -> bool:
     is_quotient = any((terms.denominator_of(f) or ONE).is_bind("sum") or _is_updated(f) for f in factors)
     is_one_step = len(factors) == 2 and all(f.op == "name" and f.name in ("x", "y", "z") for f in factors)
     if exponentials:
-        return is_quotient or any(map(is_sum_of_exponentials, goal.args))
+        return is_quotient or is_sum_of_exponentials(laws.gap(goal).args[0].args[1])
     return is_quotient and is_one_step
 
 

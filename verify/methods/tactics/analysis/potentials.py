@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import product
@@ -30,6 +31,12 @@ MAX_TERMS = 4
 
 def rise_of(value: Expr) -> Expr:
     return node("-", rename(value, {NOW: NEXT}), value)
+
+
+def one_round_back(expr: Expr) -> Expr:
+    """With the present values in place of the next."""
+    indices = tuple(NOW if index == NEXT else index for index in expr.indices)
+    return replace(expr.map(one_round_back), indices=indices)
 
 
 def summand_of(total: Expr) -> Expr:
@@ -205,6 +212,7 @@ class Potentials:
         """A total of (D - next(D)) / eta has the weight of D, as in summation by parts."""
         for term in self._rises.values():
             weight = self._knowledge.writer.written(self._coefficient(self._gain, rename(term, {NOW: NEXT})))
+            weight = one_round_back(weight)
             if term.op == "name" and NOW in weight.free and self._knowledge.signs.positive(weight):
                 yield tree.product(weight, term)
 

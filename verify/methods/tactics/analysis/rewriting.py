@@ -10,6 +10,7 @@ from functools import cache, partial
 from itertools import combinations, permutations
 
 from verify.algebra.polynomials import combine
+from verify.claims.elaboration import HERE, NOW
 from verify.kernel import theorems
 from verify.kernel.monomials import DUMMY, Component, Monomial, Poly, indices_of
 from verify.kernel.normal import over_sets
@@ -306,6 +307,8 @@ class Rewriter:
 
     def _exp(self, arg: Expr) -> Theorem | None:
         poly = self.normal(arg)
+        if len(poly) > 1 and self._is_the_move(arg):
+            return None
         (monomial, scale), *others = sorted(poly.items()) or [((), Fraction(0))]
         if apart := {other: value for other, value in others if not self._are_one_payoff(monomial, other)}:
             first = {other: value for other, value in poly.items() if other not in apart}
@@ -323,6 +326,13 @@ class Rewriter:
             return self._infer(laws.EXP_OF_HALF_LOG, self.signs.positive(whole.args[0]))
         inner = self.writer.term(monomial, scale)
         return self._infer(laws.EXP_OF_LOG, self.signs.positive(inner.args[0])) if inner.is_call("log") else None
+
+    def _is_the_move(self, exponent: Expr) -> bool:
+        """The lemmas on a softmax take it whole."""
+        actions = over_sets(exponent.free)
+        if not self.signature.setting.follows_orbit or len(actions) != 1 or actions[0].domain == "players":
+            return False
+        return not self.normal.difference(exponent, tree.name("move", *actions, NOW, HERE))
 
     def _are_one_payoff(self, first: Monomial, second: Monomial) -> bool:
         """With any number of players a payoff is several sums, which are of no use apart."""
