@@ -411,6 +411,17 @@ FURTHER = {
         game="one-population",
         rule={"choice": "z[a] = (p[a]^2 + 1) / sum(p[b]^2 + 1 for b in actions)", "update": ["p[a] = p[a] + u[a]"]},
     ),
+    "a queue": table(
+        "total(g) <= sqrt(3 * t)",
+        "",
+        "first(Q) == 0; always(abs(g) <= 1); always(next(Q) == max(Q + g, 0)); always(Q * g <= 1)",
+        "Q g",
+    ),
+    "a limit for each index": table(
+        "sum(abs(S(d[i] * M[i,k])) for k in cols) <= (1 - sum(v[k] for k in cols)) * S(abs(d[i]))",
+        "d[rows] M[rows,cols] v[cols]",
+        "S(d[i]) == 0; M[i,k] >= v[k]; sum(M[i,k] for k in cols) == 1",
+    ),
     "the logistic function": table("abs(1 / (1 + exp(-a)) - 1 / (1 + exp(-b))) <= abs(a - b) / 4", "a b"),
 }
 

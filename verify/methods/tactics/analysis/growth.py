@@ -30,6 +30,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
     yield from _telescoped(knowledge, goal)
     yield from _unrolled(knowledge, goal)
     yield from _beside_totals(knowledge, goal)
+    yield from _of_queues(knowledge, goal)
     for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
         for relation, is_upper in (("<=", True), (">=", False)):
@@ -94,6 +95,19 @@ def _beside_totals(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
                     yield tree.bind("all", [index], node(">=", _gain_of(entry), rename(total, {own: index})))
                 case () if knowledge.signs.not_negative(summand_of(total)):
                     yield node("<=", _gain_of(_squared_length(index, entry)), total)
+
+
+def _of_queues(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """The same for a single number, whose square gains no more than it would unclipped."""
+    totals = [part for part in goal.walk() if part.is_call("total") and part.free == (NOW,)]
+    for later, clipped in (each.conclusion.args for each in knowledge.stated if _is_clipping(each.conclusion)):
+        if later.indices == (NEXT,) and ZERO in clipped.args:
+            length, unclipped = one_round_back(later), tree.total(clipped.args)
+            yield from (node(">=", _gain_of(length), total) for total in totals)
+            rise = node("-", node("*", unclipped, unclipped), node("*", length, length))
+            if (pace := _constant_limit(knowledge, knowledge.normal(rise), is_upper=True)) is not None:
+                gained = tree.product(tree.name("t", NOW), knowledge.writer.written(pace))
+                yield node("<=", _gain_of(node("^", length, tree.num(2))), gained)
 
 
 def _is_clipping(formula: Expr) -> bool:

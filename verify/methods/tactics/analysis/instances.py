@@ -222,9 +222,12 @@ class Instances:
             for part in (part for part in conjuncts(premise) if part.op == "<="):
                 for is_upper, (variable, value) in enumerate((part.args, part.args[::-1])):
                     is_own = variable.name.startswith(".") and variable.name not in instance.source.setting.parameters
-                    if is_own and variable.name not in meanings and not variable.indices:
+                    if is_own and variable.name not in meanings:
                         (value,) = substitution.instances([value], meanings, instance.sets)
-                        meanings[variable.name] = Template((), self._limit(value, indices, bool(is_upper)))
+                        names = [index.name for index in variable.indices]
+                        own = tuple(index for name in names for index in value.free if index.name == name)
+                        others = tuple(index for index in indices if index.name not in names)
+                        meanings[variable.name] = Template(own, self._limit(value, others, bool(is_upper)))
         return meanings
 
     def _limit(self, value: Expr, over: tuple[Index, ...], is_upper: bool) -> Expr:
