@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import verify
 from verify.claims.files import read_claim
 
-PAPERS = tuple(f"papers-{number}" for number in range(1, 28))
+PAPERS = tuple(f"papers-{number}" for number in range(1, 30))
 SETS = ("field", "dynamics", "lemmas", "unseen", *PAPERS, "polya", "polynomial", "inequalities")
 #: The seconds that Triples may take for one problem.
 PEER_LIMIT = 30
