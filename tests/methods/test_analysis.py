@@ -422,6 +422,18 @@ FURTHER = {
         "d[rows] M[rows,cols] v[cols]",
         "S(d[i]) == 0; M[i,k] >= v[k]; sum(M[i,k] for k in cols) == 1",
     ),
+    "a start at a prior": table(
+        "total(log(l[j]) - log(S(w[i] * l[i]))) <= -log(p[j])",
+        "p[rows]",
+        MIXED + "; always(l[i] > 0); first(w[i]) == p[i]; always(next(w[j]) == w[j] * l[j] / S(w[i] * l[i]))",
+        "w[rows] l[rows]",
+    ),
+    "the mean strategies": table(
+        "t >= 1 implies sum(A[j,l] * total(y[l]) / t for l in cols) - S(A[i,k] * total(x[i]) / t)"
+        " <= log(n * m) / (eps * t) + eps",
+        assume="first(p[a]) == 0",
+        game="zero-sum",
+    ),
     "the logistic function": table("abs(1 / (1 + exp(-a)) - 1 / (1 + exp(-b))) <= abs(a - b) / 4", "a b"),
 }
 

@@ -1,6 +1,6 @@
 """Guesses at what a goal needs first: the values or signs of its totals, and how fast the claim's vectors grow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from verify.algebra.polynomials import combine, constant
@@ -9,7 +9,7 @@ from verify.kernel.monomials import Monomial, Poly
 from verify.kernel.normal import over_sets
 from verify.language import tree
 from verify.language.tree import ONE, ZERO, Expr, Index, node, rename
-from verify.methods.tactics import laws, terms
+from verify.methods.tactics import terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
@@ -29,8 +29,7 @@ def guesses(comparison: Comparison, goal: Expr) -> Iterator[Expr]:
                 yield node(">=", part, ZERO)
     yield from _telescoped(knowledge, goal)
     yield from _unrolled(knowledge, goal)
-    yield from _beside_totals(knowledge, goal)
-    yield from _of_queues(knowledge, goal)
+    yield from _of_clipped(knowledge, goal)
     for measure in list(dict.fromkeys(_measures(knowledge, goal)))[:MAX_MEASURES]:
         rise = knowledge.normal(comparison.simple(rise_of(measure)))
         for relation, is_upper in (("<=", True), (">=", False)):
@@ -85,33 +84,29 @@ def _unrolled(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
                     yield node("<=" if scale < 0 else ">=", distance, node("*", power, rename(distance, {NOW: START})))
 
 
-def _beside_totals(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
-    """A vector that is clipped at 0 stays above the total of its changes, and within that of their squares."""
-    clipped = {laws.left(each).name for each in knowledge.stated if _is_clipping(each.conclusion)}
-    for index, entry, _ in recurrences.vectors(knowledge.stated, goal, NOW):
-        for total in dict.fromkeys(part for part in goal.walk() if part.is_call("total") and entry.name in clipped):
-            match over_sets(total.free):
-                case (own,) if own.domain == index.domain:
-                    yield tree.bind("all", [index], node(">=", _gain_of(entry), rename(total, {own: index})))
-                case () if knowledge.signs.not_negative(summand_of(total)):
-                    yield node("<=", _gain_of(_squared_length(index, entry)), total)
+def _of_clipped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """A number or vector that is clipped at 0 stays above the total of its changes.
 
-
-def _of_queues(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
-    """The same for a single number, whose square gains no more than it would unclipped."""
-    totals = [part for part in goal.walk() if part.is_call("total") and part.free == (NOW,)]
+    Its square gains no more than it would unclipped: a constant in each round, or a total of squares.
+    """
+    totals = [part for part in dict.fromkeys(goal.walk()) if part.is_call("total")]
     for later, clipped in (each.conclusion.args for each in knowledge.stated if _is_clipping(each.conclusion)):
-        if later.indices == (NEXT,) and ZERO in clipped.args:
-            length, unclipped = one_round_back(later), tree.total(clipped.args)
-            yield from (node(">=", _gain_of(length), total) for total in totals)
-            rise = node("-", node("*", unclipped, unclipped), node("*", length, length))
-            if (pace := _constant_limit(knowledge, knowledge.normal(rise), is_upper=True)) is not None:
-                gained = tree.product(tree.name("t", NOW), knowledge.writer.written(pace))
-                yield node("<=", _gain_of(node("^", length, tree.num(2))), gained)
+        entry, variables = one_round_back(later), terms.variables_of(later)
+        square, unclipped = (_squared_length(variables, each) for each in (entry, tree.total(clipped.args)))
+        for total in totals:
+            own = over_sets(total.free)
+            if [index.domain for index in own] == [variable.domain for variable in variables]:
+                there = rename(total, dict(zip(own, variables, strict=True)))
+                yield tree.bind("all", variables, node(">=", _gain_of(entry), there))
+            elif not own and knowledge.signs.not_negative(summand_of(total)):
+                yield node("<=", _gain_of(square), total)
+        if (pace := _constant_limit(knowledge, knowledge.normal.difference(unclipped, square), True)) is not None:
+            yield node("<=", _gain_of(square), tree.product(tree.name("t", NOW), knowledge.writer.written(pace)))
 
 
 def _is_clipping(formula: Expr) -> bool:
-    return formula.op == "==" and recurrences.is_ahead(formula.args[0]) and formula.args[1].is_call("max")
+    is_recurrence = formula.op == "==" and NEXT in formula.args[0].indices and recurrences.is_ahead(formula.args[0])
+    return is_recurrence and formula.args[1].is_call("max") and ZERO in formula.args[1].args
 
 
 def _gain_of(value: Expr) -> Expr:
@@ -119,8 +114,8 @@ def _gain_of(value: Expr) -> Expr:
     return node("-", value, rename(value, {NOW: START}))
 
 
-def _squared_length(index: Index, entry: Expr) -> Expr:
-    return tree.bind("sum", [index], node("^", entry, tree.num(2)))
+def _squared_length(indices: Sequence[Index], entry: Expr) -> Expr:
+    return tree.bind("sum", indices, node("^", entry, tree.num(2)))
 
 
 def _moving_part(knowledge: Knowledge, term: Monomial) -> Monomial:
@@ -174,7 +169,7 @@ def _measures(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     clipped = {part.args[0].name for part in stated if part.is_call("max") and part.args[1:] == (ZERO,)}
     for index, entry, others in recurrences.vectors(knowledge.stated, goal, NOW):
         length = tree.call("max", entry, ZERO) if entry.name in clipped else entry
-        yield _squared_length(index, length)
+        yield _squared_length([index], length)
         for other in others:
             yield tree.bind("sum", [index], node("*", other, entry))
 
@@ -193,10 +188,15 @@ def _constant_limit(knowledge: Knowledge, poly: Poly, is_upper: bool) -> Poly | 
 
 
 def _stated_limit(knowledge: Knowledge, term: Monomial, is_upper: bool) -> Poly | None:
-    for bound in knowledge.bounds:
+    whole = knowledge.writer.term(term)
+    for bound in (bound for bound in knowledge.bounds if set(bound.variables) <= set(whole.free)):
         scale = bound.poly.get(term)
-        if scale and not bound.variables and (bound.relation == "==" or (scale < 0) == is_upper):
+        if scale and (bound.relation == "==" or (scale < 0) == is_upper):
             limit = {other: -size / scale for other, size in bound.poly.items() if other != term}
             if NOW not in knowledge.writer.written(limit).free:
                 return limit
+    if whole.is_bind("sum") and len(whole.indices) == 1:  # from a limit on each of its terms
+        for each in knowledge.normal(whole.args[0]):
+            if (per_term := _stated_limit(knowledge, each, is_upper)) is not None:
+                return knowledge.normal.algebra.summed(per_term, whole.indices[0])
     return None

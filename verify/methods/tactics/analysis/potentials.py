@@ -159,6 +159,7 @@ class Potentials:
         if signature.setting.follows_orbit and signature.setting.rule.is_softmax:
             totals = [atom for atom in self._knowledge.writer.atoms(self._value) if atom.is_call("total")]
             summed = [index for total in totals for index in over_sets(total.free)]
+            summed = [*over_sets(self._value.free), *summed] if summed else []
             named = [i for each in self._knowledge.stated for i in over_sets(each.conclusion.free) if i.fixed]
             for action in dict.fromkeys([*summed, *(index for index in named if index not in self._value.free)]):
                 if action.domain != PLAYERS:

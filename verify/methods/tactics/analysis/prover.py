@@ -146,6 +146,8 @@ class Prover:
             if terms.reciprocal(round_) not in map(writer.plain, whole.walk()):
                 lasting = [theorem for theorem in local if NOW not in theorem.conclusion.free]
                 shown = self._links.mark(self._anew(context, node(">=", whole, ZERO), lasting))
+                with suppress(Open):
+                    return self._briefly(context, goal, [*local, shown])
                 return _patient(context).arithmetic(goal, [*local, shown])
         return None
 

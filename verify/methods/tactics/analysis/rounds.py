@@ -252,5 +252,5 @@ def _lasting(hypothesis: Expr) -> Iterator[list[Expr]]:
         guesses = [] if body.op == "==" else [body]
         guesses += [node(relation, body.args[0], ZERO) for relation in (">", ">=")]
     yield [tree.bind("all", indices, guess) for guess in dict.fromkeys(guesses)]
-    if len(indices) == 1 and body.op == "==" and body.args[1].op == "/":  # it starts uniform
+    if len(indices) == 1 and body.op == "==" and body.args[1].op in ("/", "name"):  # it starts uniform, or at a prior
         yield [node("==", tree.bind("sum", indices, body.args[0]), tree.ONE)]
