@@ -15,6 +15,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from verify.claims import definedness, draws, implied, rule_sentences
 from verify.claims.claim import Claim, Definition
@@ -97,7 +98,7 @@ class Statement:
     #: What the user fixed: one game, and values of eps, delta, lam or variables (".K").
     game: Game | None = None
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
-    #: What the user's payoffs were divided by to give `game`, and the user's step multiplied by; None if not rescaled.
+    #: What the user's payoffs were divided by to give `game`, and its step, if it has one, multiplied by.
     scale: Fraction | None = None
     #: For a statement that came from another by leaving hypotheses out: all that it assumes and the rest of that one
     #: did not. Only with an empty tuple does it show that they are idle.
@@ -132,6 +133,12 @@ class Statement:
         if self.setting.follows_orbit:
             return ORBIT
         return POINTWISE if self.setting.kind else SCALAR
+
+    @cached_property
+    def has_step(self) -> bool:
+        """Whether it speaks of the step of a rule. A variable that the claim calls eps is no such step."""
+        depends = any("eps" in self.vocabulary.varies(formula) for formula in self.formulas)
+        return depends or self.claim.small_step or "eps" in self.fixed
 
     @cached_property
     def names_a_rule(self) -> bool:
@@ -267,6 +274,11 @@ class Statement:
             return True
         stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
+
+    def beside_own(self, added: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+        """What is added to these values, but under a name of the claim only that name's own value."""
+        own = {name: value for name, value in values.items() if name in self.own}
+        return {name: value for name, value in added.items() if name in own or name not in self.own} | own
 
     def given(self, game: Game | None = None, /, **values: Fraction) -> Statement:
         """A value for a number that the claim declares belongs to that variable, and not to the built-in name."""

@@ -80,6 +80,8 @@ class Scope:
     fixed: Mapping[str, Fraction] = field(default_factory=dict)
     #: What the user's payoffs were divided by to give `game`, and the user's step multiplied by.
     scale: Fraction | None = None
+    #: Whether there is a scale, and a step for it to multiply.
+    scales_step: bool = False
     #: If hypotheses were left out, what is assumed in their place.
     assumed_instead: tuple[str, ...] | None = None
     small_step: bool = False
@@ -105,17 +107,25 @@ class Scope:
             draws=statement.setting.rule.draws,
             fixed=statement.fixed,
             scale=statement.scale,
+            scales_step=statement.scale is not None and statement.has_step,
             assumed_instead=statement.assumed_instead,
             small_step=claim.small_step,
         )
 
+    @property
+    def rescaling(self) -> str:
+        """What was done to the user's game and step; empty if nothing was."""
+        if not self.game or self.scale in (None, 1):
+            return ""
+        payoffs = f"the payoffs divided by {self.scale}"
+        if not self.scales_step:
+            return payoffs
+        return f"{payoffs} and the step multiplied by {self.scale}, which is the same dynamics"
+
     def __str__(self) -> str:
         text = self._cases()
-        if self.game and self.scale not in (None, 1):
-            text = (
-                f"rescaled: the payoffs divided by {self.scale} and the step multiplied by {self.scale}, which is the "
-                f"same dynamics; {text}"
-            )
+        if self.rescaling:
+            text = f"rescaled: {self.rescaling}; {text}"
         if self.assumed_instead is not None:
             text = f"without the hypotheses that fail{instead_text(self.assumed_instead)}: {text}"
         return text

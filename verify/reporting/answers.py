@@ -3,23 +3,21 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED, Definition
-from verify.claims.statement import Sentence, Statement
+from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
+from verify.claims.statement import Statement
 from verify.evidence.records import HypothesisStatus
 from verify.evidence.scope import classes_text, instead_text
-from verify.exposition.rewriting import substituted, worked_out
 from verify.exposition.statements import sentence_math
 from verify.exposition.typesetting import assignment, quantity, typeset
-from verify.language import tree
 from verify.language.tree import Expr
 from verify.methods.one_game.rescaling import payoff_bounds
 from verify.reporting.site import verdict_line
+from verify.reporting.step_limits import EPS, StepLimits, spelt_out, step_limits
 from verify.results.blocks import (
     Block,
     Code,
     Fields,
     Inline,
-    Math,
     Strong,
     Text,
     VerdictBox,
@@ -39,13 +37,6 @@ PROMISES = {
     NOT_APPLICABLE: "A hypothesis fails, so the claim says nothing here.",
     UNDECIDED: "It was neither established nor refuted.",
 }
-_EPS = tree.name("eps")
-
-
-def _spelt_out(statement: Statement, written: Expr) -> Expr:
-    """Without the claim's own abbreviations."""
-    longer = substituted(written, statement.definitions)
-    return written if longer == written else _spelt_out(statement, longer)
 
 
 def _known(outcome: Outcome) -> dict[str, Fraction]:
@@ -54,51 +45,37 @@ def _known(outcome: Outcome) -> dict[str, Fraction]:
     return {name: Fraction(value) for name, value in values.items() if isinstance(value, int | Fraction)}
 
 
-def _on_the_step(outcome: Outcome) -> list[Expr]:
-    """The hypotheses on the step, with the game's values put in and in the units of the game as given."""
-    statement, scale = outcome.statement, tree.num(outcome.scale or 1)
-    values = {name: value for name, value in _known(outcome).items() if name != "eps"}
-    found = []
-    for hypothesis in statement.hypotheses:
-        varies = statement.vocabulary.varies(hypothesis.formula)
-        parts = tree.conjuncts(_spelt_out(statement, hypothesis.written)) if "eps" in varies else []
-        for part in parts:
-            if part.op in ("<", "<=") and part.args[0] == _EPS and _EPS not in part.args[1].walk():
-                limits = part.args[1].args if part.args[1].is_call("min") else part.args[1:]
-                found += [tree.node(part.op, _EPS, tree.node("/", limit, scale)) for limit in limits]
-            elif _EPS in part.walk():
-                found.append(substituted(part, [Definition(_EPS, tree.product(scale, _EPS))]))
-            elif not varies & {"time", "point"}:  # such as that the update is injective
-                found.append(part)
-    there = (worked_out(part, values) for part in found)
-    return [part for part in there if any(inner.op == "name" for inner in part.walk())]
+def _comparisons(statement: Statement, limits: StepLimits) -> list[Inline]:
+    return listed([typeset(statement, part) for part in limits.comparisons])
 
 
-def _limits(outcome: Outcome) -> list[Math]:
-    """Of several numbers that bound the step from above, only the least is given."""
-    bounds, others = list[Expr](), list[Expr]()
-    for part in _on_the_step(outcome):
-        small, large = part.args if part.op in ("<", "<=") else (tree.ZERO, part)
-        factor = worked_out(small, {"eps": Fraction(1)})
-        if tree.factors(small).count(_EPS) == 1 and tree.factors(small)[:-1] in ([], [factor]) and factor.value > 0:
-            part = worked_out(tree.node(part.op, _EPS, tree.node("/", large, factor)), {})
-        is_bound = part.op in ("<", "<=") and part.args[0] == _EPS and part.args[1].op == "num"
-        (bounds if is_bound else others).append(part)
-    least = sorted(bounds, key=lambda bound: (bound.args[1].value, bound.op == "<="))[:1]
-    return [typeset(outcome.statement, part) for part in (*least, *others)]
+def _wherever(outcome: Outcome, limits: StepLimits, page: Outcome) -> list[Inline]:
+    """The hypotheses on the step that are not spelt out."""
+    if not limits.others:
+        return []
+    statuses = [status for status in outcome.hypotheses if status.sentence in limits.others]
+    labels: list[Inline] = [_number(status, page) or Code(status.text) for status in statuses]
+    verb = " hold" if labels[1:] else " holds"
+    game = " for the rescaled game and step" if outcome.evidence.asked.rescaling else ""
+    return [", wherever ", *listed(labels), verb + game]
 
 
-def _steps(outcome: Outcome) -> list[Inline]:
+def _steps(outcome: Outcome, page: Outcome) -> list[Inline]:
     statement = outcome.statement
+    if not statement.has_step:
+        return []
     if statement.claim.small_step:
         return [", for all small enough steps"]
-    if not any("eps" in statement.vocabulary.varies(formula) for formula in statement.formulas):
-        return []
-    limits = _limits(outcome)
+    limits = step_limits(statement, statement.hypotheses)
+    comparisons, wherever = _comparisons(statement, limits), _wherever(outcome, limits, page)
     if "eps" in outcome.quantities:
-        allowed: list[Inline] = [". The hypotheses allow every step with ", *listed(limits)] if limits else []
-        return [", at the step ", assignment(statement, "eps", outcome.quantities["eps"]), *allowed]
-    return [", for every step with ", *listed(limits)] if limits else [", for every step"]
+        at: list[Inline] = [", at the step ", assignment(statement, "eps", outcome.quantities["eps"])]
+        if comparisons:
+            at += [". The hypotheses allow every step with ", *comparisons]
+        return [*at, *wherever]
+    if comparisons:
+        return [", for every step with ", *comparisons, *wherever]
+    return wherever or [", for every step"]
 
 
 def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fraction]) -> list[list[Inline]]:
@@ -106,7 +83,7 @@ def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fractio
     names = list(dict.fromkeys(part.name for part in written.walk() if part.op == "name" and part.name in values))
     zeros = [name for name in names if values[name] == 0]
     found: list[list[Inline]] = []
-    for name in zeros if zeros and _EPS in written.walk() else names:
+    for name in zeros if zeros and EPS in written.walk() else names:
         known = None if name in statement.own else quantity(statement, name)
         meaning = [f" ({known.entry.about})"] if known and known.entry.about and (zeros or len(names) == 1) else []
         found.append([assignment(statement, name, values[name]), *meaning])
@@ -126,33 +103,25 @@ def _failure(outcome: Outcome, status: HypothesisStatus, page: Outcome) -> list[
         return [f"It needs that {status.text}, and {status.note}."]
     number = _number(status, page)
     text: list[Inline] = [f"It needs {number}, " if number else "It needs ", sentence_math(statement, hypothesis), ", "]
-    written = _spelt_out(statement, hypothesis.written)
+    written = spelt_out(statement, hypothesis)
     deciding = _values_in(statement, written, values)
     if not deciding:
         note: list[Inline] = [": ", Code(status.note)] if status.note else []
         return [*text, "which fails", *note, "."]
     text += ["and here ", *listed(deciding)]
-    limit = _step_limit(outcome, hypothesis)
-    return [*text, ", so no step is allowed." if limit is not None and limit <= 0 else "."]
+    return [*text, ", so no step is allowed." if step_limits(statement, (hypothesis,)).allows_none else "."]
 
 
-def _step_limit(outcome: Outcome, hypothesis: Sentence) -> Fraction | None:
-    """For a hypothesis that bounds the step from above by a number."""
-    values = {name: value for name, value in _known(outcome).items() if name != "eps"}
-    there = worked_out(_spelt_out(outcome.statement, hypothesis.written), values)
-    if there.op not in ("<", "<=") or there.args[0] != _EPS:
+def _limits_of_another_step(outcome: Outcome) -> StepLimits | None:
+    """If a step was given, and all that fails is spelt out and might be met by another."""
+    statement = outcome.statement
+    failed = tuple(status.sentence for status in outcome.hypotheses if status.holds is False)
+    if "eps" not in statement.fixed or not failed:
         return None
-    limits = there.args[1].args if there.args[1].is_call("min") else there.args[1:]
-    return min((limit.value for limit in limits if limit.op == "num"), default=None)
-
-
-def _only_the_step_fails(outcome: Outcome) -> bool:
-    """Whether a step was given, and another might meet every hypothesis that fails."""
-    statement, failed = outcome.statement, {status.sentence for status in outcome.hypotheses if status.holds is False}
-    limiting = [h for h in statement.hypotheses if h in failed and "eps" in statement.vocabulary.varies(h.formula)]
-    limits = (_step_limit(outcome, hypothesis) for hypothesis in limiting)
-    is_open = all(limit is None or limit > 0 for limit in limits)
-    return "eps" in statement.fixed and len(limiting) == len(failed) > 0 and is_open
+    for limits in (step_limits(statement, (hypothesis,)) for hypothesis in failed):
+        if limits.others or not limits.comparisons or limits.allows_none:
+            return None
+    return step_limits(statement, statement.hypotheses)
 
 
 def _failures(outcome: Outcome, page: Outcome) -> list[Inline]:
@@ -176,16 +145,12 @@ def applicability(outcome: Outcome) -> list[Inline]:
 
 
 def _applicability(decisive: Outcome, page: Outcome) -> list[Inline]:
-    scale = decisive.scale or 1
+    rescaling = decisive.evidence.asked.rescaling
     if decisive.verdict == NOT_APPLICABLE:
-        units = [f" With the payoffs divided by {scale}:"] if scale != 1 else []
-        if _only_the_step_fails(decisive) and (limits := _limits(decisive)):
-            return [
-                Strong("It does not apply at this step."),
-                " For this game the step must have ",
-                *listed(limits),
-                ".",
-            ]
+        units = [f" With {rescaling}:"] if rescaling else []
+        if limits := _limits_of_another_step(decisive):
+            needed = _comparisons(decisive.statement, limits)
+            return [Strong("It does not apply at this step."), " For this game the step must have ", *needed, "."]
         given = " with the given values" * bool(decisive.statement.fixed)
         return [Strong(f"It does not apply to this game{given}."), *units, " ", *_failures(decisive, page)]
     undecided = [_number(status, page) or status.text for status in decisive.hypotheses if status.holds is None]
@@ -194,7 +159,7 @@ def _applicability(decisive: Outcome, page: Outcome) -> list[Inline]:
     elif undecided and not decisive.case_known:
         text = [Strong("Whether it applies to this game was not decided"), ": that rests on ", *listed(undecided)]
     else:
-        text = [Strong("It applies to this game" + " after rescaling" * (scale != 1)), *_steps(decisive)]
+        text = [Strong("It applies to this game" + " after rescaling" * bool(rescaling)), *_steps(decisive, page)]
     return [*text, "."]
 
 
@@ -203,17 +168,16 @@ def is_for_one_game(outcome: Outcome) -> bool:
 
 
 def _rescaling(outcome: Outcome) -> str:
-    if outcome.scale in (None, 1) or outcome.verdict == NOT_APPLICABLE:
+    asked = outcome.evidence.asked
+    if not asked.rescaling or outcome.verdict == NOT_APPLICABLE:
         return ""
-    return (
-        f" The payoffs are beyond its bound as they stand. Dividing them by {outcome.scale} and multiplying the step "
-        f"by {outcome.scale} gives the same dynamics; the steps here are for the game as given."
-    )
+    steps = "; the steps here are for the game as given" if asked.scales_step else ""
+    return f" The payoffs are beyond its bound as they stand. It was checked with {asked.rescaling}{steps}."
 
 
 def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     decisive = outcome.rescaled or outcome
-    rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.partition(". The quantities")[0])])]
+    rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.removesuffix(decisive.units))])]
     is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and is_for_one_game(outcome))
     if decisive.reason and not is_explained:
         rows.append((["Reason"], [sentence(decisive.labelled_reason)]))

@@ -28,11 +28,6 @@ from verify.verdicts.variations import Best, Dropped
 #: What follows a verdict that holds, wherever it is shown, when the claim may be true of nothing.
 NO_CASE_KNOWN = "no case that meets the hypotheses is known"
 
-_UNITS = (
-    ". The quantities eps and eps_max are in the units of the game as given; "
-    "all else, a witness too, belongs to the rescaled game"
-)
-
 #: The attributes that make up the JSON.
 _FIELDS = (
     *("id", "title", "verdict", "case_known", "scope", "reach", "reason"),
@@ -219,7 +214,25 @@ class Outcome(Result):
         texts += [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
         if self.other_readings and self.verdict != REFUTED:
             texts.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
-        return "; ".join(dict.fromkeys(texts)) + (_UNITS if self.scale not in (None, 1) else "")
+        return "; ".join(dict.fromkeys(texts)) + self.units
+
+    @property
+    def _steps_in_own_units(self) -> list[str]:
+        """The quantities that are steps, and so are converted back from the rescaled game."""
+        statement = self.statement
+        return [name for name in ("eps", "eps_max") if statement.has_step and name not in statement.own]
+
+    @property
+    def units(self) -> str:
+        """The end of the scope after rescaling: which game the values belong to."""
+        if self.scale in (None, 1):
+            return ""
+        if not (steps := self._steps_in_own_units):
+            return ". The quantities, and a witness too, belong to the rescaled game"
+        subject = f"quantities {' and '.join(steps)} are" if steps[1:] else f"quantity {steps[0]} is"
+        return (
+            f". The {subject} in the units of the game as given; all else, a witness too, belongs to the rescaled game"
+        )
 
     @property
     def reach(self) -> Reach | None:
@@ -246,16 +259,17 @@ class Outcome(Result):
         return self.labelled(lambda part: list(part._own_quantities().items()))
 
     def _own_quantities(self) -> dict[str, Any]:
-        found = {} if self.relaxed else dict(self.evidence.given.quantities)
+        """A name of the claim keeps its value, and hides whatever would be added under that name."""
+        given = {} if self.relaxed else self.evidence.given.quantities
+        found = dict(given)
         if payoff_bounds(self.statement).keys() & self.evidence.given.failed:
             found.pop("eps_max", None)  # the formula for the greatest step promises nothing at these payoffs
         if self.scale and self.scale != 1:
             found["scale"] = self.scale
-            for name in ("eps", "eps_max"):
-                if name in found and name not in self.statement.own:
-                    found[f"{name}_rescaled"] = found[name]
-                    found[name] = in_own_units(found[name], self.scale)
-        return found
+            for name in filter(found.__contains__, self._steps_in_own_units):
+                found[f"{name}_rescaled"] = found[name]
+                found[name] = in_own_units(found[name], self.scale)
+        return self.statement.beside_own(found, given)
 
     # The case against the claim
 

@@ -187,7 +187,7 @@ class FixedValues:
         meanings = {name: tree.name(name) for name in builtin if not self.vocabulary[name].parameters}
         meanings |= {name: meaning.body for name, meaning in statement.own.items() if not meaning.parameters}
         values = {name: self.value(expr) for name, expr in meanings.items()}
-        values = values | {"eps_max": self.eps_max(), "bound": self._bound()} | values
+        values = statement.beside_own(values | {"eps_max": self.eps_max(), "bound": self._bound()}, values)
         return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
 
 

@@ -1,0 +1,96 @@
+"""What the hypotheses ask of the step in one game, in the units of the game as given."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from verify.claims.claim import Definition
+from verify.claims.statement import Sentence, Statement
+from verify.errors import InputError
+from verify.exposition.rewriting import loose_indices, substituted, worked_out
+from verify.language import tree
+from verify.language.tree import COMPARISONS, Expr
+from verify.methods.sizes.fixed_values import FixedValues
+
+EPS = tree.name("eps")
+
+
+@dataclass(frozen=True)
+class StepLimits:
+    """Each hypothesis that depends on the step is spelt out in `comparisons`, or is among the `others`."""
+
+    #: In numbers and free parameters alone, so that none of them can mean another game than the given one.
+    comparisons: tuple[Expr, ...]
+    others: tuple[Sentence, ...]
+
+    @property
+    def allows_none(self) -> bool:
+        """Whether a number that is not positive bounds the step from above."""
+        return any(_is_ceiling(part) and part.args[1].value <= 0 for part in self.comparisons)
+
+
+def spelt_out(statement: Statement, sentence: Sentence) -> Expr:
+    """Without the claim's own abbreviations."""
+    written = sentence.written
+    while sentence.provenance.sees_own_names and (longer := substituted(written, statement.definitions)) != written:
+        written = longer
+    return written
+
+
+def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepLimits:
+    """Of several numbers that bound the step from above, only the least is kept."""
+    fixed = {name: value for name, value in statement.fixed.items() if name != "eps"}
+    open_step = FixedValues(replace(statement, fixed=fixed))
+    found, others = list[Expr](), list[Sentence]()
+    for hypothesis in hypotheses:
+        if "eps" not in statement.vocabulary.varies(hypothesis.formula):
+            continue
+        for part in tree.conjuncts(spelt_out(statement, hypothesis)):
+            plain = _in_numbers(part, hypothesis, open_step) if part.op in COMPARISONS else None
+            if plain is None:
+                others.append(hypothesis)
+            elif EPS in plain.walk():
+                found += _for_the_given_step(plain, statement.scale or Fraction(1))
+    ceilings = sorted(filter(_is_ceiling, found), key=lambda bound: (bound.args[1].value, bound.op == "<="))
+    rest = (part for part in found if not _is_ceiling(part))
+    return StepLimits((*ceilings[:1], *rest), tuple(dict.fromkeys(others)))
+
+
+def _is_ceiling(part: Expr) -> bool:
+    return part.op in ("<", "<=") and part.args[0] == EPS and part.args[1].op == "num"
+
+
+def _in_numbers(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr | None:
+    """With the game's values put in. None if more than free parameters would be left, or it divides by 0."""
+    if written.op in ("name", "bind"):
+        return _number_or_parameter(written, hypothesis, given)
+    args = [plain for arg in written.args if (plain := _in_numbers(arg, hypothesis, given)) is not None]
+    if len(args) < len(written.args) or (written.op == "/" and args[1] == tree.ZERO):
+        return None
+    return worked_out(replace(written, args=tuple(args)), {})
+
+
+def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr | None:
+    if loose_indices(written):
+        return None
+    statement = given.statement
+    with suppress(InputError):
+        meaning = statement.reader(None if hypothesis.provenance.sees_own_names else {}).read(written, False)
+        if isinstance(value := given.value(meaning), Fraction):
+            return tree.num(value)
+        is_built_in = written.name in ("eps", "delta", "lam") and meaning == written
+        if is_built_in or (meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)):
+            return written
+    return None
+
+
+def _for_the_given_step(part: Expr, scale: Fraction) -> list[Expr]:
+    """The step of `part` is `scale` times the given one. A multiple of it that is bounded above is solved for."""
+    small, large = part.args
+    factor = worked_out(small, {"eps": Fraction(1)})
+    is_multiple = tree.factors(small).count(EPS) == 1 and tree.factors(small)[:-1] in ([], [factor])
+    if part.op in ("<", "<=") and is_multiple and factor.value > 0 and EPS not in large.walk():
+        divisor = tree.num(factor.value * scale)
+        limits = large.args if large.is_call("min") else (large,)
+        return [worked_out(tree.node(part.op, EPS, tree.node("/", limit, divisor)), {}) for limit in limits]
+    return [worked_out(substituted(part, [Definition(EPS, tree.product(tree.num(scale), EPS))]), {})]
