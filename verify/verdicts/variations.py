@@ -1,7 +1,7 @@
 """What `--best` and `--drop-each` add to an outcome."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -44,7 +44,7 @@ class Dropped:
     """The claim without one hypothesis."""
 
     text: str
-    #: True with a witness, False when the claim is proved with nothing in its place, and None otherwise.
+    #: True with a witness that breaks it, False when the claim is proved with nothing in its place, and None otherwise.
     needed: bool | None = field(init=False)
     verdict: str
     witness: Mapping[str, Any] | None
@@ -52,10 +52,13 @@ class Dropped:
     assumed_instead: tuple[str, ...]
     #: The class of the witness, for a claim that is read in several.
     classes: tuple[str, ...] = ()
+    #: Whether a witness is known to break this hypothesis. If not, it may refute the whole claim.
+    is_broken: InitVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, is_broken: bool) -> None:
+        is_needed = self.verdict == REFUTED and is_broken
         is_idle = self.verdict == PROVED and not self.assumed_instead
-        object.__setattr__(self, "needed", True if self.verdict == REFUTED else False if is_idle else None)
+        object.__setattr__(self, "needed", True if is_needed else False if is_idle else None)
 
     def lines(self) -> list[str]:
         head = f"{self.text}: {_NEEDED[self.needed]}; without it the claim is {self.verdict}"
