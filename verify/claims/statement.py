@@ -275,6 +275,15 @@ class Statement:
         stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
+    def misreads(self, expr: Expr) -> bool:
+        """Whether its value here is not that in the given game, which differs by a constant from a game of the class."""
+        has_offset = (
+            self.game is not None
+            and self.setting.game_class.holds(self.game)
+            and self.setting.game_class.offset(self.game) != 0
+        )
+        return has_offset and not self.vocabulary.is_blind_to_offsets(expr)
+
     def beside_own(self, added: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
         """What is added to these values, but under a name of the claim only that name's own value."""
         own = {name: value for name, value in values.items() if name in self.own}

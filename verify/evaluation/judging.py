@@ -179,6 +179,8 @@ def _written(evaluated: EvaluatedCases, witness: Witness) -> dict[str, Any]:
             meaning = quantity.definition
         if not meaning or not set(statement.vocabulary.reach(meaning.body)) <= set(statement.names):
             continue
+        if statement.misreads(meaning.body):
+            continue
         if "point" in statement.vocabulary.varies(meaning.body) and not evaluated.leaves.keys() & {"x", "start"}:
             continue
         if np.prod([evaluated.sizes[index.domain] for index in meaning.parameters]) <= MAX_SHOWN:

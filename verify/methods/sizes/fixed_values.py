@@ -23,6 +23,7 @@ from verify.methods.sizes.polynomials import PolynomialFormulas, constant
 
 _ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
 _EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
+_WITHOUT_OFFSET = "in the zero-sum game (A, -A)"
 #: Formulas in SMT-LIB -> whether they can hold together.
 Answers = dict[tuple[str, ...], bool | None]
 
@@ -125,7 +126,12 @@ class FixedValues:
             note = self._sides(sentence.formula) or "it cannot be met together with the others"
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
-        return tuple(HypothesisStatus(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
+        return tuple(self._status(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
+
+    def _status(self, sentence: Sentence, holds: bool | None, note: str) -> HypothesisStatus:
+        if self.statement.misreads(sentence.formula):
+            note = f"{note} {_WITHOUT_OFFSET}".lstrip()
+        return HypothesisStatus(sentence, holds, note)
 
     # Quantities
 
@@ -186,7 +192,7 @@ class FixedValues:
         builtin = [name for name in (*_ALWAYS_SHOWN, *written) if name[0] != "." and self.vocabulary.get(name)]
         meanings = {name: tree.name(name) for name in builtin if not self.vocabulary[name].parameters}
         meanings |= {name: meaning.body for name, meaning in statement.own.items() if not meaning.parameters}
-        values = {name: self.value(expr) for name, expr in meanings.items()}
+        values = {name: self.value(expr) for name, expr in meanings.items() if not statement.misreads(expr)}
         values = statement.beside_own(values | {"eps_max": self.eps_max(), "bound": self._bound()}, values)
         return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
 
