@@ -167,6 +167,11 @@ def assumes_bounded(statement: Statement) -> bool:
     return any(tree.name("bounded") in tree.conjuncts(sentence.formula) for sentence in statement.hypotheses)
 
 
+def _size_keys(game: GameClass, sizes: tuple[str, ...]) -> tuple[str, ...]:
+    """The keys by which a witness states these sizes. A variable of such a name has a dot before its key."""
+    return tuple(game.sizes_in_witness(dict.fromkeys(sizes, 2), game.least_shape))
+
+
 @lru_cache(maxsize=256)
 def needs(statement: Statement, *extra: Expr) -> Needs:
     vocabulary, game, memory = statement.vocabulary, statement.setting.game_class, statement.setting.on_orbit
@@ -208,14 +213,11 @@ def needs(statement: Statement, *extra: Expr) -> Needs:
     keys = {game.keys.get(name, name): name for name in (*(key for key in KEYS if key in used), *sorted(drawn))}
     indexed = {index.domain for part in parts for index in part.indices}
     sizes = tuple(size for size, domain in (("n", ROWS), ("m", COLS)) if size in names or domain in indexed)
+    reserved = (*sizes, *_size_keys(game, game.sizes), "regulariser", *_NO_ARRAYS)
     for name in vocabulary.variables:
         closed_form = (law := laws.get(name)) and law.is_equation and not law.order
         if (name in names or name in varies) and not closed_form:  # an orbit depends on its rule's parameters
-            keys[
-                name
-                if name[1:] in (*keys, *sizes, "regulariser", *_NO_ARRAYS, *(["actions"] if game.keys else []))
-                else name[1:]
-            ] = name
+            keys[name if name[1:] in (*keys, *reserved) else name[1:]] = name
     arrays = (name for name in keys.values() if name not in (*_NO_ARRAYS, "t"))
     domains = {name: tuple(index.domain for index in vocabulary[name].parameters) for name in arrays}
     domains |= {name: (LISTED, *domains[name]) for name in laws if name in domains}
@@ -365,11 +367,12 @@ def read_case(statement: Statement, case: Mapping[str, Any], *extra: Expr) -> Ca
         extra = (*extra, statement.reader({}).read("p[a]", False))  # the point is given by its cumulative payoffs
     wanted, game, fixed = needs(statement, *extra), statement.setting.game_class, held(statement)
     names = {
-        **{key: key for key in (*KEYS, *OPTIONAL_KEYS, *(["actions"] if game.keys else []))},
+        **{key: key for key in (*KEYS, *OPTIONAL_KEYS)},
         **{game.keys.get(name, name): name for name in (*game.keys, *statement.vocabulary.drawn())},
         **{name[1:]: name for name in statement.vocabulary.variables},
     }
-    names |= {**{size: size for size in wanted.sizes}, **wanted.keys}
+    names |= {key: key for key in (*wanted.sizes, *_size_keys(game, wanted.sizes), *witness)}
+    names |= wanted.keys
     for key in case.keys() - names.keys():
         hint = suggestion(str(key), names) or f"; this one holds {', '.join(wanted.keys) or 'sizes alone'}"
         raise InputError(f"a witness has no key {excerpt(key)}{hint}")
