@@ -26,8 +26,8 @@ MAX_SIZE = 1000
 
 KeyReader = Callable[[Any, str], Any]
 
-#: Keys of a claim that are also allowed as the name of a definition.
-_DEFINABLE = {"source", "format", "id", "example", "quote", "use", "match", "players", "role", "corrects", "refines"}
+#: Keys of a claim that may name a definition whatever its value.
+_DEFINABLE = {"source", "format", "id", "use", "match", "players", "role", "corrects", "refines"}
 
 
 def _text(value: Any, key: str) -> str:
@@ -53,9 +53,21 @@ def _table(value: Any, key: str) -> dict[str, Any]:
     return value
 
 
+def _could_be_a_key(name: str, value: Any) -> bool:
+    """Whether the line would be a valid key of the claim, had it stood above the first table."""
+    if name not in _CLAIM_KEYS or name in _DEFINABLE:
+        return False
+    try:
+        _CLAIM_KEYS[name](value, name)
+    except InputError:
+        return False
+    return True
+
+
 def _definitions(value: Any, key: str) -> dict[str, str]:
-    for name in _table(value, key).keys() & (_CLAIM_KEYS.keys() - _DEFINABLE):
-        raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
+    for name, body in _table(value, key).items():
+        if _could_be_a_key(name, body):
+            raise InputError(f"'{name}' stands below [{key}], which makes it a definition; move it above that line")
     return {name: " ".join(_text(body, f"{key}.{name}").split()) for name, body in value.items()}
 
 
