@@ -16,6 +16,7 @@ from verify.games.equilibria import nash
 from verify.games.game import BIMATRIX, N_PLAYER, Game
 from verify.games.players import blocks
 from verify.games.tables import exact_array, leading_shape
+from verify.language.tree import Index
 
 ROWS, COLS, ACTIONS, PLAYERS = "rows", "cols", "actions", "players"
 NO_GAME = ""
@@ -110,6 +111,18 @@ class GameClass:
         """What a claim calls the index set of this sort."""
         names = [name for name, own in self.sets.items() if own == sort]
         return names[0] if names and sort not in names else sort
+
+    @property
+    def has_several_sets(self) -> bool:
+        return len(set(self.sets.values())) > 1
+
+    def sets_to_print(self, indices: Sequence[Index]) -> list[str]:
+        """The set of each index, or none if the class has but one or the `letters` tell them all."""
+        sorts = [self.sets.get(index.domain, index.domain) for index in indices]
+        usual = [self.letters.get(index.name.rstrip("0123456789"), ACTIONS) for index in indices]
+        if sorts == [self.sets.get(name) for name in usual]:
+            return []
+        return list(map(self.set_name, sorts))
 
     def entries(self) -> Iterator[Entry]:
         """The sizes and, for games, the payoffs U, the strategies z, and whose each action is."""

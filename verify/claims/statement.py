@@ -21,6 +21,7 @@ from verify.claims import definedness, draws, implied, rule_sentences
 from verify.claims.claim import Claim, Definition
 from verify.claims.classes import stated_players
 from verify.claims.game_class import ACTIONS, NO_GAME
+from verify.claims.lettering import Lettering
 from verify.claims.quantities.conventions import AFTER_A_SINGULAR_ROUND, AT_A_KINK
 from verify.claims.resolving import NeedsOrbit, Reader
 from verify.claims.vocabulary import BEFORE, MODAL, Setting, Vocabulary
@@ -227,12 +228,21 @@ class Statement:
         reader = self.reader(None if provenance.sees_own_names else {})
         return Sentence(text, tree.closure(reader.read(text, True)), provenance)
 
-    def latex(self, written: Expr | str) -> str:
-        """A formula or definition of this claim, typeset as it was written."""
+    @cached_property
+    def lettering(self) -> Lettering:
+        own = {head.name: bool(head.indices) for head, _ in self.claim.abbreviations if head.name not in self.own}
+        own |= {name: bool(each.parameters) for name, each in self.own.items() if each.body.name != name}
+        return Lettering(self.vocabulary, own)
+
+    def latex(self, written: Expr | str, own: Collection[str] | None = None) -> str:
+        """A formula or definition of this claim, typeset as it was written. `own` hide built-in names: by default,
+        those of the claim.
+        """
         parsed = parse(written) if isinstance(written, str) else written
-        names = {part.name for part in parsed.walk() if part.op == "name"} - self.own.keys()
-        known = {name: quantity.entry.printed for name in names if (quantity := self.vocabulary.get(name))}
-        return to_latex(parsed, known)
+        names = {part.name for part in parsed.walk() if part.op == "name"}.difference(self.own if own is None else own)
+        built_in = (name for name in names if name[0] != "." and self.vocabulary.get(name.rstrip("'")))
+        symbols = self.lettering.own | {name: self.lettering.built_in(name) for name in built_in}
+        return to_latex(parsed, symbols, self.setting.game_class.sets_to_print)
 
     def folded(self, expr: Expr) -> Expr:
         """For reading: the claim's own names in place of what they stand for."""
@@ -276,13 +286,11 @@ class Statement:
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
     def misreads(self, expr: Expr) -> bool:
-        """Whether its value here is not that in the given game, which differs by a constant from a game of the class."""
-        has_offset = (
-            self.game is not None
-            and self.setting.game_class.holds(self.game)
-            and self.setting.game_class.offset(self.game) != 0
-        )
-        return has_offset and not self.vocabulary.is_blind_to_offsets(expr)
+        """Whether its value sees the constant by which the given game differs from the one that the class reads."""
+        game, game_class = self.game, self.setting.game_class
+        if game is None or not game_class.holds(game) or not game_class.offset(game):
+            return False
+        return not self.vocabulary.is_blind_to_offsets(expr)
 
     def beside_own(self, added: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
         """What is added to these values, but under a name of the claim only that name's own value."""

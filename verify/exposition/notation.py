@@ -5,15 +5,16 @@ from functools import lru_cache
 
 import sympy
 
+from verify.claims.game_class import ACTIONS
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
 from verify.exposition.mathematics import prose
 from verify.exposition.readings import WITHOUT_OPTIMISM, reading, whole_value
-from verify.exposition.typesetting import INDICATOR, quantity, template, typeset
+from verify.exposition.typesetting import INDICATOR, LETTERS, quantity, template, typeset
 from verify.games.game import ONE_POPULATION
 from verify.language import tree
 from verify.language.tree import Index
-from verify.results.blocks import Block, Fields, Inline, Math, Text, parts_of, say
+from verify.results.blocks import Block, Fields, Inline, Math, Text, joined, parts_of, say
 
 Row = tuple[Text, Text]
 
@@ -85,6 +86,22 @@ def _regulariser(statement: Statement) -> Row:
     return _row(head, Math(f"= {formula}"), ["the regulariser, a strictly convex function of one probability"])
 
 
+def _letters(statement: Statement) -> Row | None:
+    game_class = statement.setting.game_class
+    if not game_class.has_several_sets:
+        return None
+    by_set: dict[str, list[str]] = {}
+    for letter, name in game_class.letters.items():
+        by_set.setdefault(name, []).append(letter)
+    ranges: list[list[Inline]] = [[Math(", ".join(letters)), f" over {name}"] for name, letters in by_set.items()]
+    if ACTIONS in game_class.sets:
+        ranges.append(["any other letter over the actions of all players"])
+    return [Math(", ".join(game_class.letters))], [
+        "indices; where no set is named they range thus: ",
+        *joined(ranges, "; "),
+    ]
+
+
 def _row(head: Math, formula: Math | None, words: Text) -> Row:
     return [head], [formula, ",\u2002", *words] if formula else words
 
@@ -92,6 +109,8 @@ def _row(head: Math, formula: Math | None, words: Text) -> Row:
 def _definition(statement: Statement, name: str) -> Row | None:
     if name in _FUNCTIONS:
         return [Math(_FUNCTIONS[name][0])], _words(_FUNCTIONS[name][1])
+    if name == LETTERS:
+        return _letters(statement)
     if name == "reg()":
         return _regulariser(statement)
     if name in _REGIONS:

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from verify.claims.claim import Definition
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import Quantity
+from verify.errors import InputError
 from verify.exposition.mathematics import equation, is_number
 from verify.exposition.rewriting import index_names, loose_indices
 from verify.language import tree
 from verify.language.parser import parse
-from verify.language.printing import symbol, to_latex
-from verify.language.tree import COMPARISONS, Expr
+from verify.language.printing import ranging
+from verify.language.tree import COMPARISONS, Expr, Index
 from verify.results.blocks import Block, Code, Display, Inline, Math, joined, say
 
 #: Among the names of a formula, a function is followed by (), and this stands for a formula among numbers.
 INDICATOR = "indicator()"
+#: This stands for an index that ranges over a set.
+LETTERS = "letters()"
 INTERIOR = Math("S_{1}", names=("S1",))
 _FORMULAS = (*COMPARISONS, *tree.CONNECTIVES, "same", "before")
 #: The keys of witnesses and quantities that are no names of claims.
@@ -37,27 +39,13 @@ def quantity(statement: Statement, name: str) -> Quantity | None:
     return vocabulary.get(name) if name[0] != "." and vocabulary.get(name.rstrip("'")) else None
 
 
-@lru_cache(maxsize=64)
-def _own_symbols(statement: Statement) -> set[str]:
-    abbreviations = (definition.head.name for definition in statement.claim.abbreviations)
-    names = {*statement.own, *abbreviations}
-    return {symbol(name) for name in names if name not in statement.own or statement.own[name].body.name != name}
-
-
-def builtin_symbol(statement: Statement, name: str) -> str:
-    """It is another than the usual one if the claim uses that for something of its own."""
-    known = quantity(statement, name)
-    usual = (known.entry.printed if known else "") or symbol(name)
-    if usual not in _own_symbols(statement):
-        return usual
-    return rf"\tilde{{{usual}}}" if usual == symbol(name) else symbol(name)
-
-
 def _names(expr: Expr) -> Iterable[str]:
     indices = {name for part in expr.walk() for name in index_names(part)}
     for part in expr.walk():
         if part.op == "name" and (part.indices or part.name not in indices):
             yield part.name
+        elif part.op == "bind":
+            yield LETTERS
         elif part.op == "call":
             yield f"{part.name}()"
         elif part.op in ("+", "-", "*", *COMPARISONS) and any(arg.op in _FORMULAS for arg in part.args):
@@ -68,8 +56,7 @@ def typeset(statement: Statement, written: Expr, own: Collection[str] | None = N
     """`own` are the names that hide built-in ones: by default, those of the claim."""
     hidden = statement.own if own is None else own
     names = [name for name in dict.fromkeys(_names(written)) if name not in hidden]
-    symbols = {name: builtin_symbol(statement, name) for name in names if quantity(statement, name)}
-    return Math(to_latex(written, symbols), names=tuple(names))
+    return Math(statement.latex(written, hidden), names=tuple(names))
 
 
 def template(statement: Statement, latex: str, rewrite: Callable[[Expr], Expr] = lambda formula: formula) -> Math:
@@ -86,7 +73,25 @@ def quantified(
     """With "for all" after it, where it has free indices. `each` are further ones, which may stand alone."""
     alone = [part.name for part in written.walk() if part.op == "name" and not part.indices and part.name in each]
     math, names = typeset(statement, written, own), dict.fromkeys([*loose_indices(written), *alone])
-    return math + (r"\quad \text{for all}\ " + ",".join(map(symbol, names)) if names else "")
+    if not names:
+        return math
+    free = _free_indices(statement, written, own)
+    indices = [free.get(name, Index(name)) for name in names]
+    sets = statement.setting.game_class.sets_to_print(indices) if names.keys() <= free.keys() else []
+    return math + Math(r"\quad \text{for all}\ " + ranging(indices, sets), names=(LETTERS,))
+
+
+def _free_indices(statement: Statement, written: Expr, own: Collection[str] | None) -> Mapping[str, Index]:
+    """With the sets that their places give them. Those are not known if it has a name that only a proof defines."""
+    hidden = statement.own if own is None else own
+    if any(part.op == "name" and part.name in hidden and part.name not in statement.own for part in written.walk()):
+        return {}
+    reader = statement.reader({name: statement.own[name] for name in hidden if name in statement.own}, internal=True)
+    try:
+        reader.read(written, None)
+    except InputError:
+        return {}
+    return reader.free
 
 
 def definitions(statement: Statement, defined: Iterable[Definition], own: Collection[str] | None = None) -> list[Block]:

@@ -1,7 +1,7 @@
 """Trees as text that the parser reads back, and as LaTeX mathematics."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
 
@@ -101,7 +101,19 @@ def symbol(name: str) -> str:
         return ("\\" + GREEK[match[1]] if match[1] in GREEK else match[1]) + (f"_{{{match[2]}}}" if match[2] else "")
     if (match := re.fullmatch(r"([A-Za-z]+)_([A-Za-z]{2,})", name)) and (len(match[1]) == 1 or match[1] in GREEK):
         return rf"{symbol(match[1])}_{{\mathrm{{{match[2]}}}}}"
+    return verbatim(name)
+
+
+def verbatim(name: str) -> str:
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
+
+
+def ranging(indices: Sequence[Index], sets: Sequence[str]) -> str:
+    """The indices of a binder, each with its set if those are given."""
+    letters = [symbol(index.name) for index in indices]
+    if not sets:
+        return ",".join(letters)
+    return r",\,".join(rf"{letter} \in \text{{{name}}}" for letter, name in zip(letters, sets, strict=True))
 
 
 def fenced(inner: str, left: str = "(", right: str = ")") -> str:
@@ -124,8 +136,10 @@ def _is_chain(links: tuple[Expr, ...]) -> bool:
     return plain and all(a.args[1] == b.args[0] for a, b in pairwise(links))
 
 
-def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
-    """`symbols` gives the LaTeX of the names that have their own."""
+def to_latex(
+    expr: Expr, symbols: Mapping[str, str], sets: Callable[[Sequence[Index]], Sequence[str]] | None = None
+) -> str:
+    """`symbols` gives the LaTeX of the names that have their own, and `sets` those to print for a binder's indices."""
 
     def letter(index: Index) -> str:
         return index.name if index.fixed else symbol(index.name)
@@ -146,12 +160,13 @@ def to_latex(expr: Expr, symbols: Mapping[str, str]) -> str:
         reaches = last.is_bind(*_BINDERS) or last.is_call("limit") or (last.is_call("diff") and last.args[0].args != ())
         loose = reaches and floor >= _LEVEL["*"] and not open_right
         loose |= part.is_bind("all", "any")
+        loose |= part.is_call(*_WORDS) and floor == _LEVEL["not"] + 1  # its words would seem to cover the "not" too
         if part.op == "and" and floor <= _LEVEL["not"] and part.args and _is_chain(part.args):
             return visit(part)
         return visit(part) if (_level(part) >= floor or fraction) and not loose else bracketed(part)
 
     def binder(part: Expr) -> str:
-        under = ",".join(map(letter, part.indices))
+        under = ranging(part.indices, sets(part.indices) if sets else ())
         such_that = r"\ \text{with}\ " if part.name in ("all", "any") else r":\,"
         under += "".join(such_that + visit(condition) for condition in part.args[1:])
         if part.name in _BINDERS:

@@ -46,7 +46,7 @@ def _known(outcome: Outcome) -> dict[str, Fraction]:
 
 
 def _comparisons(statement: Statement, limits: StepLimits) -> list[Inline]:
-    return listed([typeset(statement, part) for part in limits.comparisons])
+    return listed(typeset(statement, part) for part in limits.comparisons) if limits.comparisons else []
 
 
 def _wherever(outcome: Outcome, limits: StepLimits, page: Outcome) -> list[Inline]:
