@@ -278,3 +278,11 @@ def test_a_given_game_of_three_players(check, tmp_path):
     assert "The given game" in page.read_text()
     assert check("polymatrix", "d1 == 0", game=game).verdict == "not-applicable"
     assert check("normal-form", "d1 == 0", game=game, players=4).verdict == "not-applicable"
+
+
+@pytest.mark.parametrize("name", ["actions", "regulariser", "U", "z", "period", "points"])
+def test_a_variable_may_have_the_name_of_a_key_of_witnesses(name):
+    claim = {"game": "polymatrix", "rule": "ftrl", "variables": [name], "claim": f"{name} <= n"}
+    outcome = verify.check(claim)
+    assert outcome.verdict == "refuted"
+    assert verify.check(claim | {"witness": dict(outcome.witness)}).witness == outcome.witness

@@ -160,7 +160,7 @@ def shrunk(sampler: Sampler, plan: BatchPlan, genes: Genes, status: str) -> Judg
             plan = replace(plan, t=t)
             break
     witness = space.witness(plan, genes)
-    if "points" in witness:
+    if "points" in space.needs.optional:
         witness = _fewer_points(statement, witness, status)
     fixed = {name.lstrip(".") for name in statement.fixed}
 
