@@ -121,3 +121,9 @@ def test_a_dictionary_holds_the_text_of_its_rule_and_not_the_path(tmp_path):
     (tmp_path / "rule.toml").write_text('update = ["p[a] = p[a] + 3 * eps * u[a]"]')
     claim = from_table({"game": "zero-sum", "rule": str(tmp_path / "rule.toml"), "claim": "d2 >= 0"})
     assert "3 * eps" in to_toml(claim)
+
+
+@pytest.mark.parametrize("name", ["step", "game", "sizes", "witness", "expect", "payoff_bound"])
+def test_a_definition_may_have_the_name_of_a_key_that_could_not_have_its_value(name):
+    claim = from_table({"claim": f"{name} > 0", "define": {name: "1/(t+1)"}})
+    assert claim.define == {name: "1/(t+1)"}

@@ -59,3 +59,25 @@ def test_all_that_a_weaker_statement_assumes_was_assumed_or_is_named(seed):
     for hypothesis in statement.hypotheses:
         for weaker in (statement.without(hypothesis), statement.leaving_out([hypothesis])):
             assert assumed(weaker) <= (assumed(statement) - {hypothesis.text}) | set(weaker.assumed_instead)
+
+
+def test_a_witness_that_may_refute_the_whole_claim_shows_no_need():
+    outcome = verify.check({"game": "polymatrix", "assume": ["n >= 30"], "claim": "m >= 3"}, drop_each=True)
+    assert [(entry.text, entry.needed) for entry in outcome.dropped] == [("n >= 30", True), ("a_max <= 1", None)]
+
+
+def test_a_proof_shows_that_a_witness_breaks_a_hypothesis_on_a_value_that_it_lacks():
+    outcome = verify.check({"variables": ["a", "b"], "assume": ["b >= a^2"], "claim": "b >= 0"}, drop_each=True)
+    assert outcome.dropped[0].needed
+
+
+@pytest.mark.parametrize("assumed", ["x_min > 0", "eps > 0", "0 < eps", "0 <= lam <= 1", "lam <= 1"])
+def test_a_hypothesis_that_a_range_repeats_is_not_dropped(assumed):
+    claim = {"game": "one-population", "payoff_bound": "none", "assume": [assumed], "claim": "next(x[j]) + lam > 0"}
+    outcome = verify.check(claim, drop_each=True)
+    assert not outcome.dropped and f"{assumed} was not dropped" in outcome.notes[0]
+
+
+def test_a_range_that_repeats_a_part_of_a_hypothesis_is_named():
+    (entry,) = verify.check({"assume": ["0 < eps <= 1"], "claim": "eps + 1 > 1"}, drop_each=True).dropped
+    assert (entry.needed, entry.assumed_instead) == (None, ("eps > 0",))

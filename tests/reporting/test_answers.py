@@ -1,0 +1,68 @@
+"""What is said of a given game is true of that game, in its own units."""
+
+from fractions import Fraction
+
+import pytest
+
+import verify
+from verify.reporting.answers import applicability
+from verify.results.blocks import Math
+
+LARGE = [[10, 0], [0, 1]]
+CONSTANT_SUM = verify.Game.bimatrix([[1, 0], [0, 1]], [[99, 100], [100, 99]])
+
+
+def check(game, options=None, **claim):
+    return verify.check({"game": "zero-sum"} | claim, game, **options or {})
+
+
+def answer(outcome):
+    parts = applicability(outcome)
+    return "".join(part.latex if isinstance(part, Math) else getattr(part, "text", part) for part in parts)
+
+
+def test_a_variable_called_eps_is_not_said_to_be_multiplied():
+    outcome = check(LARGE, {"eps": "1/10", "rescale": True}, variables=["eps"], claim="eps * A[1,1] <= 1/2")
+    assert outcome.scope.startswith("rescaled: the payoffs divided by 10; ")
+    assert "step" not in outcome.scope and "as given" not in outcome.scope
+
+
+@pytest.mark.parametrize("name", ["scale", "eps_max", "eps_rescaled"])
+def test_a_definition_keeps_its_value_after_rescaling(name):
+    claim = {"assume": ["eps <= 2"], "claim": f"{name} == 3", "define": {name: "3 * a_max"}}
+    outcome = check(LARGE, {"eps": "1/10", "rescale": True}, **claim)
+    assert (outcome.quantities[name], outcome.quantities["eps"], outcome.scale) == (3, Fraction(1, 10), 10)
+    assert ("eps_max" in outcome.scope) == (name != "eps_max")
+
+
+@pytest.mark.parametrize(
+    ("assumed", "steps"),
+    [
+        ("eps <= A[1,1]/10", r"for every step with \varepsilon \le \frac{1}{100}."),
+        ("eps * A[1,1] * A[1,1] >= 1", r"for every step with 10\, \varepsilon \ge 1."),
+        ("eps <= max(A[j,1] for j in rows)", r"for every step with \varepsilon \le \frac{1}{10}."),
+        ("eps * A[j,k] <= 1", "wherever (H1) holds for the rescaled game and step."),
+    ],
+)
+def test_a_limit_on_the_step_is_for_the_game_as_given(assumed, steps):
+    assert answer(check(LARGE, assume=[assumed], claim="eps > 0")).endswith(f"after rescaling, {steps}")
+
+
+@pytest.mark.parametrize(
+    "assumed", ["abs(move[a]) <= 1/100", "always(abs(move[a]) <= 1/100)", "c > 5 implies eps <= 1/(c - 2)"]
+)
+def test_every_step_is_not_promised_past_a_hypothesis_that_depends_on_it(assumed):
+    outcome = check("matching-pennies", assume=[assumed], claim="eps > 0")
+    assert answer(outcome) == "It applies to this game, wherever (H1) holds."
+
+
+def test_every_step_is_promised_if_no_hypothesis_depends_on_it():
+    assert answer(check("matching-pennies", assume=["x_min >= delta"], claim="eps > 0")).endswith(", for every step.")
+
+
+@pytest.mark.parametrize("claim", ["A[1,1] <= 1", "det <= 1"])
+def test_no_value_of_a_constant_sum_game_is_that_of_the_zero_sum_one(claim):
+    outcome = check(CONSTANT_SUM, claim=claim, define={"b": "B[1,1]", "corner": "A[1,1]"})
+    assert outcome.quantities["corner"] == 1
+    assert not {"b", "B", "a_max"} & {*outcome.quantities, *outcome.values}
+    assert [status.note for status in outcome.hypotheses] == ["in the zero-sum game (A, -A)"]
