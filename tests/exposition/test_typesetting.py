@@ -5,6 +5,7 @@ import pytest
 from verify.claims.files import from_table
 from verify.claims.statement import statements
 from verify.exposition.notation import Notation
+from verify.exposition.readings import reading
 from verify.exposition.statements import sentence_math
 from verify.results.blocks import Display
 
@@ -56,3 +57,8 @@ def test_two_names_have_two_symbols(variables, first, second):
 
 def test_not_covers_the_words_of_a_quantifier_over_rounds():
     assert printed("not always(a > 0)", sequences=["a"]) == r"\text{not}\ ((a > 0)\ \text{in every round})"
+
+
+def test_the_column_strategy_is_not_normalised_over_the_rows():
+    (statement,) = statements(from_table({"game": "bimatrix", "claim": "y[k] >= 0"}))
+    assert reading(statement, "y").latex == r"= \frac{\exp(p_{k})}{\sum_{l} \exp(p_{l})}"

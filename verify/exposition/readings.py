@@ -54,13 +54,12 @@ def _choice(statement: Statement, name: str) -> str:
     """The strategies, from the cumulative payoffs."""
     setting = statement.setting
     if not setting.game_class.has_rows:
-        letter, softmax, among = "a", "sum(mates[a,b] * exp(p[b]) for b in actions)", ""
+        letter, softmax = "a", "sum(mates[a,b] * exp(p[b]) for b in actions)"
     else:
-        letter, other, among = ("j", "i", "row") if name == "x" else ("k", "l", "column")
-        softmax = f"sum(exp(p[{other}]) for {other} in rows)"
-        among = rf",\ \text{{with}}\ {other}\ \text{{over the {among}s}}" if setting.game_class.sides[1:] else ""
+        letter, other, own = ("j", "i", "rows") if name == "x" else ("k", "l", "cols")
+        softmax = f"sum(exp(p[{other}]) for {other} in {own})"
     if setting.rule.is_softmax:
-        return f"= `exp(p[{letter}]) / {softmax}`{among}"
+        return f"= `exp(p[{letter}]) / {softmax}`"
     objective = rf"\sum_{letter} (`p[{letter}]`\, `{name}[{letter}]` - `reg({name}[{letter}])`)"
     return rf"\text{{maximises}}\ {objective}\ \text{{over the mixed strategies of its player}}"
 
