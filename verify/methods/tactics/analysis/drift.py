@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
-from verify.claims.elaboration import NOW, elaborate
+from verify.claims.elaboration import elaborate
 from verify.claims.statement import Statement
-from verify.kernel.monomials import Monomial, Poly
+from verify.kernel.monomials import Poly
 from verify.language.tree import ZERO, Expr, call, node
 from verify.methods.tactics import terms
 from verify.methods.tactics.analysis.chain import Links
 from verify.methods.tactics.analysis.comparing import Comparison, Means
 from verify.methods.tactics.analysis.knowledge import Budget, Knowledge
-from verify.methods.tactics.analysis.potentials import in_this_round
+from verify.methods.tactics.analysis.potentials import in_this_round, moving_part
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.goals import Context
 from verify.methods.tactics.legible import tidied
@@ -40,10 +41,7 @@ class Drift:
 
 def _multiple(knowledge: Knowledge, whole: Poly, unit: Poly) -> Poly:
     """The constant factor that the unit's leading term has in the whole."""
-
-    def varying(monomial: Monomial) -> Monomial:
-        return tuple(part for part in monomial if NOW in knowledge.writer.component(part).free)
-
+    varying = partial(moving_part, knowledge)
     if not unit:
         return {}
     leading = max(unit, key=lambda monomial: (len(varying(monomial)), monomial == varying(monomial)))

@@ -13,7 +13,7 @@ from verify.methods.tactics import terms
 from verify.methods.tactics.analysis import recurrences
 from verify.methods.tactics.analysis.comparing import Comparison
 from verify.methods.tactics.analysis.knowledge import Knowledge, rounds_in
-from verify.methods.tactics.analysis.potentials import NEXT, one_round_back, rise_of, summand_of
+from verify.methods.tactics.analysis.potentials import NEXT, moving_part, one_round_back, rise_of, summand_of
 
 MAX_MEASURES = 4
 
@@ -55,7 +55,7 @@ def _telescoped(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     for bound in knowledge.bounds:
         parts = []
         for monomial, scale in bound.poly.items():
-            moving = _moving_part(knowledge, monomial)
+            moving = moving_part(knowledge, monomial)
             factor, subject = writer.term(terms.without(monomial, moving), scale), writer.term(moving)
             if recurrences.is_ahead(subject):
                 parts.append(tree.product(factor, _gain_of(one_round_back(subject))))
@@ -71,7 +71,7 @@ def _unrolled(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
     writer = knowledge.writer
     for number in dict.fromkeys(part for part in goal.walk() if part.name[:1] == "." and part.indices == (NOW,)):
         ahead = knowledge.normal(rename(number, {NOW: NEXT}))
-        (later,) = ahead
+        later = max(ahead)
         for bound in (bound for bound in knowledge.bounds if later in bound.poly and bound.relation != "=="):
             scale = bound.poly[later]
             limit = combine([(-1 / scale, bound.poly), (Fraction(1), ahead)])
@@ -116,10 +116,6 @@ def _gain_of(value: Expr) -> Expr:
 
 def _squared_length(indices: Sequence[Index], entry: Expr) -> Expr:
     return tree.bind("sum", indices, node("^", entry, tree.num(2)))
-
-
-def _moving_part(knowledge: Knowledge, term: Monomial) -> Monomial:
-    return tuple(part for part in term if NOW in knowledge.writer.component(part).free)
 
 
 def _counts(goal: Expr) -> list[Expr]:
@@ -178,7 +174,7 @@ def _constant_limit(knowledge: Knowledge, poly: Poly, is_upper: bool) -> Poly | 
     """A bound that is the same in every round, from one on each term."""
     limits = []
     for monomial, scale in poly.items():
-        moving = _moving_part(knowledge, monomial)
+        moving = moving_part(knowledge, monomial)
         factor = terms.without(monomial, moving)
         limit = _stated_limit(knowledge, moving, is_upper == (scale > 0)) if moving else constant(1)
         if limit is None:

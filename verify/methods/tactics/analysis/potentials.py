@@ -39,6 +39,11 @@ def one_round_back(expr: Expr) -> Expr:
     return replace(expr.map(one_round_back), indices=indices)
 
 
+def moving_part(knowledge: Knowledge, term: Monomial) -> Monomial:
+    """The factors that change with the round."""
+    return tuple(part for part in term if NOW in knowledge.writer.component(part).free)
+
+
 def summand_of(total: Expr) -> Expr:
     """What a total gains in this round."""
     (summands,) = total.args
@@ -67,20 +72,17 @@ class Potentials:
                 continue
             entry = Template(normaliser.indices, normaliser.args[0])
             for action in (i for i in over_sets(self._value.free) if i.domain == normaliser.indices[0].domain):
-                surprise = node("-", call("log", normaliser), call("log", entry.at([action])))
-                own = self._simple(node("neg", call("log", entry.at([action]))))
-                moving = {term: scale for term, scale in own.items() if NOW in knowledge.writer.term(term).free}
-                if scale := self._multiple(self._simple(self._value), moving):
-                    yield tree.product(scale, surprise)
+                exponent = call("log", entry.at([action]))
+                if scale := self._multiple(self._simple(self._value), self._simple(node("neg", exponent))):
+                    yield tree.product(scale, node("-", call("log", normaliser), exponent))
 
     def _multiple(self, whole: Poly, part: Poly) -> Expr | None:
-        """The positive constant by which the whole has what moves in the part's first term."""
-        for term, scale in list(part.items())[:1]:
-            subject = tuple(each for each in term if NOW in self._knowledge.writer.component(each).free)
-            for other, size in whole.items():
-                if not Counter(subject) - Counter(other) and size * scale > 0:
-                    ratio = self._ratio(other, term, size / scale)
-                    return ratio if NOW not in ratio.free and self._knowledge.signs.positive(ratio) else None
+        """The positive constant by which the whole has a term of the part that changes with the round."""
+        for (term, scale), (other, size) in product(part.items(), whole.items()):
+            subject = moving_part(self._knowledge, term)
+            if subject and subject == moving_part(self._knowledge, other) and size * scale > 0:
+                ratio = self._ratio(other, term, size / scale)
+                return ratio if self._knowledge.signs.positive(ratio) else None
         return None
 
     def by_program(self) -> Iterator[Expr]:

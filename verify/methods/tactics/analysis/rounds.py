@@ -105,13 +105,12 @@ class Induction:
 
     def prove(self, context: Context, goal: Expr, local: list[Theorem]) -> Theorem | None:
         if self._start == START and _has_no_value_in_round_0(goal):
-            return Induction(self._close, self._quickly, self._compare, self._links, ROUND_1).prove(
-                context, goal, local
-            )
-        premises = [theorem for theorem in local if NOW in theorem.conclusion.free]
-        if not premises and (theorem := self._monotone(context.apart_from(NOW), goal, local)):
+            from_round_1 = Induction(self._close, self._quickly, self._compare, self._links, ROUND_1)
+            return from_round_1.prove(context, goal, local)
+        guard = _guard(local)
+        if guard == tree.TRUE and (theorem := self._monotone(context.apart_from(NOW), goal, local)):
             return theorem
-        guarded = tree.implication(_guard(local), goal) if self._start == START else goal
+        guarded = tree.implication(guard, goal) if self._start == START else goal
         for formula, rises in self._formulas(context, goal, guarded, local):
             if theorem := (self._by_rise if rises else self._by_step)(context, formula, local):
                 with suppress(Open):
