@@ -64,7 +64,6 @@ class Potentials:
 
     def by_normaliser(self) -> Iterator[Expr]:
         """Where totals weigh by a softmax and the margin has one of its exponents: the soft maximum less that one."""
-        knowledge = self._knowledge
         summands = (summand_of(part) for part in self._value.walk() if part.is_call("total"))
         denominators = (part.args[1] for term in summands for part in term.walk() if part.op == "/")
         for normaliser in dict.fromkeys(filter(is_sum_of_exponentials, denominators)):
