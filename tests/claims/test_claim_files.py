@@ -56,6 +56,7 @@ def test_another_spelling_is_the_same_statement(read, text):
         (CLEAN.replace("assume", "asume"), "unknown key 'asume'; did you mean 'assume'"),
         (CLEAN + 'Claim = "d1 >= 0"', "gives 'claim' twice"),
         ('claim = "n >= 2"\n[define]\nk = "1"\nassume = "n >= 3"', "move it above"),
+        ('claim = "n >= 2"\n[define]\nk = "1"\nPayoff_bound = 5', "move it above"),
         ('claim = "n >= 2"\n[[step]]\nshow = "n > 0"\nassume = "n >= 3"', "must stand above the first table"),
         (CLEAN.replace('"Growth"', "“Growth”"), "plain quotes"),
         (f"```toml\n{CLEAN}```", "backticks"),

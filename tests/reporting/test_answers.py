@@ -66,3 +66,19 @@ def test_no_value_of_a_constant_sum_game_is_that_of_the_zero_sum_one(claim):
     assert outcome.quantities["corner"] == 1
     assert not {"b", "B", "a_max"} & {*outcome.quantities, *outcome.values}
     assert [status.note for status in outcome.hypotheses] == ["in the zero-sum game (A, -A)"]
+
+
+def test_the_page_of_a_constant_sum_game_says_whose_values_it_shows(tmp_path):
+    verify.report({"game": "zero-sum", "claim": "A[1,1] <= 1/2"}, CONSTANT_SUM, format="markdown", out=tmp_path)
+    assert any("It is a constant-sum game" in page.read_text() for page in tmp_path.glob("*.md"))
+
+
+def test_a_variable_that_another_hypothesis_limits_is_not_shown_as_free():
+    claim = {"variables": ["K"], "claim": "eps > 0"}
+    assert answer(check("matching-pennies", assume=["eps <= K"], **claim)).endswith(r"\varepsilon \le K.")
+    assert answer(check("matching-pennies", assume=["eps <= K", "K <= 1/10"], **claim)).endswith("wherever (H1) holds.")
+
+
+def test_no_other_step_is_suggested_where_none_would_do():
+    outcome = check("matching-pennies", {"eps": "3/4"}, assume=["eps <= 1/2", "eps >= 1"], claim="det >= 1")
+    assert "at this step" not in answer(outcome)

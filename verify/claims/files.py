@@ -53,12 +53,17 @@ def _table(value: Any, key: str) -> dict[str, Any]:
     return value
 
 
+def _as_key(written: str) -> str:
+    return written.strip().lower().replace("-", "_")
+
+
 def _could_be_a_key(name: str, value: Any) -> bool:
     """Whether the line would be a valid key of the claim, had it stood above the first table."""
-    if name not in _CLAIM_KEYS or name in _DEFINABLE:
+    key = _as_key(name)
+    if key not in _CLAIM_KEYS or key in _DEFINABLE:
         return False
     try:
-        _CLAIM_KEYS[name](value, name)
+        _CLAIM_KEYS[key](value, key)
     except InputError:
         return False
     return True
@@ -113,7 +118,7 @@ def _fields(table: Any, readers: Mapping[str, KeyReader], where: str) -> dict[st
     """An unknown key is an error, since a misspelt `assume` would change the theorem."""
     found = {}
     for written, value in _table(table, where).items():
-        key = written.strip().lower().replace("-", "_")
+        key = _as_key(written)
         if key not in readers:
             hint = suggestion(key, readers) or f"; the keys are {', '.join(readers)}"
             if key in _CLAIM_KEYS:

@@ -285,12 +285,16 @@ class Statement:
         stated = [each.formula for each in (*self.hypotheses, *self.conclusions) if each.origin != STANDING]
         return self.setting.rule.ftrl_update is not None and all(map(self.vocabulary.is_blind_to_offsets, stated))
 
-    def misreads(self, expr: Expr) -> bool:
-        """Whether its value sees the constant by which the given game differs from the one that the class reads."""
-        game, game_class = self.game, self.setting.game_class
-        if game is None or not game_class.holds(game) or not game_class.offset(game):
+    @property
+    def has_offset(self) -> bool:
+        """Whether the given game differs by a constant from the game of the class as which it is read."""
+        if self.game is None or not self.setting.game_class.holds(self.game):
             return False
-        return not self.vocabulary.is_blind_to_offsets(expr)
+        return self.setting.game_class.offset(self.game) != 0
+
+    def misreads(self, expr: Expr) -> bool:
+        """Whether its value here is not that in the given game."""
+        return self.has_offset and not self.vocabulary.is_blind_to_offsets(expr)
 
     def beside_own(self, added: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
         """What is added to these values, but under a name of the claim only that name's own value."""

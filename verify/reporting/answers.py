@@ -12,7 +12,7 @@ from verify.exposition.typesetting import assignment, quantity, typeset
 from verify.language.tree import Expr
 from verify.methods.one_game.rescaling import payoff_bounds
 from verify.reporting.site import verdict_line
-from verify.reporting.step_limits import EPS, StepLimits, spelt_out, step_limits
+from verify.reporting.step_limits import EPS, StepLimits, is_closed_to_every_step, spelt_out, step_limits
 from verify.results.blocks import (
     Block,
     Code,
@@ -116,7 +116,7 @@ def _limits_of_another_step(outcome: Outcome) -> StepLimits | None:
     """If a step was given, and all that fails is spelt out and might be met by another."""
     statement = outcome.statement
     failed = tuple(status.sentence for status in outcome.hypotheses if status.holds is False)
-    if "eps" not in statement.fixed or not failed:
+    if "eps" not in statement.fixed or not failed or is_closed_to_every_step(statement):
         return None
     for limits in (step_limits(statement, (hypothesis,)) for hypothesis in failed):
         if limits.others or not limits.comparisons or limits.allows_none:
@@ -175,6 +175,12 @@ def _rescaling(outcome: Outcome) -> str:
     return f" The payoffs are beyond its bound as they stand. It was checked with {asked.rescaling}{steps}."
 
 
+def _offset(outcome: Outcome) -> str:
+    if not outcome.statement.has_offset:
+        return ""
+    return " It is a constant-sum game. The hypotheses, symbols and values on this page are those of (A, -A)."
+
+
 def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     decisive = outcome.rescaled or outcome
     rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.removesuffix(decisive.units))])]
@@ -195,7 +201,9 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
 
 def verdict_box(outcome: Outcome) -> VerdictBox:
     decisive = outcome.rescaled or outcome
-    blocks: list[Block] = [say(*applicability(outcome), _rescaling(decisive))] if is_for_one_game(outcome) else []
+    blocks: list[Block] = []
+    if is_for_one_game(outcome):
+        blocks.append(say(*applicability(outcome), _rescaling(decisive), _offset(decisive)))
     which = ["For the rescaled game: "] if outcome.rescaled else []
     blocks.append(say(*which, *verdict_line(decisive), ". " if decisive.caveat else " ", PROMISES[decisive.verdict]))
     return VerdictBox(decisive.verdict, [*blocks, Fields(_rows(outcome))])

@@ -37,10 +37,18 @@ def spelt_out(statement: Statement, sentence: Sentence) -> Expr:
     return written
 
 
+def _with_open_step(statement: Statement) -> FixedValues:
+    fixed = {name: value for name, value in statement.fixed.items() if name != "eps"}
+    return FixedValues(replace(statement, fixed=fixed))
+
+
+def is_closed_to_every_step(statement: Statement) -> bool:
+    return any(status.holds is False for status in _with_open_step(statement).hypotheses())
+
+
 def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepLimits:
     """Of several numbers that bound the step from above, only the least is kept."""
-    fixed = {name: value for name, value in statement.fixed.items() if name != "eps"}
-    open_step = FixedValues(replace(statement, fixed=fixed))
+    open_step = _with_open_step(statement)
     found, others = list[Expr](), list[Sentence]()
     for hypothesis in hypotheses:
         if "eps" not in statement.vocabulary.varies(hypothesis.formula):
@@ -71,6 +79,7 @@ def _in_numbers(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr
 
 
 def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr | None:
+    """A declared number is free only if no other hypothesis speaks of it."""
     if loose_indices(written):
         return None
     statement = given.statement
@@ -79,7 +88,9 @@ def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues
         if isinstance(value := given.value(meaning), Fraction):
             return tree.num(value)
         is_built_in = written.name in ("eps", "delta", "lam") and meaning == written
-        if is_built_in or (meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)):
+        is_declared = meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)
+        others = (other for other in statement.hypotheses if other != hypothesis)
+        if is_built_in or (is_declared and not any(meaning in other.formula.walk() for other in others)):
             return written
     return None
 
