@@ -23,7 +23,8 @@ INTRODUCING = re.compile("Let |Its parameter|identity matrix|fails for every ste
 
 
 def quantified(latex):
-    return set(",".join(re.findall(r"for (?:all|some)\}\\ ([\w,]+)", latex)).split(","))
+    without_sets = re.sub(r" \\in \\text\{\w+\}|(?<=,)\\,", "", latex)
+    return set(",".join(re.findall(r"for (?:all|some)\}\\ ([\w,]+)", without_sets)).split(","))
 
 
 def symbols(latex):

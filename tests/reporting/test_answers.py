@@ -69,7 +69,8 @@ def test_no_value_of_a_constant_sum_game_is_that_of_the_zero_sum_one(claim):
 
 
 def test_the_page_of_a_constant_sum_game_says_whose_values_it_shows(tmp_path):
-    verify.report({"game": "zero-sum", "claim": "A[1,1] <= 1/2"}, CONSTANT_SUM, format="markdown", out=tmp_path)
+    (tmp_path / "corner.toml").write_text('game = "zero-sum"\nclaim = "A[1,1] <= 1/2"')
+    verify.report(tmp_path / "corner.toml", CONSTANT_SUM, format="markdown", out=tmp_path)
     assert any("It is a constant-sum game" in page.read_text() for page in tmp_path.glob("*.md"))
 
 

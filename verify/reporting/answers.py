@@ -141,6 +141,8 @@ def applicability(outcome: Outcome) -> list[Inline]:
         if decisive.verdict == REFUTED:
             classes = decisive.own_classes
         answers.append([f"As it reads {classes_text(classes)}: ", *answer] if classes else answer)
+    if decisive.statement.has_offset:
+        answers.append(["It is a constant-sum game. The hypotheses, symbols and values shown are those of (A, -A)."])
     return joined(answers, " ")
 
 
@@ -175,12 +177,6 @@ def _rescaling(outcome: Outcome) -> str:
     return f" The payoffs are beyond its bound as they stand. It was checked with {asked.rescaling}{steps}."
 
 
-def _offset(outcome: Outcome) -> str:
-    if not outcome.statement.has_offset:
-        return ""
-    return " It is a constant-sum game. The hypotheses, symbols and values on this page are those of (A, -A)."
-
-
 def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     decisive = outcome.rescaled or outcome
     rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.removesuffix(decisive.units))])]
@@ -201,9 +197,7 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
 
 def verdict_box(outcome: Outcome) -> VerdictBox:
     decisive = outcome.rescaled or outcome
-    blocks: list[Block] = []
-    if is_for_one_game(outcome):
-        blocks.append(say(*applicability(outcome), _rescaling(decisive), _offset(decisive)))
+    blocks: list[Block] = [say(*applicability(outcome), _rescaling(decisive))] if is_for_one_game(outcome) else []
     which = ["For the rescaled game: "] if outcome.rescaled else []
     blocks.append(say(*which, *verdict_line(decisive), ". " if decisive.caveat else " ", PROMISES[decisive.verdict]))
     return VerdictBox(decisive.verdict, [*blocks, Fields(_rows(outcome))])
