@@ -74,10 +74,17 @@ def test_the_page_of_a_constant_sum_game_says_whose_values_it_shows(tmp_path):
     assert any("It is a constant-sum game" in page.read_text() for page in tmp_path.glob("*.md"))
 
 
-def test_a_variable_that_another_hypothesis_limits_is_not_shown_as_free():
-    claim = {"variables": ["K"], "claim": "eps > 0"}
-    assert answer(check("matching-pennies", assume=["eps <= K"], **claim)).endswith(r"\varepsilon \le K.")
-    assert answer(check("matching-pennies", assume=["eps <= K", "K <= 1/10"], **claim)).endswith("wherever (H1) holds.")
+@pytest.mark.parametrize(
+    ("assumed", "ending"),
+    [
+        (["eps <= K"], r"\varepsilon \le K."),
+        (["eps <= K", "K <= 1/10"], r"\varepsilon \le K, wherever (H2) holds."),
+        (["eps <= K <= 1/10"], r"\varepsilon \le K, wherever (H1) holds."),
+        (["eps <= lam", "lam <= K"], r"\varepsilon \le \lambda, wherever (H2) holds."),
+    ],
+)
+def test_a_parameter_that_a_hypothesis_limits_is_not_shown_as_free(assumed, ending):
+    assert answer(check("matching-pennies", variables=["K"], assume=assumed, claim="eps > 0")).endswith(ending)
 
 
 def test_no_other_step_is_suggested_where_none_would_do():

@@ -17,7 +17,7 @@ EPS = tree.name("eps")
 
 @dataclass(frozen=True)
 class StepLimits:
-    """Each hypothesis that depends on the step is spelt out in `comparisons`, or is among the `others`."""
+    """Each hypothesis on the step, or on a parameter that limits it, is in `comparisons` or among the `others`."""
 
     #: In numbers and free parameters alone, so that none of them can mean another game than the given one.
     comparisons: tuple[Expr, ...]
@@ -61,7 +61,20 @@ def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepL
                 found += _for_the_given_step(plain, statement.scale or Fraction(1))
     ceilings = sorted(filter(_is_ceiling, found), key=lambda bound: (bound.args[1].value, bound.op == "<="))
     rest = (part for part in found if not _is_ceiling(part))
+    others += _limiting_the_parameters(statement, found)
     return StepLimits((*ceilings[:1], *rest), tuple(dict.fromkeys(others)))
+
+
+def _limiting_the_parameters(statement: Statement, comparisons: list[Expr]) -> list[Sentence]:
+    """The hypotheses that say more of a parameter in the comparisons, which would otherwise read as free."""
+    names = {part.name for comparison in comparisons for part in comparison.walk() if part.op == "name"} - {"eps"}
+    limiting = []
+    for hypothesis in statement.hypotheses:
+        for part in tree.conjuncts(hypothesis.formula):
+            reached = {name.removeprefix(".") for name in statement.vocabulary.reach(part)}
+            if names & reached and "eps" not in statement.vocabulary.varies(part):
+                limiting.append(hypothesis)
+    return limiting
 
 
 def _is_ceiling(part: Expr) -> bool:
@@ -79,7 +92,6 @@ def _in_numbers(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr
 
 
 def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues) -> Expr | None:
-    """A declared number is free only if no other hypothesis speaks of it."""
     if loose_indices(written):
         return None
     statement = given.statement
@@ -88,9 +100,7 @@ def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues
         if isinstance(value := given.value(meaning), Fraction):
             return tree.num(value)
         is_built_in = written.name in ("eps", "delta", "lam") and meaning == written
-        is_declared = meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)
-        others = (other for other in statement.hypotheses if other != hypothesis)
-        if is_built_in or (is_declared and not any(meaning in other.formula.walk() for other in others)):
+        if is_built_in or (meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)):
             return written
     return None
 
