@@ -68,6 +68,8 @@ def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepL
 def _limiting_the_parameters(statement: Statement, comparisons: list[Expr]) -> list[Sentence]:
     """The hypotheses that say more of a parameter in the comparisons, which would otherwise read as free."""
     names = {part.name for comparison in comparisons for part in comparison.walk() if part.op == "name"} - {"eps"}
+    if not names:
+        return []
     limiting = []
     for hypothesis in statement.hypotheses:
         for part in tree.conjuncts(hypothesis.formula):

@@ -319,13 +319,13 @@ def lemmas(statement: Statement, conclusion: Sentence) -> Iterator[Suggestion]:
     has_sums = any(part.op == "bind" and part.name != "all" for f in statement.formulas for part in f.walk())
     near.sort(key=lambda source: (not _is_for(source.claim, statement.setting), len(source.hypotheses)))
     for source in near:
-        if has_sums or not all(_has_sum(sentence.formula) for sentence in source.conclusions):
+        if has_sums or not all(_has_sum_or_determinant(sentence.formula) for sentence in source.conclusions):
             for where in _meanings(statement, source):
                 local = _premises(conclusion) if source.hypotheses else tree.TRUE
                 yield from _use(statement, source, where, local)
 
 
-def _has_sum(formula: Expr) -> bool:
+def _has_sum_or_determinant(formula: Expr) -> bool:
     return any(part.is_bind("sum", "det") for part in formula.walk())
 
 

@@ -1,6 +1,6 @@
 """A goal `a >= 0` or `a > 0` without its absolute values, extremes and roots, as simpler goals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from verify.algebra.polynomials import combine
 from verify.kernel import theorems
@@ -72,25 +72,29 @@ def by_squaring(knowledge: Knowledge, goal: Expr, prove: Prove, show_radicand: P
 
 def bounds_a_modulus(knowledge: Knowledge, goal: Expr) -> bool:
     """Whether it bounds the absolute value of a polynomial, for each entry of some array."""
-    for monomial, scale in knowledge.normal(goal.args[0]).items():
-        for factor in knowledge.writer.factors(monomial) if scale < 0 else ():
-            is_polynomial = not any(part.is_call("exp", "log") for part in factor.walk())
-            if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
-                return True
+    for factor in _factors_to_bound(knowledge, goal):
+        is_polynomial = not any(part.is_call("exp", "log") for part in factor.walk())
+        if factor.is_call("abs") and is_polynomial and over_sets(factor.free):
+            return True
     return False
 
 
 def maxima_to_bound(knowledge: Knowledge, goal: Expr) -> int:
     """A lemma may bound one as a whole. Several, such as the best payoffs of both players, go by their cases."""
-    bounded = (monomial for monomial, scale in knowledge.normal(goal.args[0]).items() if scale < 0)
-    return sum(factor.is_bind("max") for monomial in bounded for factor in knowledge.writer.factors(monomial))
+    return sum(factor.is_bind("max") for factor in _factors_to_bound(knowledge, goal))
 
 
 def bounds_a_modulus_of_logarithms(knowledge: Knowledge, goal: Expr) -> bool:
     """No lemma bounds such an absolute value but by its two cases."""
-    bounded = (monomial for monomial, scale in knowledge.normal(goal.args[0]).items() if scale < 0)
-    moduli = (factor for monomial in bounded for factor in knowledge.writer.factors(monomial) if factor.is_call("abs"))
+    moduli = (factor for factor in _factors_to_bound(knowledge, goal) if factor.is_call("abs"))
     return any(part.is_call("log") and part.args[0].is_bind("sum") for each in moduli for part in each.walk())
+
+
+def _factors_to_bound(knowledge: Knowledge, goal: Expr) -> Iterator[Expr]:
+    """Those of the terms that the goal takes away."""
+    for monomial, scale in knowledge.normal(goal.args[0]).items():
+        if scale < 0:
+            yield from knowledge.writer.factors(monomial)
 
 
 def _for_new_variables(case: Theorem, goal: Expr) -> Theorem:

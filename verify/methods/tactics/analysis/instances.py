@@ -326,7 +326,7 @@ def parts_of(expr: Expr) -> Iterator[Expr]:
     elif not expr.is_call("E", "integrable", "eigenvalue"):
         is_weighted = expr.op == "*" and any(arg.is_call("exp") for arg in expr.args) and not terms.variables_of(expr)
         yield from [expr] if expr.is_call(*terms.FUNCTIONS) or is_weighted else []
-        if expr.op == "/" and is_one_plus_exponential(expr.args[1]):
+        if expr.op == "/" and _is_one_plus_exponential(expr.args[1]):
             yield terms.reciprocal(expr.args[1])
         if expr.is_call("log") and expr.args[0].op == "/":  # its parts as they are written
             yield from (call("log", part) for part in expr.args[0].args if part.op == "+")
@@ -338,7 +338,7 @@ def _is_divergence_over_pairs(variables: tuple[Index, ...], term: Expr) -> bool:
     return len(variables) == 2 and any(f.is_call("log") and set(variables) <= set(f.free) for f in factors_of(term))
 
 
-def is_one_plus_exponential(expr: Expr) -> bool:
+def _is_one_plus_exponential(expr: Expr) -> bool:
     return expr.op == "+" and ONE in expr.args and any(arg.is_call("exp") for arg in expr.args)
 
 
