@@ -1,7 +1,7 @@
 """The work that one claim may take. It is counted and never timed, so that verdicts repeat.
 
 A unit is about a microsecond on the machine of docs/benchmarks.md. Whatever does work reports it with `spend`. That can
-only end a search early. Whatever a search has seen against a claim is examined `uncounted`, so that it is never lost.
+only end a search early. What a search has seen against a claim is examined `uninterrupted`, so it is never lost.
 """
 
 import math
@@ -18,14 +18,14 @@ class _UsedUp(Exception):
 
 
 @dataclass
-class _WorkDone:
+class Tally:
     units: float = 0
 
 
 @dataclass(frozen=True)
 class _Terms:
     scale: float = 1
-    spent: _WorkDone = field(default_factory=_WorkDone)
+    spent: Tally = field(default_factory=Tally)
     #: The tally at which the allowance is used up, and that at which the work is interrupted.
     end: float = math.inf
     stop: float = math.inf
@@ -89,7 +89,19 @@ def attempt(share: float = 1) -> Iterator[None]:
 
 
 @contextmanager
-def uncounted() -> Iterator[None]:
-    """For the check of what has been found, and for work that is remembered and so is not done for every claim."""
-    with _under(_Terms(scale())):
+def uncounted() -> Iterator[Tally]:
+    """For the check of what has been found, and for work that is remembered and so is not done for every claim.
+
+    The block has no limit, and a tally of its own.
+    """
+    terms = _Terms(scale())
+    with _under(terms):
+        yield terms.spent
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A block with no limit, whose work is then missing for what follows."""
+    with uncounted() as tally:
         yield
+    _present().spent.units += tally.units

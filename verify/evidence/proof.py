@@ -6,7 +6,7 @@ from typing import Any
 
 from verify.claims.claim import Definition, Step, definitions_of
 from verify.kernel.theorems import Theorem
-from verify.language.tree import Expr
+from verify.language.tree import TRUE, Expr
 from verify.results import PRIVATE
 
 #: The note of the closing steps, which reach the statement's own conclusions.
@@ -29,6 +29,8 @@ class CheckedStep:
     latex: str = field(metadata=PRIVATE)
     #: The tree of `show`, if the step has one.
     formula: Expr | None = field(default=None, metadata=PRIVATE)
+    #: What it establishes, as the kernel reads it.
+    goal: Expr = field(default=TRUE, metadata=PRIVATE)
     #: How many questions the solver answered for it.
     questions: int = field(default=0, metadata=PRIVATE)
     #: The step as it was written.
@@ -66,6 +68,8 @@ class Proof:
     let: Mapping[str, str] = field(default_factory=dict, metadata=PRIVATE)
     #: Each of `lemmas` with its proof.
     cited: tuple[tuple[str, "Proof"], ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)
+    #: The units of effort that the check of a claim's own steps took.
+    work: float = field(default=0, metadata=PRIVATE, compare=False)
     #: What the steps reached. An open step is among its hypotheses.
     theorem: Theorem | None = field(default=None, metadata=PRIVATE, compare=False, repr=False)
     step_theorems: tuple[Theorem, ...] = field(default=(), metadata=PRIVATE, compare=False, repr=False)

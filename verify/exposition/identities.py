@@ -13,7 +13,6 @@ from verify.kernel.signature import Refused, signature_of
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import Expr
-from verify.methods.tactics import steps
 from verify.methods.tactics.display import as_written
 from verify.methods.tactics.squares.budget import Spent, SquaresBudget
 from verify.methods.tactics.squares.forms import Forms
@@ -46,7 +45,7 @@ def common_form(statement: Statement, step: CheckedStep, let: dict[str, str]) ->
     """None if one side is in that form already."""
     with suppress(InputError, TooLarge, Spent, Refused):
         whole = _with_abbreviations(statement, tuple(let.items()))
-        equation = _equation(steps.read(whole, step.source).goal)
+        equation = _equation(step.goal)
         if equation is None:
             return None
         forms = Forms(signature_of(statement.setting), SquaresBudget())

@@ -6,6 +6,7 @@ Both are tactics, which are not trusted. What they return counts only if its the
 from contextlib import suppress
 from dataclasses import replace
 
+from verify.algebra.effort import SECOND, allowance, left, scale, spend, uncounted
 from verify.claims.projects import lemmas_under
 from verify.claims.statement import Statement
 from verify.errors import InputError, own_work
@@ -14,8 +15,11 @@ from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
 from verify.methods.tactics.automatic import find_proof, found_false, is_plain
-from verify.methods.tactics.checking import LIBRARY, check_proof
+from verify.methods.tactics.checking import LIBRARY, checked_in_full
 from verify.methods.tactics.citations import restated
+
+#: The work that a search for a proof has, however much the open steps and lemmas before it have taken.
+LEAST_PROOF = 1 * SECOND
 
 
 def confirmed(proof: Proof, statement: Statement) -> Proof:
@@ -25,14 +29,30 @@ def confirmed(proof: Proof, statement: Statement) -> Proof:
     return replace(proof, facts=tuple(dict.fromkeys([*proof.facts, *facts_under(proof.theorem)])))
 
 
+def _charge(work: float) -> None:
+    """For an attempt that was not counted as it went, and has failed. One that succeeds takes nothing from the rest."""
+    spend(min(work, left()))
+
+
 def _prove_own_lemmas(statement: Statement) -> None:
     """A user's lemma needs steps no more than a claim does. What is wrong with one is reported where it is cited."""
     for claim in lemmas_under(statement.claim):
         with suppress(InputError):
             source = restated(claim, statement)
-            is_new = (claim, source.setting) not in LIBRARY.found and all(step.by != "prose" for step in claim.steps)
-            if is_new and not (claim.steps and LIBRARY.proof(source).complete):
-                LIBRARY.found[claim, source.setting] = find_proof(source)
+            if (claim, source.setting) not in LIBRARY.found and all(step.by != "prose" for step in claim.steps):
+                _prove_lemma(source)
+
+
+def _prove_lemma(source: Statement) -> None:
+    if source.claim.steps:
+        if (written := LIBRARY.proof(source)).complete:
+            return
+        _charge(written.work)
+    budget = max(left(), LEAST_PROOF * scale())
+    with uncounted() as tally, allowance(budget):
+        found = LIBRARY.found[source.claim, source.setting] = find_proof(source)
+    if found is None:
+        _charge(tally.units)
 
 
 def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
@@ -47,11 +67,13 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
         if as_filed and not variables:  # LIBRARY keeps proofs by claim and setting, so it sees only the whole claim
             proof = LIBRARY.proof(statement)
         else:
-            proof = check_proof(general.with_values_assumed(), statement.claim.steps, retries=1)
+            proof = checked_in_full(general.with_values_assumed(), LIBRARY, retries=1)
     except InputError:
         if as_filed:
             raise
         return None  # the steps speak of names that this setting lacks
+    if not proof.follows:
+        _charge(proof.work)
     return ProofAttempt(replace(Scope.of(statement), game=None, fixed=variables), confirmed(proof, general))
 
 

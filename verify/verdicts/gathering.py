@@ -6,13 +6,13 @@ The order saves time and nothing else: the verdict is `decide` of whatever was g
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from verify.algebra.effort import SECOND, allowance, left, scale, spend
+from verify.algebra.effort import SECOND, allowance, left, scale
 from verify.claims.claim import PROVED, REFUTED, TESTED, UNDECIDED
 from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
 from verify.methods.hypotheses import satisfiability
-from verify.methods.proofs import automatic_proof, is_for_the_solver, written_proof
+from verify.methods.proofs import LEAST_PROOF, automatic_proof, is_for_the_solver, written_proof
 from verify.methods.sampling import sample
 from verify.methods.search.campaign import Campaign
 from verify.methods.second_opinion.comparing import second_opinion
@@ -135,12 +135,16 @@ def _written_proof(statement: Statement, options: Options, evidence: Evidence) -
     if not (statement.claim.steps and options.prove):
         return evidence
     options.announce(statement, "checking the proof")
-    evidence = replace(evidence, written_proof=written_proof(statement, options.as_filed))
-    if not (evidence.complete_proof or evidence.has_prose):  # the prover has been at its open steps
-        spend(PROOF / 2 * scale())
-        if options.progress and options.as_filed and evidence.own_steps and not evidence.own_steps.follows:
-            options.progress(Notice(f"{statement.claim.id}: {why_incomplete(evidence.own_steps)}"), 0, 1)
+    with allowance(_work_for_proofs()):
+        evidence = replace(evidence, written_proof=written_proof(statement, options.as_filed))
+    is_open = not (evidence.complete_proof or evidence.has_prose)
+    if is_open and options.progress and options.as_filed and evidence.own_steps and not evidence.own_steps.follows:
+        options.progress(Notice(f"{statement.claim.id}: {why_incomplete(evidence.own_steps)}"), 0, 1)
     return evidence
+
+
+def _work_for_proofs() -> float:
+    return min(PROOF * scale(), max(left() - LEAST_SEARCH * scale(), LEAST_PROOF * scale()))
 
 
 def _automatic_proof(statement: Statement, options: Options, evidence: Evidence) -> Evidence:
@@ -148,7 +152,7 @@ def _automatic_proof(statement: Statement, options: Options, evidence: Evidence)
     if hopeless or evidence.complete_proof or evidence.has_prose or not options.prove:
         return evidence
     options.announce(statement, "looking for a proof")
-    with allowance(min(PROOF * scale(), left() - LEAST_SEARCH * scale())):
+    with allowance(_work_for_proofs()):
         return replace(evidence, automatic_proof=automatic_proof(statement))
 
 

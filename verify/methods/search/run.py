@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from verify.algebra.effort import attempt, spend, uncounted
+from verify.algebra.effort import attempt, spend, uncounted, uninterrupted
 from verify.algebra.precision import working_precision
 from verify.claims.statement import LONG_RUN, Statement
 from verify.errors import InputError
@@ -232,7 +232,7 @@ class _Run:
             if judgement.status == UNCLEAR and scores.margin[0] < -CLEAR:
                 self._note(gaps=(UNCONFIRMED,))
 
-    @uncounted()
+    @uninterrupted()
     def _judged(self, witness: Witness) -> Judgement:
         """A box that is too wide to be followed may still hold a narrower one that can be."""
         try:

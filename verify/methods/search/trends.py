@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from verify.algebra.effort import uncounted
+from verify.algebra.effort import uninterrupted
 from verify.claims.game_class import MAX_COUNT
 from verify.evaluation.cases import held
 from verify.evaluation.floats import TIE
@@ -181,7 +181,7 @@ class Trends:
                 for row in self._suspects(batch.scores):
                     one = family.only(np.array([row]))
                     smaller = size // 2 if size > FIRST_SIZE else 1
-                    with uncounted():
+                    with uninterrupted():
                         least = _least(partial(self._fails_at, one), smaller, size)
                         suspects = [self._at_size(one, each)[0] for each in (least, size)]
                     yield from suspects
@@ -268,7 +268,7 @@ class Trends:
             for t in range(done + stride, horizon + 1, stride):
                 scores = self._in_round(evaluated, plan, genes, t)
                 if self._suspects(scores, t):
-                    with uncounted():
+                    with uninterrupted():
                         suspects = list(self._first_failure(evaluated, plan, genes, t - stride, t))
                     yield from suspects
                     self._misled = True

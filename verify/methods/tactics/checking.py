@@ -76,13 +76,12 @@ class Library:
         """The claim's own proof, or the one that was found in its place."""
         return self.found.get((statement.claim, statement.setting)) or self.proof(statement)
 
-    @effort.uncounted()
     def proof(self, statement: Statement) -> Proof:
         """The claim's own proof, for a statement that is the whole claim in one setting."""
         key = statement.claim, statement.setting
         if key not in self._proofs:
             self._refuse_cycles(statement.claim, (), set())
-            self._proofs[key] = check_proof(statement, statement.claim.steps, self, retries=MAX_RETRIES)
+            self._proofs[key] = checked_in_full(statement, self, MAX_RETRIES)
         return self._proofs[key]
 
     def _refuse_cycles(self, claim: Claim, citing: tuple[Claim, ...], cleared: set[Claim]) -> None:
@@ -232,6 +231,7 @@ class _Checker:
             open="",
             latex=self.statement.latex(step.as_typed) if step.as_typed else "",
             formula=step.as_typed,
+            goal=goal,
             source=written,
             let=step.let,
         )
@@ -320,6 +320,13 @@ def check_proof(
         if stop_early and not checker.checked[-1].checked:
             return Proof(tuple(checker.checked))
     return checker.conclude()
+
+
+def checked_in_full(statement: Statement, library: Library, retries: int) -> Proof:
+    """The claim's own steps, which no budget cuts short however many they are."""
+    with effort.uncounted() as tally:
+        proof = check_proof(statement, statement.claim.steps, library, retries=retries)
+    return replace(proof, work=tally.units)
 
 
 def _is_builtin(claim: Claim) -> bool:

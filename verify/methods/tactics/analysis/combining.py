@@ -151,28 +151,17 @@ class Combiner:
         return self._inverses[component]
 
     def _matching(self, bound: Bound, pattern: Monomial, target: Monomial, heads: set[str]) -> Iterator[Candidate]:
-        surplus = Counter(part for part in pattern if not any(map(terms.is_variable, indices_of(part)))) - Counter(
-            target
-        )
-        absent = [part for part in pattern if any(head not in heads for head, _ in part)]
-        absent += [part for part in (surplus - Counter(absent)).elements() if not indices_of(part)]
+        absent = _absent(pattern, target, heads)
         if len(absent) > MAX_DIVISORS or len(absent) == len(pattern) or not all(map(self._inverse, absent)):
             return
-        if not _symbols(terms.without(pattern, tuple(absent))) <= _symbols(target):
+        present = terms.without(pattern, absent) if absent else pattern
+        available = _symbols(target)
+        if any(times > available[head] for head, times in _symbols(present).items()):
             return
         self._spend(0.005)
-        wanted: list[Factor] = []
-        for number, part in enumerate(terms.without(pattern, tuple(absent))):
-            wanted += terms.opened(part, [Index(f"{i.name}.{number}", i.domain) for i in terms.dummies_of(part)])
-        taken = [index for part in target for index in indices_of(part)]
-        offered: list[tuple[int, Factor]] = []
-        dummies = []
-        for number, part in enumerate(target):
-            dummies.append(terms.new_variables(terms.dummies_of(part), taken))
-            taken += dummies[-1]
-            offered += [(number, factor) for factor in terms.opened(part, dummies[-1])]
+        offered, dummies = _offered(target)
         seen = set()
-        for binding, used in _embeddings(wanted, [factor for _, factor in offered], {}, ()):
+        for binding, used in _embeddings(_wanted(present), [factor for _, factor in offered], {}, ()):
             touched = {offered[position][0] for position in used}
             inner = [factor for k, (number, factor) in enumerate(offered) if number in touched and k not in used]
             consumed = [index for dummy, index in binding.items() if DUMMY in dummy.name]
@@ -273,6 +262,44 @@ def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[tuple[Bound, Monomial]
 @lru_cache(maxsize=4096)
 def _symbols(monomial: Monomial) -> Counter[str]:
     return Counter(head for component in monomial for head, _ in component)
+
+
+@lru_cache(maxsize=4096)
+def _numbers(monomial: Monomial) -> Counter[Component]:
+    """Its components that have no index."""
+    return Counter(part for part in monomial if not indices_of(part))
+
+
+def _absent(pattern: Monomial, target: Monomial, heads: set[str]) -> Monomial:
+    """The components of the pattern that the target cannot supply. `heads` are the target's symbols."""
+    absent = [part for part in pattern if any(head not in heads for head, _ in part)]
+    available = _numbers(target)
+    for part, times in _numbers(pattern).items():
+        if part not in absent:
+            absent += [part] * (times - available[part])
+    return tuple(absent)
+
+
+@lru_cache(maxsize=4096)
+def _wanted(pattern: Monomial) -> list[Factor]:
+    """Its factors, with the dummies of different sums kept apart."""
+    factors: list[Factor] = []
+    for number, part in enumerate(pattern):
+        factors += terms.opened(part, [Index(f"{i.name}.{number}", i.domain) for i in terms.dummies_of(part)])
+    return factors
+
+
+@lru_cache(maxsize=4096)
+def _offered(target: Monomial) -> tuple[list[tuple[int, Factor]], list[tuple[Index, ...]]]:
+    """Its factors, each with the position of its component, and the variables that replace each one's dummies."""
+    taken = [index for part in target for index in indices_of(part)]
+    factors: list[tuple[int, Factor]] = []
+    dummies = []
+    for number, part in enumerate(target):
+        dummies.append(terms.new_variables(terms.dummies_of(part), taken))
+        taken += dummies[-1]
+        factors += [(number, factor) for factor in terms.opened(part, dummies[-1])]
+    return factors, dummies
 
 
 def _key(candidate: Candidate) -> object:

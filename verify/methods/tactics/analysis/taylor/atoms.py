@@ -8,6 +8,7 @@ from functools import cache
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from verify.algebra.effort import spend
 from verify.algebra.rationals import to_fmpq, to_fraction
 from verify.kernel.monomials import Component
 from verify.language import tree
@@ -16,6 +17,8 @@ from verify.methods.tactics import terms
 from verify.methods.tactics.terms import Terms
 
 MAX_ATOMS = 32
+#: The units of effort for the value of one term.
+TERM_WORK = 10
 RING = fmpq_mpoly_ctx.get(("v", MAX_ATOMS), "lex")
 #: The kinds of atom beside exp, log, abs, min and max. A parameter is any other number, such as a name or a sum.
 VARIABLE, PARAMETER, RECIPROCAL, ROOT = "variable", "parameter", "reciprocal", "root"
@@ -130,6 +133,7 @@ class Atoms:
 
     def value(self, poly: fmpq_mpoly, point: Fraction, sample: int = 0) -> arb:
         """Near the true one, at this value of the variable. Each sample gives the parameters other positive values."""
+        spend(TERM_WORK * len(poly))
         total = arb(0)
         for powers, scale in poly.terms():
             term = arb(scale)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_poly
 
+from verify.algebra.effort import spend
 from verify.algebra.precision import working_precision
 from verify.algebra.rationals import to_fmpq
 from verify.kernel import theorems
@@ -22,6 +23,8 @@ from verify.methods.tactics.analysis.taylor import bounds
 Later = Callable[[], Theorem]
 #: How far a sample is from an end that it stands for, or how far out if there is none.
 NEAR = Fraction(1, 2**40)
+#: The units of effort for isolating the roots of a polynomial, by the cube of its degree.
+ROOT_WORK = 0.7
 
 
 class End(NamedTuple):
@@ -106,6 +109,9 @@ class Piece:
                 if self.contains(root) if relation == ">" else self.surrounds(root):
                     return False
                 continue
+            if self._has_no_change_of_sign(factor):
+                continue
+            spend(ROOT_WORK * factor.degree() ** 3)
             with working_precision(64):
                 found: list[Any] = factor.numer().complex_roots()  # pairs of a root and its multiplicity
             roots = [root.real for root, _ in found if root.imag == 0]
@@ -115,6 +121,17 @@ class Piece:
                 ):
                     return False
         return True
+
+    def _has_no_change_of_sign(self, polynomial: fmpq_poly) -> bool:
+        """By Descartes' rule it then has no root within the piece, which is mapped onto the positive numbers."""
+        if not self.ends:
+            return False
+        start, *others = (to_fmpq(end.value) for end in self.ends)
+        direction = others[0] - start if others else 1 if self.lower else -1
+        moved = polynomial(fmpq_poly([start, direction]))
+        if others:
+            moved = fmpq_poly(moved.coeffs()[::-1])(fmpq_poly([1, 1]))
+        return len({coefficient > 0 for coefficient in moved.coeffs() if coefficient}) == 1
 
     def theorem(self, signature: Signature, variable: Expr, polynomial: fmpq_poly, relation: str) -> Theorem:
         """The solver sees one variable, whatever this one stands for."""
