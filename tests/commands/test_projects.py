@@ -200,3 +200,16 @@ def test_found_values_meet_the_hypotheses():
 def test_what_cannot_be_found_is_refused(options):
     with pytest.raises(verify.InputError, match="`find`"):
         verify.check(SOFTMAX, **options)
+
+
+@pytest.mark.parametrize(("assumed", "claim"), [("x_min >= K", "det >= 2"), ("a_max <= K", "x[1] >= 2")])
+def test_a_value_that_no_case_meets_is_not_the_best(assumed, claim):
+    outcome = verify.check({"game": "zero-sum", "variables": ["K"], "assume": [assumed], "claim": claim}, best="K")
+    assert (outcome.verdict, outcome.best.proved, outcome.best.unrefuted) == ("refuted", None, None)
+
+
+@pytest.mark.parametrize("keyword", ["best", "find"])
+def test_a_constant_that_is_sought_cannot_be_given(keyword):
+    claim = {"variables": ["delta", "b"], "assume": ["b <= 1"], "claim": "b <= delta"}
+    with pytest.raises(verify.InputError, match="give it none"):
+        verify.check(claim, delta="1/4", **{keyword: "delta"})

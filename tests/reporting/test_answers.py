@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import verify
-from verify.reporting.answers import applicability
+from verify.reporting.answers import applicability, verdict_box
 from verify.results.blocks import Math
 
 LARGE = [[10, 0], [0, 1]]
@@ -90,3 +90,40 @@ def test_a_parameter_that_a_hypothesis_limits_is_not_shown_as_free(assumed, endi
 def test_no_other_step_is_suggested_where_none_would_do():
     outcome = check("matching-pennies", {"eps": "3/4"}, assume=["eps <= 1/2", "eps >= 1"], claim="det >= 1")
     assert "at this step" not in answer(outcome)
+
+
+def test_what_is_false_after_rescaling_is_not_called_false_for_the_given_game():
+    outcome = check([[4, -4], [-4, 4]], assume=["x_min >= 1/2"], claim="d2 >= 3")
+    assert answer(outcome) == "The rescaled game meets the hypotheses, and the claim is false for it."
+    assert "it is certified" in str(verdict_box(outcome))
+
+
+@pytest.mark.parametrize("assumed", ["eps >= 1/10", "det >= 2"])
+def test_a_hypothesis_that_only_large_steps_meet_does_not_hold_for_small_ones(assumed):
+    outcome = check("matching-pennies", small_step=True, assume=[assumed], claim="det >= 1")
+    assert answer(outcome) == "Whether it applies to this game was not decided: that rests on (H1)."
+
+
+@pytest.mark.parametrize(
+    ("assumed", "cited"),
+    [(["eps <= K * x_min", "K <= 1/10"], "(H1) and (H2)"), (["eps <= K", "K <= L", "L <= 1/10"], "(H2) and (H3)")],
+)
+def test_each_hypothesis_behind_a_limit_on_the_step_is_cited(assumed, cited):
+    outcome = check("matching-pennies", variables=["K", "L"], assume=assumed, claim="eps > 0")
+    assert answer(outcome).endswith(f"wherever {cited} hold.")
+
+
+@pytest.mark.parametrize(
+    ("assumed", "greatest"),
+    [
+        (["eps <= 1/2", "1 - 8*eps + 8*eps^2 >= 0"], None),
+        (["eps <= 1/10", "1 - 8*eps + 8*eps^2 >= 0"], Fraction(1, 10)),
+        (["eps <= 1", "eps <= x_min"], None),
+        (["eps <= 1/4", "eps <= x_min"], Fraction(1, 4)),
+        (["eps <= 1/4", "eps <= x_min", "x_min <= 1/8"], None),
+        (["eps <= 1", "eps * (t + 10) <= 1"], None),
+        (["eps <= 1", "eps >= 1/2"], 1),
+    ],
+)
+def test_the_greatest_step_is_given_only_if_all_the_hypotheses_allow_it(assumed, greatest):
+    assert check("matching-pennies", assume=assumed, claim="eps > 0").quantities.get("eps_max") == greatest

@@ -67,7 +67,7 @@ GIVEN = st.builds(
     GivenValues,
     hypotheses=rarely(False, True, otherwise=None).map(lambda holds: (HypothesisStatus(HYPOTHESIS, holds),)),
     undetermined=rarely((HYPOTHESIS,), otherwise=()),
-    limits_small_steps=rarely(True, otherwise=False),
+    on_small_steps=rarely((HYPOTHESIS,), otherwise=()),
 )
 OF_METHODS = st.builds(
     Evidence,
@@ -143,7 +143,7 @@ def test_each_verdict_has_the_evidence_that_it_promises(evidence):
     if verdict in HOLDING:
         assert "undefined" not in statuses(evidence) and not (sizes and sizes.unconfirmed)
         assert not hypothesis_fails and not contradiction
-        if evidence.given.limits_small_steps or evidence.given.undetermined:
+        if evidence.given.on_small_steps or evidence.given.undetermined:
             assert "satisfies" in statuses(evidence)
     if verdict == "proved":
         assert COMPLETE in proofs

@@ -40,3 +40,18 @@ def test_a_greater_effort_reaches_a_proof_that_the_budget_cut_off(monkeypatch):
 def test_an_effort_out_of_range_is_refused(value):
     with pytest.raises(verify.InputError, match="effort"):
         verify.check(QUARTIC, effort=value)
+
+
+def test_work_that_is_not_interrupted_is_missing_afterwards():
+    with effort.allowance(100):
+        with effort.attempt(0.1), effort.uninterrupted():
+            effort.spend(60)
+            is_finished = True
+        assert is_finished and steps_taken(1) == 40
+
+
+def test_a_lemma_that_stays_open_leaves_the_search_its_share(tmp_path):
+    false = 'game = "normal-form"\nplayers = 3\nclaim = "diff(U[a,b], p[e]) == 0"\n'
+    (tmp_path / "lemma.toml").write_text(false)
+    (tmp_path / "theorem.toml").write_text(f'{false}[[step]]\nlemma = "lemma.toml"\n')
+    assert verify.check(tmp_path / "theorem.toml").verdict == "refuted"

@@ -15,7 +15,7 @@ from verify.language.parser import parse
 from verify.language.printing import to_text
 from verify.methods.bounds.problem import FtrlProblem
 from verify.methods.search.isolation import as_implication
-from verify.methods.sizes.fixed_values import given_values
+from verify.methods.sizes.given_values import given_values
 from verify.methods.tactics.checking import LIBRARY
 
 CONSTANT_SUM = verify.Game.bimatrix([[1, 0], [0, 1]], [[0, 1], [1, 0]])

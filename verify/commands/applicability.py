@@ -12,6 +12,7 @@ from verify.commands.narrowing import for_game, read_statements, with_parameters
 from verify.games.game import Game
 from verify.methods.one_game.rescaling import can_rescale, in_own_units, payoff_bounds, rescaled
 from verify.methods.sizes.fixed_values import Answers, FixedValues
+from verify.methods.sizes.greatest_step import greatest_step
 from verify.verdicts.readings import class_label, labelled
 
 
@@ -37,12 +38,12 @@ def _applicability(statement: Statement, readings: Sequence[Statement], answers:
     statuses = given.hypotheses()
     fails = tuple(status.sentence for status in statuses if status.holds is False)
     applies = False if fails else True if all(status.holds for status in statuses) else None
-    eps_max, fits = given.eps_max(), False
+    eps_max, fits = greatest_step(given), False
     if payoff_bounds(statement).keys() & fails and can_rescale(statement):
         smaller = rescaled(readings)[readings.index(statement)]
         assert smaller.scale
         if fits := all(status.holds is not False for status in FixedValues(smaller, answers).hypotheses()):
-            eps_max = FixedValues(smaller).eps_max()
+            eps_max = greatest_step(FixedValues(smaller))
             eps_max = eps_max and in_own_units(eps_max, smaller.scale)
     return Applicability(
         claim.id, claim.title, applies, tuple(each.text for each in fails), fits, eps_max, claim.expect

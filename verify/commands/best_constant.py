@@ -5,12 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from verify.claims.claim import Claim
 from verify.claims.statement import Statement
-from verify.errors import InputError, excerpt, option, suggestion
+from verify.commands.constants import leaves_a_case, require_free
 from verify.evaluation.judging import VIOLATES, Judgement, judge
-from verify.language import tree
-from verify.language.parser import parse
 from verify.methods.sizes.fixed_values import FixedValues, met
 from verify.verdicts.gathering import Options, is_provable
 from verify.verdicts.variations import Best
@@ -27,17 +24,6 @@ _RETREATS = (
     Fraction(10),
     *map(Fraction, (10**3, 10**6)),
 )
-
-
-def with_variable(claim: Claim, name: str, keyword: str = "best") -> Claim:
-    """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
-    if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
-        define = {head: body for head, body in claim.define.items() if head != name}
-        return replace(claim, variables=(*claim.variables, name), define=define)
-    if name not in claim.variables:
-        hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
-        raise InputError(f"{option(keyword)} needs a variable of the claim, and {excerpt(name)} is none{hint}")
-    return claim
 
 
 def simplest(a: Fraction, b: Fraction) -> Fraction:
@@ -76,6 +62,11 @@ class _Tuner:
     def admissible(self, value: Fraction) -> bool:
         given = FixedValues(self.at(self.choices[0], value))
         return all(given.value(met(sentence)) is not False for sentence in self.choices[0].hypotheses)
+
+    def says_something(self, value: Fraction) -> bool:
+        """A value at which nothing meets the hypotheses is no answer, though the claim holds there."""
+        at_value = (self.at(statement, value) for statement in self.choices)
+        return self.admissible(value) and any(leaves_a_case(each, ["." + self.name], self.options) for each in at_value)
 
     def counterexample(self, value: Fraction | None, samples: int | None = 0) -> tuple[Statement, Judgement] | None:
         for statement in self.choices:
@@ -125,6 +116,10 @@ class _Tuner:
 
     def bracket(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Statement, Judgement]:
         """The best value that the search does not refute, and the counterexample nearest to it, with its reading."""
+        good, statement, case = self._narrowed(statement, case)
+        return good if good is not None and self.says_something(good) else None, statement, case
+
+    def _narrowed(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Statement, Judgement]:
         case, edge = self.pushed(statement, case)
         good, misses, settled = None, 0, False
         for _ in range(SEARCHES):
@@ -155,7 +150,7 @@ class _Tuner:
 
     def provable(self, value: Fraction) -> bool:
         at_value = (self.at(statement, value) for statement in self.choices)
-        return self.admissible(value) and all(is_provable(statement, self.options) for statement in at_value)
+        return self.says_something(value) and all(is_provable(statement, self.options) for statement in at_value)
 
     def best_proved(self, start: Fraction, refuted: Fraction) -> Fraction | None:
         """`start` is the best value that is not refuted."""
@@ -188,8 +183,7 @@ class _Tuner:
 
 def tuned(choices: Sequence[Statement], name: str, options: Options) -> tuple[Best, dict[str, Fraction]]:
     """The range of a constant, and the value at which to give the claim's verdict: the best that was not refuted."""
-    if "." + name not in choices[0].names:
-        raise InputError(f"{option('best')} needs a number that the claim uses, and {excerpt(name)} is none")
+    require_free(choices, name, "best")
     tuner = _Tuner(choices, name, replace(options, samples=None))
     first = tuner.counterexample(None) or tuner.counterexample(None, options.samples)
     if not first:

@@ -7,12 +7,10 @@ from itertools import islice, product
 
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned
-from verify.errors import InputError, excerpt, option
-from verify.language import tree
+from verify.commands.constants import leaves_a_case, require_free
+from verify.errors import InputError, option
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.fixed_values import FixedValues, met
-from verify.methods.sizes.small_sizes import has_solution
-from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options, is_provable
 
 MAX_NAMES = 12
@@ -31,8 +29,7 @@ def names_to_find(find: str | Sequence[str]) -> list[str]:
 
 def found_values(choices: Sequence[Statement], names: list[str], options: Options) -> dict[str, Fraction] | None:
     for name in names:
-        if not any("." + name in statement.names for statement in choices):
-            raise InputError(f"{option('find')} needs numbers that the claim uses, and {excerpt(name)} is none")
+        require_free(choices, name, "find")
     options, proofs = replace(options, samples=None), 0
     for values in _candidates(choices, names, options):
         given = {"." + name: value for name, value in zip(names, values, strict=True)}
@@ -56,7 +53,7 @@ def _is_worth_a_proof(statement: Statement, names: list[str], options: Options) 
         return False
     if options.sample(statement, 0).counterexample:
         return False
-    return all(options.sample(case, 0).example or has_solution(case) for case in _cases(statement, names))
+    return leaves_a_case(statement, names, options)
 
 
 def _is_trivial(formula: Expr, names: set[str], zeros: set[str]) -> bool:
@@ -82,15 +79,6 @@ def _is_zero(expr: Expr, zeros: set[str]) -> bool:
     if expr.op in ("+", "-", "neg") or expr.is_call("next", "first", "total", "abs"):
         return all(_is_zero(arg, zeros) for arg in expr.args)
     return (expr.op in ("/", "^") or expr.is_bind("sum")) and _is_zero(expr.args[0], zeros)
-
-
-def _cases(statement: Statement, names: list[str]) -> Iterator[Statement]:
-    """The hypotheses with the premises of each conclusion, as far as the values can make them contradict each other."""
-    parts = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
-    for premises in dict.fromkeys(tuple(tree.peeled(part)[0]) for part in parts):
-        hypotheses = (*statement.hypotheses, *(sentence_of(premise) for premise in premises if not premise.free))
-        if set(names) & set(statement.vocabulary.reach(*(sentence.formula for sentence in hypotheses))):
-            yield replace(statement, hypotheses=hypotheses)
 
 
 def _candidates(choices: Sequence[Statement], names: list[str], options: Options) -> Iterator[Sequence[Fraction]]:

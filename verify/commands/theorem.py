@@ -13,7 +13,8 @@ from verify.claims.claim import Claim
 from verify.claims.classes import class_name
 from verify.claims.projects import files_read
 from verify.claims.statement import Statement
-from verify.commands.best_constant import tuned, with_variable
+from verify.commands.best_constant import tuned
+from verify.commands.constants import with_variable
 from verify.commands.drop_each import with_dropped
 from verify.commands.find_constants import found_values, names_to_find
 from verify.commands.narrowing import (

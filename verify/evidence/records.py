@@ -42,9 +42,9 @@ class GivenValues:
     quantities: Mapping[str, Any] = field(default_factory=dict)
     #: The hypotheses that the given game makes true or false, where it was not found which.
     undetermined: tuple[Sentence, ...] = ()
-    #: Whether the claim is about small steps, and a hypothesis speaks of the step. One such as c <= eps fails at every
+    #: If the claim is about small steps, the hypotheses that speak of the step. One such as c <= eps fails at every
     #: small enough step, and then a limit on the step proves anything.
-    limits_small_steps: bool = False
+    on_small_steps: tuple[Sentence, ...] = ()
     #: Whether the game is not of the claim's class. The one hypothesis then says so, in words.
     other_class: bool = False
 
@@ -249,7 +249,7 @@ class Evidence:
 
     @property
     def may_lack_small_steps(self) -> bool:
-        return self.given.limits_small_steps and not self.example
+        return bool(self.given.on_small_steps) and not self.example
 
     @property
     def can_be_met(self) -> bool:

@@ -7,7 +7,7 @@ from verify.errors import own_work
 from verify.evidence.proof import Proof
 from verify.evidence.records import Contradiction, Satisfiability
 from verify.methods.proofs import confirmed
-from verify.methods.sizes.fixed_values import blame_order, limits_small_steps
+from verify.methods.sizes.fixed_values import blame_order, on_small_steps
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.automatic import ABSURD, contradiction
 
@@ -15,7 +15,7 @@ from verify.methods.tactics.automatic import ABSURD, contradiction
 @own_work()
 def satisfiability(statement: Statement, with_steps: bool) -> Satisfiability:
     """`with_steps` also looks for a contradiction by the claim's own steps."""
-    if not limits_small_steps(statement) and has_solution(statement):
+    if not on_small_steps(statement) and has_solution(statement):
         return Satisfiability(solved=True)
     proof = _contradiction(statement, with_steps)
     if proof is None:

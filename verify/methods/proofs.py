@@ -15,11 +15,11 @@ from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
 from verify.methods.tactics.automatic import find_proof, found_false, is_plain
-from verify.methods.tactics.checking import LIBRARY, checked_in_full
+from verify.methods.tactics.checking import LIBRARY, Searched, checked_in_full
 from verify.methods.tactics.citations import restated
 
-#: The work that a search for a proof has, however much the open steps and lemmas before it have taken.
-LEAST_PROOF = 1 * SECOND
+#: The most work for a proof of one claim or lemma, and what the search has however much its open steps have taken.
+PROOF, LEAST_PROOF = 6 * SECOND, 1 * SECOND
 
 
 def confirmed(proof: Proof, statement: Statement) -> Proof:
@@ -39,20 +39,19 @@ def _prove_own_lemmas(statement: Statement) -> None:
     for claim in lemmas_under(statement.claim):
         with suppress(InputError):
             source = restated(claim, statement)
-            if (claim, source.setting) not in LIBRARY.found and all(step.by != "prose" for step in claim.steps):
-                _prove_lemma(source)
+            if all(step.by != "prose" for step in claim.steps) and not (claim.steps and LIBRARY.proof(source).complete):
+                if (claim, source.setting) not in LIBRARY.found:
+                    LIBRARY.found[claim, source.setting] = _searched(source)
+                if (searched := LIBRARY.found[claim, source.setting]).proof is None:
+                    _charge(searched.work)
 
 
-def _prove_lemma(source: Statement) -> None:
-    if source.claim.steps:
-        if (written := LIBRARY.proof(source)).complete:
-            return
-        _charge(written.work)
-    budget = max(left(), LEAST_PROOF * scale())
-    with uncounted() as tally, allowance(budget):
-        found = LIBRARY.found[source.claim, source.setting] = find_proof(source)
-    if found is None:
-        _charge(tally.units)
+def _searched(lemma: Statement) -> Searched:
+    """With a budget of its own, so that the result is the same whichever claim cites it first."""
+    for_steps = LIBRARY.proof(lemma).work if lemma.claim.steps else 0
+    with uncounted() as tally, allowance(max(PROOF * scale() - for_steps, LEAST_PROOF * scale())):
+        proof = find_proof(lemma)
+    return Searched(proof, for_steps + tally.units)
 
 
 def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:

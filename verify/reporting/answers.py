@@ -64,18 +64,17 @@ def _steps(outcome: Outcome, page: Outcome) -> list[Inline]:
     statement = outcome.statement
     if not statement.has_step:
         return []
-    if statement.claim.small_step:
-        return [", for all small enough steps"]
     limits = step_limits(statement, statement.hypotheses)
     comparisons, wherever = _comparisons(statement, limits), _wherever(outcome, limits, page)
-    if "eps" in outcome.quantities:
+    if "eps" in outcome.quantities and not statement.claim.small_step:
         at: list[Inline] = [", at the step ", assignment(statement, "eps", outcome.quantities["eps"])]
         if comparisons:
             at += [". The hypotheses allow every step with ", *comparisons]
         return [*at, *wherever]
+    steps = ", for all small enough steps" if statement.claim.small_step else ", for every step"
     if comparisons:
-        return [", for every step with ", *comparisons, *wherever]
-    return wherever or [", for every step"]
+        return [steps, " with ", *comparisons, *wherever]
+    return wherever if wherever and not statement.claim.small_step else [steps, *wherever]
 
 
 def _values_in(statement: Statement, written: Expr, values: Mapping[str, Fraction]) -> list[list[Inline]]:
@@ -157,7 +156,8 @@ def _applicability(decisive: Outcome, page: Outcome) -> list[Inline]:
         return [Strong(f"It does not apply to this game{given}."), *units, " ", *_failures(decisive, page)]
     undecided = [_number(status, page) or status.text for status in decisive.hypotheses if status.holds is None]
     if decisive.verdict == REFUTED:
-        text: list[Inline] = [Strong("This game meets the hypotheses, and the claim is false for it")]
+        game = "The rescaled game" if rescaling else "This game"
+        text: list[Inline] = [Strong(f"{game} meets the hypotheses, and the claim is false for it")]
     elif undecided and not decisive.case_known:
         text = [Strong("Whether it applies to this game was not decided"), ": that rests on ", *listed(undecided)]
     else:
@@ -189,8 +189,9 @@ def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
         rows.append((["Unexpected"], [f"Its file expects the verdict {outcome.expected}."]))
     if outcome.rescaled:
         rows.append((["Not rescaled"], [f"The verdict on the payoffs as they stand is {outcome.verdict}."]))
-    elif outcome.anyway:
-        without = f"Without the hypotheses that fail{instead_text(outcome.anyway.assumed_instead)}"
+    if outcome.anyway:
+        start = "For the payoffs as they stand, and without" if outcome.rescaled else "Without"
+        without = f"{start} the hypotheses that fail{instead_text(outcome.anyway.assumed_instead)}"
         rows.append((["Regardless"], [f"{without}, it is {outcome.anyway.verdict_line}."]))
     return rows + [(["Note"], [note]) for note in outcome.notes]
 

@@ -16,6 +16,7 @@ from verify.games.game import ONE_POPULATION, Game
 from verify.language.printing import to_text
 from verify.language.tree import Expr
 from verify.methods.sizes.fixed_values import FixedValues
+from verify.methods.sizes.greatest_step import greatest_step
 from verify.results.blocks import Inline
 from verify.verdicts.outcome import Outcome
 
@@ -78,7 +79,7 @@ def showcases(outcome: Outcome) -> Iterator[CaseValues]:
         shape = game.shape[:1] if kind == ONE_POPULATION else (len(game.A), len(game.A[0]))
         usual = {"delta": Fraction(1, max(10, 2 * max(shape))), "lam": Fraction(1)}
         narrowed = statement.given(game, **(usual | dict(statement.fixed)))
-        limit = FixedValues(narrowed).eps_max() if not statement.claim.small_step else None
+        limit = greatest_step(FixedValues(narrowed)) if not statement.claim.small_step else None
         step = min(getattr(limit, "lower", limit) or Fraction(1, 10), Fraction(1, 2))
         origin = [0] * sum(shape)
         case: dict[str, Any] = {"eps": step, "t": 2, "density": {"centre": origin, "half_width": Fraction(1, 100)}}

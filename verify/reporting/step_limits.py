@@ -1,5 +1,6 @@
 """What the hypotheses ask of the step in one game, in the units of the game as given."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -13,6 +14,7 @@ from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.fixed_values import FixedValues
 
 EPS = tree.name("eps")
+_BUILT_IN = ("eps", "delta", "lam")
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,13 @@ def spelt_out(statement: Statement, sentence: Sentence) -> Expr:
     return written
 
 
-def _with_open_step(statement: Statement) -> FixedValues:
-    fixed = {name: value for name, value in statement.fixed.items() if name != "eps"}
-    return FixedValues(replace(statement, fixed=fixed))
-
-
 def is_closed_to_every_step(statement: Statement) -> bool:
-    return any(status.holds is False for status in _with_open_step(statement).hypotheses())
+    return any(status.holds is False for status in FixedValues(statement).with_step(None).hypotheses())
 
 
 def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepLimits:
     """Of several numbers that bound the step from above, only the least is kept."""
-    open_step = _with_open_step(statement)
+    open_step = FixedValues(statement).with_step(None)
     found, others = list[Expr](), list[Sentence]()
     for hypothesis in hypotheses:
         if "eps" not in statement.vocabulary.varies(hypothesis.formula):
@@ -61,22 +58,32 @@ def step_limits(statement: Statement, hypotheses: tuple[Sentence, ...]) -> StepL
                 found += _for_the_given_step(plain, statement.scale or Fraction(1))
     ceilings = sorted(filter(_is_ceiling, found), key=lambda bound: (bound.args[1].value, bound.op == "<="))
     rest = (part for part in found if not _is_ceiling(part))
-    others += _limiting_the_parameters(statement, found)
+    others += _limiting_the_parameters(statement, [*found, *(sentence.formula for sentence in others)])
     return StepLimits((*ceilings[:1], *rest), tuple(dict.fromkeys(others)))
 
 
-def _limiting_the_parameters(statement: Statement, comparisons: list[Expr]) -> list[Sentence]:
-    """The hypotheses that say more of a parameter in the comparisons, which would otherwise read as free."""
-    names = {part.name for comparison in comparisons for part in comparison.walk() if part.op == "name"} - {"eps"}
-    if not names:
-        return []
-    limiting = []
-    for hypothesis in statement.hypotheses:
-        for part in tree.conjuncts(hypothesis.formula):
-            reached = {name.removeprefix(".") for name in statement.vocabulary.reach(part)}
-            if names & reached and "eps" not in statement.vocabulary.varies(part):
-                limiting.append(hypothesis)
-    return limiting
+def _limiting_the_parameters(statement: Statement, limits: list[Expr]) -> list[Sentence]:
+    """The hypotheses that say more of a parameter in the limits, which would otherwise read as free, and so on."""
+    vocabulary = statement.vocabulary
+
+    def parameters(names: Iterable[str]) -> set[str]:
+        return {name for name in names if name in _BUILT_IN or name.startswith(".")} - {"eps"}
+
+    written = [part.name for limit in limits for part in limit.walk() if part.op == "name"]
+    names = parameters(f".{name}" if statement.declares_number(name) else name for name in written)
+    names -= statement.fixed.keys()
+    parts = [
+        (hypothesis, parameters(vocabulary.reach(part)))
+        for hypothesis in statement.hypotheses
+        for part in tree.conjuncts(hypothesis.formula)
+        if "eps" not in vocabulary.varies(part)
+    ]
+    while True:
+        limiting = [(hypothesis, own) for hypothesis, own in parts if names & own]
+        further = {name for _, own in limiting for name in own} - names - statement.fixed.keys()
+        if not further:
+            return [hypothesis for hypothesis, _ in limiting]
+        names |= further
 
 
 def _is_ceiling(part: Expr) -> bool:
@@ -101,7 +108,7 @@ def _number_or_parameter(written: Expr, hypothesis: Sentence, given: FixedValues
         meaning = statement.reader(None if hypothesis.provenance.sees_own_names else {}).read(written, False)
         if isinstance(value := given.value(meaning), Fraction):
             return tree.num(value)
-        is_built_in = written.name in ("eps", "delta", "lam") and meaning == written
+        is_built_in = written.name in _BUILT_IN and meaning == written
         if is_built_in or (meaning == tree.name(f".{written.name}") and statement.declares_number(written.name)):
             return written
     return None

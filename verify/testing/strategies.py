@@ -13,6 +13,7 @@ from verify.errors import InputError, excerpt, suggestion
 from verify.games.game import BIMATRIX, KINDS, ONE_POPULATION, Game, game_kind
 from verify.games.random_games import families, normalised
 from verify.methods.sizes.fixed_values import FixedValues
+from verify.methods.sizes.greatest_step import greatest_step
 from verify.testing.reading import narrowed
 
 MAX_ACTIONS = 30
@@ -128,6 +129,6 @@ def steps(
 
     if not admits():
         return st.nothing()
-    if (greatest := FixedValues(statement).eps_max()) is not None:
+    if (greatest := greatest_step(FixedValues(statement))) is not None:
         limit = min(limit, getattr(greatest, "lower", greatest))
     return _SHARES.map(limit.__mul__).filter(lambda eps: admits(eps=eps))

@@ -12,11 +12,12 @@ from verify.claims.statement import LONG_RUN, Statement
 from verify.evidence.records import Evidence, GivenValues, Sampling
 from verify.evidence.scope import Scope
 from verify.methods.hypotheses import satisfiability
-from verify.methods.proofs import LEAST_PROOF, automatic_proof, is_for_the_solver, written_proof
+from verify.methods.proofs import LEAST_PROOF, PROOF, automatic_proof, is_for_the_solver, written_proof
 from verify.methods.sampling import sample
 from verify.methods.search.campaign import Campaign
 from verify.methods.second_opinion.comparing import second_opinion
-from verify.methods.sizes.fixed_values import given_values, limits_small_steps
+from verify.methods.sizes.fixed_values import on_small_steps
+from verify.methods.sizes.given_values import given_values
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.stored_witness import stored_witness
 from verify.results import Notice
@@ -28,9 +29,9 @@ from verify.verdicts.outcome import Outcome
 GLANCE = 0.02
 #: The same before the search for a proof, where that is as quick to notice a false claim.
 PEEK = 0.002
-#: The work for a claim in one class, and the most that a quick look and the searches for a contradiction and for a
-#: proof may take of it. The search for a counterexample has the rest, but for what the small sizes need.
-WHOLE, QUICK, CONTRADICTION, PROOF, SIZES = (seconds * SECOND for seconds in (9.5, 1.5, 2, 6, 0.5))
+#: The work for a claim in one class, and the most that a quick look and the search for a contradiction may take of it.
+#: The search for a counterexample has what these and the proofs leave, but for what the small sizes need.
+WHOLE, QUICK, CONTRADICTION, SIZES = (seconds * SECOND for seconds in (9.5, 1.5, 2, 0.5))
 #: What the search for a proof must leave.
 LEAST_SEARCH = 3 * SECOND
 
@@ -98,7 +99,7 @@ def _until_settled(statement: Statement, options: Options) -> Evidence:
 
 def is_provable(statement: Statement, options: Options) -> bool:
     """Whether there is a complete proof. No case is sampled, so hypotheses must not limit small steps."""
-    if limits_small_steps(statement):
+    if on_small_steps(statement):
         return False
     evidence = _written_proof(statement, options, Evidence(statement.claim.id, Scope.of(statement), GivenValues()))
     if not evidence.complete_proof:

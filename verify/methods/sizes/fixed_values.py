@@ -1,28 +1,25 @@
-"""What a user's game and parameters determine: values, the hypotheses that they meet, and the greatest step."""
+"""What a user's game and parameters determine: values, and the hypotheses that they meet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
-
-from flint import arb, fmpq_poly
 
 from verify.algebra.smt import joined
 from verify.claims import definedness
 from verify.claims.statement import STANDING, Sentence, Statement
 from verify.claims.vocabulary import Quantity
 from verify.errors import InputError
-from verify.evaluation.judging import evaluate, plain
+from verify.evaluation.judging import evaluate
 from verify.evaluation.numbers import UnsupportedError
-from verify.evidence.records import GivenValues, HypothesisStatus
+from verify.evidence.records import HypothesisStatus
 from verify.evidence.value_text import equations
 from verify.language import tree
 from verify.language.printing import to_text
 from verify.language.tree import COMPARISONS, Expr
 from verify.methods.sizes.polynomials import PolynomialFormulas, constant
 
-_ALWAYS_SHOWN = ("n", "m", "a_max", "c", "gap_min", "gap_max", "s", "eps", "delta", "lam")
-_EPS, _SMALL_STEP = tree.name("eps"), Fraction(1, 10**30)
+_SMALL_STEP = Fraction(1, 10**30)
 _WITHOUT_OFFSET = "in the zero-sum game (A, -A)"
 #: Formulas in SMT-LIB -> whether they can hold together.
 Answers = dict[tuple[str, ...], bool | None]
@@ -36,6 +33,13 @@ class FixedValues:
         self.statement, self.vocabulary, self._size = statement, statement.vocabulary, size
         self._answers = {} if answers is None else answers
         self._values: dict[Expr, Any] = {}
+
+    def with_step(self, step: Fraction | None) -> "FixedValues":
+        """None leaves the step open."""
+        fixed = {name: value for name, value in self.statement.fixed.items() if name != "eps"}
+        if step is not None:
+            fixed["eps"] = step
+        return FixedValues(replace(self.statement, fixed=fixed), self._answers, self._size)
 
     def free(self, expr: Expr) -> set[str]:
         """What the value depends on and the user left open."""
@@ -77,9 +81,9 @@ class FixedValues:
         known = {to_text(side): self.value(side) for side in sides if tree.constant(side) is None}
         return "; ".join(equations({text: value for text, value in known.items() if value is not None}))
 
-    def _can_hold(self, sentences: Sequence[Sentence]) -> bool | None:
+    def can_hold(self, hypotheses: Sequence[Expr]) -> bool | None:
         """Whether some values of what is left free meet all these hypotheses."""
-        formulas = [met(sentence) for sentence in sentences]
+        formulas = list(map(_met, hypotheses))
         if any(self.free(formula) & {"game", "size"} for formula in formulas) and not self.statement.game:
             return None
         problem = self.written_out()
@@ -94,7 +98,7 @@ class FixedValues:
             # What is no polynomial, such as `injective`, may still hold at one small step.
             if not any("eps" in self.free(formula) for formula in formulas):
                 return None
-            return FixedValues(self.statement.given(eps=_SMALL_STEP))._can_hold(sentences) or None
+            return FixedValues(self.statement.given(eps=_SMALL_STEP)).can_hold(hypotheses) or None
 
     def _summarise(self, problem: PolynomialFormulas, formulas: list[Expr]) -> None:
         """The point and the density need not be written out where only x_min and mass speak of them."""
@@ -122,7 +126,7 @@ class FixedValues:
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
                 found[sentence] = holds, "" if holds else self._sides(sentence.formula)
                 continue
-            holds = self._can_hold([*kept, sentence])
+            holds = self.can_hold([each.formula for each in (*kept, sentence)])
             note = self._sides(sentence.formula) or "it cannot be met together with the others"
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
@@ -132,69 +136,6 @@ class FixedValues:
         if self.statement.misreads(sentence.formula):
             note = f"{note} {_WITHOUT_OFFSET}".lstrip()
         return HypothesisStatus(sentence, holds, note)
-
-    # Quantities
-
-    def _step_limits(self, part: Expr) -> Iterator[Any]:
-        """The step at which a comparison in eps alone stops holding, if it holds below it and nowhere above."""
-        if "eps" not in self.free(part) or self.free(part) & {"point", "time"}:
-            return
-        if part.op not in ("<", "<=", ">", ">="):
-            raise UnsupportedError("the limit is not a comparison")
-        small, large = part.args if "<" in part.op else part.args[::-1]
-        if small == _EPS and not self.free(large):
-            yield self.value(large)
-        elif small == _EPS and large.is_call("min"):
-            for arg in large.args:
-                yield from self._step_limits(tree.node("<=", small, arg))
-        elif self.free(part) == {"eps"}:
-            problem = self.written_out()
-            step = problem.number(_EPS, {}).top
-            top, bottom = problem.sub(problem.number(large, {}), problem.number(small, {}))
-            terms = {int(sum(powers)): scale for powers, scale in top.terms()}
-            if bottom != 1 or top != sum(scale * step**power for power, scale in terms.items()):
-                raise UnsupportedError("the limit is not a polynomial in eps")
-            slack = fmpq_poly([terms.get(power, 0) for power in range(max(terms, default=0) + 1)])
-            if slack.leading_coefficient() < 0:
-                balls: Any = slack.complex_roots()
-                real = [root for root, _ in slack.roots()] + [z.real for z, _ in balls if z.imag == 0]
-                last = max(real, key=lambda root: arb(root).mid(), default=0)
-                yield next((plain(root) for root in real if arb(root).overlaps(arb(last))), Fraction(0))
-        else:
-            raise UnsupportedError("the limit depends on what is left free")
-
-    def eps_max(self) -> Any:
-        """The supremum of the steps that the hypotheses allow, where the game and the other parameters fix it."""
-        fixed = {name: value for name, value in self.statement.fixed.items() if name != "eps"}
-        open_step = FixedValues(replace(self.statement, fixed=fixed))
-        parts = [part for sentence in self.statement.hypotheses for part in tree.conjuncts(sentence.formula)]
-        try:
-            limits = [limit for part in parts for limit in open_step._step_limits(part)]
-        except UnsupportedError:
-            return None
-        return None if None in limits else min(limits, key=lambda limit: getattr(limit, "lower", limit), default=None)
-
-    def _bound(self) -> Any:
-        """The fixed side of the first conclusion that compares something free with something fixed."""
-        for sentence in self.statement.conclusions:
-            body = sentence.formula.args[0] if sentence.formula.is_bind("all") else sentence.formula
-            for part in tree.conjuncts(tree.peeled(body)[1]):
-                fixed = [side for side in part.args if not self.free(side) and not side.free]
-                if part.op in COMPARISONS and len(fixed) == 1 and tree.constant(fixed[0]) is None:
-                    return self.value(fixed[0])
-        return None
-
-    def quantities(self) -> dict[str, Any]:
-        statement = self.statement
-        if not statement.game and not statement.fixed:
-            return {}
-        written = (part.name for formula in statement.formulas for part in formula.walk() if part.op == "name")
-        builtin = [name for name in (*_ALWAYS_SHOWN, *written) if name[0] != "." and self.vocabulary.get(name)]
-        meanings = {name: tree.name(name) for name in builtin if not self.vocabulary[name].parameters}
-        meanings |= {name: meaning.body for name, meaning in statement.own.items() if not meaning.parameters}
-        values = {name: self.value(expr) for name, expr in meanings.items() if not statement.misreads(expr)}
-        values = statement.beside_own(values | {"eps_max": self.eps_max(), "bound": self._bound()}, values)
-        return {name: value for name, value in values.items() if value is not None and not isinstance(value, bool)}
 
 
 def _is_about_single_numbers(expr: Expr, reached: Sequence[Quantity]) -> bool:
@@ -207,7 +148,11 @@ def _is_about_single_numbers(expr: Expr, reached: Sequence[Quantity]) -> bool:
 
 def met(sentence: Sentence) -> Expr:
     """That the sentence has a value and holds."""
-    return tree.conjunction([definedness.defined(sentence.formula), sentence.formula])
+    return _met(sentence.formula)
+
+
+def _met(formula: Expr) -> Expr:
+    return tree.conjunction([definedness.defined(formula), formula])
 
 
 def only_narrows_density(sentence: Sentence) -> bool:
@@ -226,17 +171,9 @@ def blame_order(statement: Statement) -> list[Sentence]:
     )
 
 
-def limits_small_steps(statement: Statement) -> bool:
-    """Whether the claim is about small steps, and a hypothesis of its file speaks of the step."""
+def on_small_steps(statement: Statement) -> tuple[Sentence, ...]:
+    """If the claim is about small steps, the hypotheses of its file that speak of the step."""
     stated = (sentence for sentence in statement.hypotheses if sentence.origin != STANDING)
-    return statement.claim.small_step and any("eps" in statement.vocabulary.varies(s.formula) for s in stated)
-
-
-def given_values(statement: Statement) -> GivenValues:
-    given = FixedValues(statement)
-    statuses = (
-        given.hypotheses() if statement.game or statement.fixed else tuple(map(HypothesisStatus, statement.hypotheses))
-    )
-    left_open = (status.sentence for status in statuses if status.holds is None)
-    undetermined = [sentence for sentence in left_open if statement.game and not given.free(sentence.formula)]
-    return GivenValues(statuses, given.quantities(), tuple(undetermined), limits_small_steps(statement))
+    if not statement.claim.small_step:
+        return ()
+    return tuple(sentence for sentence in stated if "eps" in statement.vocabulary.varies(sentence.formula))

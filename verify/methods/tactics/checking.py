@@ -54,6 +54,12 @@ class _Tactic(NamedTuple):
     risked: Sentence | None
 
 
+class Searched(NamedTuple):
+    proof: Proof | None
+    #: The units of effort that the lemma took, with its own steps.
+    work: float
+
+
 def _builtin(name: str) -> Claim:
     if name.strip().lower() not in map(str.lower, paths()):
         raise InputError(f"unknown fact or lemma {excerpt(name)}{suggestion(name, [*facts(), *paths()])}")
@@ -67,14 +73,15 @@ class Library:
         self._find = find
         self._proofs: dict[tuple[Claim, Setting], Proof] = {}
         #: What the automatic prover made of a user's lemma. Each reading of a file is another claim.
-        self.found: dict[tuple[Claim, Setting], Proof | None] = {}
+        self.found: dict[tuple[Claim, Setting], Searched] = {}
 
     def claim(self, name: str, citing: Claim) -> Claim:
         return citing.cited[name] if name in citing.cited else self._find(name)
 
     def lemma(self, statement: Statement) -> Proof:
         """The claim's own proof, or the one that was found in its place."""
-        return self.found.get((statement.claim, statement.setting)) or self.proof(statement)
+        searched = self.found.get((statement.claim, statement.setting))
+        return (searched and searched.proof) or self.proof(statement)
 
     def proof(self, statement: Statement) -> Proof:
         """The claim's own proof, for a statement that is the whole claim in one setting."""

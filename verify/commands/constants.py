@@ -1,0 +1,45 @@
+"""What `--best` and `--find` ask of a constant, and of the values that they give it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from verify.claims.claim import Claim
+from verify.claims.statement import Statement
+from verify.errors import InputError, excerpt, option, suggestion
+from verify.language import tree
+from verify.language.parser import parse
+from verify.methods.sizes.small_sizes import has_solution
+from verify.methods.tactics.offers import sentence_of
+from verify.verdicts.gathering import Options
+
+
+def with_variable(claim: Claim, name: str, keyword: str = "best") -> Claim:
+    """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
+    if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
+        define = {head: body for head, body in claim.define.items() if head != name}
+        return replace(claim, variables=(*claim.variables, name), define=define)
+    if name not in claim.variables:
+        hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
+        raise InputError(f"{option(keyword)} needs a variable of the claim, and {excerpt(name)} is none{hint}")
+    return claim
+
+
+def require_free(choices: Sequence[Statement], name: str, keyword: str) -> None:
+    if not any("." + name in statement.names for statement in choices):
+        raise InputError(f"{option(keyword)} needs a number that the claim uses, and {excerpt(name)} is none")
+    if any("." + name in statement.fixed for statement in choices):
+        raise InputError(f"{option(keyword)} looks for a value of {excerpt(name)}, so give it none")
+
+
+def leaves_a_case(statement: Statement, names: Sequence[str], options: Options) -> bool:
+    """Whether a case is known in which the claim says something, at the values given to these variables."""
+    return all(options.sample(case, 0).example or has_solution(case) for case in _cases(statement, names))
+
+
+def _cases(statement: Statement, names: Sequence[str]) -> Iterator[Statement]:
+    """The hypotheses with the premises of each conclusion, as far as the values can make them contradict each other."""
+    parts = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
+    for premises in dict.fromkeys(tuple(tree.peeled(part)[0]) for part in parts):
+        hypotheses = (*statement.hypotheses, *(sentence_of(premise) for premise in premises if not premise.free))
+        if set(names) & set(statement.vocabulary.reach(*(sentence.formula for sentence in hypotheses))):
+            yield replace(statement, hypotheses=hypotheses)
