@@ -103,7 +103,7 @@ def check_each(script: str, assumptions: Sequence[str], limits: Limits) -> list[
 
 def work(script: str, status: str, effort: int) -> float:
     """About the units of `verify.algebra.effort` that a question took, with the writing of its script."""
-    return 600 + 0.7 * len(script) + (effort / 3 if status == UNKNOWN else 0)
+    return 250 + 0.45 * len(script) + (effort / 3 if status == UNKNOWN else 0)
 
 
 def term(value: Fraction | Root) -> str:

@@ -45,9 +45,15 @@ class Question:
             require(moment.domain in MOMENTS, f"{moment.name} is no round and no point")
         for formula in (goal, *known):
             require(all(index.domain != ACTIONS for index in formula.free), "a free index is a row or a column")
-        self._coming = _stages(Encoding(normal, moments), known, goal)
+        self._encoding = Encoding(normal, moments)
+        self._coming = _stages(self._encoding, known, goal)
         self._made: list[list[Assertion]] = []
         self._scripts: dict[tuple[int, bool], str] = {}
+
+    @property
+    def size(self) -> int:
+        """How many unknowns the stages so far have needed."""
+        return len(self._encoding.laws)
 
     def stage(self, number: int) -> list[Assertion] | None:
         """None past the last."""

@@ -19,7 +19,7 @@ from verify.methods.tactics.checking import LIBRARY, Searched, checked_in_full
 from verify.methods.tactics.citations import restated
 
 #: The most work for a proof of one claim or lemma, and what the search has however much its open steps have taken.
-PROOF, LEAST_PROOF = 6 * SECOND, 1 * SECOND
+PROOF, LEAST_PROOF = 5 * SECOND, 1 * SECOND
 
 
 def confirmed(proof: Proof, statement: Statement) -> Proof:

@@ -31,9 +31,9 @@ GLANCE = 0.02
 PEEK = 0.002
 #: The work for a claim in one class, and the most that a quick look and the search for a contradiction may take of it.
 #: The search for a counterexample has what these and the proofs leave, but for what the small sizes need.
-WHOLE, QUICK, CONTRADICTION, SIZES = (seconds * SECOND for seconds in (9.5, 1.5, 2, 0.5))
+WHOLE, QUICK, CONTRADICTION, SIZES = (seconds * SECOND for seconds in (7.5, 1.5, 2, 0.5))
 #: What the search for a proof must leave.
-LEAST_SEARCH = 3 * SECOND
+LEAST_SEARCH = 2.5 * SECOND
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from verify.algebra.effort import spend
 from verify.algebra.polynomials import negative
 from verify.kernel import scripts
 from verify.kernel.arithmetic import Plan, Question
-from verify.kernel.scripts import Real, compared, joined, truth
+from verify.kernel.scripts import Assertion, Real, compared, joined, truth
 from verify.language.tree import Index
 from verify.methods.tactics import products
 
@@ -18,8 +18,8 @@ FIRST_EFFORT = 30_000
 ATTEMPTS = ((60_000, 1), (60_000, 2), (60_000, 3), (600_000, 0), (300_000, 4), (300_000, 5))
 PRODUCT_EFFORT = 400_000
 PRODUCT_ROUNDS = 3
-#: The units of effort for asking the sign of one polynomial.
-PROBE_WORK = 500
+#: The units of effort for asking the sign of one polynomial, and for the laws of one unknown.
+PROBE_WORK, UNKNOWN_WORK = 500, 100
 
 
 class Effort(NamedTuple):
@@ -41,7 +41,7 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
     undecided: list[Plan] = []
     seen = set()
     for number in islice(count(), effort.stages):
-        assertions = question.stage(number)
+        assertions = _stage(question, number)
         if assertions is None:
             break
         linear = Plan(moments, number)
@@ -71,6 +71,13 @@ def find_plan(question: Question, moments: tuple[Index, ...], effort: Effort) ->
                 retried.remove(plan)
                 undecided.remove(plan)
     return PlanSearch(gave_up=bool(undecided))
+
+
+def _stage(question: Question, number: int) -> list[Assertion] | None:
+    before = question.size
+    assertions = question.stage(number)
+    spend(UNKNOWN_WORK * (question.size - before))
+    return assertions
 
 
 def _answer(question: Question, plan: Plan) -> str:
