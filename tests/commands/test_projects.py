@@ -202,7 +202,10 @@ def test_what_cannot_be_found_is_refused(options):
         verify.check(SOFTMAX, **options)
 
 
-@pytest.mark.parametrize(("assumed", "claim"), [("x_min >= K", "det >= 2"), ("a_max <= K", "x[1] >= 2")])
+@pytest.mark.parametrize(
+    ("assumed", "claim"),
+    [("x_min >= K", "det >= 2"), ("a_max <= K", "x[1] >= 2"), ("K >= 0", "x[j] >= K implies u[j] >= 5")],
+)
 def test_a_value_that_no_case_meets_is_not_the_best(assumed, claim):
     outcome = verify.check({"game": "zero-sum", "variables": ["K"], "assume": [assumed], "claim": claim}, best="K")
     assert (outcome.verdict, outcome.best.proved, outcome.best.unrefuted) == ("refuted", None, None)

@@ -123,7 +123,16 @@ def test_each_hypothesis_behind_a_limit_on_the_step_is_cited(assumed, cited):
         (["eps <= 1/4", "eps <= x_min", "x_min <= 1/8"], None),
         (["eps <= 1", "eps * (t + 10) <= 1"], None),
         (["eps <= 1", "eps >= 1/2"], 1),
+        (["eps <= 1/4", "delta >= 2/5", "x_min >= delta + eps"], None),
+        (["(eps - 1)^2 * (eps - 1/2) < 0"], None),
+        (["(eps - 1) * (eps - 2) * (eps - 3) < 0"], 3),
+        (["eps <= -1"], 0),
     ],
 )
 def test_the_greatest_step_is_given_only_if_all_the_hypotheses_allow_it(assumed, greatest):
     assert check("matching-pennies", assume=assumed, claim="eps > 0").quantities.get("eps_max") == greatest
+
+
+def test_without_a_game_too_a_hypothesis_is_not_said_to_hold_for_small_steps():
+    outcome = check(None, small_step=True, assume=["eps >= 1/2"], claim="det >= 1")
+    assert [status.holds for status in outcome.hypotheses if status.text == "eps >= 1/2"] == [None]

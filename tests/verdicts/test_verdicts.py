@@ -360,3 +360,7 @@ def test_a_claim_without_steps_is_proved_and_its_false_neighbour_refuted(table, 
 def test_a_claim_may_hide_a_name_that_the_automatic_prover_would_write(small_step):
     table = {"game": "zero-sum", "define": {"x_min[j]": "A[j,1]", "size[j]": "A[j,2]"}, "claim": "dh >= -1 - lam"}
     assert verify.check({**table, "small_step": small_step}, samples=10).verdict in ("proved", "undecided")
+
+
+def test_a_mean_in_every_round_is_searched_like_any_other():
+    assert verify.check({"game": "one-population", "claim": "always(E(x[1]) >= 1/2)"}).verdict == "refuted"

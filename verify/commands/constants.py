@@ -8,6 +8,7 @@ from verify.claims.statement import Statement
 from verify.errors import InputError, excerpt, option, suggestion
 from verify.language import tree
 from verify.language.parser import parse
+from verify.language.tree import Expr
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options
@@ -38,8 +39,21 @@ def leaves_a_case(statement: Statement, names: Sequence[str], options: Options) 
 
 def _cases(statement: Statement, names: Sequence[str]) -> Iterator[Statement]:
     """The hypotheses with the premises of each conclusion, as far as the values can make them contradict each other."""
-    parts = [part for sentence in statement.conclusions for part in tree.conjuncts(sentence.formula)]
-    for premises in dict.fromkeys(tuple(tree.peeled(part)[0]) for part in parts):
-        hypotheses = (*statement.hypotheses, *(sentence_of(premise) for premise in premises if not premise.free))
+    for premise in dict.fromkeys(each for sentence in statement.conclusions for each in _premises(sentence.formula)):
+        indices = [index for index in premise.free if not index.fixed]
+        supposed = map(sentence_of, tree.conjuncts(tree.bind("any", indices, premise)))
+        hypotheses = (*statement.hypotheses, *supposed)
         if set(names) & set(statement.vocabulary.reach(*(sentence.formula for sentence in hypotheses))):
             yield replace(statement, hypotheses=hypotheses)
+
+
+def _premises(formula: Expr) -> Iterator[Expr]:
+    """For each thing that the formula asserts, what it supposes on the way there."""
+    if formula.op == "and" or formula.is_bind("all") and len(formula.args) == 1:
+        for part in formula.args:
+            yield from _premises(part)
+    elif formula.op == "implies":
+        for inner in _premises(formula.args[1]):
+            yield tree.conjunction([*tree.conjuncts(formula.args[0]), *tree.conjuncts(inner)])
+    else:
+        yield tree.TRUE

@@ -179,7 +179,7 @@ def _rescaling(outcome: Outcome) -> str:
 
 def _rows(outcome: Outcome) -> list[tuple[Text, Text]]:
     decisive = outcome.rescaled or outcome
-    rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.scope.removesuffix(decisive.units))])]
+    rows: list[tuple[Text, Text]] = [(["Scope"], [sentence(decisive.cases_covered)])]
     is_explained = decisive.verdict == REFUTED or (decisive.verdict == NOT_APPLICABLE and is_for_one_game(outcome))
     if decisive.reason and not is_explained:
         rows.append((["Reason"], [sentence(decisive.labelled_reason)]))

@@ -240,9 +240,9 @@ def hypothesis_statuses(evidence: Evidence) -> tuple[HypothesisStatus, ...]:
         if _is_contradictory(evidence):
             return tuple(replace(status, holds=None) for status in given)
         if evidence.can_be_met or not (asked.game or asked.fixed or evidence.experiment):
-            return tuple(replace(status, holds=True) for status in given)
+            given = tuple(replace(status, holds=True) for status in given)
         # That some step meets a hypothesis does not show that small ones do.
-        doubtful = evidence.given.on_small_steps
+        doubtful = evidence.given.on_small_steps if evidence.may_lack_small_steps else ()
         return tuple(replace(status, holds=None) if status.sentence in doubtful else status for status in given)
     statuses = []
     for status in given:

@@ -202,6 +202,10 @@ class Outcome(Result):
 
     @property
     def scope(self) -> str:
+        return self.cases_covered + self._units
+
+    @property
+    def cases_covered(self) -> str:
         parts = self.by_class if self.holds or self.verdict == NOT_APPLICABLE else (self,)
         scopes = {part.statement.setting.kind: part.decision.scope for part in parts if part.verdict == self.verdict}
         if not self.statement.game and self.verdict != REFUTED:  # these name their classes themselves
@@ -214,7 +218,7 @@ class Outcome(Result):
         texts += [f"{part.verdict} for {part.kind} games" for part in parts if part.verdict != self.verdict]
         if self.other_readings and self.verdict != REFUTED:
             texts.append(f"not checked as it reads for {' or '.join(self.other_readings)} games")
-        return "; ".join(dict.fromkeys(texts)) + self.units
+        return "; ".join(dict.fromkeys(texts))
 
     @property
     def _steps_in_own_units(self) -> list[str]:
@@ -223,7 +227,7 @@ class Outcome(Result):
         return [name for name in ("eps", "eps_max") if statement.has_step and name not in statement.own]
 
     @property
-    def units(self) -> str:
+    def _units(self) -> str:
         """The end of the scope after rescaling: which game the values belong to."""
         if self.scale in (None, 1):
             return ""

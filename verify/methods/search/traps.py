@@ -38,9 +38,9 @@ Lift = Callable[[Witness], Iterator[Witness]]
 
 def _at_rest(statement: Statement, expr: Expr) -> Expr:
     """The value for a density that stays at one point."""
-    if expr.is_call("converges") or expr == tree.name("bounded"):
+    if expr.is_call("converges", "integrable") or expr == tree.name("bounded"):
         return tree.TRUE
-    if expr.is_call("E", "integrable", "next", "first", *OVER_ALL_ROUNDS):
+    if expr.is_call("E", "next", "first", *OVER_ALL_ROUNDS):
         return _at_rest(statement, expr.args[0])
     if expr == tree.name("dh"):
         return tree.call("log", tree.name("det"))

@@ -42,8 +42,16 @@ def greatest_step(given: FixedValues) -> Any:
     if not limited:
         return None
     least = min(limited, key=lambda ceiling: getattr(ceiling.value, "lower", ceiling.value))
-    further = [ceiling.part for ceiling in ceilings if not ceiling.is_all and ceiling is not least]
-    return least.value if not further or _can_be_met_at(open_step, further, least.value) else None
+    lower, upper = (Fraction(getattr(least.value, end, least.value)) for end in ("lower", "upper"))
+    if upper <= 0:
+        return Fraction(0)
+    further = [ceiling.part for ceiling in ceilings if not ceiling.is_all]
+    below = _with_their_bearings(open_step, further)
+    at_limit = [part for part in below if part != least.part]  # that one may be strict
+    for step, formulas in ((lower * _JUST_BELOW, below), (upper, at_limit)):
+        if formulas and not open_step.with_step(step).can_hold(formulas):
+            return None
+    return least.value
 
 
 def _ceilings(given: FixedValues, part: Expr) -> Iterator[_Ceiling]:
@@ -88,12 +96,12 @@ def _last_root(slack: fmpq_poly) -> Any:
     return next((plain(root) for root in real if arb(root).overlaps(arb(last))), Fraction(0))
 
 
-def _can_be_met_at(given: FixedValues, parts: list[Expr], limit: Any) -> bool:
-    """Together with what the hypotheses say of the point and the round. No step is left below a limit of 0."""
-    lower, upper = (Fraction(getattr(limit, end, limit)) for end in ("lower", "upper"))
-    if lower <= 0:
-        return True
+def _with_their_bearings(given: FixedValues, parts: list[Expr]) -> list[Expr]:
+    """With all that the hypotheses say of whatever else is free in these parts, and so on."""
     sentences = [sentence for sentence in given.statement.hypotheses if not only_narrows_density(sentence)]
-    moving = [part for each in sentences for part in tree.conjuncts(each.formula) if given.free(part) & _MOVING]
-    formulas = list(dict.fromkeys([*moving, *parts]))
-    return all(given.with_step(step).can_hold(formulas) for step in (lower * _JUST_BELOW, upper))
+    others = [part for sentence in sentences for part in tree.conjuncts(sentence.formula)]
+    found = list(dict.fromkeys(parts))
+    for part in found:
+        free = given.free(part) - {"eps"}
+        found += dict.fromkeys(other for other in others if other not in found and free & given.free(other))
+    return found

@@ -22,7 +22,9 @@ from verify.methods.tactics.steps import ReadStep
 
 def restated(claim: Claim, user: Statement) -> Statement:
     """The claim under the class of games and the rule of the statement that cites it."""
-    if claim.small_step or claim.experiment or (claim.game and not user.setting.kind):
+    if claim.small_step:
+        raise InputError(f"{claim.id} cannot be cited: it does not say which steps are small enough")
+    if claim.experiment or (claim.game and not user.setting.kind):
         raise InputError(f"{claim.id} cannot be used in this proof: it is of another kind")
     return in_setting(claim, user.setting if claim.game else Setting())
 
