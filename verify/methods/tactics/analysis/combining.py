@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import product
 
 from verify.algebra.polynomials import combine, constant
@@ -44,6 +44,19 @@ class Bound:
     #: The comparison before it was simplified.
     origin: Theorem | None = None
 
+    @cached_property
+    def patterns(self) -> list["_Pattern"]:
+        return [_Pattern(self, monomial, scale > 0) for monomial, scale in self.poly.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class _Pattern:
+    """One term of a bound."""
+
+    bound: Bound
+    monomial: Monomial
+    is_positive: bool
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -62,7 +75,8 @@ class Combiner:
         self._links = links
         self.rewriter, self.writer, self.signs = rewriter, rewriter.writer, rewriter.signs
         self.normal, self.algebra, self._spend = rewriter.normal, rewriter.normal.algebra, spend
-        self._made: dict[tuple[Bound, Monomial, Monomial], list[Candidate]] = {}
+        #: For each term, the candidates that a pattern gives it. None stands for the term itself.
+        self._made: dict[Monomial, dict[_Pattern | None, list[Candidate]]] = defaultdict(dict)
         self._inverses: dict[Component, Monomial | None] = {}
         self._one = self.bound(rewriter.signs.positive(tree.ONE))
 
@@ -125,21 +139,24 @@ class Combiner:
 
     def _alone(self, monomial: Monomial) -> list[Candidate]:
         """The term itself, if it is not negative."""
-        if (self._one, (), monomial) not in self._made:
-            self._made[self._one, (), monomial] = list(self._candidates(self._one, {}, {monomial: Fraction(1)}, ()))
-        return self._made[self._one, (), monomial]
+        made = self._made[monomial]
+        if None not in made:
+            made[None] = list(self._candidates(self._one, {}, {monomial: Fraction(1)}, ()))
+        return made[None]
 
     def _supplying(
-        self, target: Monomial, is_positive: bool, by_symbol: Mapping[str, list[tuple[Bound, Monomial]]]
+        self, target: Monomial, is_positive: bool, by_symbol: Mapping[str, list[_Pattern]]
     ) -> Iterator[Candidate]:
         """Candidates that have this term with this sign."""
         yield from self._alone(target) if is_positive else ()
-        heads = dict.fromkeys(head for component in target for head, _ in component)
-        for bound, pattern in dict.fromkeys(entry for head in heads for entry in by_symbol.get(head, ())):
-            if bound.relation == "==" or (bound.poly[pattern] > 0) == is_positive:
-                if (bound, pattern, target) not in self._made:
-                    self._made[bound, pattern, target] = list(self._matching(bound, pattern, target, set(heads)))
-                yield from self._made[bound, pattern, target]
+        made, heads = self._made[target], _symbols(target)
+        near = dict.fromkeys(pattern for head in heads for pattern in by_symbol.get(head, ()))
+        fitting = [pattern for pattern in near if pattern.is_positive == is_positive or pattern.bound.relation == "=="]
+        self._spend(0.002 * sum(pattern not in made for pattern in fitting))
+        for pattern in fitting:
+            if pattern not in made:
+                made[pattern] = list(self._matching(pattern.bound, pattern.monomial, target))
+            yield from made[pattern]
 
     def _inverse(self, component: Component) -> Monomial | None:
         """The reciprocal of a positive component, where that is one term."""
@@ -150,8 +167,8 @@ class Combiner:
             self._inverses[component] = next(iter(inverse)) if is_usable else None
         return self._inverses[component]
 
-    def _matching(self, bound: Bound, pattern: Monomial, target: Monomial, heads: set[str]) -> Iterator[Candidate]:
-        absent = _absent(pattern, target, heads)
+    def _matching(self, bound: Bound, pattern: Monomial, target: Monomial) -> Iterator[Candidate]:
+        absent = _absent(pattern, target)
         if len(absent) > MAX_DIVISORS or len(absent) == len(pattern) or not all(map(self._inverse, absent)):
             return
         present = terms.without(pattern, absent) if absent else pattern
@@ -250,12 +267,12 @@ class Combiner:
         return theorems.termwise("sum", derived.for_all(candidate.indices, each))
 
 
-def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[tuple[Bound, Monomial]]]:
+def _by_symbol(bounds: Sequence[Bound]) -> dict[str, list[_Pattern]]:
     found = defaultdict(list)
     for bound in bounds:
-        for monomial in bound.poly:
-            for head in dict.fromkeys(head for component in monomial for head, _ in component):
-                found[head].append((bound, monomial))
+        for pattern in bound.patterns:
+            for head in _symbols(pattern.monomial):
+                found[head].append(pattern)
     return found
 
 
@@ -270,8 +287,9 @@ def _numbers(monomial: Monomial) -> Counter[Component]:
     return Counter(part for part in monomial if not indices_of(part))
 
 
-def _absent(pattern: Monomial, target: Monomial, heads: set[str]) -> Monomial:
-    """The components of the pattern that the target cannot supply. `heads` are the target's symbols."""
+def _absent(pattern: Monomial, target: Monomial) -> Monomial:
+    """The components of the pattern that the target cannot supply."""
+    heads = _symbols(target)
     absent = [part for part in pattern if any(head not in heads for head, _ in part)]
     available = _numbers(target)
     for part, times in _numbers(pattern).items():
