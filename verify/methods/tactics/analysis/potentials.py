@@ -9,7 +9,7 @@ from itertools import product
 
 from verify.algebra.polynomials import combine
 from verify.claims.elaboration import HERE, NOW, START
-from verify.claims.game_class import PLAYERS
+from verify.claims.game_class import ACTIONS, PLAYERS
 from verify.kernel.monomials import Monomial, Poly
 from verify.kernel.normal import blocks, over_sets
 from verify.language import tree
@@ -74,6 +74,31 @@ class Potentials:
                 exponent = call("log", entry.at([action]))
                 if scale := self._multiple(self._simple(self._value), self._simple(node("neg", exponent))):
                     yield tree.product(scale, node("-", call("log", normaliser), exponent))
+
+    def by_discount(self) -> Iterator[Expr]:
+        """For a total of a function of a sequence that each round discounts: what its present value still adds."""
+        knowledge, margin = self._knowledge, self._knowledge.normal(self._value)
+        for total in dict.fromkeys(part for part in self._value.walk() if part.is_call("total")):
+            cost = knowledge.writer.written(combine([(-1, self._coefficient(margin, total))]))
+            summand = summand_of(total)
+            later, present = sequences_in(summand, NEXT), sequences_in(summand, NOW)
+            if len(later) + len(present) != 1 or NOW in cost.free or not knowledge.signs.positive(cost):
+                continue
+            for discount in self._discounts(*later, *present):
+                first = tree.product(discount, one_round_back(summand)) if later else summand
+                yield node("/", tree.product(cost, first), node("-", ONE, discount))
+
+    def _discounts(self, sequence: str) -> Iterator[Expr]:
+        """The constant a < 1 of a recurrence next(f) == a * f + g."""
+        knowledge = self._knowledge
+        for theorem in knowledge.stated:
+            match theorem.conclusion:
+                case Expr("==", (later, value)) if later.name == sequence and NEXT in later.indices:
+                    factor = self._coefficient(knowledge.normal(value), one_round_back(later))
+                    discount = knowledge.writer.written(factor)
+                    is_constant = factor and not discount.free
+                    if is_constant and knowledge.signs.positive(node("-", ONE, discount)):
+                        yield discount
 
     def _multiple(self, whole: Poly, part: Poly) -> Expr | None:
         """The positive constant by which the whole has a term of the part that changes with the round."""
@@ -146,6 +171,8 @@ class Potentials:
                 if sign is None and is_divergence and not knowledge.signature.setting.follows_orbit:
                     sign = self._comparison.proved_afresh(node(">=", now, ZERO))
                 knowledge.add([sign] if sign else [])
+                if sign and now.is_bind("sum") and now.indices[0].domain == ACTIONS:  # written out, it is too long
+                    self._follow(now)
         candidates = [*self._surprises(), *recurrences.distances(knowledge.stated, self._value, NOW)]
         knowledge.add(filter(None, map(knowledge.signs.not_negative, candidates)))
         for weight in _multiplied_weights(knowledge):

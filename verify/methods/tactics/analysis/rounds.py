@@ -165,7 +165,7 @@ class Induction:
         if exponentials := _without_logarithm(goal, context):
             yield exponentials, True
         potentials = self._potentials(context, goal, local)
-        for guesses in (potentials.by_normaliser, potentials.by_program):
+        for guesses in (potentials.by_normaliser, potentials.by_program, potentials.by_discount):
             yield from ((formula, True) for formula in _strengthened(goal, guesses()))
         yield from plain
         if guarded == goal and indices:  # one entry may need the others' earlier values
