@@ -3,12 +3,16 @@
 The argument is a folder with the claim files `field/*.toml` and `dynamics/*.toml`, and with `outside/polya.json` and
 `outside/polynomial.json`, which list the tables of claim files. The model-written `lemmas.json`,
 `unseen.json`, `papers-*.json` and `inequalities.json` are beside this file.
-Times are processor seconds, after start-up.
+Times are processor seconds, after start-up. `--waits` also runs each claim that stays open as a command, and gives
+its wall time in imports of SymPy.
 """
 
 import argparse
 import json
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,9 +22,9 @@ import sympy
 from threadpoolctl import threadpool_limits
 
 import verify
-from verify.claims.files import read_claim
+from verify.claims.files import from_table, read_claim, to_toml
 
-PAPERS = tuple(f"papers-{number}" for number in range(1, 30))
+PAPERS = tuple(f"papers-{number}" for number in range(1, 34))
 SETS = ("field", "dynamics", "lemmas", "unseen", *PAPERS, "polya", "polynomial", "inequalities")
 #: The seconds that Triples may take for one problem.
 PEER_LIMIT = 30
@@ -68,7 +72,7 @@ def triples(case: Case) -> str:
     return "open" if solution is None else "proved"
 
 
-def measure(label: str, method: Callable[[Case], str], chosen: list[Case], verbose: bool) -> None:
+def measure(label: str, method: Callable[[Case], str], chosen: list[Case], verbose: bool) -> list[Run]:
     method(Case("start-up", {"variables": ["a", "b"], "assume": [], "claim": "a^4 + b^4 >= a^3 * b"}, "proved"))
     runs = []
     for case in chosen:
@@ -86,6 +90,31 @@ def measure(label: str, method: Callable[[Case], str], chosen: list[Case], verbo
     if missed := [run.seconds for run in runs if run.verdict != run.case.expected]:
         parts.append(f"slowest miss {max(missed):.1f} s")
     print(f"{label}: {', '.join(parts)}", flush=True)
+    return runs
+
+
+def wall_time(*arguments: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], capture_output=True, check=False)
+    return time.perf_counter() - start
+
+
+def wait_in_imports(case: Case) -> float:
+    unit = statistics.median(wall_time("-c", "import sympy") for _ in range(3))
+    with tempfile.TemporaryDirectory() as folder:
+        file = case.source
+        if isinstance(file, dict):
+            file = Path(folder, "claim.toml")
+            file.write_text(to_toml(from_table(case.source)))
+        return wall_time("-m", "verify", "check", str(file)) / unit
+
+
+def print_waits(runs: list[Run]) -> None:
+    waits = sorted((wait_in_imports(run.case), run.case.name) for run in runs if run.verdict in ("tested", "undecided"))
+    if waits:
+        slowest = ", ".join(f"{name} {wait:.1f}" for wait, name in waits[:-6:-1])
+        median = statistics.median(wait for wait, _ in waits)
+        print(f"{len(waits)} open claims, in imports of SymPy: median {median:.1f}; the slowest: {slowest}")
 
 
 def main() -> None:
@@ -95,13 +124,17 @@ def main() -> None:
     parser.add_argument("--first", type=int, help="Only so many of each set.")
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="A line for each claim, and not only for each miss.")
+    parser.add_argument("--waits", action="store_true", help="Time each claim that stays open as a command.")
     options = parser.parse_args()
+    runs = []
     with threadpool_limits(1):
         for name in options.sets:
             chosen = cases(options.folder, name)[: options.first]
-            measure(name, ours, chosen, options.verbose)
+            runs += measure(name, ours, chosen, options.verbose)
             if name in ("polynomial", "inequalities") and not options.no_peer:
                 measure(f"{name}, Triples", triples, chosen, options.verbose)
+    if options.waits:
+        print_waits(runs)
 
 
 if __name__ == "__main__":

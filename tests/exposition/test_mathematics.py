@@ -5,9 +5,11 @@ from fractions import Fraction
 import pytest
 
 from verify.algebra.enclosure import Enclosure
-from verify.exposition import mathematics
+from verify.exposition.numbers import equation
+from verify.exposition.prose import prose
 from verify.language.parser import parse
 from verify.language.printing import to_latex
+from verify.reporting.line_breaks import clauses
 from verify.results.blocks import Hyperlink, Math
 
 
@@ -15,7 +17,7 @@ def test_breaking_a_formula_loses_nothing():
     whole = to_latex(
         parse("a >= 1 implies abs(a/2 - (b + 2 * c - d * e * f * g + h - i * k + 3 * l + o + q + r)^2 - m) <= -1"), {}
     )
-    pieces = [piece.removeprefix("{}") for clause in mathematics.clauses(whole) for piece in clause]
+    pieces = [piece.removeprefix("{}") for clause in clauses(whole) for piece in clause]
     assert len(pieces) > 6 and "".join(pieces).replace(r"\Bigl", r"\left").replace(r"\Bigr", r"\right") == whole
     assert all(piece.count(r"\left") == piece.count(r"\right") for piece in pieces)
 
@@ -31,12 +33,12 @@ def test_breaking_a_formula_loses_nothing():
     ],
 )
 def test_a_rounded_number_never_follows_an_equals_sign(value, shown):
-    assert mathematics.equation("v", value) == shown
+    assert equation("v", value) == shown
 
 
 def test_prose_finds_symbols_and_claims():
     text = "A game has a gain of eps^2 in S1 (4.9), as Appendix A and Lemma 4.9 say of the second-order term."
-    parts = mathematics.prose(text, Hyperlink, {"4.9", "second-order"})
+    parts = prose(text, Hyperlink, {"4.9", "second-order"})
     assert [part for part in parts if not isinstance(part, str)] == [
         Math(r"\varepsilon^{2}"),
         Math("S_{1}"),

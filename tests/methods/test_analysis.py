@@ -57,6 +57,26 @@ CASES = {
     "laws": (table("log(a^3 * exp(b) / 8) == 3 * log(a / 2) + b", "a b", "a > 0"), ("/ 8", "/ 9")),
     "pade": (table("log(1 + a) >= 2 * a / (2 + a)", "a", "a >= 0"), ("2 * a", "2.01 * a")),
     "young": (table("a * b <= exp(a) + b * log(b) - b", "a b", "b > 0"), ("<=", "<")),
+    "moving average": (
+        table(
+            "total(next(v)^2) <= total(g^2)",
+            "b",
+            "0 <= b < 1; first(v) == 0; always(next(v) == b * v + (1 - b) * g)",
+            "v g",
+        ),
+        ("total(g^2)", "total(g^2) * 0.99"),
+    ),
+    "distance of both players": (
+        table(
+            "2 * eps * total(sum((w[a] - z[a]) * u[a] for a in actions))"
+            " <= first(sum((w[a] - z[a])^2 for a in actions)) + eps^2 * total(sum(u[a]^2 for a in actions))",
+            "w[actions]",
+            "eps > 0",
+            game="bimatrix",
+            rule="gda",
+        ),
+        ("eps^2", "eps^2 / 2"),
+    ),
     "constant": (table("log(2) > 0.69"), ("0.69", "0.694")),
     "base": (table("a <= 81", "a", "a > 0; log(a, 3) <= 4"), ("81", "80")),
     "high powers": (table("(a + b + 1)^40 < (a + 2 * b + 1)^60", "a b", "a > 0; b > 0"), ("^60", "^20")),

@@ -8,7 +8,7 @@ import sympy
 from verify.claims.game_class import ACTIONS
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import BEFORE
-from verify.exposition.mathematics import prose
+from verify.exposition.prose import prose
 from verify.exposition.readings import WITHOUT_OPTIMISM, reading, whole_value
 from verify.exposition.typesetting import INDICATOR, LETTERS, quantity, template, typeset
 from verify.games.game import ONE_POPULATION

@@ -8,7 +8,7 @@ from verify.claims.claim import Definition
 from verify.claims.statement import Statement
 from verify.claims.vocabulary import Quantity
 from verify.errors import InputError
-from verify.exposition.mathematics import equation, is_number
+from verify.exposition.numbers import equation, is_number
 from verify.exposition.rewriting import index_names, loose_indices
 from verify.language import tree
 from verify.language.parser import parse

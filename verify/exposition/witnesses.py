@@ -13,7 +13,7 @@ from verify.errors import InputError
 from verify.evaluation.judging import VIOLATES, Judgement
 from verify.evaluation.sequences import followed
 from verify.evidence.value_text import cycle_text, limit_cycle_text
-from verify.exposition.mathematics import is_exact, is_number, number
+from verify.exposition.numbers import is_exact, is_number, number
 from verify.exposition.rewriting import renamed
 from verify.exposition.statements import Asserted, asserted, sentence_math
 from verify.exposition.typesetting import assignment, assignments, quantified, template, typeset, valued

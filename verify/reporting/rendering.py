@@ -11,11 +11,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from verify.claims.claim import CERTIFIED, NOT_APPLICABLE, PROVED, REFUTED, TESTED, UNDECIDED
-from verify.exposition import mathematics
 from verify.reporting import graph, latex, overview
 from verify.reporting.claim_pages import claim_page
 from verify.reporting.entries import ReportedClaim
 from verify.reporting.fonts import fallback_fonts
+from verify.reporting.line_breaks import clauses
+from verify.reporting.mathml import mathml
 from verify.reporting.site import INDEX, Site
 from verify.results.blocks import Download, Hyperlink, Page, Picture, Section, parts_of
 
@@ -48,7 +49,7 @@ def _environment(is_latex: bool) -> Environment:
         **delimiters,
     )
     environment.filters |= {"tex": latex.escaped, "md": _markdown, "base64": _base64}
-    environment.filters |= {"clauses": mathematics.clauses, "mathml": mathematics.mathml}
+    environment.filters |= {"clauses": clauses, "mathml": mathml}
     environment.globals |= {
         "MARKS": MARKS,
         "fallback_fonts": fallback_fonts,

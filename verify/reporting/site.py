@@ -7,8 +7,8 @@ from functools import cache
 from verify.claims.catalogue import builtin_claim, paths, role_of
 from verify.claims.claim import PRINTED, REFUTED, Claim, Step
 from verify.claims.statement import statements
-from verify.exposition.mathematics import prose
 from verify.exposition.notation import Notation
+from verify.exposition.prose import prose
 from verify.exposition.statements import statement_blocks, symbols
 from verify.kernel.facts import facts
 from verify.reporting.entries import ReportedClaim

@@ -8,7 +8,6 @@ from verify.algebra.effort import SECOND, allowance, scale
 from verify.claims.statement import Sentence, Statement
 from verify.evaluation.judging import UNDEFINED
 from verify.evidence.value_text import equations
-from verify.language.parser import parse
 from verify.language.tree import COMPARISONS
 
 #: The effort and the work of a glance, which comes before the automatic prover, and of the look that comes after it.
@@ -48,7 +47,7 @@ def falsehood(
 
 def _shown(step: Sentence, values: Mapping[str, Any]) -> dict[str, Any]:
     """The names that the step has, and its sides. The judge writes those with their definitions unfolded."""
-    written = parse(step.text)
+    written = step.written
     names = {part.name for part in written.walk() if part.op == "name"}
     sides = {text: value for text, value in values.items() if not text.isidentifier()}
     shown = {name: value for name, value in values.items() if name in names and value is not None}
