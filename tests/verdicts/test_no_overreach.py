@@ -470,3 +470,16 @@ def test_all_readings_have_the_scale_that_the_scope_gives():
     constant_sum = verify.Game.bimatrix([[2, 0], [0, 2]], [[8, 10], [10, 8]])
     outcome = verify.check({"game": ["zero-sum", "polymatrix"], "claim": "z[a] >= 0"}, constant_sum, rescale=True)
     assert [part.scale for part in outcome.parts] == [10, 10] and "the payoffs divided by 10" in outcome.scope
+
+
+def test_a_mean_is_not_assumed_finite_where_its_value_is_claimed():
+    outcome = verify.check({"game": "one-population", "claim": "has_value(E(exp(p[1]^4)))"})
+    assert outcome.verdict != "proved" and not any("integrable" in status.text for status in outcome.hypotheses)
+
+
+@pytest.mark.parametrize("name", ["v_plain", "v_before", "u_before"])
+def test_the_name_of_a_memory_may_end_as_a_built_in_one_does(name):
+    update = [f"{name}[a] = {name}[a] / 2 + u[a]", f"p[a] = p[a] + eps * {name}[a]"]
+    claim = {"game": "one-population", "rule": {"memory": [f"{name}[a] = 0"], "update": update}}
+    assert verify.check(claim | {"claim": f"next({name}[a]) == {name}[a] / 2 + u[a]"}).verdict == "proved"
+    assert verify.check(claim | {"claim": f"t <= 100 or abs({name}[a]) <= 1.9"}).verdict == "refuted"

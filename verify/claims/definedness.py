@@ -143,3 +143,14 @@ def _almost_surely(formula: Expr) -> Expr:
     if formula == TRUE:
         return TRUE
     return node("or", call("everywhere", formula), node("==", call("E", call("indicator", formula)), ONE))
+
+
+def has_value(expr: Expr) -> Expr:
+    """A formula that is true wherever the expression has a value, and has none elsewhere."""
+    return node("==", node("*", ZERO, expr), ZERO)
+
+
+def asks_for_value(formula: Expr) -> bool:
+    """Whether `has_value` made it."""
+    is_product = formula.op == "==" and formula.args[0].op == "*"
+    return is_product and formula == has_value(formula.args[0].args[1])

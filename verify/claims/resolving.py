@@ -357,8 +357,8 @@ class Reader:
                 return draws.expected(vocabulary, inner)
             case "predictable", (a,):
                 return replace(expr, args=(self._as(False, a, scope),))
-            case "has_value", (a,):  # true wherever it has a value
-                return tree.node("==", tree.node("*", tree.ZERO, self._as(False, a, scope)), tree.ZERO)
+            case "has_value", (a,):
+                return definedness.has_value(self._as(False, a, scope))
             case "eigenvalue", (Expr("name", _, index, ()), b) if b.is_bind("matrix") and index in scope:
                 matrix = self._binder(b, scope)
                 position = self._index(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from verify.algebra.polynomials import coefficient_of
 from verify.claims.entry import Entry, Offsets, Primitive
 from verify.claims.game_class import ROW_SIDE, GameClass
-from verify.claims.orbit_quantities import flow_quantities, in_claims, moved_choice
+from verify.claims.orbit_quantities import MEMORY, flow_quantities, in_claims, moved_choice
 from verify.claims.quantities import stability
 from verify.dynamics import ftrl
 from verify.dynamics.model import PROPERTIES, Dynamics
@@ -63,7 +63,7 @@ def missing_property(rule: Dynamics, name: str) -> str:
         "is_discrete": name in (*_OF_A_DENSITY, *_OF_THE_JACOBIAN, "move", "regret") or is_coefficient,
         "is_autonomous": name in stability.NAMES,
         "is_on_simplex": name in _OF_A_REGULARISER,
-        "is_ftrl": name.endswith("_plain"),
+        "is_ftrl": name.endswith("_plain") and not name.startswith(MEMORY),
         "has_no_kink": name in (*_OF_THE_JACOBIAN, "divergence") or (name in ("H", "R") and not rule.is_on_simplex),
         "is_proper": name in _OF_A_DENSITY,
         "is_quadratic_in_step": is_coefficient,

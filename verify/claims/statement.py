@@ -475,7 +475,9 @@ def _for_values(statement: Statement) -> list[Sentence]:
     signs = implied.EvidentSigns(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
     needs = [implied.value_conditions(sentence.formula, signs) for sentence in statement.hypotheses]
     needs += [implied.finite_means(sentence.formula) for sentence in statement.conclusions]
-    claimed = _integrands(sentence.formula for sentence in statement.conclusions)
+    conclusions = [sentence.formula for sentence in statement.conclusions]
+    questioned = [part for formula in conclusions for part in formula.walk() if definedness.asks_for_value(part)]
+    claimed = _integrands([*conclusions, *chain.from_iterable(map(implied.finite_means, questioned))])
     found: dict[Expr, Sentence] = {}
     for condition in chain.from_iterable(needs):
         if condition not in signs.known and not _integrands([condition]) & claimed:
@@ -512,7 +514,7 @@ def _rule_has_values(statement: Statement) -> Iterable[Sentence]:
     for expr in rule_sentences.partial_formulas(statement.vocabulary, differentiated):
         if definedness.defined(expr) != tree.TRUE:
             text = f"has_value({_as_typed(statement, expr)})"
-            formula = tree.closure(tree.node("==", tree.node("*", tree.ZERO, expr), tree.ZERO))
+            formula = tree.closure(definedness.has_value(expr))
             if statement.setting.follows_orbit or other_rounds:
                 text, formula = f"always({text})", tree.call("always", formula)
             yield Sentence(text, formula, Provenance.RULE)

@@ -41,8 +41,8 @@ def entries(game: GameClass) -> Iterator[Entry]:
     )
     yield Primitive(
         "injective",
-        "the update is a diffeomorphism",
-        words="the update is a diffeomorphism",
+        "the update of every round is a diffeomorphism",
+        words="the update of every round is a diffeomorphism",
         varies="game eps",
         is_formula=True,
         value=lambda cases: cases.injective(),
@@ -50,8 +50,8 @@ def entries(game: GameClass) -> Iterator[Entry]:
     )
     yield Entry(
         "almost_injective",
-        "the update is one-to-one outside a null set",
-        words="the update is one-to-one almost everywhere",
+        "the update of every round is one-to-one outside a null set",
+        words="the update of every round is one-to-one almost everywhere",
         varies="game eps",
         is_formula=True,
         offsets=Offsets.BLIND,
