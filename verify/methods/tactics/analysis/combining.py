@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import product
 
+from verify.algebra import effort
 from verify.algebra.polynomials import combine, constant
 from verify.kernel import theorems
 from verify.kernel.monomials import DUMMY, Component, Factor, Monomial, Poly, indices_of
@@ -28,6 +29,8 @@ MAX_CANDIDATES = 1200
 #: How many of a bound's positive factors a multiplier may divide away, and how many factors it may have.
 MAX_DIVISORS = 2
 MAX_DEGREE = 8
+#: The units of the claim's effort for trying one term of a bound against one of the goal.
+PATTERN_WORK = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +155,7 @@ class Combiner:
         made, heads = self._made[target], _symbols(target)
         near = dict.fromkeys(pattern for head in heads for pattern in by_symbol.get(head, ()))
         fitting = [pattern for pattern in near if pattern.is_positive == is_positive or pattern.bound.relation == "=="]
-        self._spend(0.002 * sum(pattern not in made for pattern in fitting))
+        effort.spend(PATTERN_WORK * sum(pattern not in made for pattern in fitting))
         for pattern in fitting:
             if pattern not in made:
                 made[pattern] = list(self._matching(pattern.bound, pattern.monomial, target))

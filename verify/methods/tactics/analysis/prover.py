@@ -47,6 +47,11 @@ class Found(NamedTuple):
 _REMEMBERED: dict[object, Found] = {}
 
 
+def forget_goals() -> None:
+    """Each keeps its whole search alive. Kept from claim to claim, they end in one garbage collection of seconds."""
+    _REMEMBERED.clear()
+
+
 class Prover:
     """It serves the goals of one step. Its budget starts anew whenever it has closed one."""
 
