@@ -3,26 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from verify.claims.claim import Claim
 from verify.claims.statement import Statement
-from verify.errors import InputError, excerpt, option, suggestion
+from verify.errors import InputError, excerpt, option
 from verify.language import tree
-from verify.language.parser import parse
 from verify.language.tree import Expr
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options
-
-
-def with_variable(claim: Claim, name: str, keyword: str = "best") -> Claim:
-    """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
-    if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
-        define = {head: body for head, body in claim.define.items() if head != name}
-        return replace(claim, variables=(*claim.variables, name), define=define)
-    if name not in claim.variables:
-        hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
-        raise InputError(f"{option(keyword)} needs a variable of the claim, and {excerpt(name)} is none{hint}")
-    return claim
 
 
 def require_free(choices: Sequence[Statement], name: str, keyword: str) -> None:

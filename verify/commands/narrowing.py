@@ -17,10 +17,11 @@ from verify.claims.vocabulary import Setting, builtin
 from verify.dynamics.model import Dynamics
 from verify.dynamics.rule_files import is_file
 from verify.dynamics.rules import family_of, rule_from
-from verify.errors import InputError, excerpt, suggestion
+from verify.errors import InputError, excerpt, option, suggestion
 from verify.evaluation.judging import evaluate
 from verify.games.game import BIMATRIX, ZERO_SUM, Game
 from verify.kernel.facts import facts
+from verify.language import tree
 from verify.language.parser import parse
 from verify.language.printing import to_text
 
@@ -170,3 +171,14 @@ def with_parameters(statement: Statement, parameters: dict[str, Fraction]) -> St
     used = {name.lstrip(".") for formula in statement.formulas for name in statement.vocabulary.varies(formula)}
     used |= {"eps"} if "time" in used else set()
     return statement.given(None, **{name: value for name, value in parameters.items() if name in used})
+
+
+def with_variable(claim: Claim, name: str, keyword: str = "best") -> Claim:
+    """The claim with `name` among its variables. A definition that is a plain number may be tuned too."""
+    if name in claim.define and tree.constant(parse(claim.define[name])) is not None:
+        define = {head: body for head, body in claim.define.items() if head != name}
+        return replace(claim, variables=(*claim.variables, name), define=define)
+    if name not in claim.variables:
+        hint = suggestion(name, claim.variables) or f'; write variables = ["{name}"] in the claim file'
+        raise InputError(f"{option(keyword)} needs a variable of the claim, and {excerpt(name)} is none{hint}")
+    return claim

@@ -14,7 +14,6 @@ from verify.claims.classes import class_name
 from verify.claims.projects import files_read
 from verify.claims.statement import Statement
 from verify.commands.best_constant import tuned
-from verify.commands.constants import with_variable
 from verify.commands.drop_each import with_dropped
 from verify.commands.find_constants import found_values, names_to_find
 from verify.commands.narrowing import (
@@ -26,6 +25,7 @@ from verify.commands.narrowing import (
     with_class,
     with_parameters,
     with_rule,
+    with_variable,
 )
 from verify.commands.saved_proof import with_saved_proof
 from verify.commands.smtlib import smtlib_folder, with_smtlib

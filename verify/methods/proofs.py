@@ -14,6 +14,7 @@ from verify.evidence.proof import Proof
 from verify.evidence.records import ProofAttempt
 from verify.evidence.scope import Scope
 from verify.kernel.proofs import establishes, facts_under
+from verify.methods.tactics.analysis.prover import forget_goals
 from verify.methods.tactics.automatic import find_proof, found_false, is_plain
 from verify.methods.tactics.checking import LIBRARY, Searched, checked_in_full
 from verify.methods.tactics.citations import restated
@@ -59,6 +60,7 @@ def written_proof(statement: Statement, as_filed: bool) -> ProofAttempt | None:
 
     `as_filed` says that the statement is the file's own, so that a step which makes no sense in it is bad input.
     """
+    forget_goals()
     _prove_own_lemmas(statement)
     variables = {name: value for name, value in statement.fixed.items() if name.startswith(".")}
     general = replace(statement, game=None, fixed=variables)
@@ -84,6 +86,7 @@ def is_for_the_solver(statement: Statement) -> bool:
 @own_work()
 def automatic_proof(statement: Statement) -> ProofAttempt:
     """For all games, at the given values."""
+    forget_goals()
     _prove_own_lemmas(statement)
     scope = replace(Scope.of(statement), game=None)
     if proof := find_proof(statement):

@@ -20,7 +20,6 @@ from verify.methods.sizes.fixed_values import on_small_steps
 from verify.methods.sizes.given_values import given_values
 from verify.methods.sizes.small_sizes import small_sizes
 from verify.methods.stored_witness import stored_witness
-from verify.methods.tactics.analysis.prover import forget_goals
 from verify.results import Notice
 from verify.simulation.work import Progress
 from verify.verdicts.decision import WEAKEST_FIRST, decide, why_incomplete
@@ -80,7 +79,6 @@ def gather(statement: Statement, options: Options) -> Evidence:
         from verify.methods.experiments import run_experiment  # it loads the simulators
 
         return run_experiment(statement, options.seed, options.samples)
-    forget_goals()
     with allowance(WHOLE * scale()):
         return _second_opinion(statement, _until_settled(statement, options))
 
