@@ -2180,7 +2180,8 @@ class Witness:
     def hides(self, name: str, indices: int, body: ast.expr | None) -> bool:
         """Whether a value, or a definition with this body, is the certificate's own although its name is built in."""
         if name not in self.built_in:
-            return self.setting is not None and name in NEWER_NAMES
+            is_newer = name in NEWER_NAMES or (is_built_in_along_orbits(name) and not is_built_in(name))
+            return self.setting is not None and is_newer
         if indices != len(self.built_in[name].slots):
             return True  # no formula can be read both ways
         # Version 0.1.0 spelt out every derived name, a_max among them, and left a claim's own names as they were.
@@ -2805,7 +2806,7 @@ OF_AN_UPDATE = {
 OF_A_DRAW = {"u_played[a]": "sum(U[a, b] * played[b] for b in actions)"}
 OF_A_FLOW = {"divergence": "sum(diff(velocity[a], p[a]) for a in actions)"}
 FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
-#: Names that only the inner workings of claims use. Other kinds of certificate are free to use them.
+#: Further built-in names, which no certificate derives. A witness that has one has it as a name of its own.
 RESERVED_IN_ORBITS = re.compile(
     r"[xy]_played|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]|slope_star|share_gain|(W|v)_jacobian"
 )

@@ -158,6 +158,8 @@ def test_the_words_are_made_from_what_was_checked():
         (witness("v[1] < 1", define=A_MAX, values={"v": ["5", "0"]}), "own_v[1] < 1. It fails for own_v = [5, 0]"),
         (witness("s >= 0", define=A_MAX | {"s": "gap_max / 2"}), "own_s >= 0; own_s means gap_max / 2."),
         (witness("s > 0", define=A_MAX | {"s": "max(gap_max, 0) / 2"}), "false: s > 0. It"),
+        (witness("normaliser[1] > 0", values={"normaliser": ["-1", "1"]}), "false: own_normaliser[1] > 0"),
+        (witness("x_before[1] > 0", values={"x_before": ["-1", "1"]}), "false: own_x_before[1] > 0"),
         (witness("u > own_u", values={"u": "1", "own_u": "2"}), "own_u_ > own_u."),
         (witness("s > 0", TWO, values={"s": "0"}), "false: s > 0. It fails for s = 0;"),
         (witness("singular_value[1] >= 0", values={"singular_value": ["-1", "1"]}), "false: own_singular_value[1] >="),

@@ -216,3 +216,20 @@ def test_a_constant_that_is_sought_cannot_be_given(keyword):
     claim = {"variables": ["delta", "b"], "assume": ["b <= 1"], "claim": "b <= delta"}
     with pytest.raises(verify.InputError, match="give it none"):
         verify.check(claim, delta="1/4", **{keyword: "delta"})
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"claim": "everywhere(x_min >= K implies x[1] >= 2)"},
+        {"claim": "always(b >= K implies b < 0)", "sequences": ["b"], "assume": ["always(0 <= b <= 1)"]},
+        {"claim": "eps >= K implies det >= 2", "small_step": True},
+    ],
+)
+def test_a_premise_that_nothing_meets_gives_no_constant(claim):
+    assert verify.check({"game": "one-population", "variables": ["K"]} | claim, find="K").found is None
+
+
+def test_a_value_at_which_the_claim_has_none_is_not_called_unrefuted():
+    claim = {"variables": ["b", "K"], "assume": ["b > 0"], "claim": "b / K <= b"}
+    assert verify.check(claim, best="K").best.unrefuted != 0

@@ -474,7 +474,7 @@ def test_all_readings_have_the_scale_that_the_scope_gives():
 
 def test_a_mean_is_not_assumed_finite_where_its_value_is_claimed():
     outcome = verify.check({"game": "one-population", "claim": "has_value(E(exp(p[1]^4)))"})
-    assert outcome.verdict != "proved" and not any("integrable" in status.text for status in outcome.hypotheses)
+    assert outcome.verdict == "undecided" and not any("integrable" in status.text for status in outcome.hypotheses)
 
 
 @pytest.mark.parametrize("name", ["v_plain", "v_before", "u_before"])
@@ -483,3 +483,21 @@ def test_the_name_of_a_memory_may_end_as_a_built_in_one_does(name):
     claim = {"game": "one-population", "rule": {"memory": [f"{name}[a] = 0"], "update": update}}
     assert verify.check(claim | {"claim": f"next({name}[a]) == {name}[a] / 2 + u[a]"}).verdict == "proved"
     assert verify.check(claim | {"claim": f"t <= 100 or abs({name}[a]) <= 1.9"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        ["t > 0 implies E(1/t) > 0", "t >= 1"],
+        ["t == 0 or E(1/t) > 0", "t >= 1"],
+        "exp(b) > 1 and E(log(exp(b) - 1)) <= b",
+        "all(E(1/(i != j)) >= 2 for i in rows for j in rows if i != j)",
+    ],
+)
+def test_a_mean_that_is_assumed_finite_keeps_its_guard(claim):
+    assert verify.check({"game": "one-population", "variables": ["b"], "claim": claim}).verdict == "refuted"
+
+
+def test_a_mean_with_no_value_is_not_said_to_be_finite():
+    outcome = verify.check({"game": "one-population", "claim": "E(1/s) > 0"}, [[0, 0], [0, 0]])
+    assert [status.holds for status in outcome.hypotheses if "integrable" in status.text] == [None]

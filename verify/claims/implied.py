@@ -97,14 +97,31 @@ def value_conditions(formula: Expr, signs: EvidentSigns) -> list[Expr]:
 
 
 def finite_means(formula: Expr) -> list[Expr]:
-    """That each mean in a conclusion is finite, in every round that the conclusion speaks of."""
+    """That each mean in a conclusion is finite, in every round that the conclusion speaks of.
+
+    One that may have no value keeps its guards, since the hypothesis would otherwise exclude the cases that they spare.
+    """
     found = [definedness.finite(formula)] if formula.is_call("E") else []
-    for arg in formula.args:
-        found += finite_means(arg)
+    for position, arg in enumerate(formula.args):
+        for part in finite_means(arg):
+            is_partial = definedness.defined(part) != TRUE
+            found.append(tree.implication(_guard(formula, position), part) if is_partial else part)
     found = [part for part in found if part != TRUE]
     if formula.is_call(*tree.OVER_ALL_ROUNDS, "next", "first"):
         return [part if part.is_call("always") else tree.call("always", part) for part in found]
     return [_for_all(formula, part) for part in found] if formula.op == "bind" else found
+
+
+def _guard(formula: Expr, position: int) -> Expr:
+    """The condition under which the argument at this position is read."""
+    guards: Sequence[Expr] = ()
+    if formula.op in ("and", "implies"):
+        guards = formula.args[:position]
+    elif formula.op == "or":
+        guards = [tree.node("not", arg) for arg in formula.args[:position]]
+    elif formula.op == "bind" and position == 0:
+        guards = formula.args[1:]
+    return tree.conjunction(part for guard in guards for part in (definedness.defined(guard), guard))
 
 
 def _split(formula: Expr) -> Iterator[Expr]:

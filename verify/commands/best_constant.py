@@ -117,7 +117,11 @@ class _Tuner:
     def bracket(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Statement, Judgement]:
         """The best value that the search does not refute, and the counterexample nearest to it, with its reading."""
         good, statement, case = self._narrowed(statement, case)
-        return good if good is not None and self.says_something(good) else None, statement, case
+        is_answer = good is not None and self.says_something(good) and not self._is_undefined(good)
+        return good if is_answer else None, statement, case
+
+    def _is_undefined(self, value: Fraction) -> bool:
+        return any(self.options.sample(self.at(statement, value), 0).undefined for statement in self.choices)
 
     def _narrowed(self, statement: Statement, case: Judgement) -> tuple[Fraction | None, Statement, Judgement]:
         case, edge = self.pushed(statement, case)

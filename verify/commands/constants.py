@@ -7,6 +7,7 @@ from verify.claims.statement import Statement
 from verify.errors import InputError, excerpt, option
 from verify.language import tree
 from verify.language.tree import Expr
+from verify.methods.sizes.fixed_values import on_small_steps
 from verify.methods.sizes.small_sizes import has_solution
 from verify.methods.tactics.offers import sentence_of
 from verify.verdicts.gathering import Options
@@ -21,7 +22,10 @@ def require_free(choices: Sequence[Statement], name: str, keyword: str) -> None:
 
 def leaves_a_case(statement: Statement, names: Sequence[str], options: Options) -> bool:
     """Whether a case is known in which the claim says something, at the values given to these variables."""
-    return all(options.sample(case, 0).example or has_solution(case) for case in _cases(statement, names))
+    return all(
+        options.sample(case, 0).example or (not on_small_steps(case) and has_solution(case))
+        for case in _cases(statement, names)
+    )
 
 
 def _cases(statement: Statement, names: Sequence[str]) -> Iterator[Statement]:
@@ -36,7 +40,7 @@ def _cases(statement: Statement, names: Sequence[str]) -> Iterator[Statement]:
 
 def _premises(formula: Expr) -> Iterator[Expr]:
     """For each thing that the formula asserts, what it supposes on the way there."""
-    if formula.op == "and" or formula.is_bind("all") and len(formula.args) == 1:
+    if formula.op == "and" or formula.is_call("always", "everywhere") or formula.is_bind("all"):
         for part in formula.args:
             yield from _premises(part)
     elif formula.op == "implies":

@@ -121,7 +121,7 @@ class FixedValues:
         kept: list[Sentence] = []
         for sentence in blame_order(self.statement):
             if only_narrows_density(sentence):
-                found[sentence] = True, ""
+                found[sentence] = None if self.may_lack_value(sentence.formula) else True, ""
                 continue
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
                 found[sentence] = holds, "" if holds else self._sides(sentence.formula)
@@ -131,6 +131,11 @@ class FixedValues:
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
         return tuple(self._status(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
+
+    def may_lack_value(self, formula: Expr) -> bool:
+        """Whether the given values leave some part of it without one."""
+        conditions = {definedness.defined(part) for part in formula.walk() if not part.free}
+        return any(self.value(condition) is False for condition in conditions - {tree.TRUE})
 
     def _status(self, sentence: Sentence, holds: bool | None, note: str) -> HypothesisStatus:
         if self.statement.misreads(sentence.formula):
@@ -157,10 +162,10 @@ def _met(formula: Expr) -> Expr:
 
 def only_narrows_density(sentence: Sentence) -> bool:
     """Bounded support, or a finite mean: a density on a small enough box meets it, whatever else is assumed."""
-    formula = sentence.formula
-    while formula.is_bind("all") or formula.is_call("always"):
-        formula = formula.args[0]
-    return formula == tree.name("bounded") or (sentence.origin == STANDING and formula.is_call("integrable"))
+    formula, is_added = sentence.formula, sentence.origin == STANDING
+    while formula.is_bind("all") or formula.is_call("always") or (formula.op == "implies" and is_added):
+        formula = formula.args[-1 if formula.op == "implies" else 0]
+    return formula == tree.name("bounded") or (is_added and formula.is_call("integrable"))
 
 
 def blame_order(statement: Statement) -> list[Sentence]:
