@@ -18,14 +18,14 @@ class _UsedUp(Exception):
 
 
 @dataclass
-class Tally:
+class WorkDone:
     units: float = 0
 
 
 @dataclass(frozen=True)
 class _Terms:
     scale: float = 1
-    spent: Tally = field(default_factory=Tally)
+    spent: WorkDone = field(default_factory=WorkDone)
     #: The tally at which the allowance is used up, and that at which the work is interrupted.
     end: float = math.inf
     stop: float = math.inf
@@ -89,7 +89,7 @@ def attempt(share: float = 1) -> Iterator[None]:
 
 
 @contextmanager
-def uncounted() -> Iterator[Tally]:
+def uncounted() -> Iterator[WorkDone]:
     """For the check of what has been found, and for work that is remembered and so is not done for every claim.
 
     The block has no limit, and a tally of its own.
