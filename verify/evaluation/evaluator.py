@@ -15,7 +15,7 @@ from verify.language import tree
 from verify.language.tree import COMPARISONS, CONNECTIVES, Expr, Index
 
 #: The units of effort for one part of a formula, beside those for its entries.
-NODE_WORK = 25
+NODE_WORK = 28
 #: The numbers in the values of parts that one evaluator remembers. Past it, those are computed again when needed.
 MOST_KEPT = 8_000_000
 

@@ -128,7 +128,7 @@ class Exact(Numbers):
     """Arrays of fmpq and arb objects. Balls are computed at flint's current precision."""
 
     limit = 3_000_000
-    work = 1
+    work = 0.5
 
     # One number at a time
 

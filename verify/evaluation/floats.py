@@ -40,7 +40,7 @@ def _finite(a: Array) -> tuple[Array, Array]:
 
 class Floats(Numbers):
     limit = 4_000_000
-    work = 0.08
+    work = 0.05
 
     def constant(self, value: Fraction | int) -> Array:
         return pair(np.array([float(value) if abs(Fraction(value)) < 1e308 else np.nan]))
