@@ -2809,6 +2809,7 @@ FLOW = re.compile(r"rate\(p\[(\w+)\]\) = (.*)")
 #: Further built-in names, which no certificate derives. A witness that has one has it as a name of its own.
 RESERVED_IN_ORBITS = re.compile(
     r"[xy]_played|normaliser|[XY][0-9]+(_plain)?|(W|v|slope|weight)_[xy]|slope_star|share_gain|(W|v)_jacobian"
+    r"|smooth_otherwise"
 )
 
 

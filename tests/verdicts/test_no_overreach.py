@@ -490,14 +490,25 @@ def test_the_name_of_a_memory_may_end_as_a_built_in_one_does(name):
     [
         ["t > 0 implies E(1/t) > 0", "t >= 1"],
         ["t == 0 or E(1/t) > 0", "t >= 1"],
+        "t <= 1 implies total(E(1/(1 - t))) == 0",
+        "next(E(1/t)) < 0",
+        "first(E(1/(1 - t))) == 2",
         "exp(b) > 1 and E(log(exp(b) - 1)) <= b",
         "all(E(1/(i != j)) >= 2 for i in rows for j in rows if i != j)",
     ],
 )
-def test_a_mean_that_is_assumed_finite_keeps_its_guard(claim):
+def test_assuming_a_mean_finite_hides_no_counterexample(claim):
     assert verify.check({"game": "one-population", "variables": ["b"], "claim": claim}).verdict == "refuted"
 
 
-def test_a_mean_with_no_value_is_not_said_to_be_finite():
-    outcome = verify.check({"game": "one-population", "claim": "E(1/s) > 0"}, [[0, 0], [0, 0]])
-    assert [status.holds for status in outcome.hypotheses if "integrable" in status.text] == [None]
+@pytest.mark.parametrize(
+    ("assumed", "claim"),
+    [
+        ([], ["E(p[1]) <= abs(E(p[1]))", "integrable(1 * p[1])"]),
+        (["bounded"], "integrable(1 / (p[1]^2))"),
+        ([], "E(p[1]^2) >= 0 and bounded"),
+        ([], "E(1 / (t - 1)^2) > 0"),
+    ],
+)
+def test_what_no_box_can_show_of_a_mean_is_left_undecided(assumed, claim):
+    assert verify.check({"game": "one-population", "assume": assumed, "claim": claim}).verdict == "undecided"

@@ -40,6 +40,9 @@ class EvidentSigns:
             return self._above_zero(formula.args[0], strictly=formula.op != ">=")
         return False
 
+    def without_plain_premise(self, formula: Expr) -> Expr:
+        return formula.args[1] if formula.op == "implies" and self.plain(formula.args[0]) else formula
+
     def _above_zero(self, expr: Expr, strictly: bool, depth: int = 3) -> bool:
         def inner(part: Expr, strictly: bool = strictly) -> bool:
             return self._above_zero(part, strictly, depth)
@@ -60,7 +63,7 @@ class EvidentSigns:
             return all(map(inner, expr.args))
         if expr.op == "+":
             return all(inner(part, False) for part in expr.args) and any(map(inner, expr.args))
-        if expr.is_call("max"):
+        if expr.is_call("max", "abs"):
             return any(map(inner, expr.args))
         if expr.op == "^" and not strictly and expr.args[1].value % 2 == 0:
             return True
@@ -99,29 +102,29 @@ def value_conditions(formula: Expr, signs: EvidentSigns) -> list[Expr]:
 def finite_means(formula: Expr) -> list[Expr]:
     """That each mean in a conclusion is finite, in every round that the conclusion speaks of.
 
-    One that may have no value keeps its guards, since the hypothesis would otherwise exclude the cases that they spare.
+    Where the integrand has no value, nothing is assumed. So these exclude no case but for the size of a mean.
     """
-    found = [definedness.finite(formula)] if formula.is_call("E") else []
-    for position, arg in enumerate(formula.args):
-        for part in finite_means(arg):
-            is_partial = definedness.defined(part) != TRUE
-            found.append(tree.implication(_guard(formula, position), part) if is_partial else part)
-    found = [part for part in found if part != TRUE]
+    found = []
+    if formula.is_call("E") and (finite := definedness.finite(formula)) != TRUE:
+        found.append(tree.implication(definedness.defined(finite), finite))
+    for arg in formula.args:
+        found += finite_means(arg)
     if formula.is_call(*tree.OVER_ALL_ROUNDS, "next", "first"):
-        return [part if part.is_call("always") else tree.call("always", part) for part in found]
+        return [_in_its_rounds(formula.name, part) for part in found]
     return [_for_all(formula, part) for part in found] if formula.op == "bind" else found
 
 
-def _guard(formula: Expr, position: int) -> Expr:
-    """The condition under which the argument at this position is read."""
-    guards: Sequence[Expr] = ()
-    if formula.op in ("and", "implies"):
-        guards = formula.args[:position]
-    elif formula.op == "or":
-        guards = [tree.node("not", arg) for arg in formula.args[:position]]
-    elif formula.op == "bind" and position == 0:
-        guards = formula.args[1:]
-    return tree.conjunction(part for guard in guards for part in (definedness.defined(guard), guard))
+def _in_its_rounds(operator: str, condition: Expr) -> Expr:
+    """No witness can show a condition with a premise for all rounds, so that is kept to the round that is read."""
+    if operator in ("next", "first") and any(part.op == "implies" for part in condition.walk()):
+        return tree.call(operator, condition)
+    return condition if condition.is_call("always") else tree.call("always", condition)
+
+
+def speaks_of_finite_mean(formula: Expr) -> bool:
+    """Whether it has `integrable`, or `has_value` of a mean."""
+    questioned = (inner for part in formula.walk() if definedness.asks_for_value(part) for inner in part.walk())
+    return any(part.is_call("integrable") for part in formula.walk()) or any(part.is_call("E") for part in questioned)
 
 
 def _split(formula: Expr) -> Iterator[Expr]:

@@ -461,26 +461,19 @@ def _of_the_setting(statement: Statement) -> Iterable[str]:
         yield from (f"{claim.sizes[0]} <= {size} <= {claim.sizes[1]}" for size in sizes)
 
 
-def _integrands(formulas: Iterable[Expr]) -> set[Expr]:
-    """What these formulas call integrable, whatever its indices and its round."""
-
-    def outline(expr: Expr) -> Expr:
-        return outline(expr.args[0]) if expr.is_call("next", "first") else replace(expr.map(outline), indices=())
-
-    return {outline(part) for formula in formulas for part in formula.walk() if part.is_call("integrable")}
-
-
 def _for_values(statement: Statement) -> list[Sentence]:
-    """A hypothesis is taken to have a value, and a mean in a conclusion to be finite, unless that is claimed."""
+    """A hypothesis is taken to have a value, and a mean in a conclusion to be finite.
+
+    If a conclusion itself says which means are finite, none is assumed to be: another spelling could be the same mean.
+    """
     signs = implied.EvidentSigns(statement.vocabulary, [sentence.formula for sentence in statement.hypotheses])
     needs = [implied.value_conditions(sentence.formula, signs) for sentence in statement.hypotheses]
-    needs += [implied.finite_means(sentence.formula) for sentence in statement.conclusions]
     conclusions = [sentence.formula for sentence in statement.conclusions]
-    questioned = [part for formula in conclusions for part in formula.walk() if definedness.asks_for_value(part)]
-    claimed = _integrands([*conclusions, *chain.from_iterable(map(implied.finite_means, questioned))])
+    if not any(map(implied.speaks_of_finite_mean, conclusions)):
+        needs += [list(map(signs.without_plain_premise, implied.finite_means(each))) for each in conclusions]
     found: dict[Expr, Sentence] = {}
     for condition in chain.from_iterable(needs):
-        if condition not in signs.known and not _integrands([condition]) & claimed:
+        if condition not in signs.known:
             text = _as_typed(statement, _with_diff(statement.folded(condition)))
             found.setdefault(condition, Sentence(text, condition, Provenance.VALUE))
     return list(found.values())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verify.claims import definedness
+from verify.claims import implied
 from verify.claims.statement import POINTWISE, Statement
 from verify.evaluation.cases import as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
@@ -60,12 +60,6 @@ def _of_the_density(expr: Expr, laws: set[Expr]) -> bool:
     return any(_of_the_density(part, laws) for part in expr.args)
 
 
-def _claims_a_finite_mean(formula: Expr) -> bool:
-    is_about_a_mean = definedness.asks_for_value(formula) and any(part.is_call("E") for part in formula.walk())
-    asserted = formula.args[1:] if formula.op == "implies" else formula.args
-    return formula.is_call("integrable") or is_about_a_mean or any(map(_claims_a_finite_mean, asserted))
-
-
 def gaps(statement: Statement) -> Iterator[str]:
     """What the claim depends on, and no sample can be drawn from or judged in."""
     formulas = [*(sentence.formula for sentence in statement.hypotheses), *as_claimed(statement)]
@@ -81,8 +75,12 @@ def gaps(statement: Statement) -> Iterator[str]:
         yield from sampler.gaps(statement.setting.game_class, statement.game) if statement.game else ()
     if chosen := [name for name in statement.names if statement.vocabulary[name].is_a_choice]:
         yield f"a game allows several values of {chosen[0]}, and a sample has only one"
-    if any(_claims_a_finite_mean(each.formula) for each in statement.conclusions) and not assumes_bounded(statement):
-        yield "a mean may be infinite for a density of unbounded support, which the hypotheses allow"
+    conclusions = [sentence.formula for sentence in statement.conclusions]
+    if any(map(implied.speaks_of_finite_mean, conclusions)):
+        yield "a mean may be infinite, near a pole or in a heavy tail, and no sample can show that"
+    has_mean = any(part.is_call("E") for formula in formulas for part in formula.walk())
+    if has_mean and "bounded" in statement.vocabulary.reach(*conclusions) and not assumes_bounded(statement):
+        yield "a mean under a density of unbounded support is not computed"
     if "radius" in statement.names and not assumes_bounded(statement):
         yield "radius has no value for a density of unbounded support, which the hypotheses allow"
     elif "gaussian" in wanted.optional and "h" in statement.names:

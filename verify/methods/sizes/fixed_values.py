@@ -121,7 +121,7 @@ class FixedValues:
         kept: list[Sentence] = []
         for sentence in blame_order(self.statement):
             if only_narrows_density(sentence):
-                found[sentence] = None if self.may_lack_value(sentence.formula) else True, ""
+                found[sentence] = True, ""
                 continue
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
                 found[sentence] = holds, "" if holds else self._sides(sentence.formula)
@@ -131,11 +131,6 @@ class FixedValues:
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
         return tuple(self._status(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
-
-    def may_lack_value(self, formula: Expr) -> bool:
-        """Whether the given values leave some part of it without one."""
-        conditions = {definedness.defined(part) for part in formula.walk() if not part.free}
-        return any(self.value(condition) is False for condition in conditions - {tree.TRUE})
 
     def _status(self, sentence: Sentence, holds: bool | None, note: str) -> HypothesisStatus:
         if self.statement.misreads(sentence.formula):

@@ -44,9 +44,6 @@ def has_solution(statement: Statement) -> bool:
     """Whether the solver finds values that meet the hypotheses, at the least size."""
     least = statement.claim.sizes[0] if statement.claim.sizes else 2
     assumed = [sentence for sentence in statement.hypotheses if not only_narrows_density(sentence)]
-    given = FixedValues(statement)
-    if any(given.may_lack_value(sentence.formula) for sentence in statement.hypotheses if sentence not in assumed):
-        return False
     try:
         parts = _written_out(statement, statement.game.shape if statement.game else (least,))
         return any(part.solve(*(part.formula(met(sentence), {}) for sentence in assumed))[0] for part in parts)
