@@ -512,3 +512,21 @@ def test_assuming_a_mean_finite_hides_no_counterexample(claim):
 )
 def test_what_no_box_can_show_of_a_mean_is_left_undecided(assumed, claim):
     assert verify.check({"game": "one-population", "assume": assumed, "claim": claim}).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("assumed", "claim"),
+    [
+        (["integrable(p[1])"], "bounded"),
+        (["bounded implies b > 0"], ["b > 0", "E(p[1]^2) >= 0"]),
+        (["integrable(p[1]) implies b > 0"], "b > 0"),
+    ],
+)
+def test_a_hypothesis_that_boxes_meet_in_one_way_only_leaves_a_gap(assumed, claim):
+    table = {"game": "one-population", "variables": ["b"], "assume": assumed, "claim": claim}
+    assert verify.check(table).verdict == "undecided"
+
+
+def test_a_mean_with_no_value_is_not_said_to_be_finite():
+    outcome = verify.check({"game": "one-population", "assume": ["E(1/s) > 0"], "claim": "s >= 0"}, [[0, 0], [0, 0]])
+    assert [status.holds for status in outcome.hypotheses if "integrable" in status.text] == [None]

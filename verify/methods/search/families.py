@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from verify.claims import implied
-from verify.claims.statement import POINTWISE, Statement
+from verify.claims.statement import POINTWISE, STANDING, Statement
 from verify.evaluation.cases import as_claimed, assumes_bounded, needs
 from verify.evaluation.sequences import followed
 from verify.language.tree import Expr
@@ -60,6 +60,13 @@ def _of_the_density(expr: Expr, laws: set[Expr]) -> bool:
     return any(_of_the_density(part, laws) for part in expr.args)
 
 
+def _allows_infinite_mean(hypothesis: Expr) -> bool:
+    """Whether it speaks of a finite mean other than to assert it."""
+    if hypothesis.op == "and" or hypothesis.is_bind("all") or hypothesis.is_call("always", "first", "next"):
+        return any(map(_allows_infinite_mean, hypothesis.args))
+    return not hypothesis.is_call("integrable") and implied.speaks_of_finite_mean(hypothesis)
+
+
 def gaps(statement: Statement) -> Iterator[str]:
     """What the claim depends on, and no sample can be drawn from or judged in."""
     formulas = [*(sentence.formula for sentence in statement.hypotheses), *as_claimed(statement)]
@@ -75,11 +82,12 @@ def gaps(statement: Statement) -> Iterator[str]:
         yield from sampler.gaps(statement.setting.game_class, statement.game) if statement.game else ()
     if chosen := [name for name in statement.names if statement.vocabulary[name].is_a_choice]:
         yield f"a game allows several values of {chosen[0]}, and a sample has only one"
+    stated = [sentence.formula for sentence in statement.hypotheses if sentence.origin != STANDING]
     conclusions = [sentence.formula for sentence in statement.conclusions]
-    if any(map(implied.speaks_of_finite_mean, conclusions)):
+    if any(map(implied.speaks_of_finite_mean, conclusions)) or any(map(_allows_infinite_mean, stated)):
         yield "a mean may be infinite, near a pole or in a heavy tail, and no sample can show that"
-    has_mean = any(part.is_call("E") for formula in formulas for part in formula.walk())
-    if has_mean and "bounded" in statement.vocabulary.reach(*conclusions) and not assumes_bounded(statement):
+    has_mean = any(part.is_call("E", "integrable") for formula in formulas for part in formula.walk())
+    if has_mean and "bounded" in statement.vocabulary.reach(*stated, *conclusions) and not assumes_bounded(statement):
         yield "a mean under a density of unbounded support is not computed"
     if "radius" in statement.names and not assumes_bounded(statement):
         yield "radius has no value for a density of unbounded support, which the hypotheses allow"

@@ -7,7 +7,8 @@ from typing import Any
 
 from verify.algebra.smt import joined
 from verify.claims import definedness
-from verify.claims.statement import STANDING, Sentence, Statement
+from verify.claims.implied import EvidentSigns
+from verify.claims.statement import STANDING, Provenance, Sentence, Statement
 from verify.claims.vocabulary import Quantity
 from verify.errors import InputError
 from verify.evaluation.judging import evaluate
@@ -121,7 +122,7 @@ class FixedValues:
         kept: list[Sentence] = []
         for sentence in blame_order(self.statement):
             if only_narrows_density(sentence):
-                found[sentence] = True, ""
+                found[sentence] = True if self._surely_has_value(sentence.formula) else None, ""
                 continue
             if not self.free(sentence.formula) and (holds := self.value(met(sentence))) is not None:
                 found[sentence] = holds, "" if holds else self._sides(sentence.formula)
@@ -131,6 +132,12 @@ class FixedValues:
             found[sentence] = holds, note if holds is False else ""
             kept += [sentence] if holds else []
         return tuple(self._status(sentence, *found[sentence]) for sentence in self.statement.hypotheses)
+
+    def _surely_has_value(self, finite_mean: Expr) -> bool:
+        """By its own premise, or plainly by the hypotheses that were not added for the sake of a value."""
+        own = [each.formula for each in self.statement.hypotheses if each.provenance is not Provenance.VALUE]
+        has_premise = any(part.op == "implies" for part in finite_mean.walk())
+        return has_premise or EvidentSigns(self.vocabulary, own).plain(definedness.defined(finite_mean))
 
     def _status(self, sentence: Sentence, holds: bool | None, note: str) -> HypothesisStatus:
         if self.statement.misreads(sentence.formula):
