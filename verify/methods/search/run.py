@@ -47,8 +47,8 @@ from verify.methods.search.trends import CLEAR, EARLY_ROUNDS, LAST_ROUND, TURNIN
 SAMPLES = 1000
 #: Budgets at effort 1, in the unit of `Sampler.cost`. Work is counted and never timed, so a seed gives one answer.
 EXPLORING, DESCENDING, CONFIRMING, BATCH, LARGE = 27e6, 36e6, 8e6, 4e5, 2.5e6
-#: The units of effort for drawing and decoding one unknown of a batch. The evaluator reports its own.
-DRAWING = 400
+#: The units of effort for drawing and decoding a batch. The evaluator reports its own.
+DRAWING = 2000
 ELITE, STARTS = 12, 8
 #: Up to this effort a search is a quick look, which keeps to small sizes and early rounds.
 BRIEF = 0.2
@@ -128,7 +128,7 @@ class _Run:
     def look(self, plan: BatchPlan, genes: Genes, learn: bool = False) -> Scores | None:
         """Score a batch, and follow up what seems to fail. False alarms are followed less and less often."""
         self.work += self.sampler.overhead(plan) + count_of(genes) * self.sampler.cost(plan)
-        spend(DRAWING * (1 + len(genes)))
+        spend(DRAWING)
         try:
             scores = self.sampler.score(plan, genes, learn)
             self._note(drawn=count_of(genes))
